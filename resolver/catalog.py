@@ -1,0 +1,77 @@
+"""The policy as people see it: every agent that it can name, and what each resolves to."""
+
+from __future__ import annotations
+
+from resolver.agents import Agents
+from resolver.errors import unknown
+from resolver.names import INHERIT, agent_key, is_glob
+from resolver.resolution import resolve
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from resolver.policy import Policy, Problem
+
+_GLM_REASONING = {"low": "low", "medium": "high", "high": "high", "xhigh": "max", "max": "max"}
+
+
+def catalog(policy: Policy, agents: Agents) -> dict[str, str]:
+    """Agent key to its proper spelling, the matrix first."""
+    names: dict[str, str] = {}
+    matrix = [rule["name"] for rule in policy["matrix"].values()]
+    plugin_overrides = [rule["name"] for rule in policy["overrides"].values() if _is_plugin_agent(rule["name"])]
+    for name in (*matrix, *(agent.name for agent in agents.all()), *policy["named_agents"], *plugin_overrides):
+        names.setdefault(agent_key(name), name)
+    return names
+
+
+def proper_name(name: str, policy: Policy, agents: Agents) -> str:
+    """The catalog's spelling of an agent that can have an override. Any other name is a ValueError."""
+    names = catalog(policy, agents)
+    if agent_key(name) in names or _is_plugin_agent(name):
+        return names.get(agent_key(name), name.strip())
+    if is_glob(name):
+        raise ValueError(f"{name!r} is a glob, and an override names one agent. Put it under llm.profiles.")
+    raise ValueError(unknown("agent", name, names.values()))
+
+
+def all_problems(policy: Policy, agents: Agents) -> list[Problem]:
+    """The policy's problems, and the overrides for agents that are not in the catalog."""
+    problems = list(policy["problems"])
+    for rule in policy["overrides"].values():
+        try:
+            proper_name(rule["name"], policy, agents)
+        except ValueError as error:
+            problems.append({"place": rule["place"], "message": str(error)})
+    return problems
+
+
+def resolved_table(policy: Policy, agents: Agents) -> list[dict[str, str]]:
+    """A row for each agent that a rule reaches."""
+    rows = []
+    for key, name in catalog(policy, agents).items():
+        resolution = resolve(policy, name, agents.pins_model)
+        if not resolution.rules:
+            continue
+        row = {
+            "agent": name,
+            "group": policy["groups"].get(key, ""),
+            "model": resolution.model,
+            "effort": resolution.effort,
+            "source": resolution.source,
+        }
+        if policy["backend"] == "glm":
+            reasoning = "max" if name == "manager-develop" else _GLM_REASONING.get(resolution.effort, "")
+            row |= {"glm_model": INHERIT, "glm_reasoning": reasoning}
+        rows.append(row)
+    return rows
+
+
+def unmapped_agents(policy: Policy, agents: Agents) -> list[str]:
+    """The agents here that run on their parent's model, since neither the policy nor their file names one."""
+    unpinned = (agent.name for agent in agents.all() if not agent.model)
+    return [name for name in unpinned if resolve(policy, name, agents.pins_model).model == INHERIT]
+
+
+def _is_plugin_agent(name: str) -> bool:
+    plugin, _, agent = name.partition(":")
+    return bool(plugin.strip() and agent.strip()) and not is_glob(name)

@@ -1,0 +1,29 @@
+"""Faults that the user can mend, and the words for them."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+
+class UserError(Exception):
+    """Shown without a traceback, so the message names the cause and the next step."""
+
+    exit_code = 1
+
+
+def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
+    from difflib import get_close_matches
+
+    spellings = {choice.lower(): choice for choice in choices}
+    matches = get_close_matches(word.strip().lower()[:100], spellings, n=1, cutoff=cutoff)
+    return spellings[matches[0]] if matches else ""
+
+
+def unknown(kind: str, word: str, choices: Iterable[str]) -> str:
+    """For example: unknown model 'sonet'. Did you mean 'sonnet'?"""
+    choices = list(choices)
+    guess = nearest(word, choices)
+    next_step = f"Did you mean {guess!r}?" if guess else f"Use one of: {', '.join(choices)}."
+    return f"unknown {kind} {word[:60]!r}. {next_step}"
