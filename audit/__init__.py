@@ -1,0 +1,1 @@
+"""The record: logs, transcripts, prices and the figures drawn from them."""

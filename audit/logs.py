@@ -1,0 +1,36 @@
+"""The guard's three logs in a project."""
+
+from __future__ import annotations
+
+import errno
+import os
+
+from audit.jsonl import append_row, timestamp
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+    from resolver.places import Project
+
+FORMAT_VERSION = 1
+SPAWNS = "agent-model-audit.jsonl"
+RUNS = "agent-model-runs.jsonl"
+ERRORS = "agent-model-errors.jsonl"
+
+
+def write_row(project: Project, log: str, row: Mapping[str, object]) -> None:
+    append_row(os.path.join(prepare_folder(project), log), {"timestamp": timestamp(), **row, "v": FORMAT_VERSION})
+
+
+def prepare_folder(project: Project) -> str:
+    """A cloned repository could aim either folder at any other, so neither may be a symlink."""
+    for folder in (os.path.dirname(project.logs), project.logs):
+        if os.path.islink(folder):
+            raise OSError(errno.ELOOP, "A log folder must not be a symlink", folder)
+    ignore_file = os.path.join(project.logs, ".gitignore")
+    if not os.path.lexists(ignore_file):
+        os.makedirs(project.logs, exist_ok=True)
+        with open(ignore_file, "wb") as file:
+            file.write(b"*\n")
+    return project.logs

@@ -1,0 +1,45 @@
+"""The user's own prices: `{model: {input, output}}` in USD per million tokens."""
+
+import json
+from decimal import Decimal
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from resolver.errors import UserError
+from resolver.files import read_bytes
+
+_Rate = Annotated[Decimal, Field(ge=0, le=1_000_000)]
+_EXAMPLE = '{"gpt-5.5": {"input": 5, "output": 30}}'
+
+
+class _Price(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    input: _Rate
+    output: _Rate
+    cache_read: _Rate | None = None
+    cache_write: _Rate | None = None
+    cache_write_1h: _Rate | None = None
+
+
+def read_price_file(path: str) -> dict[str, dict[str, Decimal | None]]:
+    try:
+        content = read_bytes(path)
+        data = json.loads(content if content.strip() else b"{}", parse_float=Decimal, object_hook=_tidy_keys)
+        prices = TypeAdapter(dict[str, _Price]).validate_python(data)
+    except json.JSONDecodeError as error:
+        raise UserError(f"{path}:{error.lineno}: is not valid JSON ({error.msg}). Write it as {_EXAMPLE}") from error
+    except ValidationError as error:
+        fault = error.errors()[0]
+        where = ".".join(map(str, fault["loc"])) or "the file"
+        raise UserError(f"{path}: {where}: {fault['msg']}. Write it as {_EXAMPLE}") from error
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{path}: is not JSON in UTF-8. Save it as UTF-8.") from error
+    return {model: price.model_dump() for model, price in prices.items()}
+
+
+def _tidy_keys(mapping: dict[str, Any]) -> dict[str, Any]:
+    """`v` is the format's version, and a key that starts with `_` is a comment."""
+    tidy = {key.strip().lower(): value for key, value in mapping.items() if value is not None}
+    return {key: value for key, value in tidy.items() if key not in ("", "v") and not key.startswith("_")}

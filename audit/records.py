@@ -1,0 +1,155 @@
+"""Spawns and runs as a report sees them, whether they come from logs, exports or transcripts."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from decimal import Decimal
+from functools import cache
+from typing import TYPE_CHECKING, Any, Protocol
+
+from audit.prices import ALIAS_MODELS, PriceList
+from audit.transcripts import TOKEN_KINDS, text
+from resolver.names import MODELS, agent_key, serves
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+# A log's row, with `time`, `spawn_id`, `project` and `label` added. At a million rows, copying each into a class
+# would double the time that a report takes.
+Spawn = dict[str, Any]
+
+UNKNOWN = "(unknown)"
+SEVERAL = " + "
+
+_COPIED = ("session_id", "agent_id", "tool_use_id", "via", "profile", "source")
+
+
+@dataclass(slots=True)
+class Run:
+    time: datetime
+    project: str
+    label: str
+    session_id: str
+    agent_id: str
+    tool_use_id: str
+    agent: str
+    via: str
+    profile: str
+    source: str
+    resolved_model: str
+    resolved_effort: str
+    served_model: str
+    served_effort: str
+    off_policy: bool
+    off_effort: bool
+    failed: bool
+    requests: int
+    input_tokens: int
+    output_tokens: int
+    cache_read_tokens: int
+    cache_write_5m_tokens: int
+    cache_write_1h_tokens: int
+    cost_usd: Decimal | None
+    excess_usd: Decimal | None
+    unpriced_models: str
+    unguarded: bool = False
+
+
+@dataclass
+class Gaps:
+    """What a report could not read."""
+
+    skipped_lines: int = 0
+    unreadable: dict[str, str] = field(default_factory=dict)  # path to reason
+
+
+class Records(Protocol):
+    """Read `spawns` to its end first: whether a run was guarded depends on them."""
+
+    paths: list[str]
+    gaps: Gaps
+    knows_the_guard: bool
+
+    def spawns(self) -> Iterator[list[Spawn]]: ...
+
+    def runs(self) -> Iterator[Run]: ...
+
+
+@dataclass(frozen=True)
+class Selection:
+    since: datetime | None = None
+    until: datetime | None = None
+    agents: frozenset[str] = frozenset()  # keys
+    sessions: tuple[str, ...] = ()  # IDs, or their beginnings
+
+    @property
+    def narrows(self) -> bool:
+        return self != Selection()
+
+    def spawns(self, records: Records) -> Iterator[list[Spawn]]:
+        if not self.narrows:
+            return records.spawns()
+        admits = self._admits
+        return ([s for s in batch if admits(s["time"], s["agent"], s["session_id"])] for batch in records.spawns())
+
+    def runs(self, records: Records) -> Iterator[Run]:
+        return (run for run in records.runs() if self._admits(run.time, run.agent, run.session_id))
+
+    def _admits(self, time: datetime, agent: str, session_id: str) -> bool:
+        return (
+            (self.since is None or time >= self.since)
+            and (self.until is None or time < self.until)
+            and (not self.agents or cached_key(agent) in self.agents)
+            and (not self.sessions or session_id.startswith(self.sessions))
+        )
+
+
+cached_key = cache(agent_key)
+
+
+def parse_time(timestamp: str) -> datetime:
+    time = datetime.fromisoformat(timestamp)
+    if not 1970 < time.year < 9999:  # at the calendar's ends, a change of time zone overflows
+        raise ValueError(timestamp)
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+def assess(row: dict[str, Any], prices: PriceList, project: str) -> Run:
+    """Hold a row of the run log against the policy that it names, and price it."""
+    time = parse_time(row.get("started") or row["timestamp"])
+    day = time.astimezone(UTC).date()
+    policy_model, policy_effort, remaps = text(row, "resolved_model"), text(row, "resolved_effort"), row["aliases"]
+    costs, excesses, unpriced, is_off_policy = [], [], set(), False
+    for served in row["served"]:
+        is_off = policy_model in MODELS and serves(served["model"], policy_model, remaps) is False
+        is_off_policy |= is_off
+        wanted = remaps.get(policy_model, ALIAS_MODELS[policy_model]) if is_off else served["model"]
+        rates, wanted_rates = prices.rates(served["model"], day), prices.rates(wanted, day)
+        unpriced |= {model for model, found in ((served["model"], rates), (wanted, wanted_rates)) if not found}
+        if rates:
+            costs.append(rates.cost(*served["requests"]))
+        if rates and wanted_rates:
+            excesses.append(costs[-1] - wanted_rates.cost(*served["requests"]) if is_off else Decimal(0))
+    requests = [tokens for served in row["served"] for tokens in served["requests"]]
+    totals = map(sum, zip(*requests, (0,) * len(TOKEN_KINDS), strict=True))
+    efforts = {served["effort"] for served in row["served"]} - {""}
+    copied: dict[str, Any] = {key: text(row, key) for key in _COPIED} | dict(zip(TOKEN_KINDS, totals, strict=True))
+    return Run(
+        time=time,
+        project=project,
+        label="",
+        agent=text(row, "agent") or UNKNOWN,
+        resolved_model=policy_model,
+        resolved_effort=policy_effort,
+        served_model=SEVERAL.join(sorted({served["model"] for served in row["served"]})),
+        served_effort=SEVERAL.join(sorted(efforts)),
+        off_policy=is_off_policy,
+        off_effort=bool(policy_effort and efforts - {policy_effort}),
+        failed=bool(row.get("failed")),
+        requests=len(requests),
+        cost_usd=sum(costs, Decimal(0)) if costs else None,
+        excess_usd=sum(excesses, Decimal(0)) if excesses else None,
+        unpriced_models=SEVERAL.join(sorted(unpriced)),
+        **copied,
+    )

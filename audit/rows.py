@@ -1,0 +1,44 @@
+"""The rows of the spawn log and the run log. docs/logs.md describes each field."""
+
+from __future__ import annotations
+
+from resolver.names import MAX_NAME_LENGTH
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+    from audit.transcripts import Reply, Tokens
+    from resolver.policy import Policy
+    from resolver.resolution import Resolution
+    from resolver.verdicts import Call, Decision
+
+
+def expectation(policy: Policy, resolution: Resolution) -> dict[str, str]:
+    """What the policy asked for at the time, which both kinds of row keep."""
+    return {
+        "resolved_model": resolution.model,
+        "resolved_effort": resolution.effort,
+        "profile": "" if policy["fault"] else policy["profile"],
+        "source": resolution.source,
+    }
+
+
+def judgement(call: Call, decision: Decision) -> dict[str, str]:
+    return {
+        "agent": call.agent[:MAX_NAME_LENGTH],
+        "declared_model": call.model[:MAX_NAME_LENGTH],
+        "declared_effort": call.effort[:MAX_NAME_LENGTH],
+        "verdict": decision.verdict,
+        "action": decision.action,
+        **{f"injected_{key}": value for key, value in decision.changes.items()},
+    }
+
+
+def served(replies: Iterable[Reply]) -> list[dict[str, Any]]:
+    """Each request stays apart, since a long prompt changes the rate of its own request alone."""
+    requests: dict[tuple[str, str], list[Tokens]] = {}
+    for model, effort, tokens in replies:
+        requests.setdefault((model, effort), []).append(tokens)
+    return [{"model": model, "effort": effort, "requests": tokens} for (model, effort), tokens in requests.items()]
