@@ -1,0 +1,1 @@
+"""Missions for GPT and Gemini: routes, vendors, the ledger and the budget."""

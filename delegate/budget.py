@@ -1,0 +1,48 @@
+"""The month's arithmetic: what has been spent, what still fits, and which alerts are due."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from decimal import Decimal
+
+from delegate.messages import rounded
+
+THRESHOLDS = (50, 80, 100)
+
+
+@dataclass(frozen=True)
+class Spending:
+    month: str
+    calls: int
+    spent_krw: Decimal  # with each unsettled call at its reserved cost
+    limit_krw: Decimal
+
+    @property
+    def percent(self) -> Decimal:
+        return 100 * self.spent_krw / self.limit_krw if self.limit_krw else Decimal(100)
+
+    def has_room_for(self, krw: Decimal) -> bool:
+        return self.spent_krw + krw <= self.limit_krw
+
+    def as_json(self) -> dict[str, float]:
+        figures = {"spent_krw": self.spent_krw, "limit_krw": self.limit_krw, "percent": self.percent}
+        return {name: as_number(rounded(value)) for name, value in figures.items()}
+
+
+def alerts_due(spent_krw: Decimal, limit_krw: Decimal, given: Collection[int]) -> list[int]:
+    return [percent for percent in THRESHOLDS if 100 * spent_krw >= percent * limit_krw and percent not in given]
+
+
+def this_month() -> str:
+    return f"{datetime.now().astimezone():%Y-%m}"
+
+
+def month_bounds(month: str) -> tuple[str, str]:
+    """The local month's first moment and the next month's, written as the ledger writes its timestamps."""
+    year, number = map(int, month.split("-"))
+    start, end = datetime(year, number, 1), datetime(year + number // 12, number % 12 + 1, 1)  # noqa: DTZ001
+    return f"{start.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}", f"{end.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def as_number(value: Decimal) -> float:
+    return int(value) if value == int(value) else float(value)

@@ -1,0 +1,74 @@
+"""The delegation settings in force, as plain data. Light enough for the hook."""
+
+from __future__ import annotations
+
+from resolver.cache import cached
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TypedDict
+
+    from resolver.cache import Sources
+    from resolver.places import Project
+
+    class Vendor(TypedDict):
+        default: str
+        names: list[str]
+
+    class Model(TypedDict):
+        vendor: str
+        variants: list[str]
+        names: list[str]
+        retires: str | None
+        successor: str
+
+    class Routes(TypedDict):
+        """See routing/routes.yaml."""
+
+        vendors: dict[str, Vendor]
+        models: dict[str, Model]
+        words: dict[str, str]
+        outsiders: list[str]
+        second_opinions: list[str]
+        outsourcing: list[str]
+        both: list[str]
+        roles: list[str]
+        role_fields: list[str]
+
+    class Config(TypedDict):
+        """Amounts are the text of a Decimal."""
+
+        enabled: bool
+        language: str
+        vault: str
+        keys_from_environment: bool
+        monthly_limit_krw: str
+        usd_krw: str
+        alert_krw: str
+        max_output_tokens: int
+        retry_wait_seconds: float
+        endpoints: dict[str, str]
+        routes: Routes
+        faults: list[str]  # spending fails closed, so any of these stops a call
+        warnings: list[str]
+
+
+VENDORS = ("gpt", "gemini")
+LANGUAGES = ("ko", "en")
+
+
+def load_config(project: Project) -> Config:
+    config: Config = cached("delegate", project.config_files(), _build)
+    return config
+
+
+def guess_vendor(model: str) -> str:
+    if model.startswith(("gemini", "gemma")):
+        return "gemini"
+    return "gpt" if model.startswith(("gpt", "chatgpt", "codex")) or (model[:1] == "o" and model[1:2].isdigit()) else ""
+
+
+def _build(sources: Sources) -> dict[str, Any]:
+    from delegate.schema import build_config
+
+    return build_config(sources)

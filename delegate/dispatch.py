@@ -1,0 +1,60 @@
+"""Carrying out an order: every vendor at once, each recorded as soon as it ends."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import wait
+from dataclasses import dataclass
+from functools import partial
+
+from delegate.announcements import announce
+from delegate.budget import Spending, this_month
+from delegate.call import Call
+from delegate.desk import Desk
+from delegate.ledger import Row
+from delegate.messages import NotSent
+from delegate.order import Order
+from delegate.report import summary_lines
+from delegate.results import Result
+from delegate.vendors.transport import in_background
+
+
+@dataclass(frozen=True)
+class Delivery:
+    results: list[Result]
+    alerts: list[str]
+    spending: Spending | None
+
+
+def dispatch(order: Order, on_wait: Callable[[float], None]) -> Delivery:
+    """`on_wait` is told how many seconds have passed, about once a second."""
+    desk = order.desk
+    order.check_packets()
+    for vendor in order.models:
+        desk.keys.require(vendor)
+    order.check_consents()
+    calls = [Call(order, vendor) for vendor in order.models]
+    started = time.monotonic()
+    deadline = started + order.timeout_seconds
+    reservations = [call.reservation(deadline) for call in calls]
+    desk.ledger.reserve(reservations, past_the_limit="budget" in order.consents)
+
+    def run(call: Call, reserved: Row) -> None:
+        call.run(reserved, deadline)
+        lines = [*summary_lines(call.result, spending_so_far(desk), desk), *call.alerts]
+        announce(call.result.id, lines, is_answered=call.result.status == "ok", language=desk.say.language)
+
+    running = [in_background(partial(run, *pair)) for pair in zip(calls, reservations, strict=True)]
+    while wait(running, timeout=1).not_done:
+        on_wait(time.monotonic() - started)
+    for call, future in zip(calls, running, strict=True):
+        if (fault := future.exception()) and call.result.status != "ok":  # ours; the other answer must survive it
+            call.result.error = f"{type(fault).__name__}. {desk.say('interrupted')}"
+    return Delivery([call.result for call in calls], [a for call in calls for a in call.alerts], spending_so_far(desk))
+
+
+def spending_so_far(desk: Desk) -> Spending | None:
+    """An answer that is paid for gets printed even if the ledger has just become unreadable."""
+    try:
+        return desk.ledger.spending(this_month())
+    except NotSent:
+        return None

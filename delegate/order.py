@@ -1,0 +1,94 @@
+"""A mission with its terms, and the checks that it passes before anything is sent."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from typing import TYPE_CHECKING
+
+from delegate.config import VENDORS, guess_vendor
+from delegate.keys import credential_in
+from delegate.messages import NeedsConsent, NotSent
+from delegate.packet import MAX_BYTES, Mission
+from delegate.vendors.transport import MODEL_ID
+
+if TYPE_CHECKING:
+    from delegate.desk import Desk
+
+CONSENTS = ("parallel", "budget", "secrets")
+
+_RETIREMENT_WARNING = timedelta(days=120)
+
+
+@dataclass(frozen=True)
+class Order:
+    desk: Desk
+    mission: Mission
+    models: dict[str, str]  # by vendor
+    max_output_tokens: int
+    timeout_seconds: float
+    consents: Collection[str]
+    command_for: Callable[[str], str]  # the command that sends the same mission to a given vendor
+
+    def packet(self, model: str) -> str:
+        return self.mission.packet(model, self.desk.say.language)
+
+    def worst_case_usd(self, model: str) -> Decimal:
+        return self.desk.costs.worst_case_usd(model, self.packet(model), self.max_output_tokens)
+
+    def check_packets(self) -> None:
+        say, mission = self.desk.say, self.mission
+        if mission.is_packet and mission != Mission(mission.task):
+            raise NotSent(say("already_packet"))
+        for model in self.models.values():
+            try:
+                size = len(self.packet(model).encode())
+            except UnicodeEncodeError:  # bytes of another encoding, in an argument
+                raise NotSent(say("not_text", path="--mission")) from None
+            if size > MAX_BYTES:
+                raise NotSent(say("too_large"))
+            if self.desk.keys.appear_in(self.packet(model)):
+                raise NotSent(say("key_in_packet"))
+
+    def check_consents(self) -> None:
+        """All that are missing at once, since each costs the person a question."""
+        say, missing = self.desk.say, []
+        if "secrets" not in self.consents and (kind := credential_in(self.packet(""))):
+            missing.append(say("confirm_secrets", kind=kind))
+        krw = sum(map(self.worst_case_usd, self.models.values()), Decimal(0)) * self.desk.costs.usd_krw
+        if len(self.models) > 1 and "parallel" not in self.consents:
+            missing.append(say("confirm_parallel", krw=krw))
+        if "budget" not in self.consents:
+            missing += filter(None, [self.desk.ledger.objection_to(krw)])
+        if missing:
+            raise NeedsConsent("\n".join(missing))
+
+    def warnings(self, model: str) -> list[str]:
+        say, known, found = self.desk.say, self.desk.config["routes"]["models"].get(model), []
+        if known and known["retires"]:
+            time_left = date.fromisoformat(known["retires"]) - datetime.now().astimezone().date()
+            if time_left < _RETIREMENT_WARNING:
+                found.append(say("retiring" if time_left.days > 0 else "retired", model=model, date=known["retires"]))
+        if not self.desk.costs.rates(model):
+            found.append(say("unpriced", model=model, path=self.desk.vault.prices))
+        return found
+
+
+def choose_models(desk: Desk, vendor: str | None, models: Sequence[str]) -> dict[str, str]:
+    """The vendor defaults to the model's. A model that belongs to neither goes where `--vendor` says."""
+    routes, chosen = desk.config["routes"], {}
+    vendors = VENDORS if vendor == "both" else (vendor,) if vendor else ()
+    for typed in models:
+        if desk.keys.appear_in(typed):
+            raise NotSent(desk.say("key_in_packet"))
+        model = typed.strip().lower().removeprefix("models/")
+        owner = routes["models"][model]["vendor"] if model in routes["models"] else guess_vendor(model)
+        if not owner:
+            owner, model = vendor or "gpt", typed.strip()
+        vendors = vendors or (owner,)
+        if owner not in vendors or owner in chosen or not MODEL_ID.fullmatch(model):
+            raise NotSent(desk.say("wrong_model", model=typed, vendor=vendor or vendors[0]))
+        chosen[owner] = model
+    return {name: chosen.get(name, routes["vendors"][name]["default"]) for name in vendors or ("gpt",)}

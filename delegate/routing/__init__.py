@@ -1,0 +1,1 @@
+"""Telling a request to delegate from talk about a vendor, in Korean and English."""

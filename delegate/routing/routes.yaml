@@ -1,0 +1,51 @@
+# What people call the vendors and their models. `delegate.models` in the user's config extends `models`.
+vendors:
+  gpt:
+    default: gpt-5.5
+    names: [gpt, chatgpt, 챗gpt, 지피티, 챗지피티, 쳇지피티, 쥐피티, openai, 오픈ai, 오픈에이아이]
+  gemini:
+    default: gemini-3.1-pro-preview
+    names: [gemini, 제미나이, 제미니, 재미나이, 재미니, 제미나아이, 쩨미나이]
+
+# variants follow a vendor's name ("GPT mini"); names stand alone ("o3").
+# Retirement dates and successors are those reported on 2026-12-25.
+models:
+  gpt-5.5: {}
+  gpt-5.4-mini: {variants: [mini]}
+  gpt-5.4-nano: {variants: [nano], retires: 2027-04-01, successor: gpt-6-luna}
+  gpt-5.5-pro: {variants: [pro]}
+  gpt-5.1-codex: {variants: [codex], retires: 2026-07-23, successor: gpt-5.6-sol}
+  o3: {names: [o3], retires: 2026-12-11, successor: gpt-6.2-sol}
+  gpt-6.2-sol: {variants: [sol]}
+  gpt-6.1-terra: {variants: [terra]}
+  gpt-6-luna: {variants: [luna]}
+  gemini-3.1-pro-preview: {variants: [pro, "3", 3-pro, "3.1", 3.1-pro]}
+  gemini-3.1-flash-lite-preview: {variants: [flash], retires: 2026-05-25, successor: gemini-3.1-flash-lite}
+  gemini-2.5-pro: {variants: ["2.5"], retires: 2026-12-01, successor: gemini-3.8-flash}
+  gemini-3.1-flash-lite: {variants: [flash-lite], retires: 2027-05-07}
+  gemini-3.8-flash: {}
+
+# Korean spellings of the words in model IDs.
+words:
+  미니: mini
+  나노: nano
+  프로: pro
+  코덱스: codex
+  플래시: flash
+  플래쉬: flash
+  라이트: lite
+  프리뷰: preview
+  루나: luna
+  테라: terra
+
+# Ways to ask that name no vendor. An outsider is addressed like one ("외부LLM에 맡겨").
+outsiders: [외부llm, 외부ai, 외부모델, external llm, outside llm]
+second_opinions: [제2의견, 제2의의견, 세컨드오피니언, second opinion]
+outsourcing: [외주, outsource]
+both: [2종세트, 멀티llm, multi llm]
+
+roles: [리뷰어, 번역가, 전문가, 분석가, 설계자, 개발자, 엔지니어, 아키텍트, 편집자, 작가, 검토자, 디자이너, 변호사,
+        컨설턴트, 교정자, 통역사, 테스터, 기획자, 마케터, 면접관, 비평가, 카피라이터,
+        reviewer, translator, expert, analyst, architect, developer, engineer, editor, writer, designer, lawyer,
+        consultant, proofreader, tester, critic, auditor]
+role_fields: [시니어, 전문, 코드, 보안, 성능, 데이터, 기술, 법률, 마케팅, 백엔드, 프론트엔드, 소프트웨어, ux, db]

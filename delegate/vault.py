@@ -1,0 +1,57 @@
+"""The one folder that holds the keys, the ledger and the saved answers."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from delegate.config import Config
+
+SECRETS = "_secrets"
+
+
+@dataclass(frozen=True)
+class Vault:
+    root: Path
+
+    @classmethod
+    def of(cls, config: Config) -> Vault:
+        return cls(Path(os.environ.get("DELEGATE_VAULT") or config["vault"]).expanduser().absolute())
+
+    @classmethod
+    def nearest(cls, start: Path) -> Vault | None:
+        return next((cls(folder) for folder in (start, *start.parents) if cls(folder).keys.is_file()), None)
+
+    @property
+    def keys(self) -> Path:
+        return self.root / SECRETS / ".env"
+
+    @property
+    def ledger(self) -> Path:
+        return self.root / "_logs" / "llm_usage.jsonl"
+
+    @property
+    def ledger_table(self) -> Path:
+        return self.ledger.with_suffix(".md")
+
+    @property
+    def prices(self) -> Path:
+        return self.ledger.with_name("llm_pricing.json")
+
+    @property
+    def results(self) -> Path:
+        return self.root / "_results"
+
+
+def prepare_folder(folder: Path) -> None:
+    """A vault may sit in a repository, so each folder that we make ignores itself."""
+    if not folder.is_dir():
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        (folder / ".gitignore").write_bytes(b"*\n")
+
+
+def is_secret(path: str) -> bool:
+    return any(part.lower() == SECRETS for part in (*Path(path).absolute().parts, *Path(path).resolve().parts))
