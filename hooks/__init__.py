@@ -1,0 +1,1 @@
+"""The side that faces Claude Code: hook executables, their wiring and the plugin."""

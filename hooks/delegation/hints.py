@@ -1,0 +1,39 @@
+"""UserPromptSubmit: on a request to delegate, tell Claude the route and the command."""
+
+from __future__ import annotations
+
+from delegate.config import load_config
+from delegate.routing.router import route
+from resolver.places import Project
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from delegate.routing.router import Routing
+    from hooks.protocol import Event
+
+
+def route_hint(event: Event) -> str:
+    prompt = event.text("prompt")
+    if "<task-notification>" in prompt:  # the person did not write it
+        return ""
+    config = load_config(Project(event.folder()))
+    if not config["enabled"] or not (routing := route(prompt, config["routes"]))["routes"]:
+        return ""
+    return (
+        f"The user asks to delegate this to {' and '.join(found['model'] for found in routing['routes'])}. Follow the "
+        f"delegate-llm skill, and give their own wording on stdin to: {_command(routing)}"
+    )
+
+
+def _command(routing: Routing) -> str:
+    import shlex
+    import shutil
+
+    from hooks.setup.wiring import executable
+
+    routes = routing["routes"]
+    words = ["delegate" if shutil.which("delegate") else executable("delegate"), "--vendor"]
+    words += ["both", "--confirm", "parallel"] if len(routes) > 1 else [routes[0]["vendor"]]
+    words += [word for found in routes for word in ("--model", found["model"])]
+    words += ["--role", routing["role"]] if routing["role"] else []
+    return shlex.join([*words, "--mission", "-"])

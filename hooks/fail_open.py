@@ -1,0 +1,64 @@
+"""The one place where a hook's faults are caught: the session goes on, and the fault is written down."""
+
+from __future__ import annotations
+
+import os
+
+from audit import logs
+from audit.jsonl import append_row, timestamp
+from hooks.protocol import Event, NoUsableFolder, UnreadableEvent, read_event, write_reply
+from resolver.places import Project, cache_folder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from hooks.protocol import Reply
+
+_PACKAGES = ("hooks", "delegate", "audit", "resolver")
+
+
+def answer_event(handle: Callable[[Event], Reply]) -> None:
+    event = Event({})
+    try:
+        event = read_event()
+        write_reply(handle(event))
+    except Exception as fault:
+        record_exception(event, fault)
+
+
+def record_exception(event: Event, fault: Exception) -> None:
+    """An exception's message can quote a prompt, so only its type and place are kept."""
+    if isinstance(fault, OSError) and fault.errno:
+        record_fault(event, os.strerror(fault.errno), fault.filename or _our_last_frame(fault))
+    else:
+        record_fault(event, type(fault).__name__, _our_last_frame(fault))
+
+
+def record_fault(event: Event, kind: str, place: str) -> None:
+    name = event.detail("hook_event_name")[:40]
+    row = {"event": name if name.isalpha() else "", "kind": kind, "place": str(place)}
+    try:
+        row["project"] = (project := Project(event.folder())).main
+        logs.write_row(project, logs.ERRORS, row)
+    except (OSError, NoUsableFolder, UnreadableEvent):
+        try:
+            os.makedirs(cache_folder(), exist_ok=True)
+            append_row(spare_error_log(), {"timestamp": timestamp(), **row, "v": logs.FORMAT_VERSION})
+        except OSError:  # nowhere is left to say it
+            pass
+
+
+def spare_error_log() -> str:
+    """For faults with no project, or whose project's log cannot be written."""
+    return os.path.join(cache_folder(), logs.ERRORS)
+
+
+def _our_last_frame(fault: Exception) -> str:
+    place, trace = "", fault.__traceback__
+    while trace:
+        module = trace.tb_frame.f_globals.get("__name__", "")
+        if module.partition(".")[0] in _PACKAGES:
+            place = f"{module}:{trace.tb_lineno}"
+        trace = trace.tb_next
+    return place

@@ -1,0 +1,30 @@
+"""Which handler answers which event. Each is imported only for its own event."""
+
+from __future__ import annotations
+
+from hooks.guard.context import Context
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from hooks.protocol import Event, Reply
+
+
+def handle(event: Event) -> Reply:
+    match event.text("hook_event_name"), event.text("tool_name") in ("Agent", "Task"):
+        case "PreToolUse", True:
+            from hooks.guard.agent_calls import before_call as handler
+        case "PostToolUse", True:
+            from hooks.guard.runs import after_call as handler
+        case "SubagentStop", _:
+            from hooks.guard.runs import agent_stopped as handler
+        case "SessionEnd", _:
+            from hooks.guard.runs import session_ended as handler
+        case "SessionStart", _:
+            from hooks.guard.briefing import session_started as handler
+        case "ModSpawn", _:
+            from hooks.guard.mod import before_spawn as handler
+        case "ModStep", _:
+            from hooks.guard.mod import before_first_step as handler
+        case _:
+            return {}
+    return handler(Context(event))

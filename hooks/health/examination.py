@@ -1,0 +1,46 @@
+"""All the checks, in the order in which they are shown."""
+
+from collections.abc import Iterator
+
+from delegate.config import load_config
+from hooks.health import activity, client, delegation, rivals, wired
+from hooks.health.finding import Finding
+from hooks.setup.settings import SettingsFile
+from hooks.setup.wiring import DELEGATE_HOOK, GUARD, Settings
+from resolver.agents import Agents
+from resolver.catalog import all_problems
+from resolver.client_settings import SCOPES, settings_path
+from resolver.errors import UserError
+from resolver.places import Project
+from resolver.policy import describe, load_policy
+
+
+def config_problems(project: Project) -> list[str]:
+    delegation_config = load_config(project)
+    problems = [describe(problem) for problem in all_problems(load_policy(project), Agents(project))]
+    return list(dict.fromkeys((*problems, *delegation_config["faults"], *delegation_config["warnings"])))
+
+
+def examine(project: Project) -> Iterator[Finding]:
+    problems = config_problems(project)
+    yield from (Finding("fail", problem, "Edit that line, then run `model-guard check`.") for problem in problems)
+    if not problems:
+        yield Finding("ok", "The config is sound.")
+    scopes: dict[str, Settings] = {}
+    for scope in SCOPES:
+        try:
+            scopes[scope] = SettingsFile.read(settings_path(scope, project)).data()
+        except (UserError, OSError) as error:
+            yield Finding("fail", str(error), "Mend the file: Claude Code ignores all of it, hooks included.")
+    policy = load_policy(project)
+    yield from wired.check_hook(GUARD, scopes, project)
+    yield from wired.check_plugin(scopes)
+    yield from activity.check_activity(project)
+    yield from client.check_overrules(project, policy)
+    yield from client.check_version(project)
+    yield from rivals.check_other_hooks(scopes, project, policy)
+    if wired.commands_of(DELEGATE_HOOK, scopes):
+        yield from wired.check_hook(DELEGATE_HOOK, scopes, project)
+        yield from delegation.check_delegation(scopes, project)
+    else:
+        yield Finding("ok", "Delegation is not wired. `model-guard init` adds it.")

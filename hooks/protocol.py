@@ -1,0 +1,86 @@
+"""Claude Code's side of the conversation: the event on stdin, and the replies that it understands."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Reply = dict[str, Any]
+
+MAX_EVENT_BYTES = 16 * 1024 * 1024
+
+
+class UnreadableEvent(Exception):
+    pass
+
+
+class EventTooLarge(Exception):
+    pass
+
+
+class NoUsableFolder(Exception):
+    pass
+
+
+class Event:
+    def __init__(self, fields: dict[str, Any]) -> None:
+        self.fields = fields
+
+    def text(self, *path: str) -> str:
+        """A field that a decision rests on: "" if it is absent, and a fault if it is not text."""
+        value: Any = self.fields
+        for key in path:
+            if not isinstance(value, dict):
+                raise UnreadableEvent
+            value = value.get(key)
+        if not isinstance(value, str | None):
+            raise UnreadableEvent
+        return value or ""
+
+    def detail(self, *path: str) -> str:
+        """A field that we can do without, and whose shape another version of the client may change."""
+        try:
+            return self.text(*path)
+        except UnreadableEvent:
+            return ""
+
+    def folder(self) -> str:
+        folder = os.environ.get("CLAUDE_PROJECT_DIR") or self.text("cwd")
+        if not os.path.isdir(folder):
+            raise NoUsableFolder
+        return folder
+
+
+def read_event() -> Event:
+    """Bytes in and ASCII out, so that the locale's encoding cannot touch a prompt."""
+    data = sys.stdin.buffer.read(MAX_EVENT_BYTES + 1)
+    if len(data) > MAX_EVENT_BYTES:
+        raise EventTooLarge
+    try:
+        fields = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise UnreadableEvent from error
+    if not isinstance(fields, dict):
+        raise UnreadableEvent
+    return Event(fields)
+
+
+def write_reply(reply: Reply) -> None:
+    if reply:
+        sys.stdout.buffer.write(json.dumps(reply, allow_nan=False).encode())
+        sys.stdout.buffer.flush()
+
+
+def reply(event: Event, *, to_person: str = "", to_model: str = "", **specific: object) -> Reply:
+    """We never answer `allow`, which would widen the user's permissions."""
+    if to_model:
+        specific["additionalContext"] = to_model
+    answer: Reply = {"systemMessage": to_person} if to_person else {}
+    if specific:
+        answer["hookSpecificOutput"] = {"hookEventName": event.text("hook_event_name"), **specific}
+    return answer
