@@ -1,0 +1,1 @@
+"""The front door: entry points, commands and what they print."""

@@ -1,0 +1,46 @@
+"""Arguments that are read by the config's own rules, so that a command accepts what a file accepts."""
+
+from collections.abc import Callable, Iterable
+
+import click
+from click.shell_completion import CompletionItem
+
+from resolver import schema
+from resolver.agents import Agents
+from resolver.catalog import catalog
+from resolver.names import EFFORTS, INHERIT, MODELS, PROFILES
+from resolver.places import current_project
+from resolver.policy import load_policy
+
+
+class ConfigValue(click.ParamType[str]):
+    def __init__(self, parse: Callable[[object], str], choices: Iterable[str]) -> None:
+        self._parse = parse
+        self._choices = list(choices)
+        self.name = "|".join(self._choices)
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        try:
+            return self._parse(value)
+        except ValueError as error:
+            self.fail(str(error), param, ctx)
+
+    def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
+        return self.name
+
+    def shell_complete(self, ctx: click.Context, param: click.Parameter, incomplete: str) -> list[CompletionItem]:
+        return [CompletionItem(choice) for choice in self._choices if choice.startswith(incomplete)]
+
+
+PROFILE = ConfigValue(schema.parse_profile, PROFILES)
+MODEL = ConfigValue(schema.parse_model, (*MODELS, INHERIT))
+EFFORT = ConfigValue(schema.parse_effort, EFFORTS)
+
+
+def _complete_agent(_ctx: click.Context, _param: click.Parameter, incomplete: str) -> list[str]:
+    project = current_project()
+    names = catalog(load_policy(project), Agents(project)).values()
+    return [name for name in names if name.lower().startswith(incomplete.lower())]
+
+
+agent_argument = click.argument("agent", shell_complete=_complete_agent)

@@ -1,0 +1,190 @@
+"""`audit report`, `scan` and `export`."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from audit.export import export_rows
+from audit.log_reader import LogRecords, files_at, log_files
+from audit.prices import PriceList, load_prices
+from audit.report import build_report, gate_failures
+from delegate.config import load_config
+from delegate.vault import Vault
+from model_guard.commands.audit_options import output_option, report_options, selection_from, selection_options
+from model_guard.commands.base import Commands
+from model_guard.terminal import say
+from model_guard.views import exports, report_text
+from resolver.errors import UserError
+from resolver.places import Project, current_project
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from audit.records import Records
+    from audit.report import Report
+    from audit.scan import Progress
+
+_FORMAT_OF_ENDING = {".json": "json", ".csv": "csv", ".md": "markdown", ".html": "html", ".htm": "html"}
+_paths_argument = click.argument("paths", nargs=-1, type=click.Path(readable=False))
+
+
+@click.group(cls=Commands)
+def audit() -> None:
+    """See which models your subagents really ran on, and what drift cost."""
+    gc.disable()  # millions of short-lived rows, and no cycles among them
+
+
+@audit.command()
+@_paths_argument
+@report_options
+def report(paths: tuple[str, ...], **options: Any) -> None:
+    """Report from the guard's logs: this project's, or those of the given projects, logs and exports."""
+    project = current_project()
+    if_empty = "Run `model-guard init` and use a subagent, or `audit scan` to read past sessions now."
+    _present(_log_records(paths, project), project, options, if_empty)
+
+
+@audit.command()
+@click.option("--all-projects", is_flag=True, help="Read every project's transcripts.")
+@report_options
+def scan(all_projects: bool, **options: Any) -> None:
+    """Report from Claude Code's own transcripts, under today's policy. Needs no hook."""
+    from audit.scan import ScanRecords
+
+    project = current_project()
+    selection_from(options)
+    with _progress_bar() as progress:
+        records = ScanRecords(project, _prices(project), progress, all_projects=all_projects)
+    elsewhere = "set CLAUDE_CONFIG_DIR if Claude Code's folder has moved" if all_projects else "add --all-projects"
+    _present(records, project, options, f"Run this in a project where Claude Code has used subagents, or {elsewhere}.")
+
+
+@audit.command()
+@_paths_argument
+@click.option("--label", default="", metavar="NAME", help="Who or what these rows come from.")
+@selection_options
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(("jsonl", "csv"), case_sensitive=False),
+    help="Default: jsonl, or by --output's ending.",
+)
+@output_option
+@click.option("--otlp", metavar="URL", help="Send the rows to this OpenTelemetry collector, over OTLP/HTTP.")
+def export(
+    paths: tuple[str, ...], label: str, form: str | None, output: str | None, otlp: str | None, **options: Any
+) -> None:
+    """Write one flat row for each spawn and run, for a team to pool."""
+    project = current_project()
+    records, selection = _log_records(paths, project), selection_from(options)
+    if otlp and (output or form):
+        raise click.UsageError("--otlp sends the rows instead of writing them. Run a second export for the file.")
+    rows = export_rows(records, selection, label)
+    if otlp:
+        count = _send(rows, otlp)
+    else:
+        with _writing_to(output, records.paths, as_utf8=True):
+            count = (exports.write_csv if (form or _format_of(output)) == "csv" else exports.write_jsonl)(rows)
+    say("\n".join([*report_text.gap_notes(records.gaps), f"Exported {count:,} rows."]), err=True)
+    if not count:
+        say("Run `model-guard init` and use a subagent, or widen the filters.", err=True)
+
+
+def _log_records(paths: tuple[str, ...], project: Project) -> LogRecords:
+    files = [file for path in paths for file in files_at(path)] if paths else log_files(project)
+    return LogRecords(files, _prices(project))
+
+
+def _prices(project: Project) -> PriceList:
+    return load_prices(str(Vault.of(load_config(project)).prices))
+
+
+def _format_of(output: str | None) -> str | None:
+    return _FORMAT_OF_ENDING.get(os.path.splitext(output or "")[1].lower())
+
+
+def _present(records: Records, project: Project, options: dict[str, Any], if_empty: str) -> None:
+    output, selection = options["output"], selection_from(options)
+    if options["as_json"] and options["form"] not in (None, "json"):
+        raise click.UsageError("--json and --format ask for different things. Drop one.")
+    form = "json" if options["as_json"] else options["form"] or _format_of(output) or "table"
+    built = build_report(records, selection, options["by"], also=["day"] if form == "html" else [])
+    no_data = f"No spawns or runs {'match these filters. Widen them.' if selection.narrows else f'found. {if_empty}'}"
+    with _writing_to(output, records.paths, as_utf8=form in ("csv", "markdown", "html")):
+        _render(built, form, project, no_data)
+    if form in ("json", "csv"):
+        for note in report_text.gap_notes(built.gaps) + [no_data] * built.is_empty:
+            say(note, err=True)
+    if output:
+        say(f"Wrote {output}", err=True)
+    if failures := gate_failures(built, options["max_drift"], options["max_off_policy"]):
+        raise UserError(" ".join(failures))
+
+
+def _render(built: Report, form: str, project: Project, no_data: str) -> None:
+    if form == "json":
+        exports.write_json(built)
+    elif form == "csv":
+        exports.write_report_csv(built)
+    elif form == "html":
+        from model_guard.views.report_page import write_page
+
+        write_page(built, report_text.steps_for(built, project), no_data)
+    else:
+        write = report_text.write_markdown if form == "markdown" else report_text.write_tables
+        write(built, report_text.steps_for(built, project), no_data)
+
+
+@contextmanager
+def _writing_to(output: str | None, inputs: list[str], *, as_utf8: bool) -> Iterator[None]:
+    """A file format is UTF-8 even on stdout, which may be redirected. A file appears only once it is whole."""
+    if output and os.path.realpath(output) in map(os.path.realpath, inputs):
+        raise click.UsageError(f"--output {output} is one of the files being read. Name another.")
+    if not output and as_utf8 and hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    with ExitStack() as stack:
+        if output:
+            is_plain = os.path.isfile(output) or not os.path.exists(output)
+            file = click.open_file(output, "w", encoding="utf-8", errors="replace", atomic=is_plain)
+            stack.enter_context(redirect_stdout(stack.enter_context(file)))
+        yield
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        yield lambda _done, _total: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress as Bar
+
+    # No refresh thread: the workers are forked from this process.
+    with Bar(console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
+        task = bar.add_task("Reading transcripts")
+
+        def advance(done: int, total: int) -> None:
+            is_visible = done - bar.tasks[0].completed >= total / 100
+            if is_visible:
+                bar.update(task, completed=done, total=total, refresh=True)
+
+        yield advance
+
+
+def _send(rows: Iterator[dict[str, Any]], url: str) -> int:
+    if not url.lower().startswith(("http://", "https://")):
+        raise click.BadParameter(
+            "give the collector's OTLP/HTTP address, such as http://localhost:4318", param_hint="--otlp"
+        )
+    try:
+        from audit.otlp import send
+    except ModuleNotFoundError as error:
+        raise UserError(
+            '--otlp needs the optional extra. In the checkout, run: uv tool install --force ".[otlp]"'
+        ) from error
+    return send(rows, url)

@@ -1,0 +1,89 @@
+"""The options that the audit commands share."""
+
+import re
+from collections.abc import Callable
+from datetime import date, datetime, time, timedelta
+from typing import Any, TypeVar
+
+import click
+
+from audit.records import Selection
+from audit.report import DIMENSIONS
+from model_guard.commands.base import json_option
+from resolver.names import agent_key
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+FORMATS = ("table", "json", "csv", "markdown", "html")
+
+_UNITS = {"h": "hours", "d": "days", "w": "weeks"}
+
+
+class _Moment(click.ParamType[datetime]):
+    name = "when"
+
+    def __init__(self, *, is_end: bool) -> None:
+        self._is_end = is_end
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> datetime:
+        try:
+            if span := re.fullmatch(r"(\d+) ?([hdw])", value.strip().lower()):
+                return datetime.now().astimezone() - timedelta(**{_UNITS[span[2]]: int(span[1])})
+            if len(value.strip()) <= len("2026-12-25"):  # a day that ends a range belongs to it
+                day = date.fromisoformat(value.strip()) + timedelta(days=self._is_end)
+                return datetime.combine(day, time()).astimezone()
+            return datetime.fromisoformat(value.strip()).astimezone()
+        except (ValueError, OverflowError):
+            self.fail(f"{value!r} is not a time. Write 2026-12-25, 2026-12-25T09:30, or 12h, 7d or 4w.", param, ctx)
+
+
+class _Percentage(click.ParamType[float]):
+    name = "percent"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        if not re.fullmatch(r"\d+(\.\d+)?%?", value.strip()) or (number := float(value.strip().rstrip("%"))) > 100:
+            self.fail(f"{value!r} is not a percentage from 0 to 100.", param, ctx)
+        return number
+
+
+def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+selection_options = _together(
+    click.option("--since", type=_Moment(is_end=False), help="From this local date or time, or a span such as 7d."),
+    click.option("--until", type=_Moment(is_end=True), help="Up to and including this date."),
+    click.option("--agent", "agents", multiple=True, metavar="NAME", help="Only this agent. Repeatable."),
+    click.option(
+        "--session", "sessions", multiple=True, metavar="ID", help="Only this session, or the start of its ID."
+    ),
+)
+output_option = click.option("--output", "-o", type=click.Path(dir_okay=False), help="Write to a file.")
+report_options = _together(
+    selection_options,
+    click.option("--by", type=click.Choice(DIMENSIONS, case_sensitive=False), default="agent", show_default=True),
+    json_option,
+    click.option(
+        "--format",
+        "form",
+        type=click.Choice(FORMATS, case_sensitive=False),
+        help="Default: table, or by --output's ending.",
+    ),
+    output_option,
+    click.option("--max-drift", type=_Percentage(), help="Exit 1 if uncorrected drift is above this, or unknown."),
+    click.option(
+        "--max-off-policy", type=_Percentage(), help="Exit 1 if more of the runs are off policy, or none ran."
+    ),
+)
+
+
+def selection_from(options: dict[str, Any]) -> Selection:
+    since, until = options["since"], options["until"]
+    if since and until and since >= until:
+        raise click.UsageError("--since is after --until, so nothing could match. Swap them.")
+    return Selection(since, until, frozenset(map(agent_key, options["agents"])), options["sessions"])

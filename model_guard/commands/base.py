@@ -1,0 +1,42 @@
+"""What the three commands share: one boundary for errors, `--version`, and common options."""
+
+import errno
+from typing import Any
+
+import click
+
+from model_guard.terminal import say
+from resolver.errors import UserError
+from resolver.version import VERSION
+
+
+class Commands(click.Group):
+    """Inner code raises freely. Here a fault that the user can mend becomes a message and an exit code."""
+
+    system_error_code = 1
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, context_settings={"help_option_names": ["-h", "--help"]}, **kwargs)
+        click.version_option(VERSION, message="agent-model-guard %(version)s")(self)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except UserError as error:
+            say(f"Error: {error}", err=True)
+            ctx.exit(error.exit_code)
+        except OSError as error:
+            if error.errno == errno.EPIPE:  # click ends quietly on that
+                raise
+            say(f"Error: {error.filename or 'a file'}: {error.strerror}. Check the path and its permissions.", err=True)
+            ctx.exit(self.system_error_code)
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+edit_scope_option = click.option(
+    "--scope",
+    type=click.Choice(("project", "user"), case_sensitive=False),
+    default="project",
+    show_default=True,
+    help="Edit this project's policy, or your own for every project.",
+)

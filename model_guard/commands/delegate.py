@@ -1,0 +1,180 @@
+"""`delegate`: send a mission."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import sys
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from delegate.budget import as_number
+from delegate.config import VENDORS
+from delegate.desk import Desk
+from delegate.dispatch import Delivery, dispatch, spending_so_far
+from delegate.messages import NeedsConsent, NotSent, rounded
+from delegate.order import CONSENTS, Order, choose_models
+from delegate.packet import Mission, read_text
+from delegate.report import render
+from delegate.results import Result
+from delegate.vault import is_secret
+from model_guard.commands import delegate_books, delegate_setup
+from model_guard.commands.base import Commands, json_option
+from model_guard.terminal import harmless, say, say_json
+from resolver import files
+from resolver.places import current_project
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+_LONGEST_ECHOED = 500
+
+
+class _DelegateCommands(Commands):
+    system_error_code = NotSent.exit_code
+
+
+@click.group(
+    cls=_DelegateCommands,
+    invoke_without_command=True,
+    no_args_is_help=True,
+    commands=[*delegate_setup.COMMANDS, *delegate_books.COMMANDS],
+    epilog="Exit codes: 0 answered; 1 the call failed; 2 wrong usage or config; 3 needs a --confirm, nothing sent.",
+)
+@click.option(
+    "--vendor", type=click.Choice((*VENDORS, "both"), case_sensitive=False), help="Default: the model's, else gpt."
+)
+@click.option("--model", multiple=True, metavar="ID", help="With --vendor both, once for each vendor.")
+@click.option("--mission", metavar="TEXT", help="The task in the user's own words, or - for stdin.")
+@click.option("--mission-file", type=click.Path(readable=False), help="A file that holds the task.")
+@click.option("--role", default="", help="Who the model should answer as.")
+@click.option("--context", default="", help="What it needs to know.")
+@click.option("--file", multiple=True, type=click.Path(readable=False), help="A text file to send along. Repeatable.")
+@click.option("--format", default="", metavar="SHAPE", help="The shape of the answer.")
+@click.option(
+    "--max-output-tokens", type=click.IntRange(1, 10**7), metavar="N", help="The cap on answer plus reasoning."
+)
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, 86_400, min_open=True),
+    default=600,
+    metavar="SECONDS",
+    help="For the whole call. Default: 600.",
+)
+@click.option("--confirm", multiple=True, type=click.Choice(CONSENTS), help="The person's consent. Repeatable.")
+@click.option("--dry-run", is_flag=True, help="Show what would be sent, and its worst-case cost.")
+@click.option("--output", type=click.Path(dir_okay=False), metavar="FILE.md", help="Also save the report.")
+@json_option
+@click.pass_context
+def delegate(ctx: click.Context, /, **options: Any) -> None:
+    """Send a mission to GPT or Gemini, with every won logged and the monthly budget held."""
+    if ctx.invoked_subcommand:
+        return
+    desk, models = None, {options["vendor"] or "gpt": ""}
+    try:
+        desk = Desk(current_project())
+        models = choose_models(desk, options["vendor"], options["model"])
+        order = _order(desk, models, options)
+        if options["dry_run"]:
+            _preview(order, as_json=options["as_json"])
+            return
+        with _waiting(order) as on_wait:
+            delivery = dispatch(order, on_wait)
+    except NotSent as refusal:
+        if options["as_json"]:
+            kind = "needs_consent" if isinstance(refusal, NeedsConsent) else "not_sent"
+            results = [
+                Result(vendor=v, model=model, error=str(refusal), error_kind=kind) for v, model in models.items()
+            ]
+            say_json(_as_json(Delivery(results, [], spending_so_far(desk) if desk else None)))
+        raise
+    _deliver(delivery, desk, options["output"], as_json=options["as_json"])
+    ctx.exit(int(any(result.status != "ok" for result in delivery.results)))
+
+
+def _order(desk: Desk, models: dict[str, str], options: dict[str, Any]) -> Order:
+    if not desk.config["enabled"]:
+        raise NotSent(desk.say("disabled"))
+    typed, path = options["mission"], options["mission_file"]
+    if (typed is None) == (path is None):
+        raise NotSent(desk.say("one_mission"))
+    task = read_text(path or "-", desk.say) if typed in (None, "-") else typed
+    if not task.strip():
+        raise NotSent(desk.say("one_mission"))
+    if options["output"]:
+        _check_output(options["output"], desk)
+    attachments = tuple((os.path.basename(name), read_text(name, desk.say)) for name in options["file"])
+    mission = Mission(task, options["role"], options["context"], attachments, options["format"])
+    cap = options["max_output_tokens"] or desk.config["max_output_tokens"]
+    return Order(desk, mission, models, cap, options["timeout"], options["confirm"], partial(_command_for, options))
+
+
+def _check_output(path: str, desk: Desk) -> None:
+    """Before any money is spent."""
+    if is_secret(path):
+        raise NotSent(desk.say("secret_file", path=path))
+    if not os.access(path if os.path.exists(path) else os.path.dirname(os.path.abspath(path)), os.W_OK):
+        raise NotSent(desk.say("unreadable", path=path, reason="--output"))
+
+
+def _command_for(options: dict[str, Any], vendor: str) -> str:
+    words = ["delegate", "--vendor", vendor]
+    for name in ("role", "context", "format", "mission_file", "mission"):
+        if value := options[name]:
+            shortened = "-" if name == "mission" else "…"
+            words += [f"--{name.replace('_', '-')}", value if len(value) <= _LONGEST_ECHOED else shortened]
+    return shlex.join(words + [word for path in options["file"] for word in ("--file", path)])
+
+
+def _preview(order: Order, *, as_json: bool) -> None:
+    order.check_packets()
+    desk, previews = order.desk, []
+    for vendor, model in order.models.items():
+        usd, url = order.worst_case_usd(model), desk.config["endpoints"][vendor]
+        krw, packet, notices = usd * desk.costs.usd_krw, order.packet(model), order.warnings(model)
+        worst_case = {"worst_case_usd": as_number(usd), "worst_case_krw": as_number(rounded(krw))}
+        previews.append(
+            {"vendor": vendor, "model": model, "url": url, "packet": packet, "notices": notices, **worst_case}
+        )
+        if not as_json:
+            say("\n".join([desk.say("dry_run", url=url, model=model, krw=krw), *notices, "", packet, ""]))
+    if as_json:
+        say_json({"dry_run": True, "requests": previews})
+
+
+@contextmanager
+def _waiting(order: Order) -> Iterator[Callable[[float], None]]:
+    from rich.console import Console
+    from rich.text import Text
+
+    def text(seconds: float) -> Text:
+        return Text(order.desk.say("waiting", models=", ".join(order.models.values()), seconds=round(seconds)))
+
+    try:
+        with Console(stderr=True, quiet=not sys.stderr.isatty()).status(text(0)) as status:
+            yield lambda seconds: status.update(text(seconds))
+    except KeyboardInterrupt:
+        say(order.desk.say("interrupted"), err=True)
+        sys.exit(1)
+
+
+def _deliver(delivery: Delivery, desk: Desk, output: str | None, *, as_json: bool) -> None:
+    report = render(delivery.results, delivery.alerts, delivery.spending, desk)
+    has_answer = any(result.status == "ok" for result in delivery.results)
+    if as_json:
+        say_json(_as_json(delivery))
+    else:
+        say(report, err=not has_answer)
+    if output and has_answer:
+        try:
+            files.replace(output, f"{harmless(report)}\n".encode())
+        except OSError as error:
+            say(desk.say("unsaved", path=output, reason=error.strerror), err=True)
+
+
+def _as_json(delivery: Delivery) -> dict[str, object]:
+    month = delivery.spending.as_json() if delivery.spending else None
+    return {"results": [result.as_json() for result in delivery.results], "alerts": delivery.alerts, "month": month}

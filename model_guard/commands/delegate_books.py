@@ -1,0 +1,81 @@
+"""`delegate usage`, `show` and `settle`: looking after the books."""
+
+from datetime import datetime
+from decimal import Decimal, InvalidOperation
+
+import click
+
+from delegate.books import settle_by_hand, usage_of
+from delegate.budget import this_month
+from delegate.desk import Desk
+from delegate.dispatch import spending_so_far
+from delegate.messages import NotSent, amount
+from delegate.report import render, spending_line
+from delegate.results import load_answer
+from delegate.schema import without_thousands_commas
+from model_guard.commands.base import json_option
+from model_guard.terminal import say, say_json, say_table
+from resolver.places import current_project
+
+
+@click.command()
+@click.option("--month", type=click.DateTime(["%Y-%m"]), metavar="YYYY-MM", help="Default: this one, in local time.")
+@json_option
+def usage(month: datetime | None, as_json: bool) -> None:
+    """Show a month's spending, and any unsettled calls."""
+    if month and not 2000 <= month.year < 3000:
+        raise click.BadParameter("write the month as 2026-12", param_hint="--month")
+    desk = Desk(current_project())
+    name = f"{month:%Y-%m}" if month else this_month()
+    summary = usage_of(desk.ledger, name)
+    if as_json:
+        say_json(summary)
+        return
+    say(spending_line(desk.ledger.spending(name), desk))
+    if summary["models"]:
+        counts = ("calls", "input_tokens", "output_tokens")
+        rows = [
+            [m["model"], *(f"{m[key]:,}" for key in counts), amount(Decimal(str(m["cost_krw"])))]
+            for m in summary["models"]
+        ]
+        say_table(desk.say("usage_columns").split("|"), rows)
+    for call in summary["unsettled"]:
+        say(desk.say("unsettled_call", **call, krw=Decimal(str(call["cost_krw"]))))
+    if summary["skipped_lines"]:
+        say(desk.say("skipped_lines", count=summary["skipped_lines"], path=desk.ledger.path), err=True)
+
+
+@click.command()
+@click.argument("answer_id", metavar="[ID]", default="")
+@json_option
+def show(answer_id: str, as_json: bool) -> None:
+    """Print a saved answer again, by default the last."""
+    desk = Desk(current_project())
+    if not (result := load_answer(desk.vault, answer_id)):
+        raise NotSent(desk.say("no_answer", id=answer_id or "-", path=desk.vault.results))
+    if as_json:
+        say_json(result.as_json())
+    else:
+        say(render([result], [], spending_so_far(desk), desk))
+
+
+def won(text: str) -> Decimal:
+    try:
+        if 0 <= (value := Decimal(without_thousands_commas(text))) <= 10**12:
+            return value
+    except InvalidOperation:
+        pass
+    raise click.BadParameter(f"{text!r} is not an amount of won, such as 50000 or 22.95.")
+
+
+@click.command()
+@click.argument("call_id", metavar="ID")
+@click.option("--krw", type=won, required=True, metavar="N", help="What the vendor really billed, in won.")
+def settle(call_id: str, krw: Decimal) -> None:
+    """Record the real cost of an unsettled call."""
+    desk = Desk(current_project())
+    alerts = settle_by_hand(desk, call_id, krw)
+    say("\n".join([desk.say("settled", id=call_id, krw=krw), *alerts]))
+
+
+COMMANDS = (usage, show, settle)

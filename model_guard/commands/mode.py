@@ -1,0 +1,33 @@
+"""`model-guard mode`."""
+
+import click
+
+from model_guard.commands.base import edit_scope_option, json_option
+from model_guard.terminal import say, say_json
+from model_guard.views.policy import SWITCHES, switch_states, warn_if_outranked
+from resolver.edits import ConfigEdits
+from resolver.places import current_project
+from resolver.policy import sound
+
+
+@click.command()
+@click.option("--block/--no-block", default=None, help="Refuse a spawn that names the wrong model.")
+@click.option("--inject/--no-inject", default=None, help="Fill in a missing model and effort.")
+@click.option("--advise/--no-advise", default=None, help="Tell the model and you about drift.")
+@edit_scope_option
+@json_option
+def mode(scope: str, as_json: bool, **chosen: bool | None) -> None:
+    """Show or switch what the guard does. A change holds from the next spawn."""
+    edits = ConfigEdits(current_project(), scope)
+    saved = {
+        SWITCHES[name]: edits.set_switch(SWITCHES[name], is_on) for name, is_on in chosen.items() if is_on is not None
+    }
+    edits.save()
+    policy = sound(edits.policy())
+    for key, path in saved.items():
+        warn_if_outranked(policy, key, path)
+    if as_json:
+        say_json(switch_states(policy))
+        return
+    for name, is_on in switch_states(policy).items():
+        say(f"{name:7}{'on' if is_on else 'off':4}({policy['places'].get(SWITCHES[name], 'default')})")

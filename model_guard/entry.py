@@ -1,0 +1,62 @@
+"""The five executables. Each imports what it needs only after our packages are sure to be the ones found."""
+
+import os
+import sys
+
+
+def guard_hook() -> None:
+    _run_hook("hooks.guard.main")
+
+
+def delegate_hook() -> None:
+    _run_hook("hooks.delegation.main")
+
+
+def model_guard() -> None:
+    _prepare_command()
+    from model_guard.cli import model_guard
+
+    model_guard()
+
+
+def audit() -> None:
+    _prepare_command()
+    from model_guard.commands.audit import audit
+
+    audit()
+
+
+def delegate() -> None:
+    _prepare_command()
+    from model_guard.commands.delegate import delegate
+
+    delegate()
+
+
+def _run_hook(module: str) -> None:
+    """Exit code 2 would block the tool call, so nothing may choose the code but us."""
+    try:
+        _demote_pythonpath()
+        if sys.stdin.isatty():
+            print("Claude Code runs this hook and gives it an event on stdin. See `model-guard --help`.", flush=True)
+            return
+        from hooks.fail_open import answer_event
+
+        answer_event(lambda event: __import__(module, fromlist=["handle"]).handle(event))
+    finally:
+        os._exit(0)  # also skips the interpreter's teardown, a tenth of a hook's time
+
+
+def _prepare_command() -> None:
+    _demote_pythonpath()
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")  # a terminal that lacks a character must not end the command
+
+
+def _demote_pythonpath() -> None:
+    """`hooks` and `audit` are common names, and a project with `PYTHONPATH=.` may have its own."""
+    if pythonpath := os.environ.get("PYTHONPATH"):
+        theirs = {os.path.abspath(entry) for entry in pythonpath.split(os.pathsep)}
+        theirs.discard(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+        sys.path.sort(key=lambda entry: os.path.abspath(entry) in theirs)

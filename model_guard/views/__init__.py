@@ -1,0 +1,1 @@
+"""How the policy and the reports look: in a terminal, a file or a page."""

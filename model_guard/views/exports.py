@@ -1,0 +1,35 @@
+"""The report and the exported rows for programs and spreadsheets, on stdout."""
+
+import csv
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import orjson
+
+from audit.export import COLUMNS
+from audit.report import Report
+from audit.row_files import as_csv_text
+from model_guard.terminal import one_line, say_json
+
+
+def write_json(report: Report) -> None:
+    say_json(report.as_json())
+
+
+def write_report_csv(report: Report) -> None:
+    write_csv(report.rows[report.by], (report.by, *report.total))
+
+
+def write_jsonl(rows: Iterable[dict[str, Any]]) -> int:
+    return sum(bool(sys.stdout.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE).decode())) for row in rows)
+
+
+def write_csv(rows: Iterable[dict[str, Any]], columns: Sequence[str] = COLUMNS) -> int:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(columns)
+    return sum(bool(writer.writerow(_cell(row[column]) for column in columns)) for row in rows)
+
+
+def _cell(value: object) -> object:
+    return as_csv_text(one_line(value)) if isinstance(value, str) else value

@@ -1,0 +1,73 @@
+"""The report for people to read, in a terminal or as Markdown."""
+
+import re
+
+from audit.next_steps import next_steps
+from audit.records import Gaps
+from audit.report import Report
+from model_guard.terminal import one_line, say, say_table, wrapped
+from model_guard.views.columns import tables
+from resolver.agents import Agents
+from resolver.places import Project
+from resolver.policy import load_policy
+
+Steps = list[tuple[str, str]]
+
+
+def steps_for(report: Report, project: Project) -> Steps:
+    return next_steps(report, load_policy(project), Agents(project))
+
+
+def gap_notes(gaps: Gaps) -> list[str]:
+    skipped = [f"Skipped lines, torn or not ours: {gaps.skipped_lines:,}."] * bool(gaps.skipped_lines)
+    return skipped + [one_line(f"Could not read {path}: {reason}") for path, reason in gaps.unreadable.items()]
+
+
+def notes(report: Report) -> list[str]:
+    total, found = report.total, []
+    if total["runs"]:
+        found.append(
+            f"Costs are estimates at list price, for {total['output_tokens']:,} output tokens and their prompts. "
+            "Excess is what off-policy runs cost beyond the same tokens on the policy's model, which may take more "
+            "or fewer requests."
+        )
+    if total["unguarded"]:
+        found.append(f"Unguarded runs, whose spawn the guard never saw: {total['unguarded']:,}.")
+    if report.unpriced_models:
+        models = one_line(", ".join(report.unpriced_models))
+        found.append(
+            f"Left out of the costs, having no price: {models}. Add prices to the vault's _logs/llm_pricing.json."
+        )
+    return found + gap_notes(report.gaps)
+
+
+def write_tables(report: Report, steps: Steps, no_data: str) -> None:
+    for table in tables(report):
+        say(table.title)
+        say_table(table.narrow_headers, table.rows, footer=table.footer)
+        say()
+    for note in notes(report) + [no_data] * report.is_empty:
+        say(wrapped(note))
+    if steps:
+        say("\nNext:")
+    for command, effect in steps:
+        say(f"  # {effect}\n  {one_line(command)}")
+
+
+def write_markdown(report: Report, steps: Steps, no_data: str) -> None:
+    say("# Subagent model report\n")
+    for table in tables(report):
+        say(f"## {table.title}\n")
+        rule = ["---", *["--:"] * (len(table.headers) - 1)]
+        rows = ([_escaped(name), *figures] for name, *figures in table.rows)
+        say("".join(f"| {' | '.join(row)} |\n" for row in (table.headers, rule, *rows, table.footer)))
+    for note in notes(report) + [no_data] * report.is_empty:
+        say(f"{_escaped(note)}\n")
+    if steps:
+        say("## Next\n")
+    for command, effect in steps:
+        say(f"    # {effect}\n    {one_line(command)}")
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]|~$#@!]|:(?=//)", r"\\\g<0>", one_line(text)).replace("&", "&amp;").replace("<", "&lt;")
