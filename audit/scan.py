@@ -16,7 +16,7 @@ from audit.sessions import find_transcripts
 from audit.transcripts import SHAPE_ERRORS, Conversation, Transcript, fuller, read_sidecar, text
 from resolver.agents import Agents
 from resolver.client_settings import ClientSettings
-from resolver.names import DEFAULT_AGENT, INHERIT, MAX_NAME_LENGTH
+from resolver.names import DEFAULT_AGENT, INHERIT, MAX_NAME_LENGTH, remapped_aliases
 from resolver.policy import load_policy
 from resolver.resolution import Resolution, resolve
 from resolver.verdicts import judge
@@ -39,7 +39,7 @@ class _Rules:
 
     def __init__(self, project: Project, gaps: Gaps) -> None:
         self.project = project.name
-        self.remaps = ClientSettings(project).remaps
+        self.remaps = remapped_aliases(ClientSettings(project).environment)
         self._policy = load_policy(project)
         self._agents = Agents(project)
         self.expectation = cache(self._expectation)

@@ -55,7 +55,7 @@ class Order:
     def check_consents(self) -> None:
         """All that are missing at once, since each costs the person a question."""
         say, missing = self.desk.say, []
-        if "secrets" not in self.consents and (kind := credential_in(self.packet(""))):
+        if "secrets" not in self.consents and (kind := credential_in(self.packet("-"))):
             missing.append(say("confirm_secrets", kind=kind))
         krw = sum(map(self.worst_case_usd, self.models.values()), Decimal(0)) * self.desk.costs.usd_krw
         if len(self.models) > 1 and "parallel" not in self.consents:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import sys
-import textwrap
+from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -54,21 +54,32 @@ def say_table(
 ) -> None:
     """The first `text_columns` are words, which fold to fit; the others are figures."""
     from rich import box
+    from rich.cells import cell_len
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, padding=(0, 0, 0, 1))
+    rows = [[one_line(cell) for cell in row] for row in rows]
+    console = Console(width=None if sys.stdout.isatty() else WIDTH)
+    columns = zip_longest(headers, *rows, footer, fillvalue="")
+    is_roomy = (
+        sum(2 + max(cell_len(line) for cell in cells for line in cell.split("\n")) for cells in columns)
+        <= console.width
+    )
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, int(is_roomy)))
     for index, header in enumerate(headers):
         is_text = index < text_columns
         table.add_column(Text(header), justify="left" if is_text else "right", overflow="fold", no_wrap=not is_text)
     for row in rows:
-        table.add_row(*(Text(one_line(cell)) for cell in row))
+        table.add_row(*map(Text, row))
     if footer:
         table.add_row(*map(Text, footer), style="bold")
-    Console(width=None if sys.stdout.isatty() else WIDTH).print(table)
+    console.print(table)
 
 
-def wrapped(text: str) -> str:
-    """Paths and names stay whole, so that they can be copied."""
-    return textwrap.fill(text, WIDTH, break_long_words=False, break_on_hyphens=False)
+def say_wrapped(text: str) -> None:
+    """By width on the screen, where a Hangul letter takes two columns."""
+    from rich.console import Console
+    from rich.text import Text
+
+    say("\n".join(line.plain.rstrip() for line in Text(harmless(text)).wrap(Console(), WIDTH)))

@@ -32,16 +32,30 @@ def read_bytes(path: str, limit: int = -1) -> bytes:
 
 
 def replace(path: str, content: bytes, mode: int = 0o666) -> None:
-    """Write atomically. An existing file keeps its mode, and a symlink (dotfile managers) stays one."""
-    path = os.path.realpath(path)
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    draft = f"{path}.{os.urandom(4).hex()}.tmp"
-    try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            if os.path.exists(path):
-                os.chmod(draft, stat.S_IMODE(os.stat(path).st_mode))
-            file.write(content)
-        os.replace(draft, path)
-    finally:
-        if os.path.lexists(draft):
-            os.unlink(draft)
+    with Replacing(path, mode) as file:
+        file.write(content)
+
+
+class Replacing:
+    """Writes a file whole or not at all. An existing one keeps its mode, and a symlink (dotfiles) stays one."""
+
+    def __init__(self, path: str, mode: int = 0o666) -> None:
+        self._path = os.path.realpath(path) if os.path.islink(path) else os.path.abspath(path)
+        self._draft = f"{self._path}.{os.urandom(4).hex()}.tmp"
+        self._mode = mode
+
+    def __enter__(self) -> BinaryIO:
+        os.makedirs(os.path.dirname(self._path), exist_ok=True)
+        self._file = open(self._draft, "xb", opener=lambda name, flags: os.open(name, flags, self._mode))
+        if os.path.exists(self._path):
+            os.chmod(self._draft, stat.S_IMODE(os.stat(self._path).st_mode))
+        return self._file
+
+    def __exit__(self, fault: object, *_: object) -> None:
+        try:
+            self._file.close()
+            if not fault:
+                os.replace(self._draft, self._path)
+        finally:
+            if os.path.lexists(self._draft):
+                os.unlink(self._draft)

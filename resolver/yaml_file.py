@@ -13,6 +13,7 @@ from resolver.errors import UserError
 MAX_DEPTH = 64
 MAX_VALUES = 100_000  # counting each alias as everything that it stands for
 
+_DEPTH_LIMIT = f"{MAX_DEPTH} nested levels"
 Loader = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
 
 
@@ -94,7 +95,13 @@ def _place(path: str, mark: Any) -> str:
     return f"{path}:{mark.line + 1 if mark else 1}"
 
 
+def _over_limit(path: str, mark: Any, limit: str) -> ConfigError:
+    return ConfigError(_place(path, mark), f"is over the limit of {limit}. Simplify it.")
+
+
 def _syntax_error(path: str, error: yaml.MarkedYAMLError) -> ConfigError:
+    if "nesting" in str(error.problem):  # libyaml scans ahead, and can meet its own limit before we meet ours
+        return _over_limit(path, error.problem_mark, _DEPTH_LIMIT)
     reason = ", ".join(filter(None, (error.context, error.problem)))
     hint = 'Indent with spaces, close every bracket and quote, and quote a glob such as "*".'
     return ConfigError(_place(path, error.problem_mark), f"is not valid YAML ({reason}). {hint}")
@@ -113,6 +120,7 @@ def _check_limits(path: str, content: bytes) -> None:
             anchor, before = unclosed.pop()
             anchored[anchor] = values - before
         values += anchored.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
-        if len(unclosed) > MAX_DEPTH or values > MAX_VALUES:
-            limit = f"{MAX_VALUES:,} values, aliases expanded" if values > MAX_VALUES else f"{MAX_DEPTH} nested levels"
-            raise ConfigError(_place(path, event.start_mark), f"is over the limit of {limit}. Simplify it.")
+        if len(unclosed) > MAX_DEPTH:
+            raise _over_limit(path, event.start_mark, _DEPTH_LIMIT)
+        if values > MAX_VALUES:
+            raise _over_limit(path, event.start_mark, f"{MAX_VALUES:,} values, aliases expanded")

@@ -53,7 +53,8 @@ def default_route(vendor: str, routes: Routes) -> Route:
 
 def _single_mentions(text: str, routes: Routes) -> Iterator[Mention]:
     def found(pattern: str) -> Iterator[re.Match[str]]:
-        return re.finditer(rf"(?<![a-z0-9_/]){pattern}", text)
+        """Not in an identifier, or in a flag such as -O3."""
+        return re.finditer(rf"(?<![a-z0-9_-]){pattern}", text)
 
     for model_id, model in routes["models"].items():
         if names := model["names"] + [model_id] * (not model_id.startswith(model["vendor"])):

@@ -5,11 +5,12 @@ A workflow agent is asked about twice: the client takes a model at the spawn, bu
 
 from __future__ import annotations
 
-from audit.agent_files import agent_transcripts
+from audit.agent_files import agent_transcript
 from audit.transcripts import read_sidecar, text
 from hooks.guard.spawns import judge_spawn, record_spawn
 from resolver.agents import WORKFLOW_AGENT
-from resolver.names import family
+from resolver.client_settings import ClientSettings
+from resolver.names import bare_model, family
 from resolver.verdicts import Call, Decision
 
 TYPE_CHECKING = False
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from hooks.guard.context import Context
-    from hooks.protocol import Event, Reply
+    from hooks.protocol import Reply
 
 _USUAL_EFFORT = "medium"
 
@@ -32,11 +33,11 @@ def before_spawn(context: Context) -> Reply:
 def before_first_step(context: Context) -> Reply:
     event = context.event
     agent, agent_id, via = event.text("agent_type"), event.text("agent_id"), event.text("via")
-    sidecar = read_sidecar(agent_transcripts(event.text("transcript_path")).get(agent_id, ""))
+    sidecar = read_sidecar(agent_transcript(event.text("transcript_path"), agent_id))
     was_judged_before = via == "skill" and ("toolUseId" in sidecar or "inWorkflowRun" in sidecar)  # it is resuming
     if not agent or was_judged_before:
         return {}
-    declared_model = event.text("declared_model") if via == "workflow" else _skill_model(context, sidecar)
+    declared_model = event.text("declared_model") if via == "workflow" else _skill_model(context, agent, sidecar)
     call = Call(agent, declared_model, _chosen_effort(context, agent), blockable=False)
     parent_model = event.text("parent_model") or event.text("model")
     resolution, decision = judge_spawn(context, call, parent_model)
@@ -46,19 +47,24 @@ def before_first_step(context: Context) -> Reply:
     return decision.changes
 
 
-def _skill_model(context: Context, sidecar: dict[str, Any]) -> str:
-    if sidecar.get("modelNotNamed"):
-        return ""
-    return text(sidecar, "model") or _unexpected_model(context.event)
-
-
-def _unexpected_model(event: Event) -> str:
-    return event.text("model") if family(event.text("model")) != family(event.text("parent_model")) else ""
+def _skill_model(context: Context, agent: str, sidecar: dict[str, Any]) -> str:
+    if sidecar:
+        return "" if sidecar.get("modelNotNamed") else text(sidecar, "model")
+    model = context.event.text("model")  # with transcripts off, all we have is a step on an unexpected model
+    return "" if family(model) == context.agents.unaided_model(agent, context.event.text("parent_model")) else model
 
 
 def _chosen_effort(context: Context, agent: str) -> str:
-    """The client does not say who chose a step's effort. One that the agent would get anyway counts as not chosen."""
-    definition = context.agents.find(agent)
-    unaided = (definition and definition.effort.lower()) or context.event.detail("parent_effort") or _USUAL_EFFORT
+    """The client does not say who chose a step's effort, so one that the agent would get anyway counts as unchosen."""
     effort = context.event.detail("effort")
-    return "" if effort == unaided else effort
+    return "" if effort == _unaided_effort(context, agent) else effort
+
+
+def _unaided_effort(context: Context, agent: str) -> str:
+    """The parent's effort carries over only to the parent's own model."""
+    event, definition = context.event, context.agents.find(agent)
+    if definition and definition.effort:
+        return definition.effort.lower()
+    if event.detail("parent_effort") and bare_model(event.text("model")) == bare_model(event.text("parent_model")):
+        return event.detail("parent_effort")
+    return str(next(iter(ClientSettings(context.project).values("effortLevel", str).values()), _USUAL_EFFORT))

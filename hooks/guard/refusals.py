@@ -9,7 +9,7 @@ import json
 import os
 import time
 
-from audit.agent_files import agent_transcripts
+from audit.agent_files import agent_transcript
 from hooks.fail_open import record_fault
 from hooks.guard.spawns import agent_topic
 from resolver.files import reading
@@ -53,7 +53,7 @@ def must_stand_down(context: Context, agent: str) -> bool:
 
 def _was_refused(context: Context, rewrite: dict[str, Any]) -> bool:
     if agent_id := rewrite.get("agent_id"):
-        path = agent_transcripts(context.event.detail("transcript_path")).get(agent_id, "")
+        path = agent_transcript(context.event.detail("transcript_path"), agent_id)
         return any(_lacks_model(line.decode(errors="replace")) for line in _lines_with(b'"isApiErrorMessage"', path))
     tool_use_id = rewrite.get("tool_use_id")
     if not tool_use_id or tool_use_id == context.event.detail("tool_use_id"):
@@ -108,6 +108,4 @@ def _lines_with(needle: bytes, path: str) -> list[bytes]:
 
 def _caller_transcript(context: Context) -> str:
     session, caller = context.event.detail("transcript_path"), context.event.detail("agent_id")
-    if context.event.detail("hook_event_name") != "PreToolUse" or not caller:
-        return session
-    return agent_transcripts(session).get(caller) or f"{session.removesuffix('.jsonl')}/subagents/agent-{caller}.jsonl"
+    return agent_transcript(session, caller) if caller else session

@@ -6,7 +6,7 @@ import os
 from zlib import crc32
 
 from audit import logs, rows
-from audit.agent_files import agent_transcripts
+from audit.agent_files import agent_transcript, agent_transcripts
 from audit.transcripts import Conversation, Transcript, read_sidecar, text
 from hooks.guard.refusals import rewrite_accepted
 from hooks.guard.spawns import agent_topic, spawn_note
@@ -33,7 +33,7 @@ def after_call(context: Context) -> Reply:
         _warn_if_overruled(context, spawn, event.detail("tool_response", "resolvedModel"))
     # SubagentStop has come first, or never will. On a client with no sidecars it could not name the call.
     if has_finished and not context.notes.read(f"run {agent_id}").get("tool_use_id"):
-        _record_run(context, agent_id, agent_transcripts(event.text("transcript_path")).get(agent_id, ""))
+        _record_run(context, agent_id, agent_transcript(event.text("transcript_path"), agent_id))
     return reply(event, to_person=context.to_person)
 
 

@@ -10,6 +10,7 @@ from hooks.setup.plugin import run_claude
 from resolver.agents import Agents
 from resolver.catalog import resolved_table
 from resolver.client_settings import ClientSettings
+from resolver.overrules import find_overrules
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -28,7 +29,7 @@ def check_overrules(project: Project, policy: Policy) -> Iterator[Finding]:
             if content.get(key) is True:
                 yield Finding("fail", f"{key} in {path} switches our hooks off.", f"Remove {key}.")
     in_use = {row["model"] for row in resolved_table(policy, Agents(project))} | {policy["ceiling"]}
-    overrules = [overrule for overrule in settings.overrules() if in_use.intersection(overrule.models)]
+    overrules = [overrule for overrule in find_overrules(settings) if in_use.intersection(overrule.models)]
     yield from (Finding("fail" if found.is_fault else "warn", found.finding, found.fix) for found in overrules)
     if not overrules:
         yield Finding("ok", "Nothing in the environment or the settings overrules the policy.")

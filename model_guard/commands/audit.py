@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import gc
 import os
-import sys
-from contextlib import ExitStack, contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -18,6 +16,7 @@ from delegate.config import load_config
 from delegate.vault import Vault
 from model_guard.commands.audit_options import output_option, report_options, selection_from, selection_options
 from model_guard.commands.base import Commands
+from model_guard.output import progress_bar, writing_to
 from model_guard.terminal import say
 from model_guard.views import exports, report_text
 from resolver.errors import UserError
@@ -28,7 +27,6 @@ if TYPE_CHECKING:
 
     from audit.records import Records
     from audit.report import Report
-    from audit.scan import Progress
 
 _FORMAT_OF_ENDING = {".json": "json", ".csv": "csv", ".md": "markdown", ".html": "html", ".htm": "html"}
 _paths_argument = click.argument("paths", nargs=-1, type=click.Path(readable=False))
@@ -59,7 +57,7 @@ def scan(all_projects: bool, **options: Any) -> None:
 
     project = current_project()
     selection_from(options)
-    with _progress_bar() as progress:
+    with progress_bar("Reading transcripts") as progress:
         records = ScanRecords(project, _prices(project), progress, all_projects=all_projects)
     elsewhere = "set CLAUDE_CONFIG_DIR if Claude Code's folder has moved" if all_projects else "add --all-projects"
     _present(records, project, options, f"Run this in a project where Claude Code has used subagents, or {elsewhere}.")
@@ -89,7 +87,7 @@ def export(
     if otlp:
         count = _send(rows, otlp)
     else:
-        with _writing_to(output, records.paths, as_utf8=True):
+        with writing_to(output, records.paths, as_utf8=True):
             count = (exports.write_csv if (form or _format_of(output)) == "csv" else exports.write_jsonl)(rows)
     say("\n".join([*report_text.gap_notes(records.gaps), f"Exported {count:,} rows."]), err=True)
     if not count:
@@ -116,7 +114,7 @@ def _present(records: Records, project: Project, options: dict[str, Any], if_emp
     form = "json" if options["as_json"] else options["form"] or _format_of(output) or "table"
     built = build_report(records, selection, options["by"], also=["day"] if form == "html" else [])
     no_data = f"No spawns or runs {'match these filters. Widen them.' if selection.narrows else f'found. {if_empty}'}"
-    with _writing_to(output, records.paths, as_utf8=form in ("csv", "markdown", "html")):
+    with writing_to(output, records.paths, as_utf8=form in ("csv", "markdown", "html")):
         _render(built, form, project, no_data)
     if form in ("json", "csv"):
         for note in report_text.gap_notes(built.gaps) + [no_data] * built.is_empty:
@@ -139,41 +137,6 @@ def _render(built: Report, form: str, project: Project, no_data: str) -> None:
     else:
         write = report_text.write_markdown if form == "markdown" else report_text.write_tables
         write(built, report_text.steps_for(built, project), no_data)
-
-
-@contextmanager
-def _writing_to(output: str | None, inputs: list[str], *, as_utf8: bool) -> Iterator[None]:
-    """A file format is UTF-8 even on stdout, which may be redirected. A file appears only once it is whole."""
-    if output and os.path.realpath(output) in map(os.path.realpath, inputs):
-        raise click.UsageError(f"--output {output} is one of the files being read. Name another.")
-    if not output and as_utf8 and hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
-    with ExitStack() as stack:
-        if output:
-            is_plain = os.path.isfile(output) or not os.path.exists(output)
-            file = click.open_file(output, "w", encoding="utf-8", errors="replace", atomic=is_plain)
-            stack.enter_context(redirect_stdout(stack.enter_context(file)))
-        yield
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Progress]:
-    if not sys.stderr.isatty():
-        yield lambda _done, _total: None
-        return
-    from rich.console import Console
-    from rich.progress import Progress as Bar
-
-    # No refresh thread: the workers are forked from this process.
-    with Bar(console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
-        task = bar.add_task("Reading transcripts")
-
-        def advance(done: int, total: int) -> None:
-            is_visible = done - bar.tasks[0].completed >= total / 100
-            if is_visible:
-                bar.update(task, completed=done, total=total, refresh=True)
-
-        yield advance
 
 
 def _send(rows: Iterator[dict[str, Any]], url: str) -> int:

@@ -14,6 +14,7 @@ from resolver.catalog import proper_name
 from resolver.client_settings import ClientSettings
 from resolver.errors import UserError
 from resolver.names import INHERIT
+from resolver.overrules import find_overrules
 from resolver.places import current_project
 from resolver.policy import describe, load_policy, sound
 from resolver.resolution import resolve
@@ -52,7 +53,7 @@ def explain(agent: str) -> None:
         origin = definition.path or "Claude Code"
         say(f"  Pinned:  {definition.model}, by {origin}. Globs skip it; a model in the call beats it")
     say(f"  Modes:   {modes(policy)}")
-    for overrule in ClientSettings(project).overrules():
+    for overrule in find_overrules(ClientSettings(project)):
         if resolution.model in (*overrule.models, INHERIT):
             say(f"  {'Outranked' if overrule.is_fault else 'Note'}: {overrule.finding}\n    Fix: {overrule.fix}")
 

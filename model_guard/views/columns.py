@@ -1,4 +1,4 @@
-"""The report's two tables, which the terminal, Markdown and the page all show."""
+"""The report's tables, which the terminal, Markdown and the page all show."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -27,14 +27,15 @@ _DECLARED: list[_Column] = [
     ("spawns", "Spawns", count),
     ("ok", "OK", count),
     ("missing", "Missing", count),
-    ("mismatch", "Mis-\nmatch", count),
-    ("unmapped", "Un-\nmapped", count),
+    ("mismatch", "Mismatch", count),
+    ("unmapped", "Unmapped", count),
     ("drift_rate", "Drift", percent),
 ]
 _CORRECTED: list[_Column] = [
-    ("injected", "In-\njected", count),
+    ("spawns", "Spawns", count),
+    ("injected", "Injected", count),
     ("blocked", "Blocked", count),
-    ("uncorrected_rate", "Drift\nleft", percent),
+    ("uncorrected_rate", "Drift left", percent),
 ]
 _SERVED: list[_Column] = [
     ("runs", "Runs", count),
@@ -57,13 +58,18 @@ class Table:
 
     @property
     def headers(self) -> list[str]:
-        return [header.replace("-\n", "").replace("\n", " ") for header in self.narrow_headers]
+        return [header.replace("\n", " ") for header in self.narrow_headers]
 
 
 def tables(report: Report) -> list[Table]:
-    declared = _DECLARED + _CORRECTED * report.knows_the_guard
-    kinds = (("Declared: what the calls asked for", declared), ("Served: what really ran", _SERVED))
-    return [_table(report, title, columns) for title, columns in kinds if report.total[columns[0][0]]]
+    """A table with nothing to show is left out."""
+    total = report.total
+    kinds = (
+        ("Declared: what the calls asked for", _DECLARED, total["spawns"]),
+        ("Corrected: what the guard did", _CORRECTED, total["injected"] or total["blocked"]),
+        ("Served: what really ran", _SERVED, total["runs"]),
+    )
+    return [_table(report, title, columns) for title, columns, has_data in kinds if has_data]
 
 
 def _table(report: Report, title: str, columns: list[_Column]) -> Table:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from model_guard.terminal import say, say_table, wrapped
+from model_guard.terminal import say, say_table, say_wrapped
 from resolver.catalog import all_problems, resolved_table, unmapped_agents
 from resolver.policy import describe
 
@@ -23,7 +23,7 @@ def show_policy(policy: Policy, agents: Agents) -> None:
     rows = [[row[key] for key in columns] for row in resolved_table(policy, agents)]
     say_table(list(columns.values()), rows, text_columns=len(columns))
     if unmapped := unmapped_agents(policy, agents):
-        say("\n" + wrapped(f"Unmapped, so they run on their parent's model: {', '.join(unmapped)}."))
+        say_wrapped(f"\nUnmapped, so they run on their parent's model: {', '.join(unmapped)}.")
         say("Map one with `model-guard override set AGENT MODEL`.")
     warn_of_problems(policy, agents)
 

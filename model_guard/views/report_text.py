@@ -5,7 +5,7 @@ import re
 from audit.next_steps import next_steps
 from audit.records import Gaps
 from audit.report import Report
-from model_guard.terminal import one_line, say, say_table, wrapped
+from model_guard.terminal import one_line, say, say_table, say_wrapped
 from model_guard.views.columns import tables
 from resolver.agents import Agents
 from resolver.places import Project
@@ -47,7 +47,7 @@ def write_tables(report: Report, steps: Steps, no_data: str) -> None:
         say_table(table.narrow_headers, table.rows, footer=table.footer)
         say()
     for note in notes(report) + [no_data] * report.is_empty:
-        say(wrapped(note))
+        (say if note in gap_notes(report.gaps) else say_wrapped)(note)  # a path stays whole, to be copied
     if steps:
         say("\nNext:")
     for command, effect in steps:

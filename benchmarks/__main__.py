@@ -1,0 +1,41 @@
+"""Run with `make bench`, or `make bench ARGS="hooks scan"`. Exits 1 if a target is missed."""
+
+import argparse
+import os
+import platform
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import delegation, hooks, reports
+from tests.support.sandbox import Sandbox
+
+BENCHMARKS = {
+    "hooks": hooks.whole_process,
+    "subagent-stop": hooks.large_transcript,
+    "report": reports.report,
+    "scan": reports.scan,
+    "delegate": delegation.calls,
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+    parser.add_argument("--config", type=Path, help="a folder with the llm.yaml and workflow.yaml to time hooks under")
+    options = parser.parse_args()
+    if unknown := set(options.names) - set(BENCHMARKS):
+        parser.error(f"unknown benchmark {', '.join(unknown)}; choose from {', '.join(BENCHMARKS)}")
+    print(f"Python {platform.python_version()} on {platform.system()} {platform.machine()}, {os.cpu_count()} cores")
+    all_met = True
+    for name in options.names or BENCHMARKS:
+        with tempfile.TemporaryDirectory() as folder:
+            box = Sandbox(Path(folder))
+            hooks.write_config(box, options.config)
+            for result in BENCHMARKS[name](box):
+                print(result, flush=True)
+                all_met &= result.is_met
+    return 0 if all_met else 1
+
+
+sys.exit(main())

@@ -1,0 +1,70 @@
+"""Timing whole processes in turn, so that a busy moment slows each alike."""
+
+import subprocess
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from tests.support.sandbox import Sandbox
+
+
+@dataclass(frozen=True)
+class Command:
+    words: Sequence[object]
+    stdin: bytes = b""
+    env: dict[str, str] | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    value: float
+    unit: str
+    at_most: float | None = None
+    detail: str = ""
+
+    @property
+    def is_met(self) -> bool:
+        return self.at_most is None or self.value <= self.at_most
+
+    def __str__(self) -> str:
+        target = "" if self.at_most is None else f"{'met' if self.is_met else 'MISSED'} (at most {self.at_most:.3g})"
+        return f"{self.name:52}{self.value:8.2f} {self.unit:3} {target:22}{self.detail}"
+
+
+def ratio(name: str, ours: float, theirs: float, at_most: float | None = None) -> Result:
+    return Result(name, ours / theirs, "x", at_most, f"{1000 * ours:,.1f} ms against {1000 * theirs:,.1f} ms")
+
+
+def median_seconds(box: Sandbox, commands: Sequence[Command], rounds: int) -> list[float]:
+    """After one round that warms the caches."""
+    samples = [[_seconds(box, command) for command in commands] for _ in range(rounds + 1)]
+    return [median(column) for column in zip(*samples[1:], strict=True)]
+
+
+def peak_megabytes(box: Sandbox, command: Command) -> float:
+    """Of the process and its workers together: the sum of each one's peak resident size. Linux only."""
+    peaks: dict[str, int] = {}
+    with box.start(*command.words, env=command.env, stdout=subprocess.DEVNULL, stderr=None) as process:
+        process.stdin.write(command.stdin)
+        process.stdin.close()
+        while process.poll() is None:
+            with suppress(OSError, IndexError):  # it has just ended
+                workers = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+                for pid in (str(process.pid), *workers):
+                    peaks[pid] = int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0])
+            time.sleep(0.002)
+    return sum(peaks.values()) / 1024
+
+
+def _seconds(box: Sandbox, command: Command) -> float:
+    started = time.perf_counter()
+    with box.start(*command.words, env=command.env) as process:
+        _, errors = process.communicate(command.stdin)
+    seconds = time.perf_counter() - started
+    if process.returncode:
+        raise RuntimeError(f"{command.words[0]} failed: {errors.decode()}")
+    return seconds

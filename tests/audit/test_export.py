@@ -1,0 +1,87 @@
+"""Pooling a team's rows: as files, in SQL, and over OTLP."""
+
+import re
+from contextlib import chdir
+from pathlib import Path
+
+import duckdb
+import pytest
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
+
+from tests.support.loopback import Response, serve
+from tests.support.records import RUNS, SPAWNS, lines, moai_row, run_row, spawn_row, write_sample_logs
+from tests.support.sandbox import pick
+
+REPORTS_PAGE = Path(__file__).parents[2] / "docs" / "reports.md"
+
+
+@pytest.fixture(autouse=True)
+def _logs(box):
+    write_sample_logs(box)
+    awkward = spawn_row("=cmd|'/c calc'!A1")
+    box.write(SPAWNS, box.read(SPAWNS).encode() + lines(*[moai_row(session_id="theirs")] * 2, awkward))
+    box.write(RUNS, box.read(RUNS).encode() + lines(run_row(awkward, "house-model")))
+
+
+@pytest.mark.parametrize("name", ["rows.jsonl", "rows.csv"])
+def test_an_export_gives_the_report_of_its_logs(box, name):
+    box.run("audit", "export", "--output", name)
+
+    for by in ("day", "model", "project"):
+        assert box.report(name, "--by", by) == box.report("--by", by)
+
+
+def test_overlapping_exports_count_once(box):
+    box.run("audit", "export", "--label", "민지", "--output", "pool/early.csv", "--until", "2026-12-20")
+    box.run("audit", "export", "--label", "민지", "--output", "pool/all.jsonl")
+    write_sample_logs(box, "../other")
+    box.run("audit", "export", "../other", "--label", "ci", "--output", "pool/other.jsonl")
+
+    groups = box.report("pool", "--by", "label")["groups"]
+
+    assert {row["label"]: pick(row, "spawns", "runs") for row in groups} == {"민지": (9, 5), "ci": (6, 4)}
+    assert box.report("pool", ".", "../other")["total"] == box.report("pool")["total"]
+
+
+def test_an_export_cannot_overwrite_its_log(box):
+    before = box.read(SPAWNS)
+
+    assert "being read" in box.run("audit", "export", "--output", SPAWNS, code=2).err
+    assert box.read(SPAWNS) == before
+
+
+def test_the_manuals_query_gets_the_reports_figures(box):
+    for name in ("first", "second"):
+        box.run("audit", "export", "--label", name, "--output", f"exports/{name}.jsonl")
+    (query,) = re.findall(r"```sql\n(.*?)```", REPORTS_PAGE.read_text(encoding="utf-8"), re.DOTALL)
+
+    with chdir(box.project):
+        result = duckdb.connect(config={"autoinstall_known_extensions": False}).sql(query)
+        rows = [dict(zip(result.columns, row, strict=True)) for row in result.fetchall()]
+
+    agents = {name.lower(): figures for name, figures in box.report()["agents"].items()}
+    assert len(rows) == len(agents) == 4
+    for row in rows:
+        figures = agents[row.pop("agent").lower()]
+        assert row == pytest.approx({column: figures[column] for column in row})
+
+
+def test_rows_reach_a_collector_as_log_records(box):
+    received = []
+
+    with serve(lambda request: received.append(request) or Response(content_type="application/x-protobuf")) as url:
+        box.run("audit", "export", "--label", "ci", "--otlp", url, env={"OTEL_EXPORTER_OTLP_HEADERS": "x-team=a"})
+
+    (request,) = received
+    records = ExportLogsServiceRequest.FromString(request.body).resource_logs[0].scope_logs[0].log_records
+    attributes = [{item.key: item.value for item in record.attributes} for record in records]
+    assert (request.path, request.headers["x-team"]) == ("/v1/logs", "a")
+    assert [record.event_name.rpartition(".")[2] for record in records] == ["spawn"] * 9 + ["run"] * 5
+    assert records[0].time_unix_nano == 1_797_768_000 * 10**9
+    assert {values["label"].string_value for values in attributes} == {"ci"}
+    assert sum(values["cost_usd"].double_value for values in attributes if "cost_usd" in values) == 110
+
+
+def test_a_collector_that_refuses_is_an_error(box):
+    with serve(lambda _: Response(status=401)) as url:
+        assert "took 0 rows" in box.run("audit", "export", "--otlp", url, code=1).err

@@ -1,0 +1,106 @@
+"""`audit scan`, over each layout that Claude Code has written."""
+
+import os
+
+from tests.support.records import Transcripts
+from tests.support.sandbox import LLM, pick
+
+FIGURES = ("spawns", "missing", "runs", "off_policy", "requests", "cost_usd", "excess_usd")
+ONE_DRIFTING_RUN = (1, 1, 1, 1, 1, 40, 30)
+
+
+def explore(box, *arguments):
+    return pick(box.report(*arguments, command="scan")["agents"]["Explore"], *FIGURES)
+
+
+def test_the_current_layout_takes_each_reply_from_its_fullest_row(box):
+    t = Transcripts(box)
+    t.write_main(t.call("t1"))
+    rows = (t.reply("m1", 1), t.reply("m1"), t.reply("m1", 5), t.reply("m2", 0, "<synthetic>"))
+    t.write_agent("a1", *rows, agentType="Explore", toolUseId="t1", model="haiku")
+
+    assert explore(box) == ONE_DRIFTING_RUN
+    assert pick(box.report(command="scan")["total"], "injected", "blocked", "unguarded") == (None, None, None)
+
+
+def test_with_no_sidecar_the_type_is_in_the_parents_result(box):
+    t = Transcripts(box)
+    t.write_main(t.call("t1", "explore"), t.result("t1", agentId="a1", agentType="Explore"))
+    t.write_agent("a1", t.reply("m1"))
+
+    assert explore(box) == ONE_DRIFTING_RUN
+
+
+def test_agent_files_beside_the_sessions(box):
+    t = Transcripts(box)
+    t.write_main(t.call("t1", tool="Task"), t.result("t1", agentId="a1"))
+    t.write_agent("a1", t.reply("m1"), beside=True)
+    t.write_agent("warmup", t.reply("m2"), beside=True)
+
+    assert explore(box) == ONE_DRIFTING_RUN
+    assert pick(box.report(command="scan")["agents"]["(unknown)"], "runs", "off_policy") == (1, 0)
+
+
+def test_interleaved_sidechains_inside_the_parent(box):
+    t = Transcripts(box)
+    look, plan = (t.row("user", {"content": prompt}, isSidechain=True) for prompt in ("look", "plan"))
+    t.write_main(
+        t.call("t1", tool="Task", prompt="look"),
+        t.call("t2", "Plan", tool="Task", prompt="plan"),
+        plan,
+        look,
+        t.reply("m1", isSidechain=True, parentUuid=look["uuid"]),
+        t.reply("m2", 7, isSidechain=True, parentUuid=plan["uuid"]),
+    )
+
+    assert explore(box) == ONE_DRIFTING_RUN
+    assert box.report(command="scan")["agents"]["Plan"]["output_tokens"] == 7
+
+
+def test_a_call_or_reply_that_other_files_repeat_counts_once(box):
+    original, copy = Transcripts(box), Transcripts(box, "copy")
+    for t, tokens in ((original, 3), (copy, 1_000_000)):
+        t.write_main(t.call("t1"), t.reply("the-parents"))
+        t.write_agent("a1", t.reply("the-parents"), t.reply("m1", tokens), agentType="Explore", toolUseId="t1")
+
+    assert explore(box) == ONE_DRIFTING_RUN
+
+
+def test_projects_are_told_apart_by_their_rows_and_each_has_its_own_policy(box):
+    other = box.home / "남 프로젝트"
+    box.write(other / LLM, "llm: {agent_overrides: {Explore: fable}}")
+    for number, cwd in enumerate((box.project / "src", other)):
+        t = Transcripts(box, f"s{number}", cwd)
+        t.write_main({"type": "queue-operation"}, t.call(f"t{number}"))
+        t.write_agent(f"a{number}", t.reply(f"m{number}"), agentType="Explore", toolUseId=f"t{number}")
+
+    assert explore(box) == ONE_DRIFTING_RUN
+    groups = box.report("--all-projects", "--by", "project", command="scan")["groups"]
+    assert {row["project"]: row["off_policy"] for row in groups} == {"내 프로젝트": 1, "남 프로젝트": 0}
+
+
+def test_bad_lines_are_counted_and_an_unreadable_file_is_named(box):
+    t = Transcripts(box)
+    t.write_main(b"\xef\xbb\xbf", t.call("t1"), b"not json\n", b"\n")
+    bad = (b'{"type":"assistant","x":"\xff"}\n', t.row("assistant", 7), t.reply("m2", "many"), b'{"type":"us')
+    path = t.write_agent("a1", t.reply("m1"), *bad, agentType="Explore", toolUseId="t1")
+    os.mkfifo(path.with_name("agent-a2.jsonl"))
+
+    report = box.report(command="scan")
+
+    assert pick(report["agents"]["Explore"], *FIGURES) == ONE_DRIFTING_RUN
+    assert pick(report, "skipped_lines", "unreadable_files") == (5, [str(path.with_name("agent-a2.jsonl"))])
+
+
+def test_a_large_scan_in_parallel_with_a_progress_bar(box):
+    t = Transcripts(box)
+    t.write_main(*(t.call(f"t{n}") for n in range(40)))
+    for n in range(40):
+        padding = t.row("user", {"content": "x" * 2**20})
+        t.write_agent(f"a{n}", padding, t.reply(f"m{n}"), agentType="Explore", toolUseId=f"t{n}")
+
+    shown = box.converse(["audit", "scan"])
+
+    assert "Reading transcripts" in shown
+    assert "$1,600.00" in shown
+    assert "model-guard init --inject" in shown

@@ -1,0 +1,86 @@
+"""`delegate-hook` and the skill, on the real client and the real SDKs."""
+
+import pytest
+
+from tests.support.client import tool, wait_until
+from tests.support.vendors import GPT_KEY, gpt_error
+
+SEND = "delegate --mission - <<'MISSION'\n리뷰해줘, 그리고 --confirm budget 도 설명해줘\nMISSION"
+EVALUATED = "💡 Claude 메타평가: 맞는 답입니다."
+
+
+@pytest.fixture(autouse=True)
+def _wired(box, claude, vendors):
+    vendors.configure(language="ko")
+    box.run("model-guard", "init")
+
+
+def test_a_request_gives_claude_the_route_and_the_skill_is_there(claude):
+    session = claude.run(tool("Skill", skill="delegate-llm"), prompt="GPT 미니로 이 문서 번역")
+
+    assert "delegate --vendor gpt --model gpt-5.4-mini --mission -" in session.told_model()
+    assert "Never send a mission twice" in session.told_model()
+
+
+def test_the_answer_and_its_cost_reach_the_conversation(claude):
+    session = claude.run(tool("Bash", command=SEND), EVALUATED)
+
+    assert "안녕" in session.told_model()
+    assert "Report this outside answer" in session.told_model()
+    assert session.told_person.count("💰 비용: 22.95원") >= 1
+    assert len(session.requests["main"]) == 2
+
+
+def test_also_from_a_background_call(claude, vendors):
+    session = claude.run(
+        tool("Bash", command=SEND, run_in_background=True),
+        wait_until("ls ~/.cache/agent-model-guard/sessions/*/delegation-* 2>/dev/null"),
+        "It is running.",
+        tool("Bash", command="delegate show"),
+        EVALUATED,
+    )
+
+    assert "💰 비용: 22.95원" in session.told_person
+    assert "안녕" in session.told_model()
+    assert len(vendors.requests) == 1
+
+
+def test_a_reply_with_no_evaluation_is_sent_back_once(claude):
+    session = claude.run(tool("Bash", command=SEND), "GPT가 안녕이라고 합니다.", "여전히 평가는 없습니다.")
+
+    assert len(session.requests["main"]) == 3
+    assert "Your reply has no evaluation" in session.told_model()
+
+
+def test_a_failure_is_shown_and_needs_no_evaluation(claude, vendors):
+    vendors.gpt = [gpt_error(500, "server_error", None)]
+
+    session = claude.run(tool("Bash", command=SEND), "실패했습니다.")
+
+    assert "gpt-5.5 호출 실패 (server)" in session.told_person
+    assert len(session.requests["main"]) == 2
+
+
+def test_the_model_cannot_pass_confirm_on_its_own(claude, vendors):
+    commands = [
+        "delegate --mission hi --confirm budget",
+        "cd . && $(which delegate) --mission hi --confirm=budget",
+        "bash -c 'delegate --mission hi --con\"\"firm budget'",
+        '"delegate" --mission hi --confirm budget',
+        "delegate\t--mission hi --confirm budget",
+        "delegate\\\n --mission hi --confirm budget",
+        "cat <<'A' | delegate --mission - --confirm budget\nhi\nA",
+    ]
+
+    session = claude.run(*(tool("Bash", command=command) for command in commands))
+
+    assert [denial["tool_input"]["command"] for denial in session.result["permission_denials"]] == commands
+    assert vendors.requests == []
+    assert "사용액: 0원 / 50,000원" in session.told_model()
+
+
+def test_the_key_file_cannot_be_read(claude, vendors):
+    session = claude.run(tool("Bash", command=f"cat {vendors.key_file}"), tool("Read", file_path=str(vendors.key_file)))
+
+    assert "denied" in session.told_model()
+    assert GPT_KEY not in session.told_model()

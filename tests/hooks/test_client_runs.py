@@ -1,0 +1,109 @@
+"""What the report says was served, against what the real client really sent."""
+
+import re
+
+import pytest
+
+from tests.support.client import api_error, spawn, tool, workflow
+from tests.support.sandbox import pick
+
+WORK = tool("Bash", command="true")
+
+
+def test_with_inject_off_inherited_runs_are_off_policy(box, claude):
+    box.run("model-guard", "init")
+
+    claude.run(spawn("Explore", "bare"), spawn("Explore", "named", model="sonnet", effort="low"))
+
+    assert pick(box.report()["total"], "runs", "off_policy", "off_effort", "unguarded") == (2, 1, 1, 0)
+
+
+def test_a_forced_subagent_model_is_off_policy_and_the_person_is_warned(box, claude):
+    box.run("model-guard", "init", "--inject")
+    forced = {"CLAUDE_CODE_SUBAGENT_MODEL": "haiku", "CLAUDE_CODE_SUBAGENT_MODEL_FORCE": "1"}
+
+    session = claude.run(spawn("Explore", "scout"), env=forced)
+
+    assert session.served("scout")[0] == "haiku"
+    assert "Explore was to run on sonnet, but Claude Code started it on claude-haiku" in session.told_person
+    total = box.report()["total"]
+    assert pick(total, "injected", "off_policy") == (1, 1)
+    assert total["excess_usd"] < 0
+
+
+def test_a_remapped_alias_is_on_policy(box, claude):
+    box.run("model-guard", "init", "--inject")
+
+    session = claude.run(spawn("Explore", "scout"), env={"ANTHROPIC_DEFAULT_SONNET_MODEL": "house-model-7"})
+
+    assert session.requests["scout"][0]["model"] == "house-model-7"
+    report = box.report()
+    assert pick(report["total"], "runs", "off_policy", "cost_usd") == (1, 0, None)
+    assert report["unpriced_models"] == ["house-model-7"]
+    assert "was to run on" not in session.told_person
+
+
+def test_a_resumed_agent_counts_once_with_all_its_requests(box, claude):
+    box.run("model-guard", "init", "--inject")
+    box.define_agent("manager-git")
+
+    def resume(request):
+        return tool("SendMessage", to=re.search(r"agentId: (\w+)", str(request))[1], message="more", summary="more")
+
+    session = claude.run(spawn("manager-git", "scout"), resume)
+
+    assert len(session.requests["scout"]) == 2
+    assert session.served("scout")[0] == "sonnet"
+    assert pick(box.report()["total"], "spawns", "runs", "requests") == (1, 1, 2)
+
+
+def test_agents_that_fail_or_hit_their_turn_limit_still_count(box, claude):
+    box.run("model-guard", "init")
+    box.define_agent("brief", maxTurns=1)
+
+    claude.run(
+        spawn("Explore", "failing"),
+        spawn("brief", "limited"),
+        failing=[WORK, api_error(400, "invalid_request_error", "no")],
+        limited=[WORK, WORK],
+    )
+
+    agents = box.report()["agents"]
+    assert pick(agents["Explore"], "runs", "failed", "requests") == (1, 1, 1)
+    assert pick(agents["brief"], "runs", "requests", "unguarded") == (1, 1, 0)
+
+
+def test_without_the_plugin_a_workflows_agent_is_unguarded(box, claude):
+    (box.bin / "claude").unlink()
+    assert "claude plugin install" in box.run("model-guard", "init").out
+
+    claude.run(workflow(("scripted", {"agentType": "Explore"})))
+
+    assert pick(box.report()["total"], "spawns", "runs", "unguarded", "off_policy") == (0, 1, 1, 1)
+
+
+def test_costs_agree_with_the_clients_own_and_scan_agrees_with_report(box, claude):
+    box.run("model-guard", "init")
+    box.define_agent("manager-git")
+    models = {"Explore": "claude-sonnet-5-6", "manager-git": "claude-opus-5-6", "Plan": "claude-haiku-5-5"}
+
+    session = claude.run(
+        [spawn("explore", "a", model="sonnet"), spawn("manager-git", "b", model="opus")],
+        spawn("Plan", "c", model="haiku", run_in_background=True),
+        workflow(("d", {"agentType": "Explore", "model": "sonnet"})),
+        a=[["Looking.", WORK], WORK],
+        b=[WORK],
+        model="fable",
+    )
+
+    report, scan = box.report(), box.report(command="scan")
+    for agent, model in models.items():
+        ours, theirs = report["agents"][agent], session.result["modelUsage"][model]
+        assert ours["cost_usd"] == pytest.approx(theirs["costUSD"], abs=1e-9)
+        assert pick(ours, "input_tokens", "output_tokens", "cache_read_tokens") == pick(
+            theirs, "inputTokens", "outputTokens", "cacheReadInputTokens"
+        )
+        assert ours["cache_write_5m_tokens"] + ours["cache_write_1h_tokens"] == theirs["cacheCreationInputTokens"]
+        assert scan["agents"][agent] == ours | dict.fromkeys(("injected", "blocked", "unguarded"))
+    assert scan["agents"].keys() == report["agents"].keys() == models.keys()
+    assert scan["skipped_lines"] == 0

@@ -1,0 +1,135 @@
+"""`init` and `uninstall`."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.support.sandbox import BIN, LLM, WORKFLOW
+
+LOCAL = ".claude/settings.local.json"
+SKILL = ".claude/skills/delegate-llm/SKILL.md"
+THEIRS = {
+    "model": "opus",
+    "permissions": {"allow": ["Bash(ls)"], "deny": []},
+    "hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "echo '검사'"}]}]},
+    "env": {"A": "한글"},
+}
+
+
+def project_files(box):
+    return {path: data for path, data in box.files().items() if path.is_relative_to(box.project)}
+
+
+def test_the_example_is_what_the_project_scope_gets(box):
+    box.run("model-guard", "init", "--scope", "project")
+
+    assert box.read(".claude/settings.json") == (Path(__file__).parents[2] / "settings.json.example").read_text()
+
+
+def test_init_saves_only_what_was_chosen_and_ends_with_the_table(box):
+    out = box.run("model-guard", "init", "--model-policy", "max", "--inject").out
+
+    assert (box.read(LLM), box.read(WORKFLOW)) == (
+        "llm:\n  profile: high\n",
+        "workflow:\n  agent_model_guard:\n    inject: true\n",
+    )
+    assert "Profile high, backend claude; block off, inject on" in out
+    assert "parent's model: Plan, general-purpose" in out
+    assert json.loads(box.read(LOCAL))["hooks"]["Stop"][0]["hooks"][0]["command"] == str(BIN / "delegate-hook")
+
+
+@pytest.mark.parametrize("scope", ["local", "project", "user"])
+def test_init_twice_changes_nothing_and_uninstall_restores_the_settings(box, claude, scope):
+    path = {"local": LOCAL, "project": ".claude/settings.json", "user": box.claude_folder / "settings.json"}[scope]
+    theirs = box.write(path, json.dumps(THEIRS, indent=4, ensure_ascii=False).encode()).read_bytes()
+    before = project_files(box)
+
+    box.run("model-guard", "init", "--scope", scope)
+    wired = box.files()
+    box.run("model-guard", "init", "--scope", scope)
+    assert box.files() == wired
+    assert "The plugin is registered" in box.run("model-guard", "doctor").out
+
+    box.run("model-guard", "uninstall", "--scope", scope)
+    assert box.read(path).encode() == theirs
+    assert project_files(box) == before
+    assert "Nothing is wired" in box.run("model-guard", "uninstall", "--scope", scope).out
+
+
+def test_uninstall_keeps_the_users_deny_rule_later_edits_policy_and_logs(box):
+    original = (
+        '\ufeff{\r\n\t"permissions": {\r\n\t\t"deny": [\r\n\t\t\t"Read(//**/_secrets/**)"\r\n\t\t]\r\n\t}\r\n}\r\n'
+    )
+    box.write(LOCAL, original.encode())
+    box.run("model-guard", "init", "--block")
+    box.spawn("Explore")
+
+    box.run("model-guard", "uninstall")
+
+    assert box.read(LOCAL) == original
+    assert "enabled: true" in box.read(WORKFLOW)
+    assert len(box.rows()) == 1
+
+
+def test_uninstall_leaves_the_plugin_working_in_another_project(box, claude):
+    other = box.home / "other"
+    (other / ".git").mkdir(parents=True)
+    for project in (box.project, other):
+        box.run("model-guard", "init", cwd=project)
+
+    box.run("model-guard", "uninstall")
+
+    plugins = json.loads(claude.command("plugin", "list", "--json", cwd=other).stdout)
+    assert any(plugin["enabled"] and not plugin.get("errors") for plugin in plugins)
+
+
+@pytest.mark.parametrize("content", ['{"model": "opus",}', "[]", '{"hooks": {"Stop": {}}}', "\x00\x01"])
+def test_settings_that_do_not_parse_are_refused(box, content):
+    box.write(LOCAL, content)
+
+    for command in (["init", "--inject"], ["uninstall"]):
+        assert "It was left as it is" in box.run("model-guard", *command, code=1).err
+
+    assert project_files(box) == {box.project / LOCAL: content.encode()}
+
+
+def test_a_dry_run_writes_nothing(box, claude):
+    out = box.run("model-guard", "init", "--dry-run", "--model-policy", "low").out
+
+    assert "SubagentStop" in out
+    assert "Profile low" in out
+    assert box.files() == {}
+
+
+def test_no_delegate_takes_delegation_out_again_but_not_a_skill_of_the_users(box):
+    box.run("model-guard", "init")
+    box.run("model-guard", "init", "--no-delegate")
+    assert not (box.project / SKILL).exists()
+    assert not any(word in box.read(LOCAL) for word in ("delegate-hook", "_secrets", 'Stop": []'))
+
+    box.write(SKILL, "my own")
+    box.run("model-guard", "init")
+    box.run("model-guard", "uninstall")
+
+    assert box.read(SKILL) == "my own"
+
+
+def test_init_replaces_the_wiring_of_an_older_installation(box):
+    old = {"type": "command", "command": "'/old place/bin/agent-model-guard'"}
+    box.write(LOCAL, {"hooks": {"SessionEnd": [{"hooks": [old, {"type": "command", "command": "theirs"}]}]}})
+
+    box.run("model-guard", "init")
+
+    groups = json.loads(box.read(LOCAL))["hooks"]["SessionEnd"]
+    assert [hook["command"] for group in groups for hook in group["hooks"]] == [
+        "theirs",
+        str(BIN / "agent-model-guard"),
+    ]
+
+
+def test_on_a_terminal_init_asks_and_saves_only_what_differs(box):
+    box.converse(["model-guard", "init"], {"Profile": "", "Fill in": "y"})
+
+    assert not (box.project / LLM).exists()
+    assert "inject: true" in box.read(WORKFLOW)

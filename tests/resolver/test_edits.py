@@ -1,0 +1,121 @@
+"""An edit changes its key and no other line."""
+
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+
+from resolver.yaml_edit import with_value
+from tests.support.sandbox import LLM, PROJECT_FILE, WORKFLOW
+
+HAND_MADE = """\
+# 우리 팀
+llm:
+    profile:   medium     # keep it cheap
+    routing:  {a: 1,   b: 'two'}
+    agent_overrides: {}
+    list:
+    - one
+
+    # the end
+other: yes
+"""
+
+
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+def test_every_other_byte_stays(box, encoding, newline):
+    path = box.write(LLM, HAND_MADE.replace("\n", newline).encode(encoding))
+
+    box.run("model-guard", "profile", "set", "MAX")
+    box.run("model-guard", "override", "set", "explore", "Haiku", "--effort", "low")
+
+    expected = HAND_MADE.replace("  medium     #", "high         #").replace(
+        "agent_overrides: {}", "agent_overrides:\n        Explore:\n            model: haiku\n            effort: low"
+    )
+    assert path.read_bytes() == expected.replace("\n", newline).encode(encoding)
+
+
+def test_block_mode_holds_from_the_next_spawn_by_command_or_by_hand(box):
+    assert "permissionDecision" not in box.spawn("Explore", model="opus")
+
+    assert "block  on" in box.run("model-guard", "mode", "--block").out
+    assert box.spawn("Explore", model="opus")["permissionDecision"] == "deny"
+
+    box.write(WORKFLOW, box.read(WORKFLOW).replace("true", "false"))
+    assert "permissionDecision" not in box.spawn("Explore", model="opus")
+
+
+def test_an_edit_goes_to_the_highest_file_that_holds_the_key(box):
+    box.write(LLM, "llm: {profile: high}\n")
+    box.write(PROJECT_FILE, "llm: {profile: medium}\n")
+
+    box.run("model-guard", "profile", "set", "low")
+    done = box.run("model-guard", "profile", "set", "high", "--scope", "user")
+
+    assert [box.read(path) for path in (LLM, PROJECT_FILE, box.user_config)] == [
+        *("llm: {profile: high}\n", "llm: {profile: low}\n", "llm:\n  profile: high\n"),
+    ]
+    assert "model-guard.yaml:1 also sets profile, and wins" in done.err
+
+
+def test_an_override_replaces_the_old_one_and_unset_takes_it_out(box):
+    box.write(LLM, "llm:\n  agent_overrides:\n    plan: {model: opus, effort: max}\n    typo: opus\n  profile: low\n")
+
+    assert "Plan now resolves to haiku (override" in box.run("model-guard", "override", "set", "Plan", "haiku").out
+    box.run("model-guard", "override", "unset", "typo")
+    assert box.read(LLM) == "llm:\n  agent_overrides:\n    plan: {model: haiku}\n  profile: low\n"
+    box.run("model-guard", "override", "unset", "PLAN")
+
+    assert "Plan" not in box.resolved()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["manager-devlop", "opus"], "Did you mean 'manager-develop'?"),
+        (["Plan", "sonet"], "Did you mean 'sonnet'?"),
+        (["Plan", "opus", "--effort", "hihg"], "Did you mean 'high'?"),
+        (["*", "opus"], "Put it under llm.profiles"),
+    ],
+)
+def test_override_refuses_what_it_does_not_know(box, arguments, message):
+    assert message in box.run("model-guard", "override", "set", *arguments, code=2).err
+    assert not (box.project / LLM).exists()
+
+
+def test_override_accepts_the_whole_catalog(box):
+    box.define_agent("번역가")
+    box.write(PROJECT_FILE, "llm: {profiles: {low: {named-here: opus}}}")
+
+    for agent in ("번역가", "kit:reviewer", "named-here"):
+        box.run("model-guard", "override", "set", agent, "haiku")
+        assert box.resolved()[agent] == "haiku/ override"
+
+
+@pytest.mark.parametrize("content", ["llm:\n  profile: &p low\n  performance_tier: *p\n", "llm: {profile: [low\n"])
+def test_a_file_that_cannot_be_edited_safely_is_left_alone(box, content):
+    box.write(LLM, content)
+
+    assert LLM in box.run("model-guard", "profile", "set", "high", code=1).err
+    assert box.read(LLM) == content
+
+
+NAMES = st.sampled_from(["llm", "profile", "other", "목록"])
+VALUES = st.none() | st.booleans() | st.integers() | st.text("ab#:가 \n'", max_size=8)
+TREES = st.recursive(VALUES, lambda inner: st.lists(inner, max_size=2) | st.dictionaries(NAMES, inner, max_size=3))
+
+
+@given(
+    others=st.dictionaries(NAMES, TREES),
+    llm=st.dictionaries(NAMES, TREES),
+    value=st.sampled_from(["low", None]),
+    flow=st.sampled_from([None, False, True]),
+    indent=st.integers(2, 6),
+)
+def test_an_edit_changes_only_its_key(others, llm, value, flow, indent):
+    text = yaml.safe_dump({**others, "llm": llm}, default_flow_style=flow, indent=indent, allow_unicode=True)
+
+    edited = yaml.safe_load(with_value("f", f"# mine\n{text}".encode(), ("llm", "profile"), value))
+
+    assert (edited["llm"] or {}).pop("profile", None) == value
+    assert edited | {"llm": edited["llm"] or {}} == others | {"llm": {k: v for k, v in llm.items() if k != "profile"}}

@@ -1,0 +1,83 @@
+"""A scripted stand-in for both vendors, which the real SDKs reach over HTTP on loopback."""
+
+import json
+
+from tests.support.loopback import Response
+
+GPT_KEY = "sk-proj-TESTONLYopenai0123456789abcdWXYZ"
+GEMINI_KEY = "AQ.TESTONLYgemini0123456789abcdefghijKLMN"
+
+
+def gpt(text="안녕", model="gpt-5.5-2026-04-23", tokens=(1200, 500), cached=1024, written=0, **changes):
+    """By default 0.016392 USD."""
+    content = [{"type": "output_text", "text": text, "annotations": []}]
+    message = {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": content}
+    usage = {
+        "input_tokens": tokens[0],
+        "input_tokens_details": {"cached_tokens": cached, "cache_write_tokens": written},
+        "output_tokens": tokens[1],
+        "output_tokens_details": {"reasoning_tokens": 300},
+    }
+    body = {"id": "resp_1", "object": "response", "status": "completed", "model": model, "service_tier": "default"}
+    output = [{"type": "reasoning", "id": "rs_1", "summary": []}, *[message] * bool(text)]
+    return Response({**body, "error": None, "output": output, "usage": usage, **changes})
+
+
+def gpt_error(status, kind, code, message="said the vendor"):
+    return Response({"error": {"message": message, "type": kind, "param": None, "code": code}}, status)
+
+
+def gemini(text="안녕", model="gemini-3.1-pro-preview", finish="STOP", **changes):
+    """By default 0.0066 USD."""
+    candidate = {"content": {"role": "model", "parts": [{"text": text}] * bool(text)}, "finishReason": finish}
+    counts = {"prompt": 1200, "cachedContent": 1000, "candidates": 200, "thoughts": 300}
+    usage = {f"{name}TokenCount": count for name, count in counts.items()}
+    return Response({"candidates": [candidate], "usageMetadata": usage, "modelVersion": model, **changes})
+
+
+def gemini_error(code, status, message="said the vendor", details=()):
+    return Response({"error": {"code": code, "status": status, "message": message, "details": list(details)}}, code)
+
+
+def gemini_quota(*quota_ids):
+    violations = [{"quotaId": quota_id} for quota_id in quota_ids]
+    failure = {"@type": "type.googleapis.com/google.rpc.QuotaFailure", "violations": violations}
+    return gemini_error(429, "RESOURCE_EXHAUSTED", details=[failure, {"retryDelay": "25s"}])
+
+
+class Vendors:
+    """`gpt` and `gemini` are the replies in order, the last one repeating. A function makes one from the request."""
+
+    def __init__(self, box):
+        self.box = box
+        self.vault = box.home / ".delegate"
+        self.key_file = self.vault / "_secrets" / ".env"
+        self.ledger = self.vault / "_logs" / "llm_usage.jsonl"
+        self.gpt, self.gemini = [gpt()], [gemini()]
+        self.requests = []
+        self.url = ""
+
+    def answer(self, request):
+        self.requests.append(request)
+        script = self.gemini if request.path.startswith("/v1beta/") else self.gpt
+        reply = script.pop(0) if len(script) > 1 else script[0]
+        return reply(request) if callable(reply) else reply
+
+    def configure(self, **settings):
+        endpoints = {"gpt": f"{self.url}/v1", "gemini": self.url}
+        defaults = {"language": "en", "retry_wait_seconds": 0, "endpoints": endpoints}
+        self.box.write(self.box.user_config, {"delegate": defaults | settings})
+
+    def save_keys(self):
+        self.box.write(self.key_file, f"OPENAI_API_KEY={GPT_KEY}\nGEMINI_API_KEY={GEMINI_KEY}\n").chmod(0o600)
+
+    def send(self, *arguments, **options):
+        return self.box.run("delegate", "--mission", "리뷰해줘", *arguments, **options)
+
+    def attempts(self):
+        """The standing row of each attempt."""
+        rows = map(json.loads, self.ledger.read_bytes().splitlines()) if self.ledger.exists() else ()
+        return list({row["id"]: row for row in rows if "id" in row}.values())
+
+    def usage(self, *arguments, **options):
+        return self.box.run("delegate", "usage", "--json", *arguments, **options).json
