@@ -3,23 +3,39 @@
 import csv
 import os
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
+
+import orjson
+from msgspec import convert
+from msgspec.json import Decoder
 
 from audit import logs, moai_rows
 from audit.export import run_from_export
 from audit.moai_rows import Batch
 from audit.prices import PriceList
-from audit.records import Gaps, Run, Spawn, assess, parse_time
-from audit.row_files import BLANK, row_batches
+from audit.records import FIRST, LAST, Gaps, Run, Spawn, assess
+from audit.row_files import BLANK, Decode, row_batches
 from audit.transcripts import SHAPE_ERRORS
 from resolver.errors import UserError
 from resolver.names import DEFAULT_AGENT
 from resolver.places import Project
-from resolver.verdicts import ACTIONS, VERDICTS
+from resolver.verdicts import VERDICTS
 
-_KNOWN = frozenset((verdict, action) for verdict in VERDICTS for action in ACTIONS)
 _BAD_ROW = (*SHAPE_ERRORS, ArithmeticError)
+
+
+class _Line(Spawn, kw_only=True):
+    """With the keys by which a spawn's row is told from MoAI-ADK's rows of other kinds."""
+
+    kind: Any = None
+    event: Any = None
+    served_model: Any = None
+    served_models: Any = None
+
+
+_LINE_DECODER = Decoder(_Line)
 
 
 def log_files(project: Project) -> list[str]:
@@ -50,105 +66,94 @@ class LogRecords:
         self.paths = list(dict.fromkeys(map(os.path.abspath, paths)))
         self._prices = prices
         self._seen_spawns: set[int] = set()
-        self._fullest_runs: dict[int, tuple[int, int, int]] = {}  # to its size, file and line
-        self._files_with_runs: set[int] = set()
+        self._fullest_runs: dict[int, tuple[int, int, str]] = {}  # to its number of requests, line and file
 
     def spawns(self) -> Iterator[list[Spawn]]:
-        for number in range(len(self.paths)):
-            yield from moai_rows.without_twins(self._batches(number))
+        for path in self.paths:
+            yield from moai_rows.without_twins(self._batches(path))
 
     def runs(self) -> Iterator[Run]:
-        for number in sorted(self._files_with_runs):
-            project = _project_of(self.paths[number])
-            rows = (row for batch in self._read(self.paths[number]) for row in batch)
-            for line, row in enumerate(rows, 1):
+        wanted: dict[str, set[int]] = {}
+        while self._fullest_runs:
+            _, line, path = self._fullest_runs.popitem()[1]
+            wanted.setdefault(path, set()).add(line)
+        for path in filter(wanted.__contains__, self.paths):
+            project = _project_of(path)
+            for line, row in enumerate(chain.from_iterable(self._read(path))):
                 try:
-                    if _is_run(row) and self._fullest_runs[_run_identity(row)][1:] == (number, line):
-                        yield self._run(row, project)
+                    if line in wanted[path]:
+                        yield run_from_export(row) if "kind" in row else self._run(row, project)
                 except _BAD_ROW:
                     self.gaps.skipped_lines += 1
 
     def _run(self, row: dict[str, Any], project: str) -> Run:
-        if "kind" in row:
-            return run_from_export(row)
         run = assess(row, self._prices, project)
-        run.unguarded = all(
-            hash((run.session_id, id_)) not in self._seen_spawns for id_ in (run.tool_use_id, run.agent_id)
+        run.unguarded = self._seen_spawns.isdisjoint(
+            hash((run.session_id, key)) for key in (run.tool_use_id, run.agent_id)
         )
         return run
 
-    def _batches(self, number: int) -> Iterator[Batch]:
-        path, line, skipped_before = self.paths[number], 0, self.gaps.skipped_lines
-        project, seen, has_rows = _project_of(path), self._seen_spawns, False
-        for rows in self._read(path):
+    def _batches(self, path: str) -> Iterator[Batch]:
+        project, seen, line, blanks = _project_of(path), self._seen_spawns, -1, 0
+        skipped_before = self.gaps.skipped_lines
+        for rows in self._read(path, _LINE_DECODER.decode):
             batch = Batch([], [])
-            for row in rows:
-                line += 1
+            for line, item in enumerate(rows, line + 1):  # noqa: B020
                 try:
-                    if row is BLANK:
+                    blanks += item is BLANK
+                    spawn = item if type(item) is _Line else self._sort_out(item, line, path)
+                    if not spawn or (not (is_ours := spawn.action) and not _adopt_moai_row(spawn)):
                         continue
-                    if (destination := self._sort(row, batch, number, line)) is not None:
-                        row["time"] = parse_time(row["timestamp"])
-                        if "kind" not in row:
-                            row["project"], row["label"] = project, ""
-                        if (identity := hash((row["session_id"], row["spawn_id"]))) not in seen:
-                            seen.add(identity)
-                            destination.append(row)
-                    has_rows = True
+                    if spawn.verdict not in VERDICTS or not FIRST < spawn.timestamp < LAST:
+                        raise ValueError
                 except _BAD_ROW:
                     self.gaps.skipped_lines += 1
+                    continue
+                if not spawn.kind:  # an export's rows have these already
+                    spawn.project, spawn.spawn_id = project, spawn.tool_use_id or spawn.agent_id or _place(spawn, line)
+                if (identity := hash((spawn.session_id, spawn.spawn_id))) not in seen:
+                    seen.add(identity)
+                    (batch.ours if is_ours else batch.theirs).append(spawn)
             yield batch
-        if not has_rows and self.gaps.skipped_lines > skipped_before:
+        if 0 < self.gaps.skipped_lines - skipped_before == line + 1 - blanks:
             self.gaps.unreadable[path] = "no line is a row of ours; logs and exports are UTF-8 JSON Lines or CSV"
 
-    def _sort(self, row: Any, batch: Batch, number: int, line: int) -> list[Spawn] | None:
-        """The list in which a spawn belongs. None for any other sound row."""
-        if "action" in row and row.get("kind", "spawn") == "spawn":
-            row["spawn_id"] = row.get("spawn_id") or row.get("tool_use_id") or row.get("agent_id") or _place(row, line)
-            destination = batch.ours
-            if "kind" in row and not isinstance(row["project"] + row["label"], str):
-                raise TypeError
-        elif _is_run(row):
-            self._rank_run(row, number, line)
+    def _sort_out(self, row: Any, line: int, path: str) -> _Line | None:
+        """For a line that did not decode as a spawn. One that is no row of these logs at all is an error."""
+        if row is BLANK:
             return None
-        elif row.keys() >= moai_rows.FIELDS and not row.keys() & moai_rows.OTHER_KINDS:
-            row["verdict"] = moai_rows.NEWER_VERDICTS.get(row["verdict"], row["verdict"])
-            row |= {"action": "none", "spawn_id": _place(row, line), "agent": row["agent"] or DEFAULT_AGENT}
-            destination = batch.theirs
-        elif row.keys() >= {"timestamp", "session_id"}:
-            return None
-        else:
-            raise TypeError
-        if (row["verdict"], row["action"]) not in _KNOWN or not type(row["agent"]) is type(row["session_id"]) is str:
-            raise TypeError
-        return destination
+        if "served" in row or row.get("kind") == "run":
+            self._rank_run(row, line, path)
+        elif "action" in row or not row.keys() >= {"timestamp", "session_id"}:
+            return convert(row, _Line)
+        return None
 
-    def _rank_run(self, row: dict[str, Any], number: int, line: int) -> None:
+    def _rank_run(self, row: dict[str, Any], line: int, path: str) -> None:
         size = int(row["requests"]) if "kind" in row else sum(len(served["requests"]) for served in row["served"])
-        identity = _run_identity(row)
-        self._fullest_runs[identity] = max((size, number, line), self._fullest_runs.get(identity, (0, 0, 0)))
-        self._files_with_runs.add(number)
+        identity = hash((row["session_id"], row["agent_id"]))
+        self._fullest_runs[identity] = max((size, line, path), self._fullest_runs.get(identity, (0, 0, "")))
 
-    def _read(self, path: str) -> Iterator[list[Any]]:
+    def _read(self, path: str, decode: Decode = orjson.loads) -> Iterator[list[Any]]:
         try:
-            yield from row_batches(path)
+            yield from row_batches(path, decode)
         except OSError as error:
             self.gaps.unreadable[path] = error.strerror or "cannot be read"
         except (UnicodeDecodeError, csv.Error):
             self.gaps.unreadable[path] = "is not CSV in UTF-8 to its end; save it as CSV UTF-8"
 
 
-def _is_run(row: Any) -> bool:
-    return isinstance(row, dict) and ("served" in row or row.get("kind") == "run")
+def _adopt_moai_row(row: _Line) -> bool:
+    """Puts it in our terms, and returns whether it is about a spawn."""
+    row.verdict = moai_rows.NEWER_VERDICTS.get(row.verdict, row.verdict)
+    row.agent, row.action = row.agent or DEFAULT_AGENT, "none"
+    return row.verdict in VERDICTS and not (
+        row.agent_id or row.kind or row.event or row.served_model or row.served_models
+    )
 
 
-def _run_identity(row: dict[str, Any]) -> int:
-    return hash((row["session_id"], row["agent_id"]))
-
-
-def _place(row: dict[str, Any], line: int) -> str:
+def _place(spawn: Spawn, line: int) -> str:
     """An identity for a row that has none. Logs only grow, so it stays the same from one export to the next."""
-    return f"{row['timestamp']}#{line}"
+    return f"{int(spawn.timestamp.timestamp())}#{line}"
 
 
 def _project_of(path: str) -> str:

@@ -7,8 +7,6 @@ from itertools import chain
 
 from audit.records import Spawn, cached_key
 
-FIELDS = frozenset({"timestamp", "session_id", "agent", "verdict"})
-OTHER_KINDS = frozenset({"kind", "event", "agent_id", "served_model", "served_models"})  # keys that no spawn row has
 NEWER_VERDICTS = {"declared": "unmapped", "inherit": "unmapped"}
 
 _TWIN_SECONDS = (-2, -1, 0, 1, 2)
@@ -47,4 +45,4 @@ def _take_twin(row: Spawn, near: list[Batch]) -> bool:
 
 
 def _moment(row: Spawn) -> tuple[str, str, int]:
-    return row["session_id"], cached_key(row["agent"]), int(row["time"].timestamp())
+    return row.session_id, cached_key(row.agent), int(row.timestamp.timestamp())

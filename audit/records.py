@@ -8,6 +8,8 @@ from decimal import Decimal
 from functools import cache
 from typing import TYPE_CHECKING, Any, Protocol
 
+from msgspec import Struct
+
 from audit.prices import ALIAS_MODELS, PriceList
 from audit.transcripts import TOKEN_KINDS, text
 from resolver.names import MODELS, agent_key, serves
@@ -15,19 +17,41 @@ from resolver.names import MODELS, agent_key, serves
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-# A log's row, with `time`, `spawn_id`, `project` and `label` added. At a million rows, copying each into a class
-# would double the time that a report takes.
-Spawn = dict[str, Any]
-
 UNKNOWN = "(unknown)"
 SEVERAL = " + "
+FIRST, LAST = (datetime(year, 1, 1, tzinfo=UTC) for year in (1971, 3000))  # beyond these, local time can overflow
 
 _COPIED = ("session_id", "agent_id", "tool_use_id", "via", "profile", "source")
 
 
-@dataclass(slots=True)
-class Run:
-    time: datetime
+class Spawn(Struct, kw_only=True, gc=False):
+    """Decoded and checked straight from a log's line, which is what makes a million rows quick."""
+
+    timestamp: datetime
+    project: str = ""
+    label: str = ""
+    session_id: str
+    spawn_id: str = ""
+    agent_id: str = ""
+    tool_use_id: str = ""
+    agent: str
+    via: str = ""
+    profile: str = ""
+    source: str = ""
+    declared_model: str = ""
+    declared_effort: str = ""
+    resolved_model: str = ""
+    resolved_effort: str = ""
+    parent_model: str = ""
+    verdict: str
+    action: str = ""
+    injected_model: str = ""
+    injected_effort: str = ""
+    error: str = ""
+
+
+class Run(Struct, kw_only=True):
+    timestamp: datetime
     project: str
     label: str
     session_id: str
@@ -91,10 +115,10 @@ class Selection:
         if not self.narrows:
             return records.spawns()
         admits = self._admits
-        return ([s for s in batch if admits(s["time"], s["agent"], s["session_id"])] for batch in records.spawns())
+        return ([s for s in batch if admits(s.timestamp, s.agent, s.session_id)] for batch in records.spawns())
 
     def runs(self, records: Records) -> Iterator[Run]:
-        return (run for run in records.runs() if self._admits(run.time, run.agent, run.session_id))
+        return (run for run in records.runs() if self._admits(run.timestamp, run.agent, run.session_id))
 
     def _admits(self, time: datetime, agent: str, session_id: str) -> bool:
         return (
@@ -109,10 +133,10 @@ cached_key = cache(agent_key)
 
 
 def parse_time(timestamp: str) -> datetime:
-    time = datetime.fromisoformat(timestamp)
-    if not 1970 < time.year < 9999:  # at the calendar's ends, a change of time zone overflows
+    """One with no time zone is a TypeError."""
+    if not FIRST < (time := datetime.fromisoformat(timestamp)) < LAST:
         raise ValueError(timestamp)
-    return time if time.tzinfo else time.replace(tzinfo=UTC)
+    return time
 
 
 def assess(row: dict[str, Any], prices: PriceList, project: str) -> Run:
@@ -136,7 +160,7 @@ def assess(row: dict[str, Any], prices: PriceList, project: str) -> Run:
     efforts = {served["effort"] for served in row["served"]} - {""}
     copied: dict[str, Any] = {key: text(row, key) for key in _COPIED} | dict(zip(TOKEN_KINDS, totals, strict=True))
     return Run(
-        time=time,
+        timestamp=time,
         project=project,
         label="",
         agent=text(row, "agent") or UNKNOWN,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from decimal import Decimal
-from operator import itemgetter
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from audit.records import SEVERAL, UNKNOWN, Gaps, Records, Run, Selection, Spawn, cached_key
@@ -24,7 +24,7 @@ NO_LABEL = "(none)"
 Figures = dict[str, Any]
 
 _RUN_SUMS = ("off_policy", "off_effort", "unguarded", "failed", "requests", *TOKEN_KINDS)
-_FIELDS = {"agent": "agent", "day": "day", "session": "session_id", "project": "project", "label": "label"}
+_FIELDS = {"agent": "agent", "session": "session_id", "project": "project", "label": "label"}
 
 
 @dataclass
@@ -34,8 +34,11 @@ class Tally:
     excess: Decimal | None = None
 
     def add_spawns(self, verdict: str, action: str, count: int) -> None:
-        is_uncorrected = verdict in ("missing", "mismatch") and action not in ("injected", "blocked")
-        self.counts.update({"spawns": count, verdict: count, action: count, "uncorrected": count * is_uncorrected})
+        self.counts.update({"spawns": count, verdict: count})
+        if action in ("injected", "blocked"):
+            self.counts[action] += count
+        elif verdict in ("missing", "mismatch"):
+            self.counts["uncorrected"] += count
 
     def add_run(self, run: Run) -> None:
         counts = self.counts
@@ -132,16 +135,15 @@ class _Aggregation:
         self._unpriced: set[str] = set()
 
     def add_spawns(self, batch: list[Spawn]) -> None:
-        if "day" in self._spawns:
-            for spawn in batch:
-                spawn["day"] = spawn["time"].astimezone().date()
         for dimension, counter in self._spawns.items():
             if dimension == "model":
-                identities = map(hash, map(itemgetter("session_id", "spawn_id"), batch))
-                outcomes = [self._outcomes.setdefault(o, o) for o in map(itemgetter("verdict", "action"), batch)]
+                identities = map(hash, map(attrgetter("session_id", "spawn_id"), batch))
+                outcomes = [self._outcomes.setdefault(o, o) for o in map(attrgetter("verdict", "action"), batch)]
                 self._awaiting_run.update(zip(identities, outcomes, strict=True))
+            elif dimension == "day":
+                counter.update((_local_day(spawn), spawn.verdict, spawn.action) for spawn in batch)
             else:
-                counter.update(map(itemgetter(_FIELDS[dimension], "verdict", "action"), batch))
+                counter.update(map(attrgetter(_FIELDS[dimension], "verdict", "action"), batch))
 
     def add_run(self, run: Run) -> None:
         agent, model = cached_key(run.agent), run.served_model or UNKNOWN
@@ -162,9 +164,9 @@ class _Aggregation:
             self._spawns["model"][NO_RUN, *outcome] += count
         for dimension, counter in self._spawns.items():
             for (value, verdict, action), count in counter.most_common():
-                group = str(value)
+                group = cached_key(value) if dimension == "agent" else value
                 if dimension == "agent":
-                    self._names.setdefault(group := cached_key(value), value)
+                    self._names.setdefault(group, value)
                     self._total.add_spawns(verdict, action, count)
                 self._tallies[dimension][group].add_spawns(verdict, action, count)
         knows = records.knows_the_guard
@@ -193,9 +195,13 @@ class _Aggregation:
         ]
 
 
+def _local_day(record: Spawn | Run) -> str:
+    return record.timestamp.astimezone().date().isoformat()
+
+
 def _group_of(run: Run, dimension: str) -> str:
     if dimension == "day":
-        return str(run.time.astimezone().date())
+        return _local_day(run)
     return run.served_model or UNKNOWN if dimension == "model" else str(getattr(run, _FIELDS[dimension]))
 
 

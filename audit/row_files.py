@@ -3,47 +3,55 @@
 import csv
 import io
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import islice
-from typing import Any
+from typing import Any, BinaryIO
 
 import orjson
 
 from resolver.files import reading
 
+Decode = Callable[[bytes], Any]
+
 BLANK: Any = object()  # keeps the numbering of lines, and is neither a row nor a fault
 
-_BATCH_BYTES = 1 << 18
+_BATCH_BYTES = 1 << 17
 _BATCH_ROWS = 1000
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
-def row_batches(path: str) -> Iterator[list[Any]]:
-    """One item for each line: its value, BLANK, or None where it cannot be parsed."""
-    return _csv_batches(path) if path.lower().endswith(".csv") else json_batches(path)
+def row_batches(path: str, decode: Decode = orjson.loads) -> Iterator[list[Any]]:
+    return _csv_batches(path) if path.lower().endswith(".csv") else json_batches(path, decode)
 
 
-def json_batches(path: str) -> Iterator[list[Any]]:
+def json_batches(path: str, decode: Decode = orjson.loads) -> Iterator[list[Any]]:
     with reading(path, _BATCH_BYTES) as file:
-        while lines := file.readlines(_BATCH_BYTES):
-            try:
-                rows = list(map(orjson.loads, lines))
-            except orjson.JSONDecodeError:
-                rows = list(map(_parse_line, lines))
-            yield rows
+        yield from json_batches_in(file, decode)
 
 
-def as_csv_text(value: object) -> object:
+def json_batches_in(file: BinaryIO, decode: Decode) -> Iterator[list[Any]]:
+    """For each line: what `decode` makes of it, else its plain JSON value, else BLANK or, if it is not JSON, None."""
+    while lines := file.readlines(_BATCH_BYTES):
+        try:
+            rows = list(map(decode, lines))
+        except (ValueError, RecursionError):
+            rows = [_decode_line(line.removeprefix(BOM_UTF8), decode) for line in lines]
+        yield rows
+
+
+def as_csv_text(text: str) -> str:
     """A spreadsheet would run text that starts like a formula. Reading a CSV file undoes this."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+    return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
 
 
-def _parse_line(line: bytes) -> Any:
-    line = line.removeprefix(BOM_UTF8)
+def _decode_line(line: bytes, decode: Decode) -> Any:
     try:
-        return orjson.loads(line)
-    except orjson.JSONDecodeError:
-        return None if line.strip() else BLANK
+        return decode(line)
+    except (ValueError, RecursionError):
+        with suppress(ValueError):
+            return orjson.loads(line)
+    return None if line.strip() else BLANK
 
 
 def _csv_batches(path: str) -> Iterator[list[Any]]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass, field
 from functools import cache
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import orjson
@@ -114,7 +115,7 @@ class ScanRecords:
         for spawn_id, (call, rules) in calls.items():
             try:
                 batch.append(_spawn(spawn_id, call, rules))
-            except ValueError:
+            except SHAPE_ERRORS:
                 self.gaps.skipped_lines += 1
         yield batch
 
@@ -146,16 +147,14 @@ def _agent_of(call: dict[str, str]) -> str:
 
 
 def _spawn(spawn_id: str, call: dict[str, str], rules: _Rules) -> Spawn:
-    return {
-        "time": parse_time(call["timestamp"]),
-        "project": rules.project,
-        "label": "",
-        "session_id": call["sessionId"],
-        "spawn_id": spawn_id,
-        "agent": _agent_of(call),
-        "verdict": judge(call["model"], rules.expectation(_agent_of(call))["resolved_model"]),
-        "action": "none",
-    }
+    return Spawn(
+        timestamp=parse_time(call["timestamp"]),
+        project=rules.project,
+        session_id=call["sessionId"],
+        spawn_id=spawn_id,
+        agent=_agent_of(call),
+        verdict=judge(call["model"], rules.expectation(_agent_of(call))["resolved_model"]),
+    )
 
 
 def _read_all(paths: list[str], total_bytes: int) -> Iterator[Transcript | OSError]:
@@ -166,7 +165,9 @@ def _read_all(paths: list[str], total_bytes: int) -> Iterator[Transcript | OSErr
     from concurrent.futures import ProcessPoolExecutor
 
     with ProcessPoolExecutor(workers) as pool:
-        yield from pool.map(_read, paths, chunksize=min(16, len(paths) // (8 * workers) + 1))
+        transcripts = pool.map(_read, paths, chunksize=min(16, len(paths) // (8 * workers) + 1))
+        import_module("genai_prices")  # a quarter of a second, spent while the workers read
+        yield from transcripts
 
 
 def _read(path: str) -> Transcript | OSError:

@@ -3,44 +3,46 @@
 from decimal import Decimal
 from typing import Any
 
+from msgspec.structs import replace
+
+from delegate.attempt import Attempt
 from delegate.budget import as_number
 from delegate.desk import Desk
-from delegate.ledger import Ledger, Row
+from delegate.ledger import Ledger, total_krw
 from delegate.messages import NotSent, rounded
 
 
 def usage_of(ledger: Ledger, month: str) -> dict[str, Any]:
     """Unsettled calls are listed from every month, since each waits to be settled."""
     spending = ledger.spending(month)
-    by_model: dict[str, list[Row]] = {}
-    for row in ledger.attempts(month):
-        by_model.setdefault(str(row.get("model")), []).append(row)
+    skipped_lines = ledger.skipped_lines
+    by_model: dict[str, list[Attempt]] = {}
+    for attempt in ledger.attempts(month):
+        by_model.setdefault(attempt.model, []).append(attempt)
     models = [
         {
             "model": model,
-            "calls": len(rows),
-            **{name: sum(row.get(name, 0) for row in rows) for name in ("input_tokens", "output_tokens")},
-            "cost_usd": as_number(_total(rows, "cost_usd")),
-            "cost_krw": as_number(rounded(_total(rows, "cost_krw"))),
+            "calls": len(attempts),
+            "input_tokens": sum(attempt.input_tokens for attempt in attempts),
+            "output_tokens": sum(attempt.output_tokens for attempt in attempts),
+            "cost_usd": as_number(sum((attempt.cost_usd for attempt in attempts), Decimal(0))),
+            "cost_krw": as_number(rounded(total_krw(attempts))),
         }
-        for model, rows in sorted(by_model.items(), key=lambda item: -_total(item[1], "cost_krw"))
+        for model, attempts in sorted(by_model.items(), key=lambda item: -total_krw(item[1]))
     ]
     unsettled = [
-        {name: row.get(name) for name in ("id", "timestamp", "model", "outcome", "response_id")}
-        | {"cost_krw": as_number(rounded(_total([row], "cost_krw")))}
-        for row in ledger.unsettled().values()
+        {name: getattr(attempt, name) for name in ("id", "timestamp", "model", "outcome", "response_id")}
+        | {"cost_krw": as_number(rounded(attempt.cost_krw))}
+        for attempt in ledger.unsettled().values()
     ]
     figures = {"month": month, "calls": spending.calls, **spending.as_json()}
-    return figures | {"models": models, "unsettled": unsettled, "skipped_lines": ledger.skipped_lines}
+    return figures | {"models": models, "unsettled": unsettled, "skipped_lines": skipped_lines}
 
 
 def settle_by_hand(desk: Desk, call_id: str, krw: Decimal) -> list[str]:
     """Returns the budget alerts that this sets off."""
-    if not (row := desk.ledger.unsettled().get(call_id)):
+    if not (attempt := desk.ledger.unsettled().get(call_id)):
         raise NotSent(desk.say("not_unsettled", id=call_id))
-    costs = {"cost_krw": f"{krw:f}", "cost_usd": f"{krw / Decimal(row['usd_krw']):.6f}"}
-    return desk.ledger.close(row | costs | {"status": "settled", "outcome": "settled_by_hand"})
-
-
-def _total(rows: list[Row], name: str) -> Decimal:
-    return sum((Decimal(str(row.get(name, 0))) for row in rows), Decimal(0))
+    usd = round(krw / (attempt.usd_krw or desk.costs.usd_krw), 6)
+    settled = replace(attempt, status="settled", outcome="settled_by_hand", cost_krw=krw, cost_usd=usd, deadline="")
+    return desk.ledger.close(settled)

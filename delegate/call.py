@@ -4,18 +4,19 @@ import time
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
-from decimal import Decimal
+
+from msgspec.structs import replace
 
 from audit.jsonl import timestamp
+from delegate.attempt import Attempt, new_id
 from delegate.config import VENDORS
 from delegate.costs import without_snapshot_date
 from delegate.keys import VARIABLES
-from delegate.ledger import UNSETTLED, Row, new_id
 from delegate.messages import NotSent
 from delegate.order import Order
 from delegate.results import Result, save_answer
 from delegate.retry import retry_after
-from delegate.vendors.outcome import NOT_BILLED, Failure, Outcome, Request
+from delegate.vendors.outcome import Failure, Outcome, Request
 from delegate.vendors.transport import exchange, load_sender
 
 
@@ -28,86 +29,82 @@ class Call:
         self.result = Result(vendor=vendor, model=self._model, notices=order.warnings(self._model))
         self.alerts: list[str] = []
 
-    def reservation(self, deadline: float) -> Row:
-        """The ledger's row for the next attempt, as it will stand if we never hear back."""
+    def reservation(self, deadline: float) -> Attempt:
+        """The next attempt, as it will stand on the ledger if we never hear back."""
         ends = datetime.now(UTC) + timedelta(seconds=deadline - time.monotonic() + 1)
-        return {
-            "id": new_id(),
-            "timestamp": timestamp(),
-            "vendor": self.result.vendor,
-            "model": self._model,
-            "status": UNSETTLED,
-            "outcome": "sent",
-            "deadline": f"{ends:%Y-%m-%dT%H:%M:%SZ}",
-            **asdict(NOT_BILLED),
-            **self._desk.costs.ledger_fields(self._order.worst_case_usd(self._model)),
-        }
+        usd, usd_krw = self._order.worst_case_usd(self._model), self._desk.costs.usd_krw
+        return Attempt(
+            id=new_id(),
+            timestamp=timestamp(),
+            vendor=self.result.vendor,
+            model=self._model,
+            status="unsettled",
+            outcome="sent",
+            cost_usd=usd,
+            cost_krw=usd * usd_krw,
+            usd_krw=usd_krw,
+            deadline=f"{ends:%Y-%m-%dT%H:%M:%SZ}",
+        )
 
-    def run(self, reserved: Row, deadline: float) -> None:
+    def run(self, reserved: Attempt, deadline: float) -> None:
         failures: list[Failure] = []
-        while (outcome := self._attempt(reserved, deadline)).failure:
-            assert outcome.failure
+        while failure := self._attempt(reserved, deadline):
             known = self._desk.config["routes"]["models"].get(self._model)
             successor, wait = known["successor"] if known else "", self._desk.config["retry_wait_seconds"]
-            retry = retry_after(outcome.failure, failures, self._model, successor=successor, wait_seconds=wait)
-            failures.append(outcome.failure)
-            self.result.error_kind, self.result.error = outcome.failure, self._explain(outcome.failure, outcome.detail)
+            retry = retry_after(failure, failures, self._model, successor=successor, wait_seconds=wait)
+            failures.append(failure)
             if retry is None or time.monotonic() + retry.wait_seconds >= deadline:
                 return
             time.sleep(retry.wait_seconds)
-            notice = self._say(f"after_{outcome.failure}", model=self._model, next=retry.model, seconds=f"{wait:g}")
+            notice = self._say(f"after_{failure}", model=self._model, next=retry.model, seconds=f"{wait:g}")
             self._model = retry.model
+            reserved = self.reservation(deadline)
             try:
-                reserved = self.reservation(deadline)
                 self._desk.ledger.reserve([reserved], past_the_limit="budget" in self._order.consents)
             except NotSent as refusal:
-                self.result.error += f"\n{refusal}"
+                self.result.error = f"{self.result.error}\n{refusal}"
                 return
-            self.result.notices += [
-                notice,
-                *(w for w in self._order.warnings(retry.model) if w not in self.result.notices),
-            ]
+            self.result.notices = list(
+                dict.fromkeys((*self.result.notices, notice, *self._order.warnings(retry.model)))
+            )
 
-    def _attempt(self, reserved: Row, deadline: float) -> Outcome:
+    def _attempt(self, reserved: Attempt, deadline: float) -> Failure | None:
         def note_vendors_id(response_id: str) -> None:
-            reserved["response_id"] = self._desk.keys.redact(str(response_id))[:100]
+            reserved.response_id = self._desk.keys.redact(str(response_id))[:100]
             with suppress(NotSent):  # the reservation is there, and the answer is still worth collecting
                 self._desk.ledger.update(reserved)
 
         url, packet = self._desk.config["endpoints"][self.result.vendor], self._order.packet(self._model)
         request = Request(self._model, packet, self._key, url, self._order.max_output_tokens, deadline, note_vendors_id)
         outcome = exchange(self._send, request, self._desk.keys)
-        row = self._settlement(reserved, outcome)
-        self._add_to_result(row, outcome)
+        ended = self._settlement(reserved, outcome)
+        self._add_to_result(ended, outcome)
         try:
-            self.alerts += self._desk.ledger.close(row)
+            self.alerts += self._desk.ledger.close(ended)
         except NotSent:
-            self.result.notices.append(self._say("unsettled", id=row["id"], krw=Decimal(reserved["cost_krw"])))
-        return outcome
+            self.result.notices.append(self._say("unsettled", id=reserved.id, krw=reserved.cost_krw))
+        return outcome.failure
 
-    def _settlement(self, reserved: Row, outcome: Outcome) -> Row:
-        costs = self._desk.costs
-        row = reserved | {
-            "model": without_snapshot_date(outcome.model) or self._model,
-            "outcome": outcome.failure or "ok",
-        }
+    def _settlement(self, reserved: Attempt, outcome: Outcome) -> Attempt:
+        model = without_snapshot_date(outcome.model) or self._model
+        ended = replace(reserved, model=model, outcome=str(outcome.failure or "ok"), deadline="")
         if outcome.usage is None:
-            return row
-        usd = costs.usd(outcome.usage, outcome.model, self._model, service_tier=outcome.service_tier)
-        del row["deadline"]
-        return row | {"status": "settled", **asdict(outcome.usage), **costs.ledger_fields(usd)}
+            return ended
+        usd = self._desk.costs.usd(outcome.usage, outcome.model, self._model, service_tier=outcome.service_tier)
+        return replace(ended, status="settled", cost_usd=usd, cost_krw=usd * ended.usd_krw, **asdict(outcome.usage))
 
-    def _add_to_result(self, row: Row, outcome: Outcome) -> None:
+    def _add_to_result(self, ended: Attempt, outcome: Outcome) -> None:
         result = self.result
-        result.id, result.model = row["id"], row["model"]
-        result.input_tokens += row["input_tokens"]
-        result.output_tokens += row["output_tokens"]
-        result.cost_usd += Decimal(row["cost_usd"])
-        result.cost_krw += Decimal(row["cost_krw"])
-        if row["status"] == UNSETTLED:
-            result.notices.append(self._say("unsettled", id=row["id"], krw=Decimal(row["cost_krw"])))
+        result.id, result.model, result.error_kind = ended.id, ended.model, outcome.failure
+        result.error = outcome.failure and self._explain(outcome.failure, outcome.detail)
+        result.input_tokens += ended.input_tokens
+        result.output_tokens += ended.output_tokens
+        result.cost_usd += ended.cost_usd
+        result.cost_krw += ended.cost_krw
+        if ended.status == "unsettled":
+            result.notices.append(self._say("unsettled", id=ended.id, krw=ended.cost_krw))
         if not outcome.failure:
-            result.status, result.text, result.error, result.error_kind = "ok", outcome.text, None, None
+            result.status, result.text = "ok", outcome.text
             result.notices += [self._say("truncated")] * outcome.is_truncated
             try:
                 save_answer(self._desk.vault, result)

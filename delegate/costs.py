@@ -29,10 +29,6 @@ class Costs:
         rates = self.rates(*models, service_tier=service_tier) or HIGH_DEFAULT
         return rates.cost((uncached, usage.output_tokens, usage.cache_read_tokens, usage.cache_write_tokens, 0))
 
-    def ledger_fields(self, usd: Decimal) -> dict[str, str]:
-        """As text, since a JSON number would come back as a float."""
-        return {"cost_usd": f"{usd:f}", "cost_krw": f"{usd * self.usd_krw:f}", "usd_krw": f"{self.usd_krw:f}"}
-
 
 def without_snapshot_date(model: str) -> str:
     return re.sub(r"-\d{4}-\d\d-\d\d$", "", model.removeprefix("models/"))

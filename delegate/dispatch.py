@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import partial
 
 from delegate.announcements import announce
+from delegate.attempt import Attempt
 from delegate.budget import Spending, this_month
 from delegate.call import Call
 from delegate.desk import Desk
-from delegate.ledger import Row
 from delegate.messages import NotSent
 from delegate.order import Order
 from delegate.report import summary_lines
@@ -38,7 +38,7 @@ def dispatch(order: Order, on_wait: Callable[[float], None]) -> Delivery:
     reservations = [call.reservation(deadline) for call in calls]
     desk.ledger.reserve(reservations, past_the_limit="budget" in order.consents)
 
-    def run(call: Call, reserved: Row) -> None:
+    def run(call: Call, reserved: Attempt) -> None:
         call.run(reserved, deadline)
         lines = [*summary_lines(call.result, spending_so_far(desk), desk), *call.alerts]
         announce(call.result.id, lines, is_answered=call.result.status == "ok", language=desk.say.language)

@@ -1,33 +1,29 @@
 """The ledger: a row when a request is reserved, and one when it is settled. An attempt's last row stands."""
 
-import os
-from codecs import BOM_UTF8
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from decimal import Decimal
+from itertools import chain
+from threading import RLock
 from typing import Any
 
-import orjson
 from filelock import FileLock
+from msgspec.json import Decoder
 
 from audit.jsonl import append_line, append_row, timestamp
+from audit.row_files import BLANK, json_batches_in
+from delegate.attempt import Attempt
 from delegate.budget import Spending, alerts_due, month_bounds, this_month
 from delegate.messages import Messages, NeedsConsent, NotSent, amount
 from delegate.vault import Vault, prepare_folder
 from resolver.files import reading
 
 FORMAT_VERSION = 1
-UNSETTLED = "unsettled"
 
-Row = dict[str, Any]
-
+_DECODER = Decoder(Attempt)
 _LOCK_SECONDS = 30
 _TABLE_HEAD = "| Time | ID | Model | Tokens in | Tokens out | USD | KRW | Outcome |\n|---|---|---|--:|--:|--:|--:|---|"
-
-
-def new_id() -> str:
-    return f"{datetime.now().astimezone():%Y%m%d-%H%M%S}-{os.urandom(3).hex()}"
 
 
 class Ledger:
@@ -40,18 +36,17 @@ class Ledger:
         self._limit_krw = limit_krw
         self._say = say
         self._offset = 0
-        self._attempts: dict[str, tuple[str, Decimal]] = {}  # ID to time and won
-        self._unsettled: dict[str, Row] = {}
+        self._attempts: dict[str, Attempt] = {}
         self._alerts: set[tuple[str, Decimal, int]] = set()
+        self._turn = RLock()  # for the threads of one call; the file lock is for other processes
 
-    def reserve(self, rows: Sequence[Row], *, past_the_limit: bool) -> None:
+    def reserve(self, attempts: Sequence[Attempt], *, past_the_limit: bool) -> None:
         """All or none, under one lock, so that calls in parallel cannot overshoot together."""
         with self._locked():
-            krw = sum((Decimal(row["cost_krw"]) for row in rows), Decimal(0))
-            if not past_the_limit and (objection := self.objection_to(krw)):
+            if not past_the_limit and (objection := self.objection_to(total_krw(attempts))):
                 raise NeedsConsent(objection)
-            for row in rows:
-                self._append(row)
+            for attempt in attempts:
+                self._append(attempt.as_row())
 
     def objection_to(self, krw: Decimal) -> str:
         """Why that much more needs the person's consent, or ""."""
@@ -60,43 +55,35 @@ class Ledger:
             return ""
         return self._say("confirm_budget", spent=spending.spent_krw, krw=krw, limit=self._limit_krw)
 
-    def update(self, row: Row) -> None:
+    def update(self, attempt: Attempt) -> None:
         with self._locked():
-            self._append(row)
+            self._append(attempt.as_row())
 
-    def close(self, row: Row) -> list[str]:
+    def close(self, attempt: Attempt) -> list[str]:
         """Write how an attempt ended. Returns the budget alerts that it sets off."""
         with self._locked():
-            self._append(row)
+            self._append(attempt.as_row())
             with suppress(OSError):  # the table only repeats the ledger
-                self._append_to_table(row)
-            self._catch_up()
+                self._append_to_table(attempt)
             return self._give_alerts()
 
+    def attempts(self, month: str) -> list[Attempt]:
+        start, end = month_bounds(month)
+        with self._caught_up():
+            return [attempt for attempt in self._attempts.values() if start <= attempt.timestamp < end]
+
     def spending(self, month: str) -> Spending:
-        with self._reading():
-            return self._spending(month)
+        attempts = self.attempts(month)
+        return Spending(month, len(attempts), total_krw(attempts), self._limit_krw)
 
-    def unsettled(self) -> dict[str, Row]:
-        with self._reading():
-            return dict(self._unsettled)
-
-    def attempts(self, month: str) -> list[Row]:
-        start, end = month_bounds(month)
-        with self._reading():
-            rows = {row["id"]: row for row, _ in self._rows(0) if isinstance(row, dict) and _is_attempt(row)}
-        return [row for row in rows.values() if start <= row["timestamp"] < end]
-
-    def _spending(self, month: str) -> Spending:
-        start, end = month_bounds(month)
-        amounts = [krw for time, krw in self._attempts.values() if start <= time < end]
-        return Spending(month, len(amounts), sum(amounts, Decimal(0)), self._limit_krw)
+    def unsettled(self) -> dict[str, Attempt]:
+        with self._caught_up():
+            return {key: attempt for key, attempt in self._attempts.items() if attempt.status == "unsettled"}
 
     def _give_alerts(self) -> list[str]:
         """A request still in flight will mostly cost far less than its reservation, so it sets off no alert."""
         month, now = this_month(), timestamp()
-        in_flight = (row for row in self._unsettled.values() if row["outcome"] == "sent" and row["deadline"] > now)
-        spent = self._spending(month).spent_krw - sum(Decimal(row["cost_krw"]) for row in in_flight)
+        spent = total_krw(attempt for attempt in self.attempts(month) if not attempt.is_in_flight(now))
         given = [percent for when, limit, percent in self._alerts if (when, limit) == (month, self._limit_krw)]
         due = alerts_due(spent, self._limit_krw, given)
         for percent in due:
@@ -105,78 +92,56 @@ class Ledger:
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
-        with self._failing_closed():
+        with self._caught_up():  # most of the reading is done before others have to wait
             prepare_folder(self._vault.ledger.parent)
             with FileLock(f"{self.path}.lock", timeout=_LOCK_SECONDS):
-                self._catch_up()
                 yield
 
     @contextmanager
-    def _reading(self) -> Iterator[None]:
-        with self._failing_closed():
-            self._catch_up()
-            yield
-
-    @contextmanager
-    def _failing_closed(self) -> Iterator[None]:
+    def _caught_up(self) -> Iterator[None]:
+        """Spending fails closed: any trouble with the file stops the call."""
         try:
-            yield
+            with self._turn:
+                self._read_new_rows()
+                yield
         except OSError as error:  # filelock's Timeout is one
             raise NotSent(self._say("no_ledger", path=self.path, reason=error.strerror or error)) from None
 
-    def _catch_up(self) -> None:
+    def _read_new_rows(self) -> None:
         garbled = 0
-        for row, self._offset in self._rows(self._offset):  # noqa: B020
-            try:
-                self._take(row)
-            except (LookupError, TypeError, ArithmeticError):
-                self.skipped_lines += 1
-                garbled += row is None
-        if garbled > max(len(self._attempts), 2):  # a crash tears a line; a new encoding garbles them all
-            raise NotSent(self._say("garbled_ledger", path=self.path))
-
-    def _take(self, row: Row) -> None:
-        if "alert" in row:
-            self._alerts.add((row["month"], Decimal(row["limit_krw"]), row["alert"]))
-        elif not _is_attempt(row):
-            raise TypeError
-        else:
-            self._attempts[row["id"]] = (row["timestamp"], Decimal(str(row["cost_krw"])))
-            if row["status"] == UNSETTLED:
-                self._unsettled[row["id"]] = row
-            elif row["id"] in self._unsettled:
-                del self._unsettled[row["id"]]
-
-    def _rows(self, offset: int) -> Iterator[tuple[Any, int]]:
-        """Each row from that offset on, None for a line that is not JSON, with the offset after it."""
         with suppress(FileNotFoundError), reading(self.path) as file:
-            file.seek(offset)
-            for line in file:
-                offset += len(line)
-                try:
-                    yield orjson.loads(line.removeprefix(BOM_UTF8)), offset
-                except orjson.JSONDecodeError:
-                    if line.strip():
-                        yield None, offset
+            file.seek(self._offset)
+            for row in chain.from_iterable(json_batches_in(file, _DECODER.decode)):
+                if type(row) is Attempt and row.cost_krw.is_finite():
+                    self._attempts[row.id] = row
+                elif row is not BLANK and not self._take_alert(row):
+                    self.skipped_lines += 1
+                    garbled += row is None
+            if garbled > max(len(self._attempts), 2):  # a crash tears a line; a new encoding garbles them all
+                raise NotSent(self._say("garbled_ledger", path=self.path))
+            if end := file.tell():  # a last line with no end may be a row that another process is still writing
+                file.seek(end - 1)
+                self._offset = end if file.read(1) == b"\n" else self._offset
 
-    def _append(self, row: Row) -> None:
+    def _take_alert(self, row: Any) -> bool:
+        with suppress(LookupError, TypeError, ArithmeticError):
+            self._alerts.add((row["month"], Decimal(row["limit_krw"]), row["alert"]))
+            return True
+        return False
+
+    def _append(self, row: Mapping[str, object]) -> None:
         append_row(self.path, {"v": FORMAT_VERSION, **row}, durable=True)
 
-    def _append_to_table(self, row: Row) -> None:
-        outcome = f"{row['outcome']} ({UNSETTLED})" if row["status"] == UNSETTLED else row["outcome"]
-        time = f"{datetime.fromisoformat(row['timestamp']).astimezone():%Y-%m-%d %H:%M:%S}"
-        tokens = (f"{row[name]:,}" for name in ("input_tokens", "output_tokens"))
+    def _append_to_table(self, attempt: Attempt) -> None:
         cells = (
-            time,
-            row["id"],
-            row["model"],
-            *tokens,
-            f"{Decimal(row['cost_usd']):.6f}",
-            amount(Decimal(row["cost_krw"])),
+            f"{datetime.fromisoformat(attempt.timestamp).astimezone():%Y-%m-%d %H:%M:%S}",
+            *(attempt.id, attempt.model, f"{attempt.input_tokens:,}", f"{attempt.output_tokens:,}"),
+            *(f"{attempt.cost_usd:.6f}", amount(attempt.cost_krw)),
+            attempt.outcome + " (unsettled)" * (attempt.status == "unsettled"),
         )
         head = "" if self._vault.ledger_table.exists() else f"{_TABLE_HEAD}\n"
-        append_line(str(self._vault.ledger_table), f"{head}| {' | '.join((*cells, outcome))} |")
+        append_line(str(self._vault.ledger_table), f"{head}| {' | '.join(cells)} |")
 
 
-def _is_attempt(row: Row) -> bool:
-    return "status" in row and "cost_krw" in row and "id" in row and isinstance(row.get("timestamp"), str)
+def total_krw(attempts: Iterable[Attempt]) -> Decimal:
+    return sum((attempt.cost_krw for attempt in attempts), Decimal(0))

@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from resolver.resolution import Resolution
 
 VERDICTS = ("ok", "missing", "mismatch", "unmapped")
-ACTIONS = ("none", "advised", "injected", "blocked")
 
 
 class Call:
