@@ -36,7 +36,7 @@ def _candidates(report: Report, policy: Policy, agents: Agents) -> Iterator[tupl
     if rows:
         costliest = max(rows, key=lambda row: (row["cost_usd"] or 0, row["spawns"]))
         name = shlex.quote(unmapped[agent_key(costliest["agent"])])
-        yield f"model-guard override set {name} sonnet", "maps the busiest unmapped agent"
+        yield f"model-guard override set {name} sonnet", "maps the costliest unmapped agent"
     if total["mismatch"] and not policy["block"]:
         yield "model-guard mode --block", "refuses a spawn that names the wrong model"
     if total["unguarded"] or (policy["inject"] and total["off_policy"]):

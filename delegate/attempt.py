@@ -3,32 +3,36 @@
 import os
 from datetime import datetime
 from decimal import Decimal
-from typing import Literal
 
 from msgspec import Struct, structs
 
 
-class Attempt(Struct, kw_only=True, gc=False):
-    """One request to a vendor. While it is unsettled, its costs are the reserved ones."""
+class Charge(Struct, kw_only=True, gc=False):
+    """The part of a row that the budget needs. Decoding no more than this keeps a long ledger quick."""
 
     id: str
     timestamp: str
+    cost_krw: Decimal  # the reserved cost, until it is settled
+    deadline: str = ""  # while the request is out
+
+    def is_in_flight(self, now: str) -> bool:
+        return self.deadline > now
+
+
+class Attempt(Charge, kw_only=True):
+    """One request to a vendor."""
+
     vendor: str = ""
     model: str = ""
-    status: Literal["settled", "unsettled"]
+    status: str = "settled"
     outcome: str = ""
     input_tokens: int = 0
     output_tokens: int = 0
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
     cost_usd: Decimal = Decimal(0)
-    cost_krw: Decimal
     usd_krw: Decimal = Decimal(0)
-    deadline: str = ""
     response_id: str = ""
-
-    def is_in_flight(self, now: str) -> bool:
-        return self.outcome == "sent" and self.deadline > now
 
     def as_row(self) -> dict[str, object]:
         """Money is written as text, since a JSON number would come back as a float."""

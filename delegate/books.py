@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from delegate.attempt import Attempt
-from delegate.budget import as_number
+from delegate.budget import as_number, month_bounds
 from delegate.desk import Desk
 from delegate.ledger import Ledger, total_krw
 from delegate.messages import NotSent, rounded
@@ -17,8 +17,10 @@ def usage_of(ledger: Ledger, month: str) -> dict[str, Any]:
     spending = ledger.spending(month)
     skipped_lines = ledger.skipped_lines
     by_model: dict[str, list[Attempt]] = {}
-    for attempt in ledger.attempts(month):
-        by_model.setdefault(attempt.model, []).append(attempt)
+    every_attempt, (start, end) = ledger.attempts(), month_bounds(month)
+    for attempt in every_attempt:
+        if start <= attempt.timestamp < end:
+            by_model.setdefault(attempt.model, []).append(attempt)
     models = [
         {
             "model": model,
@@ -33,7 +35,8 @@ def usage_of(ledger: Ledger, month: str) -> dict[str, Any]:
     unsettled = [
         {name: getattr(attempt, name) for name in ("id", "timestamp", "model", "outcome", "response_id")}
         | {"cost_krw": as_number(rounded(attempt.cost_krw))}
-        for attempt in ledger.unsettled().values()
+        for attempt in every_attempt
+        if attempt.status == "unsettled"
     ]
     figures = {"month": month, "calls": spending.calls, **spending.as_json()}
     return figures | {"models": models, "unsettled": unsettled, "skipped_lines": skipped_lines}
@@ -41,7 +44,8 @@ def usage_of(ledger: Ledger, month: str) -> dict[str, Any]:
 
 def settle_by_hand(desk: Desk, call_id: str, krw: Decimal) -> list[str]:
     """Returns the budget alerts that this sets off."""
-    if not (attempt := desk.ledger.unsettled().get(call_id)):
+    attempt = next((attempt for attempt in desk.ledger.attempts() if attempt.id == call_id), None)
+    if not attempt or attempt.status != "unsettled":
         raise NotSent(desk.say("not_unsettled", id=call_id))
     usd = round(krw / (attempt.usd_krw or desk.costs.usd_krw), 6)
     settled = replace(attempt, status="settled", outcome="settled_by_hand", cost_krw=krw, cost_usd=usd, deadline="")

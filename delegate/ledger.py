@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from decimal import Decimal
 from itertools import chain
+from operator import attrgetter
 from threading import RLock
 from typing import Any
 
@@ -12,8 +13,8 @@ from filelock import FileLock
 from msgspec.json import Decoder
 
 from audit.jsonl import append_line, append_row, timestamp
-from audit.row_files import BLANK, json_batches_in
-from delegate.attempt import Attempt
+from audit.row_files import BLANK, json_batches, json_batches_in
+from delegate.attempt import Attempt, Charge
 from delegate.budget import Spending, alerts_due, month_bounds, this_month
 from delegate.messages import Messages, NeedsConsent, NotSent, amount
 from delegate.vault import Vault, prepare_folder
@@ -21,7 +22,7 @@ from resolver.files import reading
 
 FORMAT_VERSION = 1
 
-_DECODER = Decoder(Attempt)
+_DECODER = Decoder(Charge)
 _LOCK_SECONDS = 30
 _TABLE_HEAD = "| Time | ID | Model | Tokens in | Tokens out | USD | KRW | Outcome |\n|---|---|---|--:|--:|--:|--:|---|"
 
@@ -36,7 +37,7 @@ class Ledger:
         self._limit_krw = limit_krw
         self._say = say
         self._offset = 0
-        self._attempts: dict[str, Attempt] = {}
+        self._charges: dict[str, Charge] = {}
         self._alerts: set[tuple[str, Decimal, int]] = set()
         self._turn = RLock()  # for the threads of one call; the file lock is for other processes
 
@@ -67,23 +68,25 @@ class Ledger:
                 self._append_to_table(attempt)
             return self._give_alerts()
 
-    def attempts(self, month: str) -> list[Attempt]:
+    def spending(self, month: str) -> Spending:
+        charges = self._charges_in(month)
+        return Spending(month, len(charges), total_krw(charges), self._limit_krw)
+
+    def attempts(self) -> list[Attempt]:
+        """Each in full, from every month."""
+        with self._caught_up():
+            rows = chain.from_iterable(json_batches(self.path, Decoder(Attempt).decode)) if self._charges else ()
+            return list({row.id: row for row in rows if type(row) is Attempt and row.id in self._charges}.values())
+
+    def _charges_in(self, month: str) -> list[Charge]:
         start, end = month_bounds(month)
         with self._caught_up():
-            return [attempt for attempt in self._attempts.values() if start <= attempt.timestamp < end]
-
-    def spending(self, month: str) -> Spending:
-        attempts = self.attempts(month)
-        return Spending(month, len(attempts), total_krw(attempts), self._limit_krw)
-
-    def unsettled(self) -> dict[str, Attempt]:
-        with self._caught_up():
-            return {key: attempt for key, attempt in self._attempts.items() if attempt.status == "unsettled"}
+            return [charge for charge in self._charges.values() if start <= charge.timestamp < end]
 
     def _give_alerts(self) -> list[str]:
         """A request still in flight will mostly cost far less than its reservation, so it sets off no alert."""
         month, now = this_month(), timestamp()
-        spent = total_krw(attempt for attempt in self.attempts(month) if not attempt.is_in_flight(now))
+        spent = total_krw(charge for charge in self._charges_in(month) if not charge.is_in_flight(now))
         given = [percent for when, limit, percent in self._alerts if (when, limit) == (month, self._limit_krw)]
         due = alerts_due(spent, self._limit_krw, given)
         for percent in due:
@@ -112,12 +115,12 @@ class Ledger:
         with suppress(FileNotFoundError), reading(self.path) as file:
             file.seek(self._offset)
             for row in chain.from_iterable(json_batches_in(file, _DECODER.decode)):
-                if type(row) is Attempt and row.cost_krw.is_finite():
-                    self._attempts[row.id] = row
+                if type(row) is Charge and row.cost_krw.is_finite():
+                    self._charges[row.id] = row
                 elif row is not BLANK and not self._take_alert(row):
                     self.skipped_lines += 1
                     garbled += row is None
-            if garbled > max(len(self._attempts), 2):  # a crash tears a line; a new encoding garbles them all
+            if garbled > max(len(self._charges), 2):  # a crash tears a line; a new encoding garbles them all
                 raise NotSent(self._say("garbled_ledger", path=self.path))
             if end := file.tell():  # a last line with no end may be a row that another process is still writing
                 file.seek(end - 1)
@@ -143,5 +146,5 @@ class Ledger:
         append_line(str(self._vault.ledger_table), f"{head}| {' | '.join(cells)} |")
 
 
-def total_krw(attempts: Iterable[Attempt]) -> Decimal:
-    return sum((attempt.cost_krw for attempt in attempts), Decimal(0))
+def total_krw(charges: Iterable[Charge]) -> Decimal:
+    return sum(map(attrgetter("cost_krw"), charges), Decimal(0))

@@ -184,8 +184,11 @@ skipped_lines:
   ko: "장부에서 읽을 수 없는 줄 {count}개를 건너뛰었습니다: {path}"
   en: "Skipped {count} unreadable lines of {path}"
 models_columns:
-  ko: "모델|부르는 말|입력 $/M|출력 $/M|종료 → 후속"
-  en: "Model|Say|In $/M|Out $/M|Retires → successor"
+  ko: "모델|부르는 말|입력 $/M|출력 $/M"
+  en: "Model|Say|In $/M|Out $/M"
+retirement_columns:
+  ko: "모델|종료일|후속 모델"
+  en: "Model|Retires|Successor"
 key_present:
   ko: "{variable}: 있음"
   en: "{variable}: present"

@@ -80,14 +80,14 @@ def models(as_json: bool) -> None:
         phrases = [vendor] * (routes["vendors"][vendor]["default"] == name) + model["names"]
         phrases += [f"{vendor} {variant}" for variant in model["variants"]]
         listed.append({"model": name, **model, "input_usd_mtok": prices[0], "output_usd_mtok": prices[1]})
-        ending = " → ".join(filter(None, (model["retires"], model["successor"])))
-        rows.append(
-            [name, phrases[0] if phrases else "", *("?" if price is None else str(price) for price in prices), ending]
-        )
+        rows.append([name, ", ".join(phrases[:2]), *("?" if price is None else str(price) for price in prices)])
     if as_json:
         say_json({"models": listed, "keys": {vendor: bool(desk.keys.find(vendor)) for vendor in VARIABLES}})
         return
-    say_table(desk.say("models_columns").split("|"), rows, text_columns=5)
+    say_table(desk.say("models_columns").split("|"), rows, text_columns=2)
+    say()
+    ending = [[model["model"], model["retires"], model["successor"]] for model in listed if model["retires"]]
+    say_table(desk.say("retirement_columns").split("|"), ending, text_columns=3)
     say()
     _show_keys(desk)
 
