@@ -23,11 +23,14 @@ def write_row(project: Project, log: str, row: Mapping[str, object]) -> None:
     append_row(os.path.join(prepare_folder(project), log), {"timestamp": timestamp(), **row, "v": FORMAT_VERSION})
 
 
-def prepare_folder(project: Project) -> str:
+def is_plain(project: Project) -> bool:
     """A cloned repository could aim either folder at any other, so neither may be a symlink."""
-    for folder in (os.path.dirname(project.logs), project.logs):
-        if os.path.islink(folder):
-            raise OSError(errno.ELOOP, "A log folder must not be a symlink", folder)
+    return not any(map(os.path.islink, (os.path.dirname(project.logs), project.logs)))
+
+
+def prepare_folder(project: Project) -> str:
+    if not is_plain(project):
+        raise OSError(errno.ELOOP, "A log folder must not be a symlink", project.logs)
     ignore_file = os.path.join(project.logs, ".gitignore")
     if not os.path.lexists(ignore_file):
         os.makedirs(project.logs, exist_ok=True)

@@ -1,6 +1,7 @@
 """What a hook costs as a whole process."""
 
 import json
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import yaml
 
 from benchmarks.generate import Sessions, write_rows
-from benchmarks.measure import Command, Result, median_seconds, peak_megabytes, ratio
+from benchmarks.measure import UNIQUE, Command, Result, median_seconds, peak_megabytes, ratio
 from resolver.layers import GROUPS, MATRIX
 from tests.support.sandbox import BIN, LLM, PROJECT_FILE, WORKFLOW, Sandbox
 
@@ -32,10 +33,16 @@ def _event(box: Sandbox, program: str, name: str, **fields: object) -> Command:
 def whole_process(box: Sandbox) -> Iterator[Result]:
     transcript = box.top / "session.jsonl"
     write_rows(transcript, Sessions(box.claude_folder, box.project).turns(300, "fable"))
+    os.utime(transcript, (0, 0))  # nobody is writing it, so no hook waits for a flush
 
-    def spawn(agent: str, tool_use_id: str = "toolu_1") -> Command:
+    def spawn(agent: str) -> Command:
         call = {"description": "Look around", "prompt": "Find the cart's total. " * 80, "subagent_type": agent}
-        fields = {"tool_name": "Agent", "tool_input": call, "tool_use_id": tool_use_id, "model": "claude-fable-5-2"}
+        fields = {
+            "tool_name": "Agent",
+            "tool_input": call,
+            "tool_use_id": f"toolu_{UNIQUE}",
+            "model": "claude-fable-5-2",
+        }
         return _event(box, "agent-model-guard", "PreToolUse", transcript_path=str(transcript), **fields)
 
     def compare(cases: dict[str, Command]) -> Iterator[Result]:

@@ -10,6 +10,8 @@ from statistics import median
 
 from tests.support.sandbox import Sandbox
 
+UNIQUE = "<unique>"  # in a command's stdin, becomes another text at each run
+
 
 @dataclass(frozen=True)
 class Command:
@@ -63,7 +65,7 @@ def peak_megabytes(box: Sandbox, command: Command) -> float:
 def _seconds(box: Sandbox, command: Command) -> float:
     started = time.perf_counter()
     with box.start(*command.words, env=command.env) as process:
-        _, errors = process.communicate(command.stdin)
+        _, errors = process.communicate(command.stdin.replace(UNIQUE.encode(), str(started).encode()))
     seconds = time.perf_counter() - started
     if process.returncode:
         raise RuntimeError(f"{command.words[0]} failed: {errors.decode()}")

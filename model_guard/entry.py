@@ -48,6 +48,9 @@ def _run_hook(module: str) -> None:
 
 
 def _prepare_command() -> None:
+    import gc
+
+    gc.set_threshold(200_000)  # SDK imports and long logs make many objects and few cycles
     _demote_pythonpath()
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):

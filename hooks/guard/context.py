@@ -26,7 +26,9 @@ class Context:
         self.project = Project(event.folder())
         self.agents = Agents(self.project)
         self.session_id = event.detail("session_id")
-        self.notes = SessionNotes(self.session_id, spare_folder=self.project.logs)
+        self.notes = SessionNotes(
+            self.session_id, spare_folder=self.project.logs if logs.is_plain(self.project) else ""
+        )
         self._messages: list[str] = []
 
     @cached_property

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
     from hooks.guard.context import Context
 
-_TAIL_BYTES = 1024 * 1024
+_TAIL_BYTES = 512 * 1024
 _FLUSH_SECONDS = 0.3  # the client writes its transcripts about every 0.1 s
 _UNAVAILABLE = ("model_not_found", "http 404", "http 403", "model identifier", "selected model", "access to the model")
 _UNRELATED = ("interrupt", "doesn't want to proceed", "agent type", "concurrent", "worktree")

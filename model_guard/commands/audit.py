@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 from typing import TYPE_CHECKING, Any
 
@@ -35,7 +34,6 @@ _paths_argument = click.argument("paths", nargs=-1, type=click.Path(readable=Fal
 @click.group(cls=Commands)
 def audit() -> None:
     """See which models your subagents really ran on, and what drift cost."""
-    gc.disable()  # millions of short-lived rows, and no cycles among them
 
 
 @audit.command()

@@ -86,7 +86,9 @@ def models(as_json: bool) -> None:
         return
     say_table(desk.say("models_columns").split("|"), rows, text_columns=2)
     say()
-    ending = [[model["model"], model["retires"], model["successor"]] for model in listed if model["retires"]]
+    ending = [
+        [name, model["retires"], model["successor"]] for name, model in routes["models"].items() if model["retires"]
+    ]
     say_table(desk.say("retirement_columns").split("|"), ending, text_columns=3)
     say()
     _show_keys(desk)
