@@ -1,0 +1,80 @@
+"""The package as users install it, in new environments outside the checkout."""
+
+import os
+import subprocess
+import sys
+import tarfile
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from tests.support.client import spawn, workflow
+from tests.support.loopback import Response, serve
+from tests.support.sandbox import BIN
+
+ROOT = Path(__file__).parents[1]
+
+
+def uv(*arguments, env=None):
+    """With this machine's own environment, which knows how to reach its package index."""
+    command = [BIN / "uv", *arguments, "--python", sys.executable]
+    done = subprocess.run(command, env=os.environ | (env or {}), capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+
+
+def wheel_with_the_oldest_dependencies(box, dist):
+    environment = box.top / "환경 1"
+    uv("venv", environment)
+    (wheel,) = dist.glob("*.whl")
+    pins = [requirement.replace(">=", "==") for requirement in lower_bounds()]
+    subprocess.run([BIN / "uv", "pip", "install", "-q", "-p", environment, f"{wheel}[otlp]", *pins], check=True)
+    return environment / "bin"
+
+
+def lower_bounds():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    requirements = project["dependencies"] + project["optional-dependencies"]["otlp"]
+    assert all(">=" in requirement for requirement in requirements)
+    return requirements
+
+
+def tool_from_a_git_url(box, dist):
+    with tarfile.open(next(dist.glob("*.tar.gz"))) as sdist:
+        sdist.extractall(box.top / "source", filter="data")
+    (source,) = (box.top / "source").iterdir()
+    for command in (
+        ["init"],
+        ["add", "."],
+        ["-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "-m", "x"],
+    ):
+        box.run("git", *command, cwd=source)
+    folders = {"UV_TOOL_DIR": str(box.top / "내 도구"), "UV_TOOL_BIN_DIR": str(box.top / "links")}
+    uv(
+        "tool",
+        "install",
+        "-c",
+        ROOT / "constraints.txt",
+        f"agent-model-guard[otlp] @ git+{source.as_uri()}",
+        env=folders,
+    )
+    return box.top / "links"
+
+
+@pytest.mark.parametrize("install", [wheel_with_the_oldest_dependencies, tool_from_a_git_url])
+def test_a_fresh_installation_does_every_job(box, claude, vendors, install):
+    uv("build", ROOT, "--out-dir", box.top / "dist")  # an sdist, and the wheel from that
+    box.env["PATH"] = box.env["PATH"].replace(str(BIN), str(install(box, box.top / "dist")))
+
+    assert "$6.72" in box.run("model-guard", "demo").out
+    box.run("model-guard", "init", "--inject")
+    session = claude.run(spawn("Explore", "called"), workflow(("scripted", {"agentType": "Explore"})))
+    assert {session.served("called"), session.served("scripted")} == {("sonnet", "low")}
+    assert str(BIN) not in box.read(".claude/settings.local.json")
+    assert {line.split()[0] for line in box.run("model-guard", "doctor").out.splitlines()} == {"ok"}
+    assert "Cost by agent" in box.run("audit", "report", "--format", "html").out
+    assert "gemini-3.1-pro-preview" in box.run("delegate", "models").out
+    results = vendors.send("--vendor", "both", "--confirm", "parallel", "--json").json["results"]
+    assert [result["cost_usd"] for result in results] == [0.016392, 0.0066]
+    with serve(lambda _: Response()) as url:
+        assert "Exported 4 rows" in box.run("audit", "export", "--otlp", url).err
