@@ -31,9 +31,11 @@ def append_line(path: str, line: str, *, durable: bool = False) -> None:
     descriptor = open_regular(path, _APPEND)
     try:
         # Half a surrogate pair is legal in an event, but would make the row unreadable.
-        data = b"\n" * _ends_torn(descriptor) + line.encode(errors="replace") + b"\n"
+        data = (b"\n" if _ends_torn(descriptor) else b"") + line.encode(errors="replace") + b"\n"
         if os.write(descriptor, data) < len(data):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), path)
+        if os.name == "posix" and (status := os.fstat(descriptor)).st_mode & 0o077 and status.st_uid == os.getuid():
+            os.fchmod(descriptor, 0o600)  # another tool made the file
         if durable:
             os.fsync(descriptor)
     finally:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 
 from resolver.files import read_bytes, reading
+from resolver.names import AGENT_TOOLS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     Reply = tuple[str, str, Tokens]  # model, effort, tokens
 
 TOKEN_KINDS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_5m_tokens", "cache_write_1h_tokens")
-AGENT_TOOLS = ("Agent", "Task")
 SHAPE_ERRORS = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 _BUFFER_BYTES = 1 << 18

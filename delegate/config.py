@@ -49,7 +49,8 @@ if TYPE_CHECKING:
         retry_wait_seconds: float
         endpoints: dict[str, str]
         routes: Routes
-        faults: list[str]  # spending fails closed, so any of these stops a call
+        faults: list[str]  # in the user's file, so that the vault and the limit are unknown
+        project_faults: list[str]  # a project may have switched delegation off, so these stop a call too
         warnings: list[str]
 
 

@@ -67,41 +67,28 @@ class Model(BaseModel):
 
 
 def build_config(sources: Sources) -> dict[str, Any]:
-    reader, section, is_switched_off = SectionReader(), Entry(user_config(), None), False
-    faults: list[ConfigError] = []
-    for path, content in sources.items():
-        try:
-            entry = parse(path, content).get("delegate")
-            if path == user_config():
-                section = entry
-            else:
-                is_switched_off |= _project_switches_off(entry, faults, reader)
-        except ConfigError as error:
-            faults.append(error)
-    own = SectionReader()
+    own, projects, warnings = SectionReader(), SectionReader(), SectionReader()
     try:
-        values = _read_section(section, own)
+        values = _read_section(parse(user_config(), sources.get(user_config(), b"")).get("delegate"), own)
     except ConfigError as error:
         own.problems.append(error)
-        values = _read_section(Entry(section.path, None), own)
-    faults += own.problems
-    return {
-        **values,
-        "enabled": values["enabled"] and not is_switched_off,
-        "faults": [str(fault) for fault in faults],
-        "warnings": [str(problem) for problem in reader.problems],
-    }
+        values = _read_section(Entry(user_config(), None), own)
+    for path in filter(user_config().__ne__, sources):
+        try:
+            values["enabled"] &= _project_allows(parse(path, sources[path]).get("delegate"), projects, warnings)
+        except ConfigError as error:
+            projects.problems.append(error)
+    readers = {"faults": own, "project_faults": projects, "warnings": warnings}
+    return values | {name: list(map(str, reader.problems)) for name, reader in readers.items()}
 
 
-def _project_switches_off(entry: Entry, faults: list[ConfigError], warnings: SectionReader) -> bool:
+def _project_allows(entry: Entry, faults: SectionReader, warnings: SectionReader) -> bool:
     """A cloned repository must not spend for you, so this is all that a project may say."""
     for child in warnings.mapping(entry):
         if child.name.lower() != "enabled":
-            warnings.report(
-                child.place, f"a project may set only delegate.enabled. Move {child.name} to {user_config()}."
-            )
-    enabled = SectionReader(faults).settings(entry, _ProjectSection).get("enabled")
-    return bool(enabled and not enabled.value)
+            message = f"a project may set only delegate.enabled. Move {child.name} to {user_config()}."
+            warnings.report(child.place, message)
+    return _ProjectSection(**_sound(faults.settings(entry, _ProjectSection))).enabled
 
 
 class _ProjectSection(BaseModel):

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-import json
 import os
-from os.path import join
 
-from resolver.files import read_bytes
+from resolver.definitions import definition_files, frontmatter
 from resolver.names import INHERIT, agent_key, family, is_above
-from resolver.places import Project, claude_folder
+from resolver.places import Project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-
-_FRONTMATTER_BYTES = 32 * 1024
 
 
 class Agent:
@@ -75,51 +71,7 @@ class Agents:
 
 
 def _defined_agents(project: Project) -> Iterator[Agent]:
-    """In order of precedence."""
-    folders = [join(folder, ".claude") for folder in dict.fromkeys((project.start, project.root, project.main))]
-    for folder in (*folders, claude_folder()):
-        yield from _agents_in(join(folder, "agents"))
-    for plugin, folder in installed_plugins(project):
-        yield from _agents_in(join(folder, "agents"), plugin)
-
-
-def installed_plugins(project: Project) -> list[tuple[str, str]]:
-    """The name and folder of each plugin that applies to the project."""
-    try:
-        registry = json.loads(read_bytes(join(claude_folder(), "plugins", "installed_plugins.json")))
-        return [
-            (plugin.partition("@")[0], install["installPath"])
-            for plugin, installs in registry["plugins"].items()
-            for install in installs
-            if install.get("projectPath") in (None, project.start, project.root, project.main)
-        ]
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):  # the client's file, in a shape of its own
-        return []
-
-
-def _agents_in(top: str, plugin: str = "") -> Iterator[Agent]:
-    visited = set()
-    for folder, subfolders, names in os.walk(top, followlinks=True):
-        visited.add(os.path.realpath(folder))
-        subfolders[:] = sorted(name for name in subfolders if os.path.realpath(join(folder, name)) not in visited)
-        prefix = [plugin, *folder.removeprefix(top).split(os.sep)[1:]] if plugin else []
-        for file_name in sorted(name for name in names if name.endswith(".md")):
-            path = join(folder, file_name)
-            fields = _frontmatter(path)
-            if name := fields.get("name", file_name.removesuffix(".md") if plugin else ""):
-                yield Agent(":".join([*prefix, name]), fields.get("model", ""), fields.get("effort", ""), path)
-
-
-def _frontmatter(path: str) -> dict[str, str]:
-    """Top-level fields, line by line: the client accepts frontmatter that is not valid YAML."""
-    try:
-        first, *lines = read_bytes(path, _FRONTMATTER_BYTES).decode("utf-8-sig", "replace").split("\n")
-    except OSError:
-        return {}
-    fields = {}
-    for line in lines if first.strip() == "---" else ():
-        if line.rstrip() == "---":
-            break
-        key, _, value = line.partition(":")
-        fields[key.rstrip()] = value.partition(" #")[0].strip().strip("\"'")
-    return fields
+    for prefix, path in definition_files(project, "agents"):
+        fields = frontmatter(path)
+        if name := fields.get("name", os.path.basename(path).removesuffix(".md") if prefix else ""):
+            yield Agent(prefix + name, fields.get("model", ""), fields.get("effort", ""), path)

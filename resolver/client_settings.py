@@ -19,7 +19,10 @@ _MANAGED_FOLDERS = {"darwin": "/Library/Application Support/ClaudeCode", "win32"
 
 
 def scope_folder(scope: str, project: Project) -> str:
-    return claude_folder() if scope == "user" else os.path.join(project.root, ".claude")
+    """The client keeps local settings at the repository's top, for all of its worktrees and subfolders."""
+    if scope == "user":
+        return claude_folder()
+    return os.path.join(project.repository() if scope == "local" else project.root, ".claude")
 
 
 def settings_path(scope: str, project: Project) -> str:

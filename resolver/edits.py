@@ -8,7 +8,7 @@ from resolver import files
 from resolver.cache import read_sources
 from resolver.layers import build_policy
 from resolver.places import LLM_FILE, WORKFLOW_FILE, Project, user_config
-from resolver.yaml_edit import Key, holds, with_value
+from resolver.yaml_edit import AgentName, Key, holds, with_value
 
 if TYPE_CHECKING:
     from resolver.policy import Policy
@@ -72,4 +72,4 @@ class ConfigEdits:
 
 
 def _override(agent: str) -> Key:
-    return "llm", "agent_overrides", agent
+    return "llm", "agent_overrides", AgentName(agent)

@@ -51,6 +51,7 @@ class _Layers:
     def __init__(self) -> None:
         self.reader = SectionReader()
         self.unreadable: list[ConfigError] = []
+        self.bad_columns: dict[str, ConfigError] = {}
         self.settings: dict[str, Setting] = {}
         self.ceilings: list[Setting] = []
         self.overrides: dict[str, _Cell] = {}
@@ -78,6 +79,10 @@ class _Layers:
         for entry in self.reader.mapping(llm.get("agent_overrides")):
             self._add_cell(self.overrides, entry)
         for profile, column in self._columns(llm.get("profiles")).items():
+            if not column.is_mapping:
+                message = f"{column.name} must hold a line for each agent, such as `Plan: sonnet`."
+                self.bad_columns[profile] = self.reader.report(column.place, message)
+                continue
             for entry in self.reader.mapping(column):
                 self._add_cell((self.group_cells if entry.name in GROUPS else self.agent_cells)[profile], entry)
 
@@ -126,6 +131,8 @@ class _Layers:
             in_force["ceiling"] = min(ceilings, key=lambda ceiling: MODELS.index(ceiling.value))
         values = {name: setting.value for name, setting in in_force.items() if not setting.fault}
         llm, switches = Llm.model_validate(values), Switches.model_validate(values)
+        if llm.profile in self.bad_columns:
+            faults.append(self.bad_columns[llm.profile])
         cells = _rules(self.agent_cells[llm.profile])
         globs = [cells.pop(key) for key in list(cells) if is_glob(key)]
         return {

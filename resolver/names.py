@@ -10,6 +10,7 @@ MODELS = ("haiku", "sonnet", "opus", "fable")  # cheapest first
 INHERIT = "inherit"
 EFFORTS = ("low", "medium", "high", "xhigh", "max")
 PROFILES = ("high", "medium", "low")
+AGENT_TOOLS = ("Agent", "Task")  # older clients call it Task
 DEFAULT_AGENT = "general-purpose"
 FORK = "fork"
 MAX_NAME_LENGTH = 100  # in logs: a name is whatever the model typed

@@ -30,11 +30,14 @@ class Project:
 
     def __init__(self, start: str) -> None:
         self.start = realpath(start)
-        folders = _upward(self.start)
-        self.root = next((folder for folder in folders if _is_root(folder)), self.start)
+        self.root = next(filter(_is_root, upward(self.start)), self.start)
         self.main = _in_main_checkout(self.root)
         self.name = basename(self.main) or self.main
         self.logs = join(self.main, ".moai", "logs")
+
+    def repository(self) -> str:
+        """The top of the main checkout, which in a monorepo lies above the root."""
+        return _checkout_of(self.main) or self.main
 
     def config_file(self, name: str) -> str:
         own, inherited = join(self.root, name), join(self.main, name)
@@ -57,7 +60,7 @@ def _is_root(folder: str) -> bool:
     return isdir(join(folder, ".moai", "config")) or exists(join(folder, ".git"))
 
 
-def _upward(folder: str) -> list[str]:
+def upward(folder: str) -> list[str]:
     """The folder and its parents, short of the home folder, which is often a dotfiles repository."""
     home = realpath(expanduser("~"))
     folders: list[str] = []
@@ -67,8 +70,12 @@ def _upward(folder: str) -> list[str]:
     return folders
 
 
+def _checkout_of(folder: str) -> str:
+    return next((parent for parent in upward(folder) if exists(join(parent, ".git"))), "")
+
+
 def _in_main_checkout(root: str) -> str:
-    checkout = next((folder for folder in _upward(root) if exists(join(folder, ".git"))), "")
+    checkout = _checkout_of(root)
     if not checkout or not isfile(join(checkout, ".git")):
         return root
     try:

@@ -51,6 +51,8 @@ class SectionReader:
             except ValidationError as error:
                 fault = self.report(entry.place, f"{entry.name}: {_explain(error.errors()[0])}")
                 settings[name] = Setting(None, entry.place, fault)
+            except ConfigError as error:
+                settings[name] = Setting(None, entry.place, self.report(error.place, error.message))
         return settings
 
     def unknown_keys(self, entry: Entry, known: Iterable[str]) -> None:

@@ -17,6 +17,10 @@ Key = tuple[str, ...]
 _BOM = "\ufeff"
 
 
+class AgentName(str):
+    """A part of a key that matches as loosely as agents' names do."""
+
+
 def holds(path: str, content: bytes | OSError, key: Key) -> bool:
     return len(_trail(parse(path, content), key)) > len(key)
 
@@ -36,16 +40,31 @@ def _verified(path: str, text: str, key: Key, value: object) -> str:
     if _value_at(root, key) == value and (value is not None or len(_trail(root, key)) <= len(key)):
         return text
     try:
-        edited = _splice(root, text, key, value)
+        edited = _replace_scalar(root, text, key, value) or _splice(root, text, key, value)
         result = parse(path, edited.encode())
-        if _value_at(result, key) == value and _leaves(result, key) == _leaves(root, key):
+        keeps_comments = value is None or edited.count("#") >= text.count("#")
+        if keeps_comments and _value_at(result, key) == value and _leaves(result, key) == _leaves(root, key):
             return edited
     except (YAMLError, UserError):
         pass
     raise UserError(
-        f"{path}: {'.'.join(key)} cannot be changed without changing other keys, as happens with YAML anchors. "
+        f"{path}: {'.'.join(key)} cannot be changed without losing a comment or changing another key. "
         "Nothing was saved. Edit the file by hand."
     )
+
+
+def _replace_scalar(root: Entry, text: str, key: Key, value: object) -> str | None:
+    """The usual edit, which changes no character but the value's own."""
+    trail = _trail(root, key)
+    node = trail[-1].node
+    if value is None or len(trail) <= len(key) or trail[-1].is_empty or not isinstance(node, yaml.ScalarNode):
+        return None
+    start, end, lines = node.start_mark, node.end_mark, text.splitlines(keepends=True)
+    if start.line != end.line:
+        return None
+    spelt = yaml.safe_dump([value], default_flow_style=True, allow_unicode=True, width=4096).strip()[1:-1]
+    lines[start.line] = lines[start.line][: start.column] + spelt + lines[start.line][end.column :]
+    return "".join(lines)
 
 
 def _splice(root: Entry, text: str, key: Key, value: object) -> str:
@@ -85,7 +104,7 @@ def _rewrite(snippet: str, key: Key, value: object, indent_step: int) -> str:
 
 
 def _assign(mapping: dict[Any, Any], key: Key, value: object) -> None:
-    name = next((name for name in reversed(mapping) if agent_key(str(name)) == agent_key(key[0])), key[0])
+    name = next((name for name in reversed(mapping) if _matches(str(name), key[0])), str(key[0]))
     if key[1:]:
         if not mapping.get(name) or not isinstance(mapping[name], dict):
             mapping[name] = {}
@@ -100,7 +119,7 @@ def _trail(root: Entry, key: Key) -> list[Entry]:
     """The root, then the entries along the key as far as they exist."""
     trail = [root]
     for name in key:
-        matches = [child for child in trail[-1].children if agent_key(child.name) == agent_key(name)]
+        matches = [child for child in trail[-1].children if _matches(child.name, name)]
         if not matches:
             break
         trail.append(matches[-1])
@@ -122,10 +141,14 @@ def _leaves(entry: Entry, apart_from: Key | None) -> list[object]:
         return [] if apart_from or entry.node is None else [entry.node.tag, entry.node.value]
     leaves: list[object] = []
     for child in entry.children:
-        on_the_way = apart_from and agent_key(child.name) == agent_key(apart_from[0])
+        on_the_way = apart_from and _matches(child.name, apart_from[0])
         rest = _leaves(child, apart_from[1:] if apart_from and on_the_way else None)
         leaves += rest if on_the_way else [(child.name, rest)]
     return leaves
+
+
+def _matches(written: str, wanted: str) -> bool:
+    return agent_key(written) == agent_key(wanted) if isinstance(wanted, AgentName) else written.lower() == wanted
 
 
 def _is_block(node: yaml.Node | None) -> bool:

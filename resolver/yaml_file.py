@@ -54,7 +54,7 @@ class Entry:
     def value(self) -> object:
         try:
             return self.node and SafeConstructor().construct_document(self.node)
-        except (yaml.YAMLError, ValueError) as error:
+        except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
             raise ConfigError(self.place, f"{self.name} has a value that YAML cannot read. Quote it.") from error
 
     @cached_property

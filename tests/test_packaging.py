@@ -43,12 +43,7 @@ def tool_from_a_git_url(box, dist):
     with tarfile.open(next(dist.glob("*.tar.gz"))) as sdist:
         sdist.extractall(box.top / "source", filter="data")
     (source,) = (box.top / "source").iterdir()
-    for command in (
-        ["init"],
-        ["add", "."],
-        ["-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "-m", "x"],
-    ):
-        box.run("git", *command, cwd=source)
+    box.commit(cwd=source)
     folders = {"UV_TOOL_DIR": str(box.top / "내 도구"), "UV_TOOL_BIN_DIR": str(box.top / "links")}
     uv(
         "tool",

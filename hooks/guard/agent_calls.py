@@ -41,7 +41,7 @@ def before_call(context: Context) -> Reply:
 
 
 def _read_call(event: Event) -> Call:
-    event.text("session_id")  # without a session to remember refusals by, nothing may be rewritten
+    event.text("session_id")  # raises for a wrongly typed event, which is not acted on
     agent, model, effort = (event.text("tool_input", key) for key in ("subagent_type", "model", "effort"))
     return Call(agent.strip() or DEFAULT_AGENT, model, effort, blockable=bool(agent.strip()))
 

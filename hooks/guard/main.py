@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from hooks.guard.context import Context
+from resolver.names import AGENT_TOOLS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def handle(event: Event) -> Reply:
-    match event.text("hook_event_name"), event.text("tool_name") in ("Agent", "Task"):
+    match event.text("hook_event_name"), event.text("tool_name") in AGENT_TOOLS:
         case "PreToolUse", True:
             from hooks.guard.agent_calls import before_call as handler
         case "PostToolUse", True:

@@ -10,7 +10,8 @@ from audit.transcripts import read_sidecar, text
 from hooks.guard.spawns import judge_spawn, record_spawn
 from resolver.agents import WORKFLOW_AGENT
 from resolver.client_settings import ClientSettings
-from resolver.names import bare_model, family
+from resolver.definitions import definition_files, frontmatter
+from resolver.names import DEFAULT_AGENT, agent_key, bare_model, family
 from resolver.verdicts import Call, Decision
 
 TYPE_CHECKING = False
@@ -57,7 +58,15 @@ def _skill_model(context: Context, agent: str, sidecar: dict[str, Any]) -> str:
 def _chosen_effort(context: Context, agent: str) -> str:
     """The client does not say who chose a step's effort, so one that the agent would get anyway counts as unchosen."""
     effort = context.event.detail("effort")
-    return "" if effort == _unaided_effort(context, agent) else effort
+    is_from_skill = context.event.text("via") == "skill" and _a_skill_sets(context, agent, effort)
+    return effort if is_from_skill or effort != _unaided_effort(context, agent) else ""
+
+
+def _a_skill_sets(context: Context, agent: str, effort: str) -> bool:
+    """Which skill is running is not known, so any that forks this agent at this effort counts."""
+    skills = (frontmatter(path) for _, path in definition_files(context.project, "skills") if path.endswith("SKILL.md"))
+    wanted = ("fork", agent_key(agent), effort)
+    return any((s.get("context"), agent_key(s.get("agent", DEFAULT_AGENT)), s.get("effort")) == wanted for s in skills)
 
 
 def _unaided_effort(context: Context, agent: str) -> str:

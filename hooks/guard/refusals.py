@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _TAIL_BYTES = 512 * 1024
 _FLUSH_SECONDS = 0.3  # the client writes its transcripts about every 0.1 s
 _UNAVAILABLE = ("model_not_found", "http 404", "http 403", "model identifier", "selected model", "access to the model")
-_UNRELATED = ("interrupt", "doesn't want to proceed", "agent type", "concurrent", "worktree")
+_UNRELATED = ("interrupt", "hook error", "doesn't want to proceed", "agent type", "concurrent", "worktree")
 
 
 def watch_rewrite(context: Context, agent: str, tool_use_id: str, agent_id: str = "") -> None:
@@ -46,7 +46,7 @@ def must_stand_down(context: Context, agent: str) -> bool:
         context.notes.write(agent_topic("stood down", agent), {"at": time.time()})
         message = f"Claude Code refused the policy's model for {agent}, so it is left alone for this session."
         context.tell_once(agent_topic("refusal", agent), f"{message} `model-guard doctor` looks for the cause.")
-        record_fault(context.event, "refused rewrite", "Agent call")
+        record_fault(context.event, "refused rewrite", "a spawn")
         return True
     return False
 

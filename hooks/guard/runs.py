@@ -32,7 +32,7 @@ def after_call(context: Context) -> Reply:
         rewrite_accepted(context, spawn["agent"], tool_use_id, "" if has_finished else agent_id)
         _warn_if_overruled(context, spawn, event.detail("tool_response", "resolvedModel"))
     # SubagentStop has come first, or never will. On a client with no sidecars it could not name the call.
-    if has_finished and not context.notes.read(f"run {agent_id}").get("tool_use_id"):
+    if has_finished and not context.notes.read(_run_note(agent_id)).get("tool_use_id"):
         _record_run(context, agent_id, agent_transcript(event.text("transcript_path"), agent_id))
     return reply(event, to_person=context.to_person)
 
@@ -46,12 +46,16 @@ def agent_stopped(context: Context) -> Reply:
 def session_ended(context: Context) -> Reply:
     """SubagentStop never comes for an agent that failed, hit its turn limit or was stopped."""
     paths = agent_transcripts(context.event.text("transcript_path"))
-    sizes = {agent_id: context.notes.read(f"run {agent_id}").get("size", -1) for agent_id in paths}
+    sizes = {agent_id: context.notes.read(_run_note(agent_id)).get("size", -1) for agent_id in paths}
     for agent_id in sorted(paths, key=sizes.__getitem__):  # the unrecorded first, in case time runs out
         if os.path.getsize(paths[agent_id]) != sizes[agent_id]:
             _record_run(context, agent_id, paths[agent_id])
     context.notes.forget_old_sessions()
     return {}
+
+
+def _run_note(agent_id: str) -> str:
+    return f"run {agent_id}"
 
 
 def _warn_if_overruled(context: Context, spawn: dict[str, Any], served_model: str) -> None:
@@ -65,14 +69,14 @@ def _record_run(context: Context, agent_id: str, path: str, agent_type: str = ""
     is_readable = os.path.isfile(path)  # transcripts can be switched off
     size = os.path.getsize(path) if is_readable else 0
     conversation = Transcript(agent_id).read(path).conversations.get(agent_id) if is_readable else None
-    recorded = context.notes.read(f"run {agent_id}")
+    recorded = context.notes.read(_run_note(agent_id))
     row = _run_row(context, agent_id, path, agent_type or recorded.get("agent", ""), conversation or Conversation({}))
     if not agent_id or not (row["agent"] or row["served"]):  # one of the client's internal helpers
         return
     digest = crc32(ascii((row["tool_use_id"], row["failed"], row["served"])).encode())
     if digest == recorded.get("digest") or context.log(logs.RUNS, row):
         note = {"agent": row["agent"], "tool_use_id": row["tool_use_id"], "size": size, "digest": digest}
-        context.notes.write(f"run {agent_id}", note)
+        context.notes.write(_run_note(agent_id), note)
 
 
 def _run_row(context: Context, agent_id: str, path: str, agent_type: str, conversation: Conversation) -> dict[str, Any]:

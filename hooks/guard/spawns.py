@@ -38,7 +38,8 @@ def record_spawn(context: Context, call: Call, resolution: Resolution, decision:
     asked_model = decision.changes.get("model") or judgement["declared_model"]
     note = {"agent": judgement["agent"], "asked_model": asked_model, "via": origin.get("via", ""), **expectation}
     context.notes.write(spawn_note(origin.get("tool_use_id") or origin.get("agent_id", "")), note)
-    if decision.changes:
+    # With block on, a call that names the policy's model is as much our doing as a rewritten one.
+    if decision.changes or (context.policy["block"] and decision.verdict == "ok"):
         from hooks.guard.refusals import watch_rewrite
 
         watch_rewrite(context, call.agent, origin.get("tool_use_id", ""), origin.get("agent_id", ""))

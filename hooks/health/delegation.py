@@ -8,7 +8,7 @@ from delegate.desk import Desk
 from delegate.keys import VARIABLES
 from hooks.health.finding import Finding
 from hooks.setup.install import Installation
-from hooks.setup.wiring import SECRETS_RULE, Settings
+from hooks.setup.wiring import SECRETS_RULE, Settings, denies_secrets
 from resolver.errors import UserError
 from resolver.places import Project
 
@@ -16,7 +16,7 @@ from resolver.places import Project
 def check_delegation(scopes: dict[str, Settings], project: Project) -> Iterator[Finding]:
     if not any(Installation(project, scope).skill_is_current() for scope in scopes):
         yield Finding("warn", "The delegate-llm skill is missing, edited or out of date.", "Run `model-guard init`.")
-    if not any(SECRETS_RULE in settings.get("permissions", {}).get("deny", []) for settings in scopes.values()):
+    if not any(map(denies_secrets, scopes.values())):
         yield Finding(
             "fail", f"No deny rule {SECRETS_RULE} keeps Claude from reading the keys.", "Run `model-guard init`."
         )

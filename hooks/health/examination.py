@@ -18,7 +18,16 @@ from resolver.policy import describe, load_policy
 def config_problems(project: Project) -> list[str]:
     delegation_config = load_config(project)
     problems = [describe(problem) for problem in all_problems(load_policy(project), Agents(project))]
-    return list(dict.fromkeys((*problems, *delegation_config["faults"], *delegation_config["warnings"])))
+    return list(
+        dict.fromkeys(
+            (
+                *problems,
+                *delegation_config["faults"],
+                *delegation_config["project_faults"],
+                *delegation_config["warnings"],
+            )
+        )
+    )
 
 
 def examine(project: Project) -> Iterator[Finding]:
@@ -34,7 +43,7 @@ def examine(project: Project) -> Iterator[Finding]:
             yield Finding("fail", str(error), "Mend the file: Claude Code ignores all of it, hooks included.")
     policy = load_policy(project)
     yield from wired.check_hook(GUARD, scopes, project)
-    yield from wired.check_plugin(scopes)
+    yield from wired.check_plugin(project)
     yield from activity.check_activity(project)
     yield from client.check_overrules(project, policy)
     yield from client.check_version(project)

@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING
 from hooks.health.finding import Finding
 from hooks.setup.settings import SettingsFile
 from hooks.setup.wiring import Settings, WiredHook, split, wired_hooks
-from resolver.agents import Agents, installed_plugins
+from resolver.agents import Agents
 from resolver.cache import read_sources
+from resolver.definitions import installed_plugins
 from resolver.errors import UserError
 from resolver.files import read_bytes
 from resolver.layers import MATRIX, build_policy
+from resolver.names import AGENT_TOOLS
 from resolver.places import LLM_FILE, WORKFLOW_FILE
 from resolver.resolution import resolve
 
@@ -53,12 +55,7 @@ def check_other_hooks(scopes: dict[str, Settings], project: Project, policy: Pol
 
 
 def _is_rival(hook: WiredHook) -> bool:
-    if hook.event != "PreToolUse" or hook.program:
-        return False
-    try:
-        return hook.matcher in ("", "*") or any(re.fullmatch(hook.matcher, tool) for tool in ("Agent", "Task"))
-    except re.error:
-        return False
+    return hook.event == "PreToolUse" and not hook.program and any(map(hook.runs_for, AGENT_TOOLS))
 
 
 def _source_of(hook: WiredHook, project: Project, plugin_root: str) -> str:

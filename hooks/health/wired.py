@@ -40,7 +40,12 @@ def check_hook(program: str, scopes: dict[str, Settings], project: Project) -> I
             f"{program} is wired twice, and runs twice: {places}.",
             "Run `model-guard uninstall --scope SCOPE` for one.",
         )
-    events = {hook.event for settings in scopes.values() for hook in wired_hooks(settings) if hook.program == program}
+    if set(commands.values()) == {"project"} and project.start != project.root:
+        text = f"Claude Code ignores the project's settings, and so {program}, when it starts in this subfolder."
+        yield Finding("warn", text, f"Start it in {project.root}, or run `model-guard init --scope local`.")
+    ours = [hook for settings in scopes.values() for hook in wired_hooks(settings) if hook.program == program]
+    tools = {event: matcher.partition("|")[0] for event, matcher in EVENTS[program].items()}
+    events = {hook.event for hook in ours if not tools.get(hook.event) or hook.runs_for(tools[hook.event])}
     for command, scope in commands.items():
         fix = f"Run `model-guard init --scope {scope}`."
         if missing := [event for event in EVENTS[program] if event not in events]:
@@ -55,9 +60,9 @@ def check_hook(program: str, scopes: dict[str, Settings], project: Project) -> I
             yield Finding("ok", f"{program} is wired in the {scope} scope and answers a test event.")
 
 
-def check_plugin(scopes: dict[str, Settings]) -> Iterator[Finding]:
+def check_plugin(project: Project) -> Iterator[Finding]:
     fix = "Run `model-guard init` with `claude` on the PATH."
-    if not any(map(plugin.is_enabled, scopes.values())):
+    if not plugin.is_active(project):
         yield Finding("warn", "The plugin is not registered, so workflow agents and forked skills go unguarded.", fix)
     elif plugin.stale_files():
         yield Finding("warn", "The plugin's files are missing, or belong to another installation.", fix)

@@ -8,9 +8,10 @@ from pathlib import Path
 from hooks.setup import plugin, wiring
 from hooks.setup.receipt import Receipt
 from hooks.setup.settings import SettingsFile
-from hooks.setup.wiring import DELEGATE_HOOK, GUARD, SECRETS_RULE, Settings
+from hooks.setup.wiring import DELEGATE_HOOK, GUARD, SECRETS_RULE, Settings, denies_secrets
 from resolver import files
-from resolver.client_settings import scope_folder, settings_path
+from resolver.client_settings import SCOPES, scope_folder, settings_path
+from resolver.errors import UserError
 from resolver.places import Project
 
 _SKILL = package_files("delegate") / "SKILL.md"
@@ -21,6 +22,10 @@ _SKILL_MARK = b"Installed by `model-guard init`"
 class Installation:
     project: Project
     scope: str
+
+    def check_place(self) -> None:
+        if self.scope != "user" and Path(self.project.root) == Path.home().resolve():
+            raise UserError("Your home folder is not a project. Go to one, or pass --scope user for all of them.")
 
     @property
     def settings_path(self) -> str:
@@ -44,8 +49,8 @@ class Installation:
         wiring.wire(settings, GUARD, wiring.command_for(GUARD, self.scope))
         if with_delegation:
             wiring.wire(settings, DELEGATE_HOOK, wiring.command_for(DELEGATE_HOOK, self.scope))
-            deny = settings.setdefault("permissions", {}).setdefault("deny", [])
-            deny += [] if SECRETS_RULE in deny else [SECRETS_RULE]
+            if not denies_secrets(settings):
+                settings.setdefault("permissions", {}).setdefault("deny", []).append(SECRETS_RULE)
         elif DELEGATE_HOOK in self.programs():
             wiring.unwire(settings, DELEGATE_HOOK)
             Receipt(self.settings_path).tidy(settings)
@@ -53,33 +58,30 @@ class Installation:
 
     def install(self, *, with_delegation: bool) -> str:
         """Returns what is left for the person to do, if anything."""
-        settings = self.wired_settings(with_delegation=with_delegation)
-        plugin_file = SettingsFile.read(settings_path(self.plugin_scope, self.project))
-        is_registered = plugin.is_enabled(plugin_file.data())
-        for path in {self.settings_path, plugin_file.path}:
-            Receipt(path).keep()
-        if settings != (file := SettingsFile.read(self.settings_path)).data():
+        file, settings = SettingsFile.read(self.settings_path), self.wired_settings(with_delegation=with_delegation)
+        Receipt(settings_path(self.plugin_scope, self.project)).keep()
+        Receipt(file.path).keep(adds_rule=denies_secrets(settings) and not denies_secrets(file.data()))
+        if settings != file.data():
             file.save(settings)
         if with_delegation:
             self._install_skill()
         else:
             self._remove_skill()
-        before = SettingsFile.read(plugin_file.path)
-        left_to_do = plugin.register(self.plugin_scope, self.project, is_registered=is_registered)
-        if (after := SettingsFile.read(plugin_file.path)) != before:  # the client reorders and reformats the file
-            before.save(before.data() | {key: value for key, value in after.data().items() if key in plugin.SETTINGS})
-        return left_to_do
+        return plugin.register(self.plugin_scope, self.project)
 
     def uninstall(self) -> bool:
         """Returns whether there was anything to remove."""
+        local = Installation(self.project, "local")
+        if self.scope == "project" and self.programs() and not local.programs():
+            local._unwire()  # the plugin, which this scope registered there
+        return self._unwire()
+
+    def _unwire(self) -> bool:
         file = SettingsFile.read(self.settings_path)
         settings = file.data()
         for program in (GUARD, DELEGATE_HOOK):
             wiring.unwire(settings, program)
-        if self.plugin_scope == self.scope:
-            plugin.unregister(settings)
-        elif settings != file.data() and not (local := Installation(self.project, "local")).programs():
-            local.uninstall()
+        plugin.unregister(settings)
         if settings == file.data():
             return False
         Receipt(file.path).restore(file, settings)
@@ -97,8 +99,10 @@ class Installation:
             files.replace(str(self.skill_path), _SKILL.read_bytes())
 
     def _remove_skill(self) -> None:
-        sharers = () if self.scope == "user" else ("local", "project")
-        if self._skill_is_foreign() or any(DELEGATE_HOOK in Installation(self.project, s).programs() for s in sharers):
+        sharers = [
+            other for scope in SCOPES if (other := Installation(self.project, scope)).skill_path == self.skill_path
+        ]
+        if self._skill_is_foreign() or any(DELEGATE_HOOK in other.programs() for other in sharers):
             return
         self.skill_path.unlink(missing_ok=True)
         with suppress(OSError):  # each folder goes only if that left it empty

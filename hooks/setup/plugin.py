@@ -6,8 +6,11 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from hooks.setup.settings import SettingsFile
 from hooks.setup.wiring import GUARD, Settings, executable
 from resolver import files
+from resolver.client_settings import ClientSettings, settings_path
+from resolver.definitions import installed_plugins
 from resolver.places import Project, claude_folder
 
 MARKETPLACE = "agent-model-guard"
@@ -30,20 +33,33 @@ def stale_files() -> dict[Path, bytes]:
     return {path: content for path, content in copies.items() if not path.is_file() or path.read_bytes() != content}
 
 
-def is_enabled(settings: Settings) -> bool:
+def is_named_in(settings: Settings) -> bool:
     plugins = settings.get("enabledPlugins")
-    return isinstance(plugins, dict) and bool(plugins.get(PLUGIN))
+    return isinstance(plugins, dict) and PLUGIN in plugins
 
 
-def register(scope: str, project: Project, *, is_registered: bool) -> str:
+def is_active(project: Project) -> bool:
+    """Removing the marketplace in another project uninstalls the plugin here too, whatever our settings say."""
+    switches = ClientSettings(project).values("enabledPlugins", dict).values()
+    is_enabled = next((plugins[PLUGIN] for plugins in switches if PLUGIN in plugins), False)
+    return bool(is_enabled) and any(name == MARKETPLACE for name, _ in installed_plugins(project))
+
+
+def register(scope: str, project: Project) -> str:
     """Returns what the person has to do by hand, or "" when all is done."""
     for path, content in stale_files().items():
         files.replace(str(path), content)
+    file = SettingsFile.read(settings_path(scope, project))
+    if is_named_in(file.data()) and is_active(project):
+        return ""
     commands = [
         ["plugin", "marketplace", "add", str(installed_folder()), "--scope", scope],
         ["plugin", "install", PLUGIN, "--scope", scope],
     ]
-    if is_registered or all(run_claude(command, project) is not None for command in commands):
+    is_done = all(run_claude(command, project) is not None for command in commands)
+    if (changed := SettingsFile.read(file.path)) != file:  # the client has also reordered and reformatted it
+        file.save(file.data() | {key: value for key, value in changed.data().items() if key in SETTINGS})
+    if is_done:
         return ""
     cause = "Claude Code did not accept the plugin" if shutil.which("claude") else "`claude` is not on the PATH"
     by_hand = "".join(f"\n  {shlex.join(['claude', *command])}" for command in commands)

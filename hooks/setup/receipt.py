@@ -29,41 +29,42 @@ class Receipt:
         name = sha256(os.fsencode(settings_path)).hexdigest()[:16]
         self._path = Path(claude_folder(), "agent-model-guard", "receipts", f"{name}.json")
 
-    def keep(self) -> None:
+    def keep(self, *, adds_rule: bool = False) -> None:
+        """Before the file is changed."""
         file = SettingsFile.read(self._settings_path)
-        settings = file.data()
-        if plugin.is_enabled(settings) or any(hook.program for hook in wiring.wired_hooks(settings)):
-            return
-        had = [path for path in _CONTAINERS if _lookup(settings, path) is not None]
-        had += ["file"] * (file.content is not None)
-        had += [SECRETS_RULE] * (SECRETS_RULE in settings.get("permissions", {}).get("deny", []))
-        files.replace(str(self._path), json.dumps({"v": 1, "settings": self._settings_path, "had": had}).encode())
+        settings, receipt = file.data(), self._read()
+        if not plugin.is_named_in(settings) and not any(hook.program for hook in wiring.wired_hooks(settings)):
+            had = [path for path in _CONTAINERS if _lookup(settings, path) is not None]
+            receipt = {"had": had, "had_file": file.content is not None}
+        if adds_rule:
+            receipt["added_rule"] = True
+        files.replace(str(self._path), json.dumps({"v": 1, "settings": self._settings_path} | receipt).encode())
 
     def tidy(self, settings: Settings) -> None:
-        """Remove the deny rule and the empty sections, unless they were there before us."""
-        had = self._had()
-        with suppress(KeyError, ValueError):
-            if SECRETS_RULE not in had:
+        """Remove the deny rule if we added it, and the empty sections unless they were there before us."""
+        receipt = self._read()
+        if receipt.get("added_rule"):
+            with suppress(KeyError, ValueError):
                 settings["permissions"]["deny"].remove(SECRETS_RULE)
         for path in _CONTAINERS:
-            if _lookup(settings, path) in ([], {}) and path not in had:
+            if _lookup(settings, path) in ([], {}) and path not in receipt.get("had", ()):
                 parent, _, key = path.rpartition(".")
                 del (settings[parent] if parent else settings)[key]
 
     def restore(self, file: SettingsFile, settings: Settings) -> None:
         self.tidy(settings)
-        if settings or "file" in self._had():
+        if settings or self._read().get("had_file"):
             file.save(settings)
         else:
-            os.unlink(file.path)
+            os.unlink(os.path.realpath(file.path))
         self._path.unlink(missing_ok=True)
 
-    def _had(self) -> list[str]:
-        """Wiring that came with a clone, or from the example file, has no receipt."""
+    def _read(self) -> dict[str, Any]:
+        """Wiring that came with a clone, or whose project has moved, has no receipt."""
         try:
-            return list(json.loads(self._path.read_bytes())["had"])
-        except (OSError, ValueError, KeyError):
-            return []
+            return dict(json.loads(self._path.read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return {}
 
 
 def _lookup(settings: Settings, path: str) -> Any:

@@ -1,6 +1,7 @@
 """Our entries in a settings file: what they are, how to find them, and how to put them in and take them out."""
 
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -10,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+from resolver.names import AGENT_TOOLS
+
 Settings = dict[str, Any]
 
 GUARD = "agent-model-guard"
@@ -17,7 +20,7 @@ DELEGATE_HOOK = "delegate-hook"
 SECRETS_RULE = "Read(//**/_secrets/**)"
 TIMEOUT_SECONDS = 5
 
-_AGENT_TOOLS = "Agent|Task"
+_AGENT_TOOLS = "|".join(AGENT_TOOLS)
 _DELEGATE_COMMANDS = "Bash(*delegate *)"  # the first star lets in `/path/to/delegate`, `uv run` and `bash -c`
 # Only long-standing event names: one that a client does not know voids the whole settings file.
 EVENTS = {
@@ -51,6 +54,12 @@ class WiredHook:
         name = PureWindowsPath(words[0]).name.removesuffix(".exe") if len(words) == 1 else ""
         return name if name in EVENTS else ""
 
+    def runs_for(self, tool: str) -> bool:
+        try:
+            return self.matcher in ("", "*") or bool(re.fullmatch(self.matcher, tool))
+        except re.error:
+            return False
+
 
 def split(command: str) -> list[str]:
     try:
@@ -71,6 +80,10 @@ def command_for(name: str, scope: str) -> str:
     return name if scope == "project" else shlex.quote(executable(name))
 
 
+def denies_secrets(settings: Settings) -> bool:
+    return SECRETS_RULE in settings.get("permissions", {}).get("deny", [])
+
+
 def wired_hooks(settings: Settings) -> Iterator[WiredHook]:
     for event, groups in settings.get("hooks", {}).items():
         for group in groups:
@@ -89,6 +102,8 @@ def wire(settings: Settings, program: str, command: str) -> None:
             for entry in group.get("hooks", [])
             if _wired(event, group, entry).program == program
         ]
+        if len(present) == 1 and "timeout" in present[0][1]:  # the user may have tuned it
+            hook["timeout"] = present[0][1]["timeout"]
         if present != [(matcher, hook)]:
             _remove(event, groups, program)
             groups.append({**({"matcher": matcher} if matcher else {}), "hooks": [hook]})

@@ -34,9 +34,6 @@ def doctor(as_json: bool) -> None:
         say_json({"findings": [asdict(finding) for finding in findings]})
     else:
         for finding in findings:
-            say_styled(
-                f"{finding.level:5}",
-                _STYLES[finding.level],
-                finding.text + f"\n     Fix: {finding.fix}" * bool(finding.fix),
-            )
+            fix = f"\n     Fix: {finding.fix}" if finding.fix else ""
+            say_styled(f"{finding.level:5}", _STYLES[finding.level], finding.text + fix)
     sys.exit(any(finding.level == "fail" for finding in findings))

@@ -43,6 +43,7 @@ def init(
     """Wire the hooks into Claude Code."""
     project = current_project()
     installation, edits = Installation(project, scope), ConfigEdits(project, scope)
+    installation.check_place()
     settings = installation.wired_settings(with_delegation=not no_delegate)
     if is_interactive() and (profile, block, inject) == (None, None, None) and not installation.programs():
         profile, inject = _ask(sound(edits.policy()))
@@ -61,7 +62,7 @@ def init(
         left_to_do = installation.install(with_delegation=not no_delegate)
         edits.save()
         say("".join(f"Saved {path}\n" for path in edits.changed) + f"Wired {installation.settings_path}")
-        say("A session that is already open may need a restart." + f"\n{left_to_do}" * bool(left_to_do) + "\n")
+        say(f"A session that is already open may need a restart.\n{left_to_do}".strip() + "\n")
     _notice_other_scopes(project, scope, "the hooks may run twice (a spawn still counts once)")
     show_policy(policy, Agents(project))
 
@@ -72,6 +73,7 @@ def uninstall(scope: str) -> None:
     """Remove what init wired. The policy and the logs stay."""
     project = current_project()
     installation = Installation(project, scope)
+    installation.check_place()
     say(
         f"Removed our entries from {installation.settings_path}"
         if installation.uninstall()

@@ -22,8 +22,8 @@ def mode(scope: str, as_json: bool, **chosen: bool | None) -> None:
     saved = {
         SWITCHES[name]: edits.set_switch(SWITCHES[name], is_on) for name, is_on in chosen.items() if is_on is not None
     }
-    edits.save()
     policy = sound(edits.policy())
+    edits.save()
     for key, path in saved.items():
         warn_if_outranked(policy, key, path)
     if as_json:

@@ -43,8 +43,7 @@ def test_every_cell_arrives_with_its_model_and_effort(box, claude, profile):
 
 def test_background_nested_worktree_and_loosely_spelled_agents(box, claude):
     box.define_agent("manager-git")
-    box.run("git", "init", "-q")
-    box.run("git", "-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "--allow-empty", "-m", "start")
+    box.commit()
 
     session = claude.run(
         spawn("Explore", "background", run_in_background=True),
@@ -138,6 +137,7 @@ def test_what_a_call_script_or_skill_chose_is_kept(box, claude):
         define_skill(box, "skill-model", agent="Explore", model="opus"),
         define_skill(box, "skill-parents", agent="Explore", model="fable"),
         define_skill(box, "skill-effort", agent="Explore", effort="xhigh"),
+        define_skill(box, "skill-usual", agent="Explore", effort="medium"),
         workflow(
             ("script-model", {"agentType": "Explore", "model": "opus"}),
             ("script-effort", {"agentType": "Explore", "effort": "max"}),
@@ -151,6 +151,7 @@ def test_what_a_call_script_or_skill_chose_is_kept(box, claude):
         "skill-model": ("opus", "medium"),
         "skill-parents": ("fable", "medium"),
         "skill-effort": ("sonnet", "xhigh"),
+        "skill-usual": ("sonnet", "medium"),
         "script-model": ("opus", "medium"),
         "script-effort": ("sonnet", "max"),
     }
@@ -194,6 +195,28 @@ def test_a_rewrite_that_is_denied_leaves_the_agent_spawnable(box, claude):
     assert [session.served(name)[0] for name in ("again", "x")] == ["opus", "haiku"]
     assert "left alone for this session" in session.told_person
     assert [row["kind"] for row in box.rows("errors")] == ["refused rewrite"]
+
+
+def test_block_stops_demanding_a_model_that_proves_unavailable(box, claude):
+    box.run("model-guard", "mode", "--block", "--no-inject")
+
+    session = claude.run(
+        spawn("Explore", "obedient", model="sonnet"),
+        spawn("Explore", "other", model="opus"),
+        obedient=[api_error(404, "not_found_error", "model: no such model")],
+    )
+
+    assert session.served("other")[0] == "opus"
+
+
+def test_another_hooks_denial_is_not_blamed_on_the_rewrite(box, claude):
+    picky = {"type": "command", "command": "if grep -q vague; then echo 'too vague' >&2; exit 2; fi"}
+    box.write(".claude/settings.json", {"hooks": {"PreToolUse": [{"matcher": "Agent", "hooks": [picky]}]}})
+
+    session = claude.run(spawn("Explore", "vague"), spawn("Explore", "clear"))
+
+    assert "vague" not in session.requests
+    assert session.served("clear") == LOW
 
 
 @pytest.mark.parametrize("in_background", [False, True])

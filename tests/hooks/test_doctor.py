@@ -70,8 +70,9 @@ def test_a_rule_against_a_model_that_the_policy_never_uses_is_no_fault(box):
 def test_missing_wiring_is_named(box):
     settings = json.loads(box.read(LOCAL))
     del settings["hooks"]["SessionEnd"], settings["permissions"]
+    settings["hooks"]["PreToolUse"][0]["matcher"] = "Bash"
     box.write(LOCAL, settings)
-    assert "not wired for SessionEnd" in findings(box, "fail")
+    assert "not wired for PreToolUse, SessionEnd" in findings(box, "fail")
     assert "No deny rule" in findings(box, "fail")
 
     box.run("model-guard", "uninstall")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.client import spawn, workflow
 from tests.support.sandbox import BIN, LLM, WORKFLOW
 
 LOCAL = ".claude/settings.local.json"
@@ -70,6 +71,48 @@ def test_uninstall_keeps_the_users_deny_rule_later_edits_policy_and_logs(box):
     assert box.read(LOCAL) == original
     assert "enabled: true" in box.read(WORKFLOW)
     assert len(box.rows()) == 1
+
+
+def test_uninstall_keeps_a_deny_rule_that_init_did_not_add(box):
+    box.run("model-guard", "init", "--no-delegate")
+    rule = {"permissions": {"deny": ["Read(//**/_secrets/**)"]}}
+    box.write(LOCAL, json.loads(box.read(LOCAL)) | rule)
+
+    box.run("model-guard", "uninstall")
+
+    assert json.loads(box.read(LOCAL)) == rule
+
+
+@pytest.mark.parametrize("place", ["worktree", "package"])
+def test_local_wiring_is_at_the_repositorys_top_where_the_client_keeps_it(box, claude, place):
+    box.commit()
+    box.run("git", "worktree", "add", box.home / "worktree")
+    (box.project / "package/.moai/config").mkdir(parents=True)
+    cwd = (box.home if place == "worktree" else box.project) / place
+
+    box.run("model-guard", "init", "--inject", cwd=cwd)
+    session = claude.run(spawn("Explore", "called"), workflow(("scripted", {"agentType": "Explore"})), cwd=cwd)
+
+    assert {session.served("called"), session.served("scripted")} == {("sonnet", "low")}
+    assert "The plugin is registered" in box.run("model-guard", "doctor", cwd=cwd).out
+    box.run("model-guard", "uninstall", cwd=cwd)
+    assert list(box.home.rglob("settings.local.json")) == []
+
+
+def test_init_repairs_a_plugin_that_was_removed_elsewhere(box, claude):
+    box.run("model-guard", "init")
+    (other := box.home / "other" / ".git").mkdir(parents=True)
+    claude.command("plugin", "marketplace", "remove", "agent-model-guard", cwd=other.parent)
+    assert "The plugin is not registered" in box.run("model-guard", "doctor").out
+
+    box.run("model-guard", "init")
+
+    assert "The plugin is registered" in box.run("model-guard", "doctor").out
+
+
+def test_the_home_folder_is_no_project(box):
+    assert "--scope user" in box.run("model-guard", "init", cwd=box.home, code=1).err
+    assert box.files() == {}
 
 
 def test_uninstall_leaves_the_plugin_working_in_another_project(box, claude):

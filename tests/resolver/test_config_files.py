@@ -69,8 +69,13 @@ def test_a_fault_leaves_the_spawn_alone_and_is_named(box, fault):
     assert message in complaint
 
 
-def test_a_bad_cell_spoils_only_its_own_agent(box):
-    box.write(LLM, BROKEN["model"][0])
+@pytest.mark.parametrize(
+    "content",
+    [BROKEN["model"][0], "llm: {agent_overrides: {Plan: {model: !!bool x}}}", "llm: {profiles: {high: opus}}"],
+)
+def test_a_bad_cell_or_an_idle_column_spoils_only_itself(box, content):
+    box.write(LLM, content)
+    box.run("model-guard", "check", code=1)
 
     assert "additionalContext" in box.spawn("manager-git")
 

@@ -29,10 +29,26 @@ def test_every_other_byte_stays(box, encoding, newline):
     box.run("model-guard", "profile", "set", "MAX")
     box.run("model-guard", "override", "set", "explore", "Haiku", "--effort", "low")
 
-    expected = HAND_MADE.replace("  medium     #", "high         #").replace(
+    expected = HAND_MADE.replace("medium", "high").replace(
         "agent_overrides: {}", "agent_overrides:\n        Explore:\n            model: haiku\n            effort: low"
     )
     assert path.read_bytes() == expected.replace("\n", newline).encode(encoding)
+
+
+def test_comments_in_a_flow_mapping_stay(box):
+    box.write(LLM, "llm: {\n  x: '한글', profile: high, # why\n  # more\n}\n")
+
+    box.run("model-guard", "profile", "set", "low")
+
+    assert box.read(LLM) == "llm: {\n  x: '한글', profile: low, # why\n  # more\n}\n"
+
+
+def test_an_edit_does_not_go_under_a_misspelt_section(box):
+    box.write(LLM, "llm:\n  agent-overrides: {}\n")
+
+    box.run("model-guard", "override", "set", "Plan", "haiku")
+
+    assert box.resolved()["Plan"] == "haiku/ override"
 
 
 def test_block_mode_holds_from_the_next_spawn_by_command_or_by_hand(box):

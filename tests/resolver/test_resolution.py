@@ -77,6 +77,20 @@ def test_the_most_specific_glob_wins_and_none_beats_a_pin(box):
     assert not resolved.keys() & {"pinned", "statusline-setup"}
 
 
+def test_a_pin_is_found_in_a_subfolder_and_in_a_plugin_under_skills(box):
+    box.write(LLM, cells(**{"*": "opus"}))
+    kit = box.claude_folder / "skills" / "kit"
+    box.write(kit / ".claude-plugin/plugin.json", {"name": "kit"})
+    box.define_agent("cheap", kit / "agents", model="haiku")
+    box.define_agent("near", "src/.claude/agents", model="haiku")
+    (box.project / "src/app").mkdir()
+
+    for agent in ("kit:cheap", "near"):
+        box.spawn(agent, env={"CLAUDE_PROJECT_DIR": str(box.project / "src/app")})
+
+    assert [row["verdict"] for row in box.rows()] == ["unmapped"] * 2
+
+
 def test_a_max_column_counts_only_where_there_is_no_high_column(box):
     columns = {"max": {"develop": "fable", "docs": "haiku"}}
     box.write(LLM, {"llm": {"profile": "high", "profiles": columns}})
@@ -130,8 +144,7 @@ def test_the_root_is_found_from_a_subfolder_but_never_at_home(box):
 
 def test_a_worktree_takes_missing_config_from_the_main_checkout_and_logs_there(box):
     worktree = box.home / "feature"
-    box.run("git", "init", "-q")
-    box.run("git", "-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "--allow-empty", "-m", "start")
+    box.commit()
     box.run("git", "worktree", "add", worktree)
     box.write(LLM, cells(Plan="haiku", claude="haiku"))
     box.write(worktree / PROJECT_FILE, cells(claude="opus"))

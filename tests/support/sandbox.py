@@ -62,6 +62,12 @@ class Sandbox:
         lines = "".join(f"{key}: {value}\n" for key, value in {"name": name, "description": "d", **fields}.items())
         return self.write(f"{folder}/{name}.md", f"---\n{lines}---\nDo the task.\n")
 
+    def commit(self, cwd=None):
+        """Make the project a real repository."""
+        identity = ("-c", "user.name=t", "-c", "user.email=t@example.com")
+        for command in (["init"], ["add", "."], [*identity, "commit", "--allow-empty", "-m", "start"]):
+            self.run("git", *command, cwd=cwd)
+
     def start(self, *command, env=None, cwd=None, **options):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         environment = self.env | (env or {})
