@@ -4,25 +4,24 @@ import csv
 import os
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import orjson
 from msgspec import convert
 from msgspec.json import Decoder
 
-from audit import logs, moai_rows
+from audit import moai_rows
 from audit.export import run_from_export
+from audit.log_files import project_name
 from audit.moai_rows import Batch
 from audit.prices import PriceList
 from audit.records import FIRST, LAST, Gaps, Run, Spawn, assess
 from audit.row_files import BLANK, Decode, row_batches
 from audit.transcripts import SHAPE_ERRORS
-from resolver.errors import UserError
 from resolver.names import DEFAULT_AGENT
-from resolver.places import Project
 from resolver.verdicts import VERDICTS
 
+_NOT_OURS = "no line is a row of ours. Logs and exports are UTF-8, with a row on each line and a CSV header first"
 _BAD_ROW = (*SHAPE_ERRORS, ArithmeticError)
 
 
@@ -36,24 +35,6 @@ class _Line(Spawn, kw_only=True):
 
 
 _LINE_DECODER = Decoder(_Line)
-
-
-def log_files(project: Project) -> list[str]:
-    return [path for name in (logs.SPAWNS, logs.RUNS) if os.path.lexists(path := os.path.join(project.logs, name))]
-
-
-def files_at(path: str) -> list[str]:
-    """A file itself; a project's logs; or the logs and exports in a folder."""
-    folder = Path(path)
-    if not os.path.lexists(path):
-        raise UserError(f"{path} does not exist. Give a project's folder, a log or an export.")
-    if not folder.is_dir():
-        return [path]
-    project = Project(path)
-    if (folder / ".moai").is_dir() or project.root == project.start != project.main or (folder / ".git").exists():
-        return log_files(project)
-    found = sorted(str(file) for file in folder.iterdir() if file.suffix.lower() in (".jsonl", ".csv"))
-    return [file for file in found if not file.endswith(logs.ERRORS)] or log_files(project)
 
 
 class LogRecords:
@@ -78,7 +59,7 @@ class LogRecords:
             _, line, path = self._fullest_runs.popitem()[1]
             wanted.setdefault(path, set()).add(line)
         for path in filter(wanted.__contains__, self.paths):
-            project = _project_of(path)
+            project = project_name(path)
             for line, row in enumerate(chain.from_iterable(self._read(path))):
                 try:
                     if line in wanted[path]:
@@ -94,7 +75,7 @@ class LogRecords:
         return run
 
     def _batches(self, path: str) -> Iterator[Batch]:
-        project, seen, line, blanks = _project_of(path), self._seen_spawns, -1, 0
+        project, seen, line, blanks = project_name(path), self._seen_spawns, -1, 0
         skipped_before = self.gaps.skipped_lines
         for rows in self._read(path, _LINE_DECODER.decode):
             batch = Batch([], [])
@@ -116,7 +97,7 @@ class LogRecords:
                     (batch.ours if is_ours else batch.theirs).append(spawn)
             yield batch
         if 0 < self.gaps.skipped_lines - skipped_before == line + 1 - blanks:
-            self.gaps.unreadable[path] = "no line is a row of ours; logs and exports are UTF-8 JSON Lines or CSV"
+            self.gaps.unreadable[path] = _NOT_OURS
 
     def _sort_out(self, row: Any, line: int, path: str) -> _Line | None:
         """For a line that did not decode as a spawn. One that is no row of these logs at all is an error."""
@@ -139,7 +120,7 @@ class LogRecords:
         except OSError as error:
             self.gaps.unreadable[path] = error.strerror or "cannot be read"
         except (UnicodeDecodeError, csv.Error):
-            self.gaps.unreadable[path] = "is not CSV in UTF-8 to its end; save it as CSV UTF-8"
+            self.gaps.unreadable[path] = "it is not UTF-8 CSV that starts with its header. Export it again"
 
 
 def _adopt_moai_row(row: _Line) -> bool:
@@ -154,8 +135,3 @@ def _adopt_moai_row(row: _Line) -> bool:
 def _place(spawn: Spawn, line: int) -> str:
     """An identity for a row that has none. Logs only grow, so it stays the same from one export to the next."""
     return f"{int(spawn.timestamp.timestamp())}#{line}"
-
-
-def _project_of(path: str) -> str:
-    folders = Path(path).parents
-    return folders[2].name if folders[0].parts[-2:] == (".moai", "logs") else folders[0].name

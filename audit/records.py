@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import cache
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Annotated, Any, Protocol
 
-from msgspec import Struct
+from msgspec import Meta, Struct, convert
 
 from audit.prices import ALIAS_MODELS, PriceList
 from audit.transcripts import TOKEN_KINDS, text
@@ -21,6 +21,8 @@ UNKNOWN = "(unknown)"
 SEVERAL = " + "
 FIRST, LAST = (datetime(year, 1, 1, tzinfo=UTC) for year in (1971, 3000))  # beyond these, local time can overflow
 
+_Count = Annotated[int, Meta(ge=0, le=10**12)]
+_Requests = list[tuple[_Count, _Count, _Count, _Count, _Count]]
 _COPIED = ("session_id", "agent_id", "tool_use_id", "via", "profile", "source")
 
 
@@ -146,6 +148,7 @@ def assess(row: dict[str, Any], prices: PriceList, project: str) -> Run:
     policy_model, policy_effort, remaps = text(row, "resolved_model"), text(row, "resolved_effort"), row["aliases"]
     costs, excesses, unpriced, is_off_policy = [], [], set(), False
     for served in row["served"]:
+        served["requests"] = convert(served["requests"], _Requests, strict=False)
         is_off = policy_model in MODELS and serves(served["model"], policy_model, remaps) is False
         is_off_policy |= is_off
         wanted = remaps.get(policy_model, ALIAS_MODELS[policy_model]) if is_off else served["model"]

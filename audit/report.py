@@ -111,6 +111,8 @@ def build_report(records: Records, selection: Selection, by: str = "agent", also
 def gate_failures(report: Report, max_drift: float | None, max_off_policy: float | None) -> list[str]:
     """Limits are percentages. A gate with nothing to measure fails: a guard that never ran is no pass."""
     failures = []
+    if report.gaps.unreadable and (max_drift, max_off_policy) != (None, None):
+        failures.append(f"A gate cannot pass without {', '.join(report.gaps.unreadable)}. Mend it or leave it out.")
     for flag, limit, name, subject in (
         ("--max-drift", max_drift, "uncorrected_rate", "spawn of a mapped agent"),
         ("--max-off-policy", max_off_policy, "off_policy_rate", "run"),

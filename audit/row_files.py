@@ -5,7 +5,7 @@ import io
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, BinaryIO
 
 import orjson
@@ -56,7 +56,11 @@ def _decode_line(line: bytes, decode: Decode) -> Any:
 
 def _csv_batches(path: str) -> Iterator[list[Any]]:
     with io.TextIOWrapper(reading(path), "utf-8-sig", newline="") as file:
-        rows = (row for row in csv.reader(file) if any(map(str.strip, row)))
+        first_line = next((line for line in file if line.strip()), "")
+        dialect = csv.Sniffer().sniff(first_line or ",", ",;\t")
+        rows = (
+            row for row in csv.reader(chain([first_line], file), dialect, doublequote=True) if any(map(str.strip, row))
+        )
         header = [name.strip().lower() for name in next(rows, [])]
         while batch := list(islice(rows, _BATCH_ROWS)):
             yield [{name: cell.removeprefix("'") for name, cell in zip(header, row, strict=False)} for row in batch]

@@ -34,7 +34,7 @@ def find_transcripts(here: Project, gaps: Gaps, *, all_projects: bool) -> Iterat
     for folder in _entries(projects_folder(), gaps):
         names = _entries(folder, gaps) if os.path.isdir(folder) else []
         for session in dict.fromkeys(f"{name.removesuffix('.jsonl')}.jsonl" for name in names):
-            paths = [session] * os.path.lexists(session) + sorted(agent_transcripts(session).values())
+            paths = list(filter(os.path.lexists, (session, *sorted(agent_transcripts(session).values()))))
             if start := next(filter(None, map(_starting_folder, paths)), ""):
                 project = project_at(start)
             else:

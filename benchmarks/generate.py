@@ -50,6 +50,16 @@ def spawn_rows(count: int) -> Iterator[dict[str, Any]]:
         }
 
 
+def run_rows(count: int) -> Iterator[dict[str, Any]]:
+    """One for each of the first spawns, with 20 requests."""
+    rng = random.Random(3)
+    for spawn in spawn_rows(count):
+        requests = [[rng.randint(1, 9_000) for _ in range(5)] for _ in range(20)]
+        served = {"model": rng.choice(list(ALIAS_MODELS.values())), "effort": "low", "requests": requests}
+        copied = {key: spawn[key] for key in ("timestamp", "session_id", "agent", "tool_use_id", "resolved_model", "v")}
+        yield copied | {"agent_id": f"a{rng.getrandbits(64):016x}", "aliases": {}, "served": [served]}
+
+
 class Sessions:
     """A turn is a reply, written as two rows, and a tool result whose size has a long tail: 9 KB a turn in all."""
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.generate import Sessions, spawn_rows, write_rows
+from benchmarks.generate import Sessions, run_rows, spawn_rows, write_rows
 from benchmarks.measure import Command, Result, median_seconds, peak_megabytes, ratio
 from tests.support.sandbox import BIN, Sandbox
 
@@ -26,6 +26,10 @@ def report(box: Sandbox) -> Iterator[Result]:
     yield ratio("audit report on 1,000,000 rows / jq", seconds, jq, at_most=1 / 3)
     yield ratio("audit report, ten times the rows", seconds, tenth_seconds, at_most=10)
     yield Result("audit report, memory", peak_megabytes(box, ours), "MB", 200)
+    write_rows(runs := box.top / "runs.jsonl", run_rows(100_000))
+    with_runs = Command([*tenth.words, runs])
+    yield ratio("100,000 spawns with their runs / without", *median_seconds(box, [with_runs, tenth], 1))
+    yield Result("100,000 spawns with their runs, memory", peak_megabytes(box, with_runs), "MB")
 
 
 def scan(box: Sandbox) -> Iterator[Result]:

@@ -15,7 +15,6 @@ from delegate.messages import NotSent, rounded
 def usage_of(ledger: Ledger, month: str) -> dict[str, Any]:
     """Unsettled calls are listed from every month, since each waits to be settled."""
     spending = ledger.spending(month)
-    skipped_lines = ledger.skipped_lines
     by_model: dict[str, list[Attempt]] = {}
     every_attempt, (start, end) = ledger.attempts(), month_bounds(month)
     for attempt in every_attempt:
@@ -39,7 +38,7 @@ def usage_of(ledger: Ledger, month: str) -> dict[str, Any]:
         if attempt.status == "unsettled"
     ]
     figures = {"month": month, "calls": spending.calls, **spending.as_json()}
-    return figures | {"models": models, "unsettled": unsettled, "skipped_lines": skipped_lines}
+    return figures | {"models": models, "unsettled": unsettled, "skipped_lines": ledger.skipped_lines}
 
 
 def settle_by_hand(desk: Desk, call_id: str, krw: Decimal) -> list[str]:

@@ -17,17 +17,22 @@ from delegate.order import Order
 from delegate.results import Result, save_answer
 from delegate.retry import retry_after
 from delegate.vendors.outcome import Failure, Outcome, Request
-from delegate.vendors.transport import exchange, load_sender
+from delegate.vendors.transport import exchange, load_vendor
 
 
 class Call:
     def __init__(self, order: Order, vendor: str) -> None:
         self._order, self._desk, self._say = order, order.desk, order.desk.say
         self._key = order.desk.keys.require(vendor)
-        self._send = load_sender(vendor)
+        self._vendor = load_vendor(vendor)
         self._model = order.models[vendor]
         self.result = Result(vendor=vendor, model=self._model, notices=order.warnings(self._model))
         self.alerts: list[str] = []
+
+    def abandon(self, reserved: Attempt, reason: str) -> None:
+        """For a call that we stopped waiting for. What it has reserved stays on the ledger."""
+        if self.result.status != "ok":
+            self.result.id, self.result.error_kind, self.result.error = reserved.id, reason, self._say("interrupted")
 
     def reservation(self, deadline: float) -> Attempt:
         """The next attempt, as it will stand on the ledger if we never hear back."""
@@ -53,7 +58,10 @@ class Call:
             successor, wait = known["successor"] if known else "", self._desk.config["retry_wait_seconds"]
             retry = retry_after(failure, failures, self._model, successor=successor, wait_seconds=wait)
             failures.append(failure)
-            if retry is None or time.monotonic() + retry.wait_seconds >= deadline:
+            if retry is None:
+                return
+            if time.monotonic() + retry.wait_seconds >= deadline:
+                self.result.notices.append(self._say("no_time_to_retry"))
                 return
             time.sleep(retry.wait_seconds)
             notice = self._say(f"after_{failure}", model=self._model, next=retry.model, seconds=f"{wait:g}")
@@ -62,7 +70,7 @@ class Call:
             try:
                 self._desk.ledger.reserve([reserved], past_the_limit="budget" in self._order.consents)
             except NotSent as refusal:
-                self.result.error = f"{self.result.error}\n{refusal}"
+                self.result.error = self._say("retry_refused", failure=failure, model=retry.model, reason=refusal)
                 return
             self.result.notices = list(
                 dict.fromkeys((*self.result.notices, notice, *self._order.warnings(retry.model)))
@@ -76,7 +84,7 @@ class Call:
 
         url, packet = self._desk.config["endpoints"][self.result.vendor], self._order.packet(self._model)
         request = Request(self._model, packet, self._key, url, self._order.max_output_tokens, deadline, note_vendors_id)
-        outcome = exchange(self._send, request, self._desk.keys)
+        outcome = exchange(self._vendor, request, self._desk.keys)
         ended = self._settlement(reserved, outcome)
         self._add_to_result(ended, outcome)
         try:
@@ -105,7 +113,8 @@ class Call:
             result.notices.append(self._say("unsettled", id=ended.id, krw=ended.cost_krw))
         if not outcome.failure:
             result.status, result.text = "ok", outcome.text
-            result.notices += [self._say("truncated")] * outcome.is_truncated
+            if outcome.is_truncated:
+                result.notices.append(self._say("truncated"))
             try:
                 save_answer(self._desk.vault, result)
             except OSError as error:
@@ -113,11 +122,13 @@ class Call:
 
     def _explain(self, failure: Failure, detail: str) -> str:
         (other_vendor,) = set(VENDORS) - {self.result.vendor}
+        has_other = other_vendor in self._order.models  # it has this mission already
+        command = self._order.command_for(self.result.vendor if has_other else other_vendor)
         return self._say(
             failure,
             detail=f" ({detail})" if detail else "",
             model=self._model,
             path=self._desk.vault.keys,
             variable=VARIABLES[self.result.vendor][0],
-            other=self._order.command_for(other_vendor),
+            resend=self._say("resend_alone" if has_other else "resend_to_other", command=command),
         )

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import wait
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -30,7 +31,7 @@ def dispatch(order: Order, on_wait: Callable[[float], None]) -> Delivery:
     desk = order.desk
     order.check_packets()
     for vendor in order.models:
-        desk.keys.require(vendor)
+        desk.keys.require(vendor)  # before the person is asked to consent to a call that cannot be made
     order.check_consents()
     calls = [Call(order, vendor) for vendor in order.models]
     started = time.monotonic()
@@ -38,17 +39,24 @@ def dispatch(order: Order, on_wait: Callable[[float], None]) -> Delivery:
     reservations = [call.reservation(deadline) for call in calls]
     desk.ledger.reserve(reservations, past_the_limit="budget" in order.consents)
 
-    def run(call: Call, reserved: Attempt) -> None:
-        call.run(reserved, deadline)
+    def tell_the_hook(call: Call) -> None:
         lines = [*summary_lines(call.result, spending_so_far(desk), desk), *call.alerts]
         announce(call.result.id, lines, is_answered=call.result.status == "ok", language=desk.say.language)
 
+    def run(call: Call, reserved: Attempt) -> None:
+        if skipped := desk.ledger.skipped_lines:
+            call.result.notices.append(desk.say("skipped_lines", count=skipped, path=desk.ledger.path))
+        call.run(reserved, deadline)
+        tell_the_hook(call)
+
     running = [in_background(partial(run, *pair)) for pair in zip(calls, reservations, strict=True)]
-    while wait(running, timeout=1).not_done:
-        on_wait(time.monotonic() - started)
-    for call, future in zip(calls, running, strict=True):
-        if (fault := future.exception()) and call.result.status != "ok":  # ours; the other answer must survive it
-            call.result.error = f"{type(fault).__name__}. {desk.say('interrupted')}"
+    with suppress(KeyboardInterrupt):  # an answer that has come is still delivered
+        while wait(running, timeout=1).not_done:
+            on_wait(time.monotonic() - started)
+    for call, reserved, future in zip(calls, reservations, running, strict=True):
+        if not future.done() or future.exception():
+            call.abandon(reserved, type(future.exception()).__name__ if future.done() else "interrupted")
+            tell_the_hook(call)
     return Delivery([call.result for call in calls], [a for call in calls for a in call.alerts], spending_so_far(desk))
 
 

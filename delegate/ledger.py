@@ -36,7 +36,7 @@ class Ledger:
         self._vault = vault
         self._limit_krw = limit_krw
         self._say = say
-        self._offset = 0
+        self._offset = self._skipped_before_offset = 0
         self._charges: dict[str, Charge] = {}
         self._alerts: set[tuple[str, Decimal, int]] = set()
         self._turn = RLock()  # for the threads of one call; the file lock is for other processes
@@ -111,7 +111,7 @@ class Ledger:
             raise NotSent(self._say("no_ledger", path=self.path, reason=error.strerror or error)) from None
 
     def _read_new_rows(self) -> None:
-        garbled = 0
+        garbled, self.skipped_lines = 0, self._skipped_before_offset
         with suppress(FileNotFoundError), reading(self.path) as file:
             file.seek(self._offset)
             for row in chain.from_iterable(json_batches_in(file, _DECODER.decode)):
@@ -124,7 +124,8 @@ class Ledger:
                 raise NotSent(self._say("garbled_ledger", path=self.path))
             if end := file.tell():  # a last line with no end may be a row that another process is still writing
                 file.seek(end - 1)
-                self._offset = end if file.read(1) == b"\n" else self._offset
+                if file.read(1) == b"\n":
+                    self._offset, self._skipped_before_offset = end, self.skipped_lines
 
     def _take_alert(self, row: Any) -> bool:
         with suppress(LookupError, TypeError, ArithmeticError):
@@ -140,7 +141,7 @@ class Ledger:
             f"{datetime.fromisoformat(attempt.timestamp).astimezone():%Y-%m-%d %H:%M:%S}",
             *(attempt.id, attempt.model, f"{attempt.input_tokens:,}", f"{attempt.output_tokens:,}"),
             *(f"{attempt.cost_usd:.6f}", amount(attempt.cost_krw)),
-            attempt.outcome + " (unsettled)" * (attempt.status == "unsettled"),
+            attempt.outcome if attempt.status == "settled" else f"{attempt.outcome} ({attempt.status})",
         )
         head = "" if self._vault.ledger_table.exists() else f"{_TABLE_HEAD}\n"
         append_line(str(self._vault.ledger_table), f"{head}| {' | '.join(cells)} |")

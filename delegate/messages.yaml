@@ -18,7 +18,7 @@ comparison:
   ko: "| 모델 | 상태 | 입력 토큰 | 출력 토큰 | 비용(원) |"
   en: "| Model | Status | Tokens in | Tokens out | Cost (won) |"
 dry_run:
-  ko: "보내지 않았습니다. {url} 로 나갈 내용은 아래와 같고, {model} 최대 비용은 {krw}원입니다."
+  ko: "보내지 않았습니다. {url} 주소로 나갈 내용은 아래와 같고, {model} 최대 비용은 {krw}원입니다."
   en: "Nothing was sent. This would go to {url}, and {model} would cost at most {krw} won."
 waiting:
   ko: "{models} 응답을 기다리는 중… {seconds}초"
@@ -29,13 +29,13 @@ budget_alert:
 
 # Notices
 retired:
-  ko: "{model} 모델은 {date}에 종료된 것으로 알려져 있습니다. 요청대로 보냅니다."
-  en: "{model} is reported retired since {date}. It is sent as asked."
+  ko: "{model} 모델은 {date}에 종료된 것으로 알려져 있습니다. 그래도 요청한 모델을 먼저 씁니다."
+  en: "{model} is reported retired since {date}. It is tried first, as asked."
 retiring:
   ko: "{model} 모델은 {date}에 종료될 예정입니다."
   en: "{model} is due to retire on {date}."
 unpriced:
-  ko: "{model} 가격을 몰라 높은 기본 단가로 계산합니다. {path} 에 가격을 적어 주세요."
+  ko: "{model} 가격을 몰라 높은 기본 단가로 계산합니다. {path} 파일에 가격을 적어 주세요."
   en: "{model} has no known price, so a high default is used. Add its price to {path}."
 after_rate_limit:
   ko: "요청 한도에 걸려 {seconds}초 기다린 뒤 한 번 재시도했습니다."
@@ -44,19 +44,22 @@ after_empty:
   ko: "빈 응답이 와서 한 번 재시도했습니다."
   en: "The answer was empty, so it was retried once."
 after_not_found:
-  ko: "{model} 모델을 찾을 수 없어 후속 모델 {next} 로 보냈습니다."
+  ko: "{model} 모델을 찾을 수 없어 후속인 {next} 모델로 보냈습니다."
   en: "{model} was not found, so the mission went to its successor, {next}."
 after_free_tier:
-  ko: "{model} 무료 등급 할당량이 없어 {next} 로 보냈습니다. 무료 등급의 프롬프트는 Google이 제품 개선에 쓸 수 있습니다."
+  ko: "{model} 무료 등급 할당량이 없어 {next} 모델로 보냈습니다. 무료 등급의 프롬프트는 Google이 제품 개선에 쓸 수 있습니다."
   en: "{model} has no free-tier quota left, so the mission went to {next}. Google may use free-tier prompts to improve its products."
+no_time_to_retry:
+  ko: "--timeout 안에 끝낼 수 없어 재시도하지 않았습니다."
+  en: "There was no retry, since --timeout left no time for one."
 truncated:
-  ko: "답변이 중간에 잘렸습니다. 길이 때문이라면 --max-output-tokens 를 늘려 주세요."
+  ko: "답변이 중간에 잘렸습니다. 길이 때문이라면 --max-output-tokens 값을 늘려 주세요."
   en: "The answer was cut short. If its length was the cause, raise --max-output-tokens."
 unsettled:
   ko: "실제 비용을 알 수 없어 예약액 {krw}원을 미정산으로 기록했습니다. 확인 후 정산: delegate settle {id} --krw N"
   en: "The real cost is unknown, so the reserved {krw} won stays on the ledger, unsettled. Once you know it: delegate settle {id} --krw N"
 unsaved:
-  ko: "{path} 에 쓰지 못했습니다 ({reason}). 이 출력을 따로 보관해 주세요."
+  ko: "{path} 위치에 저장하지 못했습니다 ({reason}). 이 출력을 따로 보관해 주세요."
   en: "Could not write {path} ({reason}). Keep this output."
 
 # Why a call stopped
@@ -64,14 +67,14 @@ failed:
   ko: "❌ {vendor} {model} 호출 실패"
   en: "❌ The call to {vendor} {model} failed"
 key_refused:
-  ko: "API 키가 거부되어 중단했습니다{detail}. 키를 폐기하고 재발급한 뒤 {path} 의 {variable} 에 넣어 주세요."
+  ko: "API 키가 거부되어 중단했습니다{detail}. 키를 폐기하고 재발급한 뒤 {path} 파일의 {variable} 값으로 넣어 주세요."
   en: "Stopped: the key was refused{detail}. Revoke and reissue it, then put it in {path} as {variable}."
 forbidden:
   ko: "접근이 허용되지 않아 중단했습니다{detail}. 계정의 지역과 모델 권한을 확인해 주세요."
   en: "Stopped: access was denied{detail}. Check the account's region and its access to the model."
 rate_limit:
   ko: "요청 한도에 걸려 중단했습니다{detail}. 몇 분 뒤에 다시 실행해 주세요."
-  en: "Stopped: still rate limited{detail}. Run it again in a few minutes."
+  en: "Stopped: rate limited{detail}. Run it again in a few minutes."
 quota:
   ko: "할당량이나 크레딧이 소진되어 중단했습니다{detail}. 기다려도 풀리지 않으니 결제와 한도 설정을 확인해 주세요."
   en: "Stopped: the quota or credit is used up{detail}. Waiting cannot help; check the account's billing and limits."
@@ -79,60 +82,75 @@ free_tier:
   ko: "무료 등급 할당량이 소진되어 중단했습니다{detail}. 프로젝트에 결제를 설정해 주세요."
   en: "Stopped: the free-tier quota is used up{detail}. Turn on billing for the project."
 not_found:
-  ko: "{model} 모델을 찾을 수 없어 중단했습니다{detail}. `delegate models` 에서 다른 모델을 골라 주세요."
+  ko: "{model} 모델을 찾을 수 없어 중단했습니다{detail}. `delegate models` 목록에서 다른 모델을 골라 주세요."
   en: "Stopped: {model} was not found{detail}. Pick another from `delegate models`."
 bad_request:
-  ko: "요청이 거절되어 중단했습니다{detail}. --dry-run 으로 내용을 확인하고 고쳐 주세요."
+  ko: "요청이 거절되어 중단했습니다{detail}. --dry-run 옵션으로 내용을 확인하고 고쳐 주세요."
   en: "Stopped: the request was rejected{detail}. Look at it with --dry-run, and correct it."
 server:
-  ko: "서버 오류로 중단했습니다{detail}. 다른 벤더로 보내려면: {other}"
-  en: "Stopped: the vendor's server failed{detail}. To send it to the other vendor: {other}"
+  ko: "서버 오류로 중단했습니다{detail}. {resend}"
+  en: "Stopped: the vendor's server failed{detail}. {resend}"
 timeout:
-  ko: "제한 시간 안에 답이 오지 않아 중단했습니다. --timeout 을 늘리거나, 다른 벤더로 보내려면: {other}"
-  en: "Stopped: no answer within the timeout. Raise --timeout, or send it to the other vendor: {other}"
+  ko: "제한 시간 안에 답이 오지 않아 중단했습니다. --timeout 값을 늘려 주세요. {resend}"
+  en: "Stopped: no answer within the timeout. Raise --timeout. {resend}"
 no_connection:
-  ko: "연결에 실패해 중단했습니다{detail}. 네트워크를 확인하거나, 다른 벤더로 보내려면: {other}"
-  en: "Stopped: the connection failed{detail}. Check the network, or send it to the other vendor: {other}"
+  ko: "연결에 실패해 중단했습니다{detail}. 네트워크와 프록시를 확인해 주세요. {resend}"
+  en: "Stopped: the connection failed{detail}. Check the network and any proxy. {resend}"
 malformed:
-  ko: "API 응답이 아닌 내용이 와서 중단했습니다{detail}. delegate.endpoints 와 프록시를 확인하거나, 다른 벤더로 보내려면: {other}"
-  en: "Stopped: the reply was not the API's{detail}. Check delegate.endpoints and any proxy, or send it to the other vendor: {other}"
+  ko: "API 응답이 아닌 내용이 와서 중단했습니다{detail}. delegate.endpoints 설정과 프록시를 확인해 주세요. {resend}"
+  en: "Stopped: the reply was not the API's{detail}. Check delegate.endpoints and any proxy. {resend}"
 empty:
-  ko: "응답이 비어 있어 중단했습니다. 미션을 고쳐 쓰거나, 다른 벤더로 보내려면: {other}"
-  en: "Stopped: the answer was empty. Reword the mission, or send it to the other vendor: {other}"
+  ko: "응답이 비어 있어 중단했습니다. 미션을 고쳐 써 주세요. {resend}"
+  en: "Stopped: the answer was empty. Reword the mission. {resend}"
 refusal:
   ko: "모델이 답변을 거부해 재시도 없이 중단했습니다{detail}. 미션을 고쳐 써 주세요."
   en: "Stopped without a retry: the model declined to answer{detail}. Reword the mission."
 token_cap:
-  ko: "답을 쓰기 전에 출력 토큰 한도를 다 써서 재시도 없이 중단했습니다. --max-output-tokens 를 늘려 다시 실행해 주세요."
+  ko: "답을 쓰기 전에 출력 토큰 한도를 다 써서 재시도 없이 중단했습니다. --max-output-tokens 값을 늘려 다시 실행해 주세요."
   en: "Stopped without a retry: the output cap was spent before any answer. Run it again with a higher --max-output-tokens."
 interrupted:
-  ko: "중단했습니다. 이미 보낸 호출은 미정산으로 남습니다. `delegate usage` 로 확인해 주세요."
+  ko: "중단했습니다. 이미 보낸 호출은 미정산으로 남습니다. `delegate usage` 명령으로 확인해 주세요."
   en: "Interrupted. A call that was already sent stays unsettled; see `delegate usage`."
+retry_refused:
+  ko: "{model} 모델로 다시 보내야 하지만({failure}) 보내지 못했습니다. {reason}"
+  en: "Stopped before another attempt on {model} ({failure}). {reason}"
+resend_to_other:
+  ko: "다른 벤더로 보내려면: {command}"
+  en: "To send it to the other vendor: {command}"
+resend_alone:
+  ko: "이 벤더에만 다시 보내려면: {command}"
+  en: "To send it again to this vendor alone: {command}"
 
 # Why nothing was sent
+output_in_use:
+  ko: "{path} 파일은 입력이거나 볼트의 파일이라 덮어쓸 수 없습니다. --output 값에 다른 파일을 지정해 주세요."
+  en: "{path} is an input or a file of the vault, and would be overwritten. Give --output another file."
+output_unwritable:
+  ko: "{path} 위치에 저장할 수 없습니다. --output 값에 쓰기 가능한 폴더의 파일을 지정해 주세요."
+  en: "Cannot write {path}. Give --output a file in a folder that exists and is writable."
 disabled:
-  ko: "여기서는 외주가 꺼져 있습니다. 쓰려면 설정에서 `delegate.enabled: false` 를 지워 주세요."
+  ko: "여기서는 외주가 꺼져 있습니다. 쓰려면 설정에서 `delegate.enabled: false` 줄을 지워 주세요."
   en: "Delegation is switched off here. To use it, remove `delegate.enabled: false` from the config."
 bad_config:
-  ko: "설정에 문제가 있습니다. {fault}\n고친 뒤 `model-guard check` 로 확인해 주세요."
+  ko: "설정에 문제가 있습니다. {fault}\n고친 뒤 `model-guard check` 명령으로 확인해 주세요."
   en: "{fault}\nFix it, then run `model-guard check`."
 bad_prices:
   ko: "가격 파일에 문제가 있습니다. {fault}"
   en: "{fault}"
 no_key:
-  ko: "{variable} 키가 없습니다. {path} 에 {variable}=… 줄을 넣거나 `delegate init` 을 실행해 주세요."
+  ko: "{variable} 키가 없습니다. {path} 파일에 {variable}=… 줄을 넣거나 `delegate init` 명령을 실행해 주세요."
   en: "There is no {variable}. Add the line {variable}=… to {path}, or run `delegate init`."
 bad_key:
-  ko: "{variable} 값에 공백이나 키에 쓸 수 없는 문자가 있습니다. {path} 에 키를 다시 붙여 넣어 주세요."
+  ko: "{variable} 값에 공백이나 키에 쓸 수 없는 문자가 있습니다. {path} 파일에 키를 다시 붙여 넣어 주세요."
   en: "{variable} holds a space or a character that no key has. Paste the key into {path} again."
 not_text:
-  ko: "{path} 은(는) UTF-8 텍스트가 아닙니다. UTF-8로 저장한 뒤 다시 실행해 주세요."
+  ko: "UTF-8 텍스트가 아닙니다: {path}. UTF-8로 저장한 뒤 다시 실행해 주세요."
   en: "{path} is not UTF-8 text. Save it as UTF-8 and run this again."
 unreadable:
-  ko: "{path} 을(를) 열 수 없습니다 ({reason}). 경로와 권한을 확인해 주세요."
+  ko: "{path} 파일을 열 수 없습니다 ({reason}). 경로와 권한을 확인해 주세요."
   en: "Cannot open {path} ({reason}). Check the path and its permissions."
 secret_file:
-  ko: "{path} 은(는) _secrets/ 안에 있어 쓸 수 없습니다. 다른 파일을 지정해 주세요."
+  ko: "{path} 파일은 _secrets/ 안에 있어 사용할 수 없습니다. 다른 파일을 지정해 주세요."
   en: "{path} is under _secrets/, which is off limits. Name another file."
 too_large:
   ko: "미션이 한도인 4 MiB를 넘습니다. 내용이나 파일을 줄여 주세요."
@@ -141,28 +159,28 @@ one_mission:
   ko: "미션이 하나 필요합니다. --mission TEXT, --mission - (표준 입력), --mission-file F 중 하나로 내용을 전달해 주세요."
   en: "One mission is needed. Give it as --mission TEXT, --mission - (stdin) or --mission-file F."
 already_packet:
-  ko: "미션이 이미 패킷이라 그대로 나갑니다. --role, --context, --file, --format 을 빼고 패킷 안에 넣어 주세요."
+  ko: "미션이 이미 패킷이라 그대로 나갑니다. --role, --context, --file, --format 옵션을 빼고 패킷 안에 넣어 주세요."
   en: "The mission is already a packet, which goes as it is. Drop --role, --context, --file and --format, and put them in it."
 wrong_model:
-  ko: "{model} 모델은 --vendor {vendor} 와 맞지 않습니다. 벤더마다 모델 하나를 `delegate models` 에서 골라 주세요."
-  en: "The model {model} does not fit --vendor {vendor}. Give one model for each vendor, from `delegate models`."
+  ko: "{model} 모델은 이 호출({vendor})에 쓸 수 없습니다. 벤더마다 모델은 하나이며, 두 벤더에는 --vendor both 옵션이 필요합니다. `delegate models` 목록에서 골라 주세요."
+  en: "The model {model} does not fit this call to {vendor}. A vendor takes one model, and two vendors need --vendor both. Pick from `delegate models`."
 key_in_packet:
   ko: "미션에 API 키가 들어 있어 보내지 않았습니다. 키를 지우고 다시 실행해 주세요."
   en: "Nothing was sent: the packet holds one of your API keys. Take it out and run this again."
 no_ledger:
-  ko: "장부 {path} 을(를) 쓸 수 없어 호출하지 않았습니다 ({reason}). 쓰기 가능한 일반 파일인지 확인해 주세요."
+  ko: "장부({path})에 기록할 수 없어 호출하지 않았습니다 ({reason}). 쓰기 가능한 일반 파일인지 확인해 주세요."
   en: "No call was made: the ledger {path} is not usable ({reason}). Make it a regular, writable file."
 garbled_ledger:
-  ko: "장부 {path} 의 대부분을 읽을 수 없어 사용액을 알 수 없습니다. UTF-8 JSON Lines로 다시 저장해 주세요."
+  ko: "장부({path})의 대부분을 읽을 수 없어 사용액을 알 수 없습니다. UTF-8 JSON Lines로 다시 저장해 주세요."
   en: "Most of the ledger {path} cannot be read, so spending is unknown. Save it again as UTF-8 JSON Lines."
 confirm_parallel:
-  ko: "두 벤더에 동시에 보내면 비용이 약 두 배입니다 (최대 {krw}원). 동의하면 --confirm parallel 을 붙여 주세요."
+  ko: "두 벤더에 동시에 보내면 비용이 약 두 배입니다 (최대 {krw}원). 동의하면 --confirm parallel 옵션을 붙여 주세요."
   en: "Sending to both vendors costs about double (at most {krw} won). To agree, add --confirm parallel."
 confirm_secrets:
-  ko: "미션에 자격 증명처럼 보이는 값({kind})이 있습니다. 지우거나, 그대로 보내려면 --confirm secrets 를 붙여 주세요."
+  ko: "미션에 자격 증명처럼 보이는 값({kind})이 있습니다. 지우거나, 그대로 보내려면 --confirm secrets 옵션을 붙여 주세요."
   en: "The packet holds what looks like a credential ({kind}). Take it out, or add --confirm secrets."
 confirm_budget:
-  ko: "이번 달 사용액 {spent}원에 이 호출(최대 {krw}원)을 더하면 한도 {limit}원을 넘습니다. 그래도 보내려면 --confirm budget 을 붙여 주세요."
+  ko: "이번 달 사용액 {spent}원에 이 호출(최대 {krw}원)을 더하면 한도 {limit}원을 넘습니다. 그래도 보내려면 --confirm budget 옵션을 붙여 주세요."
   en: "With {spent} won used this month, this call (at most {krw} won) could pass the limit of {limit} won. To go ahead, add --confirm budget."
 
 # The hook's question
@@ -173,16 +191,16 @@ consent:
 # The other commands
 spending:
   ko: "{month} 사용액: {spent}원 / {limit}원 ({percent}%), 호출 {calls}회"
-  en: "Spending in {month}: {spent} of {limit} won ({percent}%), {calls} calls"
+  en: "Spending in {month}: {spent} of {limit} won ({percent}%). Calls: {calls}"
 usage_columns:
   ko: "모델|호출|입력 토큰|출력 토큰|비용(원)"
   en: "Model|Calls|Tokens in|Tokens out|Cost (won)"
 unsettled_call:
-  ko: "미정산: {timestamp} {model} {krw}원. 정산: delegate settle {id} --krw N"
-  en: "Unsettled: {timestamp} {model} {krw} won. To settle: delegate settle {id} --krw N"
+  ko: "미정산: {time} {model} {krw}원. 정산: delegate settle {id} --krw N"
+  en: "Unsettled: {time} {model} {krw} won. To settle: delegate settle {id} --krw N"
 skipped_lines:
-  ko: "장부에서 읽을 수 없는 줄 {count}개를 건너뛰었습니다: {path}"
-  en: "Skipped {count} unreadable lines of {path}"
+  ko: "장부에서 읽을 수 없는 줄 {count}개를 건너뛰어 사용액이 실제보다 적을 수 있습니다: {path}"
+  en: "Spending may be higher than shown. Unreadable lines in {path}: {count}"
 models_columns:
   ko: "모델|부르는 말|입력 $/M|출력 $/M"
   en: "Model|Say|In $/M|Out $/M"
@@ -199,19 +217,19 @@ no_route:
   ko: "외주 요청이 아닙니다."
   en: "That is not a request to delegate."
 no_answer:
-  ko: "저장된 답변이 없습니다: {id}. ID는 {path} 의 파일 이름에서 확인해 주세요."
+  ko: "저장된 답변이 없습니다: {id}. ID는 {path} 폴더의 파일 이름에서 확인해 주세요."
   en: "No saved answer: {id}. The IDs are the file names in {path}."
 not_unsettled:
-  ko: "미정산 호출 {id} 이(가) 없습니다. `delegate usage` 에서 ID를 확인해 주세요."
+  ko: "{id} 호출은 미정산 목록에 없습니다. `delegate usage` 명령으로 ID를 확인해 주세요."
   en: "There is no unsettled call {id}. `delegate usage` lists them."
 settled:
-  ko: "{id} 을(를) {krw}원으로 정산했습니다."
+  ko: "{id} 호출을 {krw}원으로 정산했습니다."
   en: "Settled {id} at {krw} won."
 offer_vault:
-  ko: "{path} 에 _secrets/.env 가 있습니다. 이 폴더를 볼트로 쓸까요?"
+  ko: "{path} 폴더에 _secrets/.env 파일이 있습니다. 이 폴더를 볼트로 쓸까요?"
   en: "{path} has _secrets/.env. Use that folder as the vault?"
 found_vault:
-  ko: "{path} 에도 _secrets/.env 가 있습니다. 그 폴더를 쓰려면: {command}"
+  ko: "{path} 폴더에도 _secrets/.env 파일이 있습니다. 그 폴더를 쓰려면: {command}"
   en: "{path} has _secrets/.env too. To use that folder: {command}"
 ask_key:
   ko: "{variable} (입력은 보이지 않습니다. 건너뛰려면 Enter)"
@@ -220,5 +238,5 @@ vault_ready:
   ko: "볼트: {path}. 월 한도 {limit}원."
   en: "Vault: {path}. Monthly limit: {limit} won."
 vault_overruled:
-  ko: "DELEGATE_VAULT 가 설정된 동안에는 {path} 이(가) 볼트입니다. 바꾸려면 그 변수를 지워 주세요."
+  ko: "DELEGATE_VAULT 변수가 있는 동안에는 {path} 폴더가 볼트입니다. 바꾸려면 그 변수를 지워 주세요."
   en: "While DELEGATE_VAULT is set, the vault is {path}. Unset it to use the other."

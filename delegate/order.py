@@ -15,6 +15,7 @@ from delegate.packet import MAX_BYTES, Mission
 from delegate.vendors.transport import MODEL_ID
 
 if TYPE_CHECKING:
+    from delegate.config import Routes
     from delegate.desk import Desk
 
 CONSENTS = ("parallel", "budget", "secrets")
@@ -76,19 +77,31 @@ class Order:
         return found
 
 
+def vendors_named(option: str | None) -> tuple[str, ...]:
+    return tuple(vendor for vendor in VENDORS if option in (vendor, "both"))
+
+
 def choose_models(desk: Desk, vendor: str | None, models: Sequence[str]) -> dict[str, str]:
     """The vendor defaults to the model's. A model that belongs to neither goes where `--vendor` says."""
     routes, chosen = desk.config["routes"], {}
-    vendors = VENDORS if vendor == "both" else (vendor,) if vendor else ()
+    vendors = vendors_named(vendor)
     for typed in models:
         if desk.keys.appear_in(typed):
             raise NotSent(desk.say("key_in_packet"))
-        model = typed.strip().lower().removeprefix("models/")
-        owner = routes["models"][model]["vendor"] if model in routes["models"] else guess_vendor(model)
-        if not owner:
-            owner, model = vendor or "gpt", typed.strip()
+        owner, model = _identify(typed.strip(), vendors, routes)
         vendors = vendors or (owner,)
         if owner not in vendors or owner in chosen or not MODEL_ID.fullmatch(model):
-            raise NotSent(desk.say("wrong_model", model=typed, vendor=vendor or vendors[0]))
+            raise NotSent(desk.say("wrong_model", model=typed, vendor=", ".join(vendors)))
         chosen[owner] = model
     return {name: chosen.get(name, routes["vendors"][name]["default"]) for name in vendors or ("gpt",)}
+
+
+def _identify(typed: str, vendors: Sequence[str], routes: Routes) -> tuple[str, str]:
+    """The vendor and ID of a model given by its ID, by a word such as `mini`, or by its vendor's name."""
+    word = typed.lower().removeprefix("models/")
+    if word in routes["vendors"]:
+        return word, routes["vendors"][word]["default"]
+    for name, model in routes["models"].items():
+        if word == name or (word in model["variants"] + model["names"] and model["vendor"] in (vendors or VENDORS)):
+            return model["vendor"], name
+    return (guess_vendor(word), word) if guess_vendor(word) else (vendors[0] if vendors else "gpt", typed)

@@ -41,6 +41,10 @@ class Vault:
     def prices(self) -> Path:
         return self.ledger.with_name("llm_pricing.json")
 
+    def owns(self, path: str) -> bool:
+        folders = (self.keys.parent, self.ledger.parent, self.results)
+        return any(Path(path).resolve().is_relative_to(folder.resolve()) for folder in folders)
+
     @property
     def results(self) -> Path:
         return self.root / "_results"

@@ -3,8 +3,8 @@
 import re
 
 _ORDER = (
-    r"(?:^|[,;:]|\b(?:and|then|but|so)\b) ?(?:(?:please|now|just|also|go|ok|okay|first|maybe|let'?s"
-    r"|(?:can|could|would|will) (?:you|we)|i(?: want| need|'d like| would like)(?: you)? to) )*"
+    r"(?:^|[,;:]|\b(?:and|then|but|so)\b) ?(?:(?:please|pls|plz|hey|now|just|also|go|ok|okay|first|maybe|let'?s"
+    r"|(?:can|could|would|will) (?:you|u|we)|i(?: want| need|'d like| would like)(?: you)? to) )*"
 )
 _ARTICLE = r"(?:(?:both|the|an?) )?$"
 _ASKS = re.compile(
@@ -19,7 +19,9 @@ _USES = re.compile(
 )
 _TECHNICAL = re.compile(
     r"(?:'s)? ?(?:api|sdk|client|keys?|tokens?|endpoints?|integration|support|pricing|prices|costs?|docs|calls?|working"
-    r"|responses?|errors?|models|library|package|config|provider|in (?:the|our|my)|as the default|instead of \w+ in)\b"
+    r"|responses?|errors?|models|library|package|config|provider|in (?:the|our|my)|instead of \w+ in"
+    r"|(?:as|be) (?:the|our|a) (?:default|fallback)|listed"
+    r"|for .{0,40} in (?:this|the|our|my) (?:project|app|repo|code))\b"
 )
 _QUESTION = re.compile(r"what (?:does|do|would) (?:both )?$")
 _WANTS = re.compile(rf"{_ORDER}(?:(?:get|give|ask for|want|need|i want|i need|i'd like)(?: me| us)? )?(?:an? )?$")

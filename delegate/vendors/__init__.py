@@ -1,1 +1,1 @@
-"""One module for each vendor, imported only when it is called. Each has `send(request) -> Outcome`."""
+"""One module for each vendor, imported only when it is called. Each is a `transport.Vendor`."""

@@ -11,24 +11,27 @@ _CUT_SHORT = ("MAX_TOKENS", "CONTINUATION")
 _FINISHED = ("", "STOP", "FINISH_REASON_UNSPECIFIED")
 
 
-def send(request: Request) -> Outcome:
+def connect(request: Request) -> Client:
     options = types.HttpOptions(
         base_url=request.url,
         api_version="v1beta",  # preview models have been missing from v1
         timeout=int(request.seconds_left * 1000) + 1,
         client_args={"follow_redirects": False},  # a redirect would carry the key's header along
     )
+    return Client(vertexai=False, api_key=request.key, http_options=options)
+
+
+def send(client: Client, request: Request) -> Outcome:
     config = types.GenerateContentConfig(
         max_output_tokens=request.max_output_tokens,
         automatic_continuation=False,  # else the SDK sends more paid requests by itself
         automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
     )
-    with Client(vertexai=False, api_key=request.key, http_options=options) as client:
-        try:
-            return _read(client.models.generate_content(model=request.model, contents=request.packet, config=config))
-        except errors.APIError as error:
-            message = error.message if error.message and not error.message.lstrip().startswith("<") else ""
-            return Outcome(NOT_BILLED, _classify(error, request.model), f"HTTP {error.code} {message}")
+    try:
+        return _read(client.models.generate_content(model=request.model, contents=request.packet, config=config))
+    except errors.APIError as error:
+        message = error.message if error.message and not error.message.lstrip().startswith("<") else ""
+        return Outcome(NOT_BILLED, _classify(error, request.model), f"HTTP {error.code} {message}")
 
 
 def _read(response: types.GenerateContentResponse) -> Outcome:
@@ -49,9 +52,8 @@ def _read(response: types.GenerateContentResponse) -> Outcome:
 def _usage(counts: types.GenerateContentResponseUsageMetadata | None) -> Usage | None:
     if counts is None or counts.prompt_token_count is None:
         return None
-    output_tokens = (counts.candidates_token_count or 0) + (
-        counts.thoughts_token_count or 0
-    )  # thinking is billed apart
+    # Thinking is billed as output, but counted apart from it.
+    output_tokens = (counts.candidates_token_count or 0) + (counts.thoughts_token_count or 0)
     return Usage(counts.prompt_token_count, output_tokens, counts.cached_content_token_count or 0)
 
 

@@ -11,50 +11,51 @@ from delegate.vendors.outcome import NOT_BILLED, Failure, Outcome, Request, Usag
 
 _BILLING_CODES = ("insufficient_quota", "credit_balance_exhausted", "billing_", "spend_limit", "usage_limit")
 _FAILED_CODES = {"rate_limit_exceeded": Failure.RATE_LIMIT, "invalid_prompt": Failure.BAD_REQUEST}
+_PENDING = ("queued", "in_progress")
 _LONGEST_POLL_SECONDS = 5
 
 
-def send(request: Request) -> Outcome:
+def connect(request: Request) -> OpenAI:
     http_client = DefaultHttpxClient(follow_redirects=False)
-    with OpenAI(api_key=request.key, base_url=request.url, max_retries=0, http_client=http_client) as client:
-        try:
-            response = client.responses.create(
-                model=request.model,
-                input=request.packet,
-                max_output_tokens=request.max_output_tokens,
-                store=False,
-                background=True if "-pro" in request.model else omit,  # these think for longer than a connection lasts
-                timeout=request.seconds_left,
-            )
-        except APIStatusError as error:
-            return Outcome(NOT_BILLED, _classify(error), _describe(error))
-        if isinstance(response, str):
-            return not_the_api(response)
-        return _collect(client, response, request) if _is_pending(response) else _read(response)
+    return OpenAI(api_key=request.key, base_url=request.url, max_retries=0, http_client=http_client)
 
 
-def _is_pending(response: Response) -> bool:
-    return response.status in ("queued", "in_progress")
+def send(client: OpenAI, request: Request) -> Outcome:
+    try:
+        response = client.responses.create(
+            model=request.model,
+            input=request.packet,
+            max_output_tokens=request.max_output_tokens,
+            store=False,
+            service_tier="default",  # a project set to priority would cost more than we have reserved
+            background=True if "-pro" in request.model else omit,  # these think for longer than a connection lasts
+            timeout=request.seconds_left,
+        )
+    except APIStatusError as error:
+        return Outcome(NOT_BILLED, _classify(error), _describe(error))
+    if isinstance(response, str):
+        return not_the_api(response)
+    return _collect(client, response.id, request) if response.status in _PENDING else _read(response)
 
 
-def _collect(client: OpenAI, response: Response, request: Request) -> Outcome:
-    """The call is being paid for, so a failed poll is never a reason to send it again."""
-    request.on_queued(response.id)
+def _collect(client: OpenAI, response_id: str, request: Request) -> Outcome:
+    """The call is being paid for, so a failed poll is no reason to give it up, or to send it again."""
+    request.on_queued(response_id)
     pause = 0.25
     while time.monotonic() + pause < request.deadline:
         time.sleep(pause)
         try:
-            polled = client.responses.retrieve(response.id, timeout=request.seconds_left)
-            if not _is_pending(polled):
+            polled = client.responses.retrieve(response_id, timeout=request.seconds_left)
+            if isinstance(polled, Response) and polled.status not in (*_PENDING, None):
                 return _read(polled)
         except APIStatusError as error:
             if _classify(error) not in (Failure.SERVER, Failure.RATE_LIMIT):
                 return Outcome(None, Failure.SERVER, _describe(error))
-        except APIConnectionError:
+        except (APIConnectionError, ValueError):
             pass
         pause = max(0.1, min(2 * pause, _LONGEST_POLL_SECONDS, request.seconds_left / 2))
-    with suppress(APIError):
-        client.responses.cancel(response.id)
+    with suppress(APIError, ValueError):
+        client.responses.cancel(response_id)
     return Outcome(None, Failure.TIMEOUT)
 
 

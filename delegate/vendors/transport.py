@@ -8,13 +8,12 @@ from dataclasses import replace
 from importlib import import_module
 from json import JSONDecodeError
 from threading import Thread
-from typing import TypeVar
+from typing import Any, Protocol, TypeVar, cast
 
 from delegate.keys import Keys
 from delegate.vendors.outcome import NOT_BILLED, Failure, Outcome, Request, not_the_api
 
 T = TypeVar("T")
-Sender = Callable[[Request], Outcome]
 
 MODEL_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._:/-]{0,99}")
 
@@ -22,12 +21,18 @@ _GRACE_SECONDS = 0.5  # for cancelling a background call
 _MAX_DETAIL = 300
 
 
-def load_sender(vendor: str) -> Sender:
+class Vendor(Protocol):
+    def connect(self, request: Request) -> Any:
+        """The SDK's client. Nothing leaves the machine yet."""
+
+    def send(self, client: Any, request: Request) -> Outcome: ...
+
+
+def load_vendor(name: str) -> Vendor:
     """The SDKs read endpoints, headers and Vertex switches from the environment, which could send a key elsewhere."""
-    for name in [name for name in os.environ if name.startswith(("OPENAI_", "GOOGLE_", "GEMINI_"))]:
-        del os.environ[name]
-    sender: Sender = import_module(f"delegate.vendors.{vendor}").send
-    return sender
+    for variable in [key for key in os.environ if key.startswith(("OPENAI_", "GOOGLE_", "GEMINI_"))]:
+        del os.environ[variable]
+    return cast(Vendor, import_module(f"delegate.vendors.{name}"))
 
 
 def in_background(work: Callable[[], T]) -> Future[T]:
@@ -44,11 +49,15 @@ def in_background(work: Callable[[], T]) -> Future[T]:
     return future
 
 
-def exchange(send: Sender, request: Request, keys: Keys) -> Outcome:
+def exchange(vendor: Vendor, request: Request, keys: Keys) -> Outcome:
     """Everything that a vendor says passes here, and is redacted once."""
     try:
+        client = vendor.connect(request)
+    except Exception as error:
+        return Outcome(NOT_BILLED, Failure.NO_CONNECTION, f"{type(error).__name__}; *_PROXY, SSL_CERT_FILE")
+    try:
         # The SDKs' timeouts bound each wait on the network, not the whole call.
-        outcome = in_background(lambda: send(request)).result(request.seconds_left + _GRACE_SECONDS)
+        outcome = in_background(lambda: vendor.send(client, request)).result(request.seconds_left + _GRACE_SECONDS)
     except Exception as error:
         outcome = _outcome_of(error)
     return replace(

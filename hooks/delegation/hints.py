@@ -20,8 +20,9 @@ def route_hint(event: Event) -> str:
     if not config["enabled"] or not (routing := route(prompt, config["routes"]))["routes"]:
         return ""
     return (
-        f"The user asks to delegate this to {' and '.join(found['model'] for found in routing['routes'])}. Follow the "
-        f"delegate-llm skill, and give their own wording on stdin to: {_command(routing)}"
+        f"This reads as a request to delegate to {' and '.join(found['model'] for found in routing['routes'])}. "
+        "If the user only talks about the model, ignore this. Otherwise follow the delegate-llm skill, and give their "
+        f"own wording on stdin to: {_command(routing)}"
     )
 
 

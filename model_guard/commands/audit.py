@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from audit.export import export_rows
-from audit.log_reader import LogRecords, files_at, log_files
+from audit.log_files import files_at, logs_in
+from audit.log_reader import LogRecords
 from audit.prices import PriceList, load_prices
 from audit.report import build_report, gate_failures
 from delegate.config import load_config
@@ -41,7 +42,8 @@ def audit() -> None:
 @report_options
 def report(paths: tuple[str, ...], **options: Any) -> None:
     """Report from the guard's logs: this project's, or those of the given projects, logs and exports."""
-    project = current_project()
+    is_one_project = len(paths) == 1 and os.path.isdir(os.path.join(paths[0], ".moai"))
+    project = Project(paths[0]) if is_one_project else current_project()
     if_empty = "Run `model-guard init` and use a subagent, or `audit scan` to read past sessions now."
     _present(_log_records(paths, project), project, options, if_empty)
 
@@ -93,7 +95,7 @@ def export(
 
 
 def _log_records(paths: tuple[str, ...], project: Project) -> LogRecords:
-    files = [file for path in paths for file in files_at(path)] if paths else log_files(project)
+    files = [file for path in paths for file in files_at(path)] if paths else logs_in(project.logs)
     return LogRecords(files, _prices(project))
 
 
@@ -115,7 +117,7 @@ def _present(records: Records, project: Project, options: dict[str, Any], if_emp
     with writing_to(output, records.paths, as_utf8=form in ("csv", "markdown", "html")):
         _render(built, form, project, no_data)
     if form in ("json", "csv"):
-        for note in report_text.gap_notes(built.gaps) + [no_data] * built.is_empty:
+        for note in report_text.gap_notes(built.gaps) + ([no_data] if built.is_empty else []):
             say(note, err=True)
     if output:
         say(f"Wrote {output}", err=True)

@@ -19,12 +19,19 @@ class Commands(click.Group):
         super().__init__(*args, context_settings={"help_option_names": ["-h", "--help"]}, **kwargs)
         click.version_option(VERSION, message="agent-model-guard %(version)s")(self)
 
+    def tidy(self, message: str) -> str:
+        return message
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except UserError as error:
-            say(f"Error: {error}", err=True)
+            say(f"Error: {self.tidy(str(error))}", err=True)
             ctx.exit(error.exit_code)
+        except click.UsageError as error:
+            if (message := self.tidy(error.format_message())) != error.format_message():
+                raise click.UsageError(message, error.ctx) from None
+            raise
         except OSError as error:
             if error.errno == errno.EPIPE:  # click ends quietly on that
                 raise

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import os
-import shlex
 import sys
-from contextlib import contextmanager
-from functools import partial
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -16,25 +13,35 @@ from delegate.config import VENDORS
 from delegate.desk import Desk
 from delegate.dispatch import Delivery, dispatch, spending_so_far
 from delegate.messages import NeedsConsent, NotSent, rounded
-from delegate.order import CONSENTS, Order, choose_models
-from delegate.packet import Mission, read_text
+from delegate.order import CONSENTS, Order, choose_models, vendors_named
 from delegate.report import render
 from delegate.results import Result
-from delegate.vault import is_secret
 from model_guard.commands import delegate_books, delegate_setup
 from model_guard.commands.base import Commands, json_option
+from model_guard.commands.delegate_order import DEFAULT_TIMEOUT_SECONDS, order_from
 from model_guard.terminal import harmless, say, say_json
 from resolver import files
+from resolver.errors import UserError
 from resolver.places import current_project
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
-_LONGEST_ECHOED = 500
-
 
 class _DelegateCommands(Commands):
     system_error_code = NotSent.exit_code
+
+    def tidy(self, message: str) -> str:
+        """An error quotes its argument, which may be a mission with a key in it."""
+        with suppress(UserError):
+            return Desk(current_project()).keys.redact(message)
+        return message
+
+
+def _seconds(text: str) -> float:
+    if not 0 < float(text) <= 86_400:
+        raise ValueError("give a number of seconds, up to a day.")
+    return float(text)
 
 
 @click.group(
@@ -58,11 +65,7 @@ class _DelegateCommands(Commands):
     "--max-output-tokens", type=click.IntRange(1, 10**7), metavar="N", help="The cap on answer plus reasoning."
 )
 @click.option(
-    "--timeout",
-    type=click.FloatRange(0, 86_400, min_open=True),
-    default=600,
-    metavar="SECONDS",
-    help="For the whole call. Default: 600.",
+    "--timeout", type=_seconds, metavar="SECONDS", help=f"For the whole call. Default: {DEFAULT_TIMEOUT_SECONDS}."
 )
 @click.option("--confirm", multiple=True, type=click.Choice(CONSENTS), help="The person's consent. Repeatable.")
 @click.option("--dry-run", is_flag=True, help="Show what would be sent, and its worst-case cost.")
@@ -72,12 +75,13 @@ class _DelegateCommands(Commands):
 def delegate(ctx: click.Context, /, **options: Any) -> None:
     """Send a mission to GPT or Gemini, with every won logged and the monthly budget held."""
     if ctx.invoked_subcommand:
+        ctx.default_map = {ctx.invoked_subcommand: {"as_json": options["as_json"]}}  # `delegate --json usage`
         return
-    desk, models = None, {options["vendor"] or "gpt": ""}
+    desk, models = None, dict.fromkeys(vendors_named(options["vendor"]) or ["gpt"], "")
     try:
         desk = Desk(current_project())
         models = choose_models(desk, options["vendor"], options["model"])
-        order = _order(desk, models, options)
+        order = order_from(options, models, desk)
         if options["dry_run"]:
             _preview(order, as_json=options["as_json"])
             return
@@ -86,47 +90,12 @@ def delegate(ctx: click.Context, /, **options: Any) -> None:
     except NotSent as refusal:
         if options["as_json"]:
             kind = "needs_consent" if isinstance(refusal, NeedsConsent) else "not_sent"
-            results = [
-                Result(vendor=v, model=model, error=str(refusal), error_kind=kind) for v, model in models.items()
-            ]
+            error = delegate.tidy(str(refusal))
+            results = [Result(vendor=v, model=model, error=error, error_kind=kind) for v, model in models.items()]
             say_json(_as_json(Delivery(results, [], spending_so_far(desk) if desk else None)))
         raise
     _deliver(delivery, desk, options["output"], as_json=options["as_json"])
     ctx.exit(int(any(result.status != "ok" for result in delivery.results)))
-
-
-def _order(desk: Desk, models: dict[str, str], options: dict[str, Any]) -> Order:
-    if not desk.config["enabled"]:
-        raise NotSent(desk.say("disabled"))
-    typed, path = options["mission"], options["mission_file"]
-    if (typed is None) == (path is None):
-        raise NotSent(desk.say("one_mission"))
-    task = read_text(path or "-", desk.say) if typed in (None, "-") else typed
-    if not task.strip():
-        raise NotSent(desk.say("one_mission"))
-    if options["output"]:
-        _check_output(options["output"], desk)
-    attachments = tuple((os.path.basename(name), read_text(name, desk.say)) for name in options["file"])
-    mission = Mission(task, options["role"], options["context"], attachments, options["format"])
-    cap = options["max_output_tokens"] or desk.config["max_output_tokens"]
-    return Order(desk, mission, models, cap, options["timeout"], options["confirm"], partial(_command_for, options))
-
-
-def _check_output(path: str, desk: Desk) -> None:
-    """Before any money is spent."""
-    if is_secret(path):
-        raise NotSent(desk.say("secret_file", path=path))
-    if not os.access(path if os.path.exists(path) else os.path.dirname(os.path.abspath(path)), os.W_OK):
-        raise NotSent(desk.say("unreadable", path=path, reason="--output"))
-
-
-def _command_for(options: dict[str, Any], vendor: str) -> str:
-    words = ["delegate", "--vendor", vendor]
-    for name in ("role", "context", "format", "mission_file", "mission"):
-        if value := options[name]:
-            shortened = "-" if name == "mission" else "…"
-            words += [f"--{name.replace('_', '-')}", value if len(value) <= _LONGEST_ECHOED else shortened]
-    return shlex.join(words + [word for path in options["file"] for word in ("--file", path)])
 
 
 def _preview(order: Order, *, as_json: bool) -> None:
@@ -153,12 +122,8 @@ def _waiting(order: Order) -> Iterator[Callable[[float], None]]:
     def text(seconds: float) -> Text:
         return Text(order.desk.say("waiting", models=", ".join(order.models.values()), seconds=round(seconds)))
 
-    try:
-        with Console(stderr=True, quiet=not sys.stderr.isatty()).status(text(0)) as status:
-            yield lambda seconds: status.update(text(seconds))
-    except KeyboardInterrupt:
-        say(order.desk.say("interrupted"), err=True)
-        sys.exit(1)
+    with Console(stderr=True, quiet=not sys.stderr.isatty()).status(text(0)) as status:
+        yield lambda seconds: status.update(text(seconds))
 
 
 def _deliver(delivery: Delivery, desk: Desk, output: str | None, *, as_json: bool) -> None:

@@ -40,7 +40,8 @@ def usage(month: datetime | None, as_json: bool) -> None:
         ]
         say_table(desk.say("usage_columns").split("|"), rows)
     for call in summary["unsettled"]:
-        say(desk.say("unsettled_call", **call, krw=Decimal(str(call["cost_krw"]))))
+        time = f"{datetime.fromisoformat(call['timestamp']).astimezone():%Y-%m-%d %H:%M}"
+        say(desk.say("unsettled_call", **call, time=time, krw=Decimal(str(call["cost_krw"]))))
     if summary["skipped_lines"]:
         say(desk.say("skipped_lines", count=summary["skipped_lines"], path=desk.ledger.path), err=True)
 

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from audit.report import Report
 from model_guard.terminal import one_line
 from model_guard.views import columns
-from model_guard.views.report_text import Steps, notes
+from model_guard.views.report_text import Steps, gap_notes, notes
 from resolver.verdicts import VERDICTS
 
 _MOST_BARS = 12
@@ -60,7 +60,7 @@ def write_page(report: Report, steps: Steps, no_data: str) -> None:
         models=models,
         cost_bars=cost_bars,
         tables=columns.tables(report),
-        notes=notes(report) + [no_data] * report.is_empty,
+        notes=notes(report, no_data) + gap_notes(report.gaps),
         steps=steps,
     )
     sys.stdout.write(page)
@@ -87,7 +87,7 @@ def _cost_bars(report: Report) -> tuple[list[str], list[Bar]]:
     for agent, costs in report.cost_by_agent_and_model.items():
         rest = sum(cost for model, cost in costs.items() if model not in named)
         bars.append(_bar(agent, {model: costs.get(model, 0) for model in named} | {_OTHER_MODELS: rest}))
-    return named + [_OTHER_MODELS] * (len(totals) > len(named)), _largest(bars)
+    return [*named, _OTHER_MODELS] if len(totals) > len(named) else named, _largest(bars)
 
 
 def _bar(name: str, parts: dict[str, float]) -> Bar:

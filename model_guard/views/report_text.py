@@ -19,12 +19,12 @@ def steps_for(report: Report, project: Project) -> Steps:
 
 
 def gap_notes(gaps: Gaps) -> list[str]:
-    skipped = [f"Skipped lines, torn or not ours: {gaps.skipped_lines:,}."] * bool(gaps.skipped_lines)
+    skipped = [f"Skipped lines, torn or not ours: {gaps.skipped_lines:,}."] if gaps.skipped_lines else []
     return skipped + [one_line(f"Could not read {path}: {reason}") for path, reason in gaps.unreadable.items()]
 
 
-def notes(report: Report) -> list[str]:
-    total, found = report.total, []
+def notes(report: Report, no_data: str) -> list[str]:
+    total, found = report.total, [no_data] if report.is_empty else []
     if total["runs"]:
         found.append(
             f"Costs are estimates at list price, for {total['output_tokens']:,} output tokens and their prompts. "
@@ -38,7 +38,7 @@ def notes(report: Report) -> list[str]:
         found.append(
             f"Left out of the costs, having no price: {models}. Add prices to the vault's _logs/llm_pricing.json."
         )
-    return found + gap_notes(report.gaps)
+    return found
 
 
 def write_tables(report: Report, steps: Steps, no_data: str) -> None:
@@ -46,8 +46,10 @@ def write_tables(report: Report, steps: Steps, no_data: str) -> None:
         say(table.title)
         say_table(table.narrow_headers, table.rows, footer=table.footer)
         say()
-    for note in notes(report) + [no_data] * report.is_empty:
-        (say if note in gap_notes(report.gaps) else say_wrapped)(note)  # a path stays whole, to be copied
+    for note in notes(report, no_data):
+        say_wrapped(note)
+    for note in gap_notes(report.gaps):
+        say(note)  # a path stays whole, to be copied
     if steps:
         say("\nNext:")
     for command, effect in steps:
@@ -61,7 +63,7 @@ def write_markdown(report: Report, steps: Steps, no_data: str) -> None:
         rule = ["---", *["--:"] * (len(table.headers) - 1)]
         rows = ([_escaped(name), *figures] for name, *figures in table.rows)
         say("".join(f"| {' | '.join(row)} |\n" for row in (table.headers, rule, *rows, table.footer)))
-    for note in notes(report) + [no_data] * report.is_empty:
+    for note in notes(report, no_data) + gap_notes(report.gaps):
         say(f"{_escaped(note)}\n")
     if steps:
         say("## Next\n")

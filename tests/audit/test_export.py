@@ -1,5 +1,6 @@
 """Pooling a team's rows: as files, in SQL, and over OTLP."""
 
+import csv
 import re
 from contextlib import chdir
 from pathlib import Path
@@ -29,6 +30,16 @@ def test_an_export_gives_the_report_of_its_logs(box, name):
 
     for by in ("day", "model", "project"):
         assert box.report(name, "--by", by) == box.report("--by", by)
+
+
+def test_a_csv_export_that_a_spreadsheet_has_saved_again(box):
+    rows = csv.reader(box.run("audit", "export", "--format", "csv").out.splitlines())
+    with (box.project / "saved.csv").open("w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file, delimiter=";").writerows(
+            [[cell.replace("True", "TRUE") for cell in row] for row in rows] + [[]]
+        )
+
+    assert box.report("saved.csv") == box.report()
 
 
 def test_overlapping_exports_count_once(box):

@@ -123,7 +123,7 @@ def test_twins_pair_up_all_through_a_long_log(box):
 
 def test_bad_lines_are_counted_and_an_unreadable_file_is_named(box):
     bad = [b'{"timest\n', b"\xff\xfe\n", [1], {"level": "info"}, spawn_row(agent=7), spawn_row(timestamp="noon")]
-    bad_runs = [run_row(spawn_row(), requests=[["many"]]), run_row(spawn_row(), served=3)]
+    bad_runs = [run_row(spawn_row(), requests=[[-1, 0, 0, 0, 0]]), run_row(spawn_row(), served=3)]
     box.write(SPAWNS, b"\xef\xbb\xbf" + lines(spawn_row(), b"\n", *bad, spawn_row(), *bad_runs).replace(b"\n", b"\r\n"))
     os.mkfifo(box.project / RUNS)
     box.write("utf16.jsonl", lines(spawn_row()).decode().encode("utf-16"))
@@ -190,6 +190,21 @@ def test_gates(box, gate, code):
 
     assert done.json["schema"] == 1
     assert (gate[0] in done.err) == bool(code)
+
+
+def test_a_gate_fails_when_a_file_could_not_be_read(box):
+    write_sample_logs(box)
+    box.write("garbled.jsonl", b"\xff\n")
+
+    assert "cannot pass without" in box.run("audit", "report", ".", "garbled.jsonl", "--max-drift", "100", code=1).err
+
+
+def test_a_path_never_stands_for_the_project_around_it(box):
+    write_sample_logs(box)
+    box.write(f"artifacts/one/{SPAWNS}", lines(spawn_row()))
+    (box.project / "empty").mkdir()
+
+    assert [box.report(path)["total"]["spawns"] for path in ("artifacts/one", "empty")] == [1, 0]
 
 
 def test_with_no_data_it_says_what_to_do(box):

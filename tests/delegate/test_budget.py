@@ -103,7 +103,7 @@ def test_a_ledger_as_an_editor_or_a_crash_leaves_it(box, vendors):
     rows = vendors.ledger.read_text()
     box.write(vendors.ledger, ("\ufeff" + rows.replace("\n", "\r\n\r\n") + '{"v":1,"id":"to').encode())
 
-    vendors.send()
+    assert "Spending may be higher than shown" in vendors.send().out
 
     assert pick(vendors.usage(), "calls", "spent_krw", "skipped_lines") == (2, 45.9, 1)
     box.write(vendors.ledger, (rows * 2).encode("utf-16"))

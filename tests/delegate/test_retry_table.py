@@ -101,8 +101,7 @@ def test_a_wait_that_would_pass_the_timeout_is_not_begun(vendors):
     vendors.configure(retry_wait_seconds=3000)
     vendors.gpt = [RATE_LIMIT]
 
-    vendors.send(code=1)
-
+    assert "no retry" in vendors.send(code=1).err
     assert len(vendors.requests) == 1
 
 
@@ -157,6 +156,13 @@ def test_a_failed_connection_costs_nothing(vendors, vendor):
     assert pick(vendors.usage(), "calls", "spent_krw", "unsettled") == (1, 0, [])
 
 
+@pytest.mark.parametrize("vendor", ["gpt", "gemini"])
+def test_a_client_that_cannot_be_set_up_costs_nothing(vendors, vendor):
+    assert "SSL_CERT_FILE" in vendors.send("--vendor", vendor, code=1, env={"SSL_CERT_FILE": "/absent.pem"}).err
+
+    assert pick(vendors.usage(), "spent_krw", "unsettled") == (0, [])
+
+
 def test_the_sandbox_cannot_reach_a_vendor(vendors):
     vendors.configure(endpoints={"gpt": "https://vendor.invalid/v1"})
     assert vendors.box.env["HTTPS_PROXY"].endswith(":0")
@@ -179,11 +185,17 @@ def test_a_pro_model_runs_in_the_background_and_survives_a_failed_poll(vendors):
         assert vendors.attempts()[0]["response_id"] == "resp_1"
         return gpt(model="gpt-5.5-pro", tokens=(2000, 10_000), cached=0)
 
-    vendors.gpt = [gpt("", status="queued", usage=None), gpt_error(500, "server_error", None), finished]
+    vendors.gpt = [
+        gpt("", status="queued", usage=None),
+        gpt_error(500, "server_error", None),
+        HTML,
+        Response(HTML.body),
+        finished,
+    ]
 
     (result,) = vendors.send("--model", "gpt-5.5-pro", "--json").json["results"]
 
-    assert [request.method for request in vendors.requests] == ["POST", "GET", "GET"]
+    assert [request.method for request in vendors.requests] == ["POST", *["GET"] * 4]
     assert pick(vendors.requests[0].json, "background", "store") == (True, False)
     assert result["cost_usd"] == 1.86
 
@@ -204,7 +216,7 @@ def test_errors_come_in_korean_by_default(vendors):
     done = vendors.send(code=1)
 
     assert "키를 폐기하고 재발급" in done.err
-    assert done.err.endswith("OPENAI_API_KEY 에 넣어 주세요.\n")
+    assert done.err.endswith("OPENAI_API_KEY 값으로 넣어 주세요.\n")
 
 
 def test_both_languages_have_every_message_with_the_same_blanks():

@@ -1,6 +1,10 @@
 """What leaves the machine, and what comes back."""
 
+import json
+import signal
 import threading
+import time
+from functools import partial
 
 import pytest
 
@@ -34,6 +38,7 @@ def test_the_json_result(vendors):
     assert pick(output, "alerts", "month") == ([], {"spent_krw": 22.95, "limit_krw": 50000, "percent": 0.05})
     (request,) = vendors.requests
     assert pick(request.json, "model", "store", "max_output_tokens") == ("gpt-5.5", False, 16000)
+    assert request.json["service_tier"] == "default"
     assert request.headers["authorization"] == f"Bearer {GPT_KEY}"
 
 
@@ -120,6 +125,42 @@ def test_one_vendors_failure_keeps_the_others_answer(vendors):
     results = vendors.send("--vendor", "both", "--confirm", "parallel", "--json", code=1).json["results"]
 
     assert [pick(result, "status", "text") for result in results] == [("error", ""), ("ok", "안녕")]
+    assert "this vendor alone: delegate --vendor gpt" in results[0]["error"]
+
+
+def test_an_interrupt_still_delivers_the_answer_that_has_come(box, vendors):
+    def interrupt_once_gemini_is_saved(_request):
+        while "ok" not in [attempt["outcome"] for attempt in vendors.attempts()] and process.poll() is None:
+            time.sleep(0.05)
+        process.send_signal(signal.SIGINT)
+        process.wait()
+
+    vendors.gpt = [interrupt_once_gemini_is_saved]
+    restore_sigint = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job inherits it ignored
+    both = ("--vendor", "both", "--confirm", "parallel")
+    with box.start("delegate", "--mission", "hi", *both, "--json", preexec_fn=restore_sigint) as process:
+        results = json.loads(process.stdout.read())["results"]
+
+    assert [pick(result, "error_kind", "text") for result in results] == [("interrupted", ""), (None, "안녕")]
+    assert [call["id"] for call in vendors.usage()["unsettled"]] == [results[0]["id"]]
+
+
+@pytest.mark.parametrize(("word", "model"), [("gemini", "gemini-3.1-pro-preview"), ("MINI", "gpt-5.4-mini")])
+def test_a_model_can_be_given_by_its_word(vendors, word, model):
+    assert vendors.send("--model", word, "--dry-run", "--json").json["requests"][0]["model"] == model
+
+
+def test_a_usage_error_does_not_echo_a_key(box, vendors):
+    assert "'look at [redacted]'" in box.run("delegate", f"look at {GPT_KEY}", code=2).err
+    assert "up to a day" in vendors.send("--timeout", "nan", code=2).err
+
+
+def test_a_projects_broken_config_stops_sending_but_not_reading(box, vendors):
+    vendors.send()
+    box.write(PROJECT_FILE, "delegate: [")
+
+    assert "is not valid YAML" in vendors.send(code=2).err
+    assert box.run("delegate", "--json", "show").json["text"] == "안녕"
 
 
 def test_the_sdks_environment_variables_are_ignored(vendors):
@@ -207,7 +248,10 @@ def test_keys_come_from_the_environment_only_on_request(vendors):
         (["--file", "cp949.txt"], 2, "not UTF-8"),
         (["--file", "/dev/zero"], 2, "4 MiB"),
         (["--mission-file", "link"], 2, "One mission is needed"),
-        (["--vendor", "gemini", "--model", "gpt-5.5"], 2, "does not fit --vendor gemini"),
+        (["--vendor", "gemini", "--model", "gpt-5.5"], 2, "does not fit this call to gemini"),
+        (["--file", "cp949.txt", "--output", "cp949.txt"], 2, "would be overwritten"),
+        (["--output", "../.delegate/_logs/llm_usage.jsonl"], 2, "would be overwritten"),
+        (["--file", f"my key is {GPT_KEY}"], 2, "Cannot open my key is [redacted]"),
         (["--output", "absent/out.md"], 2, "absent/out.md"),
     ],
 )
