@@ -11,11 +11,12 @@ from msgspec import convert
 from msgspec.json import Decoder
 
 from audit import moai_rows
+from audit.assessment import assess
 from audit.export import run_from_export
 from audit.log_files import project_name
 from audit.moai_rows import Batch
 from audit.prices import PriceList
-from audit.records import FIRST, LAST, Gaps, Run, Spawn, assess
+from audit.records import FIRST, LAST, Gaps, Run, Spawn
 from audit.row_files import BLANK, Decode, row_batches
 from audit.transcripts import SHAPE_ERRORS
 from resolver.names import DEFAULT_AGENT
@@ -69,12 +70,12 @@ class LogRecords:
 
     def _run(self, row: dict[str, Any], project: str) -> Run:
         run = assess(row, self._prices, project)
-        run.unguarded = self._seen_spawns.isdisjoint(
-            hash((run.session_id, key)) for key in (run.tool_use_id, run.agent_id)
-        )
+        identities = (hash((run.session_id, spawn_id)) for spawn_id in (run.tool_use_id, run.agent_id))
+        run.unguarded = self._seen_spawns.isdisjoint(identities)
         return run
 
     def _batches(self, path: str) -> Iterator[Batch]:
+        """A report spends its time in this loop, so a row of ours passes through it without a call."""
         project, seen, line, blanks = project_name(path), self._seen_spawns, -1, 0
         skipped_before = self.gaps.skipped_lines
         for rows in self._read(path, _LINE_DECODER.decode):
@@ -127,9 +128,8 @@ def _adopt_moai_row(row: _Line) -> bool:
     """Puts it in our terms, and returns whether it is about a spawn."""
     row.verdict = moai_rows.NEWER_VERDICTS.get(row.verdict, row.verdict)
     row.agent, row.action = row.agent or DEFAULT_AGENT, "none"
-    return row.verdict in VERDICTS and not (
-        row.agent_id or row.kind or row.event or row.served_model or row.served_models
-    )
+    is_another_kind = row.agent_id or row.kind or row.event or row.served_model or row.served_models
+    return row.verdict in VERDICTS and not is_another_kind
 
 
 def _place(spawn: Spawn, line: int) -> str:

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from decimal import Decimal
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from audit.records import SEVERAL, UNKNOWN, Gaps, Records, Run, Selection, Spawn, cached_key
-from audit.transcripts import TOKEN_KINDS
+from audit.tally import Figures, Tally
 from resolver.agents import BUILT_IN
-from resolver.verdicts import VERDICTS
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -21,55 +20,8 @@ DIMENSIONS = ("agent", "day", "model", "session", "project", "label")
 NO_RUN = "(no run)"
 NO_LABEL = "(none)"
 
-Figures = dict[str, Any]
 
-_RUN_SUMS = ("off_policy", "off_effort", "unguarded", "failed", "requests", *TOKEN_KINDS)
 _FIELDS = {"agent": "agent", "session": "session_id", "project": "project", "label": "label"}
-
-
-@dataclass
-class Tally:
-    counts: Counter[str] = field(default_factory=Counter)
-    cost: Decimal = Decimal(0)
-    excess: Decimal | None = None
-
-    def add_spawns(self, verdict: str, action: str, count: int) -> None:
-        self.counts.update({"spawns": count, verdict: count})
-        if action in ("injected", "blocked"):
-            self.counts[action] += count
-        elif verdict in ("missing", "mismatch"):
-            self.counts["uncorrected"] += count
-
-    def add_run(self, run: Run) -> None:
-        counts = self.counts
-        counts["runs"] += 1
-        for name in _RUN_SUMS:
-            counts[name] += getattr(run, name)
-        if run.cost_usd is not None:
-            counts["priced_runs"] += 1
-            self.cost += run.cost_usd
-        if run.excess_usd is not None:
-            self.excess = (self.excess or 0) + run.excess_usd
-
-    def figures(self, *, knows_the_guard: bool) -> Figures:
-        counts = self.counts
-        judged = counts["ok"] + counts["missing"] + counts["mismatch"]
-        prompt_tokens = sum(counts[kind] for kind in TOKEN_KINDS) - counts["output_tokens"]
-        figures: Figures = {
-            **{name: counts[name] for name in ("spawns", *VERDICTS)},
-            "drift_rate": _ratio(counts["missing"] + counts["mismatch"], judged),
-            "injected": counts["injected"],
-            "blocked": counts["blocked"],
-            "uncorrected_rate": _ratio(counts["uncorrected"], judged),
-            **{name: counts[name] for name in ("runs", *_RUN_SUMS)},
-            "off_policy_rate": _ratio(counts["off_policy"], counts["runs"]),
-            "cache_hit_rate": _ratio(counts["cache_read_tokens"], prompt_tokens),
-            "requests_per_run": _ratio(counts["requests"], counts["runs"]),
-            "cost_usd": float(self.cost) if counts["priced_runs"] else None,
-            "cost_per_run_usd": _ratio(self.cost, counts["priced_runs"]),
-            "excess_usd": None if self.excess is None else float(self.excess),
-        }
-        return figures if knows_the_guard else figures | dict.fromkeys(("injected", "blocked", "unguarded"))
 
 
 @dataclass
@@ -188,7 +140,7 @@ class _Aggregation:
     def _rows(self, dimension: str, knows_the_guard: bool) -> list[Figures]:
         groups = sorted(self._tallies[dimension].items())
         if dimension != "day":
-            groups.sort(key=lambda group: _badness(group[1]), reverse=True)
+            groups.sort(key=lambda group: group[1].badness(), reverse=True)
         names = self._names if dimension == "agent" else {}
         blank = NO_LABEL if dimension == "label" else UNKNOWN
         return [
@@ -205,12 +157,3 @@ def _group_of(run: Run, dimension: str) -> str:
     if dimension == "day":
         return _local_day(run)
     return run.served_model or UNKNOWN if dimension == "model" else str(getattr(run, _FIELDS[dimension]))
-
-
-def _badness(tally: Tally) -> tuple[Decimal | int, ...]:
-    counts = tally.counts
-    return max(tally.excess or 0, 0), counts["off_policy"], counts["uncorrected"], tally.cost, counts["spawns"]
-
-
-def _ratio(part: Decimal | int, whole: int) -> float | None:
-    return float(part / whole) if whole else None

@@ -12,12 +12,13 @@ import orjson
 
 from audit import rows
 from audit.agent_files import agent_id_of
-from audit.records import UNKNOWN, Gaps, Run, Spawn, assess, parse_time
+from audit.assessment import assess
+from audit.records import UNKNOWN, Gaps, Run, Spawn, parse_time
 from audit.sessions import find_transcripts
 from audit.transcripts import SHAPE_ERRORS, Conversation, Transcript, fuller, read_sidecar, text
 from resolver.agents import Agents
 from resolver.client_settings import ClientSettings
-from resolver.names import DEFAULT_AGENT, INHERIT, MAX_NAME_LENGTH, remapped_aliases
+from resolver.names import DEFAULT_AGENT, MAX_NAME_LENGTH, remapped_aliases
 from resolver.policy import load_policy
 from resolver.resolution import Resolution, resolve
 from resolver.verdicts import judge
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 
 _PARALLEL_ABOVE_BYTES = 32 * 1024 * 1024
 _MAX_WORKERS = 8
+_SIDECAR_KEYS = ("agentType", "toolUseId", "model", "modelNotNamed", "requestShape")
 
 
 class _Rules:
@@ -48,7 +50,7 @@ class _Rules:
             gaps.unreadable[fault["place"]] = f"{fault['message']} Its agents count as unmapped."
 
     def _expectation(self, agent: str) -> dict[str, str]:
-        resolution = resolve(self._policy, agent, self._agents.pins_model) if agent != UNKNOWN else Resolution(INHERIT)
+        resolution = resolve(self._policy, agent, self._agents.pins_model) if agent != UNKNOWN else Resolution()
         return rows.expectation(self._policy, resolution)
 
 
@@ -103,7 +105,8 @@ class ScanRecords:
         calls = dict(self._calls)
         for agent_id, agent in self._agents.items():
             origin = self._origins.get(agent_id, {})
-            if "agentType" in origin and "toolUseId" not in origin:  # a workflow's agent or a forked skill
+            # A client that writes `requestShape` also names the call, unless a workflow or skill did the spawning.
+            if "requestShape" in origin and "toolUseId" not in origin:
                 call = {
                     "timestamp": agent.conversation.started,
                     "sessionId": agent.conversation.session_id,
@@ -178,7 +181,5 @@ def _read(path: str) -> Transcript | OSError:
         return error
     if agent_id:
         sidecar = read_sidecar(path)
-        transcript.origins[agent_id] = {
-            key: sidecar.get(key) for key in ("agentType", "toolUseId", "model", "modelNotNamed")
-        }
+        transcript.origins[agent_id] = {key: sidecar.get(key) for key in _SIDECAR_KEYS}
     return transcript

@@ -11,10 +11,10 @@ from audit.export import export_rows
 from audit.log_files import files_at, logs_in
 from audit.log_reader import LogRecords
 from audit.prices import PriceList, load_prices
-from audit.report import build_report, gate_failures
 from delegate.config import load_config
 from delegate.vault import Vault
 from model_guard.commands.audit_options import output_option, report_options, selection_from, selection_options
+from model_guard.commands.audit_output import format_of, present
 from model_guard.commands.base import Commands
 from model_guard.output import progress_bar, writing_to
 from model_guard.terminal import say
@@ -25,10 +25,7 @@ from resolver.places import Project, current_project
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from audit.records import Records
-    from audit.report import Report
 
-_FORMAT_OF_ENDING = {".json": "json", ".csv": "csv", ".md": "markdown", ".html": "html", ".htm": "html"}
 _paths_argument = click.argument("paths", nargs=-1, type=click.Path(readable=False))
 
 
@@ -45,7 +42,7 @@ def report(paths: tuple[str, ...], **options: Any) -> None:
     is_one_project = len(paths) == 1 and os.path.isdir(os.path.join(paths[0], ".moai"))
     project = Project(paths[0]) if is_one_project else current_project()
     if_empty = "Run `model-guard init` and use a subagent, or `audit scan` to read past sessions now."
-    _present(_log_records(paths, project), project, options, if_empty)
+    present(_log_records(paths, project), project, options, if_empty)
 
 
 @audit.command()
@@ -56,11 +53,11 @@ def scan(all_projects: bool, **options: Any) -> None:
     from audit.scan import ScanRecords
 
     project = current_project()
-    selection_from(options)
+    selection_from(options)  # a bad range is refused before the long read
     with progress_bar("Reading transcripts") as progress:
         records = ScanRecords(project, _prices(project), progress, all_projects=all_projects)
     elsewhere = "set CLAUDE_CONFIG_DIR if Claude Code's folder has moved" if all_projects else "add --all-projects"
-    _present(records, project, options, f"Run this in a project where Claude Code has used subagents, or {elsewhere}.")
+    present(records, project, options, f"Run this in a project where Claude Code has used subagents, or {elsewhere}.")
 
 
 @audit.command()
@@ -88,7 +85,7 @@ def export(
         count = _send(rows, otlp)
     else:
         with writing_to(output, records.paths, as_utf8=True):
-            count = (exports.write_csv if (form or _format_of(output)) == "csv" else exports.write_jsonl)(rows)
+            count = (exports.write_csv if (form or format_of(output)) == "csv" else exports.write_jsonl)(rows)
     say("\n".join([*report_text.gap_notes(records.gaps), f"Exported {count:,} rows."]), err=True)
     if not count:
         say("Run `model-guard init` and use a subagent, or widen the filters.", err=True)
@@ -101,42 +98,6 @@ def _log_records(paths: tuple[str, ...], project: Project) -> LogRecords:
 
 def _prices(project: Project) -> PriceList:
     return load_prices(str(Vault.of(load_config(project)).prices))
-
-
-def _format_of(output: str | None) -> str | None:
-    return _FORMAT_OF_ENDING.get(os.path.splitext(output or "")[1].lower())
-
-
-def _present(records: Records, project: Project, options: dict[str, Any], if_empty: str) -> None:
-    output, selection = options["output"], selection_from(options)
-    if options["as_json"] and options["form"] not in (None, "json"):
-        raise click.UsageError("--json and --format ask for different things. Drop one.")
-    form = "json" if options["as_json"] else options["form"] or _format_of(output) or "table"
-    built = build_report(records, selection, options["by"], also=["day"] if form == "html" else [])
-    no_data = f"No spawns or runs {'match these filters. Widen them.' if selection.narrows else f'found. {if_empty}'}"
-    with writing_to(output, records.paths, as_utf8=form in ("csv", "markdown", "html")):
-        _render(built, form, project, no_data)
-    if form in ("json", "csv"):
-        for note in report_text.gap_notes(built.gaps) + ([no_data] if built.is_empty else []):
-            say(note, err=True)
-    if output:
-        say(f"Wrote {output}", err=True)
-    if failures := gate_failures(built, options["max_drift"], options["max_off_policy"]):
-        raise UserError(" ".join(failures))
-
-
-def _render(built: Report, form: str, project: Project, no_data: str) -> None:
-    if form == "json":
-        exports.write_json(built)
-    elif form == "csv":
-        exports.write_report_csv(built)
-    elif form == "html":
-        from model_guard.views.report_page import write_page
-
-        write_page(built, report_text.steps_for(built, project), no_data)
-    else:
-        write = report_text.write_markdown if form == "markdown" else report_text.write_tables
-        write(built, report_text.steps_for(built, project), no_data)
 
 
 def _send(rows: Iterator[dict[str, Any]], url: str) -> int:

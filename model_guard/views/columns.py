@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from audit.report import Figures, Report
+from audit.report import Report
+from audit.tally import Figures
 
 _ABSENT = "-"
 

@@ -31,6 +31,14 @@ def test_with_no_sidecar_the_type_is_in_the_parents_result(box):
     assert explore(box) == ONE_DRIFTING_RUN
 
 
+def test_a_sidecar_that_does_not_name_its_call_adds_no_spawn(box):
+    t = Transcripts(box)
+    t.write_main(t.call("t1"))
+    t.write_agent("a1", t.reply("m1"), agentType="Explore")
+
+    assert explore(box) == ONE_DRIFTING_RUN
+
+
 def test_agent_files_beside_the_sessions(box):
     t = Transcripts(box)
     t.write_main(t.call("t1", tool="Task"), t.result("t1", agentId="a1"))
