@@ -38,13 +38,19 @@ class Rates:
     def flat(cls, prices: Mapping[str, Decimal | int | None]) -> Rates:
         return cls((_tier(prices),))
 
-    def cost(self, *requests: Tokens | Sequence[int]) -> Decimal:
-        by_tier: dict[int, list[Sequence[int]]] = {}
+    def cost(self, *requests: Tokens) -> Decimal:
+        if not self.thresholds:
+            return _cost(self.tiers[0], requests)
+        by_tier: dict[int, list[Tokens]] = {}
         for tokens in requests:
             prompt = sum(tokens) - tokens[1]
             by_tier.setdefault(bisect_left(self.thresholds, prompt), []).append(tokens)
-        costs = (sum(map(mul, self.tiers[tier], map(sum, zip(*group, strict=True)))) for tier, group in by_tier.items())
-        return Decimal(sum(costs)) / _MILLION
+        return sum((_cost(self.tiers[tier], group) for tier, group in by_tier.items()), Decimal(0))
+
+
+def _cost(rates: Sequence[Decimal], requests: Sequence[Tokens]) -> Decimal:
+    totals = map(sum, zip(*requests, strict=True))
+    return Decimal(sum(map(mul, rates, totals))) / _MILLION
 
 
 class PriceList:

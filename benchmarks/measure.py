@@ -42,9 +42,10 @@ def ratio(name: str, ours: float, theirs: float, at_most: float | None = None) -
 
 
 def median_seconds(box: Sandbox, commands: Sequence[Command], rounds: int) -> list[float]:
-    """After one round that warms the caches."""
-    samples = [[_seconds(box, command) for command in commands] for _ in range(rounds + 1)]
-    return [median(column) for column in zip(*samples[1:], strict=True)]
+    """After a warming round. Each is scaled from its median ratio to the first, which cancels the machine's drift."""
+    samples = [[_seconds(box, command) for command in commands] for _ in range(rounds + 1)][1:]
+    first = median(sample[0] for sample in samples)
+    return [first * median(sample[index] / sample[0] for sample in samples) for index in range(len(commands))]
 
 
 def peak_megabytes(box: Sandbox, command: Command) -> float:

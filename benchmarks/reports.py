@@ -28,7 +28,7 @@ def report(box: Sandbox) -> Iterator[Result]:
     yield Result("audit report, memory", peak_megabytes(box, ours), "MB", 200)
     write_rows(runs := box.top / "runs.jsonl", run_rows(100_000))
     with_runs = Command([*tenth.words, runs])
-    yield ratio("100,000 spawns with their runs / without", *median_seconds(box, [with_runs, tenth], 1))
+    yield ratio("100,000 spawns with their runs / without", *median_seconds(box, [with_runs, tenth], 3))
     yield Result("100,000 spawns with their runs, memory", peak_megabytes(box, with_runs), "MB")
 
 
