@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import json
 import os
+import sys
 import time
 
 from resolver.files import open_regular
@@ -34,12 +35,19 @@ def append_line(path: str, line: str, *, durable: bool = False) -> None:
         data = (b"\n" if _ends_torn(descriptor) else b"") + line.encode(errors="replace") + b"\n"
         if os.write(descriptor, data) < len(data):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), path)
-        if os.name == "posix" and (status := os.fstat(descriptor)).st_mode & 0o077 and status.st_uid == os.getuid():
-            os.fchmod(descriptor, 0o600)  # another tool made the file
+        _keep_private(descriptor)
         if durable:
             os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def _keep_private(descriptor: int) -> None:
+    """Another tool may have made the file."""
+    if sys.platform != "win32":
+        status = os.fstat(descriptor)
+        if status.st_mode & 0o077 and status.st_uid == os.getuid():
+            os.fchmod(descriptor, 0o600)
 
 
 def _ends_torn(descriptor: int) -> bool:

@@ -25,14 +25,17 @@ def expectation(policy: Policy, resolution: Resolution) -> dict[str, str]:
     }
 
 
-def judgement(call: Call, decision: Decision) -> dict[str, str]:
+def judgement(call: Call, resolution: Resolution, decision: Decision) -> dict[str, str]:
+    """MoAI-ADK's fields come first, in its order."""
     return {
         "agent": call.agent[:MAX_NAME_LENGTH],
         "declared_model": call.model[:MAX_NAME_LENGTH],
-        "declared_effort": call.effort[:MAX_NAME_LENGTH],
+        "resolved_model": resolution.model,
         "verdict": decision.verdict,
         "action": decision.action,
+        "declared_effort": call.effort[:MAX_NAME_LENGTH],
         **{f"injected_{key}": value for key, value in decision.changes.items()},
+        **({"error": "config"} if resolution.fault else {}),
     }
 
 

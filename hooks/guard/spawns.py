@@ -31,10 +31,8 @@ def judge_spawn(context: Context, call: Call, parent_model: str) -> tuple[Resolu
 def record_spawn(context: Context, call: Call, resolution: Resolution, decision: Decision, **origin: str) -> None:
     """`origin` has the `tool_use_id` of an Agent call, or else the `agent_id` and `via`."""
     expectation = rows.expectation(context.policy, resolution)
-    judgement = rows.judgement(call, decision)
-    context.log(
-        logs.SPAWNS, {**judgement, **expectation, **origin, **({"error": "config"} if resolution.fault else {})}
-    )
+    judgement = rows.judgement(call, resolution, decision)
+    context.log(logs.SPAWNS, judgement | expectation | origin)
     asked_model = decision.changes.get("model") or judgement["declared_model"]
     note = {"agent": judgement["agent"], "asked_model": asked_model, "via": origin.get("via", ""), **expectation}
     context.notes.write(spawn_note(origin.get("tool_use_id") or origin.get("agent_id", "")), note)

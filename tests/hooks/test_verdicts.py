@@ -38,6 +38,8 @@ def test_the_table(box, switches, agent, call, verdict, action, changes):
 
 
 def test_the_row_and_its_file(box):
+    box.write(box.logs / "agent-model-audit.jsonl", "").chmod(0o644)
+
     box.spawn("manager-git", event={"tool_name": "Task"})
 
     (row,) = box.rows()
@@ -57,6 +59,7 @@ def test_the_row_and_its_file(box):
         "resolved_effort": "low",
         "parent_model": "claude-fable-5-2",
     }
+    assert list(row)[:6] == ["timestamp", "session_id", "agent", "declared_model", "resolved_model", "verdict"]
     assert (box.logs / "agent-model-audit.jsonl").stat().st_mode & 0o777 == 0o600
 
 

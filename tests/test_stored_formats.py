@@ -1,0 +1,30 @@
+"""What a release wrote opens, whole, in every later one."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.support.sandbox import pick
+
+V1 = Path(__file__).parent / "stored" / "v1"
+
+
+@pytest.mark.parametrize(
+    "names", [["agent-model-audit.jsonl", "agent-model-runs.jsonl"], ["export.jsonl"], ["export.csv"]], ids=str
+)
+def test_version_1_logs_and_exports(box, names):
+    report = box.report(*(V1 / name for name in names))
+
+    figures = pick(report["total"], "spawns", "injected", "runs", "off_policy", "unguarded", "cost_usd", "excess_usd")
+    assert (figures, report["skipped_lines"]) == ((3, 1, 3, 1, 0, 0.49, 0.098), 0)
+
+
+def test_a_version_1_vault(box, vendors):
+    box.write(vendors.ledger, (V1 / "llm_usage.jsonl").read_bytes())
+    box.write(vendors.vault / "_results" / "answer.json", (V1 / "answer.json").read_bytes())
+
+    usage = vendors.usage("--month", "2026-12")
+
+    assert pick(usage, "calls", "spent_krw", "skipped_lines") == (2, 25.06, 0)
+    assert [call["cost_krw"] for call in usage["unsettled"]] == [2.11]
+    assert pick(box.run("delegate", "show", "--json").json, "text", "cost_krw") == ("안녕", 22.95)
