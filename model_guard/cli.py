@@ -21,5 +21,5 @@ from model_guard.commands.profile import profile
 def model_guard() -> None:
     """Hold Claude Code's subagents to a model policy.
 
-    Start with `model-guard audit scan` to see what drift has cost, then `model-guard init`.
+    Start with `audit scan` to see what drift has cost, and then run `init`.
     """

@@ -31,14 +31,14 @@ _paths_argument = click.argument("paths", nargs=-1, type=click.Path(readable=Fal
 
 @click.group(cls=Commands)
 def audit() -> None:
-    """See which models your subagents really ran on, and what drift cost."""
+    """See what your subagents ran on, and what drift cost."""
 
 
 @audit.command()
 @_paths_argument
 @report_options
 def report(paths: tuple[str, ...], **options: Any) -> None:
-    """Report from the guard's logs: this project's, or those of the given projects, logs and exports."""
+    """Report from the guard's logs. Reads this project's, or the projects, logs and exports in PATHS."""
     is_one_project = len(paths) == 1 and os.path.isdir(os.path.join(paths[0], ".moai"))
     project = Project(paths[0]) if is_one_project else current_project()
     if_empty = "Run `model-guard init` and use a subagent, or `audit scan` to read past sessions now."
@@ -49,7 +49,7 @@ def report(paths: tuple[str, ...], **options: Any) -> None:
 @click.option("--all-projects", is_flag=True, help="Read every project's transcripts.")
 @report_options
 def scan(all_projects: bool, **options: Any) -> None:
-    """Report from Claude Code's own transcripts, under today's policy. Needs no hook."""
+    """Report from Claude Code's own transcripts. Uses today's policy, and needs no hook."""
     from audit.scan import ScanRecords
 
     project = current_project()

@@ -27,7 +27,7 @@ def present(records: Records, project: Project, options: dict[str, Any], if_empt
         raise click.UsageError("--json and --format ask for different things. Drop one.")
     form = "json" if options["as_json"] else options["form"] or format_of(output) or "table"
     built = build_report(records, selection, options["by"], also=["day"] if form == "html" else [])
-    no_data = f"No spawns or runs found. {'Widen the filters.' if selection.narrows else if_empty}"
+    no_data = f"No spawns or runs found{' with these filters' if selection.narrows else ''}. {if_empty}"
     with writing_to(output, records.paths, as_utf8=form in ("csv", "markdown", "html")):
         _render(built, form, project, no_data)
     if form in ("json", "csv"):

@@ -71,7 +71,7 @@ def _offer_nearest_vault(desk: Desk) -> Vault | None:
 @click.command()
 @json_option
 def models(as_json: bool) -> None:
-    """List the routes, prices and retirement dates, and which keys are present."""
+    """List the routes, prices, retirement dates and keys present."""
     desk = Desk(current_project())
     routes, listed, rows = desk.config["routes"], [], []
     for name, model in routes["models"].items():

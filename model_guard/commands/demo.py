@@ -33,7 +33,7 @@ _ACTS = {  # the flags of `model-guard mode`, then each spawn's agent, declared 
 @click.command()
 @click.option("--html", type=click.Path(dir_okay=False), help="Also save the report as a page.")
 def demo(html: str | None) -> None:
-    """Send sample spawns through the real hook, in a temporary project, and print the real report."""
+    """Try it in a temporary project. Sends sample spawns through the real hook, and prints the real report."""
     with tempfile.TemporaryDirectory() as folder:
         project = Path(folder, "demo")
         (project / ".git").mkdir(parents=True)

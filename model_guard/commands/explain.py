@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 @click.command()
 @agent_argument
 def explain(agent: str) -> None:
-    """Say which rule gives AGENT its model, and what outranks that rule."""
+    """Say which rule gives AGENT its model. Also names what outranks that rule."""
     project = current_project()
     policy, agents = sound(load_policy(project)), Agents(project)
     try:

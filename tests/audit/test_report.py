@@ -209,4 +209,4 @@ def test_a_path_never_stands_for_the_project_around_it(box):
 
 def test_with_no_data_it_says_what_to_do(box):
     assert "model-guard init" in box.run("audit", "report").out
-    assert "--all-projects" in box.run("audit", "scan").out
+    assert "--all-projects" in box.run("audit", "scan", "--since", "30d").out
