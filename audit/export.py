@@ -1,12 +1,12 @@
 """Flat rows, one for each spawn or run, that a team can pool and read back."""
 
 from collections.abc import Iterator
-from datetime import UTC
 from decimal import Decimal
 from typing import Any
 
 from msgspec import convert, structs
 
+from audit.jsonl import timestamp
 from audit.records import Records, Run, Selection, Spawn, cached_key, parse_time
 
 FORMAT_VERSION = 1
@@ -33,6 +33,6 @@ def run_from_export(row: dict[str, Any]) -> Run:
 def _row(kind: str, record: Spawn | Run, label: str) -> dict[str, Any]:
     row: dict[str, Any] = dict.fromkeys(COLUMNS) | structs.asdict(record)
     row |= {name: float(row[name]) for name in _MONEY if row[name] is not None}
-    timestamp = record.timestamp.astimezone(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
-    own = {"kind": kind, "v": FORMAT_VERSION, "timestamp": timestamp, "agent_key": cached_key(record.agent)}
+    when = timestamp(record.timestamp.timestamp())
+    own = {"kind": kind, "v": FORMAT_VERSION, "timestamp": when, "agent_key": cached_key(record.agent)}
     return row | own | {"label": label or record.label}

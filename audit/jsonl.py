@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 _APPEND = os.O_RDWR | os.O_APPEND | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0)
 
 
-def timestamp() -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+def timestamp(epoch_seconds: float | None = None) -> str:
+    """By default, now. The ledger compares these as text, so all must be written alike."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(epoch_seconds))
 
 
 def append_row(path: str, row: Mapping[str, object], *, durable: bool = False) -> None:

@@ -20,7 +20,11 @@ ERRORS = "agent-model-errors.jsonl"
 
 
 def write_row(project: Project, log: str, row: Mapping[str, object]) -> None:
-    append_row(os.path.join(prepare_folder(project), log), {"timestamp": timestamp(), **row, "v": FORMAT_VERSION})
+    append_stamped(os.path.join(prepare_folder(project), log), row)
+
+
+def append_stamped(path: str, row: Mapping[str, object]) -> None:
+    append_row(path, {"timestamp": timestamp(), **row, "v": FORMAT_VERSION})
 
 
 def is_plain(project: Project) -> bool:

@@ -15,7 +15,7 @@ from audit.agent_files import agent_id_of
 from audit.assessment import assess
 from audit.records import UNKNOWN, Gaps, Run, Spawn, parse_time
 from audit.sessions import find_transcripts
-from audit.transcripts import SHAPE_ERRORS, Conversation, Transcript, fuller, read_sidecar, text
+from audit.transcripts import SHAPE_ERRORS, Conversation, Transcript, fuller, named_model, read_sidecar, text
 from resolver.agents import Agents
 from resolver.client_settings import ClientSettings
 from resolver.names import DEFAULT_AGENT, MAX_NAME_LENGTH, remapped_aliases
@@ -111,7 +111,7 @@ class ScanRecords:
                     "timestamp": agent.conversation.started,
                     "sessionId": agent.conversation.session_id,
                     "subagent_type": text(origin, "agentType"),
-                    "model": "" if origin.get("modelNotNamed") else text(origin, "model"),
+                    "model": named_model(origin),
                 }
                 calls[agent_id] = (call, agent.rules)
         batch = []

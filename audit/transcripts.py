@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from resolver.files import read_bytes, reading
+from resolver.files import read_object, reading
 from resolver.names import AGENT_TOOLS
 
 TYPE_CHECKING = False
@@ -28,7 +28,6 @@ class Conversation:
     def __init__(self, first_row: Row) -> None:
         self.started = text(first_row, "timestamp")
         self.session_id = text(first_row, "sessionId")
-        self.cwd = text(first_row, "cwd")
         self.replies: dict[str, Reply] = {}
         self.failed = False
 
@@ -110,8 +109,8 @@ class Transcript:
 
     def _add_call(self, row: Row, tool_use_id: str, arguments: Row) -> None:
         self.calls[tool_use_id] = {
-            **{key: text(row, key) for key in ("timestamp", "sessionId", "cwd")},
-            **{key: text(arguments, key) for key in ("subagent_type", "model", "effort")},
+            **{key: text(row, key) for key in ("timestamp", "sessionId")},
+            **{key: text(arguments, key) for key in ("subagent_type", "model")},
         }
         self._prompts.setdefault(hash(text(arguments, "prompt")), []).append(tool_use_id)
 
@@ -133,10 +132,13 @@ def text(fields: Row, key: str) -> str:
 
 
 def read_sidecar(transcript_path: str) -> Row:
-    try:
-        return dict(json.loads(read_bytes(transcript_path.removesuffix(".jsonl") + ".meta.json")))
-    except (OSError, *SHAPE_ERRORS):  # older clients write none
-        return {}
+    """Older clients write none."""
+    return read_object(transcript_path.removesuffix(".jsonl") + ".meta.json")
+
+
+def named_model(sidecar: Row) -> str:
+    """The model that a call, script or skill chose, or "" if none did."""
+    return "" if sidecar.get("modelNotNamed") else text(sidecar, "model")
 
 
 def _tokens(usage: Row) -> Tokens:

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from decimal import Decimal
 
+from audit.jsonl import timestamp
 from delegate.messages import rounded
 
 THRESHOLDS = (50, 80, 100)
@@ -41,7 +42,7 @@ def month_bounds(month: str) -> tuple[str, str]:
     """The local month's first moment and the next month's, written as the ledger writes its timestamps."""
     year, number = map(int, month.split("-"))
     start, end = datetime(year, number, 1), datetime(year + number // 12, number % 12 + 1, 1)  # noqa: DTZ001
-    return f"{start.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}", f"{end.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+    return timestamp(start.timestamp()), timestamp(end.timestamp())
 
 
 def as_number(value: Decimal) -> float:

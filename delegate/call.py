@@ -3,7 +3,6 @@
 import time
 from contextlib import suppress
 from dataclasses import asdict
-from datetime import UTC, datetime, timedelta
 
 from msgspec.structs import replace
 
@@ -36,7 +35,6 @@ class Call:
 
     def reservation(self, deadline: float) -> Attempt:
         """The next attempt, as it will stand on the ledger if we never hear back."""
-        ends = datetime.now(UTC) + timedelta(seconds=deadline - time.monotonic() + 1)
         usd, usd_krw = self._order.worst_case_usd(self._model), self._desk.costs.usd_krw
         return Attempt(
             id=new_id(),
@@ -48,7 +46,7 @@ class Call:
             cost_usd=usd,
             cost_krw=usd * usd_krw,
             usd_krw=usd_krw,
-            deadline=f"{ends:%Y-%m-%dT%H:%M:%SZ}",
+            deadline=timestamp(time.time() + deadline - time.monotonic() + 1),
         )
 
     def run(self, reserved: Attempt, deadline: float) -> None:

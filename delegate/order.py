@@ -43,14 +43,14 @@ class Order:
         say, mission = self.desk.say, self.mission
         if mission.is_packet and mission != Mission(mission.task):
             raise NotSent(say("already_packet"))
-        for model in self.models.values():
+        for packet in map(self.packet, self.models.values()):
             try:
-                size = len(self.packet(model).encode())
+                size = len(packet.encode())
             except UnicodeEncodeError:  # bytes of another encoding, in an argument
                 raise NotSent(say("not_text", path="--mission")) from None
             if size > MAX_BYTES:
                 raise NotSent(say("too_large"))
-            if self.desk.keys.appear_in(self.packet(model)):
+            if self.desk.keys.appear_in(packet):
                 raise NotSent(say("key_in_packet"))
 
     def check_consents(self) -> None:

@@ -3,6 +3,7 @@
 import re
 import sys
 from dataclasses import dataclass
+from functools import cached_property
 
 from delegate.messages import Messages, NotSent
 from delegate.vault import is_secret
@@ -34,7 +35,7 @@ class Mission:
     files: tuple[tuple[str, str], ...] = ()  # name and text
     shape: str = ""
 
-    @property
+    @cached_property
     def is_packet(self) -> bool:
         labels = re.findall(rf"^({'|'.join(LABELS)}) ?:", self.task.lstrip(), re.MULTILINE)
         return self.task.lstrip().startswith("TO") and set(labels) == set(LABELS)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from audit import logs
-from audit.jsonl import append_row, timestamp
 from hooks.protocol import Event, NoUsableFolder, UnreadableEvent, read_event, write_reply
 from resolver.places import Project, cache_folder
 
@@ -44,7 +43,7 @@ def record_fault(event: Event, kind: str, place: str) -> None:
     except (OSError, NoUsableFolder, UnreadableEvent):
         try:
             os.makedirs(cache_folder(), exist_ok=True)
-            append_row(spare_error_log(), {"timestamp": timestamp(), **row, "v": logs.FORMAT_VERSION})
+            logs.append_stamped(spare_error_log(), row)
         except OSError:  # nowhere is left to say it
             pass
 

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 
-from resolver.files import read_bytes
+from resolver.files import read_object
 from resolver.places import Project, claude_folder
 
 TYPE_CHECKING = False
@@ -32,7 +31,8 @@ def settings_path(scope: str, project: Project) -> str:
 class ClientSettings:
     def __init__(self, project: Project) -> None:
         managed = os.path.join(_MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code"), "managed-settings.json")
-        self.files = {path: _read(path) for path in (managed, *(settings_path(scope, project) for scope in SCOPES))}
+        paths = (managed, *(settings_path(scope, project) for scope in SCOPES))
+        self.files = {path: read_object(path) for path in paths}
         self.environment = dict(os.environ)
         self.origins = dict.fromkeys(os.environ, "the environment")
         for path, variables in reversed(self.values("env", dict).items()):
@@ -42,10 +42,3 @@ class ClientSettings:
     def values(self, key: str, shape: type) -> dict[str, Any]:
         """By the path of each file that has the key, the one that wins first."""
         return {path: settings[key] for path, settings in self.files.items() if isinstance(settings.get(key), shape)}
-
-
-def _read(path: str) -> dict[str, Any]:
-    try:
-        return dict(json.loads(read_bytes(path)))
-    except (OSError, ValueError, TypeError, RecursionError):
-        return {}

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import errno
+import json
 import os
 import stat
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import BinaryIO
+    from typing import Any, BinaryIO
 
 _PORTABLE_FLAGS = getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
@@ -29,6 +30,14 @@ def reading(path: str, buffering: int = -1) -> BinaryIO:
 def read_bytes(path: str, limit: int = -1) -> bytes:
     with reading(path) as file:
         return file.read(limit)
+
+
+def read_object(path: str) -> dict[str, Any]:
+    """For a JSON file that we can do without: one that is absent or damaged says nothing."""
+    try:
+        return dict(json.loads(read_bytes(path)))
+    except (OSError, ValueError, TypeError, RecursionError):
+        return {}
 
 
 def replace(path: str, content: bytes, mode: int = 0o666) -> None:

@@ -17,9 +17,8 @@ _TELLS = re.compile(
     r"시[켰키킨킬켜]|맡[겼기긴길겨]|던[졌지진질져]|물[어었]|묻|보[냈내낸낼]|넘[겼기긴길겨]|받[은았는을]|(?<!만)들[은었]"
     r"|(?:발주|위임|외주|부탁|요청|질문|의뢰|문의)[를을은는]?(?:[했한할하해줬준줄주]|안|금지)"
 )
-_DESCRIBES = re.compile(
-    r"받[은았]|물어[봤본]|시[킨켰]|맡[긴겼]|보[낸낼냈]|보내는|들은|[돼되]어?있"
-)  # right after the name
+# Right after the name: what was sent or received, not what to send.
+_DESCRIBES = re.compile(r"받[은았]|물어[봤본]|시[킨켰]|맡[긴겼]|보[낸낼냈]|보내는|들은|[돼되]어?있")
 _TROUBLE = re.compile(r"(?:니까|[할낼]때|는데|했더니|하면).{0,20}(?:에러|오류|실패|안돼|안되)")
 # How a statement or a question ends.
 _STATES = re.compile(

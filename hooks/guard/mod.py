@@ -6,7 +6,7 @@ A workflow agent is asked about twice: the client takes a model at the spawn, bu
 from __future__ import annotations
 
 from audit.agent_files import agent_transcript
-from audit.transcripts import read_sidecar, text
+from audit.transcripts import named_model, read_sidecar
 from hooks.guard.spawns import judge_spawn, record_spawn
 from resolver.agents import WORKFLOW_AGENT
 from resolver.client_settings import ClientSettings
@@ -50,7 +50,7 @@ def before_first_step(context: Context) -> Reply:
 
 def _skill_model(context: Context, agent: str, sidecar: dict[str, Any]) -> str:
     if sidecar:
-        return "" if sidecar.get("modelNotNamed") else text(sidecar, "model")
+        return named_model(sidecar)
     model = context.event.text("model")  # with transcripts off, all we have is a step on an unexpected model
     return "" if family(model) == context.agents.unaided_model(agent, context.event.text("parent_model")) else model
 

@@ -16,18 +16,9 @@ from resolver.policy import describe, load_policy
 
 
 def config_problems(project: Project) -> list[str]:
-    delegation_config = load_config(project)
+    config = load_config(project)
     problems = [describe(problem) for problem in all_problems(load_policy(project), Agents(project))]
-    return list(
-        dict.fromkeys(
-            (
-                *problems,
-                *delegation_config["faults"],
-                *delegation_config["project_faults"],
-                *delegation_config["warnings"],
-            )
-        )
-    )
+    return list(dict.fromkeys(problems + config["faults"] + config["project_faults"] + config["warnings"]))
 
 
 def examine(project: Project) -> Iterator[Finding]:

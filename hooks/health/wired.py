@@ -12,9 +12,8 @@ from hooks.setup import plugin
 from hooks.setup.wiring import DELEGATE_HOOK, EVENTS, GUARD, TIMEOUT_SECONDS, Settings, split, wired_hooks
 from resolver.places import Project
 
-_PROBES: dict[
-    str, tuple[dict[str, object], bytes]
-] = {  # an event, and a word of the answer that it gets with no config
+# An event, and a word of the answer that it gets with no config.
+_PROBES: dict[str, tuple[dict[str, object], bytes]] = {
     GUARD: (
         {"hook_event_name": "PreToolUse", "tool_name": "Agent", "tool_input": {"subagent_type": "Explore"}},
         b"sonnet",

@@ -1,1 +1,1 @@
-"""Wiring the hooks, the plugin and the skill into Claude Code, and checking that they work."""
+"""Wiring the hooks, the plugin and the skill into Claude Code."""

@@ -61,10 +61,7 @@ class Receipt:
 
     def _read(self) -> dict[str, Any]:
         """Wiring that came with a clone, or whose project has moved, has no receipt."""
-        try:
-            return dict(json.loads(self._path.read_bytes()))
-        except (OSError, ValueError, TypeError):
-            return {}
+        return files.read_object(str(self._path))
 
 
 def _lookup(settings: Settings, path: str) -> Any:
