@@ -8,7 +8,7 @@ from msgspec import Meta, Struct, convert
 
 from audit.prices import ALIAS_MODELS, PriceList
 from audit.records import SEVERAL, UNKNOWN, Run, parse_time
-from resolver.names import MODELS, serves
+from claude_code.names import MODELS, serves
 
 _Count = Annotated[int, Meta(ge=0, le=10**12)]
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from msgspec import convert, structs
 
-from audit.jsonl import timestamp
 from audit.records import Records, Run, Selection, Spawn, cached_key, parse_time
+from common.jsonl import timestamp
 
 FORMAT_VERSION = 1
 COLUMNS = tuple(dict.fromkeys(("kind", "v", *Spawn.__struct_fields__, "agent_key", *Run.__struct_fields__)))

@@ -3,13 +3,14 @@
 import os
 from pathlib import Path
 
-from audit import logs
-from resolver.errors import UserError
-from resolver.places import Project
+from audit import guard_logs
+from claude_code.project import Project
+from common.errors import UserError
 
 
 def logs_in(folder: str) -> list[str]:
-    return [path for name in (logs.SPAWNS, logs.RUNS) if os.path.lexists(path := os.path.join(folder, name))]
+    paths = (os.path.join(folder, name) for name in (guard_logs.SPAWNS, guard_logs.RUNS))
+    return list(filter(os.path.lexists, paths))
 
 
 def files_at(path: str) -> list[str]:
@@ -20,11 +21,11 @@ def files_at(path: str) -> list[str]:
     if not folder.is_dir():
         return [path]
     if (folder / ".git").exists():  # a worktree's logs are in its main checkout
-        return logs_in(Project(path).logs)
+        return logs_in(guard_logs.log_folder(Project(path)))
     if (folder / ".moai").is_dir():
         return logs_in(str(folder / ".moai" / "logs"))
     found = sorted(str(file) for file in folder.iterdir() if file.suffix.lower() in (".jsonl", ".csv"))
-    return [file for file in found if not file.endswith(logs.ERRORS)]
+    return [file for file in found if not file.endswith(guard_logs.ERRORS)]
 
 
 def project_name(path: str) -> str:

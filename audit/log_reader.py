@@ -17,9 +17,9 @@ from audit.log_files import project_name
 from audit.moai_rows import Batch
 from audit.prices import PriceList
 from audit.records import FIRST, LAST, Gaps, Run, Spawn
-from audit.row_files import BLANK, Decode, row_batches
-from audit.transcripts import SHAPE_ERRORS
-from resolver.names import DEFAULT_AGENT
+from claude_code.names import DEFAULT_AGENT
+from claude_code.transcripts import SHAPE_ERRORS
+from common.row_batches import BLANK, Decode, row_batches
 from resolver.verdicts import VERDICTS
 
 _NOT_OURS = "no line is a row of ours. Logs and exports are UTF-8, with a row on each line and a CSV header first"

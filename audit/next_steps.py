@@ -5,14 +5,14 @@ from __future__ import annotations
 import shlex
 from typing import TYPE_CHECKING
 
+from claude_code.names import agent_key
 from resolver.catalog import unmapped_agents
-from resolver.names import agent_key
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from audit.report import Report
-    from resolver.agents import Agents
+    from claude_code.agents import Agents
     from resolver.policy import Policy
 
 _MOST = 2

@@ -10,8 +10,8 @@ from opentelemetry.sdk._logs.export import InMemoryLogRecordExporter, SimpleLogR
 from opentelemetry.sdk.resources import Resource
 
 from audit.records import parse_time
-from resolver.errors import UserError
-from resolver.version import VERSION
+from common.errors import UserError
+from common.version import VERSION
 
 _BATCH_ROWS = 500
 _LOGS_PATH = "/v1/logs"

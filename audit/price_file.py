@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from resolver.errors import UserError
-from resolver.files import read_bytes
+from common.errors import UserError
+from common.files import read_bytes
 
 _Rate = Annotated[Decimal, Field(ge=0, le=1_000_000)]
 _EXAMPLE = '{"gpt-5.5": {"input": 5, "output": 30}}'

@@ -13,12 +13,12 @@ from operator import mul
 from os.path import exists
 from typing import TYPE_CHECKING
 
-from resolver.names import bare_model
+from claude_code.names import bare_model
 
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
 
-    from audit.transcripts import Tokens
+    from claude_code.transcripts import Tokens
 
 _OURS = json.loads((files("audit") / "prices.json").read_bytes(), parse_float=Decimal)
 ALIAS_MODELS: dict[str, str] = _OURS["aliases"]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from msgspec import Struct
 
-from resolver.names import agent_key
+from claude_code.names import agent_key
 
 if TYPE_CHECKING:
     from collections.abc import Iterator

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from audit.records import SEVERAL, UNKNOWN, Gaps, Records, Run, Selection, Spawn, cached_key
 from audit.tally import Figures, Tally
-from resolver.agents import BUILT_IN
+from claude_code.agents import BUILT_IN
 
 if TYPE_CHECKING:
     from collections.abc import Iterable

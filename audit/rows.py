@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from resolver.names import MAX_NAME_LENGTH
+from claude_code.names import MAX_NAME_LENGTH
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-    from audit.transcripts import Reply, Tokens
+    from claude_code.transcripts import Reply, Tokens
     from resolver.policy import Policy
     from resolver.resolution import Resolution
     from resolver.verdicts import Call, Decision

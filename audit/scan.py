@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 import orjson
 
 from audit import rows
-from audit.agent_files import agent_id_of
 from audit.assessment import assess
 from audit.records import UNKNOWN, Gaps, Run, Spawn, parse_time
 from audit.sessions import find_transcripts
-from audit.transcripts import SHAPE_ERRORS, Conversation, Transcript, fuller, named_model, read_sidecar, text
-from resolver.agents import Agents
-from resolver.client_settings import ClientSettings
-from resolver.names import DEFAULT_AGENT, MAX_NAME_LENGTH, remapped_aliases
+from claude_code.agents import Agents
+from claude_code.names import DEFAULT_AGENT, MAX_NAME_LENGTH, remapped_aliases
+from claude_code.settings import ClientSettings
+from claude_code.transcript_paths import agent_id_of
+from claude_code.transcripts import SHAPE_ERRORS, Conversation, Transcript, fuller, named_model, read_sidecar, text
 from resolver.policy import load_policy
 from resolver.resolution import Resolution, resolve
 from resolver.verdicts import judge
@@ -27,8 +27,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
     from audit.prices import PriceList
-    from audit.transcripts import Reply
-    from resolver.places import Project
+    from claude_code.project import Project
+    from claude_code.transcripts import Reply
 
     Progress = Callable[[int, int], None]  # bytes read, of so many
 

@@ -9,10 +9,10 @@ from itertools import islice
 
 import orjson
 
-from audit.agent_files import agent_transcripts
 from audit.records import Gaps
-from resolver.files import reading
-from resolver.places import Project, claude_folder
+from claude_code.project import Project, claude_folder
+from claude_code.transcript_paths import agent_transcripts
+from common.files import reading
 
 _LINES_TO_A_FOLDER = 200
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from audit.records import Run
-from audit.transcripts import TOKEN_KINDS
+from claude_code.transcripts import TOKEN_KINDS
 from resolver.verdicts import VERDICTS
 
 Figures = dict[str, Any]

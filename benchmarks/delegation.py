@@ -5,9 +5,9 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from audit.jsonl import timestamp
 from benchmarks.generate import write_rows
 from benchmarks.measure import Command, Result, median_seconds, ratio
+from common.jsonl import timestamp
 from tests.support.loopback import serve
 from tests.support.sandbox import BIN, Sandbox
 from tests.support.vendors import Vendors, gemini, gpt

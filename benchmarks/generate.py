@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 
 from audit.prices import ALIAS_MODELS
-from resolver.layers import MATRIX
+from resolver.config.layers import MATRIX
 
 AGENTS = [*MATRIX, "general-purpose", "Plan"]
 START = datetime(2026, 11, 25, tzinfo=UTC)

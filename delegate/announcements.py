@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from resolver.session_notes import SessionNotes
+from common.session_notes import SessionNotes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

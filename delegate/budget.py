@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 
-from audit.jsonl import timestamp
+from common.jsonl import timestamp
 from delegate.messages import rounded
 
 THRESHOLDS = (50, 80, 100)

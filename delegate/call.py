@@ -6,17 +6,17 @@ from dataclasses import asdict
 
 from msgspec.structs import replace
 
-from audit.jsonl import timestamp
+from common.jsonl import timestamp
 from delegate.attempt import Attempt, new_id
 from delegate.config import VENDORS
 from delegate.costs import without_snapshot_date
 from delegate.keys import VARIABLES
 from delegate.messages import NotSent
 from delegate.order import Order
+from delegate.providers.outcome import Failure, Outcome, Request
+from delegate.providers.transport import exchange, load_vendor
 from delegate.results import Result, save_answer
 from delegate.retry import retry_after
-from delegate.vendors.outcome import Failure, Outcome, Request
-from delegate.vendors.transport import exchange, load_vendor
 
 
 class Call:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from resolver.cache import cached
+from common.cache import cached
+from resolver.config.locations import config_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypedDict
 
-    from resolver.cache import Sources
-    from resolver.places import Project
+    from claude_code.project import Project
+    from common.cache import Sources
 
     class Vendor(TypedDict):
         default: str
@@ -59,7 +60,7 @@ LANGUAGES = ("ko", "en")
 
 
 def load_config(project: Project) -> Config:
-    config: Config = cached("delegate", project.config_files(), _build)
+    config: Config = cached("delegate", config_files(project), _build)
     return config
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 
 from audit.prices import PriceList, Rates
-from delegate.vendors.outcome import Usage
+from delegate.providers.outcome import Usage
 
 HIGH_DEFAULT = Rates.flat({"input": 30, "output": 180})  # gpt-5.5-pro's, the dearest model that we route to
 

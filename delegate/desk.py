@@ -7,16 +7,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from audit.prices import load_prices
+from common.errors import UserError
 from delegate.config import load_config
 from delegate.costs import Costs
 from delegate.keys import Keys
 from delegate.ledger import Ledger
 from delegate.messages import Messages, NotSent
 from delegate.vault import Vault
-from resolver.errors import UserError
 
 if TYPE_CHECKING:
-    from resolver.places import Project
+    from claude_code.project import Project
 
 
 class Desk:

@@ -14,9 +14,9 @@ from delegate.call import Call
 from delegate.desk import Desk
 from delegate.messages import NotSent
 from delegate.order import Order
+from delegate.providers.transport import in_background
 from delegate.report import summary_lines
 from delegate.results import Result
-from delegate.vendors.transport import in_background
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,13 @@ from typing import Any
 from filelock import FileLock
 from msgspec.json import Decoder
 
-from audit.jsonl import append_line, append_row, timestamp
-from audit.row_files import BLANK, json_batches, json_batches_in
+from common.files import reading
+from common.jsonl import append_line, append_row, timestamp
+from common.row_batches import BLANK, json_batches, json_batches_in
 from delegate.attempt import Attempt, Charge
 from delegate.budget import Spending, alerts_due, month_bounds, this_month
 from delegate.messages import Messages, NeedsConsent, NotSent, amount
 from delegate.vault import Vault, prepare_folder
-from resolver.files import reading
 
 FORMAT_VERSION = 1
 

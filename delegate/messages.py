@@ -5,8 +5,8 @@ from importlib.resources import files
 
 import yaml
 
-from resolver.errors import UserError
-from resolver.yaml_file import Loader
+from common.errors import UserError
+from resolver.config.yaml_file import Loader
 
 CATALOG: dict[str, dict[str, str]] = yaml.load((files("delegate") / "messages.yaml").read_bytes(), Loader)
 

@@ -12,7 +12,7 @@ from delegate.config import VENDORS, guess_vendor
 from delegate.keys import credential_in
 from delegate.messages import NeedsConsent, NotSent
 from delegate.packet import MAX_BYTES, Mission
-from delegate.vendors.transport import MODEL_ID
+from delegate.providers.transport import MODEL_ID
 
 if TYPE_CHECKING:
     from delegate.config import Routes

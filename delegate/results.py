@@ -5,10 +5,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from common import files
 from delegate.budget import as_number
 from delegate.messages import rounded
 from delegate.vault import Vault, prepare_folder
-from resolver import files
 
 
 class Result(BaseModel):

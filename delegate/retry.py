@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from delegate.vendors.outcome import Failure
+from delegate.providers.outcome import Failure
 
 FREE_TIER_MODEL = "gemini-3.1-flash-lite"
 

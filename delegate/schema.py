@@ -12,13 +12,13 @@ import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, HttpUrl
 
 from delegate.config import LANGUAGES, VENDORS, guess_vendor
-from resolver.places import user_config
-from resolver.schema import Switch, one_of
-from resolver.sections import SectionReader, Setting
-from resolver.yaml_file import ConfigError, Entry, parse
+from resolver.config.locations import user_config
+from resolver.config.schema import Switch, one_of
+from resolver.config.sections import SectionReader, Setting
+from resolver.config.yaml_file import ConfigError, Entry, parse
 
 if TYPE_CHECKING:
-    from resolver.cache import Sources
+    from common.cache import Sources
 
 _ROUTES = yaml.safe_load((files("delegate.routing") / "routes.yaml").read_bytes())
 

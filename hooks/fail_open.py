@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import os
 
-from audit import logs
-from hooks.protocol import Event, NoUsableFolder, UnreadableEvent, read_event, write_reply
-from resolver.places import Project, cache_folder
+from audit import guard_logs
+from claude_code.events import Event, NoUsableFolder, UnreadableEvent, read_event, write_reply
+from claude_code.project import Project
+from common.folders import cache_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from hooks.protocol import Reply
+    from claude_code.events import Reply
 
-_PACKAGES = ("hooks", "delegate", "audit", "resolver")
+_PACKAGES = ("hooks", "delegate", "audit", "resolver", "claude_code", "common")
 
 
 def answer_event(handle: Callable[[Event], Reply]) -> None:
@@ -39,18 +40,18 @@ def record_fault(event: Event, kind: str, place: str) -> None:
     row = {"event": name if name.isalpha() else "", "kind": kind, "place": str(place)}
     try:
         row["project"] = (project := Project(event.folder())).main
-        logs.write_row(project, logs.ERRORS, row)
+        guard_logs.write_row(project, guard_logs.ERRORS, row)
     except (OSError, NoUsableFolder, UnreadableEvent):
         try:
             os.makedirs(cache_folder(), exist_ok=True)
-            logs.append_stamped(spare_error_log(), row)
+            guard_logs.append_stamped(spare_error_log(), row)
         except OSError:  # nowhere is left to say it
             pass
 
 
 def spare_error_log() -> str:
     """For faults with no project, or whose project's log cannot be written."""
-    return os.path.join(cache_folder(), logs.ERRORS)
+    return os.path.join(cache_folder(), guard_logs.ERRORS)
 
 
 def _our_last_frame(fault: Exception) -> str:

@@ -8,7 +8,7 @@ from contextlib import contextmanager, redirect_stdout
 
 import click
 
-from resolver.files import Replacing
+from common.files import Replacing
 
 
 @contextmanager

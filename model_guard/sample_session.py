@@ -7,9 +7,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from audit.jsonl import timestamp
 from audit.prices import ALIAS_MODELS
-from hooks.setup.wiring import GUARD, executable
+from common.executables import executable
+from common.jsonl import timestamp
+from model_guard.install.wiring import GUARD
 
 _PARENT_MODEL, _PARENT_EFFORT = "fable", "high"
 

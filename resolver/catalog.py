@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from resolver.agents import Agents
-from resolver.errors import unknown
-from resolver.names import INHERIT, agent_key, is_glob
+from claude_code.agents import Agents
+from claude_code.names import INHERIT, agent_key, is_glob
+from common.errors import unknown
 from resolver.resolution import resolve
 
 TYPE_CHECKING = False

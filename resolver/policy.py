@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from resolver.cache import cached
-from resolver.errors import UserError
+from common.cache import cached
+from common.errors import UserError
+from resolver.config.locations import config_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypedDict
 
-    from resolver.cache import Sources
-    from resolver.places import Project
+    from claude_code.project import Project
+    from common.cache import Sources
 
     class Problem(TypedDict):
         place: str
@@ -45,7 +46,7 @@ if TYPE_CHECKING:
 
 
 def load_policy(project: Project) -> Policy:
-    policy: Policy = cached("policy", project.config_files(), _build)
+    policy: Policy = cached("policy", config_files(project), _build)
     return policy
 
 
@@ -61,6 +62,6 @@ def describe(problem: Problem) -> str:
 
 
 def _build(sources: Sources) -> Policy:
-    from resolver.layers import build_policy
+    from resolver.config.layers import build_policy
 
     return build_policy(sources)

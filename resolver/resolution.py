@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from resolver.names import FORK, INHERIT, agent_key, is_above
+from claude_code.names import FORK, INHERIT, agent_key, is_above
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

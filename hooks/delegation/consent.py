@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 
+from claude_code.project import Project
 from hooks.fail_open import record_exception
-from resolver.places import Project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from hooks.protocol import Event
+    from claude_code.events import Event
 
 # The shell runs nothing inside a quoted heredoc, so a mission may talk about `--confirm` freely.
 _MISSION = r"""(--mission[ =]-[^\n<]{0,999}<<-? ?(['"])(\w+)\2[^\n]*\n).*?^\t*\3$"""

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+from claude_code.project import Project
 from delegate.config import load_config
 from delegate.routing.router import route
-from resolver.places import Project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from claude_code.events import Event
     from delegate.routing.router import Routing
-    from hooks.protocol import Event
 
 
 def route_hint(event: Event) -> str:
@@ -30,7 +30,7 @@ def _command(routing: Routing) -> str:
     import shlex
     import shutil
 
-    from hooks.setup.wiring import executable
+    from common.executables import executable
 
     routes = routing["routes"]
     words = ["delegate" if shutil.which("delegate") else executable("delegate"), "--vendor"]

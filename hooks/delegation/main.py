@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+from claude_code.events import reply
 from delegate.announcements import take_new
-from hooks.protocol import reply
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from hooks.protocol import Event, Reply
+    from claude_code.events import Event, Reply
 
 _EVALUATION_HEADINGS = {"ko": "💡 Claude 메타평가", "en": "💡 Claude meta-evaluation"}
 _EVALUATION_SIGNS = ("메타평가", "metaevaluation")

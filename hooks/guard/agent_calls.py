@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from audit import logs
+from audit import guard_logs
+from claude_code.events import reply
+from claude_code.names import DEFAULT_AGENT, INHERIT, MAX_NAME_LENGTH
 from hooks.guard.spawns import agent_topic, judge_spawn, record_spawn
-from hooks.protocol import reply
-from resolver.names import DEFAULT_AGENT, INHERIT, MAX_NAME_LENGTH
 from resolver.verdicts import Call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from claude_code.events import Event, Reply
     from hooks.guard.context import Context
-    from hooks.protocol import Event, Reply
     from resolver.resolution import Resolution
 
 
@@ -22,7 +22,7 @@ def before_call(context: Context) -> Reply:
         call = _read_call(event)
         resolution, decision = judge_spawn(context, call, origin["parent_model"])
     except Exception as fault:
-        context.log(logs.SPAWNS, {**_unjudged(event), **origin, "error": type(fault).__name__})
+        context.log(guard_logs.SPAWNS, {**_unjudged(event), **origin, "error": type(fault).__name__})
         raise
     record_spawn(context, call, resolution, decision, **origin)
     context.tell_of_broken_config()

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from hooks.protocol import reply
-from resolver.names import INHERIT
+from claude_code.events import reply
+from claude_code.names import INHERIT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from claude_code.events import Reply
     from hooks.guard.context import Context
-    from hooks.protocol import Reply
 
 _HEADING = "Subagent policy, as agent: model/effort. Pass that `model` and `effort` in each Agent call."
 

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from audit import logs
+from audit import guard_logs
+from claude_code.agents import Agents
+from claude_code.project import Project
+from common.session_notes import SessionNotes
 from hooks.fail_open import record_exception, record_fault
-from resolver.agents import Agents
-from resolver.places import Project
 from resolver.policy import describe, load_policy
 from resolver.resolution import Resolution, resolve
-from resolver.session_notes import SessionNotes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from hooks.protocol import Event
+    from claude_code.events import Event
     from resolver.policy import Policy
 
 
@@ -26,9 +26,8 @@ class Context:
         self.project = Project(event.folder())
         self.agents = Agents(self.project)
         self.session_id = event.detail("session_id")
-        self.notes = SessionNotes(
-            self.session_id, spare_folder=self.project.logs if logs.is_plain(self.project) else ""
-        )
+        spare_folder = guard_logs.log_folder(self.project) if guard_logs.is_plain(self.project) else ""
+        self.notes = SessionNotes(self.session_id, spare_folder)
         self._messages: list[str] = []
 
     @cached_property
@@ -41,7 +40,7 @@ class Context:
     def log(self, log: str, row: Mapping[str, object]) -> bool:
         """A log that cannot be written changes no decision."""
         try:
-            logs.write_row(self.project, log, {"session_id": self.session_id, **row})
+            guard_logs.write_row(self.project, log, {"session_id": self.session_id, **row})
         except OSError as fault:
             record_exception(self.event, fault)
             return False

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from claude_code.names import AGENT_TOOLS
 from hooks.guard.context import Context
-from resolver.names import AGENT_TOOLS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from hooks.protocol import Event, Reply
+    from claude_code.events import Event, Reply
 
 
 def handle(event: Event) -> Reply:

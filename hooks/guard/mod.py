@@ -5,21 +5,21 @@ A workflow agent is asked about twice: the client takes a model at the spawn, bu
 
 from __future__ import annotations
 
-from audit.agent_files import agent_transcript
-from audit.transcripts import named_model, read_sidecar
+from claude_code.agents import WORKFLOW_AGENT
+from claude_code.definitions import definition_files, frontmatter
+from claude_code.names import DEFAULT_AGENT, agent_key, bare_model, family
+from claude_code.settings import ClientSettings
+from claude_code.transcript_paths import agent_transcript
+from claude_code.transcripts import named_model, read_sidecar
 from hooks.guard.spawns import judge_spawn, record_spawn
-from resolver.agents import WORKFLOW_AGENT
-from resolver.client_settings import ClientSettings
-from resolver.definitions import definition_files, frontmatter
-from resolver.names import DEFAULT_AGENT, agent_key, bare_model, family
 from resolver.verdicts import Call, Decision
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from claude_code.events import Reply
     from hooks.guard.context import Context
-    from hooks.protocol import Reply
 
 _USUAL_EFFORT = "medium"
 

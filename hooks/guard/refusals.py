@@ -9,10 +9,10 @@ import json
 import os
 import time
 
-from audit.agent_files import agent_transcript
+from claude_code.transcript_paths import agent_transcript
+from common.files import reading
 from hooks.fail_open import record_fault
 from hooks.guard.spawns import agent_topic
-from resolver.files import reading
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,20 +5,20 @@ from __future__ import annotations
 import os
 from zlib import crc32
 
-from audit import logs, rows
-from audit.agent_files import agent_transcript, agent_transcripts
-from audit.transcripts import Conversation, Transcript, read_sidecar, text
+from audit import guard_logs, rows
+from claude_code.events import reply
+from claude_code.names import MAX_NAME_LENGTH, family, remapped_aliases, serves
+from claude_code.transcript_paths import agent_transcript, agent_transcripts
+from claude_code.transcripts import Conversation, Transcript, read_sidecar, text
 from hooks.guard.refusals import rewrite_accepted
 from hooks.guard.spawns import agent_topic, spawn_note
-from hooks.protocol import reply
-from resolver.names import MAX_NAME_LENGTH, family, remapped_aliases, serves
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from claude_code.events import Reply
     from hooks.guard.context import Context
-    from hooks.protocol import Reply
 
 
 def after_call(context: Context) -> Reply:
@@ -74,7 +74,7 @@ def _record_run(context: Context, agent_id: str, path: str, agent_type: str = ""
     if not agent_id or not (row["agent"] or row["served"]):  # one of the client's internal helpers
         return
     digest = crc32(ascii((row["tool_use_id"], row["failed"], row["served"])).encode())
-    if digest == recorded.get("digest") or context.log(logs.RUNS, row):
+    if digest == recorded.get("digest") or context.log(guard_logs.RUNS, row):
         note = {"agent": row["agent"], "tool_use_id": row["tool_use_id"], "size": size, "digest": digest}
         context.notes.write(_run_note(agent_id), note)
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from audit import logs, rows
-from resolver.names import agent_key
+from audit import guard_logs, rows
+from claude_code.names import agent_key
 from resolver.verdicts import Call, Decision, decide
 
 TYPE_CHECKING = False
@@ -32,7 +32,7 @@ def record_spawn(context: Context, call: Call, resolution: Resolution, decision:
     """`origin` has the `tool_use_id` of an Agent call, or else the `agent_id` and `via`."""
     expectation = rows.expectation(context.policy, resolution)
     judgement = rows.judgement(call, resolution, decision)
-    context.log(logs.SPAWNS, judgement | expectation | origin)
+    context.log(guard_logs.SPAWNS, judgement | expectation | origin)
     asked_model = decision.changes.get("model") or judgement["declared_model"]
     note = {"agent": judgement["agent"], "asked_model": asked_model, "via": origin.get("via", ""), **expectation}
     context.notes.write(spawn_note(origin.get("tool_use_id") or origin.get("agent_id", "")), note)

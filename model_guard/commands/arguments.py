@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable
 import click
 from click.shell_completion import CompletionItem
 
-from resolver import schema
-from resolver.agents import Agents
+from claude_code.agents import Agents
+from claude_code.names import EFFORTS, INHERIT, MODELS
+from claude_code.project import current_project
 from resolver.catalog import catalog
-from resolver.names import EFFORTS, INHERIT, MODELS, PROFILES
-from resolver.places import current_project
+from resolver.config import schema
 from resolver.policy import load_policy
+from resolver.profiles import PROFILES
 
 
 class ConfigValue(click.ParamType[str]):

@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from audit import guard_logs
 from audit.export import export_rows
 from audit.log_files import files_at, logs_in
 from audit.log_reader import LogRecords
 from audit.prices import PriceList, load_prices
+from claude_code.project import Project, current_project
+from common.errors import UserError
 from delegate.config import load_config
 from delegate.vault import Vault
 from model_guard.commands.audit_options import output_option, report_options, selection_from, selection_options
@@ -19,8 +22,6 @@ from model_guard.commands.base import Commands
 from model_guard.output import progress_bar, writing_to
 from model_guard.terminal import say
 from model_guard.views import exports, report_text
-from resolver.errors import UserError
-from resolver.places import Project, current_project
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -92,7 +93,7 @@ def export(
 
 
 def _log_records(paths: tuple[str, ...], project: Project) -> LogRecords:
-    files = [file for path in paths for file in files_at(path)] if paths else logs_in(project.logs)
+    files = [file for path in paths for file in files_at(path)] if paths else logs_in(guard_logs.log_folder(project))
     return LogRecords(files, _prices(project))
 
 

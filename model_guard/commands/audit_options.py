@@ -9,8 +9,8 @@ import click
 
 from audit.records import Selection
 from audit.report import DIMENSIONS
+from claude_code.names import agent_key
 from model_guard.commands.base import json_option
-from resolver.names import agent_key
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

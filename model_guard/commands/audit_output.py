@@ -7,12 +7,12 @@ import click
 
 from audit.records import Records
 from audit.report import Report, build_report, gate_failures
+from claude_code.project import Project
+from common.errors import UserError
 from model_guard.commands.audit_options import selection_from
 from model_guard.output import writing_to
 from model_guard.terminal import say
 from model_guard.views import exports, report_text
-from resolver.errors import UserError
-from resolver.places import Project
 
 _FORMAT_OF_ENDING = {".json": "json", ".csv": "csv", ".md": "markdown", ".html": "html", ".htm": "html"}
 

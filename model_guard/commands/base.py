@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
+from common.errors import UserError
+from common.version import VERSION
 from model_guard.terminal import say
-from resolver.errors import UserError
-from resolver.version import VERSION
 
 
 class Commands(click.Group):

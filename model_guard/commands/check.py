@@ -6,10 +6,11 @@ from dataclasses import asdict
 
 import click
 
-from hooks.health.examination import config_problems, examine
+from claude_code.project import current_project
 from model_guard.commands.base import json_option
+from model_guard.doctor.examination import config_problems, examine
 from model_guard.terminal import say, say_json, say_styled
-from resolver.places import current_project
+from resolver.config.locations import config_files
 
 _STYLES = {"ok": "green", "warn": "yellow", "fail": "bold red"}
 
@@ -21,7 +22,7 @@ def check() -> None:
     if problems := config_problems(project):
         say("\n".join(problems))
         sys.exit(1)
-    paths = [path for path in project.config_files() if os.path.exists(path)]
+    paths = [path for path in config_files(project) if os.path.exists(path)]
     say("\n".join(f"OK {path}" for path in paths) or "OK. There is no config file, so the defaults apply.")
 
 

@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from claude_code.project import current_project
+from common import files
+from common.errors import UserError
 from delegate.budget import as_number
 from delegate.config import VENDORS
 from delegate.desk import Desk
@@ -20,9 +23,6 @@ from model_guard.commands import delegate_books, delegate_setup
 from model_guard.commands.base import Commands, json_option
 from model_guard.commands.delegate_order import DEFAULT_TIMEOUT_SECONDS, order_from
 from model_guard.terminal import harmless, say, say_json
-from resolver import files
-from resolver.errors import UserError
-from resolver.places import current_project
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator

@@ -5,6 +5,7 @@ from decimal import Decimal, InvalidOperation
 
 import click
 
+from claude_code.project import current_project
 from delegate.books import settle_by_hand, usage_of
 from delegate.budget import this_month
 from delegate.desk import Desk
@@ -15,7 +16,6 @@ from delegate.results import load_answer
 from delegate.schema import without_thousands_commas
 from model_guard.commands.base import json_option
 from model_guard.terminal import say, say_json, say_table
-from resolver.places import current_project
 
 
 @click.command()

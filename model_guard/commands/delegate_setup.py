@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from claude_code.project import current_project
 from delegate.budget import as_number
 from delegate.config import LANGUAGES
 from delegate.desk import Desk
@@ -16,7 +17,6 @@ from delegate.vault import Vault, prepare_folder
 from model_guard.commands.base import json_option
 from model_guard.commands.delegate_books import won
 from model_guard.terminal import is_interactive, say, say_json, say_table
-from resolver.places import current_project
 
 
 @click.command()
@@ -25,7 +25,7 @@ from resolver.places import current_project
 @click.option("--monthly-limit", type=won, metavar="KRW", help="The budget for a calendar month.")
 def init(vault: str | None, language: str | None, monthly_limit: Decimal | None) -> None:
     """Find or make the vault, and ask for the keys that it lacks."""
-    from resolver.edits import ConfigEdits
+    from resolver.config.edits import ConfigEdits
 
     project = current_project()
     edits = ConfigEdits(project, "user")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from hooks.setup.wiring import executable
+from common.executables import executable
 from model_guard.sample_session import SampleSession
 from model_guard.terminal import say
 

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 import click
 
+from claude_code.agents import Agents
+from claude_code.names import INHERIT
+from claude_code.overrules import find_overrules
+from claude_code.project import current_project
+from claude_code.settings import ClientSettings
+from common.errors import UserError
 from model_guard.commands.arguments import agent_argument
 from model_guard.terminal import say
 from model_guard.views.policy import modes
-from resolver.agents import Agents
 from resolver.catalog import proper_name
-from resolver.client_settings import ClientSettings
-from resolver.errors import UserError
-from resolver.names import INHERIT
-from resolver.overrules import find_overrules
-from resolver.places import current_project
 from resolver.policy import describe, load_policy, sound
 from resolver.resolution import resolve
 

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 import click
 
-from hooks.setup.install import Installation
-from hooks.setup.wiring import wired_hooks
+from claude_code.agents import Agents
+from claude_code.project import Project, current_project
+from claude_code.settings import SCOPES
+from common.errors import UserError
 from model_guard.commands.arguments import PROFILE
+from model_guard.install.install import Installation
+from model_guard.install.wiring import wired_hooks
 from model_guard.terminal import is_interactive, say
 from model_guard.views.policy import show_policy
-from resolver.agents import Agents
-from resolver.client_settings import SCOPES
-from resolver.edits import ConfigEdits
-from resolver.errors import UserError
-from resolver.places import Project, current_project
+from resolver.config.edits import ConfigEdits
 from resolver.policy import sound
 
 if TYPE_CHECKING:

@@ -2,11 +2,11 @@
 
 import click
 
+from claude_code.project import current_project
 from model_guard.commands.base import edit_scope_option, json_option
 from model_guard.terminal import say, say_json
 from model_guard.views.policy import SWITCHES, switch_states, warn_if_outranked
-from resolver.edits import ConfigEdits
-from resolver.places import current_project
+from resolver.config.edits import ConfigEdits
 from resolver.policy import sound
 
 

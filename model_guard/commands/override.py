@@ -2,13 +2,13 @@
 
 import click
 
+from claude_code.agents import Agents
+from claude_code.project import current_project
 from model_guard.commands.arguments import EFFORT, MODEL, agent_argument
 from model_guard.commands.base import edit_scope_option
 from model_guard.terminal import say
-from resolver.agents import Agents
 from resolver.catalog import proper_name
-from resolver.edits import ConfigEdits
-from resolver.places import current_project
+from resolver.config.edits import ConfigEdits
 from resolver.policy import describe
 from resolver.resolution import resolve
 

@@ -2,14 +2,14 @@
 
 import click
 
+from claude_code.agents import Agents
+from claude_code.project import current_project
 from model_guard.commands.arguments import PROFILE
 from model_guard.commands.base import edit_scope_option, json_option
 from model_guard.terminal import say, say_json
 from model_guard.views.policy import show_policy, warn_if_outranked, warn_of_problems
-from resolver.agents import Agents
 from resolver.catalog import resolved_table
-from resolver.edits import ConfigEdits
-from resolver.places import current_project
+from resolver.config.edits import ConfigEdits
 from resolver.policy import load_policy, sound
 
 

@@ -9,7 +9,7 @@ import orjson
 
 from audit.export import COLUMNS
 from audit.report import Report
-from audit.row_files import as_csv_text
+from common.row_batches import as_csv_text
 from model_guard.terminal import one_line, say_json
 
 

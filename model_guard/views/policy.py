@@ -9,7 +9,7 @@ from resolver.catalog import all_problems, resolved_table, unmapped_agents
 from resolver.policy import describe
 
 if TYPE_CHECKING:
-    from resolver.agents import Agents
+    from claude_code.agents import Agents
     from resolver.policy import Policy
 
 SWITCHES = {"block": "enabled", "inject": "inject", "advise": "advise"}  # our word to the config's key

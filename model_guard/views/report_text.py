@@ -5,10 +5,10 @@ import re
 from audit.next_steps import next_steps
 from audit.records import Gaps
 from audit.report import Report
+from claude_code.agents import Agents
+from claude_code.project import Project
 from model_guard.terminal import one_line, say, say_table, say_wrapped
 from model_guard.views.columns import tables
-from resolver.agents import Agents
-from resolver.places import Project
 from resolver.policy import load_policy
 
 Steps = list[tuple[str, str]]

@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 
 from audit.prices import PriceList, load_prices
-from resolver.errors import UserError
+from common.errors import UserError
 
 DAY = date(2026, 12, 25)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from audit.jsonl import timestamp
+from common.jsonl import timestamp
 from delegate.attempt import Attempt
 from delegate.budget import this_month
 from delegate.ledger import Ledger

@@ -2,7 +2,7 @@
 
 import pytest
 
-from resolver.version import VERSION
+from common.version import VERSION
 from tests.support.sandbox import LLM
 from tests.support.vendors import GPT_KEY
 

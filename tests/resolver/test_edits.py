@@ -5,7 +5,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from resolver.yaml_edit import with_value
+from resolver.config.yaml_edit import with_value
 from tests.support.sandbox import LLM, PROJECT_FILE, WORKFLOW
 
 HAND_MADE = """\

@@ -1,0 +1,56 @@
+"""The names of models, efforts and agents, read as Claude Code reads them."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+MODELS = ("haiku", "sonnet", "opus", "fable")  # cheapest first
+INHERIT = "inherit"
+EFFORTS = ("low", "medium", "high", "xhigh", "max")
+AGENT_TOOLS = ("Agent", "Task")  # older clients call it Task
+DEFAULT_AGENT = "general-purpose"
+FORK = "fork"
+MAX_NAME_LENGTH = 100  # in logs: a name is whatever the model typed
+
+
+def agent_key(name: str) -> str:
+    """`Manager_Git` and `manager-git` are one agent; `kit:reviewer` and `reviewer` are two."""
+    if not name.isascii():
+        from unicodedata import normalize
+
+        name = normalize("NFKC", name)
+    return "".join(name.lower().replace("-", " ").replace("_", " ").split())
+
+
+def is_glob(name: str) -> bool:
+    return "*" in name or "?" in name
+
+
+def bare_model(model: str) -> str:
+    return model.strip().lower().removesuffix("[1m]")
+
+
+def family(model: str) -> str:
+    """The alias behind an alias or a full ID (dated, Bedrock, Vertex), or "" for any other model."""
+    name = bare_model(model)
+    if name in MODELS:
+        return name
+    return next((alias for alias in MODELS if alias in name), "") if "claude" in name else ""
+
+
+def remapped_aliases(environment: Mapping[str, str]) -> dict[str, str]:
+    remaps = {alias: environment.get(f"ANTHROPIC_DEFAULT_{alias.upper()}_MODEL") for alias in MODELS}
+    return {alias: model for alias, model in remaps.items() if model}
+
+
+def serves(model: str, alias: str, remaps: Mapping[str, str]) -> bool | None:
+    """Whether `model` is what asking for `alias` gets. None where its family is unknown."""
+    families = {name for name, target in remaps.items() if bare_model(target) == bare_model(model)}
+    families.add(family(model))
+    return alias in families if any(families) else None
+
+
+def is_above(model: str, ceiling: str) -> bool:
+    return model in MODELS and ceiling in MODELS and MODELS.index(model) > MODELS.index(ceiling)

@@ -1,0 +1,54 @@
+"""Claude Code's own folder, and the project that a session runs in."""
+
+import os
+from os.path import basename, dirname, exists, expanduser, isdir, isfile, join, realpath
+
+from common.files import read_bytes
+from common.folders import upward
+
+
+def claude_folder() -> str:
+    return os.environ.get("CLAUDE_CONFIG_DIR") or join(expanduser("~"), ".claude")
+
+
+class Project:
+    """The project around a folder. `main` is `root`, or in a linked git worktree its twin in the main checkout."""
+
+    def __init__(self, start: str) -> None:
+        self.start = realpath(start)
+        self.root = next(filter(_is_root, upward(self.start)), self.start)
+        self.main = _in_main_checkout(self.root)
+        self.name = basename(self.main) or self.main
+
+    def repository(self) -> str:
+        """The top of the main checkout, which in a monorepo lies above the root."""
+        return _checkout_of(self.main) or self.main
+
+
+def current_project() -> Project:
+    return Project(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
+
+
+def _is_root(folder: str) -> bool:
+    return isdir(join(folder, ".moai", "config")) or exists(join(folder, ".git"))
+
+
+def _checkout_of(folder: str) -> str:
+    return next((parent for parent in upward(folder) if exists(join(parent, ".git"))), "")
+
+
+def _in_main_checkout(root: str) -> str:
+    checkout = _checkout_of(root)
+    if not checkout or not isfile(join(checkout, ".git")):
+        return root
+    try:
+        git_folder = join(checkout, _pointer(join(checkout, ".git")).removeprefix("gitdir: "))
+        shared = realpath(join(git_folder, _pointer(join(git_folder, "commondir"))))
+    except (OSError, ValueError):  # a submodule has no commondir
+        return root
+    is_bare = basename(shared) != ".git"
+    return root if is_bare else realpath(join(dirname(shared), os.path.relpath(root, checkout)))
+
+
+def _pointer(path: str) -> str:
+    return os.fsdecode(read_bytes(path, 4096)).strip()

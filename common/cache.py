@@ -1,0 +1,56 @@
+"""Validated config, kept as JSON, so that a hook need not import yaml and pydantic."""
+
+from __future__ import annotations
+
+import json
+import os
+from zlib import crc32
+
+from common.files import read_bytes, replace
+from common.folders import cache_folder
+from common.version import VERSION
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    Sources = dict[str, bytes | OSError]
+
+MAX_CONFIG_BYTES = 1024 * 1024
+
+
+def read_sources(paths: list[str]) -> Sources:
+    """Each file that exists, with its content or the reason that it cannot be read."""
+    sources: Sources = {}
+    for path in paths:
+        try:
+            sources[path] = read_bytes(path, MAX_CONFIG_BYTES + 1)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError as error:
+            sources[path] = error
+    return sources
+
+
+def cached(kind: str, paths: list[str], build: Callable[[Sources], Any]) -> Any:
+    """What `build` makes of the files, as JSON data, built again only when their content or our version changes."""
+    sources = read_sources(paths)
+    stamp = ascii([VERSION, *((path, _fingerprint(content)) for path, content in sources.items())]).encode()
+    entry = os.path.join(cache_folder(), f"{kind}-{crc32(ascii(list(sources)).encode()):08x}.json")
+    try:
+        stored_stamp, checksum, body = read_bytes(entry).split(b"\n", 2)
+        if stored_stamp == stamp and int(checksum) == crc32(body):
+            return json.loads(body)
+    except (OSError, ValueError):
+        pass
+    body = json.dumps(build(sources)).encode()
+    try:  # noqa: SIM105 (contextlib is not a light import)
+        replace(entry, b"%s\n%d\n%s" % (stamp, crc32(body), body), 0o600)
+    except OSError:  # without a cache we are only slower
+        pass
+    return json.loads(body)
+
+
+def _fingerprint(content: bytes | OSError) -> object:
+    return (len(content), crc32(content)) if isinstance(content, bytes) else content.errno

@@ -1,0 +1,64 @@
+"""Appending rows to a log, safely beside other writers. Light enough for hooks."""
+
+from __future__ import annotations
+
+import errno
+import json
+import os
+import sys
+import time
+
+from common.files import open_regular
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+_APPEND = os.O_RDWR | os.O_APPEND | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0)
+
+
+def timestamp(epoch_seconds: float | None = None) -> str:
+    """By default, now. The ledger compares these as text, so all must be written alike."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(epoch_seconds))
+
+
+def append_row(path: str, row: Mapping[str, object], *, durable: bool = False) -> None:
+    append_line(path, json.dumps(row, ensure_ascii=False, separators=(",", ":")), durable=durable)
+
+
+def append_line(path: str, line: str, *, durable: bool = False) -> None:
+    """One `write` to a private file, never through a symlink."""
+    if os.path.islink(path):  # Windows has no O_NOFOLLOW
+        raise OSError(errno.ELOOP, "A log must not be a symlink", path)
+    descriptor = open_regular(path, _APPEND)
+    try:
+        # Half a surrogate pair is legal in an event, but would make the row unreadable.
+        data = (b"\n" if _ends_torn(descriptor) else b"") + line.encode(errors="replace") + b"\n"
+        if os.write(descriptor, data) < len(data):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), path)
+        _keep_private(descriptor)
+        if durable:
+            os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _keep_private(descriptor: int) -> None:
+    """Another tool may have made the file."""
+    if sys.platform != "win32":
+        status = os.fstat(descriptor)
+        if status.st_mode & 0o077 and status.st_uid == os.getuid():
+            os.fchmod(descriptor, 0o600)
+
+
+def _ends_torn(descriptor: int) -> bool:
+    """A row still being written looks torn too, so look twice before spending an empty line on it."""
+    for pause in (0, 0.005):
+        if pause:
+            time.sleep(pause)
+        if not os.lseek(descriptor, 0, os.SEEK_END):
+            return False
+        os.lseek(descriptor, -1, os.SEEK_END)
+        if os.read(descriptor, 1) == b"\n":
+            return False
+    return True

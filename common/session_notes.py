@@ -1,0 +1,88 @@
+"""What separate processes remember about one Claude Code session. Each note is a small file."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from zlib import crc32
+
+from common.files import open_regular, read_bytes
+from common.folders import cache_folder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_KEPT_SECONDS = 30 * 24 * 3600  # as long as Claude Code keeps a session to resume
+
+
+class SessionNotes:
+    """Notes never raise: one that cannot be kept is only forgotten."""
+
+    def __init__(self, session_id: str, spare_folder: str = "") -> None:
+        tops = filter(None, (cache_folder(), spare_folder))
+        self._folders = [os.path.join(top, "sessions", _file_name(session_id)) for top in tops]
+
+    def read(self, name: str) -> dict[str, Any]:
+        return next(filter(None, (_load(os.path.join(folder, _file_name(name))) for folder in self._folders)), {})
+
+    def read_all(self, prefix: str) -> list[dict[str, Any]]:
+        """The notes whose names start with a plain word, in the order of their names."""
+        entries = (entry for folder in filter(os.path.isdir, self._folders) for entry in os.scandir(folder))
+        paths = sorted(entry.path for entry in entries if entry.name.startswith(prefix))
+        return list(filter(None, map(_load, paths)))
+
+    def write(self, name: str, note: dict[str, Any]) -> None:
+        """Appended, and the last line stands: replacing a file makes some file systems wait for the disk."""
+        line = b"\n" + json.dumps(note).encode()
+        for folder in self._folders:
+            try:
+                descriptor = _create(folder, name, os.O_APPEND | os.O_WRONLY)
+                try:
+                    os.write(descriptor, line)
+                finally:
+                    os.close(descriptor)
+            except OSError:
+                continue
+            break
+
+    def first_time(self, name: str) -> bool:
+        """True for exactly one of the processes that ask."""
+        for folder in self._folders:
+            try:
+                os.close(_create(folder, name, os.O_EXCL))
+            except OSError:
+                if os.path.exists(os.path.join(folder, _file_name(name))):
+                    return False
+            else:
+                break
+        return True
+
+    def forget_old_sessions(self) -> None:
+        """In the cache alone: the spare folder is the project's, and we delete nothing there."""
+        top = os.path.dirname(self._folders[0])
+        for session in os.scandir(top) if os.path.isdir(top) else ():
+            if session.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                from shutil import rmtree
+
+                rmtree(session.path, ignore_errors=True)
+
+
+def _create(folder: str, name: str, flags: int) -> int:
+    if not os.path.isdir(folder):
+        os.makedirs(folder, 0o700, exist_ok=True)
+    return open_regular(os.path.join(folder, _file_name(name)), os.O_CREAT | flags)
+
+
+def _load(path: str) -> dict[str, Any]:
+    try:
+        return dict(json.loads(read_bytes(path).rpartition(b"\n")[2]))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def _file_name(name: str) -> str:
+    """Names come from events, so none is trusted as a path."""
+    readable = "".join(letter for letter in name[:80] if letter.isascii() and (letter.isalnum() or letter in "-_"))
+    return f"{readable}-{crc32(ascii(name).encode()):08x}"

@@ -1,0 +1,72 @@
+"""Google, through `generate_content`: the newer Interactions API retries and stores by default."""
+
+import re
+from dataclasses import replace
+
+from google.genai import Client, errors, types
+
+from delegate.providers.outcome import NOT_BILLED, Failure, Outcome, Request, Usage, failure_for_status
+
+_CUT_SHORT = ("MAX_TOKENS", "CONTINUATION")
+_FINISHED = ("", "STOP", "FINISH_REASON_UNSPECIFIED")
+
+
+def connect(request: Request) -> Client:
+    options = types.HttpOptions(
+        base_url=request.url,
+        api_version="v1beta",  # preview models have been missing from v1
+        timeout=int(request.seconds_left * 1000) + 1,
+        client_args={"follow_redirects": False},  # a redirect would carry the key's header along
+    )
+    return Client(vertexai=False, api_key=request.key, http_options=options)
+
+
+def send(client: Client, request: Request) -> Outcome:
+    config = types.GenerateContentConfig(
+        max_output_tokens=request.max_output_tokens,
+        automatic_continuation=False,  # else the SDK sends more paid requests by itself
+        automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
+    )
+    try:
+        return _read(client.models.generate_content(model=request.model, contents=request.packet, config=config))
+    except errors.APIError as error:
+        message = error.message if error.message and not error.message.lstrip().startswith("<") else ""
+        return Outcome(NOT_BILLED, _classify(error, request.model), f"HTTP {error.code} {message}")
+
+
+def _read(response: types.GenerateContentResponse) -> Outcome:
+    billed = Outcome(_usage(response.usage_metadata), model=response.model_version or "")
+    if response.prompt_feedback and response.prompt_feedback.block_reason:
+        return replace(billed, failure=Failure.REFUSAL, detail=response.prompt_feedback.block_reason.value)
+    candidate = response.candidates[0] if response.candidates else types.Candidate()
+    reason = candidate.finish_reason.value if candidate.finish_reason else ""
+    parts = (candidate.content and candidate.content.parts) or []
+    text = "".join(part.text for part in parts if part.text and not part.thought)
+    if text.strip():
+        return replace(billed, text=text, is_truncated=reason not in _FINISHED)
+    if reason in _FINISHED:
+        return replace(billed, failure=Failure.EMPTY if response.candidates or billed.usage else Failure.MALFORMED)
+    return replace(billed, failure=Failure.TOKEN_CAP if reason in _CUT_SHORT else Failure.REFUSAL, detail=reason)
+
+
+def _usage(counts: types.GenerateContentResponseUsageMetadata | None) -> Usage | None:
+    if counts is None or counts.prompt_token_count is None:
+        return None
+    # Thinking is billed as output, but counted apart from it.
+    output_tokens = (counts.candidates_token_count or 0) + (counts.thoughts_token_count or 0)
+    return Usage(counts.prompt_token_count, output_tokens, counts.cached_content_token_count or 0)
+
+
+def _classify(error: errors.APIError, model: str) -> Failure:
+    body = str(error.details)
+    if error.code == 403 or "API_KEY_INVALID" in body:  # a bad key is a 400
+        return Failure.KEY_REFUSED
+    if error.code != 429:
+        return failure_for_status(error.code)
+    # `retryDelay` is a few seconds even where the limit is zero, so only the quota's name tells whether to wait.
+    quotas = re.findall(r"'quotaId': '([^']*)'", body)
+    if "spending cap" in body:
+        return Failure.QUOTA
+    if "-pro" in model and any(quota.endswith("-FreeTier") for quota in quotas):
+        return Failure.FREE_TIER
+    return Failure.QUOTA if any("PerDay" in quota for quota in quotas) else Failure.RATE_LIMIT

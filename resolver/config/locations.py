@@ -1,0 +1,29 @@
+"""Where the config files are."""
+
+from os.path import exists, join
+
+from claude_code.project import Project, claude_folder
+
+LLM_FILE = join(".moai", "config", "sections", "llm.yaml")
+WORKFLOW_FILE = join(".moai", "config", "sections", "workflow.yaml")
+PROJECT_FILE = join(".claude", "model-guard.yaml")
+
+
+def user_config() -> str:
+    return join(claude_folder(), "model-guard.yaml")
+
+
+def config_file(project: Project, name: str) -> str:
+    """A project's file. A linked worktree takes one that it lacks from the main checkout."""
+    own, inherited = join(project.root, name), join(project.main, name)
+    return inherited if own != inherited and not exists(own) and exists(inherited) else own
+
+
+def own_config_files(project: Project) -> list[str]:
+    """Lowest layer first. In the home folder, the user's file does not count a second time."""
+    paths = (config_file(project, name) for name in (LLM_FILE, WORKFLOW_FILE, PROJECT_FILE))
+    return [path for path in paths if path != user_config()]
+
+
+def config_files(project: Project) -> list[str]:
+    return [user_config(), *own_config_files(project)]

@@ -1,0 +1,78 @@
+"""Reading a section of a config file against its schema, so that each fault has a file and a line."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from common.errors import nearest, unknown
+from resolver.config.yaml_file import ConfigError, Entry
+
+_TYPO_LIKENESS = 0.8
+
+
+@dataclass(frozen=True)
+class Setting:
+    value: Any
+    place: str
+    fault: ConfigError | None = None
+
+
+@dataclass
+class SectionReader:
+    """Collects every problem that it meets, instead of stopping at the first."""
+
+    problems: list[ConfigError] = field(default_factory=list)
+
+    def mapping(self, entry: Entry) -> list[Entry]:
+        """The entries of a section that have a value."""
+        if not entry.is_mapping and not entry.is_empty:
+            raise ConfigError(entry.place, f"{entry.name or 'the file'} must hold indented `key: value` lines.")
+        written: set[str] = set()
+        for child in entry.children:
+            if child.name in written:
+                self.report(child.place, f"{child.name!r} is written twice, and only this one counts. Merge them.")
+            if entry.node and child.key and child.key.start_mark.index >= entry.node.start_mark.index:
+                written.add(child.name)  # keys merged in with `<<` stand earlier, and are there to be replaced
+        return [child for child in entry.children if not child.is_empty]
+
+    def settings(self, entry: Entry, schema: type[BaseModel]) -> dict[str, Setting]:
+        """The schema's keys that this section sets. Updating one such dict with the next merges two layers."""
+        children = {child.name.lower(): child for child in self.mapping(entry)}
+        return self.validate({name: children[name] for name in schema.model_fields if name in children}, schema)
+
+    def validate(self, entries: dict[str, Entry], schema: type[BaseModel]) -> dict[str, Setting]:
+        settings = {}
+        for name, entry in entries.items():
+            try:
+                settings[name] = Setting(getattr(schema.model_validate({name: entry.value}), name), entry.place)
+            except ValidationError as error:
+                fault = self.report(entry.place, f"{entry.name}: {_explain(error.errors()[0])}")
+                settings[name] = Setting(None, entry.place, fault)
+            except ConfigError as error:
+                settings[name] = Setting(None, entry.place, self.report(error.place, error.message))
+        return settings
+
+    def unknown_keys(self, entry: Entry, known: Iterable[str]) -> None:
+        """For a section that is ours alone."""
+        for child in entry.children:
+            if child.name.lower() not in known:
+                self.report(child.place, unknown("key", child.name, known))
+
+    def misspelt_keys(self, entry: Entry, known: Iterable[str]) -> list[ConfigError]:
+        """For a section shared with other tools, where only a near miss is a fault."""
+        return [
+            self.report(child.place, unknown("key", child.name, known))
+            for child in entry.children
+            if child.name.lower() not in known and nearest(child.name, known, _TYPO_LIKENESS)
+        ]
+
+    def report(self, place: str, message: str) -> ConfigError:
+        self.problems.append(ConfigError(place, message))
+        return self.problems[-1]
+
+
+def _explain(error: ErrorDetails) -> str:
+    return error["msg"].removeprefix("Value error, ") + ("" if error["type"] == "value_error" else ".")

@@ -1,0 +1,169 @@
+"""Changing one key in YAML text while every other line stays as it was."""
+
+import io
+import textwrap
+from typing import Any
+
+import yaml
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from claude_code.names import agent_key
+from common.errors import UserError
+from resolver.config.yaml_file import Entry, parse
+
+Key = tuple[str, ...]
+
+_BOM = "\ufeff"
+
+
+class AgentName(str):
+    """A part of a key that matches as loosely as agents' names do."""
+
+
+def holds(path: str, content: bytes | OSError, key: Key) -> bool:
+    return len(_trail(parse(path, content), key)) > len(key)
+
+
+def with_value(path: str, before: bytes | OSError, key: Key, value: object) -> bytes:
+    """The file with the key set to the value, or removed for None, in the encoding that it had."""
+    parse(path, before)
+    assert isinstance(before, bytes), "parse refuses a file that cannot be read"
+    encoding = yaml.reader.Reader(before).encoding or "utf-8"
+    original = before.decode(encoding)
+    text = _verified(path, original.removeprefix(_BOM), key, value)
+    return (_BOM * original.startswith(_BOM) + text).encode(encoding)
+
+
+def _verified(path: str, text: str, key: Key, value: object) -> str:
+    root = parse(path, text.encode())
+    if _value_at(root, key) == value and (value is not None or len(_trail(root, key)) <= len(key)):
+        return text
+    try:
+        edited = _replace_scalar(root, text, key, value) or _splice(root, text, key, value)
+        result = parse(path, edited.encode())
+        keeps_comments = value is None or edited.count("#") >= text.count("#")
+        if keeps_comments and _value_at(result, key) == value and _leaves(result, key) == _leaves(root, key):
+            return edited
+    except (YAMLError, UserError):
+        pass
+    raise UserError(
+        f"{path}: {'.'.join(key)} cannot be changed without losing a comment or changing another key. "
+        "Nothing was saved. Edit the file by hand."
+    )
+
+
+def _replace_scalar(root: Entry, text: str, key: Key, value: object) -> str | None:
+    """The usual edit, which changes no character but the value's own."""
+    trail = _trail(root, key)
+    node = trail[-1].node
+    if value is None or len(trail) <= len(key) or trail[-1].is_empty or not isinstance(node, yaml.ScalarNode):
+        return None
+    start, end, lines = node.start_mark, node.end_mark, text.splitlines(keepends=True)
+    if start.line != end.line:
+        return None
+    spelt = yaml.safe_dump([value], default_flow_style=True, allow_unicode=True, width=4096).strip()[1:-1]
+    lines[start.line] = lines[start.line][: start.column] + spelt + lines[start.line][end.column :]
+    return "".join(lines)
+
+
+def _splice(root: Entry, text: str, key: Key, value: object) -> str:
+    """ruamel.yaml would re-indent the whole file, so it gets only the lines of the entry that changes."""
+    newline = "\r\n" if "\r\n" in text else "\n"
+    lines = text.splitlines(keepends=True)
+    trail = _trail(root, key)
+    depth = next((index for index, entry in enumerate(trail) if not _is_block(entry.node)), len(trail) - 1)
+    entry = trail[depth]
+    if depth < len(key) and _is_block(entry.node):  # a new entry, after its siblings
+        start = end = _end_line(entry)
+        indent, remaining = _column(entry.children[-1]), key[depth:]
+    elif entry.key:
+        start, end = entry.key.start_mark.line, _end_line(entry)
+        indent, remaining = _column(entry), key[depth - 1 :]
+    else:  # an empty file, or one in flow style
+        start, end = 0 if entry.is_mapping else len(lines), len(lines)
+        indent, remaining = 0, key
+    step = next((_column(child.children[-1]) - _column(child) for child in root.children if _is_block(child.node)), 2)
+    snippet = _rewrite(textwrap.dedent("".join(lines[start:end]).replace("\r\n", "\n")), remaining, value, step)
+    head = "".join(lines[:start])
+    if head and not head.endswith(("\n", "\r")):
+        head += newline
+    return head + textwrap.indent(snippet, " " * indent).replace("\n", newline) + "".join(lines[end:])
+
+
+def _rewrite(snippet: str, key: Key, value: object, indent_step: int) -> str:
+    round_trip = YAML()
+    round_trip.preserve_quotes = True
+    round_trip.width = 4096
+    round_trip.indent(mapping=max(indent_step, 2))
+    document = round_trip.load(snippet) or {}
+    _assign(document, key, value)
+    output = io.StringIO()
+    round_trip.dump(document, output)
+    return output.getvalue() if document else ""
+
+
+def _assign(mapping: dict[Any, Any], key: Key, value: object) -> None:
+    name = next((name for name in reversed(mapping) if _matches(str(name), key[0])), str(key[0]))
+    if key[1:]:
+        if not mapping.get(name) or not isinstance(mapping[name], dict):
+            mapping[name] = {}
+        _assign(mapping[name], key[1:], value)
+    elif value is None:
+        mapping.pop(name, None)
+    else:
+        mapping[name] = value
+
+
+def _trail(root: Entry, key: Key) -> list[Entry]:
+    """The root, then the entries along the key as far as they exist."""
+    trail = [root]
+    for name in key:
+        matches = [child for child in trail[-1].children if _matches(child.name, name)]
+        if not matches:
+            break
+        trail.append(matches[-1])
+    return trail
+
+
+def _value_at(root: Entry, key: Key) -> object:
+    trail = _trail(root, key)
+    return trail[-1].value if len(trail) > len(key) else None
+
+
+def _leaves(entry: Entry, apart_from: Key | None) -> list[object]:
+    """Everything that a file says, apart from one key and the sections that lead to it."""
+    if apart_from == ():
+        return []
+    if isinstance(entry.node, yaml.SequenceNode):
+        return [_leaves(Entry(entry.path, item), None) for item in entry.node.value]
+    if not entry.is_mapping:
+        return [] if apart_from or entry.node is None else [entry.node.tag, entry.node.value]
+    leaves: list[object] = []
+    for child in entry.children:
+        on_the_way = apart_from and _matches(child.name, apart_from[0])
+        rest = _leaves(child, apart_from[1:] if apart_from and on_the_way else None)
+        leaves += rest if on_the_way else [(child.name, rest)]
+    return leaves
+
+
+def _matches(written: str, wanted: str) -> bool:
+    return agent_key(written) == agent_key(wanted) if isinstance(wanted, AgentName) else written.lower() == wanted
+
+
+def _is_block(node: yaml.Node | None) -> bool:
+    return isinstance(node, yaml.MappingNode) and not node.flow_style
+
+
+def _column(entry: Entry) -> int:
+    return entry.key.start_mark.column if entry.key else 0
+
+
+def _end_line(entry: Entry) -> int:
+    """The line after an entry's last value. A block's own end mark lies past the comments that follow it."""
+    node, line = entry.node, entry.key.start_mark.line + 1 if entry.key else 0
+    while isinstance(node, yaml.CollectionNode) and not node.flow_style:
+        last = node.value[-1]
+        key, node = last if isinstance(node, yaml.MappingNode) else (last, last)
+        line = max(line, key.start_mark.line + 1)
+    return max(line, node.end_mark.line + bool(node.end_mark.column)) if node else line

@@ -1,0 +1,126 @@
+"""A config file as a tree of entries that know their line. Only the values that we ask for are ever built."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import yaml
+from yaml.constructor import SafeConstructor
+
+from common.cache import MAX_CONFIG_BYTES
+from common.errors import UserError
+
+MAX_DEPTH = 64
+MAX_VALUES = 100_000  # counting each alias as everything that it stands for
+
+_DEPTH_LIMIT = f"{MAX_DEPTH} nested levels"
+Loader = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
+
+
+class ConfigError(UserError):
+    def __init__(self, place: str, message: str) -> None:
+        super().__init__(f"{place}: {message}")
+        self.place = place
+        self.message = message
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A key and its value. The whole file is an entry too, with no key."""
+
+    path: str
+    node: yaml.Node | None
+    key: yaml.Node | None = None
+
+    @property
+    def name(self) -> str:
+        return str(self.key.value).strip() if self.key else ""
+
+    @property
+    def place(self) -> str:
+        return _place(self.path, self.key and self.key.start_mark)
+
+    @property
+    def is_mapping(self) -> bool:
+        return isinstance(self.node, yaml.MappingNode)
+
+    @property
+    def is_empty(self) -> bool:
+        if self.node is None or self.node.tag.endswith(":null"):
+            return True
+        return not (self.node.value.strip() if isinstance(self.node, yaml.ScalarNode) else self.node.value)
+
+    @property
+    def value(self) -> object:
+        try:
+            return self.node and SafeConstructor().construct_document(self.node)
+        except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
+            raise ConfigError(self.place, f"{self.name} has a value that YAML cannot read. Quote it.") from error
+
+    @cached_property
+    def children(self) -> list["Entry"]:
+        """In the order in which they apply: merged keys first, and the last of a name wins."""
+        if not isinstance(self.node, yaml.MappingNode):
+            return []
+        try:
+            SafeConstructor().flatten_mapping(self.node)
+        except yaml.MarkedYAMLError as error:
+            raise _syntax_error(self.path, error) from error
+        return [Entry(self.path, value, key) for key, value in self.node.value]
+
+    def get(self, *names: str) -> "Entry":
+        """The entry down that path, in any letter case. One that is absent is empty."""
+        if not names:
+            return self
+        matches = [child for child in self.children if child.name.lower() == names[0].lower()]
+        return matches[-1].get(*names[1:]) if matches else Entry(self.path, None)
+
+
+def parse(path: str, content: bytes | OSError) -> Entry:
+    if isinstance(content, OSError):
+        raise ConfigError(path, f"cannot be read ({content.strerror}). Make it a readable file, or remove it.")
+    if len(content) > MAX_CONFIG_BYTES:
+        raise ConfigError(path, "is over the limit of 1 MiB for a config file. Shorten it.")
+    try:
+        _check_limits(path, content)
+        return Entry(path, yaml.compose(content, Loader))
+    except yaml.MarkedYAMLError as error:
+        raise _syntax_error(path, error) from error
+    except yaml.reader.ReaderError as error:
+        line = content.count(b"\n", 0, error.position) + 1
+        raise ConfigError(f"{path}:{line}", "is not UTF-8 or UTF-16 text. Save the file as UTF-8.") from error
+
+
+def _place(path: str, mark: Any) -> str:
+    return f"{path}:{mark.line + 1 if mark else 1}"
+
+
+def _over_limit(path: str, mark: Any, limit: str) -> ConfigError:
+    return ConfigError(_place(path, mark), f"is over the limit of {limit}. Simplify it.")
+
+
+def _syntax_error(path: str, error: yaml.MarkedYAMLError) -> ConfigError:
+    if "nesting" in str(error.problem):  # libyaml scans ahead, and can meet its own limit before we meet ours
+        return _over_limit(path, error.problem_mark, _DEPTH_LIMIT)
+    reason = ", ".join(filter(None, (error.context, error.problem)))
+    hint = 'Indent with spaces, close every bracket and quote, and quote a glob such as "*".'
+    return ConfigError(_place(path, error.problem_mark), f"is not valid YAML ({reason}). {hint}")
+
+
+def _check_limits(path: str, content: bytes) -> None:
+    """Walk the parser's events, so that nothing is built from a file that would explode."""
+    values = 0
+    anchored: dict[str | None, int] = {}
+    unclosed: list[tuple[str | None, int]] = []
+    for event in yaml.parse(content, Loader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            unclosed.append((event.anchor, values))
+            anchored[event.anchor] = MAX_VALUES + 1  # an alias to a collection from inside it has no end
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = unclosed.pop()
+            anchored[anchor] = values - before
+        values += anchored.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if len(unclosed) > MAX_DEPTH:
+            raise _over_limit(path, event.start_mark, _DEPTH_LIMIT)
+        if values > MAX_VALUES:
+            raise _over_limit(path, event.start_mark, f"{MAX_VALUES:,} values, aliases expanded")

@@ -1,0 +1,3 @@
+"""The names of the profiles."""
+
+PROFILES = ("high", "medium", "low")
