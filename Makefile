@@ -2,10 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 
-.PHONY: demo test lint bench constraints
+.PHONY: demo quick test lint bench constraints
 
 demo: .venv/installed
 	@$(BIN)/model-guard demo
+
+quick: .venv/installed-dev
+	$(BIN)/pytest --confcutdir tests/quick tests/quick
 
 test: lint
 	$(BIN)/pytest --numprocesses auto

@@ -7,11 +7,15 @@ from claude_code.names import FORK, INHERIT, agent_key, family, is_above
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Literal
 
     from resolver.policy import Policy
     from resolver.resolution import Resolution
 
-VERDICTS = ("ok", "missing", "mismatch", "unmapped")
+    Verdict = Literal["ok", "missing", "mismatch", "unmapped"]
+    Action = Literal["none", "advised", "injected", "blocked", "limited"]
+
+VERDICTS: tuple[Verdict, ...] = ("ok", "missing", "mismatch", "unmapped")
 
 
 class Call:
@@ -25,13 +29,13 @@ class Call:
 
 
 class Decision:
-    def __init__(self, verdict: str, action: str, changes: dict[str, str] | None = None) -> None:
+    def __init__(self, verdict: Verdict, action: Action, changes: dict[str, str] | None = None) -> None:
         self.verdict = verdict
         self.action = action
         self.changes = changes or {}  # the `model` and `effort` to write into the call
 
 
-def judge(declared_model: str, resolved_model: str) -> str:
+def judge(declared_model: str, resolved_model: str) -> Verdict:
     if resolved_model == INHERIT:
         return "unmapped"
     if not _names_a_model(declared_model):
@@ -52,7 +56,7 @@ def decide(call: Call, resolution: Resolution, policy: Policy, unaided_model: Ca
 
 
 def _changes(
-    call: Call, verdict: str, resolution: Resolution, ceiling: str, unaided_model: Callable[[], str]
+    call: Call, verdict: Verdict, resolution: Resolution, ceiling: str, unaided_model: Callable[[], str]
 ) -> dict[str, str]:
     changes = {}
     if verdict == "missing":
