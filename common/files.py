@@ -40,6 +40,25 @@ def read_object(path: str) -> dict[str, Any]:
         return {}
 
 
+def refuse_link_outside(path: str, project_folder: str) -> None:
+    """Raise a UserError if a project's file is, or lies under, a link that leads out of the project.
+
+    A clone brings its links along, and a write through one would change a file that is not the project's.
+    """
+    from pathlib import Path  # no hook comes here, and none should pay for these
+
+    from common.errors import UserError
+
+    file, project = Path(path), Path(project_folder)
+    for part in (*reversed(file.parents), file):
+        target = Path(os.path.realpath(part))
+        if part.is_relative_to(project) and not target.is_relative_to(os.path.realpath(project)):
+            raise UserError(
+                f"{part} is a link to {target}, outside the project, so nothing was written. "
+                "Remove the link, or use --scope user."
+            )
+
+
 def replace(path: str, content: bytes, mode: int = 0o666) -> None:
     with Replacing(path, mode) as file:
         file.write(content)
