@@ -24,6 +24,14 @@ def agent_key(name: str) -> str:
     return "".join(name.lower().replace("-", " ").replace("_", " ").split())
 
 
+def plain_name(name: str) -> str:
+    """An agent's or a model's name as one short line without control characters, fit for a person or a prompt."""
+    line = " ".join(name.split())
+    if len(line) > MAX_NAME_LENGTH:
+        line = line[: MAX_NAME_LENGTH - 1] + "…"
+    return "".join(letter if letter.isprintable() else "?" for letter in line)
+
+
 def is_glob(name: str) -> bool:
     return "*" in name or "?" in name
 
