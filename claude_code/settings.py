@@ -17,6 +17,11 @@ SCOPES = ("local", "project", "user")  # the one that wins first
 _MANAGED_FOLDERS = {"darwin": "/Library/Application Support/ClaudeCode", "win32": r"C:\Program Files\ClaudeCode"}
 
 
+def managed_folder() -> str:
+    """Where an administrator puts the settings, agents and skills that users cannot override."""
+    return _MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code")
+
+
 def scope_folder(scope: str, project: Project) -> str:
     """The client keeps local settings at the repository's top, for all of its worktrees and subfolders."""
     if scope == "user":
@@ -28,10 +33,23 @@ def settings_path(scope: str, project: Project) -> str:
     return os.path.join(scope_folder(scope, project), "settings.local.json" if scope == "local" else "settings.json")
 
 
+def managed_settings_paths() -> list[str]:
+    """The one that wins first: the drop-ins from the end of the alphabet, then the main file."""
+    drop_ins = os.path.join(managed_folder(), "managed-settings.d")
+    try:
+        names = [name for name in os.listdir(drop_ins) if name.endswith(".json") and not name.startswith(".")]
+    except OSError:
+        names = []
+    paths = [os.path.join(drop_ins, name) for name in sorted(names, reverse=True)]
+    return [*paths, os.path.join(managed_folder(), "managed-settings.json")]
+
+
 class ClientSettings:
+    """The settings files that apply to a project, and the environment that they give a session."""
+
     def __init__(self, project: Project) -> None:
-        managed = os.path.join(_MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code"), "managed-settings.json")
-        paths = (managed, *(settings_path(scope, project) for scope in SCOPES))
+        self.managed_paths = managed_settings_paths()
+        paths = (*self.managed_paths, *(settings_path(scope, project) for scope in SCOPES))
         self.files = {path: read_object(path) for path in paths}
         self.environment = dict(os.environ)
         self.origins = dict.fromkeys(os.environ, "the environment")
