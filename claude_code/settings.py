@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 SCOPES = ("local", "project", "user")  # the one that wins first
 
 _MANAGED_FOLDERS = {"darwin": "/Library/Application Support/ClaudeCode", "win32": r"C:\Program Files\ClaudeCode"}
+_ONLY_MANAGED = ("allowManagedHooksOnly", "deniedModels", "lockedEffortLevel", "strictPluginOnlyCustomization")
+_REPLACED_BY_MANAGED = ("availableModels",)
 
 
 def managed_folder() -> str:
@@ -57,6 +59,27 @@ class ClientSettings:
             self.environment |= {name: str(value) for name, value in variables.items()}
             self.origins |= dict.fromkeys(variables, path)
 
-    def values(self, key: str, shape: type) -> dict[str, Any]:
-        """By the path of each file that has the key, the one that wins first."""
-        return {path: settings[key] for path, settings in self.files.items() if isinstance(settings.get(key), shape)}
+    def values(self, key: str, shape: type = object) -> dict[str, Any]:
+        """A key's value by the path of each file whose word on it counts, the one that wins first."""
+        found = {path: file[key] for path, file in self.files.items() if key in file and isinstance(file[key], shape)}
+        managed = {path: value for path, value in found.items() if path in self.managed_paths}
+        if key in _ONLY_MANAGED or (key in _REPLACED_BY_MANAGED and managed):
+            return managed
+        return found
+
+    def merged(self) -> dict[str, Any]:
+        """All files as one, as a mod's `$.settings.read()` gives them."""
+        merged: dict[str, Any] = {}
+        for key in {key for file in self.files.values() for key in file}:
+            for value in reversed(self.values(key).values()):
+                merged[key] = _merge(merged.get(key), value)
+        return merged
+
+
+def _merge(lower: object, higher: object) -> object:
+    """Lists are joined and objects are merged. Of any other two values, the higher stands."""
+    if isinstance(lower, list) and isinstance(higher, list):
+        return lower + [item for item in higher if item not in lower]
+    if isinstance(lower, dict) and isinstance(higher, dict):
+        return lower | {key: _merge(lower.get(key), value) for key, value in higher.items()}
+    return higher

@@ -1,0 +1,60 @@
+"""Whether `availableModels` and `deniedModels` leave an alias anything to run on.
+
+Where the lists rule out an alias's usual model, the client steps down to the newest version of the family that they
+permit. Where they permit none, the agent silently stays on the model that it would have had.
+"""
+
+from __future__ import annotations
+
+from claude_code.names import MODELS, bare_model, remapped_aliases
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+_MAJOR_VERSIONS = {"haiku": ("4", "5"), "sonnet": ("4", "5"), "opus": ("4", "5"), "fable": ("5",)}
+_CLOUD_SWITCHES = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
+
+
+def forbids(alias: str, settings: Mapping[str, object], environment: Mapping[str, str]) -> bool:
+    """Whether an agent that is given `alias` runs on something else. `settings` are merged over all sources."""
+    if alias not in MODELS:
+        return False
+    is_cloud = any(map(environment.get, _CLOUD_SWITCHES))
+    available = _entries(settings.get("availableModels"), any_spelling=is_cloud)
+    denied = _entries(settings.get("deniedModels"), any_spelling=True) or []
+    candidates = _versions(alias, available)
+    if remapped := remapped_aliases(environment).get(alias):
+        target = _short_name(remapped, any_spelling=is_cloud)
+        if available is None or any(_covers(entry, target) for entry in available):
+            candidates.append(target)
+    return all(any(_covers(entry, candidate) for entry in denied) for candidate in candidates)
+
+
+def _versions(alias: str, available: list[str] | None) -> list[str]:
+    """The family's versions that the list offers. An entry for one version narrows an entry for the family."""
+    if listed := [entry for entry in available or () if entry.startswith(f"{alias}-")]:
+        return listed
+    whole_family = (alias, "claude", "opusplan") if alias in ("sonnet", "opus") else (alias, "claude")
+    if available is None or any(entry in whole_family for entry in available):
+        return [f"{alias}-{major}" for major in _MAJOR_VERSIONS[alias]]
+    return []
+
+
+def _covers(entry: str, model: str) -> bool:
+    return model == entry or model.startswith(f"{entry}-")
+
+
+def _entries(models: object, *, any_spelling: bool) -> list[str] | None:
+    """None where the setting is absent, which is not the same as an empty list."""
+    if not isinstance(models, list):
+        return None
+    return [_short_name(model, any_spelling=any_spelling) for model in models if isinstance(model, str)]
+
+
+def _short_name(model: str, *, any_spelling: bool) -> str:
+    """`sonnet-5-6` for `claude-sonnet-5-6[1m]`, and with `any_spelling` for Bedrock's and Vertex's IDs too."""
+    name = bare_model(model)
+    if any_spelling:
+        name = name.rpartition("anthropic.")[2].partition("@")[0].partition("-v1")[0]
+    return name.removeprefix("claude-")
