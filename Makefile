@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+# The SDK releases that hold Claude Code 2.1.257 and 2.1.97.
+OLDER_CLIENTS := .venv/older-clients/0.2.150 .venv/older-clients/0.1.58
 
 .PHONY: demo quick test lint bench constraints
 
@@ -10,7 +12,7 @@ demo: .venv/installed
 quick: .venv/installed-dev
 	$(BIN)/pytest --confcutdir tests/quick tests/quick
 
-test: lint
+test: lint $(OLDER_CLIENTS)
 	$(BIN)/pytest --numprocesses auto
 
 lint: .venv/installed-dev
@@ -37,3 +39,6 @@ constraints: .venv/installed-dev
 .venv/installed-dev: .venv/pyvenv.cfg pyproject.toml constraints.txt
 	$(INSTALL) '.[dev]'
 	@touch $@ .venv/installed
+
+.venv/older-clients/%: | .venv/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --target $@ claude-agent-sdk==$*

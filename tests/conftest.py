@@ -1,13 +1,21 @@
+import os
+
 import pytest
 from hypothesis import settings
 
-from tests.support.client import CLAUDE, Client
+from tests.support.client import CLAUDE, OLDER_CLIENTS, Client
 from tests.support.loopback import serve
 from tests.support.sandbox import Sandbox
 from tests.support.vendors import Vendors
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"claude", "older_claude"}.intersection(item.fixturenames):
+            item.add_marker("client")
 
 
 @pytest.fixture
@@ -20,6 +28,16 @@ def claude(box):
     """The real client, also put on the sandbox's PATH."""
     (box.bin / "claude").symlink_to(CLAUDE)
     return Client(box)
+
+
+@pytest.fixture(params=OLDER_CLIENTS)
+def older_claude(box, request):
+    """A release from before mods, which `make test` downloads."""
+    executable = OLDER_CLIENTS[request.param]
+    if not executable.exists() and not os.environ.get("CI"):
+        pytest.skip("`make test` downloads the older clients")
+    (box.bin / "claude").symlink_to(executable)
+    return Client(box, executable, mode="default")
 
 
 @pytest.fixture

@@ -3,36 +3,37 @@
     session = claude.run(spawn("Explore", "scout"), scout=["found it"])
     assert session.served("scout") == ("sonnet", "low")
 
-Each positional argument is one reply in the main conversation: a text, a tool call, or a list of calls made at
-once. Keywords script the other conversations, which a `[[name]]` in their prompt identifies. A conversation past
-the end of its script answers "done".
+The positional arguments are the main conversation's script, and other keywords script the other conversations.
+`claude.open` takes the same, and gives the interactive client in a terminal.
 """
 
 import importlib.util
 import json
-import re
 import subprocess
-import uuid
+import sys
+import time
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from tests.support.loopback import Response, serve
+from tests.support.messages_api import MessagesApi
+from tests.support.terminal import Terminal
 
-CLAUDE = Path(importlib.util.find_spec("claude_agent_sdk").origin).parent / "_bundled" / "claude"
-USAGE = {
-    "input_tokens": 21_000,
-    "cache_read_input_tokens": 40_000,
-    "cache_creation_input_tokens": 9_000,
-    "cache_creation": {"ephemeral_5m_input_tokens": 6_000, "ephemeral_1h_input_tokens": 3_000},
+BUNDLED = Path("claude_agent_sdk", "_bundled", "claude")
+CLAUDE = Path(importlib.util.find_spec("claude_agent_sdk").origin).parents[1] / BUNDLED
+OLDER_CLIENTS = {
+    client: Path(sys.prefix, "older-clients", sdk, BUNDLED)
+    for client, sdk in {"2.1.257": "0.2.150", "2.1.97": "0.1.58"}.items()
 }
-OUTPUT_TOKENS = 2_500
+API_KEY = "not-a-key"
 
 
-def tool(name, **arguments):
+def tool(name, /, **arguments):
     return {"type": "tool_use", "name": name, "input": arguments}
 
 
-def spawn(agent, name, **arguments):
+def spawn(agent, name, /, **arguments):
     """A foreground Agent call whose conversation is called `name`."""
     call = {"description": "a task", "prompt": f"[[{name}]]", "run_in_background": False, **arguments}
     return tool("Agent", **call, **({"subagent_type": agent} if agent else {}))
@@ -41,7 +42,11 @@ def spawn(agent, name, **arguments):
 def workflow(*agents):
     """A Workflow call that runs each (name, options) pair in turn."""
     steps = "\n".join(f"await agent('[[{name}]]', {json.dumps(options)})" for name, options in agents)
-    return tool("Workflow", script=f"export const meta = {{name:'w', description:'d'}}\n{steps}\nreturn 'ok'")
+    return workflow_script(f"{steps}\nreturn 'ok'")
+
+
+def workflow_script(body):
+    return tool("Workflow", script=f"export const meta = {{name:'w', description:'d'}}\n{body}")
 
 
 def wait_until(condition):
@@ -53,23 +58,18 @@ def api_error(status, kind, message):
     return Response({"type": "error", "error": {"type": kind, "message": message}}, status)
 
 
+def plan_headers(percent_used):
+    """What the API says to a subscriber whose five-hour window is that full."""
+    limits = {"status": "allowed", "5h-utilization": percent_used / 100, "5h-reset": int(time.time()) + 3600}
+    return {f"anthropic-ratelimit-unified-{name}": value for name, value in limits.items()}
+
+
 @dataclass
-class Session:
-    """What the client sent to the API, by conversation, and what it printed."""
+class Session(MessagesApi):
+    """What the client sent to the API, and what it printed."""
 
-    requests: dict = field(default_factory=dict)
     output: list = field(default_factory=list)
-
-    def served(self, name):
-        """The one (model family, effort) that all requests of a conversation asked for."""
-        (served,) = {
-            (request["model"].removeprefix("claude-").split("-")[0], request.get("output_config", {}).get("effort"))
-            for request in self.requests[name]
-        }
-        return served
-
-    def told_model(self, name="main"):
-        return json.dumps(self.requests[name][-1]["messages"], ensure_ascii=False)
+    terminal: Terminal | None = None
 
     @property
     def told_person(self):
@@ -81,87 +81,68 @@ class Session:
 
 
 class Client:
-    def __init__(self, sandbox):
+    def __init__(self, sandbox, executable=CLAUDE, mode="default"):
         self.sandbox = sandbox
+        self.executable = executable
+        self.mode = mode
+        self.prefix = ()  # a command that runs the client, such as `unshare`
 
-    def run(self, *replies, prompt="go", model="opus", args=(), env=None, cwd=None, marked=True, **scripts):
-        session = Session()
-        scripts = {"main": replies, **scripts}
-
-        def answer(request):
-            if request.path.partition("?")[0] != "/v1/messages":
-                return Response({}, 404)
-            body = request.json
-            name, turn = _position(body["messages"])
-            session.requests.setdefault(name, []).append(body)
-            reply = [*scripts.get(name, ())[turn:], "done"][0]
-            reply = reply(body) if callable(reply) else reply
-            return reply if isinstance(reply, Response) else _stream(body["model"], reply)
-
-        with serve(answer) as url:
-            command = [
-                "-p",
-                prompt + " [[main]]" * marked,
-                "--model",
-                model,
-                "--output-format",
-                "stream-json",
-                "--verbose",
-            ]
-            command += ["--allowedTools", "Bash,Skill,Workflow", *args]
+    def run(
+        self, *replies, prompt="go", model="opus", mode=None, args=(), env=None, cwd=None, marked=True, **conversations
+    ):
+        """A headless session. `usage` and `headers` among the keywords go to the API."""
+        session = _session(replies, **conversations)
+        command = ["-p", prompt + " [[main]]" * marked, "--output-format", "stream-json", "--verbose"]
+        command += [*_options(model, mode or self.mode), *args]
+        with serve(session.answer) as url:
             done = self.command(*command, env={"ANTHROPIC_BASE_URL": url, **(env or {})}, cwd=cwd)
         assert done.returncode == 0, done.stdout[-2000:] + done.stderr
         session.output = [json.loads(line) for line in done.stdout.splitlines()]
         return session
 
+    @contextmanager
+    def open(self, *replies, prompt="go", model="opus", mode=None, args=(), env=None, **conversations):
+        """An interactive session, with the prompt typed. With no `mode`, it starts in the client's own default."""
+        session = _session(replies, **conversations)
+        self._skip_onboarding()
+        command = [*self.prefix, self.executable, *_options(model, mode), *args]
+        with serve(session.answer) as url:
+            environment = self._environment({"ANTHROPIC_BASE_URL": url, **(env or {})})
+            with Terminal(self.sandbox, command, environment) as session.terminal:
+                session.terminal.wait_for("❯")
+                if prompt:
+                    session.terminal.enter(f"{prompt} [[main]]")
+                yield session
+
     def command(self, *args, env=None, cwd=None):
         return subprocess.run(
-            [CLAUDE, *args],
-            env={**self.sandbox.env, "ANTHROPIC_API_KEY": "not-a-key", **(env or {})},
+            [*self.prefix, self.executable, *args],
+            env=self._environment(env or {}),
             cwd=cwd or self.sandbox.project,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
-            timeout=180,
+            timeout=300,
             check=False,
         )
 
+    def _environment(self, extra):
+        """A subscriber has a token in place of the key."""
+        key = {} if "CLAUDE_CODE_OAUTH_TOKEN" in extra else {"ANTHROPIC_API_KEY": API_KEY}
+        return self.sandbox.env | key | extra
 
-def _position(messages):
-    """Which conversation this is, and how many replies it has had. A fork inherits markers, so the last one counts."""
-    name, turn = "other", 0
-    for message in messages:
-        if message["role"] == "assistant":
-            turn += 1
-            continue
-        content = message["content"]
-        text = content if isinstance(content, str) else " ".join(block.get("text", "") for block in content)
-        if (markers := re.findall(r"\[\[([\w.-]+)\]\]", text)) and "<task-notification>" not in text:
-            name, turn = markers[-1], 0
-    return name, turn
+    def _skip_onboarding(self):
+        path = self.sandbox.home / ".claude.json"
+        state = json.loads(path.read_bytes()) if path.exists() else {}
+        state["hasCompletedOnboarding"] = True
+        state["customApiKeyResponses"] = {"approved": [API_KEY]}
+        state["projects"] = {str(self.sandbox.project): {"hasTrustDialogAccepted": True}}
+        self.sandbox.write(path, state)
 
 
-def _stream(model, reply):
-    blocks = reply if isinstance(reply, list) else [reply]
-    message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant", "model": model, "content": []}
-    # The real API starts at 1, but now and then the client saves a row before the final count, which makes tests flaky.
-    usage = {**USAGE, "output_tokens": OUTPUT_TOKENS}
-    events = [{"type": "message_start", "message": {**message, "usage": usage}}]
-    for index, block in enumerate(blocks):
-        if isinstance(block, str):
-            start, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": block}
-        else:
-            start = {**block, "id": f"toolu_{uuid.uuid4().hex}", "input": {}}
-            delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
-        events += [
-            {"type": "content_block_start", "index": index, "content_block": start},
-            {"type": "content_block_delta", "index": index, "delta": delta},
-            {"type": "content_block_stop", "index": index},
-        ]
-    stop_reason = "end_turn" if isinstance(blocks[-1], str) else "tool_use"
-    events += [
-        {"type": "message_delta", "delta": {"stop_reason": stop_reason}, "usage": {"output_tokens": OUTPUT_TOKENS}},
-        {"type": "message_stop"},
-    ]
-    text = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
-    return Response(text.encode(), content_type="text/event-stream")
+def _session(replies, usage=None, headers=None, **scripts):
+    return Session({"main": replies, **scripts}, usage or {}, headers or {})
+
+
+def _options(model, mode):
+    return ["--model", model, "--allowedTools", "Bash,Skill,Workflow", *(["--permission-mode", mode] if mode else [])]

@@ -1,0 +1,54 @@
+"""A program in a terminal of its own, under tmux."""
+
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+_PATIENCE_SECONDS = 120
+
+
+class Terminal:
+    def __init__(self, sandbox, command, environment, columns=140, rows=60):
+        self._folder = tempfile.TemporaryDirectory()  # a socket's path must be short
+        self._environment = environment | {"TERM": "xterm-256color"}
+        size = ("-x", columns, "-y", rows)
+        self._tmux("-f", "/dev/null", "new-session", "-d", *size, "-c", sandbox.project, "--", *command)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._tmux("kill-server", check=False)
+        self._folder.cleanup()
+
+    def screen(self, *options):
+        """With what has scrolled off it, and wrapped lines joined."""
+        return self._tmux("capture-pane", "-p", "-J", "-S", "-", *options, check=False).stdout
+
+    def press(self, *keys):
+        self._tmux("send-keys", *keys)
+
+    def enter(self, line):
+        """The client takes an Enter that comes with the text for part of a paste."""
+        before = self.screen().count(line)
+        self.press("-l", line)
+        self.wait_until(lambda: self.screen().count(line) > before)
+        self.press("Enter")
+
+    def wait_for(self, text):
+        self.wait_until(lambda: text in self.screen())
+
+    def wait_until(self, condition):
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while not condition():
+            assert time.monotonic() < deadline, f"Waited in vain. The screen shows:\n{self.screen()}"
+            time.sleep(0.1)
+
+    def quit(self):
+        self.enter("/exit")
+        self.wait_until(lambda: self._tmux("has-session", check=False).returncode)
+
+    def _tmux(self, *arguments, check=True):
+        command = ["tmux", "-u", "-S", Path(self._folder.name, "tmux"), *map(str, arguments)]
+        return subprocess.run(command, env=self._environment, capture_output=True, encoding="utf-8", check=check)
