@@ -8,7 +8,6 @@ from zlib import crc32
 
 from common.files import read_bytes, replace
 from common.folders import cache_folder
-from common.version import VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +17,8 @@ if TYPE_CHECKING:
     Sources = dict[str, bytes | OSError]
 
 MAX_CONFIG_BYTES = 1024 * 1024
+
+_INSTALLATION = os.path.dirname(os.path.dirname(__file__))
 
 
 def read_sources(paths: list[str]) -> Sources:
@@ -33,15 +34,28 @@ def read_sources(paths: list[str]) -> Sources:
     return sources
 
 
-def cached(kind: str, paths: list[str], build: Callable[[Sources], Any]) -> Any:
-    """What `build` makes of the files, as JSON data, built again only when their content or our version changes."""
+def cached(
+    kind: str,
+    paths: list[str],
+    build: Callable[[Sources], Any],
+    *,
+    code: tuple[str, ...] = (),
+    is_current: Callable[[Any], bool] = lambda _stored: True,
+) -> Any:
+    """What `build` makes of the files at `paths`, as JSON data.
+
+    It is built again when one of them changes, when a file of `code` does (ours, such as "resolver/matrix.yaml"),
+    or when `is_current` refuses what is stored.
+    """
     sources = read_sources(paths)
-    stamp = ascii([VERSION, *((path, _fingerprint(content)) for path, content in sources.items())]).encode()
-    entry = os.path.join(cache_folder(), f"{kind}-{crc32(ascii(list(sources)).encode()):08x}.json")
+    contents = [(paths.index(path), path, _fingerprint(content)) for path, content in sources.items()]
+    stamp = ascii([*contents, *map(_code_stamp, code)]).encode()
+    # Each installation has entries of its own, or two of them would keep rebuilding each other's.
+    entry = os.path.join(cache_folder(), f"{kind}-{crc32(ascii([_INSTALLATION, *sources]).encode()):08x}.json")
     try:
         stored_stamp, checksum, body = read_bytes(entry).split(b"\n", 2)
-        if stored_stamp == stamp and int(checksum) == crc32(body):
-            return json.loads(body)
+        if stored_stamp == stamp and int(checksum) == crc32(body) and is_current(stored := json.loads(body)):
+            return stored
     except (OSError, ValueError):
         pass
     body = json.dumps(build(sources)).encode()
@@ -54,3 +68,9 @@ def cached(kind: str, paths: list[str], build: Callable[[Sources], Any]) -> Any:
 
 def _fingerprint(content: bytes | OSError) -> object:
     return (len(content), crc32(content)) if isinstance(content, bytes) else content.errno
+
+
+def _code_stamp(name: str) -> tuple[int, int, int]:
+    """A file's size and times. The change time counts too, since some installers give every file the same mtime."""
+    status = os.stat(os.path.join(_INSTALLATION, name))
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
