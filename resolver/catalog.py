@@ -9,7 +9,7 @@ from resolver.resolution import resolve
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from resolver.policy import Policy, Problem
+    from resolver.policy_data import Policy, Problem, Rule, RuleSource
 
 _GLM_REASONING = {"low": "low", "medium": "high", "high": "high", "xhigh": "max", "max": "max"}
 
@@ -17,8 +17,8 @@ _GLM_REASONING = {"low": "low", "medium": "high", "high": "high", "xhigh": "max"
 def catalog(policy: Policy, agents: Agents) -> dict[str, str]:
     """Agent key to its proper spelling, the matrix first."""
     names: dict[str, str] = {}
-    matrix = [rule["name"] for rule in policy["matrix"].values()]
-    plugin_overrides = [rule["name"] for rule in policy["overrides"].values() if _is_plugin_agent(rule["name"])]
+    matrix = [rule["name"] for rule in _rules_from("default", policy)]
+    plugin_overrides = [rule["name"] for rule in _rules_from("override", policy) if _is_plugin_agent(rule["name"])]
     for name in (*matrix, *(agent.name for agent in agents.all()), *policy["named_agents"], *plugin_overrides):
         names.setdefault(agent_key(name), name)
     return names
@@ -37,7 +37,7 @@ def proper_name(name: str, policy: Policy, agents: Agents) -> str:
 def all_problems(policy: Policy, agents: Agents) -> list[Problem]:
     """The policy's problems, and the overrides for agents that are not in the catalog."""
     problems = list(policy["problems"])
-    for rule in policy["overrides"].values():
+    for rule in _rules_from("override", policy):
         try:
             proper_name(rule["name"], policy, agents)
         except ValueError as error:
@@ -70,6 +70,10 @@ def unmapped_agents(policy: Policy, agents: Agents) -> list[str]:
     """The agents here that run on their parent's model, since neither the policy nor their file names one."""
     unpinned = (agent.name for agent in agents.all() if not agent.model)
     return [name for name in unpinned if resolve(policy, name, agents.pins_model).model == INHERIT]
+
+
+def _rules_from(source: RuleSource, policy: Policy) -> list[Rule]:
+    return [rule for rules in policy["rules"].values() for rule in rules if rule["source"] == source]
 
 
 def _is_plugin_agent(name: str) -> bool:

@@ -1,57 +1,51 @@
-"""The policy in force for a project, as plain data."""
+"""Loading the policy in force for a project."""
 
 from __future__ import annotations
 
-from common.cache import cached
+import os
+import time
+
+from common.cache import cached, read_sources
 from common.errors import UserError
 from resolver.config.locations import config_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import TypedDict
-
     from claude_code.project import Project
     from common.cache import Sources
+    from resolver.policy_data import Limit as Limit
+    from resolver.policy_data import Policy as Policy
+    from resolver.policy_data import Problem as Problem
+    from resolver.policy_data import Rule as Rule
 
-    class Problem(TypedDict):
-        place: str
-        message: str
-
-    class Rule(TypedDict):
-        name: str
-        model: str
-        effort: str
-        place: str  # file:line, or "" in the default matrix
-        fault: Problem | None
-
-    class Policy(TypedDict):
-        """Rules are those of the active profile, keyed by `agent_key`."""
-
-        profile: str
-        backend: str
-        ceiling: str
-        block: bool
-        inject: bool
-        advise: bool
-        places: dict[str, str]  # where each setting in force is written
-        overrides: dict[str, Rule]
-        cells: dict[str, Rule]
-        group_cells: dict[str, Rule]
-        globs: list[Rule]  # most specific first
-        matrix: dict[str, Rule]
-        groups: dict[str, str]
-        named_agents: list[str]  # in any profile
-        problems: list[Problem]
-        fault: Problem | None  # the problem, if any, that leaves the whole policy unknown
+# Our files that decide what a config means. A change to one of them outdates the cache.
+LAYER_CODE = ("resolver/config/schema.py", "resolver/config/sections.py", "resolver/config/yaml_file.py")
+POLICY_CODE = (
+    *LAYER_CODE,
+    "resolver/config/layer.py",
+    "resolver/config/merge.py",
+    "resolver/config/rules.py",
+    "resolver/matrix.yaml",
+    "claude_code/names.py",
+)
 
 
-def load_policy(project: Project) -> Policy:
-    policy: Policy = cached("policy", config_files(project), _build)
+def load_policy(project: Project, *, profile: str = "", trial_file: str = "") -> Policy:
+    """The project's policy: under `profile` if one is given, and with `trial_file` as a layer above the project's."""
+    if trial_file:
+        return _trial_policy(project, profile, os.path.abspath(trial_file))
+    policy: Policy = cached(
+        f"policy-{profile}" if profile else "policy",
+        config_files(project),
+        lambda sources: _build(sources, profile),
+        code=POLICY_CODE,
+        is_current=lambda stored: stored["as_of"] in ("", time.strftime("%Y-%m-%d")),
+    )
     return policy
 
 
 def sound(policy: Policy) -> Policy:
-    """For commands, which stop at a fault where a hook would fail open."""
+    """The policy, or a UserError: a command stops at a fault where a hook would fail open."""
     if policy["fault"]:
         raise UserError(f"{describe(policy['fault'])}\n`model-guard check` lists every problem.")
     return policy
@@ -61,7 +55,23 @@ def describe(problem: Problem) -> str:
     return f"{problem['place']}: {problem['message']}"
 
 
-def _build(sources: Sources) -> Policy:
-    from resolver.config.layers import build_policy
+def is_in_file(place: str, path: str) -> bool:
+    """Whether a place, which is a file or a file:line, lies in that file."""
+    return path in (place, place.rpartition(":")[0])
 
-    return build_policy(sources)
+
+def _trial_policy(project: Project, profile: str, trial_file: str) -> Policy:
+    """Any problem in the file is an error, since a trial of half of it would mislead."""
+    sources = read_sources(config_files(project, trial_file))
+    if trial_file not in sources:
+        raise UserError(f"{trial_file} does not exist. Name a policy file, written like model-guard.yaml.")
+    policy = _build(sources, profile)
+    if problems := [problem for problem in policy["problems"] if is_in_file(problem["place"], trial_file)]:
+        raise UserError("\n".join(map(describe, problems)))
+    return policy
+
+
+def _build(sources: Sources, profile: str) -> Policy:
+    from resolver.config.merge import build_policy  # yaml and pydantic load only when the cache misses
+
+    return build_policy(sources, profile)

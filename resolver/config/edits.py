@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 from claude_code.project import Project
 from common import files
 from common.cache import read_sources
-from resolver.config.layers import build_policy
 from resolver.config.locations import LLM_FILE, WORKFLOW_FILE, config_file, config_files, own_config_files, user_config
+from resolver.config.merge import build_policy
 from resolver.config.yaml_edit import AgentName, Key, holds, with_value
 
 if TYPE_CHECKING:
-    from resolver.policy import Policy
+    from resolver.policy_data import Policy
 
 
 class ConfigEdits:

@@ -1,8 +1,15 @@
 """Where the config files are."""
 
+from __future__ import annotations
+
 from os.path import exists, join
 
 from claude_code.project import Project, claude_folder
+from claude_code.settings import managed_folder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from resolver.policy_data import LayerKind
 
 LLM_FILE = join(".moai", "config", "sections", "llm.yaml")
 WORKFLOW_FILE = join(".moai", "config", "sections", "workflow.yaml")
@@ -11,6 +18,16 @@ PROJECT_FILE = join(".claude", "model-guard.yaml")
 
 def user_config() -> str:
     return join(claude_folder(), "model-guard.yaml")
+
+
+def managed_config() -> str:
+    return join(managed_folder(), "model-guard.yaml")
+
+
+def layer_kind(path: str) -> LayerKind:
+    if path == managed_config():
+        return "managed"
+    return "user" if path == user_config() else "project"
 
 
 def config_file(project: Project, name: str) -> str:
@@ -25,5 +42,7 @@ def own_config_files(project: Project) -> list[str]:
     return [path for path in paths if path != user_config()]
 
 
-def config_files(project: Project) -> list[str]:
-    return [user_config(), *own_config_files(project)]
+def config_files(project: Project, trial_file: str = "") -> list[str]:
+    """Every layer's file, lowest first."""
+    below = [path for path in (user_config(), *own_config_files(project)) if path != trial_file]
+    return [*below, trial_file, managed_config()] if trial_file else [*below, managed_config()]

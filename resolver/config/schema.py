@@ -1,5 +1,7 @@
 """The config keys that the guard owns, and the values they take."""
 
+import re
+from datetime import date
 from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator
@@ -28,6 +30,9 @@ def parse_ceiling(value: object) -> str:
 
 
 def parse_effort(value: object) -> str:
+    """`inherit` sets no effort, and hides the one in a lower layer's cell."""
+    if _word(value) == INHERIT:
+        return ""
     return one_of("effort", value, EFFORTS)
 
 
@@ -41,6 +46,42 @@ def parse_switch(value: object) -> bool:
     return _word(value) in _TRUE
 
 
+def parse_day(value: object) -> str:
+    try:
+        return date.fromisoformat(_word(value)).isoformat()
+    except ValueError:
+        raise ValueError(f"{_quoted(value)} is not a date. Write it as year-month-day, such as 2027-01-31.") from None
+
+
+def parse_dollars(value: object) -> float:
+    return _number(_word(value).removeprefix("$"), "an amount in dollars, such as 5 or 0.50")
+
+
+def parse_count(value: object) -> int:
+    count = _number(_word(value), "a whole number, such as 60")
+    if not count.is_integer():
+        raise ValueError(f"{_quoted(value)} is not a whole number. Round it.")
+    return int(count)
+
+
+def parse_percent(value: object) -> float:
+    percent = _number(_word(value).removesuffix("%"), "a percentage, such as 70")
+    if 0 < percent < 1 or percent > 100:  # 0.7 may well mean 70
+        raise ValueError(f"{_quoted(value)} is out of range. Write a percentage from 1 to 100, such as 70.")
+    return percent
+
+
+def _number(text: str, wanted: str) -> float:
+    """A figure that is not negative. `1,000` is plain; `1,5` could be either, and is refused."""
+    if not re.fullmatch(r"(\d{0,12}|[1-9]\d{0,2}(,\d{3}){1,3})(\.\d+)?(?<=\d)(e-\d+)?", text.strip()):
+        raise ValueError(f"{_quoted(text)} cannot be a limit. Write {wanted}, or remove the line for no limit.")
+    return float(text.replace(",", ""))
+
+
+def _quoted(value: object) -> str:
+    return repr(str(value)[:60])
+
+
 def _word(value: object) -> str:
     return str(value).strip().lower()
 
@@ -50,11 +91,15 @@ def _is_model(value: object) -> bool:
 
 
 Switch = Annotated[bool, BeforeValidator(parse_switch)]
+Dollars = Annotated[float, BeforeValidator(parse_dollars)]
+Percent = Annotated[float, BeforeValidator(parse_percent)]
 
 
 class Cell(BaseModel):
     model: Annotated[str, BeforeValidator(parse_model)] = ""
     effort: Annotated[str, BeforeValidator(parse_effort)] = ""
+    until: Annotated[str, BeforeValidator(parse_day)] = ""
+    reason: Annotated[str, BeforeValidator(str)] = ""
 
 
 class Llm(BaseModel):
@@ -69,3 +114,18 @@ class Switches(BaseModel):
     enabled: Switch = False
     inject: Switch = False
     advise: Switch = True
+
+
+class AgentLimits(BaseModel):
+    run_usd: Dollars | None = None
+
+
+class Limits(AgentLimits):
+    session_usd: Dollars | None = None
+    day_usd: Dollars | None = None
+    session_agents: Annotated[int, BeforeValidator(parse_count)] | None = None
+
+
+class PlanLimits(BaseModel):
+    economy_at: Percent | None = None
+    ask_at: Percent | None = None

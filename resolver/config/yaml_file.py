@@ -9,6 +9,7 @@ from yaml.constructor import SafeConstructor
 
 from common.cache import MAX_CONFIG_BYTES
 from common.errors import UserError
+from resolver.policy_data import Problem
 
 MAX_DEPTH = 64
 MAX_VALUES = 100_000  # counting each alias as everything that it stands for
@@ -22,6 +23,9 @@ class ConfigError(UserError):
         super().__init__(f"{place}: {message}")
         self.place = place
         self.message = message
+
+    def as_problem(self) -> Problem:
+        return {"place": self.place, "message": self.message}
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,158 @@
+"""One config file, read as a layer of the policy."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, cast
+
+from pydantic import BaseModel
+
+from resolver.config import schema
+from resolver.config.locations import layer_kind
+from resolver.config.sections import SectionReader, Setting
+from resolver.config.yaml_file import ConfigError, Entry, parse
+from resolver.policy_data import Limit, LimitKey
+from resolver.profiles import EVERY_PROFILE, PROFILES
+
+if TYPE_CHECKING:
+    from common.cache import Sources
+
+
+@dataclass(frozen=True)
+class WrittenCell:
+    """What one file gives an agent, a group or a glob."""
+
+    name: str
+    place: str
+    settings: dict[str, Setting]
+
+    @property
+    def until(self) -> str:
+        return self.settings["until"].value or "" if "until" in self.settings else ""
+
+    def has_expired(self, today: str) -> bool:
+        return bool(self.until) and self.until < today
+
+
+class Layer:
+    """What a file says, and what is wrong with it. A fault in one section leaves the others readable."""
+
+    def __init__(self, path: str, content: bytes | OSError) -> None:
+        self.path = path
+        self.kind = layer_kind(path)
+        self.root = Entry(path, None)  # stays empty where the file does not parse
+        self.settings: dict[str, Setting] = {}  # the plain keys of `llm`, and the switches
+        self.overrides: list[WrittenCell] = []
+        self.columns: dict[str, list[WrittenCell]] = {}  # by profile, or EVERY_PROFILE
+        self.limits: list[Limit] = []
+        self.faults: list[ConfigError] = []  # the problems that leave every agent's rule unknown
+        self.column_faults: dict[str, ConfigError] = {}  # these do so only while that profile is active
+        self._reader = SectionReader()
+        with self._section():
+            self._read_root(parse(path, content))
+        for read in (self._read_llm, self._read_workflow):
+            with self._section():
+                read()
+        with self._section(is_vital=False):
+            self._read_limits(self.root.get("limits"))
+
+    @property
+    def problems(self) -> list[ConfigError]:
+        return self._reader.problems
+
+    def value(self, name: str) -> Any:
+        """A setting's value, or None where it is absent or faulty."""
+        return self.settings[name].value if name in self.settings else None
+
+    def cells(self) -> list[WrittenCell]:
+        return [*self.overrides, *(cell for column in self.columns.values() for cell in column)]
+
+    @contextmanager
+    def _section(self, *, is_vital: bool = True) -> Iterator[None]:
+        """Ends the reading of a section that has the wrong shape, and records why."""
+        try:
+            yield
+        except ConfigError as error:
+            self.problems.append(error)
+            if is_vital:
+                self.faults.append(error)
+
+    def _read_root(self, root: Entry) -> None:
+        self._reader.mapping(root)
+        self._reader.misspelt_keys(root, ("llm", "workflow", "limits", "delegate"))
+        self.root = root
+        homes = dict.fromkeys(("profile", "profiles", "agent_overrides", "ceiling"), "llm")
+        for name, section in {**homes, "agent_model_guard": "workflow"}.items():
+            if not (entry := root.get(name)).is_empty:
+                self._reader.report(entry.place, f"{name} has no effect here. Indent it under `{section}:`.")
+
+    def _read_workflow(self) -> None:
+        workflow = self.root.get("workflow")
+        self._reader.mapping(workflow)
+        self._reader.misspelt_keys(workflow, ("agent_model_guard",))
+        switches = workflow.get("agent_model_guard")
+        self.settings |= self._reader.settings(switches, schema.Switches)
+        self._reader.unknown_keys(switches, schema.Switches.model_fields)
+
+    def _read_llm(self) -> None:
+        llm = self.root.get("llm")
+        self.settings |= self._reader.settings(llm, schema.Llm)
+        self._reader.misspelt_keys(llm, ("profile", "performance_tier", "ceiling", "profiles", "agent_overrides"))
+        self.overrides = self._read_cells(llm.get("agent_overrides"))
+        for profile, column in self._columns(llm.get("profiles")).items():
+            if column.is_mapping:
+                self.columns[profile] = self._read_cells(column)
+            else:
+                message = f"{column.name} must hold a line for each agent, such as `Plan: sonnet`."
+                self.column_faults[profile] = self._reader.report(column.place, message)
+
+    def _columns(self, profiles: Entry) -> dict[str, Entry]:
+        """Each profile's column. A `max` column stands in for `high` only in a file that has no `high` column."""
+        columns = {}
+        for column in sorted(self._reader.mapping(profiles), key=lambda column: column.name.lower() in PROFILES):
+            try:
+                is_shared = column.name.lower() == EVERY_PROFILE
+                columns[EVERY_PROFILE if is_shared else schema.parse_profile(column.name)] = column
+            except ValueError as error:
+                self._reader.report(column.place, str(error))
+        return columns
+
+    def _read_cells(self, section: Entry) -> list[WrittenCell]:
+        cells = [
+            WrittenCell(entry.name, entry.place, self._read_cell(entry)) for entry in self._reader.mapping(section)
+        ]
+        return [cell for cell in cells if cell.settings]
+
+    def _read_cell(self, entry: Entry) -> dict[str, Setting]:
+        if not entry.is_mapping:
+            return self._reader.validate({"model": entry}, schema.Cell)
+        settings = self._reader.settings(entry, schema.Cell)
+        for typo in self._reader.misspelt_keys(entry, schema.Cell.model_fields):
+            settings["misspelt"] = Setting(None, typo.place, typo)
+        return settings
+
+    def _read_limits(self, limits: Entry) -> None:
+        self._add_limits(limits, schema.Limits, subsections=("agents", "plan"))
+        with self._section(is_vital=False):
+            self._add_limits(limits.get("plan"), schema.PlanLimits)
+        for agent in self._reader.mapping(limits.get("agents")):
+            with self._section(is_vital=False):
+                self._add_limits(agent, schema.AgentLimits, agent=agent.name)
+
+    def _add_limits(
+        self, section: Entry, keys: type[BaseModel], *, agent: str = "", subsections: tuple[str, ...] = ()
+    ) -> None:
+        for name, setting in self._reader.settings(section, keys).items():
+            if not setting.fault:
+                key = cast(LimitKey, name)
+                self.limits.append(
+                    Limit(key=key, agent=agent, value=setting.value, place=setting.place, layer=self.kind)
+                )
+        self._reader.unknown_keys(section, (*keys.model_fields, *subsections))
+
+
+def read_layers(sources: Sources) -> list[Layer]:
+    """A layer for each file, in the order of the sources: lowest first."""
+    return [Layer(path, content) for path, content in sources.items()]

@@ -1,0 +1,101 @@
+"""Merging the config's layers into one policy. Hooks get the result from the cache."""
+
+from __future__ import annotations
+
+import time
+from typing import TYPE_CHECKING
+
+from claude_code.names import MODELS, agent_key, is_glob
+from resolver.config.layer import Layer, WrittenCell, read_layers
+from resolver.config.rules import glob_rules, rules_by_agent
+from resolver.config.schema import Llm, Switches
+from resolver.config.sections import Setting
+from resolver.config.yaml_file import ConfigError
+from resolver.matrix import GROUPS, MATRIX
+from resolver.policy_data import Policy, Problem
+from resolver.profiles import EVERY_PROFILE
+
+if TYPE_CHECKING:
+    from common.cache import Sources
+
+
+def build_policy(sources: Sources, profile: str = "") -> Policy:
+    """The policy that these files make, lowest layer first. `profile` replaces the one that they choose."""
+    layers = read_layers(sources)
+    settings = _settings_in_force(layers, profile)
+    values = {name: setting.value for name, setting in settings.items() if not setting.fault}
+    llm = Llm.model_validate(values)
+    switches = Switches.model_validate(values)
+    enforced = _enforced_ceiling(layers, switches.inject)
+    places = {name: setting.place for name, setting in settings.items() if setting.place}
+    faults = _faults(layers, settings, llm.profile)
+    cells = [cell for layer in layers for cell in layer.cells()]
+    today = time.strftime("%Y-%m-%d")
+    return {
+        "profile": llm.profile,
+        "backend": "glm" if llm.team_mode in ("glm", "cg") or llm.mode == "glm" else "claude",
+        "ceiling": llm.ceiling,
+        "enforced_ceiling": enforced.value if enforced else "",
+        "block": switches.enabled,
+        "inject": switches.inject,
+        "advise": switches.advise,
+        "limits": [limit for layer in layers for limit in layer.limits],
+        "places": places | ({"enforced_ceiling": enforced.place} if enforced else {}),
+        "rules": rules_by_agent(layers, llm.profile, today),
+        "globs": glob_rules(layers, llm.profile, today),
+        "groups": {agent_key(agent): row["group"] for agent, row in MATRIX.items()},
+        "named_agents": _named_agents(layers),
+        "problems": [problem.as_problem() for layer in layers for problem in layer.problems],
+        "fault": faults[0].as_problem() if faults else None,
+        "expired": [_expiry(cell) for cell in cells if cell.has_expired(today)],
+        "as_of": today if any(cell.until for cell in cells) else "",
+    }
+
+
+def _settings_in_force(layers: list[Layer], profile: str) -> dict[str, Setting]:
+    """Each setting from the highest layer that has it, apart from the ceiling, of which the lowest holds."""
+    settings = {name: setting for layer in layers for name, setting in layer.settings.items()}
+    if tier := settings.pop("performance_tier", None):
+        settings.setdefault("profile", tier)
+    if profile:
+        settings["profile"] = Setting(profile, place="")
+    if ceiling := _lowest_ceiling(layers):
+        settings["ceiling"] = ceiling
+    return settings
+
+
+def _lowest_ceiling(layers: list[Layer]) -> Setting | None:
+    """Of two that are equal, the higher layer's."""
+    ceilings = [layer.settings["ceiling"] for layer in reversed(layers) if layer.value("ceiling")]
+    return min(ceilings, key=lambda ceiling: MODELS.index(ceiling.value), default=None)
+
+
+def _enforced_ceiling(layers: list[Layer], is_injecting: bool) -> Setting | None:
+    """The ceiling that spawns are lowered to. With inject off, only one that a project must not loosen is left."""
+    if is_injecting:
+        return _lowest_ceiling(layers)
+    if any(layer.kind == "managed" and layer.value("inject") is False for layer in layers):
+        return None
+    binding = [layer for layer in layers if layer.kind == "managed" or (layer.kind == "user" and layer.value("inject"))]
+    return _lowest_ceiling(binding)
+
+
+def _faults(layers: list[Layer], settings: dict[str, Setting], profile: str) -> list[ConfigError]:
+    """The problems that leave every agent's rule unknown."""
+    ceilings = [layer.settings["ceiling"] for layer in layers if "ceiling" in layer.settings]
+    faults = [fault for layer in layers for fault in layer.faults]
+    faults += [setting.fault for setting in (*settings.values(), *ceilings) if setting.fault]
+    for layer in layers:
+        faults += [fault for column, fault in layer.column_faults.items() if column in (profile, EVERY_PROFILE)]
+    return faults
+
+
+def _named_agents(layers: list[Layer]) -> list[str]:
+    names = (cell.name for layer in layers for column in layer.columns.values() for cell in column)
+    return [name for name in dict.fromkeys(names) if name not in GROUPS and not is_glob(name)]
+
+
+def _expiry(cell: WrittenCell) -> Problem:
+    reason = f" ({cell.settings['reason'].value})" if "reason" in cell.settings else ""
+    message = f"the rule for {cell.name}{reason} ended on {cell.until}, and is ignored. Remove it, or move `until`."
+    return {"place": cell.place, "message": message}

@@ -1,0 +1,101 @@
+"""Putting the cells of every layer in the order in which they are tried."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from claude_code.names import agent_key, is_glob
+from resolver.config.layer import Layer, WrittenCell
+from resolver.matrix import GROUPS, MATRIX
+from resolver.policy_data import Rule, RuleSource
+from resolver.profiles import EVERY_PROFILE
+
+
+def rules_by_agent(layers: list[Layer], profile: str, today: str) -> dict[str, list[Rule]]:
+    """For each agent's key: its override, its cells and its group's, and last its row of the default matrix."""
+    rules: dict[str, list[Rule]] = {agent_key(agent): [] for agent in MATRIX}
+    for rank in _ranks(layers):
+        for agent, rule in _named_rules(rank, profile, today):
+            rules.setdefault(agent_key(agent), []).append(rule)
+    for agent in MATRIX:
+        rules[agent_key(agent)].append(_default_rule(agent, profile))
+    return rules
+
+
+def glob_rules(layers: list[Layer], profile: str, today: str) -> list[Rule]:
+    """The most specific glob first. Of two that are alike, the profile's own comes before the one for every profile."""
+    rules = []
+    for rank in _ranks(layers):
+        columns = (_cells_of(rank, column) for column in (profile, EVERY_PROFILE))
+        globs = [rule for cells in columns for rule in _merge(cells, "pattern", today) if is_glob(rule["name"])]
+        rules += sorted(globs, key=_wildness)
+    return rules
+
+
+def _ranks(layers: list[Layer]) -> tuple[list[Layer], list[Layer]]:
+    """The managed layer, then the rest. They are not merged, so that no other file can change a managed rule."""
+    return [layer for layer in layers if layer.kind == "managed"], [
+        layer for layer in layers if layer.kind != "managed"
+    ]
+
+
+def _named_rules(layers: list[Layer], profile: str, today: str) -> Iterator[tuple[str, Rule]]:
+    """Each rule with the agent that it reaches, the strongest first."""
+    for rule in _merge((cell for layer in layers for cell in layer.overrides), "override", today):
+        yield rule["name"], rule
+    for column in (profile, EVERY_PROFILE):
+        cells = [cell for cell in _cells_of(layers, column) if not is_glob(cell.name)]
+        for rule in _merge((cell for cell in cells if cell.name not in GROUPS), "profile", today):
+            yield rule["name"], rule
+        for rule in _merge((cell for cell in cells if cell.name in GROUPS), "profile", today):
+            yield from ((agent, rule) for agent in _members(rule["name"]))
+
+
+def _members(group: str) -> set[str]:
+    """The keys of a group's agents, and the group's own: a user's agent that is called `docs` takes the `docs` cell."""
+    return {agent_key(group), *(agent_key(agent) for agent, row in MATRIX.items() if row["group"] == group)}
+
+
+def _cells_of(layers: list[Layer], column: str) -> list[WrittenCell]:
+    return [cell for layer in layers for cell in layer.columns.get(column, [])]
+
+
+def _merge(cells: Iterable[WrittenCell], source: RuleSource, today: str) -> list[Rule]:
+    """One rule for each name, from the cells that have not expired."""
+    stacks: dict[str, list[WrittenCell]] = defaultdict(list)
+    for cell in cells:
+        if not cell.has_expired(today):
+            stacks[agent_key(cell.name)].append(cell)
+    return [_rule(stack, source) for stack in stacks.values()]
+
+
+def _rule(stack: list[WrittenCell], source: RuleSource) -> Rule:
+    """The cells of one name, lowest layer first, merged key by key."""
+    top = stack[-1]
+    settings = {key: setting for cell in stack for key, setting in cell.settings.items()}
+    values = {key: setting.value or "" for key, setting in settings.items()}
+    faults = [setting.fault for setting in settings.values() if setting.fault]
+    borrowed = [key for key in ("model", "effort") if values.get(key) and key not in top.settings]
+    return {
+        "name": top.name,
+        "source": source,
+        "model": values.get("model", ""),
+        "effort": values.get("effort", ""),
+        "place": top.place,
+        "borrowed": {key: settings[key].place for key in borrowed},
+        "until": top.until,
+        "reason": values["reason"] if "reason" in top.settings else "",
+        "fault": faults[0].as_problem() if faults else None,
+    }
+
+
+def _default_rule(agent: str, profile: str) -> Rule:
+    model, effort = MATRIX[agent][profile].split("/")
+    return Rule(
+        name=agent, source="default", model=model, effort=effort, place="", borrowed={}, until="", reason="", fault=None
+    )
+
+
+def _wildness(rule: Rule) -> tuple[int, int]:
+    """Sorts the glob with the most literal characters first."""
+    glob = rule["name"]
+    return -len(glob.replace("*", "").replace("?", "")), glob.count("*")

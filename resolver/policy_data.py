@@ -1,0 +1,56 @@
+"""The shape of a policy: plain data, so that it can be cached as JSON. A hook imports this only for its types."""
+
+from typing import Literal, TypedDict
+
+LayerKind = Literal["managed", "user", "project"]
+LimitKey = Literal["run_usd", "session_usd", "day_usd", "session_agents", "economy_at", "ask_at"]
+RuleSource = Literal["override", "profile", "default", "pattern"]
+
+
+class Problem(TypedDict):
+    place: str  # file:line
+    message: str
+
+
+class Rule(TypedDict):
+    """What the config gives an agent, a group or a glob. What it leaves out is ""."""
+
+    name: str
+    source: RuleSource
+    model: str
+    effort: str
+    place: str  # "" in the default matrix
+    borrowed: dict[str, str]  # the place of a `model` or `effort` that a lower layer supplies
+    until: str
+    reason: str
+    fault: Problem | None
+
+
+class Limit(TypedDict):
+    key: LimitKey
+    agent: str  # a name or a glob, or "" for every agent
+    value: float
+    place: str
+    layer: LayerKind
+
+
+class Policy(TypedDict):
+    """Agents are keyed by `agent_key`, and rules are those of the active profile."""
+
+    profile: str
+    backend: str
+    ceiling: str  # the lowest of any layer: what runs above it is off policy
+    enforced_ceiling: str  # what spawns are really lowered to. It holds even where there is a fault
+    block: bool
+    inject: bool
+    advise: bool
+    limits: list[Limit]  # the sound ones of every layer. They hold even where there is a fault
+    places: dict[str, str]  # where each setting in force is written
+    rules: dict[str, list[Rule]]  # those that name the agent or its group, in the order in which they are tried
+    globs: list[Rule]  # in the order in which they are tried
+    groups: dict[str, str]
+    named_agents: list[str]  # in a cell of any profile
+    problems: list[Problem]
+    fault: Problem | None  # the problem, if any, that leaves every agent's rule unknown
+    expired: list[Problem]  # the rules that are past their `until`
+    as_of: str  # the day on which `until` was judged, or "" where no rule has one
