@@ -1,0 +1,89 @@
+"""Finding the commands in a piece of Bash or PowerShell text, without running it.
+
+This sees what is written out. It cannot see into a script, a variable or an alias.
+"""
+
+import re
+
+_SEPARATOR = r"(?P<separator>[;|\n]|(?<![<>])&(?!>))"
+_BASH_QUOTES = r"""\$?'(?P<single>[^']*)'|"(?P<double>(?:[^"\\]|\\.)*+)"|\\(?P<escaped>.)"""
+_POWERSHELL_QUOTES = (
+    r"""@(?P<mark>['"])\r?\n(?P<here>.*?)\n(?P=mark)@|'(?P<single>[^']*)'|"(?P<double>(?:[^"`]|`.)*+)"|"""
+    r"`(?P<escaped>\r?\n|.)"
+)
+# Brackets only end a word, so that `$(which delegate) init` stays one command.
+_REST = r"(?P<space>[^\S\n]|\$?[(){}]|`)|(?P<redirect>[<>]+&?)|(?P<plain>[\w./=-]+|.)"
+_HEREDOC = r"""(?<!<)<<-?[ \t]*(?P<quote>['"]?)(?P<end>[\w-]+)(?P=quote)(?P<rest>[^\n]*)\n"""
+_SHELLS = ("sh", "bash", "zsh", "dash", "pwsh", "powershell")
+_TAKES_CODE = r"-[a-z]*c|-command|/c|eval|iex|invoke-expression"
+_MAX_DEPTH = 4
+
+
+def simple_commands(text: str, *, powershell: bool = False) -> list[list[str]]:
+    """The unquoted words of each command, those inside `bash -c '…'` and "$(…)" included."""
+    commands: list[list[str]] = []
+    scripts = [text]
+    for _ in range(_MAX_DEPTH):
+        found = [words for script in scripts for words in _split(script, powershell)]
+        commands += found
+        scripts = [script for words in found for script in _scripts_in(words)]
+    return commands
+
+
+def arguments_of(program: str, commands: list[list[str]]) -> list[list[str]]:
+    """The words after each mention of a program, which may stand behind `uv run`, `timeout 9` or `xargs`."""
+    return [
+        words[index + 1 :] for words in commands for index, word in enumerate(words) if program_name(word) == program
+    ]
+
+
+def program_name(word: str) -> str:
+    """Without the folder and `.exe`."""
+    return word.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
+
+
+def _split(script: str, powershell: bool) -> list[list[str]]:
+    if not powershell and "<<" in script:
+        script = _without_heredoc_data(script)
+    quotes = _POWERSHELL_QUOTES if powershell else _BASH_QUOTES
+    commands: list[list[str]] = [[]]
+    pieces: list[str] = []
+    for token in re.finditer(f"{quotes}|{_SEPARATOR}|{_REST}", f"{script}\n", re.DOTALL):
+        kind = token.lastgroup or ""
+        if kind not in ("separator", "space", "redirect"):
+            is_continuation = kind == "escaped" and token[kind].endswith("\n")
+            pieces += [] if is_continuation else [token[kind]]
+            continue
+        if pieces:
+            commands[-1].append("".join(pieces))
+            pieces = []
+        if kind == "separator":
+            commands.append([])
+        elif kind == "redirect":
+            commands[-1].append(token[kind])
+    return list(filter(None, commands))
+
+
+def _without_heredoc_data(script: str) -> str:
+    """A heredoc is data, such as a mission or a commit message, unless a shell reads it or expands a command in it."""
+    kept = ""
+    while opening := re.search(_HEREDOC, script):
+        before, after = script[: opening.start()], script[opening.end() :]
+        closing = re.search(rf"^\t*{opening['end']}\r?$", after, re.MULTILINE)
+        if not closing:
+            break
+        body = after[: closing.start()]
+        line = before.rpartition("\n")[2] + opening["rest"]
+        is_script = any(program_name(word) in _SHELLS for word in re.split(r"[\s|;&]", line))
+        is_expanded = not opening["quote"] and ("$(" in body or "`" in body)
+        kept += f"{before}{opening['rest']}\n{body if is_script or is_expanded else ''}"
+        script = after[closing.end() :]
+    return kept + script
+
+
+def _scripts_in(words: list[str]) -> list[str]:
+    return [
+        word
+        for previous, word in zip(["", *words], words, strict=False)
+        if "$(" in word or (" " in word and re.fullmatch(_TAKES_CODE, previous.lower()))
+    ]
