@@ -6,7 +6,7 @@ from datetime import datetime
 from decimal import Decimal
 
 from common.jsonl import timestamp
-from delegate.messages import rounded
+from delegate.language import rounded
 
 THRESHOLDS = (50, 80, 100)
 

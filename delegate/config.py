@@ -55,19 +55,9 @@ if TYPE_CHECKING:
         warnings: list[str]
 
 
-VENDORS = ("gpt", "gemini")
-LANGUAGES = ("ko", "en")
-
-
 def load_config(project: Project) -> Config:
     config: Config = cached("delegate", config_files(project), _build)
     return config
-
-
-def guess_vendor(model: str) -> str:
-    if model.startswith(("gemini", "gemma")):
-        return "gemini"
-    return "gpt" if model.startswith(("gpt", "chatgpt", "codex")) or (model[:1] == "o" and model[1:2].isdigit()) else ""
 
 
 def _build(sources: Sources) -> dict[str, Any]:

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from dotenv import dotenv_values, set_key
 
-from delegate.messages import Messages, NotSent
+from delegate import messages
+from delegate.errors import NotSent
+from delegate.language import Speaker
 from delegate.vault import prepare_folder
 
 VARIABLES = {"gpt": ("OPENAI_API_KEY",), "gemini": ("GEMINI_API_KEY", "GOOGLE_API_KEY")}
@@ -29,7 +31,7 @@ _CREDENTIALS = {
 
 
 class Keys:
-    def __init__(self, path: Path, say: Messages, *, from_environment: bool) -> None:
+    def __init__(self, path: Path, say: Speaker, *, from_environment: bool) -> None:
         self.path = path
         self._say = say
         saved, inherited = self._read(), {name: os.environ.get(name, "").strip() for name in _NAMES}
@@ -45,7 +47,9 @@ class Keys:
         """A stray character would make the HTTP client raise an error that quotes the whole key."""
         key = self.find(vendor)
         if not re.fullmatch(r"[!-~]+", key):
-            raise NotSent(self._say("bad_key" if key else "no_key", variable=VARIABLES[vendor][0], path=self.path))
+            raise NotSent(
+                self._say(messages.BAD_KEY if key else messages.NO_KEY, variable=VARIABLES[vendor][0], path=self.path)
+            )
         return key
 
     def appear_in(self, text: str) -> bool:
@@ -64,9 +68,9 @@ class Keys:
         try:
             values = dotenv_values(self.path, encoding="utf-8-sig", interpolate=False) if self.path.is_file() else {}
         except UnicodeDecodeError:
-            raise NotSent(self._say("not_text", path=self.path)) from None
+            raise NotSent(self._say(messages.NOT_TEXT, path=self.path)) from None
         except OSError as error:
-            raise NotSent(self._say("unreadable", path=self.path, reason=error.strerror)) from None
+            raise NotSent(self._say(messages.UNREADABLE, path=self.path, reason=error.strerror)) from None
         return {name.upper(): value.strip() for name, value in values.items() if value and value.strip()}
 
 

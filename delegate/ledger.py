@@ -15,9 +15,11 @@ from msgspec.json import Decoder
 from common.files import reading
 from common.jsonl import append_line, append_row, timestamp
 from common.row_batches import BLANK, json_batches, json_batches_in
+from delegate import messages
 from delegate.attempt import Attempt, Charge
 from delegate.budget import Spending, alerts_due, month_bounds, this_month
-from delegate.messages import Messages, NeedsConsent, NotSent, amount
+from delegate.errors import NeedsConsent, NotSent
+from delegate.language import Speaker, amount
 from delegate.vault import Vault, prepare_folder
 
 FORMAT_VERSION = 1
@@ -30,7 +32,7 @@ _TABLE_HEAD = "| Time | ID | Model | Tokens in | Tokens out | USD | KRW | Outcom
 class Ledger:
     """Remembers how far it has read, so that a call reads a long ledger only once."""
 
-    def __init__(self, vault: Vault, limit_krw: Decimal, say: Messages) -> None:
+    def __init__(self, vault: Vault, limit_krw: Decimal, say: Speaker) -> None:
         self.path = str(vault.ledger)
         self.skipped_lines = 0
         self._vault = vault
@@ -54,7 +56,7 @@ class Ledger:
         spending = self.spending(this_month())
         if spending.has_room_for(krw):
             return ""
-        return self._say("confirm_budget", spent=spending.spent_krw, krw=krw, limit=self._limit_krw)
+        return self._say(messages.CONFIRM_BUDGET, spent=spending.spent_krw, krw=krw, limit=self._limit_krw)
 
     def update(self, attempt: Attempt) -> None:
         with self._locked():
@@ -91,7 +93,9 @@ class Ledger:
         due = alerts_due(spent, self._limit_krw, given)
         for percent in due:
             self._append({"timestamp": now, "alert": percent, "month": month, "limit_krw": str(self._limit_krw)})
-        return [self._say("budget_alert", threshold=percent, spent=spent, limit=self._limit_krw) for percent in due]
+        return [
+            self._say(messages.BUDGET_ALERT, threshold=percent, spent=spent, limit=self._limit_krw) for percent in due
+        ]
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
@@ -108,7 +112,7 @@ class Ledger:
                 self._read_new_rows()
                 yield
         except OSError as error:  # filelock's Timeout is one
-            raise NotSent(self._say("no_ledger", path=self.path, reason=error.strerror or error)) from None
+            raise NotSent(self._say(messages.NO_LEDGER, path=self.path, reason=error.strerror or error)) from None
 
     def _read_new_rows(self) -> None:
         garbled, self.skipped_lines = 0, self._skipped_before_offset
@@ -121,7 +125,7 @@ class Ledger:
                     self.skipped_lines += 1
                     garbled += row is None
             if garbled > max(len(self._charges), 2):  # a crash tears a line; a new encoding garbles them all
-                raise NotSent(self._say("garbled_ledger", path=self.path))
+                raise NotSent(self._say(messages.GARBLED_LEDGER, path=self.path))
             if end := file.tell():  # a last line with no end may be a row that another process is still writing
                 file.seek(end - 1)
                 if file.read(1) == b"\n":

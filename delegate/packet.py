@@ -5,7 +5,9 @@ import sys
 from dataclasses import dataclass
 from functools import cached_property
 
-from delegate.messages import Messages, NotSent
+from delegate import messages
+from delegate.errors import NotSent
+from delegate.language import Speaker
 from delegate.vault import is_secret
 
 MAX_BYTES = 4 * 1024 * 1024
@@ -49,17 +51,17 @@ class Mission:
         return "\n".join(f"{label}: {given.get(label) or _DEFAULTS[language][label]}" for label in LABELS)
 
 
-def read_text(path: str, say: Messages) -> str:
+def read_text(path: str, say: Speaker) -> str:
     """A file, or stdin for `-`, with its line ends as they are."""
     if is_secret(path):
-        raise NotSent(say("secret_file", path=path))
+        raise NotSent(say(messages.SECRET_FILE, path=path))
     try:
         with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
             content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
-            raise NotSent(say("too_large"))
+            raise NotSent(say(messages.TOO_LARGE))
         return content.decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise NotSent(say("not_text", path="stdin" if path == "-" else path)) from None
+        raise NotSent(say(messages.NOT_TEXT, path="stdin" if path == "-" else path)) from None
     except OSError as error:
-        raise NotSent(say("unreadable", path=path, reason=error.strerror)) from None
+        raise NotSent(say(messages.UNREADABLE, path=path, reason=error.strerror)) from None

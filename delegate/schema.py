@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, HttpUrl
 
-from delegate.config import LANGUAGES, VENDORS, guess_vendor
 from resolver.config.locations import user_config
 from resolver.config.schema import Switch, one_of
 from resolver.config.sections import SectionReader, Setting
@@ -20,7 +19,16 @@ from resolver.config.yaml_file import ConfigError, Entry, parse
 if TYPE_CHECKING:
     from common.cache import Sources
 
+VENDORS = ("gpt", "gemini")
+LANGUAGES = ("ko", "en")
+
 _ROUTES = yaml.safe_load((files("delegate.routing") / "routes.yaml").read_bytes())
+
+
+def guess_vendor(model: str) -> str:
+    if model.startswith(("gemini", "gemma")):
+        return "gemini"
+    return "gpt" if model.startswith(("gpt", "chatgpt", "codex")) or (model[:1] == "o" and model[1:2].isdigit()) else ""
 
 
 def without_thousands_commas(value: object) -> str:

@@ -7,8 +7,6 @@ from time import monotonic
 
 
 class Failure(StrEnum):
-    """Each is also the name of its message."""
-
     KEY_REFUSED = "key_refused"
     FORBIDDEN = "forbidden"
     RATE_LIMIT = "rate_limit"

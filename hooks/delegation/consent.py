@@ -33,9 +33,12 @@ def consent_question(event: Event) -> dict[str, str]:
 
 
 def _reason(event: Event, options: str) -> str:
+    from delegate import messages
+    from delegate.account import Account
     from delegate.budget import this_month
-    from delegate.desk import Desk
     from delegate.report import spending_line
 
-    desk = Desk(Project(event.folder()))
-    return desk.say("consent", options=options, spending=spending_line(desk.ledger.spending(this_month()), desk))
+    account = Account(Project(event.folder()))
+    return account.say(
+        messages.CONSENT, options=options, spending=spending_line(account.ledger.spending(this_month()), account)
+    )

@@ -11,17 +11,19 @@ import click
 from claude_code.project import current_project
 from common import files
 from common.errors import UserError
+from delegate import messages
+from delegate.account import Account
+from delegate.answers import Result
 from delegate.budget import as_number
-from delegate.config import VENDORS
-from delegate.desk import Desk
+from delegate.delegation import CONSENTS, Delegation, choose_models, vendors_named
 from delegate.dispatch import Delivery, dispatch, spending_so_far
-from delegate.messages import NeedsConsent, NotSent, rounded
-from delegate.order import CONSENTS, Order, choose_models, vendors_named
+from delegate.errors import NeedsConsent, NotSent
+from delegate.language import rounded
 from delegate.report import render
-from delegate.results import Result
-from model_guard.commands import delegate_books, delegate_setup
+from delegate.schema import VENDORS
+from model_guard.commands import delegate_records, delegate_setup
 from model_guard.commands.base import Commands, json_option
-from model_guard.commands.delegate_order import DEFAULT_TIMEOUT_SECONDS, order_from
+from model_guard.commands.delegate_options import DEFAULT_TIMEOUT_SECONDS, delegation_from
 from model_guard.terminal import harmless, say, say_json
 
 if TYPE_CHECKING:
@@ -34,7 +36,7 @@ class _DelegateCommands(Commands):
     def tidy(self, message: str) -> str:
         """An error quotes its argument, which may be a mission with a key in it."""
         with suppress(UserError):
-            return Desk(current_project()).keys.redact(message)
+            return Account(current_project()).keys.redact(message)
         return message
 
 
@@ -48,7 +50,7 @@ def _seconds(text: str) -> float:
     cls=_DelegateCommands,
     invoke_without_command=True,
     no_args_is_help=True,
-    commands=[*delegate_setup.COMMANDS, *delegate_books.COMMANDS],
+    commands=[*delegate_setup.COMMANDS, *delegate_records.COMMANDS],
     epilog="Exit codes: 0 answered; 1 the call failed; 2 wrong usage or config; 3 needs a --confirm, nothing sent.",
 )
 @click.option(
@@ -77,57 +79,61 @@ def delegate(ctx: click.Context, /, **options: Any) -> None:
     if ctx.invoked_subcommand:
         ctx.default_map = {ctx.invoked_subcommand: {"as_json": options["as_json"]}}  # `delegate --json usage`
         return
-    desk, models = None, dict.fromkeys(vendors_named(options["vendor"]) or ["gpt"], "")
+    account, models = None, dict.fromkeys(vendors_named(options["vendor"]) or ["gpt"], "")
     try:
-        desk = Desk(current_project())
-        models = choose_models(desk, options["vendor"], options["model"])
-        order = order_from(options, models, desk)
+        account = Account(current_project())
+        models = choose_models(account, options["vendor"], options["model"])
+        delegation = delegation_from(options, models, account)
         if options["dry_run"]:
-            _preview(order, as_json=options["as_json"])
+            _preview(delegation, as_json=options["as_json"])
             return
-        with _waiting(order) as on_wait:
-            delivery = dispatch(order, on_wait)
+        with _waiting(delegation) as on_wait:
+            delivery = dispatch(delegation, on_wait)
     except NotSent as refusal:
         if options["as_json"]:
             kind = "needs_consent" if isinstance(refusal, NeedsConsent) else "not_sent"
             error = delegate.tidy(str(refusal))
             results = [Result(vendor=v, model=model, error=error, error_kind=kind) for v, model in models.items()]
-            say_json(_as_json(Delivery(results, [], spending_so_far(desk) if desk else None)))
+            say_json(_as_json(Delivery(results, [], spending_so_far(account) if account else None)))
         raise
-    _deliver(delivery, desk, options["output"], as_json=options["as_json"])
+    _deliver(delivery, account, options["output"], as_json=options["as_json"])
     ctx.exit(int(any(result.status != "ok" for result in delivery.results)))
 
 
-def _preview(order: Order, *, as_json: bool) -> None:
-    order.check_packets()
-    desk, previews = order.desk, []
-    for vendor, model in order.models.items():
-        usd, url = order.worst_case_usd(model), desk.config["endpoints"][vendor]
-        krw, packet, notices = usd * desk.costs.usd_krw, order.packet(model), order.warnings(model)
+def _preview(delegation: Delegation, *, as_json: bool) -> None:
+    delegation.check_packets()
+    account, previews = delegation.account, []
+    for vendor, model in delegation.models.items():
+        usd, url = delegation.worst_case_usd(model), account.config["endpoints"][vendor]
+        krw, packet, notices = usd * account.costs.usd_krw, delegation.packet(model), delegation.warnings(model)
         worst_case = {"worst_case_usd": as_number(usd), "worst_case_krw": as_number(rounded(krw))}
         previews.append(
             {"vendor": vendor, "model": model, "url": url, "packet": packet, "notices": notices, **worst_case}
         )
         if not as_json:
-            say("\n".join([desk.say("dry_run", url=url, model=model, krw=krw), *notices, "", packet, ""]))
+            say("\n".join([account.say(messages.DRY_RUN, url=url, model=model, krw=krw), *notices, "", packet, ""]))
     if as_json:
         say_json({"dry_run": True, "requests": previews})
 
 
 @contextmanager
-def _waiting(order: Order) -> Iterator[Callable[[float], None]]:
+def _waiting(delegation: Delegation) -> Iterator[Callable[[float], None]]:
     from rich.console import Console
     from rich.text import Text
 
     def text(seconds: float) -> Text:
-        return Text(order.desk.say("waiting", models=", ".join(order.models.values()), seconds=round(seconds)))
+        return Text(
+            delegation.account.say(
+                messages.WAITING, models=", ".join(delegation.models.values()), seconds=round(seconds)
+            )
+        )
 
     with Console(stderr=True, quiet=not sys.stderr.isatty()).status(text(0)) as status:
         yield lambda seconds: status.update(text(seconds))
 
 
-def _deliver(delivery: Delivery, desk: Desk, output: str | None, *, as_json: bool) -> None:
-    report = render(delivery.results, delivery.alerts, delivery.spending, desk)
+def _deliver(delivery: Delivery, account: Account, output: str | None, *, as_json: bool) -> None:
+    report = render(delivery.results, delivery.alerts, delivery.spending, account)
     has_answer = any(result.status == "ok" for result in delivery.results)
     if as_json:
         say_json(_as_json(delivery))
@@ -137,7 +143,7 @@ def _deliver(delivery: Delivery, desk: Desk, output: str | None, *, as_json: boo
         try:
             files.replace(output, f"{harmless(report)}\n".encode())
         except OSError as error:
-            say(desk.say("unsaved", path=output, reason=error.strerror), err=True)
+            say(account.say(messages.UNSAVED, path=output, reason=error.strerror), err=True)
 
 
 def _as_json(delivery: Delivery) -> dict[str, object]:

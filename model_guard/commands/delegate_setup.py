@@ -8,14 +8,15 @@ from pathlib import Path
 import click
 
 from claude_code.project import current_project
+from delegate import messages
+from delegate.account import Account
 from delegate.budget import as_number
-from delegate.config import LANGUAGES
-from delegate.desk import Desk
 from delegate.keys import VARIABLES, create_key_file, save_key
 from delegate.routing.router import route as route_prompt
+from delegate.schema import LANGUAGES
 from delegate.vault import Vault, prepare_folder
 from model_guard.commands.base import json_option
-from model_guard.commands.delegate_books import won
+from model_guard.commands.delegate_records import won
 from model_guard.terminal import is_interactive, say, say_json, say_table
 
 
@@ -35,34 +36,40 @@ def init(vault: str | None, language: str | None, monthly_limit: Decimal | None)
     if vault:
         edits.set(("delegate", "vault"), os.path.abspath(os.path.expanduser(vault)))
     edits.save()
-    desk = Desk(project)
-    if not vault and (adopted := _offer_nearest_vault(desk)):
+    account = Account(project)
+    if not vault and (adopted := _offer_nearest_vault(account)):
         edits.set(("delegate", "vault"), str(adopted.root))
         edits.save()
-        desk = Desk(project)
+        account = Account(project)
     if vault and os.environ.get("DELEGATE_VAULT"):
-        say(desk.say("vault_overruled", path=desk.vault.root), err=True)
-    create_key_file(desk.vault.keys)
-    prepare_folder(desk.vault.ledger.parent)
+        say(account.say(messages.VAULT_OVERRULED, path=account.vault.root), err=True)
+    create_key_file(account.vault.keys)
+    prepare_folder(account.vault.ledger.parent)
     for vendor, (variable, *_) in VARIABLES.items():
-        is_wanted = is_interactive() and not desk.keys.find(vendor)
-        if is_wanted and (key := click.prompt(desk.say("ask_key", variable=variable), "", True, show_default=False)):
-            save_key(desk.vault.keys, vendor, key)
-    say(desk.say("vault_ready", path=desk.vault.root, limit=Decimal(desk.config["monthly_limit_krw"])))
-    _show_keys(Desk(project))
+        is_wanted = is_interactive() and not account.keys.find(vendor)
+        if is_wanted and (
+            key := click.prompt(account.say(messages.ASK_KEY, variable=variable), "", True, show_default=False)
+        ):
+            save_key(account.vault.keys, vendor, key)
+    say(account.say(messages.VAULT_READY, path=account.vault.root, limit=Decimal(account.config["monthly_limit_krw"])))
+    _show_keys(Account(project))
 
 
-def _offer_nearest_vault(desk: Desk) -> Vault | None:
+def _offer_nearest_vault(account: Account) -> Vault | None:
     """Only a person may adopt one: it could have come with a cloned repository."""
     nearest = Vault.nearest(Path.cwd())
-    if not nearest or nearest == desk.vault or os.environ.get("DELEGATE_VAULT"):
+    if not nearest or nearest == account.vault or os.environ.get("DELEGATE_VAULT"):
         return None
     if is_interactive():
-        is_first = not desk.vault.keys.exists()
-        return nearest if click.confirm(desk.say("offer_vault", path=nearest.root), default=is_first) else None
+        is_first = not account.vault.keys.exists()
+        return (
+            nearest if click.confirm(account.say(messages.OFFER_VAULT, path=nearest.root), default=is_first) else None
+        )
     say(
-        desk.say(
-            "found_vault", path=nearest.root, command=shlex.join(["delegate", "init", "--vault", str(nearest.root)])
+        account.say(
+            messages.FOUND_VAULT,
+            path=nearest.root,
+            command=shlex.join(["delegate", "init", "--vault", str(nearest.root)]),
         )
     )
     return None
@@ -72,32 +79,36 @@ def _offer_nearest_vault(desk: Desk) -> Vault | None:
 @json_option
 def models(as_json: bool) -> None:
     """List the routes, prices, retirement dates and keys present."""
-    desk = Desk(current_project())
-    routes, listed, rows = desk.config["routes"], [], []
+    account = Account(current_project())
+    routes, listed, rows = account.config["routes"], [], []
     for name, model in routes["models"].items():
-        rates, vendor = desk.costs.rates(name), model["vendor"]
+        rates, vendor = account.costs.rates(name), model["vendor"]
         prices = [as_number(rate) for rate in rates.tiers[0][:2]] if rates else [None, None]
         phrases = [vendor] * (routes["vendors"][vendor]["default"] == name) + model["names"]
         phrases += [f"{vendor} {variant}" for variant in model["variants"]]
         listed.append({"model": name, **model, "input_usd_mtok": prices[0], "output_usd_mtok": prices[1]})
         rows.append([name, ", ".join(phrases[:2]), *("?" if price is None else str(price) for price in prices)])
     if as_json:
-        say_json({"models": listed, "keys": {vendor: bool(desk.keys.find(vendor)) for vendor in VARIABLES}})
+        say_json({"models": listed, "keys": {vendor: bool(account.keys.find(vendor)) for vendor in VARIABLES}})
         return
-    say_table(desk.say("models_columns").split("|"), rows, text_columns=2)
+    say_table(account.say(messages.MODELS_COLUMNS).split("|"), rows, text_columns=2)
     say()
     ending = [
         [name, model["retires"], model["successor"]] for name, model in routes["models"].items() if model["retires"]
     ]
-    say_table(desk.say("retirement_columns").split("|"), ending, text_columns=3)
+    say_table(account.say(messages.RETIREMENT_COLUMNS).split("|"), ending, text_columns=3)
     say()
-    _show_keys(desk)
+    _show_keys(account)
 
 
-def _show_keys(desk: Desk) -> None:
+def _show_keys(account: Account) -> None:
     for vendor, (variable, *_) in VARIABLES.items():
         say(
-            desk.say("key_present" if desk.keys.find(vendor) else "key_absent", variable=variable, path=desk.vault.keys)
+            account.say(
+                messages.KEY_PRESENT if account.keys.find(vendor) else messages.KEY_ABSENT,
+                variable=variable,
+                path=account.vault.keys,
+            )
         )
 
 
@@ -106,12 +117,15 @@ def _show_keys(desk: Desk) -> None:
 @json_option
 def route(text: str, as_json: bool) -> None:
     """Say which model, if any, TEXT asks to delegate to."""
-    desk = Desk(current_project())
-    routing = route_prompt(text, desk.config["routes"])
+    account = Account(current_project())
+    routing = route_prompt(text, account.config["routes"])
     if as_json:
         say_json(routing)
         return
-    say("\n".join(f"{found['vendor']} {found['model']}" for found in routing["routes"]) or desk.say("no_route"))
+    say(
+        "\n".join(f"{found['vendor']} {found['model']}" for found in routing["routes"])
+        or account.say(messages.NO_ROUTE)
+    )
     if routing["role"]:
         say(f"ROLE: {routing['role']}")
 

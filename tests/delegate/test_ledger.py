@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from common.jsonl import timestamp
 from delegate.attempt import Attempt
 from delegate.budget import this_month
+from delegate.language import Speaker
 from delegate.ledger import Ledger
-from delegate.messages import Messages
 from delegate.vault import Vault
 
 WON = st.decimals(0, 10_000, places=4)
@@ -24,7 +24,7 @@ def attempt(number, status, krw):
 def test_a_ledgers_total_is_the_sum_of_its_calls(calls, order):
     """Each call is what was reserved, and what it really cost if it was ever settled."""
     with tempfile.TemporaryDirectory() as folder:
-        ledgers = [Ledger(Vault(Path(folder)), Decimal(1000), Messages("en")) for _ in range(3)]
+        ledgers = [Ledger(Vault(Path(folder)), Decimal(1000), Speaker("en")) for _ in range(3)]
         for number, (reserved, _) in enumerate(calls):
             order.choice(ledgers[1:]).reserve([attempt(number, "unsettled", reserved)], past_the_limit=True)
         for number, (_, real) in order.sample(list(enumerate(calls)), len(calls)):
@@ -38,8 +38,8 @@ def test_a_ledgers_total_is_the_sum_of_its_calls(calls, order):
 
 def test_a_row_that_was_half_written_at_one_look_counts_at_the_next(tmp_path):
     vault = Vault(tmp_path)
-    Ledger(vault, Decimal(1000), Messages("en")).reserve([attempt(1, "unsettled", Decimal(7))], past_the_limit=False)
-    whole, reader = vault.ledger.read_bytes(), Ledger(vault, Decimal(1000), Messages("en"))
+    Ledger(vault, Decimal(1000), Speaker("en")).reserve([attempt(1, "unsettled", Decimal(7))], past_the_limit=False)
+    whole, reader = vault.ledger.read_bytes(), Ledger(vault, Decimal(1000), Speaker("en"))
 
     spent = []
     for content in (whole[:30], whole):

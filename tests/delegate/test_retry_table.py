@@ -5,7 +5,6 @@ from decimal import Decimal
 
 import pytest
 
-from delegate.messages import CATALOG
 from tests.support.loopback import Response
 from tests.support.sandbox import pick
 from tests.support.vendors import gemini, gemini_error, gemini_quota, gpt, gpt_error
@@ -217,10 +216,3 @@ def test_errors_come_in_korean_by_default(vendors):
 
     assert "키를 폐기하고 재발급" in done.err
     assert done.err.endswith("OPENAI_API_KEY 값으로 넣어 주세요.\n")
-
-
-def test_both_languages_have_every_message_with_the_same_blanks():
-    def blanks(text):
-        return {part.partition("}")[0] for part in text.split("{")[1:]}
-
-    assert [name for name, texts in CATALOG.items() if blanks(texts["ko"]) != blanks(texts["en"])] == []

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from common import files
 from delegate.budget import as_number
-from delegate.messages import rounded
+from delegate.language import rounded
 from delegate.vault import Vault, prepare_folder
 
 

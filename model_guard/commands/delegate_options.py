@@ -1,13 +1,14 @@
-"""From the options of `delegate` to an order."""
+"""From the options of `delegate` to a delegation."""
 
 import os
 import shlex
 from functools import partial
 from typing import Any
 
-from delegate.desk import Desk
-from delegate.messages import NotSent
-from delegate.order import Order
+from delegate import messages
+from delegate.account import Account
+from delegate.delegation import Delegation
+from delegate.errors import NotSent
 from delegate.packet import Mission, read_text
 from delegate.vault import is_secret
 
@@ -16,25 +17,25 @@ _REPEATED_OPTIONS = ("role", "context", "format", "max_output_tokens", "timeout"
 DEFAULT_TIMEOUT_SECONDS = 600
 
 
-def order_from(options: dict[str, Any], models: dict[str, str], desk: Desk) -> Order:
-    if faults := desk.config["project_faults"]:
-        raise NotSent(desk.say("bad_config", fault="\n".join(faults)))
-    if not desk.config["enabled"]:
-        raise NotSent(desk.say("disabled"))
+def delegation_from(options: dict[str, Any], models: dict[str, str], account: Account) -> Delegation:
+    if faults := account.config["project_faults"]:
+        raise NotSent(account.say(messages.BAD_CONFIG, fault="\n".join(faults)))
+    if not account.config["enabled"]:
+        raise NotSent(account.say(messages.DISABLED))
     typed, path = options["mission"], options["mission_file"]
     if (typed is None) == (path is None):
-        raise NotSent(desk.say("one_mission"))
-    task = read_text(path or "-", desk.say) if typed in (None, "-") else typed
+        raise NotSent(account.say(messages.ONE_MISSION))
+    task = read_text(path or "-", account.say) if typed in (None, "-") else typed
     if not task.strip():
-        raise NotSent(desk.say("one_mission"))
+        raise NotSent(account.say(messages.ONE_MISSION))
     if options["output"]:
-        _check_output(options["output"], [*options["file"], *filter(None, [path])], desk)
-    attachments = tuple((_label(name), read_text(name, desk.say)) for name in options["file"])
-    return Order(
-        desk=desk,
+        _check_output(options["output"], [*options["file"], *filter(None, [path])], account)
+    attachments = tuple((_label(name), read_text(name, account.say)) for name in options["file"])
+    return Delegation(
+        account=account,
         mission=Mission(task, options["role"], options["context"], attachments, options["format"]),
         models=models,
-        max_output_tokens=options["max_output_tokens"] or desk.config["max_output_tokens"],
+        max_output_tokens=options["max_output_tokens"] or account.config["max_output_tokens"],
         timeout_seconds=options["timeout"] or DEFAULT_TIMEOUT_SECONDS,
         consents=options["confirm"],
         command_for=partial(_command_for, options),
@@ -46,12 +47,12 @@ def _label(path: str) -> str:
     return os.path.abspath(path).removeprefix(os.getcwd() + os.sep).replace(os.path.expanduser("~"), "~", 1)
 
 
-def _check_output(path: str, inputs: list[str], desk: Desk) -> None:
+def _check_output(path: str, inputs: list[str], account: Account) -> None:
     """Before any money is spent."""
-    if is_secret(path) or desk.vault.owns(path) or os.path.realpath(path) in map(os.path.realpath, inputs):
-        raise NotSent(desk.say("output_in_use", path=path))
+    if is_secret(path) or account.vault.owns(path) or os.path.realpath(path) in map(os.path.realpath, inputs):
+        raise NotSent(account.say(messages.OUTPUT_IN_USE, path=path))
     if not os.access(path if os.path.exists(path) else os.path.dirname(os.path.abspath(path)), os.W_OK):
-        raise NotSent(desk.say("output_unwritable", path=path))
+        raise NotSent(account.say(messages.OUTPUT_UNWRITABLE, path=path))
 
 
 def _command_for(options: dict[str, Any], vendor: str) -> str:

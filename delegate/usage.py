@@ -5,11 +5,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from delegate import messages
+from delegate.account import Account
 from delegate.attempt import Attempt
 from delegate.budget import as_number, month_bounds
-from delegate.desk import Desk
+from delegate.errors import NotSent
+from delegate.language import rounded
 from delegate.ledger import Ledger, total_krw
-from delegate.messages import NotSent, rounded
 
 
 def usage_of(ledger: Ledger, month: str) -> dict[str, Any]:
@@ -41,11 +43,11 @@ def usage_of(ledger: Ledger, month: str) -> dict[str, Any]:
     return figures | {"models": models, "unsettled": unsettled, "skipped_lines": ledger.skipped_lines}
 
 
-def settle_by_hand(desk: Desk, call_id: str, krw: Decimal) -> list[str]:
+def settle_by_hand(account: Account, call_id: str, krw: Decimal) -> list[str]:
     """Returns the budget alerts that this sets off."""
-    attempt = next((attempt for attempt in desk.ledger.attempts() if attempt.id == call_id), None)
+    attempt = next((attempt for attempt in account.ledger.attempts() if attempt.id == call_id), None)
     if not attempt or attempt.status != "unsettled":
-        raise NotSent(desk.say("not_unsettled", id=call_id))
-    usd = round(krw / (attempt.usd_krw or desk.costs.usd_krw), 6)
+        raise NotSent(account.say(messages.NOT_UNSETTLED, id=call_id))
+    usd = round(krw / (attempt.usd_krw or account.costs.usd_krw), 6)
     settled = replace(attempt, status="settled", outcome="settled_by_hand", cost_krw=krw, cost_usd=usd, deadline="")
-    return desk.ledger.close(settled)
+    return account.ledger.close(settled)
