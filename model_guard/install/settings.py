@@ -1,7 +1,7 @@
 """Claude Code's settings files, which belong to the user: read strictly, and written back in their own style."""
 
 import json
-import re
+from codecs import BOM_UTF8
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from common import files
 from common.errors import UserError
+from model_guard.install.json_edit import edited
 
 
 class _HookGroup(BaseModel):
@@ -40,10 +41,15 @@ class SettingsFile:
         except FileNotFoundError:
             return cls(path, None)
 
+    @property
+    def is_blank(self) -> bool:
+        """Whether the file exists and holds only space, as `touch` or an editor leaves a new one."""
+        return self.content is not None and not self.content.removeprefix(BOM_UTF8).strip()
+
     def data(self) -> dict[str, Any]:
         """A copy that the caller may change."""
         try:
-            data: dict[str, Any] = json.loads(self.content if self.content and self.content.strip() else b"{}")
+            data: dict[str, Any] = json.loads(self._json)
             _Shape.model_validate(data)
         except json.JSONDecodeError as error:
             raise self._refusal(f":{error.lineno}: is not valid JSON ({error.msg})") from error
@@ -55,13 +61,14 @@ class SettingsFile:
         return data
 
     def save(self, data: dict[str, Any]) -> None:
-        old = self.content or b"\n"
-        encoding = json.detect_encoding(old)
-        text = old.decode(encoding)
-        indent = re.search(r'^[ \t]+(?=")', text, re.MULTILINE)
-        new = json.dumps(data, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n" * text.endswith("\n")
-        new = new.replace("\n", "\r\n") if "\r\n" in text else new
-        files.replace(self.path, new.encode(encoding, "backslashreplace"))
+        """Only what differs is written anew."""
+        encoding = json.detect_encoding(self._json)
+        text = edited(self._json.decode(encoding), data)
+        files.replace(self.path, text.encode(encoding, "backslashreplace"))
+
+    @property
+    def _json(self) -> bytes:
+        return self.content if self.content and not self.is_blank else b"{}\n"
 
     def _refusal(self, cause: str) -> UserError:
         return UserError(f"{self.path}{cause}. It was left as it is; fix it and run this again.")
