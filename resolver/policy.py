@@ -7,6 +7,7 @@ import time
 
 from common.cache import cached, read_sources
 from common.errors import UserError
+from resolver.config.locations import LAYER_CODE as LAYER_CODE
 from resolver.config.locations import config_files
 
 TYPE_CHECKING = False
@@ -19,10 +20,8 @@ if TYPE_CHECKING:
     from resolver.policy_data import Rule as Rule
 
 # Our files that decide what a config means. A change to one of them outdates the cache.
-LAYER_CODE = ("resolver/config/schema.py", "resolver/config/sections.py", "resolver/config/yaml_file.py")
 POLICY_CODE = (
     *LAYER_CODE,
-    "resolver/config/layer.py",
     "resolver/config/merge.py",
     "resolver/config/rules.py",
     "resolver/matrix.yaml",

@@ -44,6 +44,7 @@ class Policy(TypedDict):
     block: bool
     inject: bool
     advise: bool
+    status_line: bool
     limits: list[Limit]  # the sound ones of every layer. They hold even where there is a fault
     places: dict[str, str]  # where each setting in force is written
     rules: dict[str, list[Rule]]  # those that name the agent or its group, in the order in which they are tried

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from resolver.config import schema
 from resolver.config.locations import layer_kind
+from resolver.config.misplaced import misplaced_keys
 from resolver.config.sections import SectionReader, Setting
 from resolver.config.yaml_file import ConfigError, Entry, parse
 from resolver.policy_data import Limit, LimitKey
@@ -43,6 +44,7 @@ class Layer:
         self.path = path
         self.kind = layer_kind(path)
         self.root = Entry(path, None)  # stays empty where the file does not parse
+        self.unreadable: ConfigError | None = None  # why it does not
         self.settings: dict[str, Setting] = {}  # the plain keys of `llm`, and the switches
         self.overrides: list[WrittenCell] = []
         self.columns: dict[str, list[WrittenCell]] = {}  # by profile, or EVERY_PROFILE
@@ -50,13 +52,19 @@ class Layer:
         self.faults: list[ConfigError] = []  # the problems that leave every agent's rule unknown
         self.column_faults: dict[str, ConfigError] = {}  # these do so only while that profile is active
         self._reader = SectionReader()
-        with self._section():
+        try:
             self._read_root(parse(path, content))
+        except ConfigError as error:
+            self.unreadable = error
+            self.problems.append(error)
+            self.faults.append(error)
         for read in (self._read_llm, self._read_workflow):
             with self._section():
                 read()
         with self._section(is_vital=False):
             self._read_limits(self.root.get("limits"))
+        with self._section(is_vital=False):
+            self._report_misplaced()
 
     @property
     def problems(self) -> list[ConfigError]:
@@ -83,10 +91,15 @@ class Layer:
         self._reader.mapping(root)
         self._reader.misspelt_keys(root, ("llm", "workflow", "limits", "delegate"))
         self.root = root
-        homes = dict.fromkeys(("profile", "profiles", "agent_overrides", "ceiling"), "llm")
-        for name, section in {**homes, "agent_model_guard": "workflow"}.items():
-            if not (entry := root.get(name)).is_empty:
-                self._reader.report(entry.place, f"{name} has no effect here. Indent it under `{section}:`.")
+
+    def _report_misplaced(self) -> None:
+        """A key at the wrong depth is also unknown there. Only the message that says where it belongs is kept."""
+        misplaced = misplaced_keys(self.root)
+        places = {problem.place for problem in misplaced}
+        others = [
+            problem for problem in self.problems if problem.place not in places or "unknown key" not in problem.message
+        ]
+        self.problems[:] = misplaced + others
 
     def _read_workflow(self) -> None:
         workflow = self.root.get("workflow")

@@ -15,6 +15,9 @@ LLM_FILE = join(".moai", "config", "sections", "llm.yaml")
 WORKFLOW_FILE = join(".moai", "config", "sections", "workflow.yaml")
 PROJECT_FILE = join(".claude", "model-guard.yaml")
 
+# Our own files that read a layer: whatever is cached from one depends on them.
+LAYER_CODE = tuple(f"resolver/config/{name}.py" for name in ("layer", "misplaced", "schema", "sections", "yaml_file"))
+
 
 def user_config() -> str:
     return join(claude_folder(), "model-guard.yaml")

@@ -39,6 +39,7 @@ def build_policy(sources: Sources, profile: str = "") -> Policy:
         "block": switches.enabled,
         "inject": switches.inject,
         "advise": switches.advise,
+        "status_line": switches.status_line,
         "limits": [limit for layer in layers for limit in layer.limits],
         "places": places | ({"enforced_ceiling": enforced.place} if enforced else {}),
         "rules": rules_by_agent(layers, llm.profile, today),

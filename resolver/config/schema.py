@@ -114,6 +114,7 @@ class Switches(BaseModel):
     enabled: Switch = False
     inject: Switch = False
     advise: Switch = True
+    status_line: Switch = True
 
 
 class AgentLimits(BaseModel):
