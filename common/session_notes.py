@@ -12,6 +12,7 @@ from common.folders import cache_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
     from typing import Any
 
 _KEPT_SECONDS = 30 * 24 * 3600  # as long as Claude Code keeps a session to resume
@@ -24,7 +25,8 @@ class SessionNotes:
         tops = filter(None, (cache_folder(), spare_folder))
         self._folders = [os.path.join(top, "sessions", _file_name(session_id)) for top in tops]
 
-    def read(self, name: str) -> dict[str, Any]:
+    def read(self, name: str) -> Any:
+        """The note as it was written, or {}."""
         return next(filter(None, (_load(os.path.join(folder, _file_name(name))) for folder in self._folders)), {})
 
     def read_all(self, prefix: str) -> list[dict[str, Any]]:
@@ -33,7 +35,7 @@ class SessionNotes:
         paths = sorted(entry.path for entry in entries if entry.name.startswith(prefix))
         return list(filter(None, map(_load, paths)))
 
-    def write(self, name: str, note: dict[str, Any]) -> None:
+    def write(self, name: str, note: Mapping[str, object]) -> None:
         """Appended, and the last line stands: replacing a file makes some file systems wait for the disk."""
         line = b"\n" + json.dumps(note).encode()
         for folder in self._folders:
@@ -58,6 +60,16 @@ class SessionNotes:
             else:
                 break
         return True
+
+    def remove(self, name: str) -> bool:
+        """True for exactly one of the processes that remove a note. It works on a full disk too."""
+        for folder in self._folders:
+            try:
+                os.unlink(os.path.join(folder, _file_name(name)))
+            except OSError:
+                continue
+            return True
+        return False
 
     def forget_old_sessions(self) -> None:
         """In the cache alone: the spare folder is the project's, and we delete nothing there."""

@@ -9,6 +9,7 @@ from claude_code.agents import Agents
 from claude_code.project import Project
 from common.session_notes import SessionNotes
 from hooks.fail_open import record_exception, record_fault
+from hooks.session import SessionState
 from resolver.policy import describe, load_policy
 from resolver.resolution import Resolution, resolve
 
@@ -28,6 +29,7 @@ class Context:
         self.session_id = event.detail("session_id")
         spare_folder = guard_logs.log_folder(self.project) if guard_logs.is_plain(self.project) else ""
         self.notes = SessionNotes(self.session_id, spare_folder)
+        self.state = SessionState(self.notes)
         self._messages: list[str] = []
 
     @cached_property

@@ -35,6 +35,7 @@ def record_spawn(context: Context, call: Call, resolution: Resolution, decision:
     context.log(guard_logs.SPAWNS, judgement | expectation | origin)
     asked_model = decision.changes.get("model") or judgement["declared_model"]
     note = {"agent": judgement["agent"], "asked_model": asked_model, "via": origin.get("via", ""), **expectation}
+    note["verdict"] = decision.verdict
     context.notes.write(spawn_note(origin.get("tool_use_id") or origin.get("agent_id", "")), note)
     # With block on, a call that names the policy's model is as much our doing as a rewritten one.
     if decision.changes or (context.policy["block"] and decision.verdict == "ok"):
