@@ -4,16 +4,20 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 # The SDK releases that hold Claude Code 2.1.257 and 2.1.97.
 OLDER_CLIENTS := .venv/older-clients/0.2.150 .venv/older-clients/0.1.58
 
-.PHONY: demo quick test lint bench constraints
+.PHONY: demo quick test test-live lint bench constraints
 
 demo: .venv/installed
 	@$(BIN)/model-guard demo
 
 quick: .venv/installed-dev
-	$(BIN)/pytest --confcutdir tests/quick tests/quick
+	$(BIN)/pytest --confcutdir tests/quick test test-lives/quick
 
 test: lint $(OLDER_CLIENTS)
 	$(BIN)/pytest --numprocesses auto
+
+# Not in CI: it downloads PyTorch and a small model.
+test-live: .venv/installed-dev .venv-live/installed
+	LIVE_SERVER=$${LIVE_SERVER:-.venv-live/bin/transformers} $(BIN)/pytest tests/live/test_local_server.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -42,3 +46,8 @@ constraints: .venv/installed-dev
 
 .venv/older-clients/%: | .venv/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --target $@ claude-agent-sdk==$*
+
+.venv-live/installed: tests/live/requirements.txt
+	$(PYTHON) -m venv .venv-live
+	.venv-live/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
+	@touch $@

@@ -10,7 +10,7 @@ import yaml
 
 from benchmarks.generate import Sessions, write_rows
 from benchmarks.measure import UNIQUE, Command, Result, median_seconds, peak_megabytes, ratio
-from resolver.config.layers import GROUPS, MATRIX
+from resolver.matrix import GROUPS, MATRIX
 from tests.support.sandbox import BIN, LLM, PROJECT_FILE, WORKFLOW, Sandbox
 
 _YARDSTICK = Command([sys.executable, "-c", "import json"])
