@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-    from claude_code.transcripts import Reply, Tokens
+    from claude_code.billing import Request, Tokens
     from resolver.policy import Policy
     from resolver.resolution import Resolution
     from resolver.verdicts import Call, Decision
@@ -39,9 +39,9 @@ def judgement(call: Call, resolution: Resolution, decision: Decision) -> dict[st
     }
 
 
-def served(replies: Iterable[Reply]) -> list[dict[str, Any]]:
+def served(replies: Iterable[Request]) -> list[dict[str, Any]]:
     """Each request stays apart, since a long prompt changes the rate of its own request alone."""
     requests: dict[tuple[str, str], list[Tokens]] = {}
-    for model, effort, tokens in replies:
-        requests.setdefault((model, effort), []).append(tokens)
+    for reply in replies:
+        requests.setdefault((reply.model, reply.effort), []).append(reply.tokens)
     return [{"model": model, "effort": effort, "requests": tokens} for (model, effort), tokens in requests.items()]

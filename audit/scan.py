@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass, field
 from functools import cache
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import orjson
 
@@ -15,10 +14,10 @@ from audit.assessment import assess
 from audit.records import UNKNOWN, Gaps, Run, Spawn, parse_time
 from audit.sessions import find_transcripts
 from claude_code.agents import Agents
-from claude_code.names import DEFAULT_AGENT, MAX_NAME_LENGTH, remapped_aliases
+from claude_code.billing import Request, fuller
+from claude_code.names import DEFAULT_AGENT, remapped_aliases
 from claude_code.settings import ClientSettings
-from claude_code.transcript_paths import agent_id_of
-from claude_code.transcripts import SHAPE_ERRORS, Conversation, Transcript, fuller, named_model, read_sidecar, text
+from claude_code.transcripts import SHAPE_ERRORS, AgentCall, Conversation, Origin, Transcript, read_transcript
 from resolver.policy import load_policy
 from resolver.resolution import Resolution, resolve
 from resolver.verdicts import judge
@@ -28,13 +27,11 @@ if TYPE_CHECKING:
 
     from audit.prices import PriceList
     from claude_code.project import Project
-    from claude_code.transcripts import Reply
 
     Progress = Callable[[int, int], None]  # bytes read, of so many
 
 _PARALLEL_ABOVE_BYTES = 32 * 1024 * 1024
 _MAX_WORKERS = 8
-_SIDECAR_KEYS = ("agentType", "toolUseId", "model", "modelNotNamed", "requestShape")
 
 
 class _Rules:
@@ -58,7 +55,7 @@ class _Rules:
 class _Agent:
     conversation: Conversation
     rules: _Rules
-    replies: list[Reply] = field(default_factory=list)
+    replies: list[Request] = field(default_factory=list)
 
 
 class ScanRecords:
@@ -67,10 +64,10 @@ class ScanRecords:
     def __init__(self, here: Project, prices: PriceList, progress: Progress, *, all_projects: bool) -> None:
         self.gaps = Gaps()
         self._prices = prices
-        self._calls: dict[str, tuple[dict[str, str], _Rules]] = {}
-        self._origins: dict[str, dict[str, Any]] = {}
+        self._calls: dict[str, tuple[AgentCall, _Rules]] = {}
+        self._origins: dict[str, Origin] = {}
         self._agents: dict[str, _Agent] = {}
-        self._replies: dict[str, tuple[tuple[bool, str, str], Reply]] = {}  # to its first owner and its fullest row
+        self._replies: dict[str, tuple[tuple[bool, str, str], Request]] = {}  # to its first owner and its fullest row
         rules_for = cache(lambda project: _Rules(project, self.gaps))
         files = list(find_transcripts(here, self.gaps, all_projects=all_projects))
         self.paths = [file.path for file in files]
@@ -91,28 +88,24 @@ class ScanRecords:
         for tool_use_id, call in transcript.calls.items():
             self._calls.setdefault(tool_use_id, (call, rules))
         for agent_id, origin in transcript.origins.items():
-            self._origins[agent_id] = self._origins.get(agent_id, {}) | {key: v for key, v in origin.items() if v}
+            known_fields = {name: value for name, value in origin._asdict().items() if value}
+            self._origins[agent_id] = self._origins.get(agent_id, origin)._replace(**known_fields)
         for owner, conversation in transcript.conversations.items():
             if owner:
                 self._agents.setdefault(owner, _Agent(conversation, rules))
             claim = (bool(owner), conversation.started, owner)  # the main conversation first, then the oldest agent
-            for reply_id, reply in conversation.replies.items():
+            for reply_id, reply in conversation.requests.items():
                 known = self._replies.get(reply_id)
                 self._replies[reply_id] = (min(known[0], claim), fuller(known[1], reply)) if known else (claim, reply)
-            conversation.replies = {}
+            conversation.requests.clear()
 
     def spawns(self) -> Iterator[list[Spawn]]:
         calls = dict(self._calls)
         for agent_id, agent in self._agents.items():
-            origin = self._origins.get(agent_id, {})
-            # A client that writes `requestShape` also names the call, unless a workflow or skill did the spawning.
-            if "requestShape" in origin and "toolUseId" not in origin:
-                call = {
-                    "timestamp": agent.conversation.started,
-                    "sessionId": agent.conversation.session_id,
-                    "subagent_type": text(origin, "agentType"),
-                    "model": named_model(origin),
-                }
+            origin = self._origins.get(agent_id, Origin())
+            if origin.has_no_call:
+                started, session_id = agent.conversation.started, agent.conversation.session_id
+                call = AgentCall(started, session_id, origin.agent or DEFAULT_AGENT, origin.named_model)
                 calls[agent_id] = (call, agent.rules)
         batch = []
         for spawn_id, (call, rules) in calls.items():
@@ -124,10 +117,10 @@ class ScanRecords:
 
     def runs(self) -> Iterator[Run]:
         for agent_id, agent in self._agents.items():
-            origin = self._origins.get(agent_id, {})
-            tool_use_id = text(origin, "toolUseId")
-            called = _agent_of(self._calls[tool_use_id][0]) if tool_use_id in self._calls else UNKNOWN
-            name = text(origin, "agentType")[:MAX_NAME_LENGTH] or called
+            origin = self._origins.get(agent_id, Origin())
+            tool_use_id = origin.tool_use_id
+            called = self._calls[tool_use_id][0].agent if tool_use_id in self._calls else UNKNOWN
+            name = origin.agent or called
             row = {
                 "timestamp": agent.conversation.started,
                 "session_id": agent.conversation.session_id,
@@ -145,18 +138,14 @@ class ScanRecords:
                 self.gaps.skipped_lines += 1
 
 
-def _agent_of(call: dict[str, str]) -> str:
-    return call["subagent_type"].strip()[:MAX_NAME_LENGTH] or DEFAULT_AGENT
-
-
-def _spawn(spawn_id: str, call: dict[str, str], rules: _Rules) -> Spawn:
+def _spawn(spawn_id: str, call: AgentCall, rules: _Rules) -> Spawn:
     return Spawn(
-        timestamp=parse_time(call["timestamp"]),
+        timestamp=parse_time(call.time),
         project=rules.project,
-        session_id=call["sessionId"],
+        session_id=call.session_id,
         spawn_id=spawn_id,
-        agent=_agent_of(call),
-        verdict=judge(call["model"], rules.expectation(_agent_of(call))["resolved_model"]),
+        agent=call.agent,
+        verdict=judge(call.model, rules.expectation(call.agent)["resolved_model"]),
     )
 
 
@@ -169,17 +158,11 @@ def _read_all(paths: list[str], total_bytes: int) -> Iterator[Transcript | OSErr
 
     with ProcessPoolExecutor(workers) as pool:
         transcripts = pool.map(_read, paths, chunksize=min(16, len(paths) // (8 * workers) + 1))
-        import_module("genai_prices")  # a quarter of a second, spent while the workers read
         yield from transcripts
 
 
 def _read(path: str) -> Transcript | OSError:
-    agent_id = agent_id_of(path)
     try:
-        transcript = Transcript(agent_id).read(path, orjson.loads)
+        return read_transcript(path, orjson.loads)
     except OSError as error:
         return error
-    if agent_id:
-        sidecar = read_sidecar(path)
-        transcript.origins[agent_id] = {key: sidecar.get(key) for key in _SIDECAR_KEYS}
-    return transcript

@@ -6,11 +6,11 @@ from decimal import Decimal
 from typing import Any
 
 from audit.records import Run
-from claude_code.transcripts import TOKEN_KINDS
 from resolver.verdicts import VERDICTS
 
 Figures = dict[str, Any]
 
+TOKEN_KINDS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_5m_tokens", "cache_write_1h_tokens")
 _RUN_SUMS = ("off_policy", "off_effort", "unguarded", "failed", "requests", *TOKEN_KINDS)
 
 

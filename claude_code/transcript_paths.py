@@ -9,6 +9,11 @@ def agent_id_of(path: str) -> str:
     return name[len("agent-") : -len(".jsonl")] if name.startswith("agent-") and name.endswith(".jsonl") else ""
 
 
+def sidecar_path(transcript: str) -> str:
+    """The metadata file beside an agent's transcript."""
+    return transcript.removesuffix(".jsonl") + ".meta.json"
+
+
 def agent_transcripts(session_transcript: str) -> dict[str, str]:
     """Agent ID to path. A workflow's agents are in folders further down."""
     paths = (os.path.join(folder, name) for folder, _, names in os.walk(_top(session_transcript)) for name in names)

@@ -4,8 +4,12 @@ from __future__ import annotations
 
 import json
 
-from claude_code.names import AGENT_TOOLS
+from claude_code.billing import Request, fuller, read_request
+from claude_code.names import AGENT_TOOLS, DEFAULT_AGENT, MAX_NAME_LENGTH
+from claude_code.transcript_paths import agent_id_of, sidecar_path
 from common.files import read_object, reading
+from common.lines import lines
+from common.named_tuple import NamedTuple
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,117 +17,100 @@ if TYPE_CHECKING:
     from typing import Any
 
     Row = dict[str, Any]
-    Tokens = tuple[int, int, int, int, int]  # in the order of TOKEN_KINDS
-    Reply = tuple[str, str, Tokens]  # model, effort, tokens
 
-TOKEN_KINDS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_5m_tokens", "cache_write_1h_tokens")
-SHAPE_ERRORS = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+SHAPE_ERRORS = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
+MAIN = ""  # in place of an agent's ID
 
 _BUFFER_BYTES = 1 << 18
+_NO_MODEL = "<synthetic>"
+_REPLY_OF_A_MOD = "msg_hook_"
+_TEAM_LEAD = "team-lead"
 
 
-class Conversation:
+class Conversation(NamedTuple):
     """What one agent, or the main conversation, was served."""
 
-    def __init__(self, first_row: Row) -> None:
-        self.started = text(first_row, "timestamp")
-        self.session_id = text(first_row, "sessionId")
-        self.replies: dict[str, Reply] = {}
-        self.failed = False
+    session_id: str
+    started: str
+    requests: dict[str, Request]  # by ID
+    failed: bool = False
+    is_teammate: bool = False  # in a pane of its own, where it is the main conversation of another process
 
 
-class Transcript:
-    """Conversations are keyed by agent ID, and the main one by ""."""
+class AgentCall(NamedTuple):
+    """A call of the Agent tool, as the model wrote it."""
 
-    def __init__(self, agent_id: str = "") -> None:
-        self.agent_id = agent_id
-        self.conversations: dict[str, Conversation] = {}
-        self.calls: dict[str, dict[str, str]] = {}  # by tool_use_id, as declared
-        self.origins: dict[str, Row] = {}  # by agent ID, in the shape of a sidecar
-        self.skipped_lines = 0
-        self._inherited_reply: str | None = None
-        self._chains: dict[str, str] = {}
-        self._prompts: dict[int, list[str]] = {}
-
-    def read(self, path: str, loads: Callable[[bytes], Any] = json.loads) -> Transcript:
-        """Most bytes are tool results, so a line is parsed only if it has a word that we look for."""
-        with reading(path, _BUFFER_BYTES) as file:
-            for line in file:
-                try:
-                    if self._may_matter(line):
-                        self._add(loads(line.removeprefix(b"\xef\xbb\xbf")))
-                except SHAPE_ERRORS:
-                    self.skipped_lines += bool(line.strip())
-        return self
-
-    def _may_matter(self, line: bytes) -> bool:
-        if not (line.startswith(b'{"') and line.endswith((b"}\n", b"}\r\n"))):
-            return True  # so that the parser judges it
-        if b'"assistant"' in line:
-            return True
-        if self.agent_id:
-            return not self.conversations or b'"fork-context-ref"' in line[:100]
-        return b'"agentId"' in line or b"true" in line[:100]  # the latter for `isSidechain`
-
-    def _add(self, row: Row) -> None:
-        kind = row["type"]
-        if kind == "fork-context-ref":
-            self._inherited_reply = ""
-        elif kind == "assistant":
-            self._add_reply(self._conversation(row), row, row["message"])
-        elif kind == "user":
-            self._conversation(row)
-            self._add_origin(row)
-        elif row.get("isSidechain") and "uuid" in row:
-            self._conversation(row)
-
-    def _conversation(self, row: Row) -> Conversation:
-        owner = self.agent_id or (row.get("isSidechain") and (text(row, "agentId") or self._chain(row))) or ""
-        if owner not in self.conversations:
-            self.conversations[owner] = Conversation(row)
-        return self.conversations[owner]
-
-    def _chain(self, row: Row) -> str:
-        """Claude Code 1.0 has no agent IDs: an agent is a chain of rows, which starts with its call's prompt."""
-        chain = self._chains[row["uuid"]] = self._chains.get(row.get("parentUuid") or "", str(row["uuid"]))
-        if chain == row["uuid"] and row["type"] == "user":
-            content = row["message"]["content"]
-            if calls := self._prompts.get(hash(content if isinstance(content, str) else content[0].get("text"))):
-                self.origins[chain] = {"toolUseId": calls.pop(0)}
-        return chain
-
-    def _add_reply(self, conversation: Conversation, row: Row, message: Row) -> None:
-        model, reply_id = message["model"], message.get("id") or row["uuid"]
-        if not (isinstance(model, str) and isinstance(reply_id, str)):
-            raise TypeError
-        if self._inherited_reply in ("", reply_id):  # a fork repeats the reply in which its parent spawned it
-            self._inherited_reply = reply_id
-            return
-        conversation.failed = model == "<synthetic>" and bool(row.get("isApiErrorMessage"))
-        if model != "<synthetic>" and (usage := message.get("usage")):
-            reply = (model, text(row, "effort"), _tokens(usage))
-            conversation.replies[reply_id] = fuller(conversation.replies.get(reply_id), reply)
-        for block in message.get("content") or ():
-            if isinstance(block, dict) and block.get("name") in AGENT_TOOLS and block["type"] == "tool_use":
-                self._add_call(row, block["id"], block["input"])
-
-    def _add_call(self, row: Row, tool_use_id: str, arguments: Row) -> None:
-        self.calls[tool_use_id] = {
-            **{key: text(row, key) for key in ("timestamp", "sessionId")},
-            **{key: text(arguments, key) for key in ("subagent_type", "model")},
-        }
-        self._prompts.setdefault(hash(text(arguments, "prompt")), []).append(tool_use_id)
-
-    def _add_origin(self, row: Row) -> None:
-        result = row.get("toolUseResult")
-        if isinstance(result, dict) and text(result, "agentId"):
-            origin = {"toolUseId": text(row["message"]["content"][0], "tool_use_id")}
-            self.origins.setdefault(result["agentId"], {**origin, "agentType": text(result, "agentType")})
+    time: str
+    session_id: str
+    agent: str
+    model: str
 
 
-def fuller(known: Reply | None, reply: Reply) -> Reply:
-    """A reply is written as several rows, and only the one with the most output tokens has its final usage."""
-    return known if known and known[2][1] > reply[2][1] else reply
+class Origin(NamedTuple):
+    """How an agent was started. What is not known is ""."""
+
+    agent: str = ""
+    tool_use_id: str = ""
+    named_model: str = ""
+    has_no_call: bool = False  # a workflow, a skill or the person started it
+
+
+class Transcript(NamedTuple):
+    """One file. Conversations and origins are keyed by agent ID, or MAIN, and calls by their tool_use_id."""
+
+    conversations: dict[str, Conversation]
+    origins: dict[str, Origin]
+    calls: dict[str, AgentCall]
+    skipped_lines: int = 0
+    can_continue: bool = True  # whether lines that are added later can be read without those before them
+
+
+def read_transcript(
+    path: str,
+    loads: Callable[[bytes], Any] = json.loads,
+    *,
+    earlier: Transcript | None = None,
+    start: int = 0,
+) -> Transcript:
+    """With `earlier`, which is what the first `start` bytes held, only the rest is read."""
+    reader = _Reader(agent_id_of(path), earlier or Transcript({}, {}, {}))
+    with reading(path, _BUFFER_BYTES) as file:
+        file.seek(start)
+        for line in lines(file):
+            try:
+                if reader.may_matter(line):
+                    reader.add(loads(line.removeprefix(b"\xef\xbb\xbf")))
+            except SHAPE_ERRORS:
+                reader.skipped_lines += bool(line.strip())
+    if reader.agent_id:
+        reader.origins[reader.agent_id] = read_origin(path)
+    return reader.transcript()
+
+
+def read_origin(transcript_path: str) -> Origin:
+    """What the metadata file beside an agent's transcript says. Older clients write none."""
+    sidecar = read_sidecar(transcript_path)
+    is_teammate = "teamName" in sidecar
+    agent = _name(sidecar, "spawnedAgentType") or _name(sidecar, "customAgentType") or _name(sidecar, "agentType")
+    if is_teammate and agent == sidecar.get("name") and "spawnedAgentType" not in sidecar:  # only its nickname
+        agent = _name(sidecar, "customAgentType") or DEFAULT_AGENT
+    return Origin(
+        agent=agent,
+        tool_use_id=text(sidecar, "toolUseId"),
+        named_model=named_model(sidecar),
+        # A client that writes `requestShape` also names the call, if there was one, except for a teammate.
+        has_no_call="requestShape" in sidecar and "toolUseId" not in sidecar and not is_teammate,
+    )
+
+
+def read_sidecar(transcript_path: str) -> Row:
+    """The agent's metadata file, or {}: older clients write none."""
+    return read_object(sidecar_path(transcript_path))
+
+
+def named_model(sidecar: Row) -> str:
+    """The model that a call, script or skill chose, or "" if none did."""
+    return "" if sidecar.get("modelNotNamed") else _name(sidecar, "model")
 
 
 def text(fields: Row, key: str) -> str:
@@ -131,24 +118,104 @@ def text(fields: Row, key: str) -> str:
     return value if isinstance(value, str) else ""
 
 
-def read_sidecar(transcript_path: str) -> Row:
-    """Older clients write none."""
-    return read_object(transcript_path.removesuffix(".jsonl") + ".meta.json")
+def _name(fields: Row, key: str) -> str:
+    return text(fields, key).strip()[:MAX_NAME_LENGTH]
 
 
-def named_model(sidecar: Row) -> str:
-    """The model that a call, script or skill chose, or "" if none did."""
-    return "" if sidecar.get("modelNotNamed") else text(sidecar, "model")
+class _Reader:
+    def __init__(self, agent_id: str, earlier: Transcript) -> None:
+        self.agent_id = agent_id
+        self.conversations = earlier.conversations
+        self.origins = earlier.origins
+        self.calls = earlier.calls
+        self.skipped_lines = earlier.skipped_lines
+        self._repeats_its_parent = False
+        self._chains: dict[str, str] = {}  # a row's UUID to that of its agent's first row
+        self._calls_by_prompt: dict[int, list[str]] = {}
 
+    def transcript(self) -> Transcript:
+        can_continue = not (self._chains or self._repeats_its_parent)
+        return Transcript(self.conversations, self.origins, self.calls, self.skipped_lines, can_continue)
 
-def _tokens(usage: Row) -> Tokens:
-    writes = usage.get("cache_creation") or {}
-    hour = writes.get("ephemeral_1h_input_tokens") or 0
-    five_minutes = (usage.get("cache_creation_input_tokens") or 0) - hour
-    return (
-        int(usage.get("input_tokens") or 0),
-        int(usage.get("output_tokens") or 0),
-        int(usage.get("cache_read_input_tokens") or 0),
-        int(max(five_minutes, writes.get("ephemeral_5m_input_tokens") or 0)),
-        int(hour),
-    )
+    def may_matter(self, line: bytes) -> bool:
+        """Most bytes are tool results, so a line is parsed only if it has a word that we look for."""
+        if not (line.startswith(b'{"') and line.endswith((b"}\n", b"}\r\n"))):
+            return True  # so that the parser judges it
+        if b'"assistant"' in line or not self.conversations:
+            return True
+        head = line[:100]
+        if self.agent_id:
+            return self._repeats_its_parent or b'"fork-context-ref"' in head
+        may_be_a_sidechain = b"true" in head
+        return may_be_a_sidechain or b'"agent-setting"' in head or b'"agentId"' in line
+
+    def add(self, row: Row) -> None:
+        kind = row["type"]
+        if kind == "assistant":
+            self._add_reply(row, row["message"])
+        elif kind == "user":
+            self._repeats_its_parent = False
+            self._owner(row)
+            self._add_origin(row)
+        elif kind == "fork-context-ref":  # up to its own task, a fork may repeat the reply that spawned it
+            self._repeats_its_parent = True
+        elif kind == "agent-setting":
+            self.origins[MAIN] = Origin(_name(row, "agentSetting"))
+        elif row.get("isSidechain") and "uuid" in row:
+            self._owner(row)
+
+    def _owner(self, row: Row) -> str:
+        """The key of the row's conversation, which it starts if it is the first."""
+        owner = self.agent_id
+        if not owner and row.get("isSidechain"):
+            owner = text(row, "agentId") or self._chain(row)
+        if owner not in self.conversations:
+            is_teammate = owner == MAIN and "teamName" in row and row.get("agentName", _TEAM_LEAD) != _TEAM_LEAD
+            started = text(row, "timestamp")
+            self.conversations[owner] = Conversation(text(row, "sessionId"), started, {}, is_teammate=is_teammate)
+        return owner
+
+    def _chain(self, row: Row) -> str:
+        """Claude Code 1.0 has no agent IDs: an agent is a chain of rows, which starts with its call's prompt."""
+        uuid = str(row["uuid"])
+        chain = self._chains[uuid] = self._chains.get(text(row, "parentUuid"), uuid)
+        if chain == uuid and row["type"] == "user":
+            content = row["message"]["content"]
+            prompt = content if isinstance(content, str) else content[0].get("text")
+            if calls := self._calls_by_prompt.get(hash(prompt)):
+                self.origins[chain] = Origin(tool_use_id=calls.pop(0))
+        return chain
+
+    def _add_reply(self, row: Row, message: Row) -> None:
+        model = message["model"]
+        reply_id = message.get("id") or row["uuid"]
+        if not (isinstance(model, str) and isinstance(reply_id, str)):
+            raise TypeError
+        owner = self._owner(row)
+        if self._repeats_its_parent or reply_id.startswith(_REPLY_OF_A_MOD):
+            return
+        conversation = self.conversations[owner]
+        failed = model == _NO_MODEL and bool(row.get("isApiErrorMessage"))
+        if failed != conversation.failed:
+            self.conversations[owner] = conversation._replace(failed=failed)
+        if model != _NO_MODEL and (usage := message.get("usage")):
+            is_final = message.get("stop_reason", "") is not None
+            time, effort = text(row, "timestamp"), text(row, "effort")
+            request = read_request(model, usage, time, request_id=reply_id, effort=effort, is_final=is_final)
+            known = conversation.requests.get(reply_id)
+            conversation.requests[reply_id] = fuller(known, request) if known else request
+        for block in message.get("content") or ():
+            if isinstance(block, dict) and block.get("name") in AGENT_TOOLS and block["type"] == "tool_use":
+                self._add_call(row, str(block["id"]), block["input"])
+
+    def _add_call(self, row: Row, tool_use_id: str, arguments: Row) -> None:
+        agent = _name(arguments, "subagent_type") or DEFAULT_AGENT
+        call = AgentCall(text(row, "timestamp"), text(row, "sessionId"), agent, _name(arguments, "model"))
+        self.calls[tool_use_id] = call
+        self._calls_by_prompt.setdefault(hash(text(arguments, "prompt")), []).append(tool_use_id)
+
+    def _add_origin(self, row: Row) -> None:
+        result = row.get("toolUseResult")
+        if isinstance(result, dict) and (agent_id := text(result, "agentId")):
+            tool_use_id = text(row["message"]["content"][0], "tool_use_id")
+            self.origins.setdefault(agent_id, Origin(_name(result, "agentType"), tool_use_id))

@@ -9,7 +9,7 @@ from audit import guard_logs, rows
 from claude_code.events import reply
 from claude_code.names import MAX_NAME_LENGTH, family, remapped_aliases, serves
 from claude_code.transcript_paths import agent_transcript, agent_transcripts
-from claude_code.transcripts import Conversation, Transcript, read_sidecar, text
+from claude_code.transcripts import Conversation, read_sidecar, read_transcript, text
 from hooks.guard.refusals import rewrite_accepted
 from hooks.guard.spawns import agent_topic, spawn_note
 
@@ -68,9 +68,11 @@ def _warn_if_overruled(context: Context, spawn: dict[str, Any], served_model: st
 def _record_run(context: Context, agent_id: str, path: str, agent_type: str = "") -> None:
     is_readable = os.path.isfile(path)  # transcripts can be switched off
     size = os.path.getsize(path) if is_readable else 0
-    conversation = Transcript(agent_id).read(path).conversations.get(agent_id) if is_readable else None
+    conversation = read_transcript(path).conversations.get(agent_id) if is_readable else None
     recorded = context.notes.read(_run_note(agent_id))
-    row = _run_row(context, agent_id, path, agent_type or recorded.get("agent", ""), conversation or Conversation({}))
+    row = _run_row(
+        context, agent_id, path, agent_type or recorded.get("agent", ""), conversation or Conversation("", "", {})
+    )
     if not agent_id or not (row["agent"] or row["served"]):  # one of the client's internal helpers
         return
     digest = crc32(ascii((row["tool_use_id"], row["failed"], row["served"])).encode())
@@ -94,5 +96,5 @@ def _run_row(context: Context, agent_id: str, path: str, agent_type: str, conver
         **{key: spawn.get(key, value) for key, value in today.items()},
         "aliases": remapped_aliases(os.environ),
         "failed": conversation.failed,
-        "served": rows.served(conversation.replies.values()),
+        "served": rows.served(conversation.requests.values()),
     }

@@ -1,15 +1,14 @@
 """The user's own prices: `{model: {input, output}}` in USD per million tokens."""
 
 import json
-from decimal import Decimal
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
-from common.errors import UserError
+from common.errors import UserError, nearest
 from common.files import read_bytes
 
-_Rate = Annotated[Decimal, Field(ge=0, le=1_000_000)]
+_Rate = Annotated[float, Field(ge=0, le=1_000_000)]
 _EXAMPLE = '{"gpt-5.5": {"input": 5, "output": 30}}'
 
 
@@ -22,11 +21,19 @@ class _Price(BaseModel):
     cache_write: _Rate | None = None
     cache_write_1h: _Rate | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_notes(cls, entry: Any) -> Any:
+        """A key that is nothing like a rate's name is the user's own note. A near miss stays, to be refused."""
+        if not isinstance(entry, dict):
+            return entry
+        return {key: value for key, value in entry.items() if nearest(key, cls.model_fields)}
 
-def read_price_file(path: str) -> dict[str, dict[str, Decimal | None]]:
+
+def read_price_file(path: str) -> dict[str, dict[str, float]]:
     try:
         content = read_bytes(path)
-        data = json.loads(content if content.strip() else b"{}", parse_float=Decimal, object_hook=_tidy_keys)
+        data = json.loads(content if content.strip() else b"{}", object_hook=_tidy_keys)
         prices = TypeAdapter(dict[str, _Price]).validate_python(data)
     except json.JSONDecodeError as error:
         raise UserError(f"{path}:{error.lineno}: is not valid JSON ({error.msg}). Write it as {_EXAMPLE}") from error
@@ -36,7 +43,7 @@ def read_price_file(path: str) -> dict[str, dict[str, Decimal | None]]:
         raise UserError(f"{path}: {where}: {fault['msg']}. Write it as {_EXAMPLE}") from error
     except (ValueError, RecursionError) as error:
         raise UserError(f"{path}: is not JSON in UTF-8. Save it as UTF-8.") from error
-    return {model: price.model_dump() for model, price in prices.items()}
+    return {model: price.model_dump(exclude_none=True) for model, price in prices.items()}
 
 
 def _tidy_keys(mapping: dict[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,160 @@
+"""What usage costs, on the model that served it or on another. Light enough for hooks."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from bisect import bisect_left
+from operator import mul
+
+from audit.usage import Request, Subtotal, Terms, subtotals
+from claude_code.names import bare_model
+from common.cache import cached
+from common.files import read_bytes
+from common.named_tuple import NamedTuple
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping, Sequence
+    from typing import Any
+
+    from common.cache import Sources
+
+    Entry = Mapping[str, Any]  # a model's prices, as prices.json has them
+
+Picodollars = int  # whole numbers, so that a sum is exact in any order
+
+PER_USD = 10**12
+
+_TABLE = json.loads(read_bytes(os.path.join(os.path.dirname(__file__), "prices.json")))
+_PER_MILLION_TOKENS = PER_USD // 10**6
+_WEB_SEARCH: Picodollars = round(_TABLE["web_search"] * PER_USD)
+
+
+def usd(amount: Picodollars) -> float:
+    return amount / PER_USD
+
+
+def alias_model(alias: str, day: str = "9999") -> str:
+    """The model that an alias meant on a day, by default the newest. Any other name stands for itself."""
+    releases: dict[str, str] = _TABLE["aliases"].get(bare_model(alias), {})
+    released = [date for date in releases if date <= day]
+    return releases[max(released, default=min(releases))] if releases else alias
+
+
+class Rates(NamedTuple):
+    """The price of each kind of token. A prompt above a threshold moves its whole request to the next tier."""
+
+    tiers: tuple[tuple[Picodollars, ...], ...]
+    thresholds: tuple[int, ...]
+
+    @classmethod
+    def of(cls, entry: Entry, day: str = "", factor: float = 1) -> Rates:
+        """From USD per million tokens, of which only `input` and `output` are required."""
+        long_prompts = [tier for tier in entry.get("long_prompts", ()) if day < tier.get("until", "9999")]
+        tiers = tuple(_tier(prices, factor) for prices in (entry, *long_prompts))
+        return cls(tiers, tuple(tier["above"] for tier in long_prompts))
+
+    def cost(self, tokens: Sequence[int], prompt: int | None = None) -> Picodollars:
+        """Of one request, or of several whose prompts were all about as long as `prompt`."""
+        if prompt is None:
+            prompt = sum(tokens) - tokens[1]
+        return sum(map(mul, self.tiers[bisect_left(self.thresholds, prompt)], tokens))
+
+
+class PriceList:
+    def __init__(self, users: Mapping[str, Entry] | None = None) -> None:
+        self.users = {bare_model(model): entry for model, entry in (users or {}).items()}
+        self._entries: dict[tuple[str, str, str], Entry | None] = {}
+        self._billed: dict[tuple[Terms, str, str], Rates | None] = {}
+
+    def rates(self, model: str, day: str, service_tier: str = "") -> Rates | None:
+        """None for a model that has no price. `day` is YYYY-MM-DD, in UTC."""
+        entry = self._entry(model, day, service_tier)
+        return Rates.of(entry, day) if entry else None
+
+    def price(self, subtotal: Subtotal, as_model: str = "") -> Picodollars | None:
+        """On the model that served it, or on the model or alias `as_model`. None if that has no price."""
+        key = (subtotal.terms, subtotal.time[:10], as_model)
+        if key not in self._billed:
+            self._billed[key] = self._billed_rates(*key)
+        rates = self._billed[key]
+        if rates is None:
+            return None
+        return rates.cost(subtotal.tokens, subtotal.longest_prompt) + subtotal.web_searches * _WEB_SEARCH
+
+    def total(self, usage: Iterable[Subtotal], as_model: str = "") -> Picodollars | None:
+        """Of all that has a price, or None if nothing has."""
+        prices = [price for subtotal in usage if (price := self.price(subtotal, as_model)) is not None]
+        return sum(prices) if prices else None
+
+    def cost(self, *requests: Request) -> Picodollars | None:
+        return self.total(subtotals(requests))
+
+    def _billed_rates(self, terms: Terms, day: str, as_model: str) -> Rates | None:
+        model = as_model if as_model and not terms.is_advisor else terms.model  # an advisor stays who it is
+        entry = self._entry(alias_model(model, day), day, "")
+        if entry is None:
+            return None
+        factor = _TABLE["us_only"] if terms.us_only else 1
+        if terms.fast:
+            factor *= entry.get("fast", 1)
+        if _is_regional(terms.model):
+            factor *= entry.get("regional", 1)
+        return Rates.of(entry, day, factor)
+
+    def _entry(self, model: str, day: str, service_tier: str) -> Entry | None:
+        key = (model, day, service_tier)
+        if key not in self._entries:
+            self._entries[key] = self._own_entry(model) or _published_entry(_plain_id(model), day, service_tier)
+        return self._entries[key]
+
+    def _own_entry(self, model: str) -> Entry | None:
+        """The user's, or ours. The user's rates are taken to include their region, but not fast mode."""
+        plain = _plain_id(model)
+        undated = re.sub(r"-\d{4}-?\d\d-?\d\d$", "", plain)
+        ours: Entry | None = _TABLE["models"].get(undated)
+        for name in (bare_model(model), plain, undated):
+            if name in self.users:
+                return {"fast": (ours or {}).get("fast", 1), **self.users[name]}
+        return ours
+
+
+def load_prices(user_file: str) -> PriceList:
+    """With the user's own prices, if the file exists. A faulty one is a UserError, and an unreadable one an OSError."""
+    if not os.path.exists(user_file):
+        return PriceList()
+    return PriceList(cached("prices", [user_file], _read_user_file, code=("audit/pricing/user_file.py",)))
+
+
+def _read_user_file(sources: Sources) -> Mapping[str, Entry]:
+    from audit.pricing.user_file import read_price_file
+
+    return {model: entry for path in sources for model, entry in read_price_file(path).items()}
+
+
+def _published_entry(model: str, day: str, service_tier: str) -> Entry | None:
+    from audit.pricing.published import published_entry
+
+    return published_entry(model, day, service_tier)
+
+
+def _plain_id(model: str) -> str:
+    """`global.anthropic.claude-sonnet-4-5-20250929-v1:0` and `claude-sonnet-4-5@20250929` name one model."""
+    name = bare_model(model).removeprefix("models/")
+    claude = re.search(r"claude-.*?(?=-v\d+(:\d+)?$|$)", name)
+    return claude[0].replace("@", "-") if claude else name
+
+
+def _is_regional(model: str) -> bool:
+    """Bedrock charges more for `us.anthropic.…` and its kin than for `global.anthropic.…`."""
+    return ".anthropic." in model and "global.anthropic." not in model
+
+
+def _tier(prices: Entry, factor: float) -> tuple[Picodollars, ...]:
+    """In the order of Tokens. Cached tokens with no price of their own cost what other input does."""
+    cache_read = prices.get("cache_read", prices["input"])
+    cache_write = prices.get("cache_write", prices["input"])
+    rates = (prices["input"], prices["output"], cache_read, cache_write, prices.get("cache_write_1h", cache_write))
+    return tuple(round(float(rate) * factor * _PER_MILLION_TOKENS) for rate in rates)

@@ -1,0 +1,94 @@
+"""What Claude Code bills a request for, read from the API's `usage` object. Light enough for hooks."""
+
+from __future__ import annotations
+
+from common.named_tuple import NamedTuple
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+MAX_COUNT = 10**12
+
+
+class Tokens(NamedTuple):
+    input: int = 0  # without what the cache served or stored
+    output: int = 0
+    cache_read: int = 0
+    cache_write_5m: int = 0
+    cache_write_1h: int = 0
+
+
+class Consultation(NamedTuple):
+    """A turn of the advisor tool: another model that is billed within a request."""
+
+    model: str
+    tokens: Tokens
+
+
+class Request(NamedTuple):
+    """One reply from a model."""
+
+    id: str
+    time: str  # ISO 8601, in UTC
+    model: str
+    effort: str
+    tokens: Tokens
+    is_final: bool = True  # False if the client saved it before the last of its output was counted
+    fast: bool = False
+    us_only: bool = False  # data residency
+    web_searches: int = 0
+    consultations: tuple[Consultation, ...] = ()
+
+
+def read_request(
+    model: str, usage: dict[str, Any], time: str, *, request_id: str = "", effort: str = "", is_final: bool = True
+) -> Request:
+    """A count that is not a number from 0 to MAX_COUNT raises one of `transcripts.SHAPE_ERRORS`."""
+    server_tools = usage.get("server_tool_use")
+    iterations = usage.get("iterations")
+    return Request(
+        request_id,
+        time,
+        model,
+        effort,
+        _tokens(usage),
+        is_final,
+        usage.get("speed") == "fast",
+        usage.get("inference_geo") == "us",
+        _count(server_tools.get("web_search_requests")) if server_tools else 0,
+        _consultations(iterations) if iterations else (),
+    )
+
+
+def fuller(known: Request, request: Request) -> Request:
+    """A reply is written as several rows, and only the one with the most output tokens has its final usage."""
+    is_known_fuller = (known.tokens.output, known.is_final) > (request.tokens.output, request.is_final)
+    return known if is_known_fuller else request
+
+
+def _consultations(iterations: list[dict[str, Any]]) -> tuple[Consultation, ...]:
+    """The client bills no other kind of iteration: the usage's own counts already sum the model's turns."""
+    turns = (turn for turn in iterations if turn.get("type") == "advisor_message")
+    return tuple(Consultation(str(turn["model"]), _tokens(turn)) for turn in turns)
+
+
+def _tokens(usage: dict[str, Any]) -> Tokens:
+    writes = usage.get("cache_creation") or {}
+    hour = _count(writes.get("ephemeral_1h_input_tokens"))
+    five_minutes = _count(writes.get("ephemeral_5m_input_tokens"))
+    return Tokens(
+        _count(usage.get("input_tokens")),
+        _count(usage.get("output_tokens")),
+        _count(usage.get("cache_read_input_tokens")),
+        max(five_minutes, _count(usage.get("cache_creation_input_tokens")) - hour),  # older clients have no split
+        hour,
+    )
+
+
+def _count(value: Any) -> int:
+    if not value:
+        return 0
+    if not 0 <= (count := int(value)) <= MAX_COUNT:
+        raise ValueError("not a count")
+    return count
