@@ -1,0 +1,1 @@
+"""Which policy to set, judging by how each agent really ran."""
