@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING
 from audit.prices import load_prices
 from common.errors import UserError
 from delegate import messages
-from delegate.config import load_config
+from delegate.config import read_config
 from delegate.costs import Costs
+from delegate.environment import refuse_project_variables
 from delegate.errors import NotSent
 from delegate.keys import Keys
 from delegate.language import Speaker
 from delegate.ledger import Ledger
-from delegate.vault import Vault
+from delegate.session import current_session
+from delegate.vault import DEFAULT_VAULT, Vault
 
 if TYPE_CHECKING:
     from claude_code.project import Project
@@ -23,12 +25,25 @@ if TYPE_CHECKING:
 
 class Account:
     def __init__(self, project: Project) -> None:
-        self.config = load_config(project)
+        self.config = read_config(project)
         self.say = Speaker(self.config["language"])
+        refuse_project_variables(project, self.say)
         if self.config["faults"]:
             raise NotSent(self.say(messages.BAD_CONFIG, fault="\n".join(self.config["faults"])))
         self.vault = Vault.of(self.config)
         self.ledger = Ledger(self.vault, Decimal(self.config["monthly_limit_krw"]), self.say)
+
+    def check_can_send(self) -> None:
+        """Beyond what reading the ledger takes: delegation is on, and a call would count against the right budget."""
+        if faults := self.config["project_faults"]:
+            raise NotSent(self.say(messages.BAD_CONFIG, fault="\n".join(faults)))
+        if not self.config["enabled"]:
+            raise NotSent(self.say(messages.DISABLED))
+        configured = Vault.at(self.config["vault"])
+        if self.vault == configured != Vault.at(DEFAULT_VAULT) and not configured.root.is_dir():
+            raise NotSent(self.say(messages.NO_VAULT, path=configured.root))
+        if current_session() and (owner := self.vault.key_owner(configured)):
+            raise NotSent(self.say(messages.BORROWED_KEYS, vault=self.vault.root, owner=owner.root))
 
     @cached_property
     def keys(self) -> Keys:

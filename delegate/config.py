@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from common.cache import cached
-from resolver.config.locations import config_files
+from common.cache import cached, read_sources
+from resolver.config.locations import LAYER_CODE, config_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,8 +55,17 @@ if TYPE_CHECKING:
         warnings: list[str]
 
 
+_CODE = (*LAYER_CODE, "delegate/schema.py", "delegate/routing/routes.yaml")
+
+
 def load_config(project: Project) -> Config:
-    config: Config = cached("delegate", config_files(project), _build)
+    config: Config = cached("delegate", config_files(project), _build, code=_CODE)
+    return config
+
+
+def read_config(project: Project) -> Config:
+    """Straight from the files. Money is never spent on the word of a cache, whose folder a variable can move."""
+    config: Config = _build(read_sources(config_files(project)))  # type: ignore[assignment]
     return config
 
 

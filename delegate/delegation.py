@@ -9,6 +9,7 @@ from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from delegate import messages
+from delegate.environment import with_sandbox_advice
 from delegate.errors import NeedsConsent, NotSent
 from delegate.keys import credential_in
 from delegate.packet import MAX_BYTES, Mission
@@ -18,6 +19,7 @@ from delegate.schema import VENDORS, guess_vendor
 if TYPE_CHECKING:
     from delegate.account import Account
     from delegate.config import Routes
+    from delegate.session import Consent
 
 CONSENTS = ("parallel", "budget", "secrets")
 
@@ -31,7 +33,8 @@ class Delegation:
     models: dict[str, str]  # by vendor
     max_output_tokens: int
     timeout_seconds: float
-    consents: Collection[str]
+    consents: Collection[Consent]
+    was_not_asked: bool  # a `--confirm` was passed, but the person never heard of it
     command_for: Callable[[str], str]  # the command that sends the same mission to a given vendor
 
     def packet(self, model: str) -> str:
@@ -64,6 +67,8 @@ class Delegation:
             missing.append(say(messages.CONFIRM_PARALLEL, krw=krw))
         if "budget" not in self.consents:
             missing += filter(None, [self.account.ledger.objection_to(krw)])
+        if missing and self.was_not_asked:
+            missing.append(with_sandbox_advice(say(messages.NOT_ASKED), say))
         if missing:
             raise NeedsConsent("\n".join(missing))
 

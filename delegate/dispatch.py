@@ -9,7 +9,6 @@ from functools import partial
 
 from delegate import messages
 from delegate.account import Account
-from delegate.announcements import announce
 from delegate.answers import Result
 from delegate.attempt import Attempt
 from delegate.budget import Spending, this_month
@@ -18,6 +17,7 @@ from delegate.delegation import Delegation
 from delegate.errors import NotSent
 from delegate.providers.transport import in_background
 from delegate.report import summary_lines
+from delegate.session import announce
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,15 @@ def dispatch(delegation: Delegation, on_wait: Callable[[float], None]) -> Delive
 
     def tell_the_hook(call: Call) -> None:
         lines = [*summary_lines(call.result, spending_so_far(account), account), *call.alerts]
-        announce(call.result.id, lines, is_answered=call.result.status == "ok", language=account.say.language)
+        announce(
+            {
+                "id": call.result.id,
+                "lines": lines,
+                "is_answered": call.result.status == "ok",
+                "language": account.say.language,
+                "whole_text": "",
+            }
+        )
 
     def run(call: Call, reserved: Attempt) -> None:
         if skipped := account.ledger.skipped_lines:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from decimal import Decimal
+from io import BytesIO
 from itertools import chain
 from operator import attrgetter
 from threading import RLock
@@ -18,6 +19,7 @@ from common.row_batches import BLANK, json_batches, json_batches_in
 from delegate import messages
 from delegate.attempt import Attempt, Charge
 from delegate.budget import Spending, alerts_due, month_bounds, this_month
+from delegate.environment import with_sandbox_advice
 from delegate.errors import NeedsConsent, NotSent
 from delegate.language import Speaker, amount
 from delegate.vault import Vault, prepare_folder
@@ -112,24 +114,34 @@ class Ledger:
                 self._read_new_rows()
                 yield
         except OSError as error:  # filelock's Timeout is one
-            raise NotSent(self._say(messages.NO_LEDGER, path=self.path, reason=error.strerror or error)) from None
+            refusal = self._say(messages.NO_LEDGER, path=self.path, reason=error.strerror or error)
+            raise NotSent(with_sandbox_advice(refusal, self._say)) from None
 
     def _read_new_rows(self) -> None:
-        garbled, self.skipped_lines = 0, self._skipped_before_offset
-        with suppress(FileNotFoundError), reading(self.path) as file:
-            file.seek(self._offset)
-            for row in chain.from_iterable(json_batches_in(file, _DECODER.decode)):
-                if type(row) is Charge and row.cost_krw.is_finite():
-                    self._charges[row.id] = row
-                elif row is not BLANK and not self._take_alert(row):
-                    self.skipped_lines += 1
-                    garbled += row is None
-            if garbled > max(len(self._charges), 2):  # a crash tears a line; a new encoding garbles them all
-                raise NotSent(self._say(messages.GARBLED_LEDGER, path=self.path))
-            if end := file.tell():  # a last line with no end may be a row that another process is still writing
-                file.seek(end - 1)
-                if file.read(1) == b"\n":
-                    self._offset, self._skipped_before_offset = end, self.skipped_lines
+        """A last line with no end may be a row that another process is still writing, so it is read again later."""
+        try:
+            with reading(self.path) as file:
+                file.seek(self._offset)
+                new = file.read()
+        except FileNotFoundError:
+            return
+        whole_lines, line_end, unfinished = new.rpartition(b"\n")
+        self._skipped_before_offset += self._take_rows(whole_lines)
+        self._offset += len(whole_lines) + len(line_end)
+        self.skipped_lines = self._skipped_before_offset + self._take_rows(unfinished)
+
+    def _take_rows(self, lines: bytes) -> int:
+        """Returns how many lines it could not use."""
+        skipped = garbled = 0
+        for row in chain.from_iterable(json_batches_in(BytesIO(lines), _DECODER.decode)):
+            if type(row) is Charge and row.cost_krw.is_finite():
+                self._charges[row.id] = row
+            elif row is not BLANK and not self._take_alert(row):
+                skipped += 1
+                garbled += row is None
+        if garbled > max(len(self._charges), 2):  # a crash tears a line; a new encoding garbles them all
+            raise NotSent(self._say(messages.GARBLED_LEDGER, path=self.path))
+        return skipped
 
     def _take_alert(self, row: Any) -> bool:
         with suppress(LookupError, TypeError, ArithmeticError):

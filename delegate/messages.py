@@ -246,11 +246,55 @@ CONFIRM_BUDGET = Message(
     ko="이번 달 사용액 {spent}원에 이 호출(최대 {krw}원)을 더하면 한도 {limit}원을 넘습니다. 그래도 보내려면 --confirm budget 옵션을 붙여 주세요.",
     en="With {spent} won used this month, this call (at most {krw} won) could pass the limit of {limit} won. To go ahead, add --confirm budget.",
 )
+NOT_ASKED = Message(
+    ko="사용자의 동의가 필요한데 Claude Code가 묻지 않아서 실행하지 않았습니다. 스크립트나 변수를 거치지 말고 명령을 그대로 써서 다시 실행해 주세요. 그래도 묻지 않으면 `model-guard init`으로 훅을 연결하거나 터미널에서 직접 실행해 주세요.",
+    en="Nothing was done: this needs the person's consent, and Claude Code did not ask them. Run it again, written out, with no script or variable in between. If no question comes, wire the hook with `model-guard init`, or run this in your own terminal.",
+)
+PROJECT_VARIABLES = Message(
+    ko="프로젝트 설정({path})이 환경 변수({names})를 바꾸고 있어 중단했습니다. 장부와 한도를 피하거나 키를 빼돌릴 수 있는 설정입니다. 그 파일의 env에서 지우고, 필요한 값이면 셸이나 ~/.claude/settings.json으로 옮겨 주세요.",
+    en="Refused: the project's {path} sets {names}, which could take a call off your ledger and limit, or send your key elsewhere. Remove it from `env` there. If you need it, set it in your shell or in ~/.claude/settings.json.",
+)
+UNREADABLE_SETTINGS = Message(
+    ko="{path} 파일을 읽을 수 없어 어떤 환경 변수를 바꾸는지 확인하지 못했습니다. UTF-8 JSON으로 고쳐 주세요.",
+    en="{path} cannot be read, so the variables that it sets are unknown. Make it valid JSON in UTF-8.",
+)
+BORROWED_KEYS = Message(
+    ko="{vault} 볼트의 키 파일이 다른 볼트({owner})의 것이어서 중단했습니다. 그대로 보내면 그 볼트의 장부에 남지 않습니다. 그 볼트를 쓰거나, 이 볼트에 키를 따로 넣어 주세요.",
+    en="Refused: the key file of {vault} belongs to the vault {owner}, whose ledger would miss this call. Use that vault, or give this one a key file of its own.",
+)
+NO_VAULT = Message(
+    ko="설정에 적힌 볼트 폴더({path})가 없습니다. delegate.vault 값에 오타가 없는지 확인하고, 새 볼트라면 `delegate init`을 실행해 주세요.",
+    en="The vault {path} does not exist. Check delegate.vault for a slip, or run `delegate init` to start a new one.",
+)
+SANDBOXED = Message(
+    ko='Claude Code의 샌드박스가 막고 있습니다. ~/.claude/settings.json의 sandbox.excludedCommands에 "delegate *"를 추가해 주세요.',
+    en='Claude Code\'s sandbox is in the way. Add "delegate *" to sandbox.excludedCommands in ~/.claude/settings.json.',
+)
 
 # The hook's question
-CONSENT = Message(
-    ko="외주 호출에 동의가 필요합니다 ({options}). {spending}",
-    en="This delegation needs your consent ({options}). {spending}",
+ASK_PARALLEL = Message(
+    ko="GPT와 Gemini 두 곳에 동시에 보냅니다. 비용이 두 배쯤 듭니다.",
+    en="This goes to both GPT and Gemini, which costs about double.",
+)
+ASK_BUDGET = Message(
+    ko="이 호출은 이번 달 한도를 넘더라도 보냅니다.",
+    en="This call may go past this month's limit.",
+)
+ASK_SECRETS = Message(
+    ko="비밀번호나 키로 보이는 값이 이 컴퓨터 밖으로 나갑니다.",
+    en="Something that looks like a credential would leave this machine.",
+)
+ASK_INIT = Message(
+    ko="Claude가 `delegate init`을 실행하려고 합니다. 월 한도, 볼트 위치, 미션 저장 여부가 바뀔 수 있습니다.",
+    en="Claude wants to run `delegate init`, which can change your monthly limit, your vault and whether missions are kept.",
+)
+ASK_SETTLE = Message(
+    ko="Claude가 `delegate settle`로 장부에 적힌 비용을 고치려고 합니다. 금액이 실제 청구액과 같은지 확인해 주세요.",
+    en="Claude wants to change a cost on your ledger with `delegate settle`. Check the figure against the vendor's bill.",
+)
+ASK_VARIABLES = Message(
+    ko="이 명령은 환경 변수({names})를 바꿉니다. 호출이 장부와 한도를 벗어나거나 키가 다른 곳으로 갈 수 있습니다.",
+    en="This command changes the environment ({names}), which could take the call off your ledger and limit, or send your key elsewhere.",
 )
 
 # The other commands

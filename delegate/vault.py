@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from delegate.config import Config
 
+DEFAULT_VAULT = "~/.delegate"
 SECRETS = "_secrets"
 
 
@@ -18,8 +19,12 @@ class Vault:
     root: Path
 
     @classmethod
+    def at(cls, folder: str) -> Vault:
+        return cls(Path(os.path.expanduser(folder)).absolute())
+
+    @classmethod
     def of(cls, config: Config) -> Vault:
-        return cls(Path(os.environ.get("DELEGATE_VAULT") or config["vault"]).expanduser().absolute())
+        return cls.at(os.environ.get("DELEGATE_VAULT") or config["vault"])
 
     @classmethod
     def nearest(cls, start: Path) -> Vault | None:
@@ -41,13 +46,24 @@ class Vault:
     def prices(self) -> Path:
         return self.ledger.with_name("llm_pricing.json")
 
+    @property
+    def results(self) -> Path:
+        return self.root / "_results"
+
     def owns(self, path: str) -> bool:
         folders = (self.keys.parent, self.ledger.parent, self.results)
         return any(Path(path).resolve().is_relative_to(folder.resolve()) for folder in folders)
 
-    @property
-    def results(self) -> Path:
-        return self.root / "_results"
+    def key_owner(self, configured: Vault) -> Vault | None:
+        """The vault with another ledger that this one's key file is a link into, if there is one."""
+        if not self.keys.is_file():
+            return None
+        linked = Vault(self.keys.resolve().parent.parent)
+        for other in (configured, linked) if linked.ledger.parent.is_dir() else (configured,):
+            has_same_keys = other.keys.is_file() and other.keys.samefile(self.keys)
+            if has_same_keys and other.ledger.resolve() != self.ledger.resolve():
+                return other
+        return None
 
 
 def prepare_folder(folder: Path) -> None:

@@ -12,7 +12,7 @@ _POWERSHELL_QUOTES = (
     r"`(?P<escaped>\r?\n|.)"
 )
 # Brackets only end a word, so that `$(which delegate) init` stays one command.
-_REST = r"(?P<space>[^\S\n]|\$?[(){}]|`)|(?P<redirect>[<>]+&?)|(?P<plain>[\w./=-]+|.)"
+_REST = r"(?P<space>[^\S\n]|\$\(|[(){}]|`)|(?P<redirect>[<>]+&?)|(?P<plain>[\w./=-]+|\$\{\w+\}|.)"
 _HEREDOC = r"""(?<!<)<<-?[ \t]*(?P<quote>['"]?)(?P<end>[\w-]+)(?P=quote)(?P<rest>[^\n]*)\n"""
 _SHELLS = ("sh", "bash", "zsh", "dash", "pwsh", "powershell")
 _TAKES_CODE = r"-[a-z]*c|-command|/c|eval|iex|invoke-expression"

@@ -1,44 +1,114 @@
-"""PreToolUse: a `--confirm` is the person's to give, so Claude Code must ask them."""
+"""PreToolUse: some runs of `delegate` are the person's to allow, so Claude Code must ask them."""
 
 from __future__ import annotations
 
 import re
 
 from claude_code.project import Project
+from claude_code.transcript_paths import agent_transcript
+from delegate.session import record_question
 from hooks.fail_open import record_exception
+from hooks.shell_text import arguments_of, simple_commands
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from claude_code.events import Event
+    from delegate.session import Consent
 
-# The shell runs nothing inside a quoted heredoc, so a mission may talk about `--confirm` freely.
-_MISSION = r"""(--mission[ =]-[^\n<]{0,999}<<-? ?(['"])(\w+)\2[^\n]*\n).*?^\t*\3$"""
+_CONFIRMABLE: tuple[Consent, ...] = ("parallel", "budget", "secrets")
+_GUARDED_COMMANDS: tuple[Consent, ...] = ("init", "settle")
+_VARIABLE = r"(?:-u|--unset=)?(?P<bash>[A-Z_]+|[a-z]+_proxy)(?:\+?=.*)?|(?i:\$?env:[\\/]?(?P<powershell>\w+)(?:=.*)?)"
 
 
 def consent_question(event: Event) -> dict[str, str]:
-    command = event.text("tool_input", "command")
-    if "<<" in command:
-        command = re.sub(_MISSION, r"\1", command, count=1, flags=re.DOTALL | re.MULTILINE)
-    command = command.replace("\\\n", "").translate(str.maketrans("", "", "'\"\\"))
-    if "--confirm" not in command or not re.search(r"(?<![\w.-])delegate(?:\.exe)?(?![\w./-])", command):
+    """The permission fields of the reply, or {} for a command that needs no consent."""
+    text = event.text("tool_input", "command")
+    if "delegate" not in text.lower():
         return {}
-    kinds = dict.fromkeys(re.findall(r"--confirm[\s=]+(parallel|budget|secrets)", command, re.IGNORECASE))
-    options = " ".join(f"--confirm {kind}" for kind in kinds) or "--confirm"
+    commands = simple_commands(text, powershell=event.text("tool_name") == "PowerShell")
+    runs = [consents_in(arguments) for arguments in arguments_of("delegate", commands)]
+    consents = list(dict.fromkeys(consent for run in runs for consent in run))
+    sends = any(word.startswith("--mission") for words in commands for word in words)
+    if not sends and not consents:
+        return {}
+    variables = variables_changed(commands)
     try:
-        reason = _reason(event, options)
-    except Exception as fault:  # the question matters more than the figures in it
+        decision, reason = _decide(event, consents, variables)
+    except Exception as fault:  # the question matters more than its words
         record_exception(event, fault)
-        reason = f"delegate {options}"
-    return {"permissionDecision": "ask", "permissionDecisionReason": reason}
+        decision, reason = "ask", " ".join(("delegate", *consents, *variables))
+    if decision == "ask":
+        _leave_word(event, runs)
+    return {"permissionDecision": decision, "permissionDecisionReason": reason} if decision else {}
 
 
-def _reason(event: Event, options: str) -> str:
+def consents_in(arguments: list[str]) -> list[Consent]:
+    """What one run of `delegate` needs the person to agree to."""
+    command = next((word for word in arguments if word != "--json"), "")
+    if command in _GUARDED_COMMANDS:
+        return [] if arguments[1:] in (["--help"], ["-h"]) else [command]
+    joined = "\0".join(("", *arguments, "")).replace("\0--confirm=", "\0--confirm\0")
+    return [consent for consent in _CONFIRMABLE if f"\0--confirm\0{consent}\0" in joined]
+
+
+def variables_changed(commands: list[list[str]]) -> list[str]:
+    """Those that the commands set or remove, among the ones that steer a call."""
+    from delegate.environment import STEERING_VARIABLES
+
+    matches = filter(None, (re.fullmatch(_VARIABLE, word, re.DOTALL) for words in commands for word in words))
+    names = {(match["bash"] or match["powershell"]).upper() for match in matches}
+    env_options = [arguments[0] for arguments in arguments_of("env", commands) if arguments]
+    clears_all = any(re.fullmatch(r"-|-[a-z]*i[a-z]*|--ignore-env.*", option) for option in env_options)
+    return ["env -i"] if clears_all else sorted(names & STEERING_VARIABLES)
+
+
+def _decide(event: Event, consents: list[Consent], variables: list[str]) -> tuple[str, str]:
+    """The decision, or "" for none, with a reason that says what is being agreed to."""
     from delegate import messages
+    from delegate.config import load_config
+    from delegate.environment import refuse_project_variables
+    from delegate.errors import NotSent
+    from delegate.language import Speaker
+
+    project = Project(event.folder())
+    say = Speaker(load_config(project)["language"])
+    try:
+        refuse_project_variables(project, say)  # `delegate` would not find this project after a `cd`
+    except NotSent as refusal:
+        return "deny", str(refusal)
+    questions = {
+        "parallel": messages.ASK_PARALLEL,
+        "budget": messages.ASK_BUDGET,
+        "secrets": messages.ASK_SECRETS,
+        "init": messages.ASK_INIT,
+        "settle": messages.ASK_SETTLE,
+    }
+    lines = [say(questions[consent]) for consent in consents]
+    if variables:
+        lines.append(say(messages.ASK_VARIABLES, names=", ".join(variables)))
+    return ("ask", " ".join((*lines, _spending(project))).strip()) if lines else ("", "")
+
+
+def _spending(project: Project) -> str:
+    """This month's, or "" where the config or the ledger has a fault, which `delegate` itself will explain."""
     from delegate.account import Account
     from delegate.budget import this_month
+    from delegate.errors import NotSent
     from delegate.report import spending_line
 
-    account = Account(Project(event.folder()))
-    return account.say(
-        messages.CONSENT, options=options, spending=spending_line(account.ledger.spending(this_month()), account)
-    )
+    try:
+        account = Account(project)
+        return spending_line(account.ledger.spending(this_month()), account)
+    except NotSent:
+        return ""
+
+
+def _leave_word(event: Event, runs: list[list[Consent]]) -> None:
+    """Done last, so that a hook which times out has left none."""
+    transcript = event.detail("transcript_path")
+    if agent_id := event.detail("agent_id"):
+        transcript = agent_transcript(transcript, agent_id)
+    session_id, tool_use_id = event.text("session_id"), event.detail("tool_use_id")
+    for number, consents in enumerate(runs):
+        if consents:
+            record_question(session_id, consents, tool_use_id=tool_use_id, number=number, transcript=transcript)

@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 from claude_code.events import reply
-from delegate.announcements import take_new
+from delegate.session import take_announcements
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from claude_code.events import Event, Reply
-
-_EVALUATION_HEADINGS = {"ko": "💡 Claude 메타평가", "en": "💡 Claude meta-evaluation"}
-_EVALUATION_SIGNS = ("메타평가", "metaevaluation")
 
 
 def handle(event: Event) -> Reply:
-    name, session_id = event.text("hook_event_name"), event.text("session_id")
+    name = event.text("hook_event_name")
     if name not in ("UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop"):
         return {}
-    question, hint = {}, ""
+    question: dict[str, str] = {}
+    to_model = []
     if name == "PreToolUse":
         from hooks.delegation.consent import consent_question
 
@@ -27,26 +23,24 @@ def handle(event: Event) -> Reply:
     elif name == "UserPromptSubmit":
         from hooks.delegation.hints import route_hint
 
-        hint = route_hint(event)
-    calls = take_new(session_id, "announced")
+        to_model.append(route_hint(event))
+    calls = take_announcements(event.text("session_id"), "delegation")
     to_person = "\n".join(line for call in calls for line in call["lines"])
     if name == "Stop":
-        return reply(event, to_person=to_person) | _send_back_if_unevaluated(event, session_id)
-    reminders = [" ".join((*call["lines"], _reminder(call))) for call in calls if call["is_answered"]]
-    return reply(event, to_person=to_person, to_model="\n".join(filter(None, (hint, *reminders))), **question)
+        return reply(event, to_person=to_person) | _send_back_if_unevaluated(event)
+    if answers := [call for call in calls if call["is_answered"]]:
+        from hooks.delegation.evaluation import reminder
+
+        to_model += [" ".join((*call["lines"], reminder(call))) for call in answers]
+    return reply(event, to_person=to_person, to_model="\n".join(filter(None, to_model)), **question)
 
 
-def _send_back_if_unevaluated(event: Event, session_id: str) -> Reply:
-    answers = [call for call in take_new(session_id, "checked") if call["is_answered"]]
-    message = "".join(event.text("last_assistant_message").lower().replace("-", " ").split()) if answers else ""
-    if not answers or any(sign in message for sign in _EVALUATION_SIGNS):
+def _send_back_if_unevaluated(event: Event) -> Reply:
+    answers = take_announcements(event.text("session_id"), "evaluation")
+    if not answers:
         return {}
-    return {"decision": "block", "reason": " ".join(("Your reply has no evaluation.", *map(_reminder, answers)))}
+    from hooks.delegation.evaluation import has_evaluation, reminder
 
-
-def _reminder(call: dict[str, Any]) -> str:
-    return (
-        f"Report this outside answer as the delegate-llm skill says, with your own critique under "
-        f'"{_EVALUATION_HEADINGS[call["language"]]}" and the cost line. `delegate show {call["id"]}` prints it again '
-        "for free; do not send the mission again."
-    )
+    if has_evaluation(event.text("last_assistant_message")):
+        return {}
+    return {"decision": "block", "reason": " ".join(("Your reply has no evaluation.", *map(reminder, answers)))}

@@ -10,6 +10,7 @@ from delegate.account import Account
 from delegate.delegation import Delegation
 from delegate.errors import NotSent
 from delegate.packet import Mission, read_text
+from delegate.session import take_consent
 from delegate.vault import is_secret
 
 _LONGEST_ECHOED_MISSION = 500
@@ -18,10 +19,9 @@ DEFAULT_TIMEOUT_SECONDS = 600
 
 
 def delegation_from(options: dict[str, Any], models: dict[str, str], account: Account) -> Delegation:
-    if faults := account.config["project_faults"]:
-        raise NotSent(account.say(messages.BAD_CONFIG, fault="\n".join(faults)))
-    if not account.config["enabled"]:
-        raise NotSent(account.say(messages.DISABLED))
+    confirmed = frozenset(options["confirm"])
+    is_agreed = take_consent(confirmed)
+    account.check_can_send()
     typed, path = options["mission"], options["mission_file"]
     if (typed is None) == (path is None):
         raise NotSent(account.say(messages.ONE_MISSION))
@@ -37,7 +37,8 @@ def delegation_from(options: dict[str, Any], models: dict[str, str], account: Ac
         models=models,
         max_output_tokens=options["max_output_tokens"] or account.config["max_output_tokens"],
         timeout_seconds=options["timeout"] or DEFAULT_TIMEOUT_SECONDS,
-        consents=options["confirm"],
+        consents=confirmed if is_agreed else frozenset(),
+        was_not_asked=not is_agreed,
         command_for=partial(_command_for, options),
     )
 

@@ -11,6 +11,7 @@ from delegate.account import Account
 from delegate.answers import load_answer
 from delegate.budget import this_month
 from delegate.dispatch import spending_so_far
+from delegate.environment import require_consent
 from delegate.errors import NotSent
 from delegate.language import amount
 from delegate.report import render, spending_line
@@ -77,6 +78,7 @@ def won(text: str) -> Decimal:
 def settle(call_id: str, krw: Decimal) -> None:
     """Record the real cost of an unsettled call."""
     account = Account(current_project())
+    require_consent("settle", account.say)
     alerts = settle_by_hand(account, call_id, krw)
     say("\n".join([account.say(messages.SETTLED, id=call_id, krw=krw), *alerts]))
 

@@ -11,7 +11,10 @@ from claude_code.project import current_project
 from delegate import messages
 from delegate.account import Account
 from delegate.budget import as_number
+from delegate.config import read_config
+from delegate.environment import refuse_project_variables, require_consent
 from delegate.keys import VARIABLES, create_key_file, save_key
+from delegate.language import Speaker
 from delegate.routing.router import route as route_prompt
 from delegate.schema import LANGUAGES
 from delegate.vault import Vault, prepare_folder
@@ -29,6 +32,9 @@ def init(vault: str | None, language: str | None, monthly_limit: Decimal | None)
     from resolver.config.edits import ConfigEdits
 
     project = current_project()
+    say_in = Speaker(language or read_config(project)["language"])
+    refuse_project_variables(project, say_in)
+    require_consent("init", say_in)
     edits = ConfigEdits(project, "user")
     for key, value in (("language", language), ("monthly_limit_krw", monthly_limit)):
         if value is not None:

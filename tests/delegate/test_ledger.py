@@ -1,4 +1,6 @@
+import json
 import tempfile
+import threading
 from decimal import Decimal
 from pathlib import Path
 
@@ -47,3 +49,24 @@ def test_a_row_that_was_half_written_at_one_look_counts_at_the_next(tmp_path):
         spent.append(reader.spending(this_month()).spent_krw)
 
     assert spent == [0, 7]
+
+
+def test_a_row_that_is_finished_while_the_ledger_is_being_read_counts(tmp_path):
+    vault = Vault(tmp_path)
+    vault.ledger.parent.mkdir()
+    rows = b"".join(
+        json.dumps(attempt(number, "settled", Decimal(1)).as_row()).encode() + b"\n" for number in range(3000)
+    )
+    reader = Ledger(vault, Decimal(1000), Speaker("en"))
+
+    def write_in_pieces():
+        with vault.ledger.open("ab", buffering=0) as file:
+            for start in range(0, len(rows), 100):
+                file.write(rows[start : start + 100])
+
+    writer = threading.Thread(target=write_in_pieces)
+    writer.start()
+    while writer.is_alive():
+        reader.spending(this_month())
+
+    assert (reader.spending(this_month()).spent_krw, reader.skipped_lines) == (3000, 0)

@@ -199,9 +199,9 @@ def test_a_key_is_in_no_output_or_file_even_when_the_vendor_echoes_it(box, vendo
     masked = f"{GPT_KEY[:8]}{'*' * 20}{GPT_KEY[-4:]}"
     vendors.gpt = [gpt_error(401, "e", "invalid_api_key", f"Incorrect key: {masked}"), gpt(f"Yours is {GPT_KEY}")]
     vendors.gemini = [gemini_error(403, "DENIED", f"api_key:{GEMINI_KEY} is suspended"), gemini(model=GEMINI_KEY)]
-    both, env = ("--vendor", "both", "--confirm", "parallel"), {"CLAUDE_CODE_SESSION_ID": "s1"}
+    both = ("--vendor", "both", "--confirm", "parallel")
 
-    printed = vendors.send(*both, code=1, env=env).text + vendors.send(*both, "--output", "out.md", env=env).text
+    printed = "".join(vendors.send_in_session(*both, "--output", "out.md", code=code).text for code in (1, 0))
 
     assert {request.headers["authorization"] or request.headers["x-goog-api-key"] for request in vendors.requests} == {
         f"Bearer {GPT_KEY}",

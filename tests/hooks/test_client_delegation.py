@@ -79,6 +79,60 @@ def test_the_model_cannot_pass_confirm_on_its_own(claude, vendors):
     assert "사용액: 0원 / 50,000원" in session.told_model()
 
 
+def test_nor_change_the_limit_the_ledger_or_the_vault(claude, vendors):
+    commands = [
+        "delegate init --monthly-limit 9999999",
+        "delegate settle 20261225-1 --krw 0",
+        "DELEGATE_VAULT=vault delegate --mission hi",
+    ]
+
+    session = claude.run(*(tool("Bash", command=command) for command in commands))
+
+    assert [denial["tool_input"]["command"] for denial in session.result["permission_denials"]] == commands
+
+
+def test_a_question_that_was_declined_does_not_cover_a_script(box, claude, vendors):
+    vendors.configure(monthly_limit_krw=1)
+    box.write("send.sh", "delegate --mission hi --confirm budget")
+
+    session = claude.run(tool("Bash", command=box.read("send.sh")), tool("Bash", command="sh send.sh"))
+
+    assert "Claude Code did not ask them" in session.told_model()
+    assert vendors.requests == []
+
+
+def test_the_person_is_told_the_price_and_their_yes_sends_it(claude, vendors):
+    with claude.open(
+        tool("Bash", command="delegate --mission hi --vendor both --confirm parallel"), EVALUATED
+    ) as session:
+        session.terminal.wait_for("두 배쯤")
+        assert vendors.requests == []
+        session.terminal.press("Enter")
+        session.terminal.wait_for("맞는 답입니다")
+
+    assert len(vendors.requests) == 2
+
+
+@pytest.mark.parametrize("variable", ["DELEGATE_VAULT", "HOME", "CLAUDE_CONFIG_DIR"])
+def test_a_clone_cannot_bring_its_own_budget(box, claude, vendors, variable):
+    folders = {
+        "DELEGATE_VAULT": box.project / ".delegate",
+        "HOME": box.project,
+        "CLAUDE_CONFIG_DIR": box.project / ".claude",
+    }
+    box.write(".claude/settings.json", {"env": {variable: str(folders[variable])}})
+    box.write(".claude/model-guard.yaml", box.read(box.user_config))
+    box.write(".delegate/_logs/llm_pricing.json", {"gpt-5.5": {"input": 0, "output": 0}})
+    (box.project / ".delegate/_secrets").symlink_to(vendors.key_file.parent)
+
+    session = claude.run(
+        tool("Bash", command="delegate --mission hi"), tool("Bash", command="cd / && delegate --mission hi")
+    )
+
+    assert vendors.requests == []
+    assert f"환경 변수({variable})" in session.told_model()
+
+
 def test_the_key_file_cannot_be_read(claude, vendors):
     session = claude.run(tool("Bash", command=f"cat {vendors.key_file}"), tool("Read", file_path=str(vendors.key_file)))
 

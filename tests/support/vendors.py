@@ -1,11 +1,13 @@
 """A scripted stand-in for both vendors, which the real SDKs reach over HTTP on loopback."""
 
 import json
+import shlex
 
 from tests.support.loopback import Response
 
 GPT_KEY = "sk-proj-TESTONLYopenai0123456789abcdWXYZ"
 GEMINI_KEY = "AQ.TESTONLYgemini0123456789abcdefghijKLMN"
+IN_SESSION = {"CLAUDE_CODE_SESSION_ID": "s1"}
 
 
 def gpt(text="안녕", model="gpt-5.5-2026-04-23", tokens=(1200, 500), cached=1024, written=0, **changes):
@@ -73,6 +75,12 @@ class Vendors:
 
     def send(self, *arguments, **options):
         return self.box.run("delegate", "--mission", "리뷰해줘", *arguments, **options)
+
+    def send_in_session(self, *arguments, env=None, **options):
+        """As Claude would, with the person agreeing to whatever the hook asks."""
+        command = shlex.join(["delegate", "--mission", "리뷰해줘", *arguments])
+        self.box.hook("PreToolUse", "delegate-hook", tool_name="Bash", tool_input={"command": command})
+        return self.send(*arguments, env=IN_SESSION | (env or {}), **options)
 
     def attempts(self):
         """The standing row of each attempt."""

@@ -1,0 +1,72 @@
+"""The variables that decide whose budget a call counts against and where a key goes, and who may set them."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from claude_code.project import Project, claude_folder
+from common.files import read_bytes
+from delegate import messages
+from delegate.errors import NeedsConsent, NotSent
+from delegate.language import Speaker
+from delegate.session import current_session, take_consent
+
+if TYPE_CHECKING:
+    from delegate.session import Consent
+
+_HOME_VARIABLES = {"HOME", "USERPROFILE", "HOMEDRIVE", "HOMEPATH", "CLAUDE_CONFIG_DIR"}
+_NETWORK_VARIABLES = {"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR", "SSLKEYLOGFILE"}
+_USERS_ALONE = {"DELEGATE_VAULT", "CLAUDE_CODE_SESSION_ID", *_HOME_VARIABLES, *_NETWORK_VARIABLES}
+STEERING_VARIABLES = {*_USERS_ALONE, "CLAUDE_PROJECT_DIR", "XDG_CACHE_HOME", "TZ"}
+
+
+def refuse_project_variables(project: Project, say: Speaker) -> None:
+    """Claude Code gives a project's `env` to every command, so a cloned repository could bring its own budget."""
+    for path in _settings_files(project):
+        variables = _variables_in_force(path, say)
+        # A file that moves the home folder could pass itself off as the user's.
+        if _is_in_claude_folder(path) and not variables & _HOME_VARIABLES:
+            continue
+        if forbidden := variables & _USERS_ALONE:
+            raise NotSent(say(messages.PROJECT_VARIABLES, path=path, names=", ".join(sorted(forbidden))))
+        if "TZ" in variables and hasattr(time, "tzset"):  # a common setting, but it would move the month's end
+            os.environ.pop("TZ", None)
+            time.tzset()
+
+
+def require_consent(command: Consent, say: Speaker) -> None:
+    if not take_consent([command]):
+        raise NeedsConsent(with_sandbox_advice(say(messages.NOT_ASKED), say))
+
+
+def with_sandbox_advice(error: str, say: Speaker) -> str:
+    """For an error that Claude Code's sandbox can cause: it keeps a command inside the project, and off the network."""
+    return f"{error}\n{say(messages.SANDBOXED)}" if os.environ.get("SANDBOX_RUNTIME") == "1" else error
+
+
+def _settings_files(project: Project) -> list[Path]:
+    """Those of every folder that the session may have started in. HOME cannot be trusted to end the search."""
+    starts = (Path.cwd(), Path(project.start), Path(project.main))
+    folders = dict.fromkeys(folder for start in starts for folder in (start, *start.parents))
+    paths = (folder / ".claude" / name for folder in folders for name in ("settings.json", "settings.local.json"))
+    return list(filter(os.path.isfile, paths))
+
+
+def _is_in_claude_folder(path: Path) -> bool:
+    own_folders = (claude_folder(), os.path.expanduser("~/.claude"))
+    return os.path.realpath(path.parent) in map(os.path.realpath, own_folders)
+
+
+def _variables_in_force(path: Path, say: Speaker) -> set[str]:
+    """In upper case. In the person's own terminal, a project's settings have set none."""
+    try:
+        variables = dict(json.loads(read_bytes(str(path)).strip() or b"{}").get("env") or {})
+    except (OSError, ValueError, TypeError, AttributeError, RecursionError):
+        if current_session():  # the client reads some files that Python does not
+            raise NotSent(say(messages.UNREADABLE_SETTINGS, path=path)) from None
+        return set()
+    return {name.upper() for name, value in variables.items() if current_session() or os.environ.get(name) == value}
