@@ -90,7 +90,7 @@ SKIPPED = {
     "long on haiku": (runs(10, "haiku", LONG), "cheap already: it runs on haiku"),
     "costs next to nothing": (runs(10, "fable", SHORT, 0.001), "cheap already: its runs cost under"),
     "long on opus at low effort": (runs(10, "opus", LONG, effort="low"), "below medium effort"),
-    "long, and mostly on sonnet": (runs(6, "fable", LONG, 9) + runs(9, "sonnet", LONG), "cheaper model than opus"),
+    "long, and mostly on haiku": (runs(6, "fable", LONG, 9) + runs(9, "haiku", LONG), "cheaper model than opus"),
     "short, and mostly on haiku": (runs(6, "fable", SHORT, 9) + runs(9, "haiku", SHORT, 0.1), "than sonnet"),
     "short, and dearer on sonnet": (
         runs(10, "opus", SHORT) + runs(10, "sonnet", LONG, 1.5),
