@@ -6,6 +6,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+TYPO_LIKENESS = 0.8  # for `nearest`, where a word may well be something else than a typo
+
 
 class UserError(Exception):
     """Shown without a traceback, so the message names the cause and the next step."""

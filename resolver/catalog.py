@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from claude_code.agents import Agents
 from claude_code.names import INHERIT, agent_key, is_glob
-from common.errors import unknown
+from common.errors import TYPO_LIKENESS, nearest, unknown
 from resolver.resolution import resolve
 
 TYPE_CHECKING = False
@@ -30,18 +30,24 @@ def proper_name(name: str, policy: Policy, agents: Agents) -> str:
     if agent_key(name) in names or _is_plugin_agent(name):
         return names.get(agent_key(name), name.strip())
     if is_glob(name):
-        raise ValueError(f"{name!r} is a glob, and an override names one agent. Put it under llm.profiles.")
+        raise ValueError(f"{name!r} is a glob, and an override names one agent. Put it under llm.profiles.all.")
     raise ValueError(unknown("agent", name, names.values()))
 
 
 def all_problems(policy: Policy, agents: Agents) -> list[Problem]:
-    """The policy's problems, and the overrides for agents that are not in the catalog."""
+    """The policy's problems, with the overrides and limits for agents that are not in the catalog."""
     problems = list(policy["problems"])
     for rule in _rules_from("override", policy):
         try:
             proper_name(rule["name"], policy, agents)
         except ValueError as error:
             problems.append({"place": rule["place"], "message": str(error)})
+    names = catalog(policy, agents)
+    for limit in policy["limits"]:
+        agent = limit["agent"]
+        # A limit may well be for another project's agent, so only a near miss counts.
+        if not is_glob(agent) and agent_key(agent) not in names and nearest(agent, names.values(), TYPO_LIKENESS):
+            problems.append({"place": limit["place"], "message": unknown("agent", agent, names.values())})
     return problems
 
 
@@ -70,6 +76,17 @@ def unmapped_agents(policy: Policy, agents: Agents) -> list[str]:
     """The agents here that run on their parent's model, since neither the policy nor their file names one."""
     unpinned = (agent.name for agent in agents.all() if not agent.model)
     return [name for name in unpinned if resolve(policy, name, agents.pins_model).model == INHERIT]
+
+
+def lost_rules(before: Policy, after: Policy, agents: Agents) -> list[str]:
+    """The agents and globs that have a model under one policy, and none under the next."""
+    names = [*catalog(before, agents).values(), *(rule["name"] for rule in before["globs"])]
+    return [
+        name
+        for name in dict.fromkeys(names)
+        if resolve(before, name, agents.pins_model).model != INHERIT
+        and resolve(after, name, agents.pins_model).model == INHERIT
+    ]
 
 
 def _rules_from(source: RuleSource, policy: Policy) -> list[Rule]:

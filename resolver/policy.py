@@ -25,6 +25,7 @@ POLICY_CODE = (
     "resolver/config/merge.py",
     "resolver/config/rules.py",
     "resolver/matrix.yaml",
+    "resolver/resolution.py",
     "claude_code/names.py",
 )
 

@@ -60,6 +60,11 @@ def matches(name_or_glob: str, agent: str) -> bool:
     return fnmatchcase(_words(agent), _words(name_or_glob).replace("[", "[[]"))
 
 
+def rule_key(name_or_glob: str) -> str:
+    """The same for two spellings of one name or glob. `test-*` and `test*` are two globs."""
+    return _words(name_or_glob) if is_glob(name_or_glob) else agent_key(name_or_glob)
+
+
 def _hits(policy: Policy, agent: str, pins_model: Callable[[str], bool]) -> Iterator[Rule]:
     key = agent_key(agent)
     if key == FORK:

@@ -2,75 +2,220 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from datetime import date
+from pathlib import Path
+from typing import NamedTuple
 
+from claude_code.names import INHERIT, is_glob
 from claude_code.project import Project
 from common import files
 from common.cache import read_sources
-from resolver.config.locations import LLM_FILE, WORKFLOW_FILE, config_file, config_files, own_config_files, user_config
+from common.errors import UserError
+from common.folders import cache_folder
+from resolver.config.locations import (
+    LLM_FILE,
+    PROJECT_FILE,
+    WORKFLOW_FILE,
+    config_file,
+    config_files,
+    layer_kind,
+    own_config_files,
+    user_config,
+)
 from resolver.config.merge import build_policy
 from resolver.config.yaml_edit import AgentName, Key, holds, with_value
+from resolver.config.yaml_file import parse
+from resolver.policy_data import Policy
+from resolver.profiles import EVERY_PROFILE, PROFILES
 
-if TYPE_CHECKING:
-    from resolver.policy_data import Policy
+CEILING: Key = ("llm", "ceiling")
+_LOCK_SECONDS = 60
+
+
+class _Change(NamedTuple):
+    path: str
+    key: Key
+    value: object  # None removes the key
 
 
 class ConfigEdits:
+    """Edits to the user's file, or to the project's. Each `set` method returns the file that gets the value.
+
+    What MoAI-ADK understands goes where MoAI-ADK would keep it, and the rest goes to model-guard.yaml.
+    """
+
     def __init__(self, project: Project, scope: str) -> None:
-        self._project = project
-        self._paths = [user_config()] if scope == "user" else own_config_files(project)
+        self.project = project
         self._is_for_user = scope == "user"
+        self._own_file = self._in_scope(PROJECT_FILE)  # in the home folder, this is the user's
+        of_scope = [self._own_file] if self._is_for_user else [self._own_file, *own_config_files(project)]
+        self._paths = [path for path in config_files(project) if path in of_scope]
         self._sources = read_sources(config_files(project))
+        self._changes: list[_Change] = []
         self.changed: dict[str, bytes] = {}
 
+    def set(self, key: Key, value: object) -> str:
+        """Sets a key in the highest file that holds it, else in model-guard.yaml."""
+        return self._change(self._file_for(key, PROJECT_FILE), key, value)
+
+    def unset(self, key: Key) -> list[str]:
+        """Removes a key from each file of the scope, or a lower one would take over. Returns those files."""
+        return [self._change(path, key, None) for path in self._holders(key)]
+
     def set_profile(self, profile: str) -> str:
-        return self.set(("llm", "profile"), profile)
+        key = ("llm", "profile")
+        return self._change(self._file_for(key, LLM_FILE), key, profile)
 
     def set_switch(self, name: str, is_on: bool) -> str:
-        return self.set(("workflow", "agent_model_guard", name), is_on)
+        key = ("workflow", "agent_model_guard", name)
+        if not self._has_moai():
+            return self._change(self._file_for(key, WORKFLOW_FILE), key, is_on)
+        # `moai update` strips the switches from its own file. Its older guard may be blocking on the one there.
+        if name == "enabled" and not is_on and self._in_scope(WORKFLOW_FILE) in self._holders(key):
+            self._change(self._in_scope(WORKFLOW_FILE), key, is_on)
+        return self._change(self._own_file, key, is_on)
 
-    def set_override(self, agent: str, model: str, effort: str | None) -> str:
-        key = _override(agent)
-        path = self._file_for(key)
-        self._change(path, (*key, "model"), model)
-        self._change(path, (*key, "effort"), effort)
-        return path
+    def set_override(
+        self, agent: str, model: str, effort: str | None, until: date | None = None, reason: str | None = None
+    ) -> str:
+        """`agent` may be a glob."""
+        key = _override_key(agent)
+        path = self._file_for(key, PROJECT_FILE if is_glob(agent) else LLM_FILE)
+        if until or reason or (not effort and self._is_held_below(path, (*key, "effort"))):
+            path = self._own_file
+        return self._write_cell(path, key, model=model, effort=effort, until=until, reason=reason)
 
     def unset_override(self, agent: str) -> list[str]:
-        """From each file of the scope, or a lower one's override would take over."""
-        paths = self._holders(_override(agent))
-        for path in paths:
-            self._change(path, _override(agent), None)
-        return paths
+        return self.unset(_override_key(agent))
 
-    def set(self, key: Key, value: object) -> str:
-        """Returns the file that gets it."""
-        path = self._file_for(key)
-        self._change(path, key, value)
-        return path
+    def set_cell(self, profile: str, agent: str, model: str, effort: str | None) -> str:
+        """Gives an agent a cell in one profile's column."""
+        # A new `high` column would put a `max` column of the same file out of use.
+        has_max, has_high = (self._holds(self._own_file, ("llm", "profiles", name)) for name in ("max", "high"))
+        column = "max" if profile == "high" and has_max and not has_high else profile
+        key = _cell_key(column, agent)
+        if effort and not self._holds(self._own_file, key):
+            return self._change(self._own_file, key, {"model": model, "effort": effort})
+        return self._write_cell(self._own_file, key, model=model, effort=effort)
 
-    def policy(self) -> Policy:
-        """As it will be once these edits are saved."""
+    def unset_cells(self, agent: str) -> list[str]:
+        """Removes an agent's or a glob's cell from every column."""
+        columns = (*PROFILES, "max", EVERY_PROFILE)
+        return list(dict.fromkeys(path for column in columns for path in self.unset(_cell_key(column, agent))))
+
+    def set_limit(self, key: Key, value: float) -> str:
+        return self._change(self._own_file, ("limits", *key), value)
+
+    def unset_limit(self, key: Key) -> list[str]:
+        is_set = self._holds(self._own_file, ("limits", *key))
+        return [self._change(self._own_file, ("limits", *key), None)] if is_set else []
+
+    def policy(self, profile: str = "") -> Policy:
+        """The policy as it will be once these edits are saved."""
         sources = self._sources | self.changed
-        return build_policy({path: sources[path] for path in config_files(self._project) if path in sources})
+        return build_policy({path: sources[path] for path in config_files(self.project) if path in sources}, profile)
+
+    def starts_project_policy(self) -> bool:
+        """Whether these edits give the project its first policy file."""
+        is_first = not any(path in self._sources for path in self._paths)
+        return is_first and any(layer_kind(path) == "project" for path in self.changed)
 
     def save(self) -> None:
-        for path, content in self.changed.items():
-            files.replace(path, content)
+        """Makes the edits again on the files as they are now, since another command may have saved meanwhile."""
+        if not self.changed:
+            return
+        with _one_at_a_time():
+            self._sources = read_sources(config_files(self.project))
+            self.changed = {}
+            for change in self._changes:
+                self._apply(change)
+            for path, content in self.changed.items():
+                files.replace(path, content)
+
+    def _write_cell(
+        self,
+        path: str,
+        key: Key,
+        *,
+        model: str,
+        effort: str | None,
+        until: date | None = None,
+        reason: str | None = None,
+    ) -> str:
+        """Replaces a whole cell: nothing is left of the old one, and no lower layer's effort shows through."""
+        if not effort and self._is_held_below(path, (*key, "effort")):
+            effort = INHERIT
+        for name, value in {"model": model, "effort": effort, "until": until, "reason": reason}.items():
+            self._change(path, (*key, name), value)
+        return path
+
+    def _in_scope(self, name: str) -> str:
+        return user_config() if self._is_for_user else config_file(self.project, name)
+
+    def _file_for(self, key: Key, usual: str) -> str:
+        """The highest file that holds the key, else the usual one."""
+        holders = self._holders(key)
+        return holders[-1] if holders else self._in_scope(usual)
 
     def _holders(self, key: Key) -> list[str]:
-        return [path for path in self._paths if holds(path, self._sources.get(path, b""), key)]
+        return [path for path in self._paths if self._holds(path, key)]
 
-    def _file_for(self, key: Key) -> str:
-        """The highest file that holds the key, else the one in which MoAI-ADK would keep it."""
-        usual = config_file(self._project, LLM_FILE if key[0] == "llm" else WORKFLOW_FILE)
-        return user_config() if self._is_for_user else [usual, *self._holders(key)][-1]
+    def _holds(self, path: str, key: Key) -> bool:
+        return holds(path, self._content(path), key)
 
-    def _change(self, path: str, key: Key, value: object) -> None:
-        before = (self._sources | self.changed).get(path, b"")
-        if (after := with_value(path, before, key, value)) != before:
-            self.changed[path] = after
+    def _is_held_below(self, path: str, key: Key) -> bool:
+        layers = config_files(self.project)
+        return any(self._holds(lower, key) for lower in layers[: layers.index(path)])
+
+    def _has_moai(self) -> bool:
+        """Whether MoAI-ADK keeps this project's `.moai`. We write there too, but only two files and our own keys."""
+        if self._is_for_user:
+            return False
+        workflow_file = Path(self._in_scope(WORKFLOW_FILE))
+        sections = {path.name for path in workflow_file.parent.glob("*.yaml")}
+        workflow = parse(str(workflow_file), self._content(str(workflow_file))).get("workflow")
+        keys = {entry.name.lower() for entry in workflow.children}
+        return bool(sections - {"llm.yaml", "workflow.yaml"} or keys - {"agent_model_guard"})
+
+    def _content(self, path: str) -> bytes | OSError:
+        return self.changed.get(path, self._sources.get(path, b""))
+
+    def _change(self, path: str, key: Key, value: object) -> str:
+        if layer_kind(path) == "project":
+            is_inherited = not Path(path).is_relative_to(self.project.root)
+            files.refuse_link_outside(path, self.project.main if is_inherited else self.project.root)
+        self._changes.append(_Change(path, key, value))
+        self._apply(self._changes[-1])
+        return path
+
+    def _apply(self, change: _Change) -> None:
+        before = self._content(change.path)
+        after = with_value(change.path, before, change.key, change.value)
+        if after != before:
+            self.changed[change.path] = after
 
 
-def _override(agent: str) -> Key:
-    return "llm", "agent_overrides", AgentName(agent)
+def _override_key(agent: str) -> Key:
+    return _cell_key(EVERY_PROFILE, agent) if is_glob(agent) else ("llm", "agent_overrides", AgentName(agent))
+
+
+def _cell_key(column: str, agent: str) -> Key:
+    return "llm", "profiles", column, AgentName(agent)
+
+
+@contextmanager
+def _one_at_a_time() -> Iterator[None]:
+    """Holds a lock that every editing command of this user takes. It lies in the cache, to keep projects clean."""
+    from filelock import FileLock, Timeout
+
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(FileLock(os.path.join(cache_folder(), "edits.lock"), timeout=_LOCK_SECONDS))
+        except Timeout as error:
+            raise UserError("Another command is still editing the config, so nothing was saved. Try again.") from error
+        except OSError:  # a cache that cannot be written must not stop an edit
+            pass
+        yield

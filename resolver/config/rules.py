@@ -8,6 +8,7 @@ from resolver.config.layer import Layer, WrittenCell
 from resolver.matrix import GROUPS, MATRIX
 from resolver.policy_data import Rule, RuleSource
 from resolver.profiles import EVERY_PROFILE
+from resolver.resolution import rule_key
 
 
 def rules_by_agent(layers: list[Layer], profile: str, today: str) -> dict[str, list[Rule]]:
@@ -64,7 +65,7 @@ def _merge(cells: Iterable[WrittenCell], source: RuleSource, today: str) -> list
     stacks: dict[str, list[WrittenCell]] = defaultdict(list)
     for cell in cells:
         if not cell.has_expired(today):
-            stacks[agent_key(cell.name)].append(cell)
+            stacks[rule_key(cell.name)].append(cell)
     return [_rule(stack, source) for stack in stacks.values()]
 
 

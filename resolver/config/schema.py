@@ -74,7 +74,7 @@ def parse_percent(value: object) -> float:
 def _number(text: str, wanted: str) -> float:
     """A figure that is not negative. `1,000` is plain; `1,5` could be either, and is refused."""
     if not re.fullmatch(r"(\d{0,12}|[1-9]\d{0,2}(,\d{3}){1,3})(\.\d+)?(?<=\d)(e-\d+)?", text.strip()):
-        raise ValueError(f"{_quoted(text)} cannot be a limit. Write {wanted}, or remove the line for no limit.")
+        raise ValueError(f"{_quoted(text)} cannot be a limit. Write {wanted}, or remove the limit.")
     return float(text.replace(",", ""))
 
 

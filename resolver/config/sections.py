@@ -5,12 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
 
-from common.errors import nearest, unknown
+from common.errors import TYPO_LIKENESS, nearest, unknown
 from resolver.config.yaml_file import ConfigError, Entry
-
-_TYPO_LIKENESS = 0.8
 
 
 @dataclass(frozen=True)
@@ -49,7 +46,7 @@ class SectionReader:
             try:
                 settings[name] = Setting(getattr(schema.model_validate({name: entry.value}), name), entry.place)
             except ValidationError as error:
-                fault = self.report(entry.place, f"{entry.name}: {_explain(error.errors()[0])}")
+                fault = self.report(entry.place, f"{entry.name}: {explain_error(error)}")
                 settings[name] = Setting(None, entry.place, fault)
             except ConfigError as error:
                 settings[name] = Setting(None, entry.place, self.report(error.place, error.message))
@@ -66,7 +63,7 @@ class SectionReader:
         return [
             self.report(child.place, unknown("key", child.name, known))
             for child in entry.children
-            if child.name.lower() not in known and nearest(child.name, known, _TYPO_LIKENESS)
+            if child.name.lower() not in known and nearest(child.name, known, TYPO_LIKENESS)
         ]
 
     def report(self, place: str, message: str) -> ConfigError:
@@ -74,5 +71,7 @@ class SectionReader:
         return self.problems[-1]
 
 
-def _explain(error: ErrorDetails) -> str:
-    return error["msg"].removeprefix("Value error, ") + ("" if error["type"] == "value_error" else ".")
+def explain_error(error: ValidationError) -> str:
+    """The first thing that pydantic refused, as a sentence."""
+    detail = error.errors()[0]
+    return detail["msg"].removeprefix("Value error, ") + ("" if detail["type"] == "value_error" else ".")

@@ -6,15 +6,18 @@ from typing import Any
 
 import yaml
 from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.scalarstring import SingleQuotedScalarString
 
-from claude_code.names import agent_key
 from common.errors import UserError
 from resolver.config.yaml_file import Entry, parse
+from resolver.resolution import rule_key
 
 Key = tuple[str, ...]
 
 _BOM = "\ufeff"
+_SECTION_DEPTH = 2  # such as llm.profiles
 
 
 class AgentName(str):
@@ -32,7 +35,18 @@ def with_value(path: str, before: bytes | OSError, key: Key, value: object) -> b
     encoding = yaml.reader.Reader(before).encoding or "utf-8"
     original = before.decode(encoding)
     text = _verified(path, original.removeprefix(_BOM), key, value)
+    if value is None and holds(path, before, key):
+        text = _without_emptied_entry(path, text, key[:-1])
     return (_BOM * original.startswith(_BOM) + text).encode(encoding)
+
+
+def _without_emptied_entry(path: str, text: str, key: Key) -> str:
+    """Removes a column or an agent that has nothing left under it. The sections above those stay."""
+    trail = _trail(parse(path, text.encode()), key)
+    if len(key) <= _SECTION_DEPTH or not trail[-1].is_empty:
+        return text
+    tidied = _verified(path, text, key, None)
+    return tidied if tidied.count("#") == text.count("#") else text
 
 
 def _verified(path: str, text: str, key: Key, value: object) -> str:
@@ -42,7 +56,8 @@ def _verified(path: str, text: str, key: Key, value: object) -> str:
     try:
         edited = _replace_scalar(root, text, key, value) or _splice(root, text, key, value)
         result = parse(path, edited.encode())
-        keeps_comments = value is None or edited.count("#") >= text.count("#")
+        other_hashes = text.count("#") - str(_value_at(root, key)).count("#")  # a reason may cite "#123"
+        keeps_comments = value is None or edited.count("#") >= other_hashes
         if keeps_comments and _value_at(result, key) == value and _leaves(result, key) == _leaves(root, key):
             return edited
     except (YAMLError, UserError):
@@ -112,7 +127,18 @@ def _assign(mapping: dict[Any, Any], key: Key, value: object) -> None:
     elif value is None:
         mapping.pop(name, None)
     else:
-        mapping[name] = value
+        mapping[name] = _styled(value)
+
+
+def _styled(value: object) -> object:
+    """A mapping goes on one line. Text is quoted where YAML 1.1, which we read, would take it for something else."""
+    if isinstance(value, dict):
+        mapping = CommentedMap(value)
+        mapping.fa.set_flow_style()
+        return mapping
+    if isinstance(value, str) and yaml.safe_dump(value).startswith("'"):
+        return SingleQuotedScalarString(value)
+    return value
 
 
 def _trail(root: Entry, key: Key) -> list[Entry]:
@@ -148,7 +174,7 @@ def _leaves(entry: Entry, apart_from: Key | None) -> list[object]:
 
 
 def _matches(written: str, wanted: str) -> bool:
-    return agent_key(written) == agent_key(wanted) if isinstance(wanted, AgentName) else written.lower() == wanted
+    return rule_key(written) == rule_key(wanted) if isinstance(wanted, AgentName) else written.lower() == wanted
 
 
 def _is_block(node: yaml.Node | None) -> bool:

@@ -157,7 +157,7 @@ def test_a_limit_as_people_write_it(limits, expected):
         ("run_usd: -5", "'-5' cannot be a limit"),
         ("run_usd: .nan", "cannot be a limit"),
         ("run_usd: .inf", "cannot be a limit"),
-        ("run_usd: off", "remove the line for no limit"),
+        ("run_usd: off", "or remove the limit"),
         ("run_usd: '1,5'", "cannot be a limit"),
         ("run_usd: '0,500'", "cannot be a limit"),
         ("run_usd: 5000원", "an amount in dollars"),
