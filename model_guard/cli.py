@@ -1,23 +1,43 @@
 """The `model-guard` command."""
 
+from importlib import import_module
+
 import click
 
-from model_guard.commands.audit import audit
 from model_guard.commands.base import Commands
-from model_guard.commands.check import check, doctor
-from model_guard.commands.completion import completion
-from model_guard.commands.demo import demo
-from model_guard.commands.explain import explain
-from model_guard.commands.init import init, uninstall
-from model_guard.commands.mode import mode
-from model_guard.commands.override import override
-from model_guard.commands.profile import profile
+
+# Each subcommand, and the module of `model_guard.commands` that defines it.
+_MODULES = {
+    "audit": "audit",
+    "ceiling": "ceiling",
+    "check": "check",
+    "completion": "completion",
+    "demo": "demo",
+    "doctor": "check",
+    "explain": "explain",
+    "init": "init",
+    "limits": "limits",
+    "mode": "mode",
+    "override": "override",
+    "profile": "profile",
+    "uninstall": "init",
+}
 
 
-@click.group(
-    cls=Commands,
-    commands=[init, uninstall, profile, override, mode, explain, check, doctor, demo, audit, completion],
-)
+class _LazyCommands(Commands):
+    """Imports a subcommand when it is asked for, so that none pays for the libraries of the others."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        # For a name that is not ours, click needs every command to suggest the nearest.
+        for name in [cmd_name] if cmd_name in _MODULES else _MODULES:
+            self.add_command(getattr(import_module(f"model_guard.commands.{_MODULES[name]}"), name))
+        return super().get_command(ctx, cmd_name)
+
+
+@click.group(cls=_LazyCommands)
 def model_guard() -> None:
     """Hold Claude Code's subagents to a model policy.
 

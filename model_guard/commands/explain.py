@@ -1,26 +1,24 @@
 """`model-guard explain`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+import os
 
 import click
 
 from claude_code.agents import Agents
-from claude_code.names import INHERIT
+from claude_code.names import FORK, INHERIT, agent_key
 from claude_code.overrules import find_overrules
 from claude_code.project import current_project
 from claude_code.settings import ClientSettings
 from common.errors import UserError
 from model_guard.commands.arguments import agent_argument
 from model_guard.terminal import say
-from model_guard.views.policy import modes
+from model_guard.views.limits import describe_limit
+from model_guard.views.policy import describe_ceiling, modes
 from resolver.catalog import proper_name
-from resolver.policy import describe, load_policy, sound
-from resolver.resolution import resolve
-
-if TYPE_CHECKING:
-    from resolver.policy import Policy, Rule
+from resolver.config.locations import managed_config
+from resolver.policy import describe, load_policy
+from resolver.policy_data import Policy, Problem, Rule
+from resolver.resolution import Resolution, matches, resolve
 
 
 @click.command()
@@ -28,36 +26,73 @@ if TYPE_CHECKING:
 def explain(agent: str) -> None:
     """Say which rule gives AGENT its model. Also names what outranks that rule."""
     project = current_project()
-    policy, agents = sound(load_policy(project)), Agents(project)
+    policy = load_policy(project)
+    agents = Agents(project)
     try:
         agent = proper_name(agent, policy, agents)
     except ValueError as error:
         say(f"Warning: {error}", err=True)
     resolution = resolve(policy, agent, agents.pins_model)
     if resolution.fault:
-        raise UserError(f"{describe(resolution.fault)} Until then {agent} is left alone.")
+        raise UserError(_despite(resolution.fault, agent, policy))
     say(f"{agent}: {resolution} (source: {resolution.source})")
-    say(f"  Profile: {policy['profile']} ({policy['places'].get('profile', 'default')})")
-    for index, rule in enumerate(resolution.rules):
-        say(f"  {'Then:   ' if index else 'Rule:   '} {_describe_rule(rule, policy)}")
-    if not resolution.rules:
-        say("  Rule:    none, so nothing is expected or injected")
-    if policy["ceiling"]:
-        effect = (
-            "lowers it"
-            if resolution.model != INHERIT and resolution.model != resolution.rules[-1]["model"]
-            else "holds"
-        )
-        say(f"  Ceiling: {policy['ceiling']} {effect} ({policy['places']['ceiling']})")
-    if (definition := agents.find(agent)) and definition.model:
-        origin = definition.path or "Claude Code"
-        say(f"  Pinned:  {definition.model}, by {origin}. Globs skip it; a model in the call beats it")
-    say(f"  Modes:   {modes(policy)}")
+    for label, text in _grounds(agent, resolution, policy, agents):
+        say(f"  {label + ':':8} {text}")
     for overrule in find_overrules(ClientSettings(project)):
         if resolution.model in (*overrule.models, INHERIT):
             say(f"  {'Outranked' if overrule.is_fault else 'Note'}: {overrule.finding}\n    Fix: {overrule.fix}")
 
 
+def _despite(fault: Problem, agent: str, policy: Policy) -> str:
+    """A fault, and what still holds in spite of it."""
+    lines = [describe(fault), f"Until then no rule applies to {agent}. `model-guard check` lists every problem."]
+    if ceiling := policy["enforced_ceiling"]:
+        lines.append(f"The ceiling {ceiling} is still enforced ({policy['places']['enforced_ceiling']}).")
+    lines += [f"This limit still holds: {limit}" for limit in _run_limits(agent, policy)]
+    return "\n".join(lines)
+
+
+def _grounds(agent: str, resolution: Resolution, policy: Policy, agents: Agents) -> list[tuple[str, str]]:
+    """Everything that bears on the agent, each with its label."""
+    lines = [("Profile", f"{policy['profile']} ({policy['places'].get('profile', 'default')})")]
+    for index, rule in enumerate(resolution.rules):
+        lines.append(("Then" if index else "Rule", _describe_rule(rule, policy)))
+    if not resolution.rules:
+        lines.append(("Rule", "none, so no model is expected or filled in"))
+    if policy["ceiling"]:
+        lines.append(("Ceiling", _ceiling_effect(agent, resolution, policy)))
+    if (definition := agents.find(agent)) and definition.model:
+        origin = definition.path or "Claude Code"
+        lines.append(("Pinned", f"{definition.model}, by {origin}. Globs skip it; a model in the call beats it"))
+    lines += [("Limit", limit) for limit in _run_limits(agent, policy)]
+    lines.append(("Modes", modes(policy)))
+    if os.path.exists(managed_config()):
+        lines.append(("Managed", f"{managed_config()}, whose keys no other file overrides"))
+    lines += [("Expired", describe(notice)) for notice in policy["expired"]]
+    return lines
+
+
 def _describe_rule(rule: Rule, policy: Policy) -> str:
-    gives = "/".join(filter(None, (rule["model"], rule["effort"])))
-    return f"{rule['name']} gives {gives}, in {rule['place'] or 'the default matrix, column ' + policy['profile']}"
+    gives = "/".join(filter(None, (rule["model"], rule["effort"]))) or "nothing"
+    text = f"{rule['name']} gives {gives}, in {rule['place'] or 'the default matrix, column ' + policy['profile']}"
+    for key, place in rule["borrowed"].items():
+        text += f"; its {key} comes from {place}"
+    if rule["until"]:
+        text += f"; until {rule['until']}"
+    return f"{text}; reason: {rule['reason']}" if rule["reason"] else text
+
+
+def _ceiling_effect(agent: str, resolution: Resolution, policy: Policy) -> str:
+    if agent_key(agent) == FORK:
+        return "none for a fork, which always runs on its parent's model"
+    asked = resolution.rules[-1]["model"] if resolution.model != INHERIT else INHERIT
+    lowering = f". It lowers the rule's {asked}" if asked != resolution.model else ""
+    return describe_ceiling(policy) + lowering
+
+
+def _run_limits(agent: str, policy: Policy) -> list[str]:
+    """The lowest limit on one run of the agent, if there is any."""
+    reaching = [
+        limit for limit in policy["limits"] if limit["key"] == "run_usd" and matches(limit["agent"] or "*", agent)
+    ]
+    return [describe_limit(min(reaching, key=lambda limit: limit["value"]))] if reaching else []

@@ -4,8 +4,9 @@ import click
 
 from claude_code.project import current_project
 from model_guard.commands.base import edit_scope_option, json_option
+from model_guard.commands.editing import save
 from model_guard.terminal import say, say_json
-from model_guard.views.policy import SWITCHES, switch_states, warn_if_outranked
+from model_guard.views.policy import SWITCHES, describe_ceiling, switch_states, warn_if_outranked
 from resolver.config.edits import ConfigEdits
 from resolver.policy import sound
 
@@ -14,20 +15,23 @@ from resolver.policy import sound
 @click.option("--block/--no-block", default=None, help="Refuse a spawn that names the wrong model.")
 @click.option("--inject/--no-inject", default=None, help="Fill in a missing model and effort.")
 @click.option("--advise/--no-advise", default=None, help="Tell the model and you about drift.")
+@click.option("--status-line/--no-status-line", default=None, help="Show the agents' cost in Claude Code.")
 @edit_scope_option
 @json_option
 def mode(scope: str, as_json: bool, **chosen: bool | None) -> None:
     """Show or switch what the guard does. A change holds from the next spawn."""
     edits = ConfigEdits(current_project(), scope)
-    saved = {
-        SWITCHES[name]: edits.set_switch(SWITCHES[name], is_on) for name, is_on in chosen.items() if is_on is not None
-    }
+    switches = {SWITCHES[name]: is_on for name, is_on in chosen.items() if is_on is not None}
+    saved = {key: edits.set_switch(key, is_on) for key, is_on in switches.items()}
     policy = sound(edits.policy())
-    edits.save()
+    save(edits)
     for key, path in saved.items():
         warn_if_outranked(policy, key, path)
     if as_json:
         say_json(switch_states(policy))
         return
     for name, is_on in switch_states(policy).items():
-        say(f"{name:7}{'on' if is_on else 'off':4}({policy['places'].get(SWITCHES[name], 'default')})")
+        place = policy["places"].get(SWITCHES[name], "default")
+        say(f"{name:6} {'on' if is_on else 'off':4}({place})")
+    if policy["enforced_ceiling"] and not policy["inject"]:
+        say(f"\nCeiling: {describe_ceiling(policy)}")

@@ -4,10 +4,11 @@ import click
 
 from claude_code.agents import Agents
 from claude_code.project import current_project
-from model_guard.commands.arguments import PROFILE
+from model_guard.commands.arguments import PROFILE, complete_agent
 from model_guard.commands.base import edit_scope_option, json_option
+from model_guard.commands.editing import save
 from model_guard.terminal import say, say_json
-from model_guard.views.policy import show_policy, warn_if_outranked, warn_of_problems
+from model_guard.views.policy import show_outcome, show_policy, warn_if_outranked, warn_of_lost_rules, warn_of_problems
 from resolver.catalog import resolved_table
 from resolver.config.edits import ConfigEdits
 from resolver.policy import load_policy, sound
@@ -21,7 +22,8 @@ def profile(ctx: click.Context, as_json: bool) -> None:
     if ctx.invoked_subcommand:
         return
     project = current_project()
-    policy, agents = sound(load_policy(project)), Agents(project)
+    policy = sound(load_policy(project))
+    agents = Agents(project)
     if as_json:
         say_json({"profile": policy["profile"], "backend": policy["backend"], "agents": resolved_table(policy, agents)})
         warn_of_problems(policy, agents)
@@ -33,11 +35,29 @@ def profile(ctx: click.Context, as_json: bool) -> None:
 @click.argument("name", type=PROFILE)
 @edit_scope_option
 def set_profile(name: str, scope: str) -> None:
-    """Choose the active profile."""
-    project = current_project()
-    edits = ConfigEdits(project, scope)
+    """Choose the active profile, and name the agents that it leaves unmapped."""
+    edits = ConfigEdits(current_project(), scope)
+    agents = Agents(edits.project)
+    before = edits.policy()
     path = edits.set_profile(name)
-    edits.save()
+    save(edits)
     say(f"Saved profile {name} in {path}\n")
-    warn_if_outranked(policy := edits.policy(), "profile", path)
-    show_policy(sound(policy), Agents(project))
+    after = edits.policy()
+    warn_if_outranked(after, "profile", path)
+    show_policy(sound(after), agents)
+    warn_of_lost_rules(before, after, agents)
+
+
+@profile.command("unset")
+@click.argument("names", metavar="AGENT...", nargs=-1, required=True, shell_complete=complete_agent)
+@edit_scope_option
+def unset_cells(names: tuple[str, ...], scope: str) -> None:
+    """Remove each AGENT's cells from every profile. AGENT may be a quoted glob."""
+    edits = ConfigEdits(current_project(), scope)
+    removed = {name: edits.unset_cells(name) for name in names}
+    save(edits)
+    policy = edits.policy()
+    agents = Agents(edits.project)
+    for name, paths in removed.items():
+        say(f"Removed {name} from {', '.join(paths)}" if paths else f"{name} has no cell in the {scope} scope.")
+        show_outcome(name, policy, agents)

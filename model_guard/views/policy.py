@@ -1,18 +1,15 @@
 """The resolved policy in a terminal."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from claude_code.agents import Agents
+from claude_code.names import is_glob
 from model_guard.terminal import say, say_table, say_wrapped
-from resolver.catalog import all_problems, resolved_table, unmapped_agents
-from resolver.policy import describe
+from resolver.catalog import all_problems, catalog, lost_rules, resolved_table, unmapped_agents
+from resolver.policy import describe, is_in_file
+from resolver.policy_data import Policy
+from resolver.resolution import matches, resolve, rule_key
 
-if TYPE_CHECKING:
-    from claude_code.agents import Agents
-    from resolver.policy import Policy
-
-SWITCHES = {"block": "enabled", "inject": "inject", "advise": "advise"}  # our word to the config's key
+# Our word for each switch, and its key in the config.
+SWITCHES = {"block": "enabled", "inject": "inject", "advise": "advise", "status_line": "status_line"}
 
 
 def show_policy(policy: Policy, agents: Agents) -> None:
@@ -24,24 +21,80 @@ def show_policy(policy: Policy, agents: Agents) -> None:
     say_table(list(columns.values()), rows, text_columns=len(columns))
     if unmapped := unmapped_agents(policy, agents):
         say_wrapped(f"\nUnmapped, so they run on their parent's model: {', '.join(unmapped)}.")
-        say("Map one with `model-guard override set AGENT MODEL`.")
+        say("Map one with `model-guard override set AGENT MODEL`, or all with '*' for AGENT.")
     warn_of_problems(policy, agents)
 
 
+def show_outcome(name: str, policy: Policy, agents: Agents) -> None:
+    """Says what an agent resolves to after an edit, or which agents a glob reaches."""
+    resolution = resolve(policy, name, agents.pins_model)
+    if resolution.fault:
+        say(f"It has no effect until this is fixed: {describe(resolution.fault)}")
+    elif is_glob(name):
+        _show_reach(name, policy, agents)
+    else:
+        origin = (resolution.source, resolution.rules[0]["place"] if resolution.rules else "")
+        say(f"{name} now resolves to {resolution} ({', '.join(filter(None, origin))}).")
+
+
+def _show_reach(glob: str, policy: Policy, agents: Agents) -> None:
+    """The agents here that match the glob, grouped by what they resolve to and why."""
+    groups: dict[str, list[str]] = {}
+    for agent in filter(lambda agent: matches(glob, agent), catalog(policy, agents).values()):
+        resolution = resolve(policy, agent, agents.pins_model)
+        if not resolution.rules:
+            heading = "Pinned by their own file" if agents.pins_model(agent) else "Unmapped"
+        elif rule_key(resolution.rules[0]["name"]) == rule_key(glob):
+            heading = f"Now {resolution}, by {resolution.rules[0]['place']}"
+        else:
+            heading = "Kept by another rule"
+        groups.setdefault(heading, []).append(agent)
+    for heading, names in groups.items():
+        say(f"{heading}: {', '.join(names)}.")
+    if not groups:
+        say(f"No agent here matches {glob} yet.")
+
+
+def describe_ceiling(policy: Policy) -> str:
+    """The ceiling, its line, and whether spawns are really lowered to it."""
+    if not policy["ceiling"]:
+        return "no ceiling"
+    ceiling = f"{policy['ceiling']} ({policy['places']['ceiling']})"
+    enforced = policy["enforced_ceiling"]
+    if enforced == policy["ceiling"]:
+        return f"{ceiling}, enforced" if policy["inject"] else f"{ceiling}, enforced although inject is off here"
+    reported = f"{ceiling}, reported but not enforced, since inject is off"
+    return f"{reported}; {enforced} ({policy['places']['enforced_ceiling']}) is enforced" if enforced else reported
+
+
 def modes(policy: Policy) -> str:
-    return ", ".join(f"{name} {'on' if is_on else 'off'}" for name, is_on in switch_states(policy).items())
+    """The switches that bear on a spawn."""
+    states = switch_states(policy)
+    return ", ".join(f"{name} {'on' if states[name] else 'off'}" for name in ("block", "inject", "advise"))
 
 
 def switch_states(policy: Policy) -> dict[str, bool]:
-    return {"block": policy["block"], "inject": policy["inject"], "advise": policy["advise"]}
+    return {
+        "block": policy["block"],
+        "inject": policy["inject"],
+        "advise": policy["advise"],
+        "status_line": policy["status_line"],
+    }
 
 
 def warn_of_problems(policy: Policy, agents: Agents) -> None:
-    for problem in all_problems(policy, agents):
+    for problem in (*all_problems(policy, agents), *policy["expired"]):
         say(f"Warning: {describe(problem)}", err=True)
+
+
+def warn_of_lost_rules(before: Policy, after: Policy, agents: Agents) -> None:
+    if lost := ", ".join(lost_rules(before, after, agents)):
+        change = f"had a model under {before['profile']} and are unmapped under {after['profile']}"
+        say(f"Warning: these {change}, which can raise the bill: {lost}.", err=True)
+        say("A rule from `model-guard override set` holds in every profile.", err=True)
 
 
 def warn_if_outranked(policy: Policy, key: str, saved_in: str) -> None:
     place = policy["places"].get(key, saved_in)
-    if place.rpartition(":")[0] not in (saved_in, ""):
+    if not is_in_file(place, saved_in):
         say(f"Warning: {place} also sets {key}, and wins in this project.", err=True)

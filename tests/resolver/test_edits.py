@@ -91,7 +91,8 @@ def test_an_override_replaces_the_old_one_and_unset_takes_it_out(box):
         (["manager-devlop", "opus"], "Did you mean 'manager-develop'?"),
         (["Plan", "sonet"], "Did you mean 'sonnet'?"),
         (["Plan", "opus", "--effort", "hihg"], "Did you mean 'high'?"),
-        (["*", "opus"], "Put it under llm.profiles"),
+        (["Plan", "opus", "--until", "2020-01-01"], "is past"),
+        (["Plan", "opus", "--until", "01/02/2999"], "year-month-day"),
     ],
 )
 def test_override_refuses_what_it_does_not_know(box, arguments, message):
@@ -114,6 +115,40 @@ def test_a_file_that_cannot_be_edited_safely_is_left_alone(box, content):
 
     assert LLM in box.run("model-guard", "profile", "set", "high", code=1).err
     assert box.read(LLM) == content
+
+
+def test_six_edits_at_once_are_all_kept(box):
+    agents = [f"kit:agent-{number}" for number in range(6)]
+
+    processes = [box.start("model-guard", "override", "set", agent, "haiku") for agent in agents]
+
+    assert [(process.communicate()[1], process.returncode) for process in processes] == [(b"", 0)] * 6
+    assert box.resolved().keys() >= set(agents)
+
+
+@pytest.mark.parametrize(
+    ("link", "command"),
+    [
+        (LLM, "profile set low"),
+        (".moai", "override set Plan haiku"),
+        (WORKFLOW, "mode --inject"),
+        (PROJECT_FILE, "ceiling opus"),
+        (".claude", "limits set run_usd 5"),
+    ],
+)
+def test_a_link_out_of_the_project_is_refused_but_the_users_own_is_followed(box, link, command):
+    (box.home / "dotfiles").mkdir()
+    for path, target in ((box.project / link, "elsewhere"), (box.user_config, "dotfiles/guard.yaml")):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.symlink_to(box.home / target)
+
+    refusal = box.run("model-guard", *command.split(), code=1).err
+    box.run("model-guard", *command.split(), "--scope", "user")
+
+    assert f"{box.project / link} is a link" in refusal
+    assert not (box.home / "elsewhere").exists()
+    assert box.user_config.is_symlink()
+    assert box.read(box.home / "dotfiles/guard.yaml")
 
 
 NAMES = st.sampled_from(["llm", "profile", "other", "목록"])

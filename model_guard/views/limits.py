@@ -1,0 +1,57 @@
+"""The limits of every layer, in a terminal or as JSON."""
+
+from claude_code.names import is_glob
+from model_guard.terminal import say, say_table
+from resolver.config.schema import PlanLimits
+from resolver.policy_data import Limit
+from resolver.resolution import matches, rule_key
+
+
+def limit_rows(limits: list[Limit]) -> list[dict[str, object]]:
+    return [{**limit, "holds": _holds(limit, limits)} for limit in limits]
+
+
+def show_limits(limits: list[Limit]) -> None:
+    if not limits:
+        say("No limits are set. Start with `model-guard limits set run_usd 5`.")
+        return
+    rows = [
+        (_name(limit), _figure(limit), limit["layer"], "yes" if _holds(limit, limits) else "no, another is lower")
+        for limit in sorted(limits, key=_name)
+    ]
+    say_table(("Limit", "Value", "Layer", "Holds"), rows, text_columns=4)
+    say()
+    for layer, path in dict.fromkeys((limit["layer"], limit["place"].rpartition(":")[0]) for limit in limits):
+        say(f"{layer}: {path}")
+
+
+def describe_limit(limit: Limit) -> str:
+    return f"{_name(limit)} {_figure(limit)} ({limit['place']})"
+
+
+def _holds(limit: Limit, limits: list[Limit]) -> bool:
+    """Whether no lower figure reaches every agent that this one does."""
+    lower = (other for other in limits if other["key"] == limit["key"] and other["value"] < limit["value"])
+    return not any(_covers(other["agent"] or "*", limit["agent"] or "*") for other in lower)
+
+
+def _covers(wider: str, narrower: str) -> bool:
+    if is_glob(narrower):
+        return wider == "*" or rule_key(wider) == rule_key(narrower)
+    return matches(wider, narrower)
+
+
+def _name(limit: Limit) -> str:
+    """The key as `limits set` takes it."""
+    if limit["agent"]:
+        return f"agents.{limit['agent']}.{limit['key']}"
+    return f"plan.{limit['key']}" if limit["key"] in PlanLimits.model_fields else limit["key"]
+
+
+def _figure(limit: Limit) -> str:
+    value = limit["value"]
+    if limit["key"] in PlanLimits.model_fields:
+        return f"{value:g}%"
+    if limit["key"] == "session_agents":
+        return f"{value:,}"
+    return f"${value:,.2f}" if value == round(value, 2) else f"${value}"
