@@ -4,36 +4,51 @@ import os
 from collections.abc import Iterator
 
 from claude_code.project import Project
+from claude_code.settings import SCOPES
 from common.errors import UserError
+from delegate.account import Account
 from delegate.budget import this_month
-from delegate.desk import Desk
 from delegate.keys import VARIABLES
 from model_guard.doctor.finding import Finding
+from model_guard.doctor.wired import check_hook
+from model_guard.install.hook_commands import DELEGATE_HOOK
 from model_guard.install.install import Installation
-from model_guard.install.wiring import SECRETS_RULE, Settings, denies_secrets
+from model_guard.install.standalone import active_standalone
+from model_guard.install.wiring import DELEGATION_RULES, Settings, has_rule, programs_in, wired_hooks
 
 
 def check_delegation(scopes: dict[str, Settings], project: Project) -> Iterator[Finding]:
-    if not any(Installation(project, scope).skill_is_current() for scope in scopes):
-        yield Finding("warn", "The delegate-llm skill is missing, edited or out of date.", "Run `model-guard init`.")
-    if not any(map(denies_secrets, scopes.values())):
-        yield Finding(
-            "fail", f"No deny rule {SECRETS_RULE} keeps Claude from reading the keys.", "Run `model-guard init`."
-        )
+    wiring_scopes = [scope for scope, settings in scopes.items() if DELEGATE_HOOK in programs_in(settings)]
+    has_hooks = any(hook.program == DELEGATE_HOOK for scope in wiring_scopes for hook in wired_hooks(scopes[scope]))
+    if not wiring_scopes or not (has_hooks or active_standalone(project)):
+        yield Finding("ok", "Delegation is not wired. `model-guard init` adds it.")
+        return
+    if has_hooks:
+        yield from check_hook(DELEGATE_HOOK, scopes, project)
+    fix = "Run `model-guard init`."
+    if not any(Installation(project, scope).skill_is_current() for scope in SCOPES):
+        yield Finding("warn", "The delegate-llm skill is missing, edited or out of date.", fix)
+    if not any(has_rule(settings, "deny") for settings in scopes.values()):
+        yield Finding("fail", f"No deny rule {DELEGATION_RULES['deny']} keeps Claude from reading the keys.", fix)
+    if not any(has_rule(settings, "ask") for settings in scopes.values()):
+        yield Finding("warn", f"No ask rule {DELEGATION_RULES['ask']} keeps Claude from editing the ledger.", fix)
     try:
-        yield from _check_vault(Desk(project), project)
+        yield from _check_vault(Account(project), project)
     except UserError as error:
         yield Finding("fail", str(error), "`delegate` makes no call until this is mended.")
 
 
-def _check_vault(desk: Desk, project: Project) -> Iterator[Finding]:
-    keys = desk.vault.keys
-    for vendor, (variable, *_) in VARIABLES.items():
-        if desk.keys.find(vendor):
-            desk.keys.require(vendor)
-            yield Finding("ok", f"{variable} is present.")
-        else:
-            yield Finding("warn", f"{variable} is not in {keys}.", "Run `delegate init`.")
+def _check_vault(account: Account, project: Project) -> Iterator[Finding]:
+    keys = account.vault.keys
+    with_key = [vendor for vendor in VARIABLES if account.keys.find(vendor)]
+    if not with_key and not keys.exists() and not account.vault.ledger.exists():
+        yield Finding("ok", "Delegation is not set up. If you want it, `delegate init` saves a key.")
+        return
+    if not with_key:
+        yield Finding("warn", f"There is no key in {keys}.", "Run `delegate init`.")
+    for vendor in with_key:
+        account.keys.require(vendor)
+        yield Finding("ok", f"{VARIABLES[vendor][0]} is present.")
     if os.name == "posix" and keys.is_file() and keys.stat().st_mode & 0o077:
         yield Finding("warn", f"Other users can read {keys}.", "Run `chmod 600` on it.")
     if keys.is_file() and keys.resolve().is_relative_to(project.root):
@@ -42,5 +57,6 @@ def _check_vault(desk: Desk, project: Project) -> Iterator[Finding]:
             "The vault is inside the project, where a recursive grep shows the keys.",
             "Move it, and run `delegate init --vault DIR`.",
         )
-    spending = desk.ledger.spending(this_month())
-    yield Finding("ok", f"The ledger has {spending.calls} calls this month, at {desk.costs.usd_krw} won to the dollar.")
+    spending = account.ledger.spending(this_month())
+    rate = account.costs.usd_krw
+    yield Finding("ok", f"The ledger has {spending.calls} calls this month, at {rate} won to the dollar.")

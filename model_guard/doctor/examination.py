@@ -1,17 +1,19 @@
 """All the checks, in the order in which they are shown."""
 
+import os
 from collections.abc import Iterator
 
 from claude_code.agents import Agents
 from claude_code.project import Project
-from claude_code.settings import SCOPES, settings_path
 from common.errors import UserError
 from delegate.config import load_config
 from model_guard.doctor import activity, client, delegation, rivals, wired
 from model_guard.doctor.finding import Finding
+from model_guard.install.install import settings_files
 from model_guard.install.settings import SettingsFile
-from model_guard.install.wiring import DELEGATE_HOOK, GUARD, Settings
+from model_guard.install.wiring import Settings
 from resolver.catalog import all_problems
+from resolver.config.locations import managed_config
 from resolver.policy import describe, load_policy
 
 
@@ -26,21 +28,31 @@ def examine(project: Project) -> Iterator[Finding]:
     yield from (Finding("fail", problem, "Edit that line, then run `model-guard check`.") for problem in problems)
     if not problems:
         yield Finding("ok", "The config is sound.")
+    if os.path.exists(managed_config()):
+        yield Finding("ok", f"The managed policy in {managed_config()} outranks every other file.")
     scopes: dict[str, Settings] = {}
-    for scope in SCOPES:
+    for scope, path in settings_files(project):
         try:
-            scopes[scope] = SettingsFile.read(settings_path(scope, project)).data()
+            settings = SettingsFile.read(path).data()
         except (UserError, OSError) as error:
             yield Finding("fail", str(error), "Mend the file: Claude Code ignores all of it, hooks included.")
+        else:
+            scopes[scope] = _joined(scopes[scope], settings) if scope in scopes else settings
     policy = load_policy(project)
-    yield from wired.check_hook(GUARD, scopes, project)
-    yield from wired.check_plugin(project)
+    yield from wired.check_guard(scopes, project)
     yield from activity.check_activity(project)
     yield from client.check_overrules(project, policy)
     yield from client.check_version(project)
     yield from rivals.check_other_hooks(scopes, project, policy)
-    if wired.commands_of(DELEGATE_HOOK, scopes):
-        yield from wired.check_hook(DELEGATE_HOOK, scopes, project)
-        yield from delegation.check_delegation(scopes, project)
-    else:
-        yield Finding("ok", "Delegation is not wired. `model-guard init` adds it.")
+    yield from delegation.check_delegation(scopes, project)
+
+
+def _joined(first: Settings, second: Settings) -> Settings:
+    """The hooks and the permission rules of two managed files, which all apply."""
+    joined: Settings = {"hooks": {}, "permissions": {}}
+    for settings in (first, second):
+        for section, lists in joined.items():
+            for name, entries in settings.get(section, {}).items():
+                if isinstance(entries, list):
+                    lists.setdefault(name, []).extend(entries)
+    return joined

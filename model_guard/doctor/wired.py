@@ -2,15 +2,22 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
 
+from audit import guard_logs
+from claude_code.plugin_records import data_folder
 from claude_code.project import Project
+from common.version import VERSION
 from model_guard.doctor.finding import Finding
 from model_guard.install import plugin
-from model_guard.install.wiring import DELEGATE_HOOK, EVENTS, GUARD, TIMEOUT_SECONDS, Settings, split, wired_hooks
+from model_guard.install.hook_commands import DELEGATE_HOOK, GUARD, LAUNCHER, has_runner, words_of
+from model_guard.install.install import wired_scopes
+from model_guard.install.standalone import Standalone, active_standalone
+from model_guard.install.wiring import TIMEOUT_SECONDS, TRIGGERS, Settings, WiredHook, wired_hooks
 
 # An event, and a word of the answer that it gets with no config.
 _PROBES: dict[str, tuple[dict[str, object], bytes]] = {
@@ -22,64 +29,126 @@ _PROBES: dict[str, tuple[dict[str, object], bytes]] = {
 }
 
 
-def commands_of(program: str, scopes: dict[str, Settings]) -> dict[str, str]:
-    """Each spelling of the command, with a scope that has it. The client runs one spelling once."""
-    return {hook.command: scope for scope in scopes for hook in wired_hooks(scopes[scope]) if hook.program == program}
+def is_managed(project: Project) -> bool:
+    """Whether the guard comes from managed settings, which users and projects cannot switch off."""
+    return "managed" in wired_scopes(project)
+
+
+def check_guard(scopes: dict[str, Settings], project: Project) -> Iterator[Finding]:
+    if standalone := active_standalone(project):
+        yield from _check_standalone(standalone)
+        yield from _check_leftovers(scopes)
+    else:
+        yield from check_hook(GUARD, scopes, project)
+        yield _check_copy(project)
 
 
 def check_hook(program: str, scopes: dict[str, Settings], project: Project) -> Iterator[Finding]:
-    commands = commands_of(program, scopes)
+    """For a hook that the settings wire."""
+    hooks = {scope: _hooks_of(program, settings) for scope, settings in scopes.items()}
+    commands = {_spelling(hook): scope for scope in hooks for hook in hooks[scope]}  # the client runs one spelling once
     if not commands:
         yield Finding("fail", f"{program} is not wired.", "Run `model-guard init`.")
         return
     if len(commands) > 1:
         places = ", ".join(f"{scope} ({command})" for command, scope in commands.items())
-        yield Finding(
-            "warn",
-            f"{program} is wired twice, and runs twice: {places}.",
-            "Run `model-guard uninstall --scope SCOPE` for one.",
-        )
+        fix = "Run `model-guard uninstall --scope SCOPE` for one."
+        yield Finding("warn", f"{program} is wired twice, and runs twice: {places}.", fix)
     if set(commands.values()) == {"project"} and project.start != project.root:
         text = f"Claude Code ignores the project's settings, and so {program}, when it starts in this subfolder."
         yield Finding("warn", text, f"Start it in {project.root}, or run `model-guard init --scope local`.")
-    ours = [hook for settings in scopes.values() for hook in wired_hooks(settings) if hook.program == program]
-    tools = {event: matcher.partition("|")[0] for event, matcher in EVENTS[program].items()}
-    events = {hook.event for hook in ours if not tools.get(hook.event) or hook.runs_for(tools[hook.event])}
+    every_hook = [hook for scope in hooks for hook in hooks[scope]]
+    yield from _check_triggers(program, every_hook, next(iter(commands.values())))
     for command, scope in commands.items():
-        fix = f"Run `model-guard init --scope {scope}`."
-        if missing := [event for event in EVENTS[program] if event not in events]:
-            yield Finding("fail", f"{program} is not wired for {', '.join(missing)}.", fix)
-        typed = os.path.expanduser(split(command)[0].replace("$CLAUDE_PROJECT_DIR", project.root))
-        if not (path := shutil.which(os.path.expandvars(typed))):
-            fix = "Put the folder with our executables on the PATH." if command == program else fix
-            yield Finding("fail", f"The wired command {command} is missing or not executable.", fix)
-        elif fault := _probe(program, path):
-            yield Finding("fail", f"The wired command {command} {fault}.", f"Install agent-model-guard again. {fix}")
-        else:
-            yield Finding("ok", f"{program} is wired in the {scope} scope and answers a test event.")
+        yield _check_command(program, command, scope, project)
 
 
-def check_plugin(project: Project) -> Iterator[Finding]:
+def _hooks_of(program: str, settings: Settings) -> list[WiredHook]:
+    return [hook for hook in wired_hooks(settings) if hook.program == program]
+
+
+def _spelling(hook: WiredHook) -> str:
+    return shlex.join(words_of(hook.command))
+
+
+def _wire_again(scope: str) -> str:
+    if scope == "managed":
+        return "Ask your administrator to deploy what `model-guard init --scope managed` writes."
+    return f"Run `model-guard init --scope {scope}`."
+
+
+def _check_triggers(program: str, hooks: list[WiredHook], scope: str) -> Iterator[Finding]:
+    missing = [trigger for trigger in TRIGGERS[program] if not any(hook.serves(trigger) for hook in hooks)]
+    if events := [trigger.event for trigger in missing if trigger.is_essential]:
+        yield Finding("fail", f"{program} is not wired for {', '.join(events)}.", _wire_again(scope))
+    elif missing:
+        lacking = ", ".join(dict.fromkeys(trigger.matcher or trigger.event for trigger in missing))
+        yield Finding("warn", f"{program} has an older version's wiring, which lacks {lacking}.", _wire_again(scope))
+
+
+def _check_command(program: str, command: str, scope: str, project: Project) -> Finding:
+    fix = _wire_again(scope)
+    typed = os.path.expanduser(words_of(command)[0].replace("$CLAUDE_PROJECT_DIR", project.root))
+    path = shutil.which(os.path.expandvars(typed))
+    if not path:
+        fix = f"Put the folder with {typed} on the PATH." if typed == os.path.basename(typed) else fix
+        return Finding("fail", f"The wired command {command} is missing or not executable.", fix)
+    if has_runner(command):  # a runner may install the project's packages first, which is not for us to set off
+        return Finding("ok", f"{program} is wired in the {scope} scope as `{command}`, which was not tried.")
+    if fault := _probe(program, [path]):
+        return Finding("fail", f"The wired command {command} {fault}.", f"Install agent-model-guard again. {fix}")
+    return Finding("ok", f"{program} is wired in the {scope} scope and answers a test event.")
+
+
+def _check_copy(project: Project) -> Finding:
     fix = "Run `model-guard init` with `claude` on the PATH."
     if not plugin.is_active(project):
-        yield Finding("warn", "The plugin is not registered, so workflow agents and forked skills go unguarded.", fix)
-    elif plugin.stale_files():
-        yield Finding("warn", "The plugin's files are missing, or belong to another installation.", fix)
+        return Finding("warn", "The plugin is not registered, so workflow agents and forked skills go unguarded.", fix)
+    if plugin.stale_files():
+        return Finding("warn", "The plugin's files are missing, or belong to another installation.", fix)
+    return Finding("ok", "The plugin is registered.")
+
+
+def _check_standalone(standalone: Standalone) -> Iterator[Finding]:
+    name = f"The {standalone.origin} plugin in {standalone.folder}"
+    update = (
+        _wire_again("managed") if standalone.origin == "managed" else f"Run `claude plugin update {plugin.PLUGIN}`."
+    )
+    launcher = os.path.join(standalone.folder, "").replace(os.sep, "/") + LAUNCHER
+    if not os.path.isfile(launcher):
+        yield Finding("fail", f"{name} is missing.", update)
+        return
+    if standalone.version != VERSION:
+        yield Finding("warn", f"{name} is version {standalone.version}, and this command is {VERSION}.", update)
+    if os.name == "nt":  # only Claude Code knows where its shell is
+        yield Finding("ok", f"{name} runs the hooks, and was not tried.")
+    elif fault := _probe(GUARD, [launcher, GUARD]):
+        log = os.path.join(data_folder(plugin.PLUGIN), "build.log")
+        yield Finding("fail", f"{name} {fault}.", f"Start a session, which sets it up. If that fails, read {log}.")
     else:
-        yield Finding("ok", "The plugin is registered.")
+        yield Finding("ok", f"{name} runs the hooks and answers a test event.")
 
 
-def _probe(program: str, path: str) -> str:
-    """In a folder of its own, so that the test event reaches none of the user's logs."""
+def _check_leftovers(scopes: dict[str, Settings]) -> Iterator[Finding]:
+    """What `init` wired before the standalone plugin came. A project's wiring is there for others too."""
+    for scope in ("local", "user"):
+        settings = scopes.get(scope, {})
+        if _hooks_of(GUARD, settings) or plugin.is_copy(plugin.declared_folder(settings)):
+            text = f"The {scope} scope still has wiring from before the plugin, so the hooks may run twice."
+            yield Finding("warn", text, _wire_again(scope))
+
+
+def _probe(program: str, command: list[str]) -> str:
+    """What is wrong with the answer to a test event, or "". It runs in a folder of its own, away from the logs."""
     event, expected = _PROBES[program]
     with tempfile.TemporaryDirectory() as folder:
         os.mkdir(os.path.join(folder, ".git"))
         places = dict.fromkeys(("CLAUDE_PROJECT_DIR", "CLAUDE_CONFIG_DIR", "XDG_CACHE_HOME"), folder)
         try:
             done = subprocess.run(
-                [path],
+                command,
                 input=json.dumps({"session_id": "doctor", "cwd": folder, **event}).encode(),
-                env=os.environ | places,
+                env=os.environ | places | {"CLAUDE_PLUGIN_DATA": data_folder(plugin.PLUGIN)},
                 capture_output=True,
                 timeout=2 * TIMEOUT_SECONDS,
                 check=False,
@@ -88,6 +157,8 @@ def _probe(program: str, path: str) -> str:
             return "hangs on a test event"
         except OSError as error:
             return f"cannot start ({error.strerror})"
+        # A managed policy applies here too, and may change the answer.
+        is_logged = os.path.exists(os.path.join(guard_logs.log_folder(Project(folder)), guard_logs.SPAWNS))
     if done.returncode:
         return f"exits with {done.returncode} on a test event"
-    return "" if expected in done.stdout else "gives no answer to a test event"
+    return "" if is_logged or expected in done.stdout else "gives no answer to a test event"

@@ -6,13 +6,16 @@ from importlib.resources import files as package_files
 from pathlib import Path
 
 from claude_code.project import Project
-from claude_code.settings import SCOPES, scope_folder, settings_path
+from claude_code.settings import SCOPES, managed_settings_paths, scope_folder, settings_path
 from common import files
 from common.errors import UserError
+from common.executables import executable
 from model_guard.install import plugin, wiring
+from model_guard.install.hook_commands import DELEGATE_HOOK, DELEGATION_SWITCH, GUARD, PROGRAMS, by_name, by_path
 from model_guard.install.receipt import Receipt
 from model_guard.install.settings import SettingsFile
-from model_guard.install.wiring import DELEGATE_HOOK, GUARD, SECRETS_RULE, Settings, denies_secrets
+from model_guard.install.standalone import active_standalone, find_standalone
+from model_guard.install.wiring import DELEGATION_RULES, Settings
 
 _SKILL = package_files("delegate") / "SKILL.md"
 _SKILL_MARK = b"Installed by `model-guard init`"
@@ -22,10 +25,6 @@ _SKILL_MARK = b"Installed by `model-guard init`"
 class Installation:
     project: Project
     scope: str
-
-    def check_place(self) -> None:
-        if self.scope != "user" and Path(self.project.root) == Path.home().resolve():
-            raise UserError("Your home folder is not a project. Go to one, or pass --scope user for all of them.")
 
     @property
     def settings_path(self) -> str:
@@ -40,56 +39,103 @@ class Installation:
     def skill_path(self) -> Path:
         return Path(scope_folder(self.scope, self.project), "skills", "delegate-llm", "SKILL.md")
 
+    def check_place(self, *, with_skill: bool) -> None:
+        """Refuse a home folder as a project, and a project's files that lead out of it."""
+        if self.scope != "user" and Path(self.project.root) == Path.home().resolve():
+            raise UserError("Your home folder is not a project. Go to one, or pass --scope user for all of them.")
+        for installation in (self, Installation(self.project, self.plugin_scope)):
+            installation._refuse_link_outside(installation.settings_path)
+        if with_skill:
+            self._refuse_link_outside(str(self.skill_path))
+
     def programs(self) -> set[str]:
         """Our hooks that are wired in this scope."""
-        return {hook.program for hook in wiring.wired_hooks(SettingsFile.read(self.settings_path).data())} - {""}
+        return wiring.programs_in(SettingsFile.read(self.settings_path).data())
 
     def wired_settings(self, *, with_delegation: bool) -> Settings:
-        settings = SettingsFile.read(self.settings_path).data()
-        wiring.wire(settings, GUARD, wiring.command_for(GUARD, self.scope))
+        """The settings as `install` will leave them, but for the plugin's registration."""
+        file, receipt = SettingsFile.read(self.settings_path), Receipt(self.settings_path)
+        settings = file.data()
+        has_standalone = find_standalone(self.project) is not None
+        wanted = PROGRAMS if with_delegation else (GUARD,)
+        # The standalone plugin runs the hooks, but not for the others who share a project's settings.
+        to_wire = () if has_standalone and self.scope != "project" else wanted
+        for program in PROGRAMS:
+            if program in to_wire:
+                wiring.wire(settings, program, self._spell)
+            else:
+                wiring.unwire(settings, program)
+        if has_standalone:
+            plugin.unregister(settings)
+        if has_standalone and with_delegation:
+            settings.setdefault("env", {})[DELEGATION_SWITCH] = "1"
         if with_delegation:
-            wiring.wire(settings, DELEGATE_HOOK, wiring.command_for(DELEGATE_HOOK, self.scope))
-            if not denies_secrets(settings):
-                settings.setdefault("permissions", {}).setdefault("deny", []).append(SECRETS_RULE)
+            _add_rules(settings)
         elif DELEGATE_HOOK in self.programs():
-            wiring.unwire(settings, DELEGATE_HOOK)
-            Receipt(self.settings_path).tidy(settings)
+            receipt.remove_rules(settings)
+        receipt.tidy(settings, file.data())
         return settings
 
     def install(self, *, with_delegation: bool) -> str:
         """Returns what is left for the person to do, if anything."""
-        file, settings = SettingsFile.read(self.settings_path), self.wired_settings(with_delegation=with_delegation)
-        Receipt(settings_path(self.plugin_scope, self.project)).keep()
-        Receipt(file.path).keep(adds_rule=denies_secrets(settings) and not denies_secrets(file.data()))
+        file = SettingsFile.read(self.settings_path)
+        settings = self.wired_settings(with_delegation=with_delegation)
+        Receipt(settings_path(self.plugin_scope, self.project)).keep({})
+        Receipt(file.path).keep(settings)
         if settings != file.data():
             file.save(settings)
         if with_delegation:
             self._install_skill()
         else:
             self._remove_skill()
-        return plugin.register(self.plugin_scope, self.project)
+        return self._install_plugin()
 
     def uninstall(self) -> bool:
         """Returns whether there was anything to remove."""
         local = Installation(self.project, "local")
         if self.scope == "project" and self.programs() and not local.programs():
             local._unwire()  # the plugin, which this scope registered there
-        return self._unwire()
-
-    def _unwire(self) -> bool:
-        file = SettingsFile.read(self.settings_path)
-        settings = file.data()
-        for program in (GUARD, DELEGATE_HOOK):
-            wiring.unwire(settings, program)
-        plugin.unregister(settings)
-        if settings == file.data():
-            return False
-        Receipt(file.path).restore(file, settings)
-        self._remove_skill()
-        return True
+        was_wired = self._unwire()
+        plugin.remove_copy_if_unused()
+        Receipt(self.settings_path).discard()
+        return was_wired
 
     def skill_is_current(self) -> bool:
         return self.skill_path.is_file() and self.skill_path.read_bytes() == _SKILL.read_bytes()
+
+    def _spell(self, program: str, event: str) -> str:
+        """A project's settings are shared, so they name no path of one machine."""
+        return by_name(program, event) if self.scope == "project" else by_path(executable(program))
+
+    def _refuse_link_outside(self, path: str) -> None:
+        if self.scope != "user":  # the user's own files may well be links into their dotfiles
+            files.refuse_link_outside(path, str(Path(scope_folder(self.scope, self.project)).parent))
+
+    def _install_plugin(self) -> str:
+        standalone = find_standalone(self.project)
+        if standalone is None:
+            return plugin.register(self.plugin_scope, self.project)
+        is_enabled_widely = self.scope != "user" or plugin.is_enabled_in(files.read_object(self.settings_path))
+        if standalone.origin == "managed" or (plugin.is_active(self.project) and is_enabled_widely):
+            return ""
+        return plugin.enable(self.plugin_scope, self.project)
+
+    def _unwire(self) -> bool:
+        file, receipt = SettingsFile.read(self.settings_path), Receipt(self.settings_path)
+        settings = file.data()
+        for program in PROGRAMS:
+            wiring.unwire(settings, program)
+        plugin.unregister(settings)
+        was_wired = settings != file.data()
+        if was_wired:
+            if plugin.is_copy(plugin.declared_folder(file.data())):
+                plugin.release(self.scope, self.project)
+            receipt.remove_rules(settings)
+            receipt.tidy(settings, file.data())
+            receipt.restore(file, settings)
+            self._remove_skill()
+        receipt.discard()
+        return was_wired
 
     def _skill_is_foreign(self) -> bool:
         return self.skill_path.exists() and _SKILL_MARK not in self.skill_path.read_bytes()
@@ -99,12 +145,38 @@ class Installation:
             files.replace(str(self.skill_path), _SKILL.read_bytes())
 
     def _remove_skill(self) -> None:
-        sharers = [
-            other for scope in SCOPES if (other := Installation(self.project, scope)).skill_path == self.skill_path
-        ]
-        if self._skill_is_foreign() or any(DELEGATE_HOOK in other.programs() for other in sharers):
+        """A skill stays if it is the user's own, another scope needs it, or it lies behind a link to elsewhere."""
+        scopes = (Installation(self.project, scope) for scope in SCOPES)
+        is_needed = any(DELEGATE_HOOK in other.programs() for other in scopes if other.skill_path == self.skill_path)
+        if is_needed or self._skill_is_foreign():
             return
-        self.skill_path.unlink(missing_ok=True)
-        with suppress(OSError):  # each folder goes only if that left it empty
+        with suppress(UserError):
+            self._refuse_link_outside(str(self.skill_path))
+            self.skill_path.unlink(missing_ok=True)
             for folder in self.skill_path.parents[:3]:
-                folder.rmdir()
+                with suppress(OSError):  # each folder goes only if that left it empty
+                    folder.rmdir()
+
+
+def settings_files(project: Project) -> list[tuple[str, str]]:
+    """Each settings file's scope and path. The scope `managed` may have several."""
+    own = [(scope, settings_path(scope, project)) for scope in SCOPES]
+    return own + [("managed", path) for path in managed_settings_paths()]
+
+
+def wired_scopes(project: Project) -> list[str]:
+    """The scopes, `managed` among them, that run the guard here, by hooks or through the standalone plugin."""
+    has_standalone = active_standalone(project) is not None
+    scopes = []
+    for scope, path in settings_files(project):
+        with suppress(UserError, OSError):
+            settings = SettingsFile.read(path).data()
+            if GUARD in wiring.programs_in(settings) or (has_standalone and plugin.is_enabled_in(settings)):
+                scopes.append(scope)
+    return list(dict.fromkeys(scopes))
+
+
+def _add_rules(settings: Settings) -> None:
+    for kind, rule in DELEGATION_RULES.items():
+        if not wiring.has_rule(settings, kind):
+            settings.setdefault("permissions", {}).setdefault(kind, []).append(rule)

@@ -1,77 +1,107 @@
-"""The plugin whose mod reaches workflow agents and forked skills: its installed copy, and its registration."""
+"""The copy of the plugin that `init` registers. It holds the mod alone: the hooks are in the settings."""
 
 import json
 import shlex
 import shutil
 import subprocess
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from claude_code.definitions import installed_plugins
+from claude_code.plugin_records import installs_of, known_marketplace
 from claude_code.project import Project, claude_folder
 from claude_code.settings import ClientSettings, settings_path
 from common import files
 from common.executables import executable
+from model_guard.install.hook_commands import GUARD
 from model_guard.install.settings import SettingsFile
-from model_guard.install.wiring import GUARD, Settings
+from model_guard.install.wiring import Settings
 
 MARKETPLACE = "agent-model-guard"
 PLUGIN = f"agent-model-guard@{MARKETPLACE}"
 SETTINGS = {"enabledPlugins": PLUGIN, "extraKnownMarketplaces": MARKETPLACE}  # what registering adds
-SHIPPED = Path(__file__).parents[2] / "hooks" / "plugin"
+
+_SHIPPED = Path(__file__).parents[2] / "hooks" / "plugin"
+_COPIED = (".claude-plugin/*.json", "hooks/*.js", "hooks/hooks.json")
+_COPY = ("agent-model-guard", "plugin")
 
 
 def installed_folder() -> Path:
     """Outside our own environment, whose path changes with the Python version."""
-    return Path(claude_folder(), "agent-model-guard", "plugin")
+    return Path(claude_folder(), *_COPY)
 
 
 def stale_files() -> dict[Path, bytes]:
     """The files of the installed copy that are missing or differ, each with what it should hold."""
-    wanted = {path.relative_to(SHIPPED): path.read_bytes() for path in SHIPPED.rglob("*") if path.is_file()}
+    wanted = {path.relative_to(_SHIPPED): path.read_bytes() for pattern in _COPIED for path in _SHIPPED.glob(pattern)}
     command = Path("hooks", "command.js")
     wanted[command] = wanted[command].replace(json.dumps(GUARD).encode(), json.dumps(executable(GUARD)).encode())
     copies = {installed_folder() / name: content for name, content in wanted.items()}
     return {path: content for path, content in copies.items() if not path.is_file() or path.read_bytes() != content}
 
 
-def is_named_in(settings: Settings) -> bool:
+def is_copy(folder: str) -> bool:
+    """Whether a marketplace's folder is one that `init` wrote, perhaps before the home folder moved."""
+    return PureWindowsPath(folder).parts[-len(_COPY) :] == _COPY
+
+
+def declared_folder(settings: Settings) -> str:
+    """The folder that the settings give for our marketplace, or "" if they give none."""
+    try:
+        return str(settings["extraKnownMarketplaces"][MARKETPLACE]["source"]["path"])
+    except (LookupError, TypeError):
+        return ""
+
+
+def is_enabled_in(settings: Settings) -> bool:
     plugins = settings.get("enabledPlugins")
-    return isinstance(plugins, dict) and PLUGIN in plugins
+    return isinstance(plugins, dict) and bool(plugins.get(PLUGIN))
 
 
 def is_active(project: Project) -> bool:
     """Removing the marketplace in another project uninstalls the plugin here too, whatever our settings say."""
-    switches = ClientSettings(project).values("enabledPlugins", dict).values()
-    is_enabled = next((plugins[PLUGIN] for plugins in switches if PLUGIN in plugins), False)
-    return bool(is_enabled) and any(name == MARKETPLACE for name, _ in installed_plugins(project))
+    is_installed = any(name == MARKETPLACE for name, _ in installed_plugins(project))
+    return is_installed and is_enabled_in(ClientSettings(project).merged())
 
 
 def register(scope: str, project: Project) -> str:
-    """Returns what the person has to do by hand, or "" when all is done."""
-    for path, content in stale_files().items():
+    """Write the copy, and have the client load it. Returns what the person has to do by hand, or ""."""
+    stale = stale_files()
+    for path, content in stale.items():
         files.replace(str(path), content)
-    file = SettingsFile.read(settings_path(scope, project))
-    if is_named_in(file.data()) and is_active(project):
-        return ""
-    commands = [
-        ["plugin", "marketplace", "add", str(installed_folder()), "--scope", scope],
-        ["plugin", "install", PLUGIN, "--scope", scope],
-    ]
-    is_done = all(run_claude(command, project) is not None for command in commands)
-    if (changed := SettingsFile.read(file.path)) != file:  # the client has also reordered and reformatted it
-        file.save(file.data() | {key: value for key, value in changed.data().items() if key in SETTINGS})
-    if is_done:
-        return ""
-    cause = "Claude Code did not accept the plugin" if shutil.which("claude") else "`claude` is not on the PATH"
-    by_hand = "".join(f"\n  {shlex.join(['claude', *command])}" for command in commands)
-    return f"{cause}. To guard workflow agents and forked skills too, run:{by_hand}"
+    settings = SettingsFile.read(settings_path(scope, project)).data()
+    is_declared = declared_folder(settings) == str(installed_folder()) and is_enabled_in(settings)
+    if is_declared and _client_uses_copy() and is_active(project):
+        return _run_commands([["update", PLUGIN]] if stale else [], scope, project)
+    return _run_commands([["marketplace", "add", str(installed_folder())], ["install", PLUGIN]], scope, project)
+
+
+def enable(scope: str, project: Project) -> str:
+    """Install the plugin from the marketplace that the client already knows. Returns what is left to do, or ""."""
+    return _run_commands([["install", PLUGIN]], scope, project)
 
 
 def unregister(settings: Settings) -> None:
-    """`claude plugin marketplace remove` would also disable the plugin in every other project."""
-    for section, key in SETTINGS.items():
-        if isinstance(settings.get(section), dict):
-            settings[section].pop(key, None)
+    """Take the copy out of the settings. A plugin from another marketplace is the person's own to remove."""
+    if is_copy(declared_folder(settings)):
+        for section, key in SETTINGS.items():
+            if isinstance(settings.get(section), dict):
+                settings[section].pop(key, None)
+
+
+def release(scope: str, project: Project) -> None:
+    """Have the client forget this scope's use of the copy. The copy goes with the last scope that uses it."""
+    if not _client_uses_copy():
+        return
+    others = {install.settings_path for install in installs_of(PLUGIN)} - {settings_path(scope, project)}
+    if any(is_enabled_in(files.read_object(path)) for path in others):  # removing the marketplace would disable theirs
+        run_claude(["plugin", "uninstall", PLUGIN, "--scope", scope], project)
+    else:
+        run_claude(["plugin", "marketplace", "remove", MARKETPLACE, "--scope", scope], project)
+
+
+def remove_copy_if_unused() -> None:
+    if not _client_uses_copy():
+        shutil.rmtree(installed_folder(), ignore_errors=True)
 
 
 def run_claude(arguments: list[str], project: Project) -> str | None:
@@ -84,3 +114,22 @@ def run_claude(arguments: list[str], project: Project) -> str | None:
     except (OSError, subprocess.SubprocessError):
         return None
     return done.stdout.decode(errors="replace")
+
+
+def _client_uses_copy() -> bool:
+    marketplace = known_marketplace(MARKETPLACE)
+    return marketplace is not None and is_copy(marketplace.folder)
+
+
+def _run_commands(plugin_commands: list[list[str]], scope: str, project: Project) -> str:
+    """Run `claude plugin` commands for a scope. Returns them with the cause if they fail, else ""."""
+    commands = [["plugin", *words, "--scope", scope] for words in plugin_commands]
+    file = SettingsFile.read(settings_path(scope, project))
+    is_done = all(run_claude(command, project) is not None for command in commands)
+    if (changed := SettingsFile.read(file.path)) != file:  # the client has also reordered and reformatted it
+        file.save(file.data() | {key: value for key, value in changed.data().items() if key in SETTINGS})
+    if is_done:
+        return ""
+    cause = "Claude Code did not accept the plugin" if shutil.which("claude") else "`claude` is not on the PATH"
+    by_hand = "".join(f"\n  {shlex.join(['claude', *command])}" for command in commands)
+    return f"{cause}. Inject in auto mode, limits and workflow agents need the plugin, so run:{by_hand}"

@@ -11,16 +11,18 @@ from claude_code.project import claude_folder
 from common import files
 from model_guard.install import plugin, wiring
 from model_guard.install.settings import SettingsFile
-from model_guard.install.wiring import SECRETS_RULE, Settings
+from model_guard.install.wiring import DELEGATION_RULES, Settings
 
-_EVENTS = {event for events in wiring.EVENTS.values() for event in events}
+_EVENTS = {trigger.event for triggers in wiring.TRIGGERS.values() for trigger in triggers}
 _CONTAINERS = (  # those that `init` may create, inner ones first
     *(f"hooks.{event}" for event in sorted(_EVENTS)),
     "hooks",
-    "permissions.deny",
+    *(f"permissions.{kind}" for kind in DELEGATION_RULES),
     "permissions",
+    "env",
     *plugin.SETTINGS,
 )
+_ADDED_RULE_KEYS = {"deny": "added_rule", "ask": "added_ask_rule"}
 
 
 class Receipt:
@@ -29,35 +31,49 @@ class Receipt:
         name = sha256(os.fsencode(settings_path)).hexdigest()[:16]
         self._path = Path(claude_folder(), "agent-model-guard", "receipts", f"{name}.json")
 
-    def keep(self, *, adds_rule: bool = False) -> None:
-        """Before the file is changed."""
+    def keep(self, new_settings: Settings) -> None:
+        """Note what the file has, before it gets the new settings."""
         file = SettingsFile.read(self._settings_path)
         settings, receipt = file.data(), self._read()
-        if not plugin.is_named_in(settings) and not any(hook.program for hook in wiring.wired_hooks(settings)):
+        if not wiring.programs_in(settings) and not plugin.is_copy(plugin.declared_folder(settings)):
             had = [path for path in _CONTAINERS if _lookup(settings, path) is not None]
             receipt = {"had": had, "had_file": file.content is not None}
-        if adds_rule:
-            receipt["added_rule"] = True
+            if file.content is not None and file.is_blank:
+                receipt["blank"] = file.content.decode()
+        for kind, key in _ADDED_RULE_KEYS.items():
+            if wiring.has_rule(new_settings, kind) and not wiring.has_rule(settings, kind):
+                receipt[key] = True
         files.replace(str(self._path), json.dumps({"v": 1, "settings": self._settings_path} | receipt).encode())
 
-    def tidy(self, settings: Settings) -> None:
-        """Remove the deny rule if we added it, and the empty sections unless they were there before us."""
-        receipt = self._read()
-        if receipt.get("added_rule"):
-            with suppress(KeyError, ValueError):
-                settings["permissions"]["deny"].remove(SECRETS_RULE)
+    def remove_rules(self, settings: Settings) -> None:
+        """Remove the permission rules that we added."""
+        for kind, key in _ADDED_RULE_KEYS.items():
+            if self._read().get(key) and wiring.has_rule(settings, kind):
+                settings["permissions"][kind].remove(DELEGATION_RULES[kind])
+
+    def tidy(self, settings: Settings, before: Settings) -> None:
+        """Remove the sections that a change has emptied, unless they were there before us."""
+        had = self._read().get("had", ())
         for path in _CONTAINERS:
-            if _lookup(settings, path) in ([], {}) and path not in receipt.get("had", ()):
+            if _lookup(settings, path) in ([], {}) and _lookup(before, path) and path not in had:
                 parent, _, key = path.rpartition(".")
                 del (settings[parent] if parent else settings)[key]
 
     def restore(self, file: SettingsFile, settings: Settings) -> None:
-        self.tidy(settings)
-        if settings or self._read().get("had_file"):
+        """Save the settings. If they are empty, the file is again as absent or as blank as it was."""
+        receipt = self._read()
+        if not settings and "blank" in receipt:
+            files.replace(file.path, str(receipt["blank"]).encode())
+        elif settings or receipt.get("had_file"):
             file.save(settings)
         else:
             os.unlink(os.path.realpath(file.path))
+
+    def discard(self) -> None:
         self._path.unlink(missing_ok=True)
+        with suppress(OSError):  # each folder goes only if that left it empty
+            for folder in self._path.parents[:2]:
+                folder.rmdir()
 
     def _read(self) -> dict[str, Any]:
         """Wiring that came with a clone, or whose project has moved, has no receipt."""

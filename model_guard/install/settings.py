@@ -5,27 +5,27 @@ from codecs import BOM_UTF8
 from dataclasses import dataclass
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+import msgspec
 
 from common import files
 from common.errors import UserError
 from model_guard.install.json_edit import edited
 
 
-class _HookGroup(BaseModel):
+class _HookGroup(msgspec.Struct):
     hooks: list[dict[str, Any]] = []
 
 
-class _Permissions(BaseModel):
+class _Permissions(msgspec.Struct):
     deny: list[Any] = []
     ask: list[Any] = []
 
 
-class _Shape(BaseModel):
+class _Shape(msgspec.Struct):
     """The parts that we read or change."""
 
     hooks: dict[str, list[_HookGroup]] = {}
-    permissions: _Permissions = _Permissions()
+    permissions: _Permissions = msgspec.field(default_factory=_Permissions)
     env: dict[str, Any] = {}
 
 
@@ -50,12 +50,11 @@ class SettingsFile:
         """A copy that the caller may change."""
         try:
             data: dict[str, Any] = json.loads(self._json)
-            _Shape.model_validate(data)
+            msgspec.convert(data, _Shape)
         except json.JSONDecodeError as error:
             raise self._refusal(f":{error.lineno}: is not valid JSON ({error.msg})") from error
-        except ValidationError as error:
-            where = ".".join(map(str, error.errors()[0]["loc"])) or "the file"
-            raise self._refusal(f": {where} does not have the shape that Claude Code expects") from error
+        except msgspec.ValidationError as error:
+            raise self._refusal(f": does not have the shape that Claude Code expects ({error})") from error
         except (ValueError, RecursionError) as error:
             raise self._refusal(": is not JSON in UTF-8") from error
         return data

@@ -1,40 +1,51 @@
 """Our entries in a settings file: what they are, how to find them, and how to put them in and take them out."""
 
 import re
-import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import PureWindowsPath
-from typing import Any
+from typing import Any, NamedTuple
 
 from claude_code.names import AGENT_TOOLS
-from common.executables import executable
+from model_guard.install.hook_commands import DELEGATE_HOOK, DELEGATION_SWITCH, GUARD, has_runner, program_of, split
+
+__all__ = ["DELEGATE_HOOK", "GUARD", "split"]
 
 Settings = dict[str, Any]
+Spelling = Callable[[str, str], str]  # a program and an event, to the command line
 
-GUARD = "agent-model-guard"
-DELEGATE_HOOK = "delegate-hook"
 SECRETS_RULE = "Read(//**/_secrets/**)"
+DELEGATION_RULES = {"deny": SECRETS_RULE, "ask": "Edit(//**/_logs/llm_*)"}  # the keys; the ledger and the prices
 TIMEOUT_SECONDS = 5
 
+
+class Trigger(NamedTuple):
+    """When Claude Code runs a hook."""
+
+    event: str
+    matcher: str = ""
+    condition: str = ""
+    is_essential: bool = True  # without one that is not, as in older wiring, the hook still does its main job
+
+
 _AGENT_TOOLS = "|".join(AGENT_TOOLS)
-_DELEGATE_COMMANDS = "Bash(*delegate *)"  # the first star lets in `/path/to/delegate`, `uv run` and `bash -c`
+_AROUND_A_COMMAND = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
 # Only long-standing event names: one that a client does not know voids the whole settings file.
-EVENTS = {
-    GUARD: {
-        "SessionStart": "",
-        "PreToolUse": _AGENT_TOOLS,
-        "PostToolUse": _AGENT_TOOLS,
-        "SubagentStop": "",
-        "SessionEnd": "",
-    },
-    DELEGATE_HOOK: {
-        "UserPromptSubmit": "",
-        "PreToolUse": "Bash",
-        "PostToolUse": "Bash",
-        "PostToolUseFailure": "Bash",
-        "Stop": "",
-    },
+TRIGGERS = {
+    GUARD: (
+        Trigger("SessionStart"),
+        Trigger("PreToolUse", _AGENT_TOOLS),
+        Trigger("PostToolUse", _AGENT_TOOLS),
+        Trigger("SubagentStop"),
+        Trigger("SessionEnd"),
+    ),
+    DELEGATE_HOOK: (
+        Trigger("UserPromptSubmit"),
+        # The stars let in `/path/to/delegate`, `uv run`, `bash -c` and `delegate.exe`.
+        *(Trigger(event, "Bash", "Bash(*delegate*)") for event in _AROUND_A_COMMAND),
+        *(Trigger(event, "PowerShell", "PowerShell(*delegate*)", is_essential=False) for event in _AROUND_A_COMMAND),
+        Trigger("PreToolUse", "Monitor", is_essential=False),
+        Trigger("Stop"),
+    ),
 }
 
 
@@ -47,9 +58,7 @@ class WiredHook:
     @property
     def program(self) -> str:
         """Which of our hooks this is, or "" for anyone else's."""
-        words = split(self.command)
-        name = PureWindowsPath(words[0]).name.removesuffix(".exe") if len(words) == 1 else ""
-        return name if name in EVENTS else ""
+        return program_of(self.command)
 
     def runs_for(self, tool: str) -> bool:
         try:
@@ -57,60 +66,70 @@ class WiredHook:
         except re.error:
             return False
 
-
-def split(command: str) -> list[str]:
-    try:
-        return shlex.split(command)
-    except ValueError:
-        return []
+    def serves(self, trigger: Trigger) -> bool:
+        tool = trigger.matcher.partition("|")[0]
+        return self.event == trigger.event and (not tool or self.runs_for(tool))
 
 
-def command_for(name: str, scope: str) -> str:
-    """A project's settings are shared, so they name no path of one machine."""
-    return name if scope == "project" else shlex.quote(executable(name))
-
-
-def denies_secrets(settings: Settings) -> bool:
-    return SECRETS_RULE in settings.get("permissions", {}).get("deny", [])
+def has_rule(settings: Settings, kind: str) -> bool:
+    return DELEGATION_RULES[kind] in settings.get("permissions", {}).get(kind, [])
 
 
 def wired_hooks(settings: Settings) -> Iterator[WiredHook]:
     for event, groups in settings.get("hooks", {}).items():
         for group in groups:
-            yield from (_wired(event, group, hook) for hook in group.get("hooks", []))
+            for hook in group.get("hooks", []):
+                yield WiredHook(event, str(group.get("matcher") or ""), str(hook.get("command", "")))
 
 
-def wire(settings: Settings, program: str, command: str) -> None:
-    """Entries that are already right stay where they are."""
-    for event, matcher in EVENTS[program].items():
-        hook = {"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}
-        hook |= {"if": _DELEGATE_COMMANDS} if matcher == "Bash" else {}
+def programs_in(settings: Settings) -> set[str]:
+    """Our hooks that the settings wire, or switch on in the standalone plugin."""
+    programs = {hook.program for hook in wired_hooks(settings)} - {""}
+    return programs | {DELEGATE_HOOK} if DELEGATION_SWITCH in settings.get("env", {}) else programs
+
+
+def wire(settings: Settings, program: str, spell: Spelling) -> None:
+    """Entries that are already right stay where they are. A timeout or a runner that the user chose is kept."""
+    commands = [hook.command for hook in wired_hooks(settings) if hook.program == program]
+    runner_command = next(filter(has_runner, commands), "")
+    for event in dict.fromkeys(trigger.event for trigger in TRIGGERS[program]):
         groups = settings.setdefault("hooks", {}).setdefault(event, [])
-        present = [
-            (group.get("matcher", ""), entry)
-            for group in groups
-            for entry in group.get("hooks", [])
-            if _wired(event, group, entry).program == program
+        present = [(group.get("matcher", ""), hook) for group in groups for hook in _hooks_of(program, group)]
+        timeouts = {matcher: hook["timeout"] for matcher, hook in present if "timeout" in hook}
+        command = runner_command or spell(program, event)
+        wanted = [
+            (trigger.matcher, _hook(command, timeouts.get(trigger.matcher, TIMEOUT_SECONDS), trigger.condition))
+            for trigger in TRIGGERS[program]
+            if trigger.event == event
         ]
-        if len(present) == 1 and "timeout" in present[0][1]:  # the user may have tuned it
-            hook["timeout"] = present[0][1]["timeout"]
-        if present != [(matcher, hook)]:
-            _remove(event, groups, program)
-            groups.append({**({"matcher": matcher} if matcher else {}), "hooks": [hook]})
+        if present != wanted:
+            _remove(program, groups)
+            groups += [_group(matcher, hook) for matcher, hook in wanted]
 
 
 def unwire(settings: Settings, program: str) -> None:
-    for event, groups in list(settings.get("hooks", {}).items()):
-        _remove(event, groups, program)
+    for groups in settings.get("hooks", {}).values():
+        _remove(program, groups)
+    if program == DELEGATE_HOOK:
+        settings.get("env", {}).pop(DELEGATION_SWITCH, None)
 
 
-def _remove(event: str, groups: list[Settings], program: str) -> None:
+def _hook(command: str, timeout: object, condition: str) -> Settings:
+    hook = {"type": "command", "command": command, "timeout": timeout}
+    return hook | {"if": condition} if condition else hook
+
+
+def _group(matcher: str, hook: Settings) -> Settings:
+    return {"matcher": matcher, "hooks": [hook]} if matcher else {"hooks": [hook]}
+
+
+def _hooks_of(program: str, group: Settings) -> list[Settings]:
+    return [hook for hook in group.get("hooks", []) if program_of(str(hook.get("command", ""))) == program]
+
+
+def _remove(program: str, groups: list[Settings]) -> None:
     for group in list(groups):
-        if hooks := group.get("hooks"):
-            hooks[:] = [hook for hook in hooks if _wired(event, group, hook).program != program]
-            if not hooks:
+        for hook in _hooks_of(program, group):
+            group["hooks"].remove(hook)
+            if not group["hooks"]:
                 groups.remove(group)
-
-
-def _wired(event: str, group: Settings, hook: Settings) -> WiredHook:
-    return WiredHook(event, str(group.get("matcher") or ""), str(hook.get("command", "")))

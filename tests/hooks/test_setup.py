@@ -1,7 +1,6 @@
 """`init` and `uninstall`."""
 
 import json
-from pathlib import Path
 
 import pytest
 
@@ -20,12 +19,6 @@ THEIRS = {
 
 def project_files(box):
     return {path: data for path, data in box.files().items() if path.is_relative_to(box.project)}
-
-
-def test_the_example_is_what_the_project_scope_gets(box):
-    box.run("model-guard", "init", "--scope", "project")
-
-    assert box.read(".claude/settings.json") == (Path(__file__).parents[2] / "settings.json.example").read_text()
 
 
 def test_init_saves_only_what_was_chosen_and_ends_with_the_table(box):

@@ -1,0 +1,70 @@
+"""The standalone plugin, from a marketplace or the managed folder. It carries the hooks, the mod and our source."""
+
+import json
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from claude_code.plugin_records import installs_of, known_marketplace
+from claude_code.project import Project
+from claude_code.settings import ClientSettings
+from common.files import read_object
+from common.version import VERSION
+from model_guard.install import plugin, wiring
+from model_guard.install.hook_commands import LAUNCHER, PROGRAMS, by_launcher
+from model_guard.install.plugin import MARKETPLACE, PLUGIN
+
+COMMANDS = ("model-guard", "audit", "delegate")
+SOURCE = Path(__file__).parents[2]
+
+_HOOKS_FILE = "hooks/plugin/hooks/standalone.json"
+_DESCRIPTION = "Holds subagents to your model policy and your limits, and reports what they cost."
+
+
+class Standalone(NamedTuple):
+    origin: Literal["managed", "marketplace"]
+    folder: str
+
+    @property
+    def version(self) -> str:
+        return str(read_object(str(Path(self.folder, ".claude-plugin", "plugin.json"))).get("version", ""))
+
+
+def find_standalone(project: Project) -> Standalone | None:
+    """The standalone plugin, if it is installed for any project. The client keeps one source for a marketplace's name,
+    so registering `init`'s copy beside it would take the hooks from every project that relies on it."""
+    settings = ClientSettings(project)
+    managed = [settings.files[path] for path in settings.managed_paths]
+    is_managed = any(map(plugin.is_enabled_in, managed))
+    if is_managed and (folder := next(filter(None, map(plugin.declared_folder, managed)), "")):
+        return Standalone("managed", folder)
+    marketplace, installs = known_marketplace(MARKETPLACE), installs_of(PLUGIN)
+    if marketplace is None or plugin.is_copy(marketplace.folder) or not installs:
+        return None
+    folder = marketplace.folder if marketplace.is_directory else installs[-1].folder
+    return Standalone("managed" if is_managed else "marketplace", folder)
+
+
+def active_standalone(project: Project) -> Standalone | None:
+    """The standalone plugin, if it runs in this project."""
+    found = find_standalone(project)
+    return found if found and (found.origin == "managed" or plugin.is_active(project)) else None
+
+
+def generated_files() -> dict[str, str]:
+    """What makes a folder with our source a marketplace and its plugin, by path. The repository holds these too."""
+    author = {"name": MARKETPLACE}
+    identity = {"name": MARKETPLACE, "description": _DESCRIPTION}
+    marketplace = identity | {"owner": author, "plugins": [identity | {"source": "./"}]}
+    manifest = identity | {"version": VERSION, "author": author, "license": "MIT"}
+    hooks = read_object(str(SOURCE / "hooks/plugin/hooks/hooks.json"))
+    for program in PROGRAMS:
+        wiring.wire(hooks, program, by_launcher)
+    documents = {
+        ".claude-plugin/marketplace.json": marketplace,
+        ".claude-plugin/plugin.json": manifest | {"hooks": f"./{_HOOKS_FILE}"},
+        "hooks/plugin/.claude-plugin/marketplace.json": marketplace,
+        "hooks/plugin/.claude-plugin/plugin.json": manifest,
+        _HOOKS_FILE: hooks,
+    }
+    scripts = {f"bin/{name}": f'#!/bin/sh\nexec "${{0%/*}}/../{LAUNCHER}" {name} "$@"\n' for name in COMMANDS}
+    return scripts | {path: json.dumps(document, indent=2) + "\n" for path, document in documents.items()}
