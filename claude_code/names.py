@@ -14,6 +14,8 @@ DEFAULT_AGENT = "general-purpose"
 FORK = "fork"
 MAX_NAME_LENGTH = 100  # in logs: a name is whatever the model typed
 
+_MOVING_ALIASES = {"best": "opus", "opusplan": "sonnet"}  # the cheapest family that each can mean
+
 
 def agent_key(name: str) -> str:
     """`Manager_Git` and `manager-git` are one agent; `kit:reviewer` and `reviewer` are two."""
@@ -51,6 +53,13 @@ def family(model: str) -> str:
 def remapped_aliases(environment: Mapping[str, str]) -> dict[str, str]:
     remaps = {alias: environment.get(f"ANTHROPIC_DEFAULT_{alias.upper()}_MODEL") for alias in MODELS}
     return {alias: model for alias, model in remaps.items() if model}
+
+
+def running_family(model: str, environment: Mapping[str, str]) -> str:
+    """Like `family`, also for `best`, `opusplan` and a model that an alias is remapped to, such as a Bedrock ARN."""
+    name = bare_model(model)
+    remapped = (alias for alias, target in remapped_aliases(environment).items() if bare_model(target) == name)
+    return family(name) or _MOVING_ALIASES.get(name) or next(remapped, "")
 
 
 def serves(model: str, alias: str, remaps: Mapping[str, str]) -> bool | None:
