@@ -1,16 +1,30 @@
-"""The agents that exist here: Claude Code's own, and those in files of the project, the user and plugins."""
+"""The agents that exist here: Claude Code's own, and those in files of the administrator, project, user and plugins.
+
+A hook cannot afford to read those files, so it reads an index of them in the cache.
+"""
 
 from __future__ import annotations
 
 import os
+from zlib import crc32
 
-from claude_code.definitions import definition_files, frontmatter
-from claude_code.names import INHERIT, agent_key, family, is_above
-from claude_code.project import Project
+from claude_code.names import INHERIT, agent_key, is_above, running_family
+from claude_code.project import Project, claude_folder
+from common.cache import cached
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from typing import Literal, TypedDict
+
+    Origin = Literal["own", "plugin"]  # only a plugin's agents have a colon in their names
+
+    class Index(TypedDict):
+        agents: dict[str, list[str]]  # by key: name, model, effort, file and the file's stamp
+        others: dict[str, str]  # the stamp of every other file and folder that was consulted, or would be
+
+
+_INDEX_CODE = tuple(f"claude_code/{name}.py" for name in ("agents", "definitions", "frontmatter", "plugins"))
+_PLUGIN_VARIABLES = ("CLAUDE_CODE_PLUGIN_CACHE_DIR", "CLAUDE_CODE_PLUGIN_DIRS")
 
 
 class Agent:
@@ -18,8 +32,8 @@ class Agent:
 
     def __init__(self, name: str, model: str = "", effort: str = "", path: str = "") -> None:
         self.name = name
-        self.model = "" if model.lower() == INHERIT else model
         self.insists_on_inheriting = model.lower() == INHERIT
+        self.model = "" if self.insists_on_inheriting else model
         self.effort = effort
         self.path = path
 
@@ -35,24 +49,32 @@ BUILT_IN = (
     Agent("claude-code-guide", "haiku"),
     WORKFLOW_AGENT,
 )
+_BUILT_IN_BY_KEY = {agent_key(agent.name): agent for agent in BUILT_IN}
 
 
 class Agents:
-    """Reads agent files only when it is first asked."""
+    """The agents of a project. Nothing is read until it is asked."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._by_key: dict[str, Agent] = {}
+        self._found: dict[str, Agent | None] = {}
+        self._checked: dict[Origin, Index] = {}
 
     def all(self) -> list[Agent]:
-        if not self._by_key:
-            for agent in (*_defined_agents(self._project), *BUILT_IN):
-                self._by_key.setdefault(agent_key(agent.name), agent)
-        return list(self._by_key.values())
+        """Checks every file against the index, and so leaves that fresh for `find`."""
+        entries = self._whole_index("own")["agents"] | self._whole_index("plugin")["agents"]
+        built_in = [agent for key, agent in _BUILT_IN_BY_KEY.items() if key not in entries]
+        return [*(_agent_from(entries[key]) for key in sorted(entries)), *built_in]
 
     def find(self, name: str) -> Agent | None:
-        self.all()
-        return self._by_key.get(agent_key(name))
+        key = agent_key(name)
+        if key not in self._found:
+            origin: Origin = "plugin" if ":" in key else "own"
+            # A hook asks about one agent. A caller with a second question has many, and checks all files once.
+            index = self._whole_index(origin) if self._found else _load_index(self._project, origin, key)
+            entry = index["agents"].get(key)
+            self._found[key] = _agent_from(entry) if entry else _BUILT_IN_BY_KEY.get(key)
+        return self._found[key]
 
     def pins_model(self, name: str) -> bool:
         agent = self.find(name)
@@ -65,13 +87,68 @@ class Agents:
             return ""
         fallback = "" if agent.insists_on_inheriting else os.environ.get("CLAUDE_CODE_SUBAGENT_MODEL", "")
         if chosen := agent.model or fallback.replace(INHERIT, ""):
-            return family(chosen)
-        inherited = family(parent_model)
+            return running_family(chosen, os.environ)
+        inherited = running_family(parent_model, os.environ)
         return "opus" if agent is EXPLORE and is_above(inherited, "opus") else inherited  # it inherits up to opus
 
+    def _whole_index(self, origin: Origin) -> Index:
+        if origin not in self._checked:
+            self._checked[origin] = _load_index(self._project, origin)
+        return self._checked[origin]
 
-def _defined_agents(project: Project) -> Iterator[Agent]:
-    for prefix, path in definition_files(project, "agents"):
-        fields = frontmatter(path)
-        if name := fields.get("name", os.path.basename(path).removesuffix(".md") if prefix else ""):
-            yield Agent(prefix + name, fields.get("model", ""), fields.get("effort", ""), path)
+
+def _load_index(project: Project, origin: Origin, key: str = "") -> Index:
+    """An index that is current for the agent with this key, or without one for all of them."""
+    folders = (project.start, project.checkout(), project.main, claude_folder())
+    setting = (*folders, *map(os.environ.get, _PLUGIN_VARIABLES))
+    index: Index = cached(
+        f"agents-{origin}-{crc32(ascii(setting).encode()):08x}",
+        [],
+        lambda _sources: _build_index(project, origin),
+        code=_INDEX_CODE,
+        is_current=lambda stored: _is_current(stored, key),
+    )
+    return index
+
+
+def _agent_from(entry: list[str]) -> Agent:
+    *fields, _file_stamp = entry
+    return Agent(*fields)
+
+
+def _is_current(index: Index, key: str) -> bool:
+    """For an agent that exists, the other agents' files go unchecked, since 500 of them take 2 ms.
+
+    An added or removed file shows in its folder's stamp. What is missed, until the next `all`, is another agent's
+    `name` edited in place to be this one's.
+    """
+    entries = list(index["agents"].values())
+    if key in index["agents"]:
+        entries = [index["agents"][key]]
+    elif key in _BUILT_IN_BY_KEY:
+        entries = []
+    stamps = index["others"] | {path: stamp for *_, path, stamp in entries}
+    return all(_stamp(path) == stamp for path, stamp in stamps.items())
+
+
+def _build_index(project: Project, origin: Origin) -> Index:
+    from claude_code.definitions import own_agents, plugin_agents
+
+    stamps: dict[str, str] = {}
+    agents: dict[str, list[str]] = {}
+    find_agents = own_agents if origin == "own" else plugin_agents
+    for name, fields, path in find_agents(project, lambda path: stamps.setdefault(path, _stamp(path))):
+        entry = [name, fields.get("model", ""), fields.get("effort", "").lower(), path, stamps[path]]
+        agents.setdefault(agent_key(name), entry)
+    for *_, path, _ in agents.values():
+        stamps.pop(path, None)
+    return {"agents": agents, "others": stamps}
+
+
+def _stamp(path: str) -> str:
+    """Changes whenever the file or folder does. "" where there is none."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return ""
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"

@@ -1,62 +1,108 @@
-"""Finding and reading the Markdown files that define agents and skills, where Claude Code looks for them."""
+"""Finding the Markdown files that define agents and skills, where Claude Code looks for them."""
 
 from __future__ import annotations
 
-import json
 import os
-from os.path import isdir, join
+from os.path import basename, isdir, join, realpath
 
+from claude_code.frontmatter import frontmatter_text, parse_fields
+from claude_code.names import DEFAULT_AGENT, agent_key
+from claude_code.plugins import enabled_plugins, installed_folders, plugins_folder
 from claude_code.project import Project, claude_folder
-from common.files import read_bytes
+from claude_code.settings import ClientSettings, drop_in_folder, managed_folder
 from common.folders import upward
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-_FRONTMATTER_BYTES = 32 * 1024
+    from claude_code.plugins import Watch
+
+    Definition = tuple[str, dict[str, str], str]  # an agent's name, its fields and its file
+
+
+def own_agents(project: Project, watch: Watch) -> Iterator[Definition]:
+    """The agents of the administrator, the project and the user. Of two with one name, the first counts."""
+    for home in _homes(project, "agents", watch):
+        for path in reversed(_markdown_files(join(home, "agents"), watch)):
+            fields = parse_fields(frontmatter_text(path))
+            name = fields.get("name", "")
+            if name and ":" not in name and fields.get("description") and path.endswith(".md"):
+                yield name, fields, path
+
+
+def plugin_agents(project: Project, watch: Watch) -> Iterator[Definition]:
+    """Each is named `plugin:subfolder:name`. Unlike the others, it needs no frontmatter."""
+    for plugin in enabled_plugins(project, watch):
+        for place in plugin.places("agents"):
+            for path in _markdown_files(place, watch):
+                fields = parse_fields(frontmatter_text(path))
+                subfolders = path.removeprefix(place).split(os.sep)[1:-1]
+                name = fields.get("name") or basename(path)[: -len(".md")]
+                yield ":".join((plugin.name, *subfolders, name)), fields, path
+
+
+def skill_efforts(project: Project, agent: str) -> set[str]:
+    """The efforts that skills and commands with `context: fork` set for this agent."""
+    plugins = enabled_plugins(project)
+    efforts = set()
+    for kind in ("skills", "commands"):
+        places = [join(home, kind) for home in _homes(project, kind, _unwatched)]
+        places += [place for plugin in plugins for place in plugin.places(kind)]
+        for path in (path for place in places for path in _markdown_files(place, _unwatched)):
+            text = frontmatter_text(path) if kind == "commands" or basename(path) == "SKILL.md" else ""
+            fields = parse_fields(text) if "fork" in text else {}  # spares most hooks the import of YAML
+            if fields.get("context") == "fork" and agent_key(fields.get("agent", DEFAULT_AGENT)) == agent_key(agent):
+                efforts.add(fields.get("effort", "").lower())
+    return efforts - {""}
+
+
+def _homes(project: Project, kind: str, watch: Watch) -> list[str]:
+    """The `.claude` folders that may hold this kind of file, the one that wins first."""
+    settings = ClientSettings(project)
+    for path in (drop_in_folder(), *settings.managed_paths):
+        watch(path)
+    managed = join(managed_folder(), ".claude")
+    if settings.locked_to_plugins("agents" if kind == "agents" else "skills"):
+        return [managed]
+    folders = upward(project.start)
+    if checkout := project.checkout():
+        del folders[folders.index(checkout) + 1 :]
+        if not isdir(join(checkout, ".claude", kind)):  # a linked worktree then takes the main checkout's
+            folders.append(project.repository())
+    return list(dict.fromkeys([managed, *(join(folder, ".claude") for folder in folders), claude_folder()]))
+
+
+def _markdown_files(place: str, watch: Watch) -> list[str]:
+    """The file itself, or those in a folder and below it, through links but never in a circle."""
+    watch(place)
+    if place.endswith(".md") and not isdir(place):
+        return [place] if os.path.exists(place) else []
+    paths = []
+    visited = set()
+    for folder, subfolders, names in os.walk(place, followlinks=True):
+        visited.add(realpath(folder))
+        subfolders[:] = [name for name in subfolders if realpath(join(folder, name)) not in visited]
+        files = [join(folder, name) for name in names if name.lower().endswith(".md")]
+        for path in (*files, *(join(folder, name) for name in subfolders)):
+            watch(path)
+        paths += files
+    return sorted(paths)
+
+
+def _unwatched(_path: str) -> None:
+    pass
 
 
 def definition_files(project: Project, kind: str) -> Iterator[tuple[str, str]]:
-    """Each file under `agents` or `skills`, in order of precedence, after the prefix that a plugin gives its name."""
-    folders = [join(folder, ".claude") for folder in dict.fromkeys((*upward(project.start), project.main))]
-    for plugin, home in (*(("", folder) for folder in (*folders, claude_folder())), *installed_plugins(project)):
-        top, visited = join(home, kind), set()
-        for folder, subfolders, names in os.walk(top, followlinks=True):
-            visited.add(os.path.realpath(folder))
-            subfolders[:] = sorted(name for name in subfolders if os.path.realpath(join(folder, name)) not in visited)
-            prefix = f"{plugin}{folder.removeprefix(top).replace(os.sep, ':')}:" if plugin else ""
-            yield from ((prefix, join(folder, name)) for name in sorted(names) if name.endswith(".md"))
-
-
-def installed_plugins(project: Project) -> list[tuple[str, str]]:
-    """The name and folder of each plugin that applies to the project. One in the user's `skills` loads by itself."""
-    skills = join(claude_folder(), "skills")
-    names = os.listdir(skills) if isdir(skills) else []
-    plugins = [(name, join(skills, name)) for name in names if isdir(join(skills, name, ".claude-plugin"))]
-    try:
-        registry = json.loads(read_bytes(join(claude_folder(), "plugins", "installed_plugins.json")))
-        here = (None, project.start, project.root, project.main, project.repository())
-        return plugins + [
-            (plugin.partition("@")[0], install["installPath"])
-            for plugin, installs in registry["plugins"].items()
-            for install in installs
-            if install.get("projectPath") in here
-        ]
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):  # the client's file, in a shape of its own
-        return plugins
+    places = [join(home, kind) for home in _homes(project, kind, _unwatched)]
+    places += [place for plugin in enabled_plugins(project) for place in plugin.places(kind)]
+    return (("", path) for place in places for path in _markdown_files(place, _unwatched))
 
 
 def frontmatter(path: str) -> dict[str, str]:
-    """Top-level fields, line by line: the client accepts frontmatter that is not valid YAML."""
-    try:
-        first, *lines = read_bytes(path, _FRONTMATTER_BYTES).decode("utf-8-sig", "replace").split("\n")
-    except OSError:
-        return {}
-    fields = {}
-    for line in lines if first.strip() == "---" else ():
-        if line.rstrip() == "---":
-            break
-        key, _, value = line.partition(":")
-        fields[key.rstrip()] = value.partition(" #")[0].strip().strip("\"'")
-    return fields
+    return parse_fields(frontmatter_text(path))
+
+
+def installed_plugins(project: Project) -> list[tuple[str, str]]:
+    return [(key.partition("@")[0], folder) for key, folder in installed_folders(project, plugins_folder()).items()]

@@ -20,6 +20,10 @@ class Project:
         self.main = _in_main_checkout(self.root)
         self.name = basename(self.main) or self.main
 
+    def checkout(self) -> str:
+        """The top of the checkout or worktree that the session started in, or "" outside git."""
+        return _checkout_of(self.start)
+
     def repository(self) -> str:
         """The top of the main checkout, which in a monorepo lies above the root."""
         return _checkout_of(self.main) or self.main

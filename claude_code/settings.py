@@ -35,9 +35,13 @@ def settings_path(scope: str, project: Project) -> str:
     return os.path.join(scope_folder(scope, project), "settings.local.json" if scope == "local" else "settings.json")
 
 
+def drop_in_folder() -> str:
+    return os.path.join(managed_folder(), "managed-settings.d")
+
+
 def managed_settings_paths() -> list[str]:
     """The one that wins first: the drop-ins from the end of the alphabet, then the main file."""
-    drop_ins = os.path.join(managed_folder(), "managed-settings.d")
+    drop_ins = drop_in_folder()
     try:
         names = [name for name in os.listdir(drop_ins) if name.endswith(".json") and not name.startswith(".")]
     except OSError:
@@ -66,6 +70,15 @@ class ClientSettings:
         if key in _ONLY_MANAGED or (key in _REPLACED_BY_MANAGED and managed):
             return managed
         return found
+
+    def locked_to_plugins(self, kind: str) -> str:
+        """The managed file that admits `agents`, `skills` or `hooks` from itself and plugins alone, or ""."""
+        for path, lock in self.values("strictPluginOnlyCustomization").items():
+            if not isinstance(lock, list):
+                return path if lock is True else ""
+            if kind in lock:
+                return path
+        return ""
 
     def merged(self) -> dict[str, Any]:
         """All files as one, as a mod's `$.settings.read()` gives them."""
