@@ -94,12 +94,9 @@ class Layer:
 
     def _report_misplaced(self) -> None:
         """A key at the wrong depth is also unknown there. Only the message that says where it belongs is kept."""
-        misplaced = misplaced_keys(self.root)
-        places = {problem.place for problem in misplaced}
-        others = [
-            problem for problem in self.problems if problem.place not in places or "unknown key" not in problem.message
-        ]
-        self.problems[:] = misplaced + others
+        for entry, next_step in misplaced_keys(self.root).items():
+            self._reader.withdraw_unknown(entry)
+            self._reader.report(entry.place, f"{entry.name} has no effect here. {next_step}")
 
     def _read_workflow(self) -> None:
         workflow = self.root.get("workflow")

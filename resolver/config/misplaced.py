@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import yaml
 
 from claude_code.names import family
+from common.errors import TYPO_LIKENESS, nearest
 from resolver.config import schema
-from resolver.config.yaml_file import ConfigError, Entry
+from resolver.config.yaml_file import Entry
 from resolver.profiles import EVERY_PROFILE, PROFILES
 
 Path = tuple[str, ...]
@@ -35,19 +36,19 @@ _UNMISTAKABLE = {
 _COMMONPLACE = {"enabled", "agents", "plan", *PROFILES, EVERY_PROFILE}
 
 
-def misplaced_keys(root: Entry) -> list[ConfigError]:
-    """A problem for each misplaced key. What lies under one is not reported as well."""
+def misplaced_keys(root: Entry) -> dict[Entry, str]:
+    """Each misplaced key, with where it belongs. What lies under one is not reported as well."""
     # A key that stands elsewhere under an anchor is in its place if an alias brings it there.
     in_place = {id(entry.key) for path, entry, _ in _walk(root, ()) if _is_in_place(entry, path)}
-    problems = []
+    misplaced = {}
     reported: list[Path] = []
     for path, entry, before in _walk(root, ()):
         if id(entry.key) in in_place or any(path[: len(above)] == above for above in reported):
             continue
         if next_step := _key_advice(entry, path, before) or _cell_advice(entry, path, before):
-            problems.append(ConfigError(entry.place, f"{entry.name} has no effect here. {next_step}"))
+            misplaced[entry] = next_step
             reported.append((*path, entry.name.lower()))
-    return problems
+    return misplaced
 
 
 def _walk(section: Entry, path: Path) -> Iterator[tuple[Path, Entry, list[str]]]:
@@ -96,7 +97,8 @@ def _cell_advice(entry: Entry, path: Path, before: list[str]) -> str:
     if not _is_cell(entry) or entry.name.endswith("_model"):  # MoAI-ADK has `default_model` and the like
         return ""
     if _holds_agents(path[:-1]):
-        return "Indent it like the other agents."
+        is_typo = nearest(entry.name, schema.Cell.model_fields, TYPO_LIKENESS)
+        return "" if is_typo else "Indent it like the other agents."
     follows_agents = (*path, *before[-1:]) in (("llm",), ("llm", "agent_overrides"), ("llm", "profiles"))
     return "Indent it under `llm.agent_overrides:` or a profile." if before and follows_agents else ""
 

@@ -22,6 +22,7 @@ class SectionReader:
     """Collects every problem that it meets, instead of stopping at the first."""
 
     problems: list[ConfigError] = field(default_factory=list)
+    _unknown: dict[Entry, ConfigError] = field(default_factory=dict)
 
     def mapping(self, entry: Entry) -> list[Entry]:
         """The entries of a section that have a value."""
@@ -56,15 +57,24 @@ class SectionReader:
         """For a section that is ours alone."""
         for child in entry.children:
             if child.name.lower() not in known:
-                self.report(child.place, unknown("key", child.name, known))
+                self._report_unknown(child, known)
 
     def misspelt_keys(self, entry: Entry, known: Iterable[str]) -> list[ConfigError]:
         """For a section shared with other tools, where only a near miss is a fault."""
         return [
-            self.report(child.place, unknown("key", child.name, known))
+            self._report_unknown(child, known)
             for child in entry.children
             if child.name.lower() not in known and nearest(child.name, known, TYPO_LIKENESS)
         ]
+
+    def withdraw_unknown(self, entry: Entry) -> None:
+        """Takes back the report that a key is unknown, if there was one."""
+        if entry in self._unknown:
+            self.problems.remove(self._unknown.pop(entry))
+
+    def _report_unknown(self, entry: Entry, known: Iterable[str]) -> ConfigError:
+        self._unknown[entry] = self.report(entry.place, unknown("key", entry.name, known))
+        return self._unknown[entry]
 
     def report(self, place: str, message: str) -> ConfigError:
         self.problems.append(ConfigError(place, message))

@@ -1,8 +1,12 @@
 """What the layers of the config make between them."""
 
+import json
 from datetime import date, timedelta
 
 import pytest
+import yaml
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from resolver.config.locations import managed_config, user_config
 from resolver.config.merge import build_policy
@@ -195,3 +199,23 @@ def test_a_bad_limit_is_named_and_spoils_only_itself(limit, message):
 )
 def test_a_name_or_a_glob_matches(written, agent, expected):
     assert matches(written, agent) is expected
+
+
+KEYS = st.sampled_from(
+    [
+        *("agent_model_guard", "inject", "profile", "profiles", "all", "medium", "agent_overrides", "ceiling"),
+        *("Plan", "*", "model", "effort", "until", "reason", "agents", "plan", "run_usd", "ask_at", "<<"),
+    ]
+)
+LEAVES = st.none() | st.booleans() | st.floats() | st.dates() | st.binary(max_size=2) | st.sampled_from(["opus", "x"])
+TREES = st.recursive(LEAVES, lambda inner: st.lists(inner, max_size=1) | st.dictionaries(KEYS, inner, max_size=4))
+
+
+@settings(max_examples=60, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+@given(st.fixed_dictionaries({"llm": TREES, "workflow": TREES, "limits": TREES}))
+def test_no_project_file_loses_the_users_ceiling(project):
+    text = yaml.safe_dump(project).replace("'<<'", "<<")
+
+    policy = policy_of(text, user=ceiling("sonnet") + INJECT)
+
+    assert json.loads(json.dumps(policy, allow_nan=False))["enforced_ceiling"] == "sonnet"
