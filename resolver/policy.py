@@ -7,8 +7,7 @@ import time
 
 from common.cache import cached, read_sources
 from common.errors import UserError
-from resolver.config.locations import LAYER_CODE as LAYER_CODE
-from resolver.config.locations import config_files
+from resolver.config.locations import LAYER_CODE, config_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

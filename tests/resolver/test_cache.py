@@ -1,8 +1,15 @@
 import os
+import shutil
+import sys
+from datetime import datetime
+from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import pytest
 
 from tests.support.sandbox import LLM
+
+ROOT = Path(__file__).parents[2]
 
 
 def resolved_for_plan(box):
@@ -43,3 +50,37 @@ def test_without_a_cache_folder_the_policy_holds_and_the_person_is_told_once(box
 
     assert ["systemMessage" in box.spawn("Plan") for _ in range(2)] == [True, False]
     assert resolved_for_plan(box) == "haiku"
+
+
+def test_a_rule_expires_although_no_file_has_changed(box):
+    """These two zones are 26 hours apart, so the first one's today is always past in the second."""
+    last_day = datetime.now(ZoneInfo("Etc/GMT+12")).date()
+    box.write(LLM, f"llm: {{agent_overrides: {{Explore: {{model: haiku, until: {last_day}}}}}}}")
+
+    models = [box.resolved(env={"TZ": zone})["Explore"] for zone in ("Etc/GMT+12", "Etc/GMT-14")]
+
+    assert models == ["haiku/ override", "sonnet/low default"]
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [
+        ("resolver/matrix.yaml", "sonnet/low", "haiku/high"),
+        ("resolver/config/rules.py", "effort=effort", 'effort="high"'),
+    ],
+)
+def test_a_change_to_our_data_or_code_is_followed_under_the_same_version(box, file, old, new):
+    copy = box.top / "copy"
+    for package in ("resolver", "claude_code", "common"):
+        shutil.copytree(ROOT / package, copy / package)
+    script = (
+        "from claude_code.project import current_project; from resolver.policy import load_policy; "
+        "print(load_policy(current_project())['rules']['explore'][0]['effort'])"
+    )
+
+    def effort():
+        return box.run(sys.executable, "-c", script, cwd=copy).out.strip()
+
+    assert effort() == "low"
+    (copy / file).write_text((copy / file).read_text().replace(old, new))
+    assert effort() == "high"
