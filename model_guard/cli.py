@@ -20,6 +20,7 @@ _MODULES = {
     "mode": "mode",
     "override": "override",
     "profile": "profile",
+    "schema": "schema",
     "uninstall": "init",
 }
 

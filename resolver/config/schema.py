@@ -4,7 +4,7 @@ import re
 from datetime import date
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator
+from pydantic import BaseModel, BeforeValidator, Field, WithJsonSchema
 
 from claude_code.names import EFFORTS, INHERIT, MODELS, family
 from common.errors import unknown
@@ -90,43 +90,76 @@ def _is_model(value: object) -> bool:
     return isinstance(value, str) and bool(family(value))
 
 
+def _offering(*choices: str, or_pattern: str = "^$") -> WithJsonSchema:
+    """What an editor completes. The pattern is for what it must not underline either, such as an empty key."""
+    return WithJsonSchema({"anyOf": [{"enum": list(choices)}, {"type": "string", "pattern": or_pattern}]})
+
+
+def _figure(kind: str, **bounds: int) -> WithJsonSchema:
+    """A number, or text such as `$5`, `1,000` or `70%`."""
+    as_text = {"type": "string", "pattern": r"^\$?[\d,.]*%?$"}
+    return WithJsonSchema({"anyOf": [{"type": kind, "minimum": 0, **bounds}, as_text]})
+
+
+_MODEL_ID = r"^$|claude|\[1m\]$"
+
 Switch = Annotated[bool, BeforeValidator(parse_switch)]
-Dollars = Annotated[float, BeforeValidator(parse_dollars)]
-Percent = Annotated[float, BeforeValidator(parse_percent)]
+ModelName = Annotated[str, BeforeValidator(parse_model), _offering(*MODELS, INHERIT, or_pattern=_MODEL_ID)]
+_Ceiling = Annotated[str, BeforeValidator(parse_ceiling), _offering(*MODELS, or_pattern=_MODEL_ID)]
+_Effort = Annotated[str, BeforeValidator(parse_effort), _offering(*EFFORTS, INHERIT)]
+_Profile = Annotated[str, BeforeValidator(parse_profile), _offering(*PROFILES, or_pattern="^(max)?$")]
+_Day = Annotated[str, BeforeValidator(parse_day), WithJsonSchema({"type": "string", "format": "date"})]
+_Text = Annotated[str, BeforeValidator(str)]
+_Word = Annotated[str, BeforeValidator(_word)]
+_Dollars = Annotated[float, BeforeValidator(parse_dollars), _figure("number")]
+_Count = Annotated[int, BeforeValidator(parse_count), _figure("integer")]
+_Percent = Annotated[float, BeforeValidator(parse_percent), _figure("number", maximum=100)]
 
 
 class Cell(BaseModel):
-    model: Annotated[str, BeforeValidator(parse_model)] = ""
-    effort: Annotated[str, BeforeValidator(parse_effort)] = ""
-    until: Annotated[str, BeforeValidator(parse_day)] = ""
-    reason: Annotated[str, BeforeValidator(str)] = ""
+    """What an agent gets."""
+
+    model: ModelName = Field("", description="`inherit` expects nothing. Without it, the next rule gives the model.")
+    effort: _Effort = Field("", description="`inherit` sets none, whatever a lower layer's cell says.")
+    until: _Day = Field("", description="The last day on which this rule holds.")
+    reason: _Text = Field("", description="Why this rule is here.")
 
 
 class Llm(BaseModel):
-    profile: Annotated[str, BeforeValidator(parse_profile)] = "medium"
-    performance_tier: Annotated[str, BeforeValidator(parse_profile)] = "medium"
-    ceiling: Annotated[str, BeforeValidator(parse_ceiling)] = ""
-    mode: Annotated[str, BeforeValidator(_word)] = ""
-    team_mode: Annotated[str, BeforeValidator(_word)] = ""
+    """The plain keys of `llm`."""
+
+    profile: _Profile = Field("medium", description="The active profile.")
+    performance_tier: _Profile = Field("medium", description="MoAI-ADK's older name for `profile`.")
+    ceiling: _Ceiling = Field("", description="The dearest model for any agent. The lowest of any layer holds.")
+    mode: _Word = Field("", description="MoAI-ADK's key. `glm` selects the GLM backend.")
+    team_mode: _Word = Field("", description="MoAI-ADK's key. `glm` or `cg` selects the GLM backend.")
 
 
 class Switches(BaseModel):
-    enabled: Switch = False
-    inject: Switch = False
-    advise: Switch = True
-    status_line: Switch = True
+    """What the guard does besides observing."""
+
+    enabled: Switch = Field(False, description="Refuse a spawn that names the wrong model.")
+    inject: Switch = Field(False, description="Fill in a missing model and effort, and enforce the ceiling.")
+    advise: Switch = Field(True, description="Tell the model and you about drift.")
+    status_line: Switch = Field(True, description="Show the session's agents and their cost in Claude Code.")
 
 
 class AgentLimits(BaseModel):
-    run_usd: Dollars | None = None
+    """The limit that can be set for an agent or a glob."""
+
+    run_usd: _Dollars | None = Field(None, description="Dollars for one agent, across its resumes.")
 
 
 class Limits(AgentLimits):
-    session_usd: Dollars | None = None
-    day_usd: Dollars | None = None
-    session_agents: Annotated[int, BeforeValidator(parse_count)] | None = None
+    """The plain keys of `limits`."""
+
+    session_usd: _Dollars | None = Field(None, description="Dollars for the agents of one session.")
+    day_usd: _Dollars | None = Field(None, description="Dollars for the agents of all your sessions in a local day.")
+    session_agents: _Count | None = Field(None, description="Agents started in one session.")
 
 
 class PlanLimits(BaseModel):
-    economy_at: Percent | None = None
-    ask_at: Percent | None = None
+    """Percent used of the fullest subscription window."""
+
+    economy_at: _Percent | None = Field(None, description="From here on, new agents resolve under the low profile.")
+    ask_at: _Percent | None = Field(None, description="From here on, you are asked before an agent starts.")

@@ -1,0 +1,69 @@
+"""The whole config as a JSON Schema, for editors. It is made of the models that check each section."""
+
+from typing import Any
+
+from pydantic import BaseModel, Field
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import core_schema
+
+from resolver.config import schema
+
+Cells = dict[str, schema.ModelName | schema.Cell | None]
+
+
+class Profiles(BaseModel):
+    """A column of cells for each profile. A cell is named after an agent, a group or a glob."""
+
+    all: Cells | None = Field(None, description="For every profile. The active profile's own column beats it.")
+    high: Cells | None = None
+    medium: Cells | None = None
+    low: Cells | None = None
+    max: Cells | None = Field(None, description="MoAI-ADK's older name for `high`.")
+
+
+class Llm(schema.Llm):
+    """Which model and effort each agent gets."""
+
+    profiles: Profiles | None = None
+    agent_overrides: Cells | None = Field(None, description="Rules for single agents, which beat every profile.")
+
+
+class Workflow(BaseModel):
+    agent_model_guard: schema.Switches | None = None
+
+
+class Limits(schema.Limits):
+    """What subagents may spend, at list price. The lowest figure of any layer holds."""
+
+    agents: dict[str, schema.AgentLimits | None] | None = Field(None, description="By an agent's name, or a glob.")
+    plan: schema.PlanLimits | None = None
+
+
+class Config(BaseModel):
+    """The config of agent-model-guard: model-guard.yaml, and MoAI-ADK's llm.yaml and workflow.yaml."""
+
+    llm: Llm | None = None
+    workflow: Workflow | None = None
+    limits: Limits | None = None
+    delegate: dict[str, Any] | None = Field(None, description="Sending missions to other vendors, within a budget.")
+
+
+_SHARED_WITH_OTHER_TOOLS = (Config, Llm, Workflow)
+
+
+class _ForEditors(GenerateJsonSchema):
+    """Has an editor underline an unknown key in a section that is ours alone, and leaves out what it has no use for."""
+
+    def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
+        return super().model_schema(schema) | {"additionalProperties": schema["cls"] in _SHARED_WITH_OTHER_TOOLS}
+
+    def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
+        has_default = schema.get("default") not in (None, "")
+        return super().default_schema(schema) if has_default else self.generate_inner(schema["schema"])
+
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
+
+
+def config_schema() -> dict[str, Any]:
+    return {"$schema": _ForEditors.schema_dialect, **Config.model_json_schema(schema_generator=_ForEditors)}
