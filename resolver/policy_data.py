@@ -20,6 +20,7 @@ class Rule(TypedDict):
     model: str
     effort: str
     place: str  # "" in the default matrix
+    is_managed: bool
     borrowed: dict[str, str]  # the place of a `model` or `effort` that a lower layer supplies
     until: str
     reason: str
@@ -52,6 +53,6 @@ class Policy(TypedDict):
     groups: dict[str, str]
     named_agents: list[str]  # in a cell of any profile
     problems: list[Problem]
-    fault: Problem | None  # the problem, if any, that leaves every agent's rule unknown
+    fault: Problem | None  # the problem, if any, that leaves every rule in doubt but the managed ones
     expired: list[Problem]  # the rules that are past their `until`
     as_of: str  # the day on which `until` was judged, or "" where no rule has one

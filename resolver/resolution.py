@@ -32,11 +32,14 @@ class Resolution:
 
 
 def resolve(policy: Policy, agent: str, pins_model: Callable[[str], bool]) -> Resolution:
-    """`pins_model` tells whether an agent's own file names a model. It is asked only when a glob matches."""
-    if policy["fault"]:
-        return Resolution(fault=policy["fault"])
+    """The model and effort of the first rule that reaches the agent, lowered to the ceiling.
+
+    `pins_model` tells whether an agent's own file names a model. It is asked only when a glob matches.
+    """
     rules: tuple[Rule, ...] = ()
     for rule in _hits(policy, agent, pins_model):
+        if policy["fault"] and not rule["is_managed"]:  # another file's fault cannot put a managed rule in doubt
+            break
         rules += (rule,)
         if rule["fault"]:
             return Resolution(rules=rules, fault=rule["fault"])
@@ -45,7 +48,7 @@ def resolve(policy: Policy, agent: str, pins_model: Callable[[str], bool]) -> Re
         if rule["model"]:
             model = policy["ceiling"] if is_above(rule["model"], policy["ceiling"]) else rule["model"]
             return Resolution(model, rules[0]["effort"], rules[0]["source"], rules=rules)
-    return Resolution(rules=rules)
+    return Resolution(rules=rules, fault=policy["fault"])
 
 
 def matches(name_or_glob: str, agent: str) -> bool:

@@ -35,6 +35,8 @@ def explain(agent: str) -> None:
     resolution = resolve(policy, agent, agents.pins_model)
     if resolution.fault:
         raise UserError(_despite(resolution.fault, agent, policy))
+    if policy["fault"]:
+        say(f"Warning: {describe(policy['fault'])}", err=True)
     say(f"{agent}: {resolution} (source: {resolution.source})")
     for label, text in _grounds(agent, resolution, policy, agents):
         say(f"  {label + ':':8} {text}")

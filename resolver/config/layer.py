@@ -14,7 +14,7 @@ from resolver.config.locations import layer_kind
 from resolver.config.misplaced import misplaced_keys
 from resolver.config.sections import SectionReader, Setting
 from resolver.config.yaml_file import ConfigError, Entry, parse
-from resolver.policy_data import Limit, LimitKey
+from resolver.policy_data import LayerKind, Limit, LimitKey
 from resolver.profiles import EVERY_PROFILE, PROFILES
 
 if TYPE_CHECKING:
@@ -27,14 +27,17 @@ class WrittenCell:
 
     name: str
     place: str
+    layer: LayerKind
     settings: dict[str, Setting]
 
-    @property
-    def until(self) -> str:
-        return self.settings["until"].value or "" if "until" in self.settings else ""
+    def text(self, key: str) -> str:
+        """A key's value, or "" where it is absent or faulty."""
+        setting = self.settings.get(key)
+        return setting.value if setting and not setting.fault else ""
 
     def has_expired(self, today: str) -> bool:
-        return bool(self.until) and self.until < today
+        last_day = self.text("until")
+        return bool(last_day) and last_day < today
 
 
 class Layer:
@@ -130,9 +133,8 @@ class Layer:
         return columns
 
     def _read_cells(self, section: Entry) -> list[WrittenCell]:
-        cells = [
-            WrittenCell(entry.name, entry.place, self._read_cell(entry)) for entry in self._reader.mapping(section)
-        ]
+        entries = self._reader.mapping(section)
+        cells = [WrittenCell(entry.name, entry.place, self.kind, self._read_cell(entry)) for entry in entries]
         return [cell for cell in cells if cell.settings]
 
     def _read_cell(self, entry: Entry) -> dict[str, Setting]:

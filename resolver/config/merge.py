@@ -29,6 +29,8 @@ def build_policy(sources: Sources, profile: str = "") -> Policy:
     enforced = _enforced_ceiling(layers, switches.inject)
     places = {name: setting.place for name, setting in settings.items() if setting.place}
     faults = _faults(layers, settings, llm.profile)
+    # Managed rules hold through another file's fault, but not through one of their own.
+    ruling = [layer for layer in layers if layer.kind != "managed" or set(faults).isdisjoint(layer.problems)]
     cells = [cell for layer in layers for cell in layer.cells()]
     today = time.strftime("%Y-%m-%d")
     return {
@@ -42,14 +44,14 @@ def build_policy(sources: Sources, profile: str = "") -> Policy:
         "status_line": switches.status_line,
         "limits": [limit for layer in layers for limit in layer.limits],
         "places": places | ({"enforced_ceiling": enforced.place} if enforced else {}),
-        "rules": rules_by_agent(layers, llm.profile, today),
-        "globs": glob_rules(layers, llm.profile, today),
+        "rules": rules_by_agent(ruling, llm.profile, today),
+        "globs": glob_rules(ruling, llm.profile, today),
         "groups": {agent_key(agent): row["group"] for agent, row in MATRIX.items()},
         "named_agents": _named_agents(layers),
         "problems": [problem.as_problem() for layer in layers for problem in layer.problems],
         "fault": faults[0].as_problem() if faults else None,
         "expired": [_expiry(cell) for cell in cells if cell.has_expired(today)],
-        "as_of": today if any(cell.until for cell in cells) else "",
+        "as_of": today if any(cell.text("until") for cell in cells) else "",
     }
 
 
@@ -97,6 +99,6 @@ def _named_agents(layers: list[Layer]) -> list[str]:
 
 
 def _expiry(cell: WrittenCell) -> Problem:
-    reason = f" ({cell.settings['reason'].value})" if "reason" in cell.settings else ""
-    message = f"the rule for {cell.name}{reason} ended on {cell.until}, and is ignored. Remove it, or move `until`."
+    rule = f"{cell.name} ({cell.text('reason')})" if cell.text("reason") else cell.name
+    message = f"the rule for {rule} ended on {cell.text('until')}, and is ignored. Remove it, or move `until`."
     return {"place": cell.place, "message": message}

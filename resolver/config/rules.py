@@ -34,9 +34,8 @@ def glob_rules(layers: list[Layer], profile: str, today: str) -> list[Rule]:
 
 def _ranks(layers: list[Layer]) -> tuple[list[Layer], list[Layer]]:
     """The managed layer, then the rest. They are not merged, so that no other file can change a managed rule."""
-    return [layer for layer in layers if layer.kind == "managed"], [
-        layer for layer in layers if layer.kind != "managed"
-    ]
+    managed = [layer for layer in layers if layer.kind == "managed"]
+    return managed, [layer for layer in layers if layer not in managed]
 
 
 def _named_rules(layers: list[Layer], profile: str, today: str) -> Iterator[tuple[str, Rule]]:
@@ -82,9 +81,10 @@ def _rule(stack: list[WrittenCell], source: RuleSource) -> Rule:
         "model": values.get("model", ""),
         "effort": values.get("effort", ""),
         "place": top.place,
+        "is_managed": top.layer == "managed",
         "borrowed": {key: settings[key].place for key in borrowed},
-        "until": top.until,
-        "reason": values["reason"] if "reason" in top.settings else "",
+        "until": top.text("until"),
+        "reason": top.text("reason"),
         "fault": faults[0].as_problem() if faults else None,
     }
 
@@ -92,7 +92,16 @@ def _rule(stack: list[WrittenCell], source: RuleSource) -> Rule:
 def _default_rule(agent: str, profile: str) -> Rule:
     model, effort = MATRIX[agent][profile].split("/")
     return Rule(
-        name=agent, source="default", model=model, effort=effort, place="", borrowed={}, until="", reason="", fault=None
+        name=agent,
+        source="default",
+        model=model,
+        effort=effort,
+        place="",
+        is_managed=False,
+        borrowed={},
+        until="",
+        reason="",
+        fault=None,
     )
 
 

@@ -86,6 +86,8 @@ def test_which_ceiling_is_enforced(user, project, managed, inject, enforced):
     [
         (override("haiku"), override("{model: opus, effort: max}")),
         (override("haiku"), override("{modle: opus}")),
+        (override("haiku"), "llm: ["),
+        (profiles("all: {'*': haiku}"), "llm: {profile: hgih}"),
         (profiles("all: {Plan: haiku}"), override("opus")),
         (profiles("all: {'*': haiku}"), profiles("medium: {'Pla*': opus}")),
         ("llm: {profile: low, profiles: {low: {Plan: haiku}}}", "llm: {profile: high}"),
@@ -93,6 +95,13 @@ def test_which_ceiling_is_enforced(user, project, managed, inject, enforced):
 )
 def test_nothing_overrides_a_managed_rule(managed, project):
     assert resolved(policy_of(project, managed=managed)) == "haiku"
+
+
+def test_a_fault_in_the_managed_file_puts_its_own_rules_in_doubt():
+    policy = policy_of(managed="llm: {profile: hgih, ceiling: opus, profiles: {medium: {Plan: haiku}}}")
+
+    assert resolve(policy, "Plan", lambda _agent: False).fault == policy["fault"] is not None
+    assert policy["enforced_ceiling"] == "opus"
 
 
 @pytest.mark.parametrize(
