@@ -33,8 +33,6 @@ if TYPE_CHECKING:
         second_opinions: list[str]
         outsourcing: list[str]
         both: list[str]
-        roles: list[str]
-        role_fields: list[str]
 
     class Config(TypedDict):
         """Amounts are the text of a Decimal."""

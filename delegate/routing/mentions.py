@@ -1,47 +1,57 @@
-"""Finding where a text names a vendor or a model, and which model it means."""
+"""Finding where a sentence names a vendor or a model, and which model it means."""
 
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
-from delegate.routing.router import squeeze
+from delegate.routing.screening import squeeze, vendor_names
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
     from delegate.config import Routes
-    from delegate.routing.router import Route
-
-_GAP = r"[ _-]?"
-_AND = re.compile(r" ?(?:이?랑|하고|와|과|및|그리고|and|[,&+/·])? ?(?:and )?")
 
 
-@dataclass(frozen=True)
-class Mention:
-    """One name, or several that are joined ("GPT랑 제미나이")."""
+class Route(TypedDict):
+    vendor: str
+    model: str
 
-    start: int
-    end: int
+
+class Mention(NamedTuple):
+    """One name, or several that are joined ("GPT랑 제미나이"). An outsider ("외부 LLM") has no routes."""
+
+    span: tuple[int, int]
     routes: tuple[Route, ...]
 
 
-def any_spelling(names: Iterable[str]) -> str:
-    """A pattern for the names however they are spaced, but not inside a longer Latin word."""
-    longest_first = sorted(filter(None, map(squeeze, names)), key=len, reverse=True)
-    spellings = "|".join(_GAP.join(map(re.escape, name)) + "(?![a-z])" * name.isascii() for name in longest_first)
-    return f"(?:{spellings or '(?!)'})"
+_GAP = r"[ _-]?"
+_NAME_START = r"(?<![a-z0-9_.=-])"  # not inside an identifier, or a flag such as -O3
+_AND = re.compile(
+    r" ?(?:이?랑|하고|와|과|및|도|그리고|vs|[,&+/·→])? ?(?:and )?@?|, \w+[은는] "
+)  # 보안은 GPT, 성능은 Gemini
+_PACKAGE = re.compile(r"@[a-z-]+/[a-z-]+")  # @openai/codex
+_OR = re.compile(r" ?(?:이?나|이?든|또는|혹은|아니면|or) ?")
 
 
-def find_mentions(text: str, routes: Routes) -> list[Mention]:
+def find_mentions(sentence: str, routes: Routes) -> list[Mention]:
+    """The mentions in a lower-case sentence, in order. Of "GPT or Gemini", the first is meant."""
+    sentence = _PACKAGE.sub(lambda match: "_" * len(match[0]), sentence)
+    found = [*_models(sentence, routes), *_vendors(sentence, routes), *_outsiders(sentence, routes)]
     mentions: list[Mention] = []
-    for mention in sorted(_single_mentions(text, routes), key=lambda found: (found.start, -found.end)):
-        if mentions and mention.start < mentions[-1].end:
+    for mention in sorted(found, key=lambda mention: (mention.span[0], -mention.span[1])):
+        start, end = mention.span
+        if not mentions:
+            mentions.append(mention)
             continue
-        if mentions and _AND.fullmatch(text, mentions[-1].end, mention.start):
-            joined = mentions.pop()
-            mentions.append(Mention(joined.start, mention.end, joined.routes + mention.routes))
+        last = mentions[-1]
+        last_start, last_end = last.span
+        if start < last_end:
+            continue
+        if _AND.fullmatch(sentence, last_end, start):
+            mentions[-1] = Mention((last_start, end), last.routes + mention.routes)
+        elif _OR.fullmatch(sentence, last_end, start):
+            mentions[-1] = Mention((last_start, end), last.routes or mention.routes)
         else:
             mentions.append(mention)
     return mentions
@@ -51,26 +61,45 @@ def default_route(vendor: str, routes: Routes) -> Route:
     return {"vendor": vendor, "model": routes["vendors"][vendor]["default"]}
 
 
-def _single_mentions(text: str, routes: Routes) -> Iterator[Mention]:
-    def found(pattern: str) -> Iterator[re.Match[str]]:
-        """Not in an identifier, or in a flag such as -O3."""
-        return re.finditer(rf"(?<![a-z0-9_-]){pattern}", text)
+@cache
+def any_spelling(*names: str) -> str:
+    """A pattern for the names however they are spaced, but not as the start of a longer Latin word."""
+    longest_first = sorted({squeeze(name) for name in names} - {""}, key=lambda name: (-len(name), name))
+    spellings = []
+    for name in longest_first:
+        word_end = "(?![a-z])" if name[-1].isascii() else ""
+        spellings.append(_GAP.join(map(re.escape, name)) + word_end)
+    return f"(?:{'|'.join(spellings)})" if spellings else "(?!)"
 
-    for model_id, model in routes["models"].items():
-        if names := model["names"] + [model_id] * (not model_id.startswith(model["vendor"])):
-            for match in found(any_spelling(names) + r"(?P<tail>(?:-[a-z0-9]+)*)(?![0-9])"):
-                exact = model_id + match["tail"]  # o3-pro is not o3
-                yield Mention(*match.span(), ({"vendor": model["vendor"], "model": exact},))
-    for match in found(any_spelling(routes["outsiders"])):
-        yield Mention(*match.span(), ())
-    word = any_spelling(_model_words(routes))
+
+def _models(sentence: str, routes: Routes) -> Iterator[Mention]:
+    """The models that are named without their vendor: "o3", "Codex", or a provider's default by its ID."""
+    named = {(vendor, fields["default"]): [fields["default"]] for vendor, fields in routes["vendors"].items()}
+    named |= {(model["vendor"], model_id): [model_id, *model["names"]] for model_id, model in routes["models"].items()}
+    letters = squeeze(sentence)
+    for (vendor, model_id), names in named.items():
+        if not any(squeeze(name) in letters for name in names):
+            continue
+        for match in re.finditer(rf"{_NAME_START}{any_spelling(*names)}(?P<suffix>(?:-[a-z0-9]+)*)(?![0-9])", sentence):
+            yield Mention(match.span(), ({"vendor": vendor, "model": model_id + match["suffix"]},))  # o3-pro is not o3
+
+
+def _vendors(sentence: str, routes: Routes) -> Iterator[Mention]:
+    """Each vendor's name, with the version and the words after it that pick a model: "제미나이 2.5 프로"."""
+    word = any_spelling(*_model_words(routes))
     # After a space, a whole number is a version only before a particle or a model's word: "ask GPT 3 questions".
-    version = rf"(?:[_-]?\d+(?:\.\d+)?o?| \d+\.\d+| \d+o| \d+(?= ?(?:으?로|한테|에게|{word})))"
-    tail = rf"(?P<tail>(?:{version}(?:-[a-z0-9]+(?:\.\d+)?)*)?(?:{_GAP}{word})*)"
-    for vendor, fields in routes["vendors"].items():
-        for match in found(any_spelling(fields["names"]) + tail):
-            parts = re.findall(rf"{word}|[a-z0-9.]+", match["tail"])
-            yield Mention(*match.span(), (_route_for(vendor, parts, routes),))
+    spaced_number = rf" \d+(?= ?(?:으?로|한테|에게|이?랑|{word}|to |$))"
+    version = rf"(?:[_-]?\d+(?:\.\d+)?o?| \d+\.\d+| \d+o|{spaced_number})(?:-[a-z0-9]+(?:\.\d+)?)*"
+    variant = rf"(?P<variant>(?:{version})?(?:{_GAP}{word}(?!젝트|그램|세스|필))*)"  # 프로젝트 is no 프로
+    for vendor in routes["vendors"]:
+        for match in re.finditer(_NAME_START + any_spelling(*vendor_names(vendor, routes)) + variant, sentence):
+            parts = re.findall(rf"{word}|[a-z0-9.]+", match["variant"])
+            yield Mention(match.span(), (_route_for(vendor, parts, routes),))
+
+
+def _outsiders(sentence: str, routes: Routes) -> Iterator[Mention]:
+    for match in re.finditer(_NAME_START + any_spelling(*routes["outsiders"]), sentence):
+        yield Mention(match.span(), ())
 
 
 def _model_words(routes: Routes) -> set[str]:
@@ -80,14 +109,17 @@ def _model_words(routes: Routes) -> set[str]:
 
 
 def _route_for(vendor: str, parts: list[str], routes: Routes) -> Route:
-    """A model that the data does not know is sent under the ID that was spelt."""
+    """The vendor's model that the parts pick. One that the data does not know goes under the ID that was spelt."""
 
     def spelt(words: Iterable[str]) -> str:
-        return "-".join(routes["words"].get(squeeze(word), squeeze(word)) for word in words)
+        return "-".join(routes["words"].get(word, word) for word in map(squeeze, words))
 
     if not parts:
         return default_route(vendor, routes)
     for model_id, model in reversed(routes["models"].items()):  # the user's own come last, and win
-        if model["vendor"] == vendor and spelt(parts) in (spelt(re.split(r"[ -]", v)) for v in model["variants"]):
+        variants = [spelt(re.split(r"[ -]", variant)) for variant in model["variants"]]
+        if model["vendor"] == vendor and spelt(parts) in variants:
             return {"vendor": vendor, "model": model_id}
+    if not routes["vendors"][vendor]["default"].startswith(f"{vendor}-"):  # its IDs cannot be guessed from its name
+        return default_route(vendor, routes)
     return {"vendor": vendor, "model": f"{vendor}-{spelt(parts)}"}

@@ -1,51 +1,113 @@
-"""From a prompt to the models that it asks for. Most prompts name no vendor, and cost only a few searches."""
+"""From a prompt to the models that it asks for, sentence by sentence."""
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import TypedDict
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypedDict
 
+from delegate.routing import english, korean
+from delegate.routing.mentions import Route, any_spelling, default_route, find_mentions
+from delegate.routing.roles import find_role
+from delegate.routing.screening import screen
+
+if TYPE_CHECKING:
     from delegate.config import Routes
 
-    class Route(TypedDict):
-        vendor: str
-        model: str
-
-    class Routing(TypedDict):
-        routes: list[Route]
-        role: str | None
+# Whether a sentence is a request, given its text before and after a name or a phrase.
+Rule = Callable[[str, str], bool]
 
 
-_EDGE_CHARACTERS = 4000  # a request stands before or after what was pasted
+class Routing(TypedDict):
+    routes: list[Route]
+    role: str | None
+
+
+BOTH = ("gpt", "gemini")
+
+_UNNAMED_VENDOR = "gpt"
+_REACH = 200  # characters on each side of a name that the rules see
+
+_PASTED_LINE = re.compile(
+    r"""
+      ^\s*(?: > | \#\s | // | /\* | \*\s*@ | --\s | <!-- | \$\s )     # a quotation, a comment or a shell command
+    | ^\s*\[? (?: \d{4}[-/.]\d\d[-/.]\d\d[\sT] | \d\d:\d\d[:\]] )     # a log line with a time
+    | ^\s*\[? (?: DEBUG | INFO | WARN | WARNING | ERROR | FATAL ) (?: \] | \b[^가-힣]*$ )
+    | ^(?: \t | \s{4} ) (?! \s*(?: [-*] | \d+[.)] )\s ) [^가-힣]*$     # indented code, but no item of a list
+    | ^\s*(?: \w+\s )?[\w.]+ \s=\s [^가-힣]*$                          # an assignment
+    | \{\s*$ | \);\s*$                                                 # a statement in braces
+    """,
+    re.VERBOSE,
+)
+_TRAILING_COMMENT = re.compile(r"\s(?:#|//) .*")
+_QUOTED = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”|「[^」]*」|(?<!\w)['‘][^']*'(?![A-Za-z])")
+_LIST_MARK = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s(?:\[ \])?|\*\*")
+_SENTENCE_END = re.compile(r"(?<![.!])[.!]+(?:\s|$)|(?<=\?)\s|(?<=[가-힣])\.+")  # a question keeps its mark
+
+# Models that a user may ask for without having configured them, and Claude's own.
+_OTHER_MODELS = re.compile(
+    r"(?<![a-z])(?:deep ?seek|gro[kq]|qwen|o?llama|mistral|perplexity|copilot|kimi|glm|gemma|clova|exaone"
+    r"|opus|sonnet|haiku|fable|sub-?agents?)(?![a-z])"
+    r"|딥 ?[시씨]크|그록|[큐퀜]웬|\b올?라마|미스트[랄럴]|퍼플렉시티|코파일럿|\b키미|클로바|엑사원|뤼튼"
+    r"|오퍼스|소넷|하이쿠|에이전트"
+)
 
 
 def route(prompt: str, routes: Routes) -> Routing:
-    if len(prompt) > 2 * _EDGE_CHARACTERS:
-        prompt = f"{prompt[:_EDGE_CHARACTERS]}\n{prompt[-_EDGE_CHARACTERS:]}"
-    if not prompt.isascii():
-        from unicodedata import normalize
-
-        prompt = normalize("NFKC", prompt)
-    prompt = prompt.lower()
-    letters = squeeze(prompt)
-    if not any(squeeze(name) in letters for name in _all_names(routes)):
-        return {"routes": [], "role": None}
-    from delegate.routing.requests import find_request
-
-    return find_request(prompt, routes)
+    """One model for each vendor that the prompt asks for, and the role that it gives them."""
+    sentences = _own_sentences(screen(prompt, routes))
+    asked = _asked_routes([korean.respell(sentence.lower()) for sentence in sentences], routes)
+    first_of_each = {found["vendor"]: found for found in reversed(asked)}
+    chosen = [first_of_each[vendor] for vendor in routes["vendors"] if vendor in first_of_each]
+    return {"routes": chosen, "role": find_role(". ".join(sentences)) if chosen else None}
 
 
-def squeeze(text: str) -> str:
-    return "".join(text.lower().replace("-", " ").replace("_", " ").split())
+def _own_sentences(text: str) -> list[str]:
+    """The sentences that the person wrote, without what they pasted or quoted."""
+    sentences = []
+    for line in text.splitlines():
+        if _PASTED_LINE.search(line):
+            continue
+        line_without_quotes = _QUOTED.sub(" … ", _LIST_MARK.sub("", line))
+        sentences += _SENTENCE_END.split(_TRAILING_COMMENT.sub("", line_without_quotes))
+    return [" ".join(sentence.split()) for sentence in sentences if sentence.strip()]
 
 
-def _all_names(routes: Routes) -> list[str]:
-    return [
-        *(name for vendor in routes["vendors"].values() for name in vendor["names"]),
-        *(name for model_id, model in routes["models"].items() for name in (model_id, *model["names"])),
-        *routes["outsiders"],
-        *routes["second_opinions"],
-        *routes["outsourcing"],
-        *routes["both"],
-    ]
+def _asked_routes(sentences: list[str], routes: Routes) -> list[Route]:
+    asked: list[Route] = []
+    wants_an_outsider = False
+    last_named: tuple[Route, ...] = ()
+    for sentence in sentences:
+        mentions = find_mentions(sentence, routes)
+        for mention in mentions:
+            last_named = mention.routes
+            if _holds(sentence, mention.span, korean.addresses, english.addresses):
+                asked += mention.routes
+                wants_an_outsider |= not mention.routes
+        rest = sentence[mentions[-1].span[1] :] if mentions else sentence
+        if _OTHER_MODELS.search(rest):
+            last_named = ()
+        if last_named and (korean.asks_it_again(rest) or english.asks_it_again(rest)):
+            asked += last_named
+        if _says(sentence, routes["both"], korean.wants, english.wants):
+            asked += [default_route(vendor, routes) for vendor in BOTH]
+        if not mentions:
+            wants_an_outsider |= _says(sentence, routes["second_opinions"], korean.wants, english.wants)
+            wants_an_outsider |= _says(sentence, routes["outsourcing"], korean.outsources, english.outsources)
+    if wants_an_outsider and not asked and not any(map(_OTHER_MODELS.search, sentences)):
+        return [default_route(_UNNAMED_VENDOR, routes)]
+    return asked
+
+
+def _says(sentence: str, phrases: list[str], in_korean: Rule, in_english: Rule) -> bool:
+    matches = re.finditer(any_spelling(*phrases), sentence)
+    return any(_holds(sentence, match.span(), in_korean, in_english) for match in matches)
+
+
+def _holds(sentence: str, span: tuple[int, int], in_korean: Rule, in_english: Rule) -> bool:
+    start, end = span
+    before = sentence[max(0, start - _REACH) : start]
+    after = sentence[end : end + _REACH]
+    if korean.HANGUL.search(sentence) and in_korean(before, after):
+        return True
+    return in_english(before, after)

@@ -1,11 +1,14 @@
 # What people call the vendors and their models. `delegate.models` in the user's config extends `models`.
+# Nicknames are listed. A single slip of the finger in a long name need not be: screening.py corrects it.
 vendors:
   gpt:
     default: gpt-5.5
-    names: [gpt, chatgpt, 챗gpt, 지피티, 챗지피티, 쳇지피티, 쥐피티, openai, 오픈ai, 오픈에이아이]
+    names: [gpt, chatgpt, 챗gpt, 지피티, 챗지피티, openai, 오픈ai, 오픈에이아이,
+            gtp, 쥐피티, 찌피티, 지티피, 채찍피티, 챗지, 지선생, ㅈㅍㅌ]
   gemini:
     default: gemini-3.1-pro-preview
-    names: [gemini, 제미나이, 제미니, 재미나이, 재미니, 제미나아이, 쩨미나이]
+    names: [gemini, 제미나이, 제미니, 구글모델, 구글ai, google's model,
+            geminai, jemini, 재미나이, 재미니, 제미나아이, 쩨미나이, 잼미니, 젬미니, 잼민이, 젬민이, 젬나이, 잼나이, ㅈㅁㄴㅇ]
 
 # variants follow a vendor's name ("GPT mini"); names stand alone ("o3").
 # Retirement dates and successors are those reported on 2026-12-25.
@@ -14,7 +17,7 @@ models:
   gpt-5.4-mini: {variants: [mini]}
   gpt-5.4-nano: {variants: [nano], retires: 2027-04-01, successor: gpt-6-luna}
   gpt-5.5-pro: {variants: [pro]}
-  gpt-5.1-codex: {variants: [codex], retires: 2026-07-23, successor: gpt-5.6-sol}
+  gpt-5.1-codex: {variants: [codex], names: [codex, 코덱스], retires: 2026-07-23, successor: gpt-5.6-sol}
   o3: {names: [o3], retires: 2026-12-11, successor: gpt-6.2-sol}
   gpt-6.2-sol: {variants: [sol]}
   gpt-6.1-terra: {variants: [terra]}
@@ -39,13 +42,9 @@ words:
   테라: terra
 
 # Ways to ask that name no vendor. An outsider is addressed like one ("외부LLM에 맡겨").
-outsiders: [외부llm, 외부ai, 외부모델, external llm, outside llm]
-second_opinions: [제2의견, 제2의의견, 세컨드오피니언, second opinion]
-outsourcing: [외주, outsource]
+outsiders: [외부llm, 외부ai, 외부모델, 다른llm, 다른ai, 다른모델, 딴llm, 딴ai, 딴모델, 타사ai, 타사모델,
+            다른회사모델, external llm, external model, external ai, outside llm, outside model, another llm,
+            another ai, another model, different llm, non-claude model]
+second_opinions: [제2의견, 제2의의견, 세컨드오피니언, 세컨오피니언, second opinion, 2nd opinion, outside opinion]
+outsourcing: [외주, 위임, 발주, outsource, delegate]
 both: [2종세트, 멀티llm, multi llm]
-
-roles: [리뷰어, 번역가, 전문가, 분석가, 설계자, 개발자, 엔지니어, 아키텍트, 편집자, 작가, 검토자, 디자이너, 변호사,
-        컨설턴트, 교정자, 통역사, 테스터, 기획자, 마케터, 면접관, 비평가, 카피라이터,
-        reviewer, translator, expert, analyst, architect, developer, engineer, editor, writer, designer, lawyer,
-        consultant, proofreader, tester, critic, auditor]
-role_fields: [시니어, 전문, 코드, 보안, 성능, 데이터, 기술, 법률, 마케팅, 백엔드, 프론트엔드, 소프트웨어, ux, db]
