@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.managed import managed_machine
 from tests.support.sandbox import LLM, PROJECT_FILE, pick
 
 USER_CEILING = "llm: {ceiling: sonnet}\nworkflow: {agent_model_guard: {inject: true}}\nlimits: {run_usd: 5}\n"
@@ -53,6 +54,21 @@ def test_explain_says_what_a_project_cannot_loosen(box, project, code, words):
 
     assert words in text
     assert f"run_usd $5.00 ({box.user_config}:3)" in text
+
+
+def test_the_managed_file_is_named_and_no_edit_gets_past_it(box):
+    folder, prefix = managed_machine(box)
+    box.write(folder / "model-guard.yaml", "llm: {ceiling: sonnet, profile: low}\nlimits: {day_usd: 9}\n")
+    managed = "/etc/claude-code/model-guard.yaml"
+
+    def run(command):
+        return box.run(*prefix, "model-guard", *command.split())
+
+    assert f"{managed}:1 also sets profile, and wins" in run("profile set high").err
+    assert f"managed: {managed}" in run("limits set day_usd 99").out
+    explained = run("explain manager-develop").out
+    assert "manager-develop: sonnet/low" in explained
+    assert f"sonnet ({managed}:1), enforced although inject is off here. It lowers the rule's opus" in explained
 
 
 def test_explain_credits_each_file(box):
