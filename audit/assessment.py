@@ -1,85 +1,65 @@
 """Holding what a run was served against its policy, and pricing it."""
 
-from datetime import UTC
-from decimal import Decimal
-from typing import Annotated, Any
+from collections.abc import Sequence
+from functools import cache
 
-from msgspec import Meta, Struct, convert
-
-from audit.prices import ALIAS_MODELS, PriceList
-from audit.records import SEVERAL, UNKNOWN, Run, parse_time
-from claude_code.names import MODELS, serves
-
-_Count = Annotated[int, Meta(ge=0, le=10**12)]
+from audit.history import SEVERAL, PricedRun, cached_key
+from audit.pricing.price_list import Picodollars, PriceList
+from audit.usage import Subtotal, summed
+from claude_code.names import FORK, MODELS, is_above, serves
 
 
-class _Served(Struct):
-    model: str
-    effort: str
-    requests: list[tuple[_Count, _Count, _Count, _Count, _Count]]
+def assess(run: PricedRun, usage: Sequence[Subtotal], prices: PriceList) -> None:
+    """Fills in what the run was served, what that cost, and what it would have cost on policy or unaided."""
+    served = {subtotal.terms for subtotal in usage if not subtotal.terms.is_advisor}
+    due_instead = {terms.model: _due_instead_of(terms.model, run) for terms in served}
+    efforts = {terms.effort for terms in served if terms.effort}
+    run.served_model = SEVERAL.join(sorted(due_instead))
+    run.served_effort = SEVERAL.join(sorted(efforts))
+    run.off_policy = any(due_instead.values())
+    run.off_effort = bool(run.resolved_effort and efforts - {run.resolved_effort})
+    run.requests = sum(subtotal.requests for subtotal in usage)
+    run.incomplete_requests = sum(subtotal.incomplete_requests for subtotal in usage)
+    run.tokens = summed([subtotal.tokens for subtotal in usage])
+
+    costs: list[Picodollars] = []
+    excesses: list[Picodollars] = []
+    savings: list[Picodollars] = []
+    unpriced: set[str] = set()
+
+    def price(subtotal: Subtotal, as_model: str = "") -> Picodollars | None:
+        as_model = run.aliases.get(as_model, as_model)
+        amount = prices.price(subtotal, as_model)
+        if amount is None:
+            unpriced.add(as_model or subtotal.terms.model)
+        return amount
+
+    for subtotal in usage:
+        if (cost := price(subtotal)) is None:
+            continue
+        costs.append(cost)
+        due_model = due_instead.get(subtotal.terms.model)
+        if (on_policy := price(subtotal, due_model) if due_model else cost) is not None:
+            excesses.append(cost - on_policy)
+        if (unaided := price(subtotal, run.unaided_model) if run.unaided_model else cost) is not None:
+            savings.append(unaided - cost)
+    run.cost = sum(costs) if costs else None
+    run.excess = sum(excesses) if excesses else None
+    run.saved = sum(savings) if savings else None
+    run.unpriced_models = SEVERAL.join(sorted(unpriced))
 
 
-class _RunRow(Struct, kw_only=True):
-    timestamp: str
-    started: str = ""
-    session_id: str
-    agent_id: str
-    tool_use_id: str = ""
-    agent: str = ""
-    via: str = ""
-    profile: str = ""
-    source: str = ""
-    resolved_model: str = ""
-    resolved_effort: str = ""
-    aliases: dict[str, str] = {}
-    failed: bool = False
-    served: list[_Served]
+def _due_instead_of(model: str, run: PricedRun) -> str:
+    """The alias that the policy wanted in place of a model, or "" if the model is on policy or of no known family."""
+    served_as = _aliases_that_give(model, tuple(run.aliases.items()))
+    if not served_as:
+        return ""
+    if run.resolved_model in MODELS:
+        return "" if run.resolved_model in served_as else run.resolved_model
+    is_too_dear = all(is_above(alias, run.ceiling) for alias in served_as)
+    return run.ceiling if is_too_dear and cached_key(run.agent) != FORK else ""  # a fork has its parent's model
 
 
-def assess(fields: dict[str, Any], prices: PriceList, project: str) -> Run:
-    """`fields` are those of a row of the run log."""
-    row = convert(fields, _RunRow, strict=False)
-    time = parse_time(row.started or row.timestamp)
-    day, policy_model = time.astimezone(UTC).date(), row.resolved_model
-    costs, excesses, unpriced, is_off_policy = [], [], set(), False
-    for served in row.served:
-        is_off = policy_model in MODELS and serves(served.model, policy_model, row.aliases) is False
-        is_off_policy |= is_off
-        wanted = row.aliases.get(policy_model, ALIAS_MODELS[policy_model]) if is_off else served.model
-        rates, wanted_rates = prices.rates(served.model, day), prices.rates(wanted, day)
-        unpriced |= {model for model, found in ((served.model, rates), (wanted, wanted_rates)) if not found}
-        if rates:
-            costs.append(rates.cost(*served.requests))
-        if rates and wanted_rates:
-            excesses.append(costs[-1] - wanted_rates.cost(*served.requests) if is_off else Decimal(0))
-    requests = [tokens for served in row.served for tokens in served.requests]
-    fresh, output, read, written_5m, written_1h = map(sum, zip(*requests, (0, 0, 0, 0, 0), strict=True))
-    efforts = {served.effort for served in row.served} - {""}
-    return Run(
-        timestamp=time,
-        project=project,
-        label="",
-        session_id=row.session_id,
-        agent_id=row.agent_id,
-        tool_use_id=row.tool_use_id,
-        agent=row.agent or UNKNOWN,
-        via=row.via,
-        profile=row.profile,
-        source=row.source,
-        resolved_model=policy_model,
-        resolved_effort=row.resolved_effort,
-        served_model=SEVERAL.join(sorted({served.model for served in row.served})),
-        served_effort=SEVERAL.join(sorted(efforts)),
-        off_policy=is_off_policy,
-        off_effort=bool(row.resolved_effort and efforts - {row.resolved_effort}),
-        failed=row.failed,
-        requests=len(requests),
-        input_tokens=fresh,
-        output_tokens=output,
-        cache_read_tokens=read,
-        cache_write_5m_tokens=written_5m,
-        cache_write_1h_tokens=written_1h,
-        cost_usd=sum(costs, Decimal(0)) if costs else None,
-        excess_usd=sum(excesses, Decimal(0)) if excesses else None,
-        unpriced_models=SEVERAL.join(sorted(unpriced)),
-    )
+@cache
+def _aliases_that_give(model: str, remaps: tuple[tuple[str, str], ...]) -> list[str]:
+    return [alias for alias in MODELS if serves(model, alias, dict(remaps))]

@@ -32,7 +32,7 @@ def _candidates(report: Report, policy: Policy, agents: Agents) -> Iterator[tupl
         command = "model-guard mode --inject" if report.knows_the_guard else "model-guard init --inject"
         yield command, "fills in the model that a spawn leaves out"
     unmapped = {agent_key(name): name for name in unmapped_agents(policy, agents)}
-    rows = [row for row in report.rows["agent"] if agent_key(row["agent"]) in unmapped]
+    rows = [row for row in report.named_rows("agent") if agent_key(row["agent"]) in unmapped]
     if rows:
         costliest = max(rows, key=lambda row: (row["cost_usd"] or 0, row["spawns"]))
         name = shlex.quote(unmapped[agent_key(costliest["agent"])])

@@ -3,40 +3,90 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from decimal import Decimal
-from operator import attrgetter
-from typing import TYPE_CHECKING, Any
+from datetime import date, timedelta
+from functools import cache
+from heapq import nlargest
+from typing import Any, Literal, get_args
 
-from audit.records import SEVERAL, UNKNOWN, Gaps, Records, Run, Selection, Spawn, cached_key
-from audit.tally import Figures, Tally
+from audit.figures import Figures, Tally
+from audit.history import (
+    SEVERAL,
+    UNKNOWN,
+    Gaps,
+    History,
+    MainCost,
+    PricedRun,
+    Spawn,
+    SpawnGroup,
+    cached_key,
+    identity,
+    spawn_identities,
+)
 from claude_code.agents import BUILT_IN
 
-if TYPE_CHECKING:
-    from collections.abc import Iterable
+Dimension = Literal["agent", "day", "week", "model", "session", "project", "label"]
 
 SCHEMA = 1
-DIMENSIONS = ("agent", "day", "model", "session", "project", "label")
+DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)
 NO_RUN = "(no run)"
 NO_LABEL = "(none)"
 
-
-_FIELDS = {"agent": "agent", "session": "session_id", "project": "project", "label": "label"}
+_DEAREST_RUNS = 10
+_QUARTER_HOUR = 900  # every time zone's day starts on one
 
 
 @dataclass
 class Report:
-    by: str
-    knows_the_guard: bool
+    by: Dimension
     total: Figures
-    rows: dict[str, list[Figures]]  # by dimension; days in order, and the others worst first
-    cost_by_agent_and_model: dict[str, dict[str, float]]
-    unpriced_models: list[str]
-    gaps: Gaps
+    rows: dict[Dimension, dict[str, Figures]]  # days and weeks are in order, and the others worst first
+    history: History
+
+    @property
+    def knows_the_guard(self) -> bool:
+        return self.history.knows_the_guard
+
+    @property
+    def gaps(self) -> Gaps:
+        return self.history.gaps
 
     @property
     def is_empty(self) -> bool:
         return not (self.total["spawns"] or self.total["runs"])
+
+    @property
+    def dearest_runs(self) -> list[PricedRun]:
+        return nlargest(_DEAREST_RUNS, (run for run in self.history.runs if run.cost), key=lambda run: run.cost or 0)
+
+    @property
+    def cost_by_agent_and_model(self) -> dict[str, dict[str, float]]:
+        names = {cached_key(name): name for name in self.rows["agent"]}
+        costs: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+        for run in self.history.runs:
+            if (cost := run.cost_usd) is not None:
+                costs[names[cached_key(run.agent)]][run.served_model] += cost
+        return costs
+
+    @property
+    def unpriced_models(self) -> list[str]:
+        of_runs = {run.unpriced_models for run in self.history.runs if run.unpriced_models}
+        of_main = {part.model for part in self.history.main if part.cost is None}
+        return sorted(of_main.union(*(models.split(SEVERAL) for models in of_runs)))
+
+    @property
+    def sessions_without_main(self) -> int:
+        """Those that ran agents, and whose main conversation is not known."""
+        known = {part.session_id for part in self.history.main}
+        return len({run.session_id for run in self.history.runs if run.agent_id != run.session_id} - known)
+
+    @property
+    def incomplete_main_requests(self) -> int:
+        return sum(part.incomplete_requests for part in self.history.main)
+
+    def named_rows(self, dimension: Dimension) -> list[dict[str, Any]]:
+        return [{dimension: name, **figures} for name, figures in self.rows[dimension].items()]
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -45,115 +95,129 @@ class Report:
             "unreadable_files": list(self.gaps.unreadable),
             "unpriced_models": self.unpriced_models,
             "total": self.total,
-            "agents": self.rows["agent"],
-            **({} if self.by == "agent" else {"by": self.by, "groups": self.rows[self.by]}),
+            "agents": self.named_rows("agent"),
+            **({} if self.by == "agent" else {"by": self.by, "groups": self.named_rows(self.by)}),
         }
 
 
-def build_report(records: Records, selection: Selection, by: str = "agent", also: Iterable[str] = ()) -> Report:
-    """Each dimension costs a pass over every batch, so only those asked for are kept."""
-    aggregation = _Aggregation({"agent", by, *also})
-    for batch in selection.spawns(records):
-        aggregation.add_spawns(batch)
-    for run in selection.runs(records):
-        aggregation.add_run(run)
-    return aggregation.finish(by, records)
+def build_report(history: History, by: Dimension = "agent", also: Iterable[Dimension] = ()) -> Report:
+    """Each dimension costs a pass over the history, so only those asked for get rows."""
+    total = Tally(history.runs, history.main)
+    for group in history.spawns:
+        total.add_spawns(group, group.count)
+    dimensions: set[Dimension] = {"agent", by, *also}
+    rows = {dimension: _rows(history, dimension) for dimension in dimensions}
+    return Report(by, total.figures(knows_the_guard=history.knows_the_guard), rows, history)
 
 
 def gate_failures(report: Report, max_drift: float | None, max_off_policy: float | None) -> list[str]:
     """Limits are percentages. A gate with nothing to measure fails: a guard that never ran is no pass."""
+    if max_drift is None and max_off_policy is None:
+        return []
     failures = []
-    if report.gaps.unreadable and (max_drift, max_off_policy) != (None, None):
+    if report.gaps.unreadable:
         failures.append(f"A gate cannot pass without {', '.join(report.gaps.unreadable)}. Mend it or leave it out.")
-    for flag, limit, name, subject in (
-        ("--max-drift", max_drift, "uncorrected_rate", "spawn of a mapped agent"),
-        ("--max-off-policy", max_off_policy, "off_policy_rate", "run"),
+    if count := report.gaps.unreadable_rows:
+        failures.append(f"A gate cannot pass while whole rows cannot be read: {count:,}. Export them again.")
+    for flag, limit, name, rate, subject in (
+        ("--max-drift", max_drift, "uncorrected_rate", report.total["uncorrected_rate"], "spawn of a mapped agent"),
+        ("--max-off-policy", max_off_policy, "off_policy_rate", report.total["off_policy_rate"], "run"),
     ):
-        rate = report.total[name]
-        if limit is not None and rate is None:
+        if limit is None:
+            continue
+        if rate is None:
             failures.append(f"{flag} found no {subject} to measure. Check the paths and filters.")
-        elif limit is not None and round(100 * rate, 9) > limit:
+        elif round(100 * rate, 9) > limit:
             failures.append(f"{name} is {rate:.2%}, above {flag} {limit:g}%.")
     return failures
 
 
-class _Aggregation:
-    def __init__(self, dimensions: set[str]) -> None:
-        self._spawns: dict[str, Counter[tuple[str, str, str]]] = {dimension: Counter() for dimension in dimensions}
-        self._tallies: dict[str, dict[str, Tally]] = {dimension: defaultdict(Tally) for dimension in dimensions}
-        self._total = Tally()
-        self._awaiting_run: dict[int, tuple[str, str]] = {}  # by model, a spawn goes where its run does
-        self._outcomes: dict[tuple[str, str], tuple[str, str]] = {}
-        self._names = {cached_key(agent.name): agent.name for agent in BUILT_IN}
-        self._costs: dict[str, dict[str, Decimal]] = defaultdict(lambda: defaultdict(Decimal))
-        self._unpriced: set[str] = set()
+def _rows(history: History, dimension: Dimension) -> dict[str, Figures]:
+    tallies = _tallies(history, dimension)
+    rows = {name: tallies[name].figures(knows_the_guard=history.knows_the_guard) for name in sorted(tallies)}
+    if dimension in ("day", "week"):
+        return rows
 
-    def add_spawns(self, batch: list[Spawn]) -> None:
-        for dimension, counter in self._spawns.items():
-            if dimension == "model":
-                identities = map(hash, map(attrgetter("session_id", "spawn_id"), batch))
-                outcomes = [self._outcomes.setdefault(o, o) for o in map(attrgetter("verdict", "action"), batch)]
-                self._awaiting_run.update(zip(identities, outcomes, strict=True))
-            elif dimension == "day":
-                counter.update((_local_day(spawn), spawn.verdict, spawn.action) for spawn in batch)
-            else:
-                counter.update(map(attrgetter(_FIELDS[dimension], "verdict", "action"), batch))
+    def badness(name: str) -> tuple[float, ...]:
+        row = rows[name]
+        excess, cost = row["excess_usd"] or 0, row["cost_usd"] or 0
+        return max(excess, 0), row["off_policy"], tallies[name].uncorrected, cost, row["spawns"]
 
-    def add_run(self, run: Run) -> None:
-        agent, model = cached_key(run.agent), run.served_model or UNKNOWN
-        self._names.setdefault(agent, run.agent)  # the client's own spelling, where a call has the model's
-        self._total.add_run(run)
-        for dimension, tallies in self._tallies.items():
-            tallies[agent if dimension == "agent" else _group_of(run, dimension)].add_run(run)
-        for spawn_id in (run.tool_use_id, run.agent_id):
-            if outcome := self._awaiting_run.pop(hash((run.session_id, spawn_id)), None):
-                self._spawns["model"][model, *outcome] += 1
-        if run.cost_usd is not None:
-            self._costs[agent][model] += run.cost_usd
-        if run.unpriced_models:
-            self._unpriced.update(run.unpriced_models.split(SEVERAL))
-
-    def finish(self, by: str, records: Records) -> Report:
-        for outcome, count in Counter(self._awaiting_run.values()).items():
-            self._spawns["model"][NO_RUN, *outcome] += count
-        for dimension, counter in self._spawns.items():
-            for (value, verdict, action), count in counter.most_common():
-                group = cached_key(value) if dimension == "agent" else value
-                if dimension == "agent":
-                    self._names.setdefault(group, value)
-                    self._total.add_spawns(verdict, action, count)
-                self._tallies[dimension][group].add_spawns(verdict, action, count)
-        knows = records.knows_the_guard
-        return Report(
-            by=by,
-            knows_the_guard=knows,
-            total=self._total.figures(knows_the_guard=knows),
-            rows={dimension: self._rows(dimension, knows) for dimension in self._tallies},
-            cost_by_agent_and_model={
-                self._names[agent]: {model: float(cost) for model, cost in costs.items()}
-                for agent, costs in self._costs.items()
-            },
-            unpriced_models=sorted(self._unpriced),
-            gaps=records.gaps,
-        )
-
-    def _rows(self, dimension: str, knows_the_guard: bool) -> list[Figures]:
-        groups = sorted(self._tallies[dimension].items())
-        if dimension != "day":
-            groups.sort(key=lambda group: group[1].badness(), reverse=True)
-        names = self._names if dimension == "agent" else {}
-        blank = NO_LABEL if dimension == "label" else UNKNOWN
-        return [
-            {dimension: names.get(group, group) or blank, **tally.figures(knows_the_guard=knows_the_guard)}
-            for group, tally in groups
-        ]
+    names = _agent_names(history) if dimension == "agent" else {}
+    blank = NO_LABEL if dimension == "label" else UNKNOWN
+    return {names.get(name, name) or blank: rows[name] for name in sorted(rows, key=badness, reverse=True)}
 
 
-def _local_day(record: Spawn | Run) -> str:
-    return record.timestamp.astimezone().date().isoformat()
+def _tallies(history: History, dimension: Dimension) -> Mapping[str, Tally]:
+    tallies: dict[str, Tally] = defaultdict(Tally)
+    if dimension in ("agent", "label", "project"):  # all the spawns of a group share these
+        row_of_group = _ROW_OF_GROUP[dimension]
+        for group in history.spawns:
+            tallies[row_of_group(group)].add_spawns(group, group.count)
+    else:
+        row_of_spawn = _model_of_its_run(history) if dimension == "model" else _ROW_OF_MOMENT[dimension]
+        for group in history.spawns:
+            for name, count in Counter(map(row_of_spawn, group.spawns())).items():
+                tallies[name].add_spawns(group, count)
+    row_of_run = _ROW_OF_RUN[dimension]
+    for run in history.runs:
+        tallies[row_of_run(run)].runs.append(run)
+    if row_of_main := _ROW_OF_MAIN.get(dimension):
+        for part in history.main:
+            tallies[row_of_main(part)].main.append(part)
+    return tallies
 
 
-def _group_of(run: Run, dimension: str) -> str:
-    if dimension == "day":
-        return _local_day(run)
-    return run.served_model or UNKNOWN if dimension == "model" else str(getattr(run, _FIELDS[dimension]))
+def _agent_names(history: History) -> dict[str, str]:
+    """By key. A run has the client's own spelling, where a call has the model's."""
+    called: Counter[str] = Counter()
+    for group in history.spawns:
+        called[group.agent] += group.count
+    built_in = (agent.name for agent in BUILT_IN)
+    ran = dict.fromkeys(run.agent for run in history.runs)
+    names: dict[str, str] = {}
+    for name in (*built_in, *ran, *sorted(called, key=lambda name: (-called[name], name))):
+        names.setdefault(cached_key(name), name)
+    return names
+
+
+def _model_of_its_run(history: History) -> Callable[[Spawn], str]:
+    models = {spawn: _served_model(run) for run in history.runs for spawn in spawn_identities(run)}
+    return lambda spawn: models.get(identity(spawn), NO_RUN)
+
+
+def _served_model(run: PricedRun) -> str:
+    return run.served_model or UNKNOWN
+
+
+def _day(record: Spawn | PricedRun | MainCost) -> str:
+    return _local_day(record.timestamp.timestamp() // _QUARTER_HOUR)
+
+
+def _week(record: Spawn | PricedRun | MainCost) -> str:
+    return _monday(_day(record))
+
+
+@cache
+def _local_day(quarter_hour: float) -> str:
+    return date.fromtimestamp(quarter_hour * _QUARTER_HOUR).isoformat()  # noqa: DTZ012
+
+
+@cache
+def _monday(day: str) -> str:
+    parsed = date.fromisoformat(day)
+    return (parsed - timedelta(days=parsed.weekday())).isoformat()
+
+
+_ROW_OF_GROUP: dict[Dimension, Callable[[SpawnGroup | PricedRun], str]] = {
+    "agent": lambda record: cached_key(record.agent),
+    "label": lambda record: record.label,
+    "project": lambda record: record.project,
+}
+_ROW_OF_MOMENT: dict[Dimension, Callable[[Spawn | PricedRun | MainCost], str]] = {
+    "day": _day,
+    "week": _week,
+    "session": lambda record: record.session_id,
+}
+_ROW_OF_RUN: dict[Dimension, Callable[[PricedRun], str]] = {**_ROW_OF_GROUP, **_ROW_OF_MOMENT, "model": _served_model}
+_ROW_OF_MAIN: dict[Dimension, Callable[[MainCost], str]] = {**_ROW_OF_MOMENT, "project": lambda part: part.project}

@@ -6,10 +6,6 @@ from claude_code.names import MAX_NAME_LENGTH
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import Any
-
-    from claude_code.billing import Request, Tokens
     from resolver.policy import Policy
     from resolver.resolution import Resolution
     from resolver.verdicts import Call, Decision
@@ -37,11 +33,3 @@ def judgement(call: Call, resolution: Resolution, decision: Decision) -> dict[st
         **{f"injected_{key}": value for key, value in decision.changes.items()},
         **({"error": "config"} if resolution.fault else {}),
     }
-
-
-def served(replies: Iterable[Request]) -> list[dict[str, Any]]:
-    """Each request stays apart, since a long prompt changes the rate of its own request alone."""
-    requests: dict[tuple[str, str], list[Tokens]] = {}
-    for reply in replies:
-        requests.setdefault((reply.model, reply.effort), []).append(reply.tokens)
-    return [{"model": model, "effort": effort, "requests": tokens} for (model, effort), tokens in requests.items()]

@@ -19,7 +19,18 @@ if TYPE_CHECKING:
 else:
     Kind = str  # the store looks it up
 
-__all__ = ["Request", "Run", "Subtotal", "Terms", "Tokens", "is_helper", "runs_in", "subtotals", "subtotals_of"]
+__all__ = [
+    "Request",
+    "Run",
+    "Subtotal",
+    "Terms",
+    "Tokens",
+    "is_helper",
+    "runs_in",
+    "subtotals",
+    "subtotals_of",
+    "summed",
+]
 
 LONG_PROMPTS = (100_000, 200_000, 272_000)  # the sizes above which a Claude, Gemini or GPT model charges more
 
@@ -108,11 +119,15 @@ def subtotals_of(
         longest[length] = max(prompt, longest.get(length, 0))
     found = []
     for length, alike in by_length.items():
-        total = Tokens(*map(sum, zip(*alike, strict=True)))
+        total = summed(alike)
         count = 0 if terms.is_advisor else len(alike)
         found.append(Subtotal(time, terms, total, longest[length], count, incomplete_requests, web_searches))
         incomplete_requests = web_searches = 0  # neither depends on a prompt's length, so the first has them all
     return found
+
+
+def summed(counts: Sequence[Sequence[int]]) -> Tokens:
+    return Tokens(*map(sum, zip(*counts, strict=True)))
 
 
 def _subtotals_of_alike(requests: list[Request]) -> Iterator[Subtotal]:

@@ -41,6 +41,18 @@ class Request(NamedTuple):
     consultations: tuple[Consultation, ...] = ()
 
 
+class ModelBill(NamedTuple):
+    tokens: Tokens
+    web_searches: int
+
+
+class Bill(NamedTuple):
+    """The client's own count of all that a session has used, with its agents and what no transcript shows."""
+
+    opened: str  # a forked session goes on with its original's bill, and has the same value here
+    by_model: dict[str, ModelBill]
+
+
 def read_request(
     model: str, usage: dict[str, Any], time: str, *, request_id: str = "", effort: str = "", is_final: bool = True
 ) -> Request:
@@ -59,6 +71,16 @@ def read_request(
         _count(server_tools.get("web_search_requests")) if server_tools else 0,
         _consultations(iterations) if iterations else (),
     )
+
+
+def read_bill(cost_state: dict[str, Any]) -> Bill:
+    by_model = {}
+    for model, used in cost_state["modelUsage"].items():
+        hour = _count(used.get("cacheCreationEphemeral1hInputTokens"))
+        five_minutes = max(_count(used["cacheCreationInputTokens"]) - hour, 0)
+        counts = (_count(used[key]) for key in ("inputTokens", "outputTokens", "cacheReadInputTokens"))
+        by_model[model] = ModelBill(Tokens._make((*counts, five_minutes, hour)), _count(used.get("webSearchRequests")))
+    return Bill(str(cost_state["startTime"]), by_model)
 
 
 def fuller(known: Request, request: Request) -> Request:

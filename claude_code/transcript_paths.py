@@ -1,12 +1,34 @@
-"""Where Claude Code keeps the transcripts of a session's agents."""
+"""Where Claude Code keeps the transcripts of sessions and their agents."""
 
 import os
+
+from claude_code.project import claude_folder
+from common.files import read_object
+
+_AGENTS_FOLDER = "subagents"
+
+
+def projects_folder() -> str:
+    return os.path.join(claude_folder(), "projects")
+
+
+def known_project_folders() -> list[str]:
+    """The folders that the client has been started in, which it remembers for longer than their transcripts."""
+    top = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~")
+    projects = read_object(os.path.join(top, ".claude.json")).get("projects")
+    return list(filter(os.path.isdir, projects)) if isinstance(projects, dict) else []
 
 
 def agent_id_of(path: str) -> str:
     """The ID in the name of an agent's transcript, or "" for any other file."""
-    name = os.path.basename(path)
+    name = path.rpartition(os.sep)[2].rpartition("/")[2]
     return name[len("agent-") : -len(".jsonl")] if name.startswith("agent-") and name.endswith(".jsonl") else ""
+
+
+def session_of(transcript: str) -> str:
+    """The transcript of the session in whose folder an agent's lies. Any other stands for itself."""
+    folder, is_inside, _ = transcript.rpartition(f"{os.sep}{_AGENTS_FOLDER}{os.sep}")
+    return f"{folder}.jsonl" if is_inside and agent_id_of(transcript) else transcript
 
 
 def sidecar_path(transcript: str) -> str:
@@ -16,15 +38,27 @@ def sidecar_path(transcript: str) -> str:
 
 def agent_transcripts(session_transcript: str) -> dict[str, str]:
     """Agent ID to path. A workflow's agents are in folders further down."""
-    paths = (os.path.join(folder, name) for folder, _, names in os.walk(_top(session_transcript)) for name in names)
-    return {agent_id_of(path): path for path in paths if agent_id_of(path)} if session_transcript else {}
+    found = {}
+    for folder, _, names in os.walk(_top(session_transcript)) if session_transcript else ():
+        for name in names:
+            if agent_id := agent_id_of(name):
+                found[agent_id] = f"{folder}{os.sep}{name}"
+    return found
 
 
 def agent_transcript(session_transcript: str, agent_id: str) -> str:
     """Where it is, or else where it will be: the client writes an agent's sidecar before its transcript."""
-    usual = os.path.join(_top(session_transcript), f"agent-{agent_id}.jsonl")
-    return usual if os.path.exists(usual) else agent_transcripts(session_transcript).get(agent_id, usual)
+    name = f"agent-{agent_id}.jsonl"
+    usual = os.path.join(_top(session_transcript), name)
+    workflows = os.path.join(_top(session_transcript), "workflows")
+    if _is_begun(usual) or not os.path.isdir(workflows):
+        return usual
+    return next(filter(_is_begun, (os.path.join(workflows, run, name) for run in os.listdir(workflows))), usual)
+
+
+def _is_begun(transcript: str) -> bool:
+    return os.path.exists(transcript) or os.path.exists(sidecar_path(transcript))
 
 
 def _top(session_transcript: str) -> str:
-    return os.path.join(session_transcript.removesuffix(".jsonl"), "subagents")
+    return os.path.join(session_transcript.removesuffix(".jsonl"), _AGENTS_FOLDER)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from claude_code.billing import Request, fuller, read_request
+from claude_code.billing import Bill, Request, fuller, read_bill, read_request
 from claude_code.names import AGENT_TOOLS, DEFAULT_AGENT, MAX_NAME_LENGTH
 from claude_code.transcript_paths import agent_id_of, sidecar_path
 from common.files import read_object, reading
@@ -61,30 +61,37 @@ class Transcript(NamedTuple):
     conversations: dict[str, Conversation]
     origins: dict[str, Origin]
     calls: dict[str, AgentCall]
+    bill: Bill | None = None
     skipped_lines: int = 0
+    end: int = 0  # the number of bytes read
     can_continue: bool = True  # whether lines that are added later can be read without those before them
 
 
 def read_transcript(
-    path: str,
-    loads: Callable[[bytes], Any] = json.loads,
-    *,
-    earlier: Transcript | None = None,
-    start: int = 0,
+    path: str, loads: Callable[[bytes], Any] = json.loads, *, earlier: Transcript | None = None
 ) -> Transcript:
-    """With `earlier`, which is what the first `start` bytes held, only the rest is read."""
-    reader = _Reader(agent_id_of(path), earlier or Transcript({}, {}, {}))
+    """Given an `earlier` reading of a file that has only grown since, it adds the new lines to that one."""
+    if earlier is None or not earlier.can_continue:
+        earlier = Transcript({}, {}, {})
+    reader = _Reader(agent_id_of(path), earlier)
+    line = b"\n"
     with reading(path, _BUFFER_BYTES) as file:
-        file.seek(start)
+        file.seek(earlier.end)
         for line in lines(file):
             try:
                 if reader.may_matter(line):
                     reader.add(loads(line.removeprefix(b"\xef\xbb\xbf")))
             except SHAPE_ERRORS:
                 reader.skipped_lines += bool(line.strip())
+        end = file.tell()
+    if reader.chains and earlier.end:  # a chain's call may be among the earlier lines
+        return read_transcript(path, loads)
     if reader.agent_id:
         reader.origins[reader.agent_id] = read_origin(path)
-    return reader.transcript()
+    can_continue = line.endswith(b"\n") and not reader.chains and not reader.repeats_its_parent
+    return Transcript(
+        reader.conversations, reader.origins, reader.calls, reader.bill, reader.skipped_lines, end, can_continue
+    )
 
 
 def read_origin(transcript_path: str) -> Origin:
@@ -96,7 +103,7 @@ def read_origin(transcript_path: str) -> Origin:
         agent = _name(sidecar, "customAgentType") or DEFAULT_AGENT
     return Origin(
         agent=agent,
-        tool_use_id=text(sidecar, "toolUseId"),
+        tool_use_id=_name(sidecar, "toolUseId"),
         named_model=named_model(sidecar),
         # A client that writes `requestShape` also names the call, if there was one, except for a teammate.
         has_no_call="requestShape" in sidecar and "toolUseId" not in sidecar and not is_teammate,
@@ -119,7 +126,8 @@ def text(fields: Row, key: str) -> str:
 
 
 def _name(fields: Row, key: str) -> str:
-    return text(fields, key).strip()[:MAX_NAME_LENGTH]
+    """JSON allows half a surrogate pair, which nothing could store."""
+    return text(fields, key).strip()[:MAX_NAME_LENGTH].encode(errors="replace").decode()
 
 
 class _Reader:
@@ -128,14 +136,11 @@ class _Reader:
         self.conversations = earlier.conversations
         self.origins = earlier.origins
         self.calls = earlier.calls
+        self.bill = earlier.bill
         self.skipped_lines = earlier.skipped_lines
-        self._repeats_its_parent = False
-        self._chains: dict[str, str] = {}  # a row's UUID to that of its agent's first row
+        self.repeats_its_parent = False
+        self.chains: dict[str, str] = {}  # a row's UUID to that of its agent's first row
         self._calls_by_prompt: dict[int, list[str]] = {}
-
-    def transcript(self) -> Transcript:
-        can_continue = not (self._chains or self._repeats_its_parent)
-        return Transcript(self.conversations, self.origins, self.calls, self.skipped_lines, can_continue)
 
     def may_matter(self, line: bytes) -> bool:
         """Most bytes are tool results, so a line is parsed only if it has a word that we look for."""
@@ -145,22 +150,24 @@ class _Reader:
             return True
         head = line[:100]
         if self.agent_id:
-            return self._repeats_its_parent or b'"fork-context-ref"' in head
+            return self.repeats_its_parent or b'"fork-context-ref"' in head
         may_be_a_sidechain = b"true" in head
-        return may_be_a_sidechain or b'"agent-setting"' in head or b'"agentId"' in line
+        return may_be_a_sidechain or b'"cost-state"' in head or b'"agent-setting"' in head or b'"agentId"' in line
 
     def add(self, row: Row) -> None:
         kind = row["type"]
         if kind == "assistant":
             self._add_reply(row, row["message"])
         elif kind == "user":
-            self._repeats_its_parent = False
+            self.repeats_its_parent = False
             self._owner(row)
             self._add_origin(row)
         elif kind == "fork-context-ref":  # up to its own task, a fork may repeat the reply that spawned it
-            self._repeats_its_parent = True
+            self.repeats_its_parent = True
         elif kind == "agent-setting":
             self.origins[MAIN] = Origin(_name(row, "agentSetting"))
+        elif kind == "cost-state":
+            self.bill = read_bill(row)
         elif row.get("isSidechain") and "uuid" in row:
             self._owner(row)
 
@@ -178,7 +185,7 @@ class _Reader:
     def _chain(self, row: Row) -> str:
         """Claude Code 1.0 has no agent IDs: an agent is a chain of rows, which starts with its call's prompt."""
         uuid = str(row["uuid"])
-        chain = self._chains[uuid] = self._chains.get(text(row, "parentUuid"), uuid)
+        chain = self.chains[uuid] = self.chains.get(text(row, "parentUuid"), uuid)
         if chain == uuid and row["type"] == "user":
             content = row["message"]["content"]
             prompt = content if isinstance(content, str) else content[0].get("text")
@@ -192,7 +199,7 @@ class _Reader:
         if not (isinstance(model, str) and isinstance(reply_id, str)):
             raise TypeError
         owner = self._owner(row)
-        if self._repeats_its_parent or reply_id.startswith(_REPLY_OF_A_MOD):
+        if self.repeats_its_parent or reply_id.startswith(_REPLY_OF_A_MOD):
             return
         conversation = self.conversations[owner]
         failed = model == _NO_MODEL and bool(row.get("isApiErrorMessage"))
@@ -200,7 +207,8 @@ class _Reader:
             self.conversations[owner] = conversation._replace(failed=failed)
         if model != _NO_MODEL and (usage := message.get("usage")):
             is_final = message.get("stop_reason", "") is not None
-            time, effort = text(row, "timestamp"), text(row, "effort")
+            time = text(row, "timestamp") or conversation.started
+            effort = text(row, "effort")
             request = read_request(model, usage, time, request_id=reply_id, effort=effort, is_final=is_final)
             known = conversation.requests.get(reply_id)
             conversation.requests[reply_id] = fuller(known, request) if known else request

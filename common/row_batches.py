@@ -2,7 +2,7 @@
 
 import csv
 import io
-from codecs import BOM_UTF8
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
@@ -10,7 +10,8 @@ from typing import Any, BinaryIO
 
 import orjson
 
-from common.files import reading
+from common.files import read_bytes, reading
+from common.lines import line_blocks
 
 Decode = Callable[[bytes], Any]
 
@@ -21,18 +22,32 @@ _BATCH_ROWS = 1000
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
+def is_plain_json_lines(path: str) -> bool:
+    """In UTF-8, as programs write them, and not as a spreadsheet or PowerShell's `>` saves rows."""
+    return not _is_csv(path) and read_bytes(path, 2) not in (BOM_UTF16_LE, BOM_UTF16_BE)
+
+
 def row_batches(path: str, decode: Decode = orjson.loads) -> Iterator[list[Any]]:
-    return _csv_batches(path) if path.lower().endswith(".csv") else json_batches(path, decode)
+    if is_plain_json_lines(path):
+        return json_batches(path, decode)
+    from charset_normalizer import from_bytes
+
+    text = from_bytes(read_bytes(path)).best()
+    if text is None:
+        raise UnicodeError(f"{path} is not text")
+    content = io.BytesIO(text.output())
+    return _csv_batches(content) if _is_csv(path) else json_batches_in(content, decode)
 
 
 def json_batches(path: str, decode: Decode = orjson.loads) -> Iterator[list[Any]]:
-    with reading(path, _BATCH_BYTES) as file:
+    with reading(path) as file:
         yield from json_batches_in(file, decode)
 
 
-def json_batches_in(file: BinaryIO, decode: Decode) -> Iterator[list[Any]]:
+def json_batches_in(file: BinaryIO, decode: Decode, batch_bytes: int = _BATCH_BYTES) -> Iterator[list[Any]]:
     """For each line: what `decode` makes of it, else its plain JSON value, else BLANK or, if it is not JSON, None."""
-    while lines := file.readlines(_BATCH_BYTES):
+    for block in line_blocks(file, batch_bytes):
+        lines = io.BytesIO(block).readlines()
         try:
             rows = list(map(decode, lines))
         except (ValueError, RecursionError):
@@ -45,6 +60,10 @@ def as_csv_text(text: str) -> str:
     return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
 
 
+def _is_csv(path: str) -> bool:
+    return path.lower().endswith(".csv")
+
+
 def _decode_line(line: bytes, decode: Decode) -> Any:
     try:
         return decode(line)
@@ -54,13 +73,12 @@ def _decode_line(line: bytes, decode: Decode) -> Any:
     return None if line.strip() else BLANK
 
 
-def _csv_batches(path: str) -> Iterator[list[Any]]:
-    with io.TextIOWrapper(reading(path), "utf-8-sig", newline="") as file:
-        first_line = next((line for line in file if line.strip()), "")
-        dialect = csv.Sniffer().sniff(first_line or ",", ",;\t")
-        rows = (
-            row for row in csv.reader(chain([first_line], file), dialect, doublequote=True) if any(map(str.strip, row))
-        )
-        header = [name.strip().lower() for name in next(rows, [])]
-        while batch := list(islice(rows, _BATCH_ROWS)):
-            yield [{name: cell.removeprefix("'") for name, cell in zip(header, row, strict=False)} for row in batch]
+def _csv_batches(content: BinaryIO) -> Iterator[list[Any]]:
+    file = io.TextIOWrapper(content, "utf-8-sig", newline="")
+    first_line = next((line for line in file if line.strip()), "")
+    dialect = csv.Sniffer().sniff(first_line or ",", ",;\t")
+    reader = csv.reader(chain([first_line], file), dialect, doublequote=True)
+    rows = (row for row in reader if any(map(str.strip, row)))
+    header = [name.strip().lower() for name in next(rows, [])]
+    while batch := list(islice(rows, _BATCH_ROWS)):
+        yield [{name: cell.removeprefix("'") for name, cell in zip(header, row, strict=False)} for row in batch]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from audit.export import COLUMNS
+from audit.sources.exports import COLUMNS
 from tests.support.records import write_sample_logs
 from tests.support.sandbox import LLM
 

@@ -7,21 +7,25 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from audit import guard_logs
-from audit.export import export_rows
-from audit.log_files import files_at, logs_in
-from audit.log_reader import LogRecords
-from audit.prices import PriceList, load_prices
+from audit.history import History
+from audit.sources.exports import export_rows
 from claude_code.project import Project, current_project
 from common.errors import UserError
-from delegate.config import load_config
-from delegate.vault import Vault
-from model_guard.commands.audit_options import output_option, report_options, selection_from, selection_options
+from model_guard.commands.audit_options import (
+    all_projects_option,
+    output_option,
+    report_options,
+    selection_from,
+    selection_options,
+    store_option,
+)
 from model_guard.commands.audit_output import format_of, present
+from model_guard.commands.audit_sources import reported_history, scanned_history
 from model_guard.commands.base import Commands
-from model_guard.output import progress_bar, writing_to
+from model_guard.output import writing_to
 from model_guard.terminal import say
 from model_guard.views import exports, report_text
+from resolver.profiles import PROFILES
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -37,32 +41,43 @@ def audit() -> None:
 
 @audit.command()
 @_paths_argument
+@all_projects_option
+@store_option
 @report_options
 def report(paths: tuple[str, ...], **options: Any) -> None:
     """Report from the guard's logs. Reads this project's, or the projects, logs and exports in PATHS."""
     is_one_project = len(paths) == 1 and os.path.isdir(os.path.join(paths[0], ".moai"))
     project = Project(paths[0]) if is_one_project else current_project()
     if_empty = "Run `model-guard init` and use a subagent, or `audit scan` to read past sessions now."
-    present(_log_records(paths, project), project, options, if_empty)
+    present(_reported(project, paths, options), project, options, if_empty)
 
 
 @audit.command()
-@click.option("--all-projects", is_flag=True, help="Read every project's transcripts.")
+@all_projects_option
+@store_option
+@click.option("--profile", type=click.Choice(PROFILES, case_sensitive=False), help="Judge under this profile.")
+@click.option("--policy", metavar="FILE", help="Judge with this file as a layer above the project's.")
 @report_options
-def scan(all_projects: bool, **options: Any) -> None:
-    """Report from Claude Code's own transcripts. Uses today's policy, and needs no hook."""
-    from audit.scan import ScanRecords
-
+def scan(**options: Any) -> None:
+    """Report from Claude Code's own transcripts. Uses today's policy or one on trial, and needs no hook."""
     project = current_project()
-    selection_from(options)  # a bad range is refused before the long read
-    with progress_bar("Reading transcripts") as progress:
-        records = ScanRecords(project, _prices(project), progress, all_projects=all_projects)
+    all_projects = options["all_projects"]
+    history = scanned_history(
+        project,
+        selection_from(options),
+        all_projects=all_projects,
+        use_store=options["use_store"],
+        profile=options["profile"] or "",
+        trial_file=options["policy"] or "",
+    )
     elsewhere = "set CLAUDE_CONFIG_DIR if Claude Code's folder has moved" if all_projects else "add --all-projects"
-    present(records, project, options, f"Run this in a project where Claude Code has used subagents, or {elsewhere}.")
+    present(history, project, options, f"Run this in a project where Claude Code has used subagents, or {elsewhere}.")
 
 
 @audit.command()
 @_paths_argument
+@all_projects_option
+@store_option
 @click.option("--label", default="", metavar="NAME", help="Who or what these rows come from.")
 @selection_options
 @click.option(
@@ -77,28 +92,26 @@ def export(
     paths: tuple[str, ...], label: str, form: str | None, output: str | None, otlp: str | None, **options: Any
 ) -> None:
     """Write one flat row for each spawn and run, for a team to pool."""
-    project = current_project()
-    records, selection = _log_records(paths, project), selection_from(options)
     if otlp and (output or form):
         raise click.UsageError("--otlp sends the rows instead of writing them. Run a second export for the file.")
-    rows = export_rows(records, selection, label)
+    history = _reported(current_project(), paths, options)
+    rows = export_rows(history, label)
     if otlp:
         count = _send(rows, otlp)
     else:
-        with writing_to(output, records.paths, as_utf8=True):
-            count = (exports.write_csv if (form or format_of(output)) == "csv" else exports.write_jsonl)(rows)
-    say("\n".join([*report_text.gap_notes(records.gaps), f"Exported {count:,} rows."]), err=True)
+        with writing_to(output, history.paths, as_utf8=True):
+            is_csv = (form or format_of(output)) == "csv"
+            count = exports.write_csv(rows) if is_csv else exports.write_jsonl(rows)
+    say("\n".join([*report_text.gap_notes(history.gaps), f"Exported {count:,} rows."]), err=True)
     if not count:
         say("Run `model-guard init` and use a subagent, or widen the filters.", err=True)
 
 
-def _log_records(paths: tuple[str, ...], project: Project) -> LogRecords:
-    files = [file for path in paths for file in files_at(path)] if paths else logs_in(guard_logs.log_folder(project))
-    return LogRecords(files, _prices(project))
-
-
-def _prices(project: Project) -> PriceList:
-    return load_prices(str(Vault.of(load_config(project)).prices))
+def _reported(project: Project, paths: tuple[str, ...], options: dict[str, Any]) -> History:
+    selection = selection_from(options)
+    return reported_history(
+        project, paths, selection, all_projects=options["all_projects"], use_store=options["use_store"]
+    )
 
 
 def _send(rows: Iterator[dict[str, Any]], url: str) -> int:

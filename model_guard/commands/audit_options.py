@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
-from audit.records import Selection
+from audit.history import Selection
 from audit.report import DIMENSIONS
 from claude_code.names import agent_key
 from model_guard.commands.base import json_option
@@ -62,6 +62,10 @@ selection_options = _together(
     click.option(
         "--session", "sessions", multiple=True, metavar="ID", help="Only this session, or the start of its ID."
     ),
+)
+all_projects_option = click.option("--all-projects", is_flag=True, help="Every project, not only this one.")
+store_option = click.option(
+    "--no-store", "use_store", flag_value=False, default=True, help="Neither read nor write the store of past usage."
 )
 output_option = click.option("--output", "-o", type=click.Path(dir_okay=False), help="Write to a file.")
 report_options = _together(

@@ -1,11 +1,11 @@
-"""What `audit report` and `audit scan` do once they have their records."""
+"""What `audit report` and `audit scan` do once they have their history."""
 
 import os
 from typing import Any
 
 import click
 
-from audit.records import Records
+from audit.history import History
 from audit.report import Report, build_report, gate_failures
 from claude_code.project import Project
 from common.errors import UserError
@@ -21,14 +21,14 @@ def format_of(output: str | None) -> str | None:
     return _FORMAT_OF_ENDING.get(os.path.splitext(output or "")[1].lower())
 
 
-def present(records: Records, project: Project, options: dict[str, Any], if_empty: str) -> None:
+def present(history: History, project: Project, options: dict[str, Any], if_empty: str) -> None:
     output, selection = options["output"], selection_from(options)
     if options["as_json"] and options["form"] not in (None, "json"):
         raise click.UsageError("--json and --format ask for different things. Drop one.")
     form = "json" if options["as_json"] else options["form"] or format_of(output) or "table"
-    built = build_report(records, selection, options["by"], also=["day"] if form == "html" else [])
+    built = build_report(history, options["by"], also=["day"] if form == "html" else [])
     no_data = f"No spawns or runs found{' with these filters' if selection.narrows else ''}. {if_empty}"
-    with writing_to(output, records.paths, as_utf8=form in ("csv", "markdown", "html")):
+    with writing_to(output, history.paths, as_utf8=form in ("csv", "markdown", "html")):
         _render(built, form, project, no_data)
     if form in ("json", "csv"):
         for note in report_text.gap_notes(built.gaps) + ([no_data] if built.is_empty else []):

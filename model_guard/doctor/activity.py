@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from audit import guard_logs
-from audit.records import parse_time
+from audit.history import parse_time
 from claude_code.project import Project
 from claude_code.transcripts import SHAPE_ERRORS
 from common.row_batches import json_batches

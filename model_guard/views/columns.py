@@ -1,10 +1,10 @@
 """The report's tables, which the terminal, Markdown and the page all show."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from audit.report import Report
-from audit.tally import Figures
 
 _ABSENT = "-"
 
@@ -74,9 +74,9 @@ def tables(report: Report) -> list[Table]:
 
 
 def _table(report: Report, title: str, columns: list[_Column]) -> Table:
-    def cells(figures: Figures) -> list[str]:
+    def cells(figures: Mapping[str, Any]) -> list[str]:
         return [_ABSENT if figures[key] is None else show(figures[key]) for key, _, show in columns]
 
-    rows = [[figures[report.by], *cells(figures)] for figures in report.rows[report.by] if figures[columns[0][0]]]
+    rows = [[figures[report.by], *cells(figures)] for figures in report.named_rows(report.by) if figures[columns[0][0]]]
     headers = [report.by.capitalize(), *(header for _, header, _ in columns)]
     return Table(title, headers, rows, ["Total", *cells(report.total)])

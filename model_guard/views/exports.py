@@ -7,8 +7,8 @@ from typing import Any
 
 import orjson
 
-from audit.export import COLUMNS
 from audit.report import Report
+from audit.sources.exports import COLUMNS
 from common.row_batches import as_csv_text
 from model_guard.terminal import one_line, say_json
 
@@ -18,7 +18,7 @@ def write_json(report: Report) -> None:
 
 
 def write_report_csv(report: Report) -> None:
-    write_csv(report.rows[report.by], (report.by, *report.total))
+    write_csv(report.named_rows(report.by), (report.by, *report.total))
 
 
 def write_jsonl(rows: Iterable[dict[str, Any]]) -> int:

@@ -53,10 +53,12 @@ def write_page(report: Report, steps: Steps, no_data: str) -> None:
         lines["Left uncorrected"] = _points(report, "uncorrected_rate")
     page = environment.get_template("report.html.jinja").render(
         report=report,
-        days=[row["day"] for row in report.rows["day"]],
+        days=[row["day"] for row in report.named_rows("day")],
         lines=lines,
         verdicts=VERDICTS,
-        verdict_bars=_largest([_bar(row["agent"], {v: row[v] for v in VERDICTS}) for row in report.rows["agent"]]),
+        verdict_bars=_largest(
+            [_bar(row["agent"], {v: row[v] for v in VERDICTS}) for row in report.named_rows("agent")]
+        ),
         models=models,
         cost_bars=cost_bars,
         tables=columns.tables(report),
@@ -67,7 +69,7 @@ def write_page(report: Report, steps: Steps, no_data: str) -> None:
 
 
 def _points(report: Report, rate: str) -> list[Point]:
-    days = {date.fromisoformat(row["day"]).toordinal(): row for row in report.rows["day"]}
+    days = {date.fromisoformat(row["day"]).toordinal(): row for row in report.named_rows("day")}
     first, span = min(days, default=0), max(days, default=0) - min(days, default=0)
     return [
         Point(

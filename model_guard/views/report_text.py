@@ -2,8 +2,8 @@
 
 import re
 
+from audit.history import Gaps
 from audit.next_steps import next_steps
-from audit.records import Gaps
 from audit.report import Report
 from claude_code.agents import Agents
 from claude_code.project import Project
@@ -20,7 +20,11 @@ def steps_for(report: Report, project: Project) -> Steps:
 
 def gap_notes(gaps: Gaps) -> list[str]:
     skipped = [f"Skipped lines, torn or not ours: {gaps.skipped_lines:,}."] if gaps.skipped_lines else []
-    return skipped + [one_line(f"Could not read {path}: {reason}") for path, reason in gaps.unreadable.items()]
+    return (
+        gaps.notes
+        + skipped
+        + [one_line(f"Could not read {path}: {reason}") for path, reason in gaps.unreadable.items()]
+    )
 
 
 def notes(report: Report, no_data: str) -> list[str]:

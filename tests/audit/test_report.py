@@ -43,6 +43,12 @@ def test_the_figures_worst_first(box):
         "cost_usd": 110,
         "cost_per_run_usd": 27.5,
         "excess_usd": 60,
+        "saved_usd": 0,
+        "incomplete_requests": 0,
+        "limited": 0,
+        "stopped": 0,
+        "main_cost_usd": None,
+        "subagent_share": None,
     }
     assert pick(report["agents"]["Plan"], "drift_rate", "cost_usd", "excess_usd") == (None, 20, 0)
     assert report["agents"]["manager-git"]["cost_usd"] is None
@@ -132,7 +138,7 @@ def test_bad_lines_are_counted_and_an_unreadable_file_is_named(box):
 
     assert (report["total"]["spawns"], report["skipped_lines"]) == (2, 8)
     assert report["unreadable_files"] == [str(box.project / RUNS)]
-    assert "are UTF-8" in box.run("audit", "report", "--json", "utf16.jsonl").err
+    assert box.report("utf16.jsonl")["total"]["spawns"] == 1  # as PowerShell's `>` writes it
     assert "does not exist" in box.run("audit", "report", "absent", code=1).err
 
 
@@ -141,7 +147,7 @@ def test_bad_lines_are_counted_and_an_unreadable_file_is_named(box):
     [
         ("global.anthropic.claude-sonnet-4-6[1m]", {}, 0, 15),
         ("claude-sonnet-4-5@20250929", {}, 0, 15),
-        ("us.anthropic.claude-haiku-4-5-20251001-v1:0", {}, 1, 5),
+        ("us.anthropic.claude-haiku-4-5-20251001-v1:0", {}, 1, 5.5),
         ("claude-opus-5-6-20261201", {}, 1, 20),
         ("arn:aws:bedrock:us-east-1:1:application-inference-profile/x1", {}, 0, None),
         ("claude-opus-5-6", {"sonnet": "claude-opus-5-6[1m]"}, 0, 20),

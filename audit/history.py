@@ -1,0 +1,193 @@
+"""Spawns and priced runs as a report sees them, whether they come from logs, exports or transcripts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cache
+from typing import TYPE_CHECKING
+
+from msgspec import Struct, msgpack, structs
+
+from audit.pricing.price_list import Picodollars, PriceList, usd
+from audit.usage import Subtotal, Tokens
+from claude_code.names import agent_key
+
+if TYPE_CHECKING:
+    from resolver.verdicts import Action, Verdict
+else:
+    Action = Verdict = str  # the store looks them up
+
+UNKNOWN = "(unknown)"
+SEVERAL = " + "
+YEARS = range(1971, 3000)  # beyond these, local time can overflow
+
+cached_key = cache(agent_key)
+
+
+class Spawn(Struct, array_like=True, gc=False):
+    """What tells one spawn from the others of its group."""
+
+    timestamp: datetime
+    session_id: str
+    own_id: str  # MoAI-ADK's rows have none
+    line: int = 0
+
+    @property
+    def id(self) -> str:
+        """Unique within its session. Logs only grow, so a row's place stays the same from one export to the next."""
+        return self.own_id or f"{int(self.timestamp.timestamp())}#{self.line}"
+
+
+class SpawnGroup(Struct, array_like=True, gc=False):
+    """Spawns that were judged alike. Most reports only count them, so they stay packed until they are asked for."""
+
+    agent: str
+    verdict: Verdict
+    action: Action
+    is_corrected: bool  # it was refused, or put on the policy's model
+    project: str
+    label: str = ""
+    is_ours: bool = True  # and not MoAI-ADK's
+    path: str = ""
+    count: int = 0
+    packed: bytes = b""
+
+    def holding(self, spawns: Sequence[Spawn | tuple[datetime, str, str, int]]) -> SpawnGroup:
+        return structs.replace(self, count=len(spawns), packed=msgpack.encode(spawns))
+
+    def spawns(self) -> list[Spawn]:
+        return _unpack_spawns(self.packed)
+
+    def where(self, is_wanted: Callable[[Spawn], bool]) -> SpawnGroup:
+        wanted = list(filter(is_wanted, self.spawns()))
+        return self if len(wanted) == self.count else self.holding(wanted)
+
+
+_unpack_spawns = msgpack.Decoder(list[Spawn]).decode
+
+
+class PricedRun(Struct, array_like=True, gc=False):
+    """An agent's run. `audit.assessment` fills in all that follows `aliases`."""
+
+    timestamp: datetime
+    project: str
+    session_id: str
+    agent_id: str
+    agent: str
+    label: str = ""
+    project_folder: str = ""  # in a scan
+    tool_use_id: str = ""
+    via: str = ""
+    failed: bool = False
+    unguarded: bool = False
+    stopped: str = ""  # the key of the limit that wound it down
+
+    profile: str = ""
+    source: str = ""
+    resolved_model: str = ""
+    resolved_effort: str = ""
+    ceiling: str = ""
+    unaided_model: str = ""  # what it would have had without the guard, if that is another
+    aliases: dict[str, str] = {}
+
+    served_model: str = ""
+    served_effort: str = ""
+    off_policy: bool = False
+    off_effort: bool = False
+    requests: int = 0
+    incomplete_requests: int = 0
+    tokens: Tokens = Tokens()
+    cost: Picodollars | None = None
+    excess: Picodollars | None = None
+    saved: Picodollars | None = None
+    unpriced_models: str = ""
+    usage: Sequence[Subtotal] = ()  # in a scan, where a run can be priced as another model
+
+    @property
+    def cost_usd(self) -> float | None:
+        return None if self.cost is None else usd(self.cost)
+
+
+class MainCost(Struct, gc=False):
+    """Some requests of a main conversation, or of the client's helpers in it."""
+
+    timestamp: datetime
+    project: str
+    session_id: str
+    model: str
+    cost: Picodollars | None
+    incomplete_requests: int
+
+
+@dataclass
+class Gaps:
+    """What a report could not read."""
+
+    skipped_lines: int = 0
+    unreadable_rows: int = 0  # those of the skipped lines that are whole rows, and neither torn nor foreign
+    unreadable: dict[str, str] = field(default_factory=dict)  # path to reason
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class History:
+    prices: PriceList
+    knows_the_guard: bool
+    spawns: list[SpawnGroup] = field(default_factory=list)
+    runs: list[PricedRun] = field(default_factory=list)
+    main: list[MainCost] = field(default_factory=list)
+    paths: list[str] = field(default_factory=list)  # the files that were read
+    gaps: Gaps = field(default_factory=Gaps)
+
+
+@dataclass(frozen=True)
+class Selection:
+    since: datetime | None = None
+    until: datetime | None = None
+    agents: frozenset[str] = frozenset()  # keys
+    sessions: tuple[str, ...] = ()  # IDs, or their beginnings
+
+    @property
+    def narrows(self) -> bool:
+        return self != Selection()
+
+    def of(self, history: History) -> History:
+        """A main conversation belongs to no agent, so naming agents leaves it out."""
+        if not self.narrows:
+            return history
+        groups = (group.where(self._admits) for group in history.spawns if self._names(group.agent))
+        return replace(
+            history,
+            spawns=[group for group in groups if group.count],
+            runs=[run for run in history.runs if self._names(run.agent) and self._admits(run)],
+            main=[] if self.agents else list(filter(self._admits, history.main)),
+        )
+
+    def _names(self, agent: str) -> bool:
+        return not self.agents or cached_key(agent) in self.agents
+
+    def _admits(self, record: Spawn | PricedRun | MainCost) -> bool:
+        return (
+            (self.since is None or record.timestamp >= self.since)
+            and (self.until is None or record.timestamp < self.until)
+            and (not self.sessions or record.session_id.startswith(self.sessions))
+        )
+
+
+def spawn_identities(run: PricedRun) -> tuple[int, int]:
+    """The two by which its spawn may be known: an Agent call's, or a workflow's or skill's."""
+    return hash((run.session_id, run.tool_use_id)), hash((run.session_id, run.agent_id))
+
+
+def identity(spawn: Spawn) -> int:
+    """A number, since a million of them take less room than their text."""
+    return hash((spawn.session_id, spawn.own_id or spawn.id))
+
+
+def parse_time(timestamp: str) -> datetime:
+    time = datetime.fromisoformat(timestamp)
+    if time.tzinfo is None or time.year not in YEARS:
+        raise ValueError(timestamp)
+    return time

@@ -1,0 +1,90 @@
+"""Flat rows, one for each spawn or run, that a team can pool and read back."""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+from msgspec import convert, structs
+from msgspec.json import Decoder
+
+from audit.history import History, PricedRun, Spawn, SpawnGroup, cached_key, parse_time
+from audit.pricing.price_list import PER_USD, Picodollars, usd
+from audit.sources.row_formats import ExportedRun, SpawnRow
+from audit.usage import Tokens
+from common.jsonl import timestamp
+from common.row_batches import row_batches
+
+FORMAT_VERSION = 1
+COLUMNS = (  # a new one goes last
+    *("kind", "v", "timestamp", "project", "label", "session_id", "spawn_id", "agent_id", "tool_use_id", "agent"),
+    *("via", "profile", "source", "declared_model", "declared_effort", "resolved_model", "resolved_effort"),
+    *("parent_model", "verdict", "action", "injected_model", "injected_effort", "error", "agent_key"),
+    *("served_model", "served_effort", "off_policy", "off_effort", "failed", "requests"),
+    *("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_5m_tokens", "cache_write_1h_tokens"),
+    *("cost_usd", "excess_usd", "unpriced_models", "unguarded"),
+    *("ceiling", "unaided_model", "limit", "reason", "stopped", "saved_usd", "incomplete_requests"),
+)
+
+_MONEY = ("cost_usd", "excess_usd", "saved_usd")
+_SHARED_FIELDS = [name for name in ExportedRun.__struct_fields__ if name in PricedRun.__struct_fields__]
+
+
+def export_rows(history: History, label: str) -> Iterator[dict[str, Any]]:
+    """Every row has every column, so that a database can infer one schema from any part of a file."""
+    for fields in chain(_spawn_fields(history), map(_run_fields, history.runs)):
+        fields["v"] = FORMAT_VERSION
+        fields["timestamp"] = timestamp(fields["timestamp"].timestamp())
+        fields["agent_key"] = cached_key(fields["agent"])
+        fields["label"] = label or fields["label"]
+        yield {column: fields.get(column) for column in COLUMNS}
+
+
+def run_from_export(fields: dict[str, Any]) -> PricedRun:
+    """Not strictly, since a CSV file has only text, and an empty cell for null."""
+    amounts = {name: _as_amount(fields[name]) for name in _MONEY if name in fields}
+    row = convert(fields | amounts, ExportedRun, strict=False)
+    run = PricedRun(**{name: getattr(row, name) for name in _SHARED_FIELDS})
+    run.timestamp = parse_time(row.timestamp)
+    run.tokens = Tokens(
+        row.input_tokens, row.output_tokens, row.cache_read_tokens, row.cache_write_5m_tokens, row.cache_write_1h_tokens
+    )
+    run.cost, run.excess, run.saved = map(_as_picodollars, (row.cost_usd, row.excess_usd, row.saved_usd))
+    return run
+
+
+def _spawn_fields(history: History) -> Iterator[dict[str, Any]]:
+    """A history keeps only what reports need of a spawn, so its file is read again for the rest."""
+    for path in dict.fromkeys(group.path for group in history.spawns):
+        groups = (group for group in history.spawns if group.path == path)
+        wanted: dict[int, SpawnGroup] = {spawn.line: group for group in groups for spawn in group.spawns()}
+        rows = chain.from_iterable(row_batches(path, Decoder(SpawnRow).decode))
+        for line, item in enumerate(rows):
+            if group := wanted.get(line):
+                row = convert(item, SpawnRow)
+                spawn = Spawn(row.timestamp, row.session_id, row.spawn_id or row.tool_use_id or row.agent_id, line)
+                yield structs.asdict(row) | {
+                    "kind": "spawn",
+                    "spawn_id": spawn.id,
+                    "project": group.project,
+                    "agent": group.agent,
+                    "verdict": group.verdict,
+                    "action": group.action,
+                    "served_model": None,
+                }
+
+
+def _run_fields(run: PricedRun) -> dict[str, Any]:
+    amounts = (None if amount is None else usd(amount) for amount in (run.cost, run.excess, run.saved))
+    tokens = {f"{kind}_tokens": count for kind, count in run.tokens._asdict().items()}
+    return {"kind": "run", **structs.asdict(run), **tokens, **dict(zip(_MONEY, amounts, strict=True))}
+
+
+def _as_amount(cell: object) -> object:
+    """A spreadsheet saves a number with the decimal mark of its locale."""
+    if not isinstance(cell, str):
+        return cell
+    return float(cell.replace(",", ".")) if cell else None
+
+
+def _as_picodollars(dollars: float | None) -> Picodollars | None:
+    return None if dollars is None else round(dollars * PER_USD)

@@ -1,0 +1,44 @@
+"""Which files a report reads, and whose they are."""
+
+import os
+
+from audit import guard_logs
+from audit.sources.sessions import display_name
+from claude_code.project import Project
+from common.errors import UserError
+
+_LOG_FOLDER = os.path.join(os.sep, ".moai", "logs")
+
+
+def logs_of(project: Project) -> list[str]:
+    return _logs_in(guard_logs.log_folder(project))
+
+
+def files_at(path: str) -> list[str]:
+    """A file itself, a project's logs, or the logs and exports in a folder. Never those of a project around it."""
+    if not os.path.lexists(path):
+        raise UserError(f"{path} does not exist. Give a project's folder, a log or an export.")
+    if not os.path.isdir(path):
+        return [path]
+    if os.path.exists(os.path.join(path, ".git")):  # a worktree's logs are in its main checkout
+        return logs_of(Project(path))
+    if os.path.isdir(os.path.join(path, ".moai")):
+        return _logs_in(os.path.join(path, ".moai", "logs"))
+    names = sorted(name for name in os.listdir(path) if name.lower().endswith((".jsonl", ".csv")))
+    return [os.path.join(path, name) for name in names if not name.endswith(guard_logs.ERRORS)]
+
+
+def project_folder(path: str) -> str:
+    """Of the project that a log lies in, or "" for a file that lies anywhere else."""
+    folder = os.path.dirname(os.path.abspath(path))
+    return folder.removesuffix(_LOG_FOLDER) if folder.endswith(_LOG_FOLDER) else ""
+
+
+def project_name(path: str) -> str:
+    """Of the project that a log lies in, or else of its folder."""
+    return display_name(os.path.basename(project_folder(path) or os.path.dirname(path)))
+
+
+def _logs_in(folder: str) -> list[str]:
+    paths = (os.path.join(folder, name) for name in (guard_logs.SPAWNS, guard_logs.RUNS))
+    return list(filter(os.path.lexists, paths))

@@ -1,0 +1,122 @@
+"""The history in the guard's logs and in exports, with each spawn and run counted once."""
+
+import csv
+import os
+from collections.abc import Iterable, Iterator
+from datetime import datetime, time
+
+from msgspec import structs
+
+from audit import guard_logs
+from audit.assessment import assess
+from audit.history import Gaps, History, PricedRun, Spawn, SpawnGroup, identity, spawn_identities
+from audit.pricing.price_list import PriceList
+from audit.sources import moai
+from audit.sources.log_chunks import Chunk
+from audit.sources.log_reading import LogReader
+from audit.store import Store
+
+_NOT_OURS = "no line is a row of ours. A log or export has a row on each line, and a CSV file has its header first"
+
+
+def logged_history(paths: Iterable[str], store: Store, prices: PriceList, scanned: History | None = None) -> History:
+    """`scanned` is from the same projects' transcripts, which hold what the logs cannot: see `_complete`."""
+    history = History(prices, knows_the_guard=True, paths=list(dict.fromkeys(map(os.path.abspath, paths))))
+    reader = LogReader(store, prices)
+    may_overlap = sum(os.path.basename(path) != guard_logs.RUNS for path in history.paths) > 1
+    seen: set[int] = set()
+    runs: dict[int, PricedRun] = {}
+    for path in history.paths:
+        chunks = _chunks(reader, path, history.gaps)
+        for group in moai.without_twins([group for chunk in chunks for group in chunk.spawns]):
+            group.path = path
+            # MoAI-ADK's rows are known by their place, so only another file can repeat one.
+            history.spawns.append(_unseen(group, seen) if group.is_ours or may_overlap else group)
+        for run in (run for chunk in chunks for run in chunk.runs):
+            known = runs.setdefault(key := hash((run.session_id, run.agent_id)), run)
+            if run.requests >= known.requests:  # a resumed agent is logged again
+                runs[key] = run
+    history.runs = list(runs.values())
+    if scanned:
+        _complete(history, scanned, seen)
+    for run in history.runs:
+        if run.unguarded and not seen.isdisjoint(spawn_identities(run)):
+            run.unguarded = False
+    history.spawns = [group for group in _with_failed_corrections(history) if group.count]
+    return history
+
+
+def _chunks(reader: LogReader, path: str, gaps: Gaps) -> list[Chunk]:
+    try:
+        chunks = reader.chunks(path)
+    except OSError as error:
+        gaps.unreadable[path] = error.strerror or "cannot be read"
+        return []
+    except (UnicodeError, csv.Error):
+        gaps.unreadable[path] = "it is not CSV that starts with its header. Export it again"
+        return []
+    skipped_lines = sum(chunk.skipped_lines for chunk in chunks)
+    gaps.skipped_lines += skipped_lines
+    gaps.unreadable_rows += sum(chunk.unreadable_rows for chunk in chunks)
+    if skipped_lines and skipped_lines == sum(chunk.lines - chunk.blank_lines for chunk in chunks):
+        gaps.unreadable[path] = _NOT_OURS
+    return chunks
+
+
+def _unseen(group: SpawnGroup, seen: set[int]) -> SpawnGroup:
+    def is_new(spawn: Spawn) -> bool:
+        known = len(seen)
+        seen.add(identity(spawn))
+        return len(seen) > known
+
+    return group.where(is_new)
+
+
+def _with_failed_corrections(history: History) -> Iterator[SpawnGroup]:
+    """A spawn that we changed is not corrected if it ran off policy all the same."""
+    off_policy = {spawn for run in history.runs if run.off_policy for spawn in spawn_identities(run)}
+    for group in history.spawns:
+        if off_policy and group.is_corrected and group.action == "injected":
+            failed = group.where(lambda spawn: identity(spawn) in off_policy)
+            yield structs.replace(failed, is_corrected=False)
+            yield group.where(lambda spawn: identity(spawn) not in off_policy) if failed.count else group
+        else:
+            yield group
+
+
+def _complete(history: History, scanned: History, logged_spawns: set[int]) -> None:
+    """Adds the main conversations, and the requests that reached a transcript after the run's row was written."""
+    if not (scanned.runs or scanned.main):
+        return
+    unlogged = {(run.session_id, run.agent_id): run for run in scanned.runs}
+    for run in history.runs:
+        seen = unlogged.pop((run.session_id, run.agent_id), None)
+        if seen and _fullness(seen) > _fullness(run):
+            run.failed = seen.failed
+            assess(run, seen.usage, history.prices)
+    sessions, first_day = _extent(history)
+    for run in unlogged.values():
+        is_in_own_pane = run.agent_id == run.session_id  # a teammate, which no hook knows to be an agent
+        if run.timestamp >= first_day if is_in_own_pane else not logged_spawns.isdisjoint(spawn_identities(run)):
+            run.stopped = ""
+            history.runs.append(run)
+    with_agents = {run.session_id for run in scanned.runs}
+    history.main = [
+        part
+        for part in scanned.main
+        if part.session_id in sessions or (part.session_id not in with_agents and part.timestamp >= first_day)
+    ]
+
+
+def _fullness(run: PricedRun) -> tuple[int, int, int, int]:
+    return run.requests, sum(run.tokens), -run.incomplete_requests, run.cost or 0
+
+
+def _extent(history: History) -> tuple[set[str], datetime]:
+    """The sessions that the guard saw, and the start of the first day on which it saw any."""
+    starts = {run.session_id: run.timestamp for run in reversed(history.runs)}
+    for group in history.spawns:
+        if group.is_ours:
+            starts |= {spawn.session_id: spawn.timestamp for spawn in group.spawns() if spawn.session_id not in starts}
+    first = min(starts.values(), default=datetime.now().astimezone())
+    return set(starts), datetime.combine(first.astimezone().date(), time()).astimezone()

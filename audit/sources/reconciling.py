@@ -1,0 +1,91 @@
+"""Making many transcripts' usage add up to what was billed: nothing twice, and nothing left out."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from msgspec import msgpack
+
+from audit.sources.transcript_reading import RunSummary, summarise
+from audit.usage import Request, Run, Subtotal, Terms, Tokens, summed
+from claude_code.billing import Bill, ModelBill, fuller
+from claude_code.names import bare_model
+
+_decode_ids = msgpack.Decoder(list[str]).decode
+
+
+class Found(NamedTuple):
+    """A run, and the transcript that it is in."""
+
+    path: str
+    summary: RunSummary
+
+
+def counted_once(found: list[Found], whole_runs: Callable[[str], list[Run]]) -> list[Found]:
+    """A forked or resumed session repeats requests, and whole agents. Only such runs are looked at again."""
+    overlapping = _overlapping(found)
+    wanted = {(item.path, item.summary.run.key) for item in overlapping}
+    paths = dict.fromkeys(item.path for item in overlapping)
+    parts = [(path, run) for path in paths for run in whole_runs(path) if (path, run.key) in wanted]
+    # A request belongs to the main conversation first, and then to the oldest agent.
+    parts.sort(key=lambda part: (part[1].kind != "main", part[1].started, part[1].key))
+    owners: dict[str, str] = {}
+    fullest: dict[str, Request] = {}
+    firsts: dict[str, tuple[str, Run]] = {}
+    for path, run in parts:
+        firsts.setdefault(run.key, (path, run))
+        for request in run.requests:
+            owners.setdefault(request.id, run.key)
+            fullest[request.id] = fuller(fullest.get(request.id, request), request)
+    requests: dict[str, list[Request]] = {key: [] for key in firsts}
+    for request_id, key in owners.items():
+        requests[key].append(fullest[request_id])
+    merged = [
+        Found(path, summarise(run._replace(requests=tuple(requests[key])))) for key, (path, run) in firsts.items()
+    ]
+    return [item for item in found if (item.path, item.summary.run.key) not in wanted] + merged
+
+
+def unsaved_usage(bills: Iterable[Bill], runs: list[RunSummary]) -> Iterator[Subtotal]:
+    """What the client billed for and wrote into no transcript: compaction, web searches and its other helpers.
+
+    The bills are those of a session and its forks, and the runs are all of theirs.
+    """
+    billed: dict[str, list[ModelBill]] = {}
+    for model, used in max(bills, key=_size).by_model.items():
+        billed.setdefault(bare_model(model), []).append(used)
+    saved: dict[str, list[Subtotal]] = {}
+    for subtotal in (subtotal for summary in runs for subtotal in summary.usage):
+        saved.setdefault(bare_model(subtotal.terms.model), []).append(subtotal)
+    if not saved or not saved.keys() <= billed.keys():  # a gateway renamed a model, so the two cannot be compared
+        return
+    time = max(subtotal.time for subtotals in saved.values() for subtotal in subtotals)
+    for model, entries in billed.items():
+        known = saved.get(model, [])
+        counts = zip(summed([used.tokens for used in entries]), summed([part.tokens for part in known]), strict=True)
+        tokens = Tokens(*(max(in_bill - in_transcripts, 0) for in_bill, in_transcripts in counts))
+        if any(part.incomplete_requests for part in known):  # the missing output may well be an agent's
+            tokens = tokens._replace(output=0)
+        searches = max(sum(used.web_searches for used in entries) - sum(part.web_searches for part in known), 0)
+        if any(tokens) or searches:
+            terms = known[-1].terms if known else Terms(model)
+            yield Subtotal(time, terms, tokens, longest_prompt=0, requests=0, web_searches=searches)
+
+
+def _overlapping(found: list[Found]) -> list[Found]:
+    seen: set[int] = set()
+    repeated: set[int] = set()
+    for item in found:
+        marks = _identities(item.summary)
+        if not seen.isdisjoint(marks):
+            repeated |= seen.intersection(marks)
+        seen.update(marks)
+    return [item for item in found if not repeated.isdisjoint(_identities(item.summary))] if repeated else []
+
+
+def _identities(summary: RunSummary) -> list[int]:
+    """Of the run and of its requests. Numbers take less room than their text."""
+    return [hash((summary.run.key,)), *map(hash, _decode_ids(summary.request_ids))]
+
+
+def _size(bill: Bill) -> int:
+    return sum(sum(used.tokens) for used in bill.by_model.values())
