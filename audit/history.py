@@ -138,6 +138,7 @@ class History:
     spawns: list[SpawnGroup] = field(default_factory=list)
     runs: list[PricedRun] = field(default_factory=list)
     main: list[MainCost] = field(default_factory=list)
+    scanned_runs: list[PricedRun] = field(default_factory=list)  # as transcripts have them, under today's policy
     paths: list[str] = field(default_factory=list)  # the files that were read
     gaps: Gaps = field(default_factory=Gaps)
 
@@ -161,9 +162,13 @@ class Selection:
         return replace(
             history,
             spawns=[group for group in groups if group.count],
-            runs=[run for run in history.runs if self._names(run.agent) and self._admits(run)],
+            runs=self._runs(history.runs),
+            scanned_runs=self._runs(history.scanned_runs),
             main=[] if self.agents else list(filter(self._admits, history.main)),
         )
+
+    def _runs(self, runs: list[PricedRun]) -> list[PricedRun]:
+        return [run for run in runs if self._names(run.agent) and self._admits(run)]
 
     def _names(self, agent: str) -> bool:
         return not self.agents or cached_key(agent) in self.agents

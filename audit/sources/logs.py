@@ -38,6 +38,7 @@ def logged_history(paths: Iterable[str], store: Store, prices: PriceList, scanne
                 runs[key] = run
     history.runs = list(runs.values())
     if scanned:
+        history.scanned_runs = scanned.runs
         _complete(history, scanned, seen)
     for run in history.runs:
         if run.unguarded and not seen.isdisjoint(spawn_identities(run)):
@@ -98,8 +99,7 @@ def _complete(history: History, scanned: History, logged_spawns: set[int]) -> No
     for run in unlogged.values():
         is_in_own_pane = run.agent_id == run.session_id  # a teammate, which no hook knows to be an agent
         if run.timestamp >= first_day if is_in_own_pane else not logged_spawns.isdisjoint(spawn_identities(run)):
-            run.stopped = ""
-            history.runs.append(run)
+            history.runs.append(structs.replace(run, stopped=""))  # a scan's `stopped` is only what might have been
     with_agents = {run.session_id for run in scanned.runs}
     history.main = [
         part

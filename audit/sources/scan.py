@@ -78,6 +78,7 @@ def replay(scan: Scan, prices: PriceList, policy_of: Callable[[Project], Policy]
             history.runs.append(rules_of(project).priced(summary, origin, prices))
         except ValueError:
             history.gaps.skipped_lines += 1
+    history.scanned_runs = history.runs
     history.main += _costs_in_no_transcript(scan, history)
 
     alike: dict[tuple[str, str, Verdict], list[Spawn]] = defaultdict(list)
