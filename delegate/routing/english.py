@@ -12,13 +12,14 @@ def _one_of(*alternatives: str) -> str:
 
 
 # What stands before the verb of an order or a suggestion.
-_CLAUSE_START = r"(?:^|[,;:(…—]| -+|[가-힣]|\b(?:and|then|but|so|or|please|pls|plz|just|maybe)\b) ?"
+_CLAUSE_START = r"(?:^|[,;:(…—]| -+|[가-힣]|\b(?:and|then|but|so|or|please|pls|plz|just|maybe|i'd|it would)\b) ?"
 _LEAD_IN = _one_of(
     "please|pls|plz|kindly|hey|yo|hmm+|ugh|ok(?:ay)?|now|just|also|first|finally|actually|quickly|go(?: ahead and)?",
     "maybe|perhaps|probably|i think|let'?s|try(?: to)?|feel free to|time to|make sure to",
     "(?:how|what) about|why not|why don'?t (?:you|we)|(?:it'?s |it )?(?:might be |may be |is )?worth",
     "(?:can|could|would|will|should|shall|shouldn'?t) (?:you|u|we)|(?:can|could) i|(?:you|we) (?:can|could|should)",
     "(?:do you )?(?:mind|wanna|want to)|i(?: want| need|'d like| would like)(?: you)? to",
+    "(?:appreciate it|be great|be nice) if you(?: could)?",
     r"(?:if|when|once) (?:\S+ ){0,3}(?:stuck|unsure|sure|done|pass(?:es)?|fails?|green)|(?:before|after) \w+ing",
 )
 _ORDER = rf"{_CLAUSE_START}(?:{_LEAD_IN} )*"
@@ -26,7 +27,8 @@ _THING = r"(?:e|ing)?\b[^,;]{0,80}"  # the rest of a verb, and its object
 _UP_TO_THE_NAME = r" (?:(?:both|the|an?|some|either|google'?s?) )?@?$"
 
 _OPINION = _one_of(
-    "takes?|opinions?|thoughts|views?|input|feedback|reviews?|perspective|eyes|read|verdict|advice|critique|help|ideas"
+    "takes?|opinions?|thoughts|views?|input|feedback|reviews?|perspective|eyes|read|verdict|advice|critique|help|ideas",
+    "proposal|plan|suggestions?|answer|draft",
 )
 _ASKS = (
     _ORDER

@@ -28,7 +28,7 @@ class Mention(NamedTuple):
 _GAP = r"[ _-]?"
 _NAME_START = r"(?<![a-z0-9_.=-])"  # not inside an identifier, or a flag such as -O3
 _AND = re.compile(
-    r" ?(?:이?랑|하고|와|과|및|도|그리고|vs|[,&+/·→])? ?(?:and )?@?|, \w+[은는] "
+    r" ?(?:이?랑|하고|와|과|및|도|그리고|vs|as well as|[,&+/·→])? ?(?:and )?@?|, \w+[은는] "
 )  # 보안은 GPT, 성능은 Gemini
 _PACKAGE = re.compile(r"@[a-z-]+/[a-z-]+")  # @openai/codex
 _OR = re.compile(r" ?(?:이?나|이?든|또는|혹은|아니면|or) ?")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypedDict
 
-from delegate.routing import english, korean
+from delegate.routing import english, keywords, korean
 from delegate.routing.mentions import Route, any_spelling, default_route, find_mentions
 from delegate.routing.roles import find_role
 from delegate.routing.screening import screen
@@ -56,7 +56,8 @@ _OTHER_MODELS = re.compile(
 def route(prompt: str, routes: Routes) -> Routing:
     """One model for each vendor that the prompt asks for, and the role that it gives them."""
     sentences = _own_sentences(screen(prompt, routes))
-    asked = _asked_routes([korean.respell(sentence.lower()) for sentence in sentences], routes)
+    respelt = [korean.respell(sentence.lower()) for sentence in sentences]
+    asked = _asked_by_grammar(respelt, routes) or _asked_by_keywords(". ".join(respelt), routes)
     first_of_each = {found["vendor"]: found for found in reversed(asked)}
     chosen = [first_of_each[vendor] for vendor in routes["vendors"] if vendor in first_of_each]
     return {"routes": chosen, "role": find_role(". ".join(sentences)) if chosen else None}
@@ -73,7 +74,7 @@ def _own_sentences(text: str) -> list[str]:
     return [" ".join(sentence.split()) for sentence in sentences if sentence.strip()]
 
 
-def _asked_routes(sentences: list[str], routes: Routes) -> list[Route]:
+def _asked_by_grammar(sentences: list[str], routes: Routes) -> list[Route]:
     asked: list[Route] = []
     wants_an_outsider = False
     last_named: tuple[Route, ...] = ()
@@ -99,15 +100,26 @@ def _asked_routes(sentences: list[str], routes: Routes) -> list[Route]:
     return asked
 
 
+def _asked_by_keywords(text: str, routes: Routes) -> list[Route]:
+    if _OTHER_MODELS.search(text) or not keywords.suggest_a_request(text):
+        return []
+    mentions = find_mentions(text, routes)
+    candidates = [mention for mention in mentions if keywords.is_candidate(*_around(text, mention.span))]
+    return [found for mention in candidates for found in mention.routes]
+
+
 def _says(sentence: str, phrases: list[str], in_korean: Rule, in_english: Rule) -> bool:
     matches = re.finditer(any_spelling(*phrases), sentence)
     return any(_holds(sentence, match.span(), in_korean, in_english) for match in matches)
 
 
 def _holds(sentence: str, span: tuple[int, int], in_korean: Rule, in_english: Rule) -> bool:
-    start, end = span
-    before = sentence[max(0, start - _REACH) : start]
-    after = sentence[end : end + _REACH]
+    before, after = _around(sentence, span)
     if korean.HANGUL.search(sentence) and in_korean(before, after):
         return True
     return in_english(before, after)
+
+
+def _around(text: str, span: tuple[int, int]) -> tuple[str, str]:
+    start, end = span
+    return text[max(0, start - _REACH) : start], text[end : end + _REACH]

@@ -18,7 +18,7 @@ models:
   gpt-5.4-nano: {variants: [nano], retires: 2027-04-01, successor: gpt-6-luna}
   gpt-5.5-pro: {variants: [pro]}
   gpt-5.1-codex: {variants: [codex], names: [codex, 코덱스], retires: 2026-07-23, successor: gpt-5.6-sol}
-  o3: {names: [o3], retires: 2026-12-11, successor: gpt-6.2-sol}
+  o3: {names: [o3, 오쓰리], retires: 2026-12-11, successor: gpt-6.2-sol}
   gpt-6.2-sol: {variants: [sol]}
   gpt-6.1-terra: {variants: [terra]}
   gpt-6-luna: {variants: [luna]}
@@ -44,7 +44,8 @@ words:
 # Ways to ask that name no vendor. An outsider is addressed like one ("외부LLM에 맡겨").
 outsiders: [외부llm, 외부ai, 외부모델, 다른llm, 다른ai, 다른모델, 딴llm, 딴ai, 딴모델, 타사ai, 타사모델,
             다른회사모델, external llm, external model, external ai, outside llm, outside model, another llm,
-            another ai, another model, different llm, non-claude model]
-second_opinions: [제2의견, 제2의의견, 세컨드오피니언, 세컨오피니언, second opinion, 2nd opinion, outside opinion]
+            another ai, another model, different llm, different ai, non-claude model]
+second_opinions: [제2의견, 제2의의견, 외부의견, 세컨드오피니언, 세컨오피니언, second opinion, 2nd opinion,
+                  outside opinion]
 outsourcing: [외주, 위임, 발주, outsource, delegate]
 both: [2종세트, 멀티llm, multi llm]
