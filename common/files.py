@@ -40,6 +40,16 @@ def read_object(path: str) -> dict[str, Any]:
         return {}
 
 
+def remove_with_empty_folders(path: str, levels: int) -> None:
+    """Remove a file if it is there, and those of the nearest `levels` folders above it that are then empty."""
+    if os.path.lexists(path):
+        os.unlink(path)
+    for _ in range(levels):
+        path = os.path.dirname(path)
+        if os.path.isdir(path) and not os.path.islink(path) and not os.listdir(path):
+            os.rmdir(path)
+
+
 def refuse_link_outside(path: str, project_folder: str) -> None:
     """Raise a UserError if a project's file is, or lies under, a link that leads out of the project.
 

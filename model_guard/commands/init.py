@@ -16,7 +16,7 @@ from model_guard.install.hook_commands import GUARD
 from model_guard.install.install import Installation
 from model_guard.install.managed import Deployment, PolicyChoices
 from model_guard.install.plugin import PLUGIN
-from model_guard.install.standalone import active_standalone, find_standalone
+from model_guard.install.standalone import active_standalone, has_standalone
 from model_guard.install.wiring import wired_hooks
 from model_guard.terminal import is_interactive, say
 from model_guard.views.policy import show_policy
@@ -132,7 +132,7 @@ def _init_scope(installation: Installation, choices: PolicyChoices, *, with_dele
         edits.save()
         left_to_do = installation.install(with_delegation=with_delegation)
         say("".join(f"Saved {path}\n" for path in edits.changed) + f"Wired {installation.settings_path}")
-        if find_standalone(installation.project):
+        if has_standalone(installation.project):
             say("The plugin that you already have runs the hooks.")
         if with_delegation:
             say(_DELEGATION_IS_WIRED)

@@ -102,8 +102,8 @@ def _check_command(program: str, command: str, scope: str, project: Project) -> 
 
 def _check_copy(project: Project) -> Finding:
     fix = "Run `model-guard init` with `claude` on the PATH."
-    if not plugin.is_active(project):
-        return Finding("warn", "The plugin is not registered, so workflow agents and forked skills go unguarded.", fix)
+    if not plugin.loaded_folder(project):
+        return Finding("warn", "The plugin is not registered. Auto mode, workflow agents and limits need it.", fix)
     if plugin.stale_files():
         return Finding("warn", "The plugin's files are missing, or belong to another installation.", fix)
     return Finding("ok", "The plugin is registered.")

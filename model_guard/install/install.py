@@ -14,7 +14,7 @@ from model_guard.install import plugin, wiring
 from model_guard.install.hook_commands import DELEGATE_HOOK, DELEGATION_SWITCH, GUARD, PROGRAMS, by_name, by_path
 from model_guard.install.receipt import Receipt
 from model_guard.install.settings import SettingsFile
-from model_guard.install.standalone import active_standalone, find_standalone
+from model_guard.install.standalone import active_standalone, has_standalone
 from model_guard.install.wiring import DELEGATION_RULES, Settings
 
 _SKILL = package_files("delegate") / "SKILL.md"
@@ -56,18 +56,18 @@ class Installation:
         """The settings as `install` will leave them, but for the plugin's registration."""
         file, receipt = SettingsFile.read(self.settings_path), Receipt(self.settings_path)
         settings = file.data()
-        has_standalone = find_standalone(self.project) is not None
+        is_standalone = has_standalone(self.project)
         wanted = PROGRAMS if with_delegation else (GUARD,)
         # The standalone plugin runs the hooks, but not for the others who share a project's settings.
-        to_wire = () if has_standalone and self.scope != "project" else wanted
+        to_wire = () if is_standalone and self.scope != "project" else wanted
         for program in PROGRAMS:
             if program in to_wire:
                 wiring.wire(settings, program, self._spell)
             else:
                 wiring.unwire(settings, program)
-        if has_standalone:
+        if is_standalone:
             plugin.unregister(settings)
-        if has_standalone and with_delegation:
+        if is_standalone and with_delegation:
             settings.setdefault("env", {})[DELEGATION_SWITCH] = "1"
         if with_delegation:
             _add_rules(settings)
@@ -95,10 +95,7 @@ class Installation:
         local = Installation(self.project, "local")
         if self.scope == "project" and self.programs() and not local.programs():
             local._unwire()  # the plugin, which this scope registered there
-        was_wired = self._unwire()
-        plugin.remove_copy_if_unused()
-        Receipt(self.settings_path).discard()
-        return was_wired
+        return self._unwire()
 
     def skill_is_current(self) -> bool:
         return self.skill_path.is_file() and self.skill_path.read_bytes() == _SKILL.read_bytes()
@@ -112,11 +109,10 @@ class Installation:
             files.refuse_link_outside(path, str(Path(scope_folder(self.scope, self.project)).parent))
 
     def _install_plugin(self) -> str:
-        standalone = find_standalone(self.project)
-        if standalone is None:
+        if not has_standalone(self.project):
             return plugin.register(self.plugin_scope, self.project)
-        is_enabled_widely = self.scope != "user" or plugin.is_enabled_in(files.read_object(self.settings_path))
-        if standalone.origin == "managed" or (plugin.is_active(self.project) and is_enabled_widely):
+        wide_enough = {"user", "managed"} if self.scope == "user" else {*SCOPES, "managed"}
+        if active_standalone(self.project) and wide_enough.intersection(wired_scopes(self.project)):
             return ""
         return plugin.enable(self.plugin_scope, self.project)
 
@@ -134,6 +130,7 @@ class Installation:
             receipt.tidy(settings, file.data())
             receipt.restore(file, settings)
             self._remove_skill()
+            plugin.remove_copy_if_unused()
         receipt.discard()
         return was_wired
 
@@ -152,10 +149,7 @@ class Installation:
             return
         with suppress(UserError):
             self._refuse_link_outside(str(self.skill_path))
-            self.skill_path.unlink(missing_ok=True)
-            for folder in self.skill_path.parents[:3]:
-                with suppress(OSError):  # each folder goes only if that left it empty
-                    folder.rmdir()
+            files.remove_with_empty_folders(str(self.skill_path), levels=3)
 
 
 def settings_files(project: Project) -> list[tuple[str, str]]:
@@ -166,12 +160,12 @@ def settings_files(project: Project) -> list[tuple[str, str]]:
 
 def wired_scopes(project: Project) -> list[str]:
     """The scopes, `managed` among them, that run the guard here, by hooks or through the standalone plugin."""
-    has_standalone = active_standalone(project) is not None
+    is_standalone = active_standalone(project) is not None
     scopes = []
     for scope, path in settings_files(project):
         with suppress(UserError, OSError):
             settings = SettingsFile.read(path).data()
-            if GUARD in wiring.programs_in(settings) or (has_standalone and plugin.is_enabled_in(settings)):
+            if GUARD in wiring.programs_in(settings) or (is_standalone and plugin.is_enabled_in(settings)):
                 scopes.append(scope)
     return list(dict.fromkeys(scopes))
 

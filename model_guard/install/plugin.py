@@ -6,10 +6,10 @@ import shutil
 import subprocess
 from pathlib import Path, PureWindowsPath
 
-from claude_code.definitions import installed_plugins
-from claude_code.plugin_records import installs_of, known_marketplace
+from claude_code.plugin_records import installed_for, marketplace_folder
+from claude_code.plugins import enabled_plugins
 from claude_code.project import Project, claude_folder
-from claude_code.settings import ClientSettings, settings_path
+from claude_code.settings import settings_path
 from common import files
 from common.executables import executable
 from model_guard.install.hook_commands import GUARD
@@ -57,10 +57,9 @@ def is_enabled_in(settings: Settings) -> bool:
     return isinstance(plugins, dict) and bool(plugins.get(PLUGIN))
 
 
-def is_active(project: Project) -> bool:
-    """Removing the marketplace in another project uninstalls the plugin here too, whatever our settings say."""
-    is_installed = any(name == MARKETPLACE for name, _ in installed_plugins(project))
-    return is_installed and is_enabled_in(ClientSettings(project).merged())
+def loaded_folder(project: Project) -> str:
+    """Where a session here loads our plugin from, or "" if it loads none."""
+    return next((loaded.folder for loaded in enabled_plugins(project) if loaded.key == PLUGIN), "")
 
 
 def register(scope: str, project: Project) -> str:
@@ -70,7 +69,7 @@ def register(scope: str, project: Project) -> str:
         files.replace(str(path), content)
     settings = SettingsFile.read(settings_path(scope, project)).data()
     is_declared = declared_folder(settings) == str(installed_folder()) and is_enabled_in(settings)
-    if is_declared and _client_uses_copy() and is_active(project):
+    if is_declared and _client_uses_copy() and settings_path(scope, project) in installed_for(PLUGIN):
         return _run_commands([["update", PLUGIN]] if stale else [], scope, project)
     return _run_commands([["marketplace", "add", str(installed_folder())], ["install", PLUGIN]], scope, project)
 
@@ -92,7 +91,7 @@ def release(scope: str, project: Project) -> None:
     """Have the client forget this scope's use of the copy. The copy goes with the last scope that uses it."""
     if not _client_uses_copy():
         return
-    others = {install.settings_path for install in installs_of(PLUGIN)} - {settings_path(scope, project)}
+    others = installed_for(PLUGIN) - {settings_path(scope, project)}
     if any(is_enabled_in(files.read_object(path)) for path in others):  # removing the marketplace would disable theirs
         run_claude(["plugin", "uninstall", PLUGIN, "--scope", scope], project)
     else:
@@ -117,8 +116,7 @@ def run_claude(arguments: list[str], project: Project) -> str | None:
 
 
 def _client_uses_copy() -> bool:
-    marketplace = known_marketplace(MARKETPLACE)
-    return marketplace is not None and is_copy(marketplace.folder)
+    return is_copy(marketplace_folder(MARKETPLACE))
 
 
 def _run_commands(plugin_commands: list[list[str]], scope: str, project: Project) -> str:

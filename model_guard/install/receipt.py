@@ -2,7 +2,6 @@
 
 import json
 import os
-from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -70,10 +69,7 @@ class Receipt:
             os.unlink(os.path.realpath(file.path))
 
     def discard(self) -> None:
-        self._path.unlink(missing_ok=True)
-        with suppress(OSError):  # each folder goes only if that left it empty
-            for folder in self._path.parents[:2]:
-                folder.rmdir()
+        files.remove_with_empty_folders(str(self._path), levels=2)
 
     def _read(self) -> dict[str, Any]:
         """Wiring that came with a clone, or whose project has moved, has no receipt."""

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from claude_code.plugin_records import installs_of, known_marketplace
+from claude_code.plugin_records import installed_for, marketplace_folder
 from claude_code.project import Project
 from claude_code.settings import ClientSettings
 from common.files import read_object
@@ -29,25 +29,27 @@ class Standalone(NamedTuple):
         return str(read_object(str(Path(self.folder, ".claude-plugin", "plugin.json"))).get("version", ""))
 
 
-def find_standalone(project: Project) -> Standalone | None:
-    """The standalone plugin, if it is installed for any project. The client keeps one source for a marketplace's name,
-    so registering `init`'s copy beside it would take the hooks from every project that relies on it."""
+def active_standalone(project: Project) -> Standalone | None:
+    """The standalone plugin, if it runs in this project."""
     settings = ClientSettings(project)
     managed = [settings.files[path] for path in settings.managed_paths]
     is_managed = any(map(plugin.is_enabled_in, managed))
     if is_managed and (folder := next(filter(None, map(plugin.declared_folder, managed)), "")):
         return Standalone("managed", folder)
-    marketplace, installs = known_marketplace(MARKETPLACE), installs_of(PLUGIN)
-    if marketplace is None or plugin.is_copy(marketplace.folder) or not installs:
-        return None
-    folder = marketplace.folder if marketplace.is_directory else installs[-1].folder
-    return Standalone("managed" if is_managed else "marketplace", folder)
+    folder = plugin.loaded_folder(project)
+    if folder and Path(folder, LAUNCHER).exists():
+        return Standalone("managed" if is_managed else "marketplace", folder)
+    return None
 
 
-def active_standalone(project: Project) -> Standalone | None:
-    """The standalone plugin, if it runs in this project."""
-    found = find_standalone(project)
-    return found if found and (found.origin == "managed" or plugin.is_active(project)) else None
+def has_standalone(project: Project) -> bool:
+    """Whether this project or any other relies on the standalone plugin.
+
+    The client keeps one source for a marketplace's name, so `init`'s copy would then take their hooks away.
+    """
+    folder = marketplace_folder(MARKETPLACE)
+    is_used_elsewhere = folder and not plugin.is_copy(folder) and installed_for(PLUGIN)
+    return bool(is_used_elsewhere or active_standalone(project))
 
 
 def generated_files() -> dict[str, str]:

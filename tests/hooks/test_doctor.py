@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.sandbox import PROJECT_FILE
+from tests.support.sandbox import BIN, PROJECT_FILE
 
 LOCAL = ".claude/settings.local.json"
 
@@ -78,6 +78,30 @@ def test_missing_wiring_is_named(box):
     box.run("model-guard", "uninstall")
 
     assert "agent-model-guard is not wired" in box.run("model-guard", "doctor", code=1).out
+
+
+def test_keys_are_no_concern_of_someone_who_never_set_delegation_up(box):
+    assert "key" not in findings(box, "warn").lower()
+
+    assert "Delegation is not set up" in findings(box, "ok")
+
+
+def test_a_hook_behind_a_runner_is_ours(box):
+    box.write(box.bin / "uv", "#!/bin/sh\nexit 1\n").chmod(0o755)
+    box.write(LOCAL, box.read(LOCAL).replace(str(BIN / "agent-model-guard"), "uv run agent-model-guard"))
+
+    assert "as `uv run agent-model-guard`" in findings(box, "ok")
+    assert "Another hook" not in findings(box, "warn")
+
+
+def test_the_first_releases_wiring_is_only_a_warning(box):
+    settings = json.loads(box.read(LOCAL))
+    for groups in settings["hooks"].values():
+        groups[:] = [group for group in groups if group.get("matcher") not in ("PowerShell", "Monitor")]
+    del settings["permissions"]["ask"]
+    box.write(LOCAL, settings)
+
+    assert "older version's wiring, which lacks PowerShell, Monitor" in box.run("model-guard", "doctor").out
 
 
 def test_an_old_client(box):

@@ -4,17 +4,21 @@ import json
 
 import pytest
 
+from model_guard.install.plugin import PLUGIN
 from tests.support.client import spawn, workflow
 from tests.support.sandbox import BIN, LLM, WORKFLOW
 
 LOCAL = ".claude/settings.local.json"
 SKILL = ".claude/skills/delegate-llm/SKILL.md"
-THEIRS = {
-    "model": "opus",
-    "permissions": {"allow": ["Bash(ls)"], "deny": []},
-    "hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "echo '검사'"}]}]},
-    "env": {"A": "한글"},
-}
+THEIRS = r"""{
+    "model" : "opus",
+
+    "permissions": { "allow": ["Bash(ls)"], "deny": [ ] },
+    "hooks": {"PreToolUse": [
+        {"matcher": "Bash", "hooks": [{"type": "command", "command": "echo '검사'"}]}
+    ]},
+    "env": {"A": "\uD55C글"}
+}"""
 
 
 def project_files(box):
@@ -30,13 +34,14 @@ def test_init_saves_only_what_was_chosen_and_ends_with_the_table(box):
     )
     assert "Profile high, backend claude; block off, inject on" in out
     assert "parent's model: Plan, general-purpose" in out
+    assert "Delegation to GPT and Gemini is wired too" in out
     assert json.loads(box.read(LOCAL))["hooks"]["Stop"][0]["hooks"][0]["command"] == str(BIN / "delegate-hook")
 
 
 @pytest.mark.parametrize("scope", ["local", "project", "user"])
 def test_init_twice_changes_nothing_and_uninstall_restores_the_settings(box, claude, scope):
     path = {"local": LOCAL, "project": ".claude/settings.json", "user": box.claude_folder / "settings.json"}[scope]
-    theirs = box.write(path, json.dumps(THEIRS, indent=4, ensure_ascii=False).encode()).read_bytes()
+    theirs = box.write(path, THEIRS.encode()).read_bytes()
     before = project_files(box)
 
     box.run("model-guard", "init", "--scope", scope)
@@ -48,6 +53,9 @@ def test_init_twice_changes_nothing_and_uninstall_restores_the_settings(box, cla
     box.run("model-guard", "uninstall", "--scope", scope)
     assert box.read(path).encode() == theirs
     assert project_files(box) == before
+    assert "agent-model-guard" not in claude.command("plugin", "list").stdout
+    assert "agent-model-guard" not in claude.command("plugin", "marketplace", "list").stdout
+    assert not (box.claude_folder / "agent-model-guard").exists()
     assert "Nothing is wired" in box.run("model-guard", "uninstall", "--scope", scope).out
 
 
@@ -117,7 +125,64 @@ def test_uninstall_leaves_the_plugin_working_in_another_project(box, claude):
     box.run("model-guard", "uninstall")
 
     plugins = json.loads(claude.command("plugin", "list", "--json", cwd=other).stdout)
-    assert any(plugin["enabled"] and not plugin.get("errors") for plugin in plugins)
+    assert [(plugin["enabled"], plugin.get("errors")) for plugin in plugins if plugin["id"] == PLUGIN] == [(True, None)]
+    box.run("model-guard", "uninstall", cwd=other)
+    assert "agent-model-guard" not in claude.command("plugin", "marketplace", "list").stdout
+
+
+@pytest.mark.parametrize(
+    ("link", "scope"),
+    [
+        (LOCAL, "local"),
+        (LOCAL, "project"),
+        (".claude/settings.json", "project"),
+        (SKILL, "local"),
+        (".claude", "local"),
+    ],
+)
+def test_a_link_out_of_the_project_is_refused_before_anything_is_written(box, link, scope):
+    (box.project / link).parent.mkdir(parents=True, exist_ok=True)
+    (box.project / link).symlink_to(box.home / "elsewhere")
+
+    err = box.run("model-guard", "init", "--inject", "--scope", scope, code=1).err
+
+    assert f"{box.project / link} is a link" in err
+    assert box.files() == {}
+
+
+@pytest.mark.parametrize("content", [THEIRS, "\n"])
+def test_the_users_own_linked_settings_stay_a_link(box, claude, content):
+    dotfile = box.write(box.home / "dotfiles/settings.json", content.encode())
+    box.claude_folder.mkdir()
+    (box.claude_folder / "settings.json").symlink_to(dotfile)
+
+    box.run("model-guard", "init", "--scope", "user")
+    assert PLUGIN in box.read(dotfile)
+    box.run("model-guard", "uninstall", "--scope", "user")
+
+    assert box.read(dotfile) == content
+    assert (box.claude_folder / "settings.json").is_symlink()
+
+
+def test_the_managed_files_are_written_again_and_removed_around_the_administrators_policy(box):
+    managed = ("--scope", "managed", "--root", box.top / "배포")
+    assert "needs --root" in box.run("model-guard", "init", "--scope", "managed", code=2).err
+    assert "Would write" in box.run("model-guard", "init", *managed, "--dry-run").out
+    assert box.files() == {}
+    box.run("model-guard", "init", *managed, "--model-policy", "low", "--block")
+    (policy,) = (box.top / "배포").rglob("model-guard.yaml")
+    written = box.files()
+    box.write(policy.parent / "agent-model-guard/hooks/of_another_version.py", "")
+
+    assert "is already there" in box.run("model-guard", "init", *managed, "--no-inject", code=1).err
+    assert f"Kept {policy}" in box.run("model-guard", "init", *managed).out
+    assert box.files() == written
+
+    box.run("model-guard", "uninstall", *managed)
+    assert list(box.files()) == [policy]
+    box.write(box.user_config, policy.read_bytes().replace(b"# limits", b"limits").replace(b"\n#  ", b"\n "))
+    assert "Profile low, backend claude; block on, inject on" in box.run("model-guard", "profile").out
+    assert "session_agents" in box.run("model-guard", "limits").out
 
 
 @pytest.mark.parametrize("content", ['{"model": "opus",}', "[]", '{"hooks": {"Stop": {}}}', "\x00\x01"])
