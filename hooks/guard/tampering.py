@@ -53,7 +53,8 @@ def before_tool(context: Context) -> Reply:
     if not context.policy["limits"]:
         return {}
     event = context.event
-    guarded = GuardedFiles(guarded_paths(context.project), event.text("cwd") or context.project.start)
+    working_folder = event.text("working_folder") or event.text("cwd")  # to the mod, `cwd` is where the session began
+    guarded = GuardedFiles(guarded_paths(context.project), working_folder)
     if command := event.text("tool_input", "command"):
         change = change_by_command(command, guarded, powershell=event.text("tool_name") == "PowerShell")
     else:
