@@ -5,19 +5,22 @@ from __future__ import annotations
 import os
 import re
 from contextlib import suppress
+from string import Template
 from typing import TYPE_CHECKING
 
 from claude_code.agents import Agents
-from claude_code.definitions import installed_plugins
 from claude_code.names import AGENT_TOOLS
+from claude_code.plugins import enabled_plugins
 from common.cache import read_sources
 from common.errors import UserError
 from common.files import read_bytes
 from model_guard.doctor.finding import Finding
+from model_guard.install.hook_commands import split
 from model_guard.install.settings import SettingsFile
-from model_guard.install.wiring import Settings, WiredHook, split, wired_hooks
-from resolver.config.layers import MATRIX, build_policy
+from model_guard.install.wiring import Settings, WiredHook, wired_hooks
 from resolver.config.locations import LLM_FILE, WORKFLOW_FILE, config_file
+from resolver.config.merge import build_policy
+from resolver.matrix import MATRIX
 from resolver.resolution import resolve
 
 if TYPE_CHECKING:
@@ -27,31 +30,34 @@ if TYPE_CHECKING:
     from resolver.policy import Policy
 
 _SCRIPT_BYTES = 1024 * 1024
+_REWRITE_EFFECT = "A model that it writes counts as the call's own, so inject keeps it, and auto mode refuses the call."
+_ONE_CHOOSER = "Let one tool choose models: remove that hook, or run `model-guard mode --no-inject`."
 
 
 def check_other_hooks(scopes: dict[str, Settings], project: Project, policy: Policy) -> Iterator[Finding]:
-    sources = {f"the {scope} settings": (settings, "") for scope, settings in scopes.items()}
-    for name, folder in installed_plugins(project):
-        with suppress(UserError, OSError):
-            sources[f"the plugin {name}"] = (
-                SettingsFile.read(os.path.join(folder, "hooks", "hooks.json")).data(),
-                folder,
-            )
     has_moai = False
-    for origin, (settings, plugin_root) in sources.items():
+    for origin, settings, plugin_root in _hook_sources(scopes, project):
         for hook in filter(_is_rival, wired_hooks(settings)):
-            fix = "Keep one rewriter: remove that hook, or run `model-guard mode --no-inject`."
             if "moai" in hook.command.lower():
                 has_moai = True
             elif "updatedInput" in _source_of(hook, project, plugin_root):
-                text = f"Another hook in {origin} rewrites Agent calls, and only one rewrite can win: {hook.command}"
-                yield Finding("fail" if policy["inject"] else "warn", text, fix)
+                text = f"Another hook in {origin} rewrites Agent calls: {hook.command}. {_REWRITE_EFFECT}"
+                yield Finding("fail" if policy["inject"] else "warn", text, _ONE_CHOOSER)
             elif re.search("Agent|Task", hook.matcher):
-                yield Finding(
-                    "warn", f"Another hook in {origin} sees Agent calls, and may rewrite them: {hook.command}", fix
-                )
+                text = f"Another hook in {origin} sees Agent calls, and may rewrite them: {hook.command}"
+                yield Finding("warn", text, f"Nothing, unless it sets their model. {_REWRITE_EFFECT}")
     if has_moai:
         yield _compare_with_moai(project, policy)
+
+
+def _hook_sources(scopes: dict[str, Settings], project: Project) -> Iterator[tuple[str, Settings, str]]:
+    """Where hooks are wired: a name for the place, its content, and the plugin's folder if it is a plugin."""
+    for scope, settings in scopes.items():
+        yield f"the {scope} settings", settings, ""
+    for plugin in enabled_plugins(project):
+        for path in plugin.places("hooks"):
+            with suppress(UserError, OSError):
+                yield f"the plugin {plugin.name}", SettingsFile.read(path).data(), plugin.folder
 
 
 def _is_rival(hook: WiredHook) -> bool:
@@ -61,10 +67,9 @@ def _is_rival(hook: WiredHook) -> bool:
 def _source_of(hook: WiredHook, project: Project, plugin_root: str) -> str:
     """The command, and the text of any script that it names."""
     texts = [hook.command]
+    folders = {"CLAUDE_PROJECT_DIR": project.root, "CLAUDE_PLUGIN_ROOT": plugin_root}
     for word in split(hook.command):
-        path = re.sub(
-            r"\$\{?CLAUDE_(PROJECT_DIR|PLUGIN_ROOT)\}?", lambda m: plugin_root if "ROOT" in m[1] else project.root, word
-        )
+        path = Template(word).safe_substitute(folders)
         with suppress(OSError, ValueError):
             script = os.path.join(project.root, os.path.expanduser(os.path.expandvars(path)))
             texts.append(read_bytes(script, _SCRIPT_BYTES).decode(errors="replace"))
