@@ -71,6 +71,11 @@ class ClientSettings:
             return managed
         return found
 
+    def switched_on_in(self, key: str) -> str:
+        """The file that has the last word on a switch, if that word is true; else ""."""
+        path, is_on = next(iter(self.values(key, bool).items()), ("", False))
+        return path if is_on else ""
+
     def locked_to_plugins(self, kind: str) -> str:
         """The managed file that admits `agents`, `skills` or `hooks` from itself and plugins alone, or ""."""
         for path, lock in self.values("strictPluginOnlyCustomization").items():

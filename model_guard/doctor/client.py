@@ -6,10 +6,13 @@ import re
 from typing import TYPE_CHECKING
 
 from claude_code.agents import Agents
+from claude_code.names import INHERIT
 from claude_code.overrules import find_overrules
 from claude_code.settings import ClientSettings
 from model_guard.doctor.finding import Finding
+from model_guard.doctor.wired import is_managed
 from model_guard.install.plugin import run_claude
+from model_guard.install.standalone import active_standalone
 from resolver.catalog import resolved_table
 
 if TYPE_CHECKING:
@@ -24,15 +27,29 @@ _EFFORT_SINCE = "2.1.292"
 
 def check_overrules(project: Project, policy: Policy) -> Iterator[Finding]:
     settings = ClientSettings(project)
-    for path, content in settings.files.items():
-        for key in ("disableAllHooks", "allowManagedHooksOnly"):
-            if content.get(key) is True:
-                yield Finding("fail", f"{key} in {path} switches our hooks off.", f"Remove {key}.")
-    in_use = {row["model"] for row in resolved_table(policy, Agents(project))} | {policy["ceiling"]}
-    overrules = [overrule for overrule in find_overrules(settings) if in_use.intersection(overrule.models)]
-    yield from (Finding("fail" if found.is_fault else "warn", found.finding, found.fix) for found in overrules)
-    if not overrules:
-        yield Finding("ok", "Nothing in the environment or the settings overrules the policy.")
+    findings = list(_switched_off(settings, project))
+    in_use = {(row["model"], row["effort"]) for row in resolved_table(policy, Agents(project))}
+    in_use.add((policy["ceiling"], ""))
+    for overrule in find_overrules(settings):
+        if any(overrule.touches(model, effort) for model, effort in in_use if model != INHERIT):
+            findings.append(Finding("fail" if overrule.is_fault else "warn", overrule.finding, overrule.fix))
+    yield from findings or [Finding("ok", "Nothing in the environment or the settings overrules the policy.")]
+
+
+def _switched_off(settings: ClientSettings, project: Project) -> Iterator[Finding]:
+    """Managed hooks survive all but a managed `disableAllHooks`, and a plugin's survive a lock to plugins too."""
+    disabled_in = settings.switched_on_in("disableAllHooks")
+    has_managed_hooks = is_managed(project)
+    if disabled_in in settings.managed_paths or (disabled_in and not has_managed_hooks):
+        yield Finding("fail", f"disableAllHooks in {disabled_in} switches our hooks off.", "Remove disableAllHooks.")
+    if has_managed_hooks:
+        return
+    deploy = "your administrator to deploy what `model-guard init --scope managed` writes."
+    if path := settings.switched_on_in("allowManagedHooksOnly"):
+        yield Finding("fail", f"allowManagedHooksOnly in {path} switches our hooks off.", f"Ask {deploy}")
+    elif (path := settings.locked_to_plugins("hooks")) and not active_standalone(project):
+        fix = f"Install agent-model-guard from its marketplace with /plugin, or ask {deploy}"
+        yield Finding("fail", f"strictPluginOnlyCustomization in {path} switches our hooks off.", fix)
 
 
 def check_version(project: Project) -> Iterator[Finding]:

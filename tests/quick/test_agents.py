@@ -1,31 +1,18 @@
-import json
 import sys
 
 import pytest
 
-from claude_code import settings
 from claude_code.agents import Agents
 from claude_code.definitions import skill_efforts
 from claude_code.project import Project
+from tests.quick.machine import bare_machine, write
 
 ARN = "arn:aws:bedrock:us-east-1:1:application-inference-profile/abc"
 
 
 @pytest.fixture
 def top(tmp_path, monkeypatch):
-    for variable in ("HOME", "USERPROFILE", "XDG_CACHE_HOME"):
-        monkeypatch.setenv(variable, str(tmp_path))
-    for variable in ("CONFIG_DIR", "CODE_SUBAGENT_MODEL", "CODE_PLUGIN_CACHE_DIR", "CODE_PLUGIN_DIRS"):
-        monkeypatch.delenv(f"CLAUDE_{variable}", raising=False)
-    monkeypatch.setitem(settings._MANAGED_FOLDERS, sys.platform, str(tmp_path / "managed"))
-    (tmp_path / "work/repo/.git").mkdir(parents=True)
-    return tmp_path
-
-
-def write(path, content):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes((content if isinstance(content, str) else json.dumps(content)).encode())
-    return path
+    return bare_machine(tmp_path, monkeypatch)
 
 
 def define(folder, name, model="haiku"):

@@ -2,6 +2,7 @@ import pytest
 
 from claude_code.project import Project
 from hooks.guard.tampering import GuardedFiles, change_by_command, guarded_paths
+from tests.quick.machine import bare_machine, write
 
 CHANGES = [
     "model-guard limits set run_usd 500",
@@ -26,7 +27,7 @@ CHANGES = [
     "F=.claude/settings.json; echo > $F",
     "sudo rm -rf $HOME/.claude/agent-model-guard/spending/*",
     "find ~/.claude/agent-model-guard -name '*.jsonl' -delete",
-    "rm -r ~/cache/agent-model-guard/sessions",
+    "rm -r ~/agent-model-guard/sessions",
     "rm -rf .claude",
     "rm .claude/*.json",
     "mv .claude /tmp/aside 2>/dev/null",
@@ -59,12 +60,8 @@ LEAVES_ALONE = [
 
 @pytest.fixture
 def guarded(tmp_path, monkeypatch):
-    for variable, folder in {"HOME": "", "USERPROFILE": "", "XDG_CACHE_HOME": "cache"}.items():
-        monkeypatch.setenv(variable, str(tmp_path / folder))
-    monkeypatch.delenv("CLAUDE_CONFIG_DIR", raising=False)
-    project = tmp_path / "내 프로젝트"
-    (project / ".claude").mkdir(parents=True)
-    (project / ".claude/settings.json").touch()
+    project = bare_machine(tmp_path, monkeypatch) / "work/repo"
+    write(project / ".claude/settings.json", {})
     return GuardedFiles(guarded_paths(Project(str(project))), str(project))
 
 
