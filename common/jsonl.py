@@ -32,15 +32,47 @@ def append_line(path: str, line: str, *, durable: bool = False) -> None:
         raise OSError(errno.ELOOP, "A log must not be a symlink", path)
     descriptor = open_regular(path, _APPEND)
     try:
-        # Half a surrogate pair is legal in an event, but would make the row unreadable.
-        data = (b"\n" if _ends_torn(descriptor) else b"") + line.encode(errors="replace") + b"\n"
-        if os.write(descriptor, data) < len(data):
+        data = line.encode(errors="replace") + b"\n"  # half a surrogate pair is legal in an event, but not in UTF-8
+        if _ends_torn(descriptor):
+            data = b"\n" + data
+        if append_bytes(descriptor, data) < len(data):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), path)
         _keep_private(descriptor)
         if durable:
             os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+if sys.platform == "win32":
+    import msvcrt
+
+    _LOCKED_BYTE = 1 << 40  # far past the end, since Windows keeps readers out of a locked range
+    _LOCK_SECONDS = 1
+
+    def append_bytes(descriptor: int, data: bytes) -> int:
+        """Windows appends by seeking and then writing, so two writers take turns or one overwrites the other.
+
+        After a second's wait the data goes in regardless, since a hook must not hang.
+        """
+        deadline = time.monotonic() + _LOCK_SECONDS
+        while not _try_locking(descriptor, msvcrt.LK_NBLCK) and time.monotonic() < deadline:
+            time.sleep(0.002)
+        try:
+            return os.write(descriptor, data)
+        finally:
+            _try_locking(descriptor, msvcrt.LK_UNLCK)
+
+    def _try_locking(descriptor: int, operation: int) -> bool:
+        try:
+            os.lseek(descriptor, _LOCKED_BYTE, os.SEEK_SET)
+            msvcrt.locking(descriptor, operation, 1)
+        except OSError:
+            return False
+        return True
+
+else:
+    append_bytes = os.write  # atomic on a file opened with O_APPEND
 
 
 def _keep_private(descriptor: int) -> None:
