@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
+import stat
 
 from common.jsonl import append_row, timestamp
 
@@ -33,15 +34,27 @@ def append_stamped(path: str, row: Mapping[str, object]) -> None:
 
 def is_plain(project: Project) -> bool:
     """A cloned repository could aim either folder at any other, so neither may be a symlink."""
-    return not any(map(os.path.islink, (os.path.dirname(log_folder(project)), log_folder(project))))
+    folder = log_folder(project)
+    return not os.path.islink(folder) and not os.path.islink(os.path.dirname(folder))
 
 
 def prepare_folder(project: Project) -> str:
+    """The log folder, made if need be, and kept out of git."""
+    folder = log_folder(project)
     if not is_plain(project):
-        raise OSError(errno.ELOOP, "A log folder must not be a symlink", log_folder(project))
-    ignore_file = os.path.join(log_folder(project), ".gitignore")
-    if not os.path.lexists(ignore_file):
-        os.makedirs(log_folder(project), exist_ok=True)
+        raise OSError(errno.ELOOP, "A log folder must not be a symlink", folder)
+    ignore_file = os.path.join(folder, ".gitignore")
+    if _is_missing_or_empty(ignore_file):
+        os.makedirs(folder, exist_ok=True)
         with open(ignore_file, "wb") as file:
             file.write(b"*\n")
-    return log_folder(project)
+    return folder
+
+
+def _is_missing_or_empty(path: str) -> bool:
+    """A full disk leaves an empty file behind."""
+    try:
+        status = os.lstat(path)
+    except FileNotFoundError:
+        return True
+    return stat.S_ISREG(status.st_mode) and status.st_size == 0
