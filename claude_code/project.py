@@ -30,7 +30,13 @@ class Project:
 
 
 def current_project() -> Project:
-    return Project(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
+    """The project that a command was run in."""
+    try:
+        return Project(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
+    except FileNotFoundError:
+        from common.errors import UserError
+
+        raise UserError("The working folder no longer exists. Change to one that does, and run this again.") from None
 
 
 def _is_root(folder: str) -> bool:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_MAX_CELL_LENGTH = 240
 WIDTH = 80
 
 
@@ -59,13 +60,11 @@ def say_table(
     from rich.table import Table
     from rich.text import Text
 
-    rows = [[one_line(cell) for cell in row] for row in rows]
+    rows = [[_shortened(one_line(cell)) for cell in row] for row in rows]
     console = Console(width=None if sys.stdout.isatty() else WIDTH)
     columns = zip_longest(headers, *rows, footer, fillvalue="")
-    is_roomy = (
-        sum(2 + max(cell_len(line) for cell in cells for line in cell.split("\n")) for cells in columns)
-        <= console.width
-    )
+    widths = [max(map(cell_len, "\n".join(cells).split("\n"))) for cells in columns]
+    is_roomy = sum(widths) + 2 * len(widths) <= console.width
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, int(is_roomy)))
     for index, header in enumerate(headers):
         is_text = index < text_columns
@@ -75,6 +74,11 @@ def say_table(
     if footer:
         table.add_row(*map(Text, footer), style="bold")
     console.print(table)
+
+
+def _shortened(cell: str) -> str:
+    """A name from another tool's log can be of any length. JSON keeps it whole."""
+    return cell if len(cell) <= _MAX_CELL_LENGTH else cell[: _MAX_CELL_LENGTH - 1] + "…"
 
 
 def say_wrapped(text: str) -> None:
