@@ -86,5 +86,5 @@ def _compare_with_moai(project: Project, policy: Policy) -> Finding:
     if not differences:
         return Finding("ok", "MoAI-ADK's own guard is wired too, and resolves the same models.")
     text = f"MoAI-ADK's own guard resolves differently: {', '.join(differences)}."
-    fix = f"Move those rules to {LLM_FILE}, or set `enabled: false` in {WORKFLOW_FILE} so that it cannot block them."
+    fix = f"Move those rules to {LLM_FILE}, or set `enabled: false` in {WORKFLOW_FILE} so that 3.1 cannot block them."
     return Finding("fail" if theirs["block"] else "warn", text, fix)
