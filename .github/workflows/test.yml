@@ -1,0 +1,77 @@
+# This workflow passes actionlint, but it has not been run on GitHub yet.
+name: Test
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  schedule:
+    - cron: "17 3 * * 1"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  linux:
+    name: All tests on Linux
+    if: github.event_name != 'schedule'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - name: Give the client tests a terminal and private mount namespaces
+        run: |
+          sudo apt-get update -qq
+          sudo apt-get install -y -qq tmux
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: make test
+
+  quick:
+    name: Fast tests on ${{ matrix.os }}
+    if: github.event_name != 'schedule'
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 15
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: python -m pip install --constraint constraints.txt --editable '.[dev]'
+      - run: python -m pytest --confcutdir tests/quick tests/quick
+
+  newest-client:
+    name: Client tests on the newest Claude Code
+    if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - name: Give the client tests a terminal and private mount namespaces
+        run: |
+          sudo apt-get update -qq
+          sudo apt-get install -y -qq tmux
+          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: make .venv/installed-dev
+      - run: .venv/bin/python -m pip install --upgrade claude-agent-sdk
+      - run: .venv/bin/pytest --numprocesses auto -m client
