@@ -10,7 +10,7 @@ demo: .venv/installed
 	@$(BIN)/model-guard demo
 
 quick: .venv/installed-dev
-	$(BIN)/pytest --confcutdir tests/quick test test-lives/quick
+	$(BIN)/pytest --confcutdir tests/quick tests/quick
 
 test: lint $(OLDER_CLIENTS)
 	$(BIN)/pytest --numprocesses auto
