@@ -1,0 +1,38 @@
+"""Which permission modes take a rewritten call, and which rules refuse a model or an effort."""
+
+from __future__ import annotations
+
+import re
+
+from claude_code.names import family
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+# Auto and plan mode refuse a call that a hook rewrote, and the other calls of its reply with it. A mode that we do not
+# know may do the same. Clients that name no mode are older than auto mode.
+_MODES_THAT_TAKE_A_REWRITE = ("default", "acceptEdits", "dontAsk", "bypassPermissions", "")
+
+
+def takes_rewrite(permission_mode: str) -> bool:
+    return permission_mode in _MODES_THAT_TAKE_A_REWRITE
+
+
+def rule_forbids(setting: str, value: str, settings: Mapping[str, object]) -> bool:
+    """Whether a rule such as `Agent(model:sonnet)` denies, or stops to ask about, a call with that model or effort."""
+    permissions = settings.get("permissions")
+    if not isinstance(permissions, dict):
+        return False
+    lists = (permissions.get(kind) for kind in ("deny", "ask"))
+    rules = (str(rule) for rules in lists if isinstance(rules, list) for rule in rules)
+    return any(_covers(rule, setting, value) for rule in rules)
+
+
+def _covers(rule: str, setting: str, value: str) -> bool:
+    tool, _, condition = rule.strip().removesuffix(")").partition("(")
+    key, _, pattern = condition.partition(":")
+    if tool not in ("Agent", "Task") or key.strip() != setting:
+        return False
+    pattern = pattern.strip().lower()
+    return family(pattern) == value or bool(re.fullmatch(re.escape(pattern).replace(r"\*", ".*"), value))
