@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import time
+
+from claude_code.names import agent_key
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal, NotRequired, TypedDict
@@ -51,6 +55,14 @@ if TYPE_CHECKING:
         unaided_model: str
         stopped: str
 
+    class Rewrite(TypedDict):
+        """The last call of an agent that we rewrote, until the client is known to have taken it."""
+
+        tool_use_id: str  # "" once the agent has started
+        agent_id: str  # of an agent in the background, which may yet find its model unavailable
+        caller: str  # the ID of the agent that made the call, or "" for the main conversation
+        at: float
+
 
 class SessionState:
     """A spawn is known by its `tool_use_id` or, where no Agent call made it, by its `agent_id`."""
@@ -69,16 +81,23 @@ class SessionState:
     def keep_spawn(self, spawn_id: str, row: SpawnRow) -> None:
         self._notes.write(f"spawn {spawn_id}", row)
 
-    def await_mod(self, spawn_id: str) -> None:
+    def await_mod(self, spawn_id: str, *, is_overruled: bool) -> None:
         """Marks a spawn whose row is held back until the mod has said what it did."""
-        self._notes.write(f"unlogged {spawn_id}", {"spawn_id": spawn_id})
+        self._notes.write(f"unlogged {spawn_id}", {"spawn_id": spawn_id, "is_overruled": is_overruled})
+
+    def is_awaiting_mod(self, spawn_id: str) -> bool:
+        return bool(self._notes.read(f"unlogged {spawn_id}"))
+
+    def is_overruled(self, spawn_id: str) -> bool:
+        """Whether the hook let a mismatch through for the mod to start on the policy's model."""
+        return self._notes.read(f"unlogged {spawn_id}").get("is_overruled") is True
 
     def stop_awaiting_mod(self, spawn_id: str) -> bool:
         """True for the one process that must now log the row."""
         return self._notes.remove(f"unlogged {spawn_id}")
 
     def spawns_awaiting_mod(self) -> list[str]:
-        return [note["spawn_id"] for note in self._notes.read_all("unlogged")]
+        return [str(note.get("spawn_id")) for note in self._notes.read_all("unlogged")]
 
     def call_of(self, agent_id: str) -> str:
         """The `tool_use_id` of the call that started an agent, or "" if none is known."""
@@ -89,6 +108,27 @@ class SessionState:
 
     def spawn_of(self, agent_id: str, tool_use_id: str = "") -> SpawnRow | None:
         return self.spawn(agent_id) or self.spawn(tool_use_id or self.call_of(agent_id))
+
+    def rewrite(self, agent: str) -> Rewrite | None:
+        rewrite: Rewrite | None = self._notes.read(f"rewrite {agent_key(agent)}")
+        return rewrite or None
+
+    def keep_rewrite(self, agent: str, tool_use_id: str, caller: str) -> None:
+        rewrite: Rewrite = {"tool_use_id": tool_use_id, "agent_id": "", "caller": caller, "at": time.time()}
+        self._notes.write(f"rewrite {agent_key(agent)}", rewrite)
+
+    def accept_rewrite(self, agent: str, tool_use_id: str, background_agent_id: str) -> None:
+        rewrite = self.rewrite(agent)
+        if rewrite and rewrite["tool_use_id"] == tool_use_id:
+            accepted: Rewrite = {**rewrite, "tool_use_id": "", "agent_id": background_agent_id}
+            self._notes.write(f"rewrite {agent_key(agent)}", accepted)
+
+    def has_stood_down(self, agent: str) -> bool:
+        """Whether the guard leaves this agent alone for the rest of the session."""
+        return bool(self._notes.read(f"stood down {agent_key(agent)}"))
+
+    def stand_down(self, agent: str) -> None:
+        self._notes.write(f"stood down {agent_key(agent)}", {"at": time.time()})
 
     def keep_stop(self, agent_id: str, limit: LimitKey) -> None:
         self._notes.write(f"stop of {agent_id}", {"limit": limit})

@@ -5,6 +5,8 @@ import sys
 
 
 def guard_hook() -> None:
+    if sys.argv[1:] == ["--serve"]:
+        _serve_mod()
     _run_hook("hooks.guard.main")
 
 
@@ -45,6 +47,14 @@ def _run_hook(module: str) -> None:
         answer_event(lambda event: __import__(module, fromlist=["handle"]).handle(event))
     finally:
         os._exit(0)  # also skips the interpreter's teardown, a tenth of a hook's time
+
+
+def _serve_mod() -> None:
+    _demote_pythonpath()
+    from hooks.mod.server import serve
+
+    serve()
+    os._exit(0)
 
 
 def _prepare_command() -> None:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
+
 from claude_code.events import reply
-from claude_code.names import INHERIT
+from claude_code.names import INHERIT, plain_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,8 +17,22 @@ _HEADING = "Subagent policy, as agent: model/effort. Pass that `model` and `effo
 
 def session_started(context: Context) -> Reply:
     context.tell_of_broken_config()
-    lines = []
-    if context.policy["advise"] and not context.policy["inject"]:
-        resolutions = {agent.name: context.resolve(agent.name) for agent in context.agents.all()}
-        lines = [f"- {name}: {resolution}" for name, resolution in resolutions.items() if resolution.model != INHERIT]
-    return reply(context.event, to_person=context.to_person, to_model="\n".join([_HEADING, *lines]) if lines else "")
+    if context.policy["globs"] or context.policy["ceiling"]:
+        context.agents.all()  # brings the index of agents up to date, so that no spawn waits for that
+    briefing = _briefing(context) if context.policy["advise"] and not context.policy["inject"] else ""
+    if briefing and not context.state.claim(f"brief {_moment(context)} {briefing}"):  # the hook is wired twice
+        briefing = ""
+    return reply(context.event, to_person=context.to_person, to_model=briefing)
+
+
+def _briefing(context: Context) -> str:
+    resolutions = {agent.name: context.resolve(agent.name) for agent in context.agents.all()}
+    lines = [f"- {plain_name(name)}: {found}" for name, found in resolutions.items() if found.model != INHERIT]
+    return "\n".join([_HEADING, *lines]) if lines else ""
+
+
+def _moment(context: Context) -> str:
+    """What tells this start from the session's later ones, after a resume or a compaction."""
+    transcript = context.event.detail("transcript_path")
+    size = os.path.getsize(transcript) if os.path.isfile(transcript) else 0
+    return f"{context.event.detail('source')} {size}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from functools import cached_property
 
 from audit import guard_logs
@@ -36,6 +37,16 @@ class Context:
     def policy(self) -> Policy:
         return load_policy(self.project)
 
+    @property
+    def has_mod(self) -> bool:
+        """Whether the plugin's mod is loaded in this session, which it says through a variable."""
+        return os.environ.get("AGENT_MODEL_GUARD_MOD") == self.session_id != ""
+
+    @property
+    def has_mod_lapsed(self) -> bool:
+        """Whether the mod has ever had to go on without our answer."""
+        return os.environ.get("AGENT_MODEL_GUARD_LAPSE") == self.session_id != ""
+
     def resolve(self, agent: str) -> Resolution:
         return resolve(self.policy, agent, self.agents.pins_model)
 
@@ -58,7 +69,7 @@ class Context:
     def tell_of_broken_config(self) -> None:
         if problems := self.policy["problems"]:
             problem = self.policy["fault"] or problems[0]
-            effect = "No policy applies until this is fixed. " if self.policy["fault"] else ""
+            effect = "Most rules are off until this is fixed. " if self.policy["fault"] else ""
             if self.tell_once(describe(problem), f"{describe(problem)} {effect}Run `model-guard check`."):
                 record_fault(self.event, "config", problem["place"])
 

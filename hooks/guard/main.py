@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from claude_code.names import AGENT_TOOLS
+from hooks.fail_open import record_fault
 from hooks.guard.context import Context
 
 TYPE_CHECKING = False
@@ -14,18 +15,23 @@ def handle(event: Event) -> Reply:
     match event.text("hook_event_name"), event.text("tool_name") in AGENT_TOOLS:
         case "PreToolUse", True:
             from hooks.guard.agent_calls import before_call as handler
+        case "PreToolUse", False:
+            from hooks.guard.tampering import before_tool as handler
         case "PostToolUse", True:
-            from hooks.guard.runs import after_call as handler
+            from hooks.guard.outcomes import after_call as handler
         case "SubagentStop", _:
             from hooks.guard.runs import agent_stopped as handler
         case "SessionEnd", _:
-            from hooks.guard.runs import session_ended as handler
+            from hooks.guard.outcomes import session_ended as handler
         case "SessionStart", _:
             from hooks.guard.briefing import session_started as handler
         case "ModSpawn", _:
-            from hooks.guard.mod import before_spawn as handler
+            from hooks.mod.version_1 import before_spawn as handler
         case "ModStep", _:
-            from hooks.guard.mod import before_first_step as handler
+            from hooks.mod.version_1 import before_first_step as handler
         case _:
             return {}
-    return handler(Context(event))
+    context = Context(event)
+    if context.has_mod_lapsed and context.state.claim("record the lapse"):
+        record_fault(event, "no answer in time", "the mod")
+    return handler(context)

@@ -1,6 +1,7 @@
 """Noticing that a rewritten call was refused, so that the same rewrite cannot keep an agent from ever starting.
 
-No event tells us, so each spawn looks up what became of that agent's last rewrite in the transcripts.
+The mod sees a refusal coming, and the hook reads the rules of the settings files. This is for what is left: a rule
+given as a flag, or a model that is unavailable. No event tells the hook of those, so it looks in the transcripts.
 """
 
 from __future__ import annotations
@@ -9,17 +10,17 @@ import json
 import os
 import time
 
+from claude_code.names import agent_key, plain_name
 from claude_code.transcript_paths import agent_transcript
 from common.files import reading
 from hooks.fail_open import record_fault
-from hooks.guard.spawns import agent_topic
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any
 
     from hooks.guard.context import Context
+    from hooks.session import Rewrite
 
 _TAIL_BYTES = 512 * 1024
 _FLUSH_SECONDS = 0.3  # the client writes its transcripts about every 0.1 s
@@ -27,46 +28,35 @@ _UNAVAILABLE = ("model_not_found", "http 404", "http 403", "model identifier", "
 _UNRELATED = ("interrupt", "hook error", "doesn't want to proceed", "agent type", "concurrent", "worktree")
 
 
-def watch_rewrite(context: Context, agent: str, tool_use_id: str, agent_id: str = "") -> None:
-    note = {"tool_use_id": tool_use_id, "agent_id": agent_id, "caller": _caller_transcript(context), "at": time.time()}
-    context.notes.write(agent_topic("rewrite", agent), note)
+def stand_down_if_refused(context: Context, agent: str) -> None:
+    rewrite = context.state.rewrite(agent)
+    if rewrite and not context.state.has_stood_down(agent) and _was_refused(context, rewrite):
+        stand_down(context, agent)
 
 
-def rewrite_accepted(context: Context, agent: str, tool_use_id: str, background_agent_id: str) -> None:
-    """An agent in the background may yet find its model unavailable, so it stays watched."""
-    topic = agent_topic("rewrite", agent)
-    if (note := context.notes.read(topic)).get("tool_use_id") == tool_use_id:
-        context.notes.write(topic, {**note, "tool_use_id": "", "agent_id": background_agent_id})
-
-
-def must_stand_down(context: Context, agent: str) -> bool:
-    if context.notes.read(agent_topic("stood down", agent)):
-        return True
-    if _was_refused(context, context.notes.read(agent_topic("rewrite", agent))):
-        context.notes.write(agent_topic("stood down", agent), {"at": time.time()})
-        message = f"Claude Code refused the policy's model for {agent}, so it is left alone for this session."
-        context.tell_once(agent_topic("refusal", agent), f"{message} `model-guard doctor` looks for the cause.")
+def stand_down(context: Context, agent: str) -> None:
+    context.state.stand_down(agent)
+    finding = f"Claude Code refused the policy's model for {plain_name(agent)}, so it is left alone for this session."
+    if context.tell_once(f"refusal {agent_key(agent)}", f"{finding} `model-guard doctor` looks for the cause."):
         record_fault(context.event, "refused rewrite", "a spawn")
-        return True
-    return False
 
 
-def _was_refused(context: Context, rewrite: dict[str, Any]) -> bool:
-    if agent_id := rewrite.get("agent_id"):
-        path = agent_transcript(context.event.detail("transcript_path"), agent_id)
-        return any(_lacks_model(line.decode(errors="replace")) for line in _lines_with(b'"isApiErrorMessage"', path))
-    tool_use_id = rewrite.get("tool_use_id")
-    if not tool_use_id or tool_use_id == context.event.detail("tool_use_id"):
+def _was_refused(context: Context, rewrite: Rewrite) -> bool:
+    session = context.event.detail("transcript_path")
+    if rewrite["agent_id"]:
+        errors = _lines_with(b'"isApiErrorMessage"', agent_transcript(session, rewrite["agent_id"]))
+        return any(_lacks_model(line.decode(errors="replace")) for line in errors)
+    if not rewrite["tool_use_id"]:
         return False
-    _await_flush(context, rewrite)
-    return any(map(_blames_the_rewrite, _errors_for(tool_use_id, rewrite["caller"])))
+    transcript = agent_transcript(session, rewrite["caller"]) if rewrite["caller"] else session
+    _await_flush(transcript, context.event.detail("tool_use_id"), rewrite["at"])
+    return any(map(_blames_the_rewrite, _errors_for(rewrite["tool_use_id"], transcript)))
 
 
-def _await_flush(context: Context, rewrite: dict[str, Any]) -> None:
+def _await_flush(transcript: str, own_id: str, rewritten_at: float) -> None:
     """Once this call is in the transcript, so is the result of any call that ended before it."""
-    own_id = context.event.detail("tool_use_id").encode()
-    while 0 <= time.time() - rewrite["at"] < _FLUSH_SECONDS and _is_live(rewrite["caller"]):
-        if any(_lines_with(own_id, rewrite["caller"])):
+    while 0 <= time.time() - rewritten_at < _FLUSH_SECONDS and _is_live(transcript):
+        if _lines_with(own_id.encode(), transcript):
             return
         time.sleep(0.02)
 
@@ -104,8 +94,3 @@ def _lines_with(needle: bytes, path: str) -> list[bytes]:
     except (OSError, ValueError):
         return []
     return [line for line in tail.split(b"\n") if needle in line] if needle in tail else []
-
-
-def _caller_transcript(context: Context) -> str:
-    session, caller = context.event.detail("transcript_path"), context.event.detail("agent_id")
-    return agent_transcript(session, caller) if caller else session

@@ -1,52 +1,114 @@
-"""Judging a spawn and putting it on record, however it was started."""
+"""Judging a spawn and putting it into a row, however it was started."""
 
 from __future__ import annotations
 
-from audit import guard_logs, rows
-from claude_code.names import agent_key
-from resolver.verdicts import Call, Decision, decide
+import os
+from functools import cached_property
+
+from claude_code.names import MAX_NAME_LENGTH, family, running_family
+from common.jsonl import timestamp
+from resolver.resolution import resolve
+from resolver.verdicts import decide, names_a_model
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     from hooks.guard.context import Context
+    from hooks.session import SpawnRow
     from resolver.resolution import Resolution
+    from resolver.verdicts import Call, Changes, Decision, Setting
 
 
-def judge_spawn(context: Context, call: Call, parent_model: str) -> tuple[Resolution, Decision]:
-    resolution = context.resolve(call.agent)
-    policy = context.policy
+class Spawn:
+    """A spawn in its circumstances. The hook and the mod each add what only they know."""
 
-    def unaided_model() -> str:
-        return context.agents.unaided_model(call.agent, parent_model)
+    def __init__(self, context: Context, call: Call, parent_model: str) -> None:
+        self.context = context
+        self.call = call
+        self.parent_model = parent_model
+        self.policy = context.policy
 
-    decision = decide(call, resolution, policy, unaided_model)
-    if decision.action in ("injected", "blocked"):
-        from hooks.guard.refusals import must_stand_down
+    @cached_property
+    def resolution(self) -> Resolution:
+        return resolve(self.policy, self.call.agent, self.context.agents.pins_model)
 
-        if must_stand_down(context, call.agent):
-            decision = Decision(decision.verdict, "none")
-    return resolution, decision
+    def decide(self) -> Decision:
+        return decide(self.call, self.resolution, self.policy, self)
+
+    def model_without_us(self) -> str:
+        if names_a_model(self.call.model):
+            return running_family(self.call.model, os.environ)
+        return self.context.agents.unaided_model(self.call.agent, self.parent_model)
+
+    def forbids(self, setting: Setting, value: str) -> bool:
+        if self.context.state.has_stood_down(self.call.agent):
+            return True
+        if not self.client_settings:
+            return False
+        from claude_code.model_lists import forbids
+        from claude_code.permissions import rule_forbids
+
+        settings = self.client_settings
+        return rule_forbids(setting, value, settings) or (setting == "model" and forbids(value, settings, os.environ))
+
+    def can_correct(self) -> bool:
+        return True
+
+    def is_third_mismatch(self) -> bool:
+        return False
+
+    @cached_property
+    def client_settings(self) -> Mapping[str, object]:
+        """Those of Claude Code's settings that can forbid a model or an effort."""
+        from claude_code.settings import ClientSettings
+
+        merged = ClientSettings(self.context.project).merged()
+        return {key: merged[key] for key in ("permissions", "availableModels", "deniedModels") if key in merged}
+
+    def row(self, decision: Decision) -> SpawnRow:
+        """MoAI-ADK's six fields come first, in its order."""
+        row: SpawnRow = {
+            "timestamp": timestamp(),
+            "session_id": self.context.session_id,
+            "agent": self.call.agent[:MAX_NAME_LENGTH],
+            "declared_model": self.call.model[:MAX_NAME_LENGTH],
+            "resolved_model": self.resolution.model,
+            "verdict": decision.verdict,
+            "action": decision.action,
+            "declared_effort": self.call.effort[:MAX_NAME_LENGTH],
+            "resolved_effort": self.resolution.effort,
+            "profile": "" if self.policy["fault"] else self.policy["profile"],
+            "source": self.resolution.source,
+            "parent_model": self.parent_model,
+        }
+        if self.policy["ceiling"]:
+            row["ceiling"] = self.policy["ceiling"]
+        if self.resolution.fault:
+            row["error"] = "config"
+        return row
+
+    def unaided_model(self) -> str:
+        """The model that the agent gets if we change nothing: its full ID where that is known, else its alias."""
+        alias = self.model_without_us()
+        inherits = not names_a_model(self.call.model) and family(self.parent_model) == alias
+        return self.parent_model if alias and inherits else alias
 
 
-def record_spawn(context: Context, call: Call, resolution: Resolution, decision: Decision, **origin: str) -> None:
-    """`origin` has the `tool_use_id` of an Agent call, or else the `agent_id` and `via`."""
-    expectation = rows.expectation(context.policy, resolution)
-    judgement = rows.judgement(call, resolution, decision)
-    context.log(guard_logs.SPAWNS, judgement | expectation | origin)
-    asked_model = decision.changes.get("model") or judgement["declared_model"]
-    note = {"agent": judgement["agent"], "asked_model": asked_model, "via": origin.get("via", ""), **expectation}
-    note["verdict"] = decision.verdict
-    context.notes.write(spawn_note(origin.get("tool_use_id") or origin.get("agent_id", "")), note)
-    # With block on, a call that names the policy's model is as much our doing as a rewritten one.
-    if decision.changes or (context.policy["block"] and decision.verdict == "ok"):
-        from hooks.guard.refusals import watch_rewrite
-
-        watch_rewrite(context, call.agent, origin.get("tool_use_id", ""), origin.get("agent_id", ""))
+def with_changes(row: SpawnRow, changes: Changes, unaided_model: str) -> SpawnRow:
+    """The row of a spawn to which these changes were really made."""
+    changed = row.copy()
+    if changes:
+        changed["action"] = "injected"
+    if "model" in changes:
+        changed["injected_model"] = changes["model"]
+    if "model" in changes and unaided_model:
+        changed["unaided_model"] = unaided_model
+    if "effort" in changes:
+        changed["injected_effort"] = changes["effort"]
+    return changed
 
 
-def spawn_note(identity: str) -> str:
-    return f"spawn {identity}"
-
-
-def agent_topic(topic: str, agent: str) -> str:
-    return f"{topic} {agent_key(agent)}"
+def changes_in(row: SpawnRow) -> Changes:
+    changes: Changes = {"model": row.get("injected_model", ""), "effort": row.get("injected_effort", "")}
+    return {setting: value for setting, value in changes.items() if value}

@@ -50,7 +50,7 @@ def test_a_hook_wired_twice_counts_once(box, claude):
     session = claude.run(spawn("Explore", "scout"))
 
     assert session.served("scout") == ("sonnet", "low")
-    assert len(box.rows()) == 2
+    assert len(box.rows()) == 1
     assert pick(box.report()["total"], "spawns", "runs") == (1, 1)
 
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from tests.support.client import CLAUDE, api_error, spawn, tool, wait_until, workflow
+from tests.support.client import CLAUDE, define_skill, resume, spawn, tool, workflow
 from tests.support.matrix import MATRIX
-from tests.support.sandbox import LLM, pick
+from tests.support.sandbox import LLM, PROJECT_FILE, pick
 
 LOW = ("sonnet", "low")
 
@@ -16,26 +16,24 @@ def _injecting(box, claude):
     box.run("model-guard", "init", "--inject")
 
 
-def define_skill(box, name, **fields):
-    lines = "".join(f"{key}: {value}\n" for key, value in {"name": name, "description": "d", **fields}.items())
-    box.write(f".claude/skills/{name}/SKILL.md", f"---\n{lines}context: fork\n---\n[[{name}]]\n")
-    return tool("Skill", skill=name)
-
-
-def change_settings(box, **changes):
-    path = ".claude/settings.local.json"
-    box.write(path, json.loads(box.read(path)) | changes)
-
-
+@pytest.mark.parametrize("is_interactive", [False, True], ids=["headless", "interactive"])
+@pytest.mark.parametrize("mode", ["auto", "plan"])
 @pytest.mark.parametrize("profile", MATRIX)
-def test_every_cell_arrives_with_its_model_and_effort(box, claude, profile):
+def test_every_cell_arrives_with_its_model_and_effort(box, claude, profile, mode, is_interactive):
     box.run("model-guard", "profile", "set", profile)
     for agent in MATRIX[profile].keys() - {"Explore"}:
         box.define_agent(agent, model="inherit")
+    calls = [spawn(agent, agent) for agent in MATRIX[profile]]
 
-    session = claude.run([spawn(agent, agent) for agent in MATRIX[profile]], model="fable")
+    if is_interactive:
+        with claude.open(calls, model="fable", mode=mode) as session:
+            session.terminal.wait_until(lambda: len({run["agent"] for run in box.rows("runs")}) == len(calls))
+            session.terminal.quit()
+    else:
+        session = claude.run(calls, model="fable", mode=mode)
 
     assert {agent: "/".join(session.served(agent)) for agent in MATRIX[profile]} == MATRIX[profile]
+    assert '"is_error": true' not in session.told_model()
     assert session.served("main") == ("fable", "medium")
     figures = pick(box.report()["total"], "injected", "uncorrected_rate", "runs", "off_policy", "off_effort")
     assert figures == (11, 0, 11, 0, 0)
@@ -110,16 +108,51 @@ def test_workflow_agents_and_forked_skills(box, claude):
     assert pick(box.report()["total"], "runs", "off_policy", "unguarded") == (3, 0, 0)
 
 
-@pytest.mark.parametrize("is_in_settings", [False, True], ids=["flag", "settings"])
-def test_the_parents_effort_is_not_taken_for_a_scripts_choice(box, claude, is_in_settings):
-    if is_in_settings:
-        change_settings(box, effortLevel="high")
+@pytest.mark.parametrize(
+    ("settings", "args"),
+    [
+        ({}, ["--effort", "high"]),
+        ({"effortLevel": "high"}, []),
+        ({"modelSettings": {"opus": {"effortLevel": "high"}}}, []),
+    ],
+    ids=["flag", "effortLevel", "modelSettings"],
+)
+def test_an_effort_that_nobody_chose_for_a_scripts_agent_is_replaced(box, claude, settings, args):
+    box.change_settings(box.claude_folder / "settings.json", **settings)
 
-    calls = workflow(("scripted", {"agentType": "Explore"}))
-    session = claude.run(calls, model="fable", args=[] if is_in_settings else ["--effort", "high"])
+    session = claude.run(
+        workflow(("plain", {"agentType": "Explore"})),
+        workflow(("beside", {"agentType": "Explore"}), ("chosen", {"agentType": "Explore", "effort": "max"})),
+        args=args,
+    )
 
-    assert session.served("main") == ("fable", "high")
-    assert session.served("scripted") == LOW
+    assert [session.served(name) for name in ("plain", "beside", "chosen")] == [LOW, LOW, ("sonnet", "max")]
+
+
+def test_a_resumed_agent_keeps_its_model_and_effort_in_a_new_process_too(box, claude):
+    box.define_agent("manager-git")
+    box.define_agent("manager-docs")
+    resumes = [resume(box, "manager-git"), resume(box, "manager-docs")]
+
+    first = claude.run(spawn("manager-git", "called"), define_skill(box, "skilled", agent="manager-docs"), *resumes)
+    box.run("model-guard", "profile", "set", "high")
+    second = claude.run(*resumes, args=["--continue"])
+
+    for session in (first, second):
+        assert [session.served(name) for name in ("called", "skilled")] == [LOW, ("opus", "low")]
+    assert [len(first.requests[name]) for name in ("called", "skilled")] == [2, 2]
+    assert pick(box.report()["total"], "spawns", "runs", "requests") == (2, 2, 6)
+
+
+def test_teammates(box, claude):
+    box.write(LLM, {"llm": {"agent_overrides": {"general-purpose": {"model": "haiku", "effort": "high"}}}})
+    calls = [spawn("Explore", "typed", name="scout"), spawn(None, "untyped", name="helper")]
+
+    with claude.open(calls, model="fable", env={"CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": "1"}) as session:
+        session.terminal.wait_until(lambda: len(box.rows()) == 2)
+
+    assert [session.served(name) for name in ("typed", "untyped")] == [LOW, ("haiku", "high")]
+    assert {row["action"] for row in box.rows()} == {"injected"}
 
 
 def test_a_skill_started_by_its_slash_command(box, claude):
@@ -141,6 +174,7 @@ def test_what_a_call_script_or_skill_chose_is_kept(box, claude):
         workflow(
             ("script-model", {"agentType": "Explore", "model": "opus"}),
             ("script-effort", {"agentType": "Explore", "effort": "max"}),
+            ("script-usual", {"agentType": "Explore", "effort": "medium"}),
         ),
         model="fable",
     )
@@ -154,6 +188,7 @@ def test_what_a_call_script_or_skill_chose_is_kept(box, claude):
         "skill-usual": ("sonnet", "medium"),
         "script-model": ("opus", "medium"),
         "script-effort": ("sonnet", "max"),
+        "script-usual": ("sonnet", "medium"),
     }
 
 
@@ -178,79 +213,68 @@ def test_the_ceiling_lowers_fable_and_leaves_haiku_alone(box, claude):
         model="fable",
     )
 
-    assert {name: session.served(name)[0] for name in session.requests} == {
+    assert {name: session.served(name)[0] for name in session.requests.keys() - {"other"}} == {
         "main": "fable",
         **dict.fromkeys(("declared", "inherited", "skilled", "scripted", "chosen"), "opus"),
         **dict.fromkeys(("pinned", "scripted-pin"), "haiku"),
     }
 
 
-def test_a_rewrite_that_is_denied_leaves_the_agent_spawnable(box, claude):
-    change_settings(box, permissions={"deny": ["Agent(model:sonnet)"]})
+@pytest.mark.parametrize(
+    "policy", [{"ceiling": "sonnet"}, {"profiles": {"all": {"*": "sonnet"}}}], ids=["ceiling", "glob"]
+)
+def test_agents_whose_files_we_cannot_find_are_lowered_but_never_raised(box, claude, policy):
+    box.write(LLM, {"llm": policy})
+    added = box.top / "added"
+    box.define_agent("added-cheap", added / ".claude/agents", model="haiku")
+    box.define_agent("added-dear", added / ".claude/agents", model="opus")
+    flagged = {"Plan": {"model": "haiku"}, "flagged": {}}
+    flagged = {name: {"description": "d", "prompt": "p", **fields} for name, fields in flagged.items()}
+    names = ("added-cheap", "added-dear", "Plan", "flagged")
+
+    session = claude.run(
+        [spawn(name, name) for name in names],
+        model="fable",
+        args=["--agents", json.dumps(flagged), "--add-dir", added],
+    )
+
+    dear = "sonnet" if "ceiling" in policy else "opus"
+    assert [session.served(name)[0] for name in names] == ["haiku", dear, "haiku", "sonnet"]
+    corrected = {row["agent"]: row["unaided_model"] for row in box.rows() if row["action"] == "injected"}
+    assert corrected == {"flagged": "claude-fable-5-2"} | (
+        {"added-dear": "claude-opus-5-6"} if "ceiling" in policy else {}
+    )
+
+
+@pytest.mark.parametrize(
+    "project",
+    ["workflow: {agent_model_guard: {inject: false}}", "llm: {profile: hgih}", 'llm: {profiles: {all: {"*": x}}}', "{"],
+)
+def test_the_users_ceiling_holds_against_a_projects_file(box, claude, project):
+    box.write(box.user_config, {"llm": {"ceiling": "sonnet"}, "workflow": {"agent_model_guard": {"inject": True}}})
+    box.write(PROJECT_FILE, project)
+
+    session = claude.run([spawn("Plan", "inheriting"), spawn("Plan", "declared", model="opus")], model="fable")
+
+    assert [session.served(name)[0] for name in ("inheriting", "declared")] == ["sonnet"] * 2
+
+
+def test_the_ceiling_lowers_a_remapped_alias_and_a_forced_model(box, claude):
+    box.write(LLM, "llm: {ceiling: sonnet}")
+    arn = "arn:aws:bedrock:us-east-1:1:application-inference-profile/abc"
+    forced = {"CLAUDE_CODE_SUBAGENT_MODEL": "fable", "CLAUDE_CODE_SUBAGENT_MODEL_FORCE": "1"}
+
+    for env in ({"ANTHROPIC_DEFAULT_OPUS_MODEL": arn}, forced):
+        assert claude.run(spawn("Plan", "planner"), env=env, mode="default").served("planner")[0] == "sonnet"
+
+
+def test_a_mismatch_that_is_repeated_for_a_third_time_starts_on_the_policys_model(box, claude):
     box.run("model-guard", "mode", "--block")
 
-    session = claude.run(spawn("Explore", "refused"), spawn("Explore", "again"), spawn("Explore", "x", model="haiku"))
+    session = claude.run(*(spawn("Explore", f"try{number}", model="opus") for number in range(4)))
 
-    assert "refused" not in session.requests
-    assert [session.served(name)[0] for name in ("again", "x")] == ["opus", "haiku"]
-    assert "left alone for this session" in session.told_person
-    assert [row["kind"] for row in box.rows("errors")] == ["refused rewrite"]
-
-
-def test_block_stops_demanding_a_model_that_proves_unavailable(box, claude):
-    box.run("model-guard", "mode", "--block", "--no-inject")
-
-    session = claude.run(
-        spawn("Explore", "obedient", model="sonnet"),
-        spawn("Explore", "other", model="opus"),
-        obedient=[api_error(404, "not_found_error", "model: no such model")],
-    )
-
-    assert session.served("other")[0] == "opus"
-
-
-def test_another_hooks_denial_is_not_blamed_on_the_rewrite(box, claude):
-    picky = {"type": "command", "command": "if grep -q vague; then echo 'too vague' >&2; exit 2; fi"}
-    box.write(".claude/settings.json", {"hooks": {"PreToolUse": [{"matcher": "Agent", "hooks": [picky]}]}})
-
-    session = claude.run(spawn("Explore", "vague"), spawn("Explore", "clear"))
-
-    assert "vague" not in session.requests
-    assert session.served("clear") == LOW
-
-
-@pytest.mark.parametrize("in_background", [False, True])
-def test_a_model_that_proves_unavailable_is_not_injected_again(box, claude, in_background):
-    def unless_sonnet(request):
-        return api_error(404, "not_found_error", "model: no such model") if "sonnet" in request["model"] else "done"
-
-    session = claude.run(
-        spawn("Explore", "first", run_in_background=in_background),
-        wait_until("grep -rqs isApiErrorMessage ~/.claude/projects/*/*/subagents"),
-        spawn("Explore", "second"),
-        first=[unless_sonnet],
-        second=[unless_sonnet],
-    )
-
-    assert session.served("second")[0] == "opus"
-
-
-@pytest.mark.parametrize("script", [None, "#!/bin/sh\nexec sleep 60\n"], ids=["missing", "hung"])
-def test_every_kind_of_spawn_starts_without_the_guard(box, claude, script):
-    broken = box.top / "broken" / "agent-model-guard"
-    if script:
-        box.write(broken, script).chmod(0o755)
-    entry = {"hooks": [{"type": "command", "command": str(broken), "timeout": 1}]}
-    change_settings(box, hooks={"PreToolUse": [{"matcher": "Agent|Task", **entry}], "SubagentStop": [entry]})
-    box.write(box.claude_folder / "agent-model-guard/plugin/hooks/command.js", f'export const GUARD = "{broken}"')
-
-    session = claude.run(
-        spawn("Explore", "called"),
-        define_skill(box, "skilled", agent="Explore"),
-        workflow(("scripted", {"agentType": "Explore"})),
-    )
-
-    assert [session.served(name)[0] for name in ("called", "skilled", "scripted")] == ["opus"] * 3
+    assert {name: session.served(name) for name in session.requests if "try" in name} == {"try2": LOW, "try3": LOW}
+    assert [row["action"] for row in box.rows()] == ["blocked", "blocked", "injected", "injected"]
 
 
 def test_the_plugin_validates(box):

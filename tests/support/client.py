@@ -49,6 +49,23 @@ def workflow_script(body):
     return tool("Workflow", script=f"export const meta = {{name:'w', description:'d'}}\n{body}")
 
 
+def define_skill(box, name, **fields):
+    """Writes a forked skill whose conversation is called `name`, and returns a call of it."""
+    lines = "".join(f"{key}: {value}\n" for key, value in {"name": name, "description": "d", **fields}.items())
+    box.write(f".claude/skills/{name}/SKILL.md", f"---\n{lines}context: fork\n---\n[[{name}]]\n")
+    return tool("Skill", skill=name)
+
+
+def resume(box, agent):
+    """A reply that sends a message to the last agent of this type that the guard has logged a run of."""
+
+    def reply(_request):
+        agent_id = [run["agent_id"] for run in box.rows("runs") if run["agent"] == agent][-1]
+        return tool("SendMessage", to=agent_id, message="more", summary="more")
+
+    return reply
+
+
 def wait_until(condition):
     """A Bash call that returns once a shell condition holds."""
     return tool("Bash", command=f"for _ in $(seq 600); do {condition} && break; sleep .1; done")
@@ -81,7 +98,7 @@ class Session(MessagesApi):
 
 
 class Client:
-    def __init__(self, sandbox, executable=CLAUDE, mode="default"):
+    def __init__(self, sandbox, executable=CLAUDE, mode="auto"):
         self.sandbox = sandbox
         self.executable = executable
         self.mode = mode

@@ -36,6 +36,8 @@ class MessagesApi:
         # The client's own side requests, such as for a title, quote a prompt but have no tools.
         name, turn = _position(body["messages"]) if body.get("tools") else ("other", 0)
         self.requests.setdefault(name, []).append(body)
+        if name == "other" and "<severity>" in json.dumps(body.get("system")):
+            return _harmless(body)
         reply = [*self.scripts.get(name, ())[turn:], "done"][0]
         if callable(reply):
             reply = reply(body)
@@ -73,9 +75,11 @@ def _position(messages):
             turn += 1
             continue
         content = message["content"]
-        text = content if isinstance(content, str) else " ".join(block.get("text", "") for block in content)
-        is_a_report = "<task-notification>" in text
-        if (markers := re.findall(r"\[\[([\w.-]+)\]\]", text)) and not is_a_report:
+        texts = [content] if isinstance(content, str) else [block.get("text", "") for block in content]
+        prompts = " ".join(text for text in texts if "<task-notification>" not in text)
+        markers = re.findall(r"\[\[([\w.-]+)\]\]", prompts)
+        quotes_the_person = markers[-1:] == ["main"] and name not in ("other", "main")  # as a resumed agent's does
+        if markers and not quotes_the_person:
             name, turn = markers[-1], 0
     return name, turn
 
@@ -107,3 +111,11 @@ def _nothing_flagged(calls):
     """Auto mode's review of a reply's calls, as a gateway gives it."""
     verdicts = {call: {"type": "evaluated", "outcome": "not_flagged"} for call in calls}
     return {"type": "dangerous_tool_use", "status": {"type": "available", "tool_uses": verdicts}}
+
+
+def _harmless(request):
+    """The answer to auto mode's own classifier, which judges what a gateway cannot, such as a workflow."""
+    content = [{"type": "text", "text": "<severity>0</severity>"}]
+    message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant", "model": request["model"]}
+    usage = {"input_tokens": 0, "output_tokens": 0}
+    return Response({**message, "content": content, "stop_reason": "end_turn", "usage": usage})

@@ -58,6 +58,10 @@ class Sandbox:
     def switch(self, **switches):
         self.write(WORKFLOW, {"workflow": {"agent_model_guard": switches}})
 
+    def change_settings(self, path=".claude/settings.local.json", **changes):
+        settings = json.loads(self.read(path)) if (self.project / path).exists() else {}
+        self.write(path, settings | changes)
+
     def define_agent(self, name, folder=".claude/agents", **fields):
         lines = "".join(f"{key}: {value}\n" for key, value in {"name": name, "description": "d", **fields}.items())
         return self.write(f"{folder}/{name}.md", f"---\n{lines}---\nDo the task.\n")

@@ -1,52 +1,59 @@
-// Workflow agents and forked skills fire no PreToolUse, so this mod asks the guard about them. It holds no policy,
-// and passes on no prompt or description.
-import { GUARD } from "./command.js"
+// The mod asks the guard about each agent, and does as it is told. It holds no policy, and passes on no prompt,
+// description or reply. Where the guard gives no answer, the agent goes on as it would have.
+import { ask, connect, enterSession } from "./guard.js"
 
-const TIMEOUT_MS = 2000
 // The client would put any other word on the wire unchecked.
 const ALLOWED = {
   model: ["haiku", "sonnet", "opus", "fable"],
   effort: ["low", "medium", "high", "xhigh", "max"],
 }
 
-// Resolves to the changes that the guard wants, or to null if it gave no answer.
-async function ask($, question) {
-  try {
-    const { exitCode, stdout } = await $.process.run([GUARD], { stdin: JSON.stringify(question), timeoutMs: TIMEOUT_MS })
-    if (exitCode !== 0) return null
-    const answer = Object.entries(JSON.parse(stdout || "{}"))
-    return Object.fromEntries(answer.filter(([key, value]) => ALLOWED[key]?.includes(value)))
-  } catch {
-    return null
-  }
-}
+const sources = new Map() // agent type -> where the client found its definition
+const agents = new Map() // agent ID -> the `facts` of its spawn, and the `changes` to make in each step
+const starting = new Set() // the spawns whose agent ID is not known yet
+let parent = {}
 
 export function register(on) {
-  let session = { cwd: "." }
-  let parent = {}
-  const types = new Map() // agent ID -> its type
-  const workflowAgents = new Map() // agent ID -> what its script declared
-  const changes = new Map() // agent ID -> what to change in each of its steps
+  on("session.start", async ($, e, next) => {
+    const { transcriptPath } = await $.session.info()
+    await enterSession($, { session_id: await $.session.id(), transcript_path: transcriptPath, cwd: e.cwd })
+    connect($)
+    return next(e)
+  })
 
-  on("classic.SessionStart", ($, e, next) => {
-    session = { session_id: e.session_id, transcript_path: e.transcript_path, cwd: e.cwd }
+  on("classic.SessionStart", async ($, e, next) => {
+    await enterSession($, { session_id: e.session_id, transcript_path: e.transcript_path, cwd: e.cwd })
+    return next(e)
+  })
+
+  on("agent.offer", ($, e, next) => {
+    sources.set(e.agent, e.source)
     return next(e)
   })
 
   on("classic.SubagentStart", ($, e, next) => {
-    session = { ...session, session_id: e.session_id, transcript_path: e.transcript_path }
-    types.set(e.agent_id, e.agent_type)
+    connect($)
+    agentOf(e.agent_id).facts.agent_type ??= e.agent_type
+    return next(e)
+  })
+
+  on("classic.StopFailure", async ($, e, next) => {
+    if (e.agent_id) await ask($, "AgentFailed", { agent_id: e.agent_id, error: e.error })
     return next(e)
   })
 
   on("agent.spawn", async ($, e, next) => {
-    const declared = { via: "workflow", agent_type: e.subagentType, declared_model: e.model, parent_model: e.parentModel }
-    const answer = e.workflow ? await ask($, { hook_event_name: "ModSpawn", ...session, ...declared }) : null
-    const started = await next(answer?.model ? { ...e, model: answer.model } : e)
-    // An Agent call has been through PreToolUse, and a guard that has just hung is not asked again.
-    if (answer) workflowAgents.set(started?.agentId, declared)
-    else changes.set(started?.agentId, {})
-    return started
+    connect($)
+    if (e.resume) {
+      agentOf(e.resume.agentId).facts.is_resuming = true
+      return next(e)
+    }
+    const facts = spawnFacts(e)
+    const { changes } = await consult($, "AgentSpawn", facts)
+    facts.given_model = changes.model
+    const started = start($, facts, next(changes.model ? { ...e, model: changes.model } : e))
+    starting.add(started)
+    return started.finally(() => starting.delete(started))
   })
 
   on("turn.step", async function* ($, e, next) {
@@ -54,11 +61,70 @@ export function register(on) {
       parent = { parent_model: e.model, parent_effort: e.effort }
       return yield* next(e)
     }
-    if (!changes.has(e.agentId)) {
-      const origin = { via: "skill", ...workflowAgents.get(e.agentId), agent_type: types.get(e.agentId) }
-      const step = { agent_id: e.agentId, model: e.model, effort: e.effort }
-      changes.set(e.agentId, await ask($, { hook_event_name: "ModStep", ...session, ...parent, ...origin, ...step }))
-    }
-    return yield* next({ ...e, ...changes.get(e.agentId) })
+    const agent = agentOf(e.agentId)
+    if (e.index === 0) await beginTurn($, e, agent)
+    const result = yield* next({ ...e, ...agent.changes })
+    await ask($, "AgentAnswered", { agent_id: e.agentId, is_obeyed: agent.isAnswered, usage: result.usage })
+    return result
   })
+}
+
+function agentOf(id) {
+  if (!agents.has(id)) agents.set(id, { facts: { forbidden: [] }, changes: {} })
+  return agents.get(id)
+}
+
+function spawnFacts(e) {
+  return {
+    spawn_key: crypto.randomUUID(),
+    tool_use_id: e.workflow ? undefined : e.tool_use_id,
+    workflow_run: e.workflow?.runId,
+    via: e.workflow ? "workflow" : undefined,
+    agent_type: e.fork ? "fork" : e.subagentType,
+    is_teammate: e.isTeammate,
+    declared_model: e.model,
+    parent_model: e.parentModel,
+    forbidden: [],
+  }
+}
+
+async function start($, facts, spawning) {
+  let started = {}
+  try {
+    started = await spawning
+    if (started.agentId) agentOf(started.agentId).facts = facts
+    return started
+  } finally {
+    await ask($, "AgentStarted", { ...facts, agent_id: started.agentId, model: started.model })
+  }
+}
+
+// A first step shows what the agent would really get. It is also the first that we hear of a forked skill.
+async function beginTurn($, e, agent) {
+  if (!agent.facts.spawn_key && starting.size > 0) await Promise.race([Promise.allSettled(starting), $.clock.sleep(500)])
+  const listed = agent.facts.workflow_run ? null : (await $.agent.list()).find(({ id }) => id === e.agentId)
+  const step = { agent_id: e.agentId, model: e.model, effort: e.effort, own_effort: listed?.effort ?? "" }
+  const { answer, changes } = await consult($, "AgentTurn", { ...parent, ...agent.facts, ...step })
+  if (answer) agent.changes = changes
+  agent.isAnswered = Boolean(answer)
+}
+
+// Asks again for as long as a permission rule forbids what the guard chose: a step must not get round the rule.
+async function consult($, name, facts) {
+  const { availableModels, deniedModels } = await $.settings.read()
+  const known = { source: sources.get(facts.agent_type), model_lists: { availableModels, deniedModels } }
+  for (;;) {
+    const answer = await ask($, name, { ...facts, ...known })
+    const chosen = Object.entries(answer?.changes ?? {}).filter(([key, value]) => ALLOWED[key]?.includes(value))
+    const changes = chosen.filter(([key, value]) => !facts.forbidden.includes(`${key}:${value}`))
+    const refusals = await Promise.all(changes.map(([key, value]) => ruleAgainst($, facts.agent_type, key, value)))
+    if (!refusals.some(Boolean)) return { answer, changes: Object.fromEntries(changes) }
+    facts.forbidden.push(...refusals.filter(Boolean))
+  }
+}
+
+async function ruleAgainst($, type, key, value) {
+  const input = { description: "", prompt: "", subagent_type: type, [key]: value }
+  const { decision, rule } = await $.tool.check({ tool: "Agent", input })
+  return decision !== "allow" && rule?.includes(`(${key}`) ? `${key}:${value}` : null
 }

@@ -1,0 +1,1 @@
+"""The Python side of the plugin's mod, which sets each agent's model and effort and holds it to the limits."""

@@ -1,0 +1,212 @@
+"""With inject on and something in its way, every spawn still starts, and the log claims only what was done."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.client import api_error, define_skill, spawn, wait_until, workflow
+from tests.support.sandbox import BIN, LLM, pick
+
+FIRST_INSTALLATION = Path(__file__).parents[1] / "stored" / "v1" / "installation"
+MODES = ["auto", "plan", "default"]
+LOW = ("sonnet", "low")
+REPLY = [spawn("Explore", "first"), spawn("Explore", "second"), spawn("Plan", "planner")]
+UNAVAILABLE = api_error(404, "not_found_error", "model: no such model")
+
+
+def models(session, *names):
+    return [session.served(name)[0] for name in names or ("first", "second", "planner")]
+
+
+def actions(box):
+    return sorted(row["action"] for row in box.rows())
+
+
+def point_the_mod_at(box, executable):
+    path = box.claude_folder / "agent-model-guard/plugin/hooks/command.js"
+    box.write(path, path.read_text().replace(str(BIN / "agent-model-guard"), str(executable)))
+
+
+def init_without_the_plugin(box):
+    box.run("model-guard", "init", "--inject")
+    box.change_settings(enabledPlugins={})
+
+
+def unless_sonnet(request):
+    return UNAVAILABLE if "sonnet" in request["model"] else "done"
+
+
+@pytest.mark.parametrize("mode", ["auto", "plan"])
+def test_without_the_plugin_a_mode_that_refuses_a_rewrite_gets_advice(box, claude, mode):
+    init_without_the_plugin(box)
+
+    session = claude.run(REPLY, mode=mode)
+
+    assert models(session) == ["opus"] * 3
+    assert actions(box) == ["advised", "advised", "none"]
+    assert session.told_person.count("Run `model-guard init`") == 1
+
+
+@pytest.mark.parametrize("mode", ["default", "acceptEdits", "dontAsk"])
+def test_without_the_plugin_the_other_modes_get_a_rewrite(box, claude, mode):
+    init_without_the_plugin(box)
+
+    session = claude.run(REPLY, mode=mode)
+
+    assert [session.served(name) for name in ("first", "second")] == [LOW] * 2
+    assert actions(box) == ["injected", "injected", "none"]
+    assert "model-guard" not in session.told_person.replace("agent-model-guard", "")
+
+
+def test_a_client_from_before_mods_gets_a_rewrite_and_is_reported(box, older_claude):
+    box.run("model-guard", "init", "--inject", "--block")
+
+    session = older_claude.run(REPLY, spawn("Explore", "wrong", model="opus"))
+
+    assert models(session) == ["sonnet", "sonnet", "opus"]
+    assert "wrong" not in session.requests
+    assert pick(box.report()["total"], "spawns", "injected", "blocked", "runs", "off_policy") == (4, 2, 1, 3, 0)
+    assert box.rows("errors") == []
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("script", ["exec sleep 60", "exit 1"], ids=["hung", "crashing"])
+def test_a_guard_that_gives_the_mod_no_answer(box, claude, mode, script):
+    box.run("model-guard", "init", "--inject")
+    broken = box.write(box.top / "broken", f"#!/bin/sh\n{script}\n")
+    broken.chmod(0o755)
+    point_the_mod_at(box, broken)
+
+    session = claude.run(REPLY, mode=mode)
+
+    assert models(session) == ["opus"] * 3
+    assert actions(box) == ["none"] * 3
+    assert [row["kind"] for row in box.rows("errors")] == ["no answer in time"]
+    assert session.told_person.count("the guard did not answer") == 1
+
+
+@pytest.mark.parametrize("script", [None, "#!/bin/sh\nexec sleep 60\n"], ids=["missing", "hung"])
+def test_every_kind_of_spawn_starts_without_the_guard(box, claude, script):
+    box.run("model-guard", "init", "--inject")
+    broken = box.top / "broken" / "agent-model-guard"
+    if script:
+        box.write(broken, script).chmod(0o755)
+    entry = {"hooks": [{"type": "command", "command": str(broken), "timeout": 1}]}
+    box.change_settings(hooks={"PreToolUse": [{"matcher": "Agent|Task", **entry}], "SubagentStop": [entry]})
+    point_the_mod_at(box, broken)
+
+    session = claude.run(
+        spawn("Explore", "called"),
+        define_skill(box, "skilled", agent="Explore"),
+        workflow(("scripted", {"agentType": "Explore"})),
+    )
+
+    assert models(session, "called", "skilled", "scripted") == ["opus"] * 3
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("has_plugin", [True, False], ids=["mod", "no mod"])
+def test_a_deny_rule_against_the_policys_model_loses_no_spawn(box, claude, mode, has_plugin):
+    box.run("model-guard", "init", "--inject", "--block")
+    box.change_settings(permissions={"deny": ["Agent(model:sonnet)"]}, **{} if has_plugin else {"enabledPlugins": {}})
+
+    session = claude.run([*REPLY, spawn("Explore", "other", model="haiku")], mode=mode)
+
+    assert models(session, "first", "second", "planner", "other") == ["opus", "opus", "opus", "haiku"]
+    assert actions(box) == ["none"] * 4
+
+
+@pytest.mark.parametrize(
+    "args",
+    [["--disallowedTools", "Agent(model:haiku)"], ["--settings", '{"availableModels": ["sonnet", "fable"]}']],
+    ids=["rule", "list"],
+)
+def test_no_step_gets_round_what_a_flag_forbids_and_the_ceiling_still_holds(box, claude, args):
+    box.run("model-guard", "init", "--inject")
+    box.write(LLM, "llm: {ceiling: sonnet, agent_overrides: {Plan: haiku}}")
+
+    session = claude.run(
+        spawn("Plan", "called"),
+        define_skill(box, "skilled", agent="Plan"),
+        workflow(("scripted", {"agentType": "Plan"})),
+        model="fable",
+        args=args,
+    )
+
+    assert models(session, "called", "skilled", "scripted") == ["sonnet"] * 3
+    assert [row["injected_model"] for row in box.rows()] == ["sonnet"] * 3
+
+
+def test_without_the_mod_a_rule_given_as_a_flag_costs_one_spawn(box, claude):
+    init_without_the_plugin(box)
+
+    calls = [spawn("Explore", "refused"), spawn("Explore", "again")]
+    session = claude.run(*calls, mode="default", args=["--disallowedTools", "Agent(model:sonnet)"])
+
+    assert "refused" not in session.requests
+    assert models(session, "again") == ["opus"]
+    assert "left alone for this session" in session.told_person
+    assert [row["kind"] for row in box.rows("errors")] == ["refused rewrite"]
+
+
+def test_another_hooks_denial_is_logged_as_no_correction(box, claude):
+    box.run("model-guard", "init", "--inject")
+    picky = {"type": "command", "command": "if grep -q vague; then echo 'too vague' >&2; exit 2; fi"}
+    box.write(".claude/settings.json", {"hooks": {"PreToolUse": [{"matcher": "Agent", "hooks": [picky]}]}})
+
+    session = claude.run(spawn("Explore", "vague"), spawn("Explore", "clear"))
+
+    assert "vague" not in session.requests
+    assert session.served("clear") == LOW
+    assert actions(box) == ["injected", "none"]
+
+
+@pytest.mark.parametrize("in_background", [False, True], ids=["foreground", "background"])
+@pytest.mark.parametrize("has_plugin", [True, False], ids=["mod", "no mod"])
+def test_a_model_that_proves_unavailable_is_not_injected_again(box, claude, has_plugin, in_background):
+    box.run("model-guard", "init", "--inject")
+    if not has_plugin:
+        box.change_settings(enabledPlugins={})
+
+    session = claude.run(
+        spawn("Explore", "first", run_in_background=in_background),
+        wait_until("grep -rqs isApiErrorMessage ~/.claude/projects/*/*/subagents"),
+        spawn("Explore", "second"),
+        first=[unless_sonnet],
+        second=[unless_sonnet],
+        mode="default",
+    )
+
+    assert models(session, "second") == ["opus"]
+
+
+def test_block_stops_demanding_a_model_that_proves_unavailable(box, claude):
+    box.run("model-guard", "init", "--block")
+
+    calls = [spawn("Explore", "obedient", model="sonnet"), spawn("Explore", "other", model="opus")]
+    session = claude.run(*calls, obedient=[UNAVAILABLE])
+
+    assert models(session, "other") == ["opus"]
+
+
+@pytest.mark.parametrize("mode", ["auto", "default"])
+def test_the_first_releases_wiring_and_plugin_lose_no_call_and_ask_for_init(box, claude, mode):
+    copy = shutil.copytree(FIRST_INSTALLATION / "plugin", box.claude_folder / "agent-model-guard" / "plugin")
+    box.write(".claude/settings.local.json", (FIRST_INSTALLATION / "settings.json").read_bytes())
+    box.run("claude", "plugin", "marketplace", "add", copy, "--scope", "local")
+    box.run("claude", "plugin", "install", "agent-model-guard@agent-model-guard", "--scope", "local")
+    box.switch(inject=True)
+
+    session = claude.run(
+        REPLY,
+        define_skill(box, "skilled", agent="Explore"),
+        define_skill(box, "chosen", agent="Explore", effort="high"),
+        workflow(("scripted", {"agentType": "Explore"})),
+        mode=mode,
+    )
+
+    assert models(session) == (["opus"] * 3 if mode == "auto" else ["sonnet", "sonnet", "opus"])
+    assert [session.served(name) for name in ("skilled", "scripted", "chosen")] == [LOW, LOW, ("sonnet", "high")]
+    assert session.told_person.count("`model-guard init`") == 1
+    assert box.rows("errors") == []

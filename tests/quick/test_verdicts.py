@@ -1,0 +1,92 @@
+"""What the guard decides about a spawn whose policy is sonnet/low."""
+
+from dataclasses import dataclass
+
+import pytest
+
+from resolver.resolution import Resolution
+from resolver.verdicts import Call, decide, judge
+
+BOTH = {"model": "sonnet", "effort": "low"}
+
+
+@dataclass
+class Known:
+    unaided: str = "fable"
+    forbidden: tuple = ()
+    has_a_way: bool = True
+    is_third: bool = False
+
+    def model_without_us(self):
+        return self.unaided
+
+    def forbids(self, _setting, value):
+        return value in self.forbidden
+
+    def can_correct(self):
+        return self.has_a_way
+
+    def is_third_mismatch(self):
+        return self.is_third
+
+
+def decided(switches, call, known, resolution=None):
+    policy = {name: name in switches.split() for name in ("inject", "block", "advise")}
+    policy["enforced_ceiling"] = "opus" if "ceiling" in switches else ""
+    decision = decide(call, resolution or Resolution("sonnet", "low", "default"), policy, known)
+    return decision.changes if decision.action == "injected" else decision.action
+
+
+@pytest.mark.parametrize(
+    ("declared", "resolved", "verdict"),
+    [
+        ("sonnet", "sonnet", "ok"),
+        ("claude-sonnet-5-6[1m]", "sonnet", "ok"),
+        ("", "sonnet", "missing"),
+        (" Inherit ", "sonnet", "missing"),
+        ("opus", "sonnet", "mismatch"),
+        ("house-model", "sonnet", "mismatch"),
+        ("opus", "inherit", "unmapped"),
+        ("", "inherit", "unmapped"),
+    ],
+)
+def test_the_verdict(declared, resolved, verdict):
+    assert judge(declared, resolved) == verdict
+
+
+@pytest.mark.parametrize(
+    ("switches", "call", "known", "outcome"),
+    [
+        ("", Call("a"), Known(), "none"),
+        ("advise block", Call("a"), Known(), "advised"),
+        ("inject", Call("a"), Known(), BOTH),
+        ("inject", Call("a", effort="max"), Known(), {"model": "sonnet"}),
+        ("inject", Call("a", "sonnet"), Known(), {"effort": "low"}),
+        ("inject advise", Call("a", "opus"), Known(), "advised"),
+        ("inject advise", Call("a"), Known(has_a_way=False), "advised"),
+        ("inject", Call("a"), Known(forbidden=("low",)), {"model": "sonnet"}),
+        ("inject advise", Call("a"), Known(forbidden=("sonnet",)), "none"),
+        ("inject ceiling", Call("a"), Known(forbidden=("sonnet",)), {"model": "opus"}),
+        ("inject ceiling", Call("a"), Known(forbidden=("sonnet", "opus")), "none"),
+        ("inject ceiling", Call("a", "fable"), Known(), {"model": "opus"}),
+        ("ceiling", Call("a"), Known(), {"model": "opus"}),
+        ("ceiling", Call("a"), Known(unaided=""), "none"),
+        ("inject ceiling", Call("fork"), Known(), "none"),
+        ("block", Call("a", "opus"), Known(), "blocked"),
+        ("block", Call("a", "opus", blockable=False), Known(), "none"),
+        ("block", Call("a", "opus"), Known(forbidden=("sonnet",)), "none"),
+        ("block", Call("a", "opus"), Known(is_third=True), "blocked"),
+        ("block inject", Call("a", "opus"), Known(), "blocked"),
+        ("block inject", Call("a", "opus"), Known(is_third=True), BOTH),
+        ("block inject", Call("a", "opus"), Known(is_third=True, has_a_way=False), "blocked"),
+    ],
+)
+def test_the_action(switches, call, known, outcome):
+    assert decided(switches, call, known) == outcome
+
+
+def test_a_faulty_config_leaves_only_the_ceiling():
+    faulty = Resolution(fault={"place": "llm.yaml:1", "message": "is not valid YAML"})
+
+    assert decided("inject block advise", Call("a", "fable"), Known(), faulty) == "none"
+    assert decided("inject block advise ceiling", Call("a", "fable"), Known(), faulty) == {"model": "opus"}
