@@ -32,6 +32,7 @@ from resolver.policy_data import Policy
 from resolver.profiles import EVERY_PROFILE, PROFILES
 
 CEILING: Key = ("llm", "ceiling")
+_PROFILE: Key = ("llm", "profile")
 _LOCK_SECONDS = 60
 
 
@@ -66,8 +67,7 @@ class ConfigEdits:
         return [self._change(path, key, None) for path in self._holders(key)]
 
     def set_profile(self, profile: str) -> str:
-        key = ("llm", "profile")
-        return self._change(self._file_for(key, LLM_FILE), key, profile)
+        return self._change(self._file_for(_PROFILE, self._file_for_new_rules()), _PROFILE, profile)
 
     def set_switch(self, name: str, is_on: bool) -> str:
         key = ("workflow", "agent_model_guard", name)
@@ -83,7 +83,7 @@ class ConfigEdits:
     ) -> str:
         """`agent` may be a glob."""
         key = _override_key(agent)
-        path = self._file_for(key, PROJECT_FILE if is_glob(agent) else LLM_FILE)
+        path = self._file_for(key, PROJECT_FILE if is_glob(agent) else self._file_for_new_rules())
         if until or reason or (not effort and self._is_held_below(path, (*key, "effort"))):
             path = self._own_file
         return self._write_cell(path, key, model=model, effort=effort, until=until, reason=reason)
@@ -159,6 +159,11 @@ class ConfigEdits:
         """The highest file that holds the key, else the usual one."""
         holders = self._holders(key)
         return holders[-1] if holders else self._in_scope(usual)
+
+    def _file_for_new_rules(self) -> str:
+        """llm.yaml, unless MoAI-ADK keeps no profile there: such a version deletes profiles and overrides from it."""
+        is_unsafe = self._has_moai() and not self._holds(self._in_scope(LLM_FILE), _PROFILE)
+        return PROJECT_FILE if is_unsafe else LLM_FILE
 
     def _holders(self, key: Key) -> list[str]:
         return [path for path in self._paths if self._holds(path, key)]

@@ -68,6 +68,15 @@ def test_a_switch_survives_moai_update(root, moai):
     assert edits_in(root).policy()["inject"]
 
 
+@pytest.mark.parametrize(("llm", "file"), [("llm: {profile: medium}", LLM_FILE), ("llm: {mode: ''}", PROJECT_FILE)])
+def test_rules_stay_out_of_the_file_of_a_moai_that_has_dropped_profiles(root, llm, file):
+    write(root / WORKFLOW_FILE, MOAI_WORKFLOW)
+    write(root / LLM_FILE, llm)
+    edits = edits_in(root)
+
+    assert {edits.set_profile("low"), edits.set_override("Plan", "haiku", None)} == {str(root / file)}
+
+
 def test_switching_block_off_stops_moais_own_guard_too(root):
     write(root / WORKFLOW_FILE, MOAI_WORKFLOW + "  agent_model_guard: {enabled: true}\n")
     edits = edits_in(root)
