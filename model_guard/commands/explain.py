@@ -5,7 +5,7 @@ import os
 import click
 
 from claude_code.agents import Agents
-from claude_code.names import FORK, INHERIT, agent_key
+from claude_code.names import FORK, INHERIT, agent_key, plain_name
 from claude_code.overrules import find_overrules
 from claude_code.project import current_project
 from claude_code.settings import ClientSettings
@@ -41,7 +41,7 @@ def explain(agent: str) -> None:
     for label, text in _grounds(agent, resolution, policy, agents):
         say(f"  {label + ':':8} {text}")
     for overrule in find_overrules(ClientSettings(project)):
-        if resolution.model in (*overrule.models, INHERIT):
+        if overrule.touches(resolution.model, resolution.effort):
             say(f"  {'Outranked' if overrule.is_fault else 'Note'}: {overrule.finding}\n    Fix: {overrule.fix}")
 
 
@@ -65,7 +65,9 @@ def _grounds(agent: str, resolution: Resolution, policy: Policy, agents: Agents)
         lines.append(("Ceiling", _ceiling_effect(agent, resolution, policy)))
     if (definition := agents.find(agent)) and definition.model:
         origin = definition.path or "Claude Code"
-        lines.append(("Pinned", f"{definition.model}, by {origin}. Globs skip it; a model in the call beats it"))
+        lines.append(
+            ("Pinned", f"{plain_name(definition.model)}, by {origin}. Globs skip it; a model in the call beats it")
+        )
     lines += [("Limit", limit) for limit in _run_limits(agent, policy)]
     lines.append(("Modes", modes(policy)))
     if os.path.exists(managed_config()):
@@ -87,9 +89,8 @@ def _describe_rule(rule: Rule, policy: Policy) -> str:
 def _ceiling_effect(agent: str, resolution: Resolution, policy: Policy) -> str:
     if agent_key(agent) == FORK:
         return "none for a fork, which always runs on its parent's model"
-    asked = resolution.rules[-1]["model"] if resolution.model != INHERIT else INHERIT
-    lowering = f". It lowers the rule's {asked}" if asked != resolution.model else ""
-    return describe_ceiling(policy) + lowering
+    is_lowered = resolution.model not in (INHERIT, *(rule["model"] for rule in resolution.rules))
+    return describe_ceiling(policy, effect=" lowers it" if is_lowered else "")
 
 
 def _run_limits(agent: str, policy: Policy) -> list[str]:

@@ -1,7 +1,7 @@
 """The resolved policy in a terminal."""
 
 from claude_code.agents import Agents
-from claude_code.names import is_glob
+from claude_code.names import is_glob, plain_name
 from model_guard.terminal import say, say_table, say_wrapped
 from resolver.catalog import all_problems, catalog, lost_rules, resolved_table, unmapped_agents
 from resolver.policy import describe, is_in_file
@@ -20,7 +20,7 @@ def show_policy(policy: Policy, agents: Agents) -> None:
     rows = [[row[key] for key in columns] for row in resolved_table(policy, agents)]
     say_table(list(columns.values()), rows, text_columns=len(columns))
     if unmapped := unmapped_agents(policy, agents):
-        say_wrapped(f"\nUnmapped, so they run on their parent's model: {', '.join(unmapped)}.")
+        say_wrapped(f"\nUnmapped, so they run on their parent's model: {_listed(unmapped)}.")
         say("Map one with `model-guard override set AGENT MODEL`, or all with '*' for AGENT.")
     warn_of_problems(policy, agents)
 
@@ -50,16 +50,16 @@ def _show_reach(glob: str, policy: Policy, agents: Agents) -> None:
             heading = "Kept by another rule"
         groups.setdefault(heading, []).append(agent)
     for heading, names in groups.items():
-        say(f"{heading}: {', '.join(names)}.")
+        say(f"{heading}: {_listed(names)}.")
     if not groups:
         say(f"No agent here matches {glob} yet.")
 
 
-def describe_ceiling(policy: Policy) -> str:
+def describe_ceiling(policy: Policy, effect: str = "") -> str:
     """The ceiling, its line, and whether spawns are really lowered to it."""
     if not policy["ceiling"]:
         return "no ceiling"
-    ceiling = f"{policy['ceiling']} ({policy['places']['ceiling']})"
+    ceiling = f"{policy['ceiling']}{effect} ({policy['places']['ceiling']})"
     enforced = policy["enforced_ceiling"]
     if enforced == policy["ceiling"]:
         return f"{ceiling}, enforced" if policy["inject"] else f"{ceiling}, enforced although inject is off here"
@@ -88,7 +88,7 @@ def warn_of_problems(policy: Policy, agents: Agents) -> None:
 
 
 def warn_of_lost_rules(before: Policy, after: Policy, agents: Agents) -> None:
-    if lost := ", ".join(lost_rules(before, after, agents)):
+    if lost := _listed(lost_rules(before, after, agents)):
         change = f"had a model under {before['profile']} and are unmapped under {after['profile']}"
         say(f"Warning: these {change}, which can raise the bill: {lost}.", err=True)
         say("A rule from `model-guard override set` holds in every profile.", err=True)
@@ -98,3 +98,7 @@ def warn_if_outranked(policy: Policy, key: str, saved_in: str) -> None:
     place = policy["places"].get(key, saved_in)
     if not is_in_file(place, saved_in):
         say(f"Warning: {place} also sets {key}, and wins in this project.", err=True)
+
+
+def _listed(agents: list[str]) -> str:
+    return ", ".join(map(plain_name, agents))

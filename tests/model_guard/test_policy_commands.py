@@ -68,7 +68,7 @@ def test_the_managed_file_is_named_and_no_edit_gets_past_it(box):
     assert f"managed: {managed}" in run("limits set day_usd 99").out
     explained = run("explain manager-develop").out
     assert "manager-develop: sonnet/low" in explained
-    assert f"sonnet ({managed}:1), enforced although inject is off here. It lowers the rule's opus" in explained
+    assert f"sonnet lowers it ({managed}:1), enforced although inject is off here" in explained
 
 
 def test_explain_credits_each_file(box):
