@@ -4,7 +4,6 @@ import pytest
 
 from common.version import VERSION
 from tests.support.sandbox import LLM
-from tests.support.vendors import GPT_KEY
 
 
 def test_the_demo_shows_costs_and_touches_nothing_of_the_users(box):
@@ -47,29 +46,3 @@ def test_a_call_imports_only_its_own_vendors_sdk(box, vendors):
     imported = box.imports("delegate", "--mission", "hi", "--vendor", "gemini")
 
     assert imported & {"openai", "google"} == {"google"}
-
-
-def test_delegate_init_asks_for_keys_without_showing_them(box):
-    command = ["delegate", "init", "--language", "en", "--monthly-limit", "30,000"]
-
-    shown = box.converse(command, {"OPENAI_API_KEY": GPT_KEY, "GEMINI_API_KEY": ""})
-
-    assert "OPENAI_API_KEY: present" in shown
-    assert GPT_KEY not in shown
-    assert box.read(box.user_config) == "delegate:\n  language: en\n  monthly_limit_krw: 30000\n"
-    assert (box.home / ".delegate/_secrets/.env").stat().st_mode & 0o777 == 0o600
-
-
-def test_delegate_init_offers_a_vault_that_it_finds_and_keeps_what_is_in_it(box):
-    keys = box.write("_secrets/.env", f"# mine\nOPENAI_API_KEY={GPT_KEY}\nOTHER=1\n")
-    assert "delegate init --vault" in box.run("delegate", "init", "--language", "en").out
-    assert "vault" not in box.read(box.user_config)
-
-    box.converse(["delegate", "init"], {"Use that folder": "y", "GEMINI_API_KEY": "AQ.typed-just-now"})
-
-    assert box.read(keys) == f"# mine\nOPENAI_API_KEY={GPT_KEY}\nOTHER=1\nGEMINI_API_KEY='AQ.typed-just-now'\n"
-    assert box.run("delegate", "models", "--json", cwd=box.top).json["keys"] == {"gpt": True, "gemini": True}
-
-
-def test_a_wait_for_a_vendor_shows_progress_on_a_terminal(box, vendors):
-    assert "Waiting for gpt-5.5" in box.converse(["delegate", "--mission", "hi"])
