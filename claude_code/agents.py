@@ -5,12 +5,15 @@ A hook cannot afford to read those files, so it reads an index of them in the ca
 
 from __future__ import annotations
 
+import marshal
 import os
+import sys
 from zlib import crc32
 
 from claude_code.names import INHERIT, agent_key, is_above, running_family
 from claude_code.project import Project, claude_folder
-from common.cache import cached
+from common.files import read_bytes, replace
+from common.folders import cache_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,11 +22,11 @@ if TYPE_CHECKING:
     Origin = Literal["own", "plugin"]  # only a plugin's agents have a colon in their names
 
     class Index(TypedDict):
-        agents: dict[str, list[str]]  # by key: name, model, effort, file and the file's stamp
+        agents: dict[str, bytes]  # by key: name, model, effort, file and its stamp, marshalled until they are needed
         others: dict[str, str]  # the stamp of every other file and folder that was consulted, or would be
 
 
-_INDEX_CODE = tuple(f"claude_code/{name}.py" for name in ("agents", "definitions", "frontmatter", "plugins"))
+_INDEX_CODE = ("agents.py", "definitions.py", "frontmatter.py", "names.py", "plugins.py", "settings.py")
 _PLUGIN_VARIABLES = ("CLAUDE_CODE_PLUGIN_CACHE_DIR", "CLAUDE_CODE_PLUGIN_DIRS")
 
 
@@ -98,36 +101,49 @@ class Agents:
 
 
 def _load_index(project: Project, origin: Origin, key: str = "") -> Index:
-    """An index that is current for the agent with this key, or without one for all of them."""
-    folders = (project.start, project.checkout(), project.main, claude_folder())
-    setting = (*folders, *map(os.environ.get, _PLUGIN_VARIABLES))
-    index: Index = cached(
-        f"agents-{origin}-{crc32(ascii(setting).encode()):08x}",
-        [],
-        lambda _sources: _build_index(project, origin),
-        code=_INDEX_CODE,
-        is_current=lambda stored: _is_current(stored, key),
-    )
+    """An index that is current for the agent with this key, or without one for all of them.
+
+    It is marshalled, since `common.cache`'s JSON takes 2 ms for 500 agents.
+    """
+    code_folder = os.path.dirname(__file__)
+    folders = (code_folder, project.start, project.checkout(), project.main, claude_folder())
+    setting = ascii((sys.version, *folders, *map(os.environ.get, _PLUGIN_VARIABLES)))
+    path = os.path.join(cache_folder(), f"agents-{origin}-{crc32(setting.encode()):08x}")
+    code = ascii([_stamp(os.path.join(code_folder, name)) for name in _INDEX_CODE]).encode()
+    index: Index
+    try:
+        checksum, _, body = read_bytes(path).partition(b"\n")
+        if int(checksum) == crc32(body, crc32(code)) and _is_current(index := marshal.loads(body), key):
+            return index
+    except (OSError, ValueError):
+        pass
+    index = _build_index(project, origin)
+    body = marshal.dumps(index)  # type: ignore[arg-type]  # a TypedDict is a dict
+    try:  # noqa: SIM105 (contextlib is not a light import)
+        replace(path, b"%d\n%s" % (crc32(body, crc32(code)), body), 0o600)
+    except OSError:  # without an index we are only slower
+        pass
     return index
 
 
-def _agent_from(entry: list[str]) -> Agent:
-    *fields, _file_stamp = entry
+def _agent_from(entry: bytes) -> Agent:
+    *fields, _file_stamp = marshal.loads(entry)
     return Agent(*fields)
 
 
 def _is_current(index: Index, key: str) -> bool:
-    """For an agent that exists, the other agents' files go unchecked, since 500 of them take 2 ms.
+    """For an agent that exists, the other agents' files go unchecked, since 500 of them take milliseconds.
 
     An added or removed file shows in its folder's stamp. What is missed, until the next `all`, is another agent's
     `name` edited in place to be this one's.
     """
-    entries = list(index["agents"].values())
     if key in index["agents"]:
         entries = [index["agents"][key]]
     elif key in _BUILT_IN_BY_KEY:
         entries = []
-    stamps = index["others"] | {path: stamp for *_, path, stamp in entries}
+    else:
+        entries = list(index["agents"].values())
+    stamps = index["others"] | {path: stamp for *_, path, stamp in map(marshal.loads, entries)}
     return all(_stamp(path) == stamp for path, stamp in stamps.items())
 
 
@@ -135,14 +151,15 @@ def _build_index(project: Project, origin: Origin) -> Index:
     from claude_code.definitions import own_agents, plugin_agents
 
     stamps: dict[str, str] = {}
-    agents: dict[str, list[str]] = {}
+    agents: dict[str, bytes] = {}
+    agent_files = set()
     find_agents = own_agents if origin == "own" else plugin_agents
     for name, fields, path in find_agents(project, lambda path: stamps.setdefault(path, _stamp(path))):
-        entry = [name, fields.get("model", ""), fields.get("effort", "").lower(), path, stamps[path]]
-        agents.setdefault(agent_key(name), entry)
-    for *_, path, _ in agents.values():
-        stamps.pop(path, None)
-    return {"agents": agents, "others": stamps}
+        if agent_key(name) not in agents:
+            entry = (name, fields.get("model", ""), fields.get("effort", "").lower(), path, stamps[path])
+            agents[agent_key(name)] = marshal.dumps(entry)
+            agent_files.add(path)
+    return {"agents": agents, "others": {path: stamp for path, stamp in stamps.items() if path not in agent_files}}
 
 
 def _stamp(path: str) -> str:

@@ -60,7 +60,7 @@ class ClientSettings:
         self.environment = dict(os.environ)
         self.origins = dict.fromkeys(os.environ, "the environment")
         for path, variables in reversed(self.values("env", dict).items()):
-            self.environment |= {name: str(value) for name, value in variables.items()}
+            self.environment |= {name: str(value) for name, value in variables.items() if value is not None}
             self.origins |= dict.fromkeys(variables, path)
 
     def values(self, key: str, shape: type = object) -> dict[str, Any]:
