@@ -20,7 +20,8 @@ _LEAD_IN = _one_of(
     "(?:can|could|would|will|should|shall|shouldn'?t) (?:you|u|we)|(?:can|could) i|(?:you|we) (?:can|could|should)",
     "(?:do you )?(?:mind|wanna|want to)|i(?: want| need|'d like| would like)(?: you)? to",
     "(?:appreciate it|be great|be nice) if you(?: could)?",
-    r"(?:if|when|once) (?:\S+ ){0,3}(?:stuck|unsure|sure|done|pass(?:es)?|fails?|green)|(?:before|after) \w+ing",
+    r"(?:if|when|once) (?:\S+ ){0,3}(?:stuck|unsure|sure|done|pass(?:es)?|fails?|green)",
+    r"(?:before|after) (?:\w+ing|you(?: \S+){1,4})",
 )
 _ORDER = rf"{_CLAUSE_START}(?:{_LEAD_IN} )*"
 _THING = r"(?:e|ing)?\b[^,;]{0,80}"  # the rest of a verb, and its object
@@ -28,7 +29,7 @@ _UP_TO_THE_NAME = r" (?:(?:both|the|an?|some|either|google'?s?) )?@?$"
 
 _OPINION = _one_of(
     "takes?|opinions?|thoughts|views?|input|feedback|reviews?|perspective|eyes|read|verdict|advice|critique|help|ideas",
-    "proposal|plan|suggestions?|answer|draft",
+    "proposal|plan|estimate|suggestions?|answer|draft",
 )
 _ASKS = (
     _ORDER
@@ -54,7 +55,7 @@ _HAS_IT_DONE = (
     + _UP_TO_THE_NAME
 )
 _USES = _ORDER + "(?:use|using|try|run|call)" + _UP_TO_THE_NAME
-_FOR_A_TASK = r"\W*$|,| (?:to|for|on|over|here|and|as an?)\b"
+_FOR_A_TASK = r"\W*$|,| (?:to|for|on|over|here|and|as an?|with the same)\b"
 
 # Asking for the vendor's opinion with no verb of asking.
 _WONDERS = (
@@ -75,7 +76,7 @@ _WANTS = rf"{_ORDER}(?:{_WANTING}(?: me| us| to hear)? )?(?:(?:both|the|an?|some
 _ENDS_THE_WISH = r"(?:\W*$|[,:]| (?:on|of|about|for|too|here|first|before|please|pls|as well|and|this|it)\b)"
 _ITS_OPINION = rf"(?:'?s)? (?:(?:own|second|honest|quick|code) )?(?:{_OPINION}|pass|sign-?off){_ENDS_THE_WISH}"
 _CALLS_BY_NAME = r"(?:^|\s)@$|^(?:hey|hi|yo|ok) $"
-_AFTER_A_CALL = r"[,:] (?:what|why|how|is|are|can|could|do|does|any|please|pls|review|check|explain|find)\b"
+_AFTER_A_CALL = r"[,:] (?:what|why|how|is|are|can|could|do|does|any|please|pls|review|check|explain|find|write|fix)\b"
 
 # Talk about the vendor.
 _THING_OF_A_PROGRAM = _one_of(
@@ -98,7 +99,7 @@ _NOT_AN_ORDER = _one_of(
     r"(?:that|to|which|i can|so)\b[^;]*$",  # a program does
 )
 _FOR_PASTING = r"\b(?:myself|to paste|i can paste)\b"
-_NAMES_AN_ADDRESSEE = r"\b(?:from|to|by|with|via|using) (?!(?:me|see|be|this|that|check|make)\b)"
+_NAMES_AN_ADDRESSEE = r"\b(?:from|to|by|with|via|using) (?!(?:me|it|see|be|this|that|check|make)\b)"
 _POINTS_BACK = _ORDER + r"(?:ask (?:it|them|again)\b|send (?:it|this|that) back\b)"
 
 

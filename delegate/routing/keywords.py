@@ -36,7 +36,7 @@ _KOREAN_TALK = one_of(
     r"프롬프트\w? (?:좀 )?(?:써|다듬|만들|작성)",
     # an exchange that is over, or only described
     r"시[켰킨]|맡[겼긴]|물어 (?:[봤본]|보[니면는])|받[았은]|보[냈낸낼]|보내[는기]|짜 [준줬]|남긴|만든|[짠준]\s",
-    r"던데|더라|더니|[라다]는데|[자라]고\s(?!해)|[볼길]까 (?:했|하다)|반영",
+    r"[기키]면|던데|더라|더니|[라다]는데|[자라]고\s(?!해)|[볼길]까 (?:했|하다)|반영",
 )
 _ENGLISH_TALK = (
     r"\b(?:api|sdk|cli|client|endpoint|config\w*|install\w*|implement\w*|integrat\w+|fallback|default|provider|mock\w*"

@@ -35,13 +35,14 @@ _RESPELLINGS = {
 
 # Particles, after the words that add nothing to a name: "GPT 형님께", "GPT랑 제미나이 둘 다한테".
 _FILLER = one_of(
-    r" (?:(?:모델|쪽|둘 다|둘|양쪽|모두|각각|같이|동시에|형님?|선생님?|쌤|님|센세|놈|애들|들|cli|mcp|exec) )*"
+    r"\)? (?:(?:모델|쪽|둘 다|둘|양쪽|모두|각각|같이|동시에|형님?|선생님?|쌤|님|센세|놈|애들|들|cli|mcp|exec) )*"
 )
 _TO = _FILLER + one_of(r"(?:한테|에게|더러|께|보고\b)(?:서|[도만는]|라도)?")
+_CASTS_IT = one_of("로 (?:써서|해서|세워|앉혀|붙여|두고)", "라고 (?:치고|생각하고)", "삼아")
 _BY = _FILLER + one_of(
     r"(?:눈|힘|머리|검색|비전|리뷰)?으?로(?:[도만는]\b|(?![그직컬딩드봇]|고\b|부터))",  # not 로그, 로직
     r"[을를도]? (?:써서?|(?:사용|이용|활용|호출)해서?|통해서?|붙여서|끼[워고]서?|돌려서|띄워서|태워서)",
-    r"[을를] (?:\S+\s){0,2}\S+ (?:로 (?:써서|세워서?|붙여서?|두고)|삼아서?)",  # GPT를 번역가로 써서
+    rf"[을를] (?:\S+\s){{0,2}}\S+ {_CASTS_IT}",  # GPT를 번역가로 써서
     r"직접",
     r"(?:이?랑|하고|와|과)?도? (?:\S+\s){0,2}?(?=상의|의논|논의|토론|같이|함께|크로스|교차)(?!같이 [쓰써])",
 )
@@ -87,7 +88,7 @@ _NOT_THIS_ONE = one_of(r" [는은도]? (?:말고|대신|빼고|없이|아니|됐
 _DESCRIBES_AN_EXCHANGE = one_of(
     r" (?:(?:아까|어제|방금|전에|이미|미리|직접) )?(?:(?:요청|질문|답변?) )?"
     rf"(?:{HAND_OVER}|들|붙여 넣|복붙){MODIFIER_ENDING}(?! (?:다음|뒤|후|까|래|수 있|[게건]))",  # 받은 답, 보낼 때
-    r" 줄\b",
+    r" 줄\b| \w+라던",
     r" (?:뭐라고|어떻게|뭘) (?:물어|질문|말|시[켜키])",  # how should I ask?
     r" (?:밀[리려렸]|지지|졌|뒤[처쳐]|속[았아지]|의존)",  # losing to it, or relying on it
 )
@@ -173,7 +174,7 @@ def addresses(before: str, after: str) -> bool:
     if (clause := _clause_after(_SUBJECT, after)) and _is_its_turn(clause, after):  # GPT가, GPT도
         return True
     if clause := _clause_after(_AT, after):  # GPT에: the verb must say it
-        return _clearly_asks(clause)
+        return may_ask(clause) if re.match(_RUNS_IT, clause) else _clearly_asks(clause)
     if clause := _clause_after(_OBJECT_OR_NONE, after):  # GPT 불러
         if re.match(_RUNS_IT, clause):
             return may_ask(clause)

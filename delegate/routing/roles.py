@@ -5,7 +5,7 @@ import re
 _KOREAN_TITLE = (
     "리뷰어|번역가|전문가|분석가|설계자|개발자|엔지니어|아키텍트|편집자|작가|검토자|디자이너|변호사|변호인|컨설턴트|교정자|통역사|테스터"
     "|기획자|마케터|면접관|비평가|카피라이터|연구원|담당자|관리자|감사관|심사위원|교수|코치|멘토|해커|투자자|회계사|에디터|라이터"
-    "|DBA|SRE|CTO|QA|PM"
+    "|토론자|작성자|리서처|DBA|SRE|CTO|QA|PM"
 )
 _ENGLISH_TITLE = (
     "reviewer|translator|expert|specialist|analyst|architect|developer|dev|engineer|editor|writer|designer|lawyer"
@@ -19,7 +19,7 @@ _FIELD = (
     r"\w{2,}(?<![테게로를을은는도고서랑에줘봐해면만]) )?"
 )
 _KOREAN_START = rf"(?<![\w.]){_SENIORITY}{_FIELD}"
-_AS = r" ?(?:으?로(?!서? 일하)|역할|입장|관점|시각|시점|눈으로|처럼|모드|이?라고|페르소나|빙의)"
+_AS = r" ?(?:으?로(?!서? 일하)|역할|입장|관점|시각|시점|눈으로|처럼|모드|이?라고|페르소나|빙의|맡아|돼서|되어서)"
 _NAMED_ROLES = (
     rf"({_KOREAN_START}\w*?(?:{_KOREAN_TITLE})){_AS}",
     rf"({_KOREAN_START}\w+) 역할(?:로|을? ?(?:맡|시[켜키]|[줘주]|부여))",

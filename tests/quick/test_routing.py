@@ -39,7 +39,8 @@ def test_each_phrase_picks_its_model_in_any_case_and_normal_form():
 
 
 @pytest.mark.parametrize(
-    ("name", "known_mistakes"), [("set-1.tsv", 1), ("set-2.tsv", 1), ("set-3.tsv", 5), ("close-calls.tsv", 1)]
+    ("name", "known_mistakes"),
+    [("set-1.tsv", 1), ("set-2.tsv", 1), ("set-3.tsv", 5), ("set-4.tsv", 14), ("close-calls.tsv", 1)],
 )
 def test_a_labelled_set_is_routed_no_worse_than_it_was(name, known_mistakes):
     mistakes = [prompt for expected, _, prompt in rows(name) if vendors(prompt) != expected]
