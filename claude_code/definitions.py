@@ -7,7 +7,7 @@ from os.path import basename, isdir, join, realpath
 
 from claude_code.frontmatter import frontmatter_text, parse_fields
 from claude_code.names import DEFAULT_AGENT, agent_key
-from claude_code.plugins import enabled_plugins, installed_folders, plugins_folder
+from claude_code.plugins import enabled_plugins, unwatched
 from claude_code.project import Project, claude_folder
 from claude_code.settings import ClientSettings, drop_in_folder, managed_folder
 from common.folders import upward
@@ -44,20 +44,27 @@ def plugin_agents(project: Project, watch: Watch) -> Iterator[Definition]:
 
 def skill_efforts(project: Project, agent: str) -> set[str]:
     """The efforts that skills and commands with `context: fork` set for this agent."""
+    texts = map(frontmatter_text, _skill_files(project))
+    skills = (parse_fields(text) for text in texts if "fork" in text)  # spares most hooks the import of YAML
+    return {
+        skill["effort"].lower()
+        for skill in skills
+        if skill.get("context") == "fork" and skill.get("effort")
+        if agent_key(skill.get("agent", DEFAULT_AGENT)) == agent_key(agent)
+    }
+
+
+def _skill_files(project: Project) -> Iterator[str]:
+    """A command is a skill in one file. In a skill's folder, the files beside SKILL.md are its reading matter."""
     plugins = enabled_plugins(project)
-    efforts = set()
     for kind in ("skills", "commands"):
-        places = [join(home, kind) for home in _homes(project, kind, _unwatched)]
+        places = [join(home, kind) for home in _homes(project, kind)]
         places += [place for plugin in plugins for place in plugin.places(kind)]
-        for path in (path for place in places for path in _markdown_files(place, _unwatched)):
-            text = frontmatter_text(path) if kind == "commands" or basename(path) == "SKILL.md" else ""
-            fields = parse_fields(text) if "fork" in text else {}  # spares most hooks the import of YAML
-            if fields.get("context") == "fork" and agent_key(fields.get("agent", DEFAULT_AGENT)) == agent_key(agent):
-                efforts.add(fields.get("effort", "").lower())
-    return efforts - {""}
+        for place in places:
+            yield from (path for path in _markdown_files(place) if kind == "commands" or basename(path) == "SKILL.md")
 
 
-def _homes(project: Project, kind: str, watch: Watch) -> list[str]:
+def _homes(project: Project, kind: str, watch: Watch = unwatched) -> list[str]:
     """The `.claude` folders that may hold this kind of file, the one that wins first."""
     settings = ClientSettings(project)
     for path in (drop_in_folder(), *settings.managed_paths):
@@ -73,7 +80,7 @@ def _homes(project: Project, kind: str, watch: Watch) -> list[str]:
     return list(dict.fromkeys([managed, *(join(folder, ".claude") for folder in folders), claude_folder()]))
 
 
-def _markdown_files(place: str, watch: Watch) -> list[str]:
+def _markdown_files(place: str, watch: Watch = unwatched) -> list[str]:
     """The file itself, or those in a folder and below it, through links but never in a circle."""
     watch(place)
     if place.endswith(".md") and not isdir(place):
@@ -88,21 +95,3 @@ def _markdown_files(place: str, watch: Watch) -> list[str]:
             watch(path)
         paths += files
     return sorted(paths)
-
-
-def _unwatched(_path: str) -> None:
-    pass
-
-
-def definition_files(project: Project, kind: str) -> Iterator[tuple[str, str]]:
-    places = [join(home, kind) for home in _homes(project, kind, _unwatched)]
-    places += [place for plugin in enabled_plugins(project) for place in plugin.places(kind)]
-    return (("", path) for place in places for path in _markdown_files(place, _unwatched))
-
-
-def frontmatter(path: str) -> dict[str, str]:
-    return parse_fields(frontmatter_text(path))
-
-
-def installed_plugins(project: Project) -> list[tuple[str, str]]:
-    return [(key.partition("@")[0], folder) for key, folder in installed_folders(project, plugins_folder()).items()]

@@ -44,7 +44,11 @@ def plugins_folder(environment: Mapping[str, str] = os.environ) -> str:
     return expanduser(environment.get("CLAUDE_CODE_PLUGIN_CACHE_DIR") or join(claude_folder(), "plugins"))
 
 
-def enabled_plugins(project: Project, watch: Watch = lambda _path: None) -> list[Plugin]:
+def unwatched(_path: str) -> None:
+    """The `Watch` of a caller that keeps no index."""
+
+
+def enabled_plugins(project: Project, watch: Watch = unwatched) -> list[Plugin]:
     """The plugins that a session loads, but for those of its `--plugin-dir`."""
     settings = ClientSettings(project)
     for path in (drop_in_folder(), *settings.files):
@@ -63,7 +67,7 @@ def enabled_plugins(project: Project, watch: Watch = lambda _path: None) -> list
     return plugins
 
 
-def installed_folders(project: Project, folder: str) -> dict[str, str]:
+def _installed_folders(project: Project, folder: str) -> dict[str, str]:
     """The client's copy of each plugin that was installed for this project, by its key. `folder` has the lists."""
     here = (None, project.start, project.root, project.main, project.repository())
     installs = _field(read_object(join(folder, "installed_plugins.json")), "plugins", dict)
@@ -83,7 +87,7 @@ class _Registry:
         for name in ("installed_plugins.json", "known_marketplaces.json"):
             watch(join(folder, name))
         self._watch = watch
-        self._installed = installed_folders(project, folder)
+        self._installed = _installed_folders(project, folder)
         self._marketplaces = read_object(join(folder, "known_marketplaces.json"))
         self._catalogs: dict[str, dict[str, Any]] = {}
         declared = settings.values("extraKnownMarketplaces", dict)
