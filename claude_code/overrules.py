@@ -1,11 +1,11 @@
 """What in Claude Code's settings and environment outranks the policy, or changes what it means."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from claude_code.model_lists import forbids
 from claude_code.names import EFFORTS, INHERIT, MODELS, family, remapped_aliases
+from claude_code.permissions import rule_forbids
 from claude_code.settings import ClientSettings
 
 _SUBAGENT_MODEL = "CLAUDE_CODE_SUBAGENT_MODEL"
@@ -71,19 +71,13 @@ def _permission_rules(settings: ClientSettings) -> Iterator[Overrule]:
         for kind, effect in (("deny", "refuses"), ("ask", "stops to ask about")):
             rules = permissions.get(kind)
             for rule in rules if isinstance(rules, list) else ():
-                yield from _permission_rule(str(rule), f"The {kind} rule {rule} in {path} {effect} such calls")
-
-
-def _permission_rule(rule: str, effect: str) -> Iterator[Overrule]:
-    if not (match := re.fullmatch(r"(?:Agent|Task)\(\s*(model|effort)\s*:\s*(.*?)\s*\)", rule)):
-        return
-    setting, value = match.groups()
-    finding = f"{effect}, so inject leaves an agent's {setting} alone where the policy gives it that one."
-    fix = f"Remove the rule, or give the agents another {setting}."
-    if setting == "model":
-        yield Overrule(finding, fix, models=(family(value),) if family(value) else MODELS)
-    else:
-        yield Overrule(finding, fix, efforts=(value,) if value in EFFORTS else EFFORTS)
+                alone = {"permissions": {kind: [rule]}}
+                finding = f"The {kind} rule {rule} in {path} {effect} such calls, so inject leaves an agent's"
+                fix = "Remove the rule, or give the agents another"
+                if models := tuple(model for model in MODELS if rule_forbids("model", model, alone)):
+                    yield Overrule(f"{finding} model alone.", f"{fix} model.", models=models)
+                if efforts := tuple(effort for effort in EFFORTS if rule_forbids("effort", effort, alone)):
+                    yield Overrule(f"{finding} effort alone.", f"{fix} effort.", efforts=efforts)
 
 
 def _model_lists(settings: ClientSettings) -> Iterator[Overrule]:
