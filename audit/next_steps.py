@@ -1,43 +1,81 @@
-"""The one or two commands that would most improve a report."""
+"""The one command that carries a person on: through scan, suggest, init and report, and then to what is left."""
 
-from __future__ import annotations
+from datetime import datetime
+from typing import NamedTuple
 
-import shlex
-from typing import TYPE_CHECKING
-
-from claude_code.names import agent_key
-from resolver.catalog import unmapped_agents
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from audit.report import Report
-    from claude_code.agents import Agents
-    from resolver.policy import Policy
-
-_MOST = 2
+from audit.advice.outlook import Outlook
+from audit.report import Report
+from resolver.policy_data import Policy
 
 
-def next_steps(report: Report, policy: Policy, agents: Agents) -> list[tuple[str, str]]:
-    """Each is a command and what it would do."""
-    return list(_candidates(report, policy, agents))[:_MOST]
+class Step(NamedTuple):
+    command: str
+    purpose: str  # completes "Next, ..."
 
 
-def _candidates(report: Report, policy: Policy, agents: Agents) -> Iterator[tuple[str, str]]:
-    total = report.total
-    if policy["fault"]:
-        yield "model-guard check", "the config is broken, so no policy applies"
-        return
-    if not policy["inject"] and (total["missing"] or total["off_policy"]):
-        command = "model-guard mode --inject" if report.knows_the_guard else "model-guard init --inject"
-        yield command, "fills in the model that a spawn leaves out"
-    unmapped = {agent_key(name): name for name in unmapped_agents(policy, agents)}
-    rows = [row for row in report.named_rows("agent") if agent_key(row["agent"]) in unmapped]
-    if rows:
-        costliest = max(rows, key=lambda row: (row["cost_usd"] or 0, row["spawns"]))
-        name = shlex.quote(unmapped[agent_key(costliest["agent"])])
-        yield f"model-guard override set {name} sonnet", "maps the costliest unmapped agent"
-    if total["mismatch"] and not policy["block"]:
-        yield "model-guard mode --block", "refuses a spawn that names the wrong model"
-    if total["unguarded"] or (policy["inject"] and total["off_policy"]):
-        yield "model-guard doctor", "looks for what lets runs past the policy"
+class Setting(NamedTuple):
+    """How things stand today, and how much of the history the person asked about."""
+
+    policy: Policy
+    wired_scopes: list[str]
+    all_projects: bool
+    since: datetime | None = None
+
+    @property
+    def is_wired(self) -> bool:
+        if self.all_projects:
+            return "user" in self.wired_scopes or "managed" in self.wired_scopes
+        return bool(self.wired_scopes)
+
+    @property
+    def is_enforced(self) -> bool:
+        return self.is_wired and self.policy["inject"]
+
+    @property
+    def scope_flag(self) -> str:
+        return " --scope user" if self.all_projects else ""
+
+    @property
+    def reach_flag(self) -> str:
+        return " --all-projects" if self.all_projects else ""
+
+
+def next_step(report: Report, outlook: Outlook, setting: Setting) -> Step | None:
+    """None where nothing is left to mend."""
+    if setting.policy["fault"]:
+        return Step("model-guard check", "find the fault that switches the policy off")
+    if report.is_empty:
+        return None
+    if outlook.advice.suggestions:
+        since = f" --since {setting.since:%Y-%m-%d}" if setting.since else ""
+        return Step(f"model-guard suggest{setting.reach_flag}{since}", "get rules for the agents that have none")
+    if setting.is_enforced and report.knows_the_guard:
+        return _step_to_tighten(report, outlook, setting)
+    return step_to_enforce(setting)
+
+
+def step_to_enforce(setting: Setting) -> Step:
+    """What follows once the rules are there."""
+    if not setting.is_wired:
+        return Step(f"model-guard init --inject{setting.scope_flag}", "wire the guard, to put agents on the policy")
+    if not setting.is_enforced:
+        return Step(f"model-guard mode --inject{setting.scope_flag}", "have the guard put agents on the policy")
+    return Step(f"audit report{setting.reach_flag}", "see what the guard has saved")
+
+
+def step_to_adopt(profile: str, setting: Setting) -> Step:
+    """What follows a what-if scan under a profile."""
+    if profile == setting.policy["profile"]:
+        return step_to_enforce(setting)
+    return Step(f"model-guard profile set {profile}{setting.scope_flag}", "if you like it, choose this profile")
+
+
+def _step_to_tighten(report: Report, outlook: Outlook, setting: Setting) -> Step | None:
+    if outlook.off_policy_runs and report.total["mismatch"] and not setting.policy["block"]:
+        return Step(f"model-guard mode --block{setting.scope_flag}", "refuse a spawn that names the wrong model")
+    if outlook.off_policy_runs or report.total["unguarded"]:
+        return Step("model-guard doctor", "look for what lets runs past the policy")
+    if outlook.advice.run_limit and not setting.policy["limits"]:
+        command = f"model-guard limits set run_usd {outlook.advice.run_limit.usd}{setting.scope_flag}"
+        return Step(command, "set a limit that winds down a runaway agent")
+    return None

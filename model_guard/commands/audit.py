@@ -24,7 +24,8 @@ from model_guard.commands.audit_sources import reported_history, scanned_history
 from model_guard.commands.base import Commands
 from model_guard.output import writing_to
 from model_guard.terminal import say
-from model_guard.views import exports, report_text
+from model_guard.views import exports
+from model_guard.views.report_notes import gap_notes
 from resolver.profiles import PROFILES
 
 if TYPE_CHECKING:
@@ -102,7 +103,7 @@ def export(
         with writing_to(output, history.paths, as_utf8=True):
             is_csv = (form or format_of(output)) == "csv"
             count = exports.write_csv(rows) if is_csv else exports.write_jsonl(rows)
-    say("\n".join([*report_text.gap_notes(history.gaps), f"Exported {count:,} rows."]), err=True)
+    say("\n".join([*gap_notes(history.gaps), f"Exported {count:,} rows."]), err=True)
     if not count:
         say("Run `model-guard init` and use a subagent, or widen the filters.", err=True)
 

@@ -6,13 +6,14 @@ from typing import Any
 import click
 
 from audit.history import History
-from audit.report import Report, build_report, gate_failures
+from audit.report import build_report, gate_failures
 from claude_code.project import Project
 from common.errors import UserError
 from model_guard.commands.audit_options import selection_from
 from model_guard.output import writing_to
 from model_guard.terminal import say
-from model_guard.views import exports, report_text
+from model_guard.views import exports
+from model_guard.views.report_notes import gap_notes
 
 _FORMAT_OF_ENDING = {".json": "json", ".csv": "csv", ".md": "markdown", ".html": "html", ".htm": "html"}
 
@@ -22,32 +23,35 @@ def format_of(output: str | None) -> str | None:
 
 
 def present(history: History, project: Project, options: dict[str, Any], if_empty: str) -> None:
-    output, selection = options["output"], selection_from(options)
-    if options["as_json"] and options["form"] not in (None, "json"):
-        raise click.UsageError("--json and --format ask for different things. Drop one.")
-    form = "json" if options["as_json"] else options["form"] or format_of(output) or "table"
-    built = build_report(history, options["by"], also=["day"] if form == "html" else [])
-    no_data = f"No spawns or runs found{' with these filters' if selection.narrows else ''}. {if_empty}"
+    """Writes the report in the format that the options ask for, and applies their gates."""
+    output = options["output"]
+    form = _chosen_format(options)
+    is_for_programs = form in ("json", "csv")
+    needs_days = form == "html" or (not is_for_programs and bool(history.runs or history.main))
+    report = build_report(history, options["by"], also=["day"] if needs_days else [])
+    filters = " with these filters" if selection_from(options).narrows else ""
+    notes = [f"No spawns or runs found{filters}. {if_empty}"] if report.is_empty else []
     with writing_to(output, history.paths, as_utf8=form in ("csv", "markdown", "html")):
-        _render(built, form, project, no_data)
-    if form in ("json", "csv"):
-        for note in report_text.gap_notes(built.gaps) + ([no_data] if built.is_empty else []):
+        if form == "json":
+            exports.write_json(report)
+        elif form == "csv":
+            exports.write_report_csv(report)
+        else:
+            from model_guard.commands.audit_answer import write_for_people  # a program does not pay for advice
+
+            write_for_people(report, form, project, options, notes)
+    if is_for_programs:
+        for note in gap_notes(report.gaps) + notes:
             say(note, err=True)
     if output:
         say(f"Wrote {output}", err=True)
-    if failures := gate_failures(built, options["max_drift"], options["max_off_policy"]):
+    if failures := gate_failures(report, options["max_drift"], options["max_off_policy"]):
         raise UserError(" ".join(failures))
 
 
-def _render(built: Report, form: str, project: Project, no_data: str) -> None:
-    if form == "json":
-        exports.write_json(built)
-    elif form == "csv":
-        exports.write_report_csv(built)
-    elif form == "html":
-        from model_guard.views.report_page import write_page
-
-        write_page(built, report_text.steps_for(built, project), no_data)
-    else:
-        write = report_text.write_markdown if form == "markdown" else report_text.write_tables
-        write(built, report_text.steps_for(built, project), no_data)
+def _chosen_format(options: dict[str, Any]) -> str:
+    if not options["as_json"]:
+        return options["form"] or format_of(options["output"]) or "table"
+    if options["form"] not in (None, "json"):
+        raise click.UsageError("--json and --format ask for different things. Drop one.")
+    return "json"

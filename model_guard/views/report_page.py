@@ -2,17 +2,23 @@
 
 import sys
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from audit.figures import Figures
 from audit.report import Report
 from model_guard.terminal import one_line
 from model_guard.views import columns
-from model_guard.views.report_text import Steps, gap_notes, notes
+from model_guard.views.report_headline import Headline
+from model_guard.views.report_notes import gap_notes
+from model_guard.views.report_periods import timeline
 from resolver.verdicts import VERDICTS
 
+_PERIODS = 62
+_DEAREST_RUNS = 8
 _MOST_BARS = 12
 _MOST_MODELS = 5
 _OTHER_MODELS = "other models"
@@ -33,7 +39,7 @@ class Point:
     rate: float
 
 
-def write_page(report: Report, steps: Steps, no_data: str) -> None:
+def write_page(report: Report, headline: Headline, notes: list[str]) -> None:
     environment = Environment(
         loader=PackageLoader("model_guard.views", ""),
         autoescape=True,
@@ -48,48 +54,55 @@ def write_page(report: Report, steps: Steps, no_data: str) -> None:
         "line": one_line,
     }
     models, cost_bars = _cost_bars(report)
-    lines = {"Drift": _points(report, "drift_rate")}
+    lines = {"Drift": _points(report, lambda row: row["drift_rate"])}
     if report.knows_the_guard:
-        lines["Left uncorrected"] = _points(report, "uncorrected_rate")
+        lines["Left uncorrected"] = _points(report, lambda row: row["uncorrected_rate"])
     page = environment.get_template("report.html.jinja").render(
         report=report,
-        days=[row["day"] for row in report.named_rows("day")],
-        lines=lines,
-        verdicts=VERDICTS,
-        verdict_bars=_largest(
-            [_bar(row["agent"], {v: row[v] for v in VERDICTS}) for row in report.named_rows("agent")]
-        ),
+        headline=headline,
+        timeline=timeline(report.rows["day"], _PERIODS),
         models=models,
         cost_bars=cost_bars,
-        tables=columns.tables(report),
-        notes=notes(report, no_data) + gap_notes(report.gaps),
-        steps=steps,
+        dearest_runs=columns.dearest_runs(report, _DEAREST_RUNS),
+        tables=columns.cost_tables(report) + columns.policy_tables(report),
+        days=list(report.rows["day"]),
+        lines=lines,
+        verdicts=VERDICTS,
+        verdict_bars=_verdict_bars(report),
+        notes=notes + gap_notes(report.gaps),
     )
     sys.stdout.write(page)
 
 
-def _points(report: Report, rate: str) -> list[Point]:
-    days = {date.fromisoformat(row["day"]).toordinal(): row for row in report.named_rows("day")}
-    first, span = min(days, default=0), max(days, default=0) - min(days, default=0)
-    return [
-        Point(
-            row["day"], round(100 * (day - first) / span, 2) if span else 50, round(100 - 100 * row[rate], 2), row[rate]
-        )
-        for day, row in days.items()
-        if row[rate] is not None
-    ]
+def _points(report: Report, rate_of: Callable[[Figures], float | None]) -> list[Point]:
+    ordinals = {day: date.fromisoformat(day).toordinal() for day in report.rows["day"]}
+    first = min(ordinals.values(), default=0)
+    span = max(ordinals.values(), default=0) - first
+    points = []
+    for day, row in report.rows["day"].items():
+        if (rate := rate_of(row)) is not None:
+            x = 100 * (ordinals[day] - first) / span if span else 50
+            points.append(Point(day, round(x, 2), round(100 - 100 * rate, 2), rate))
+    return points
+
+
+def _verdict_bars(report: Report) -> list[Bar]:
+    rows = report.named_rows("agent")
+    return _largest([_bar(row["agent"], {verdict: row[verdict] for verdict in VERDICTS}) for row in rows])
 
 
 def _cost_bars(report: Report) -> tuple[list[str], list[Bar]]:
+    costs_by_agent = report.cost_by_agent_and_model
     totals: Counter[str] = Counter()
-    for costs in report.cost_by_agent_and_model.values():
+    for costs in costs_by_agent.values():
         totals.update(costs)
     named = [model for model, _ in totals.most_common(_MOST_MODELS)]
     bars = []
-    for agent, costs in report.cost_by_agent_and_model.items():
+    for agent, costs in costs_by_agent.items():
         rest = sum(cost for model, cost in costs.items() if model not in named)
         bars.append(_bar(agent, {model: costs.get(model, 0) for model in named} | {_OTHER_MODELS: rest}))
-    return [*named, _OTHER_MODELS] if len(totals) > len(named) else named, _largest(bars)
+    legend = [*named, _OTHER_MODELS] if len(totals) > len(named) else named
+    return legend, _largest(bars)
 
 
 def _bar(name: str, parts: dict[str, float]) -> Bar:

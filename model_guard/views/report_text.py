@@ -1,78 +1,90 @@
 """The report for people to read, in a terminal or as Markdown."""
 
 import re
+import sys
 
-from audit.history import Gaps
-from audit.next_steps import next_steps
+from audit.next_steps import Step
 from audit.report import Report
-from claude_code.agents import Agents
-from claude_code.project import Project
 from model_guard.terminal import one_line, say, say_table, say_wrapped
-from model_guard.views.columns import tables
-from resolver.policy import load_policy
+from model_guard.views import columns
+from model_guard.views.columns import Table, dollars
+from model_guard.views.report_headline import Headline
+from model_guard.views.report_notes import gap_notes
+from model_guard.views.report_periods import timeline
 
-Steps = list[tuple[str, str]]
-
-
-def steps_for(report: Report, project: Project) -> Steps:
-    return next_steps(report, load_policy(project), Agents(project))
-
-
-def gap_notes(gaps: Gaps) -> list[str]:
-    skipped = [f"Skipped lines, torn or not ours: {gaps.skipped_lines:,}."] if gaps.skipped_lines else []
-    return (
-        gaps.notes
-        + skipped
-        + [one_line(f"Could not read {path}: {reason}") for path, reason in gaps.unreadable.items()]
-    )
+_PERIODS = 8
+_DEAREST_RUNS = 3
+_BAR_WIDTH = 28
 
 
-def notes(report: Report, no_data: str) -> list[str]:
-    total, found = report.total, [no_data] if report.is_empty else []
-    if total["runs"]:
-        found.append(
-            f"Costs are estimates at list price, for {total['output_tokens']:,} output tokens and their prompts. "
-            "Excess is what off-policy runs cost beyond the same tokens on the policy's model, which may take more "
-            "or fewer requests."
-        )
-    if total["unguarded"]:
-        found.append(f"Unguarded runs, whose spawn the guard never saw: {total['unguarded']:,}.")
-    if report.unpriced_models:
-        models = one_line(", ".join(report.unpriced_models))
-        found.append(
-            f"Left out of the costs, having no price: {models}. Add prices to the vault's _logs/llm_pricing.json."
-        )
-    return found
-
-
-def write_tables(report: Report, steps: Steps, no_data: str) -> None:
-    for table in tables(report):
-        say(table.title)
-        say_table(table.narrow_headers, table.rows, footer=table.footer)
+def write_terminal(report: Report, headline: Headline, notes: list[str]) -> None:
+    if headline.facts:
+        say(one_line(headline.caption) + "\n")
+        label_width = max(len(fact.label) for fact in headline.facts)
+        figure_width = max(len(fact.stated) for fact in headline.facts)
+        for fact in headline.facts:
+            say(f"{fact.label:{label_width}}  {fact.stated:>{figure_width}}  {fact.detail}")
         say()
-    for note in notes(report, no_data):
+    if headline.step:
+        say_step(headline.step)
+        say()
+    for table in _tables(report):
+        say(table.title)
+        say_table(table.narrow_headers, table.rows, text_columns=table.text_columns, footer=table.footer)
+        say()
+    for note in notes:
         say_wrapped(note)
     for note in gap_notes(report.gaps):
         say(note)  # a path stays whole, to be copied
-    if steps:
-        say("\nNext:")
-    for command, effect in steps:
-        say(f"  # {effect}\n  {one_line(command)}")
+    if headline.step and headline.facts and sys.stdout.isatty():  # by now the headline may be off the screen
+        say()
+        say_step(headline.step)
 
 
-def write_markdown(report: Report, steps: Steps, no_data: str) -> None:
-    say("# Subagent model report\n")
-    for table in tables(report):
-        say(f"## {table.title}\n")
-        rule = ["---", *["--:"] * (len(table.headers) - 1)]
-        rows = ([_escaped(name), *figures] for name, *figures in table.rows)
-        say("".join(f"| {' | '.join(row)} |\n" for row in (table.headers, rule, *rows, table.footer)))
-    for note in notes(report, no_data) + gap_notes(report.gaps):
-        say(f"{_escaped(note)}\n")
-    if steps:
-        say("## Next\n")
-    for command, effect in steps:
-        say(f"    # {effect}\n    {one_line(command)}")
+def say_step(step: Step) -> None:
+    say(f"Next, {step.purpose}:\n  {one_line(step.command)}")
+
+
+def write_markdown(report: Report, headline: Headline, notes: list[str]) -> None:
+    say(f"# What Claude Code cost\n\n{_escaped(headline.caption)}\n")
+    for fact in headline.facts:
+        say(f"- **{fact.label}: {_escaped(fact.stated)}**, {_escaped(fact.detail)}")
+    if headline.step:
+        say(f"\nNext, {headline.step.purpose}:\n\n    {one_line(headline.step.command)}")
+    for table in _tables(report):
+        words = table.text_columns
+        rule = ["---"] * words + ["--:"] * (len(table.headers) - words)
+        rows = ([*map(_escaped, row[:words]), *row[words:]] for row in table.rows)
+        say(f"\n## {table.title}\n")
+        say("\n".join(f"| {' | '.join(row)} |" for row in (table.headers, rule, *rows, table.footer) if row))
+    for note in notes + gap_notes(report.gaps):
+        say(f"\n{_escaped(note)}")
+
+
+def _tables(report: Report) -> list[Table]:
+    return [
+        *_cost_over_time(report),
+        *columns.cost_tables(report),
+        *columns.dearest_runs(report, _DEAREST_RUNS),
+        *columns.policy_tables(report),
+    ]
+
+
+def _cost_over_time(report: Report) -> list[Table]:
+    """Left out where there is one period, or where the other tables are by time themselves."""
+    costs = timeline(report.rows.get("day", {}), _PERIODS)
+    if costs is None or len(costs.periods) == 1 or report.by in ("day", "week"):
+        return []
+    agents_mark, main_mark = "█░" if sys.stdout.encoding.lower() == "utf-8" else "#."
+    rows = []
+    for period in costs.periods:
+        agents_width = round(_BAR_WIDTH * period.agents_usd / costs.highest_usd)
+        width = round(_BAR_WIDTH * period.total_usd / costs.highest_usd)
+        bar = (agents_mark * agents_width).ljust(width, main_mark)
+        main = "-" if report.total["main_cost_usd"] is None else dollars(period.main_usd)
+        rows.append([period.label, bar, dollars(period.agents_usd), main])
+    headers = [costs.unit, "", f"{agents_mark} Agents", f"{main_mark} Main"]
+    return [Table("Cost over time", headers, rows, [], text_columns=2)]
 
 
 def _escaped(text: str) -> str:

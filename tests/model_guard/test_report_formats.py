@@ -10,7 +10,7 @@ import shutil
 import pytest
 from rich.cells import cell_len
 
-from tests.support.records import RUNS, SPAWNS, lines, run_row, spawn_row, write_sample_logs
+from tests.support.records import RUNS, SPAWNS, Transcripts, lines, run_row, spawn_row, write_sample_logs
 
 HOSTILE = "=1+1 [red]<img src=x onerror=alert(1)>|*b*\x1b[2J\x9b\nnext"
 
@@ -26,18 +26,79 @@ def add_agent(box, name):
     box.write(RUNS, box.read(RUNS).encode() + lines(run_row(spawn), run_row(spawn_row(), name)))
 
 
-def test_the_table_fits_80_columns_and_ends_with_what_would_help(box):
+def test_the_table_fits_80_columns_and_begins_with_the_answer(box):
     add_agent(box, "아주-긴-이름을-가진-플러그인:very-long-agent-name-indeed")
 
     out = box.run("audit", "report").out
 
     assert max(map(cell_len, out.splitlines())) <= 80
-    assert re.search(r"Explore +4 +2 +0 +1\.0 +- +\$30\.00 +\$90\.00 +\$60\.00", out)
-    assert "estimates" in out
-    assert [line.strip() for line in out.splitlines()[-3::2]] == [
-        "model-guard mode --inject",
-        "model-guard override set Plan sonnet",
+    assert [" ".join(line.split()) for line in out.splitlines()[:8]] == [
+        "2026-12-20 to 2026-12-21, from the guard's logs",
+        "",
+        "Agents $150.00 in 6 runs",
+        "Saved $0.00 an estimate, from 1 corrected spawn",
+        "Still to save $90.00 an estimate, from 3 runs off policy",
+        "",
+        "Next, wire the guard, to put agents on the policy:",
+        "model-guard init --inject",
     ]
+    assert re.search(r"Explore +4 +2 +0 +1\.0 +- +\$30\.00 +\$90\.00 +\$60\.00", out)
+    assert re.search(r"2026-12-20 +█{28} +\$130\.00 +-\n2026-12-21 +█{4} +\$20\.00", out)
+    assert re.search(r"Explore +fable-5-2 +2026-12-20 +s1 +1 +\$40\.00", out)
+
+
+@pytest.mark.parametrize("form", ["table", "markdown", "html"])
+def test_once_a_policy_has_worked_the_headline_says_what_it_saved(box, form):
+    before = spawn_row(timestamp="2026-12-01T12:00:00Z")
+    corrected = [spawn_row(action="injected", injected_model="sonnet") for _ in range(2)]
+    refused = spawn_row(action="limited", limit="session_agents")
+    runs = [run_row(spawn, "claude-sonnet-5-6", unaided_model="fable") for spawn in corrected]
+    box.write(SPAWNS, lines(before, *corrected, refused))
+    box.write(RUNS, lines(run_row(before), runs[0], runs[1] | {"stopped": "run_usd"}))
+    session = Transcripts(box)
+    session.write_main(session.reply("main", 500_000))
+
+    out = box.run("audit", "report", "--format", form).out
+
+    words = " ".join(re.sub(r"<style>.*</style>|<[^>]*>|[*\\:,]", " ", out, flags=re.DOTALL).split())
+    headline = words[: words.index("Next")]
+    for fact in (
+        "$80.00 $20.00 in the main conversation",
+        "Agents $60.00 75% of the bill",
+        "Saved $60.00 an estimate from 2 corrected spawns",
+        "Still to save $0.00",
+        "Limited 1 spawn",
+        "Stopped 1 run",
+    ):
+        assert fact in headline
+    assert "drift" not in headline.lower()
+
+
+def test_a_cost_is_at_least_so_much_where_a_replys_final_count_is_missing(box):
+    session = Transcripts(box)
+    reply = session.reply("m1")
+    reply["message"]["stop_reason"] = None
+    session.write_main(session.call("t1"))
+    session.write_agent("a1", reply, agentType="Explore", toolUseId="t1")
+
+    out = box.run("audit", "scan").out
+
+    assert re.search(r"Whole bill +at least \$80\.00 .*\nAgents +at least \$40\.00", out)
+
+
+def test_a_what_if_scan_says_what_that_policy_would_have_done(box):
+    session = Transcripts(box)
+    session.write_agent("a1", session.reply("m1"), agentType="manager-docs")
+    box.write("trial.yaml", "llm: {ceiling: haiku}\nlimits: {run_usd: 5}\n")
+
+    low, trial = (box.run("audit", "scan", *flags).out for flags in (["--profile", "low"], ["--policy", "trial.yaml"]))
+
+    assert re.search(r"as if under profile low\n.*Would save +\$30\.00 .* profile set low\n", low, re.DOTALL)
+    assert re.search(r"as if under trial.yaml\n.*Stopped +1 run +would have passed run_usd", trial, re.DOTALL)
+
+
+def test_json_does_no_work_for_the_views(box):
+    assert not {"rich", "jinja2", "statistics"} & box.imports("audit", "report", "--json")
 
 
 @pytest.mark.parametrize("form", ["table", "json", "csv", "markdown", "html"])
@@ -76,6 +137,7 @@ MEASURE = """<iframe src="report.html" width="%d" height="900" style="border: 0"
     loaded: page.querySelectorAll('[src], [href], script').length,
     points: page.querySelectorAll('#drift circle').length,
     bars: ['#verdicts i[title]', '#costs i[title]'].map(part => box(part).width > 20),
+    tallest: Math.round(box('#time .column i').height / box('#time .column').height),
     text: page.body.innerText,
   })"></iframe>"""
 
@@ -100,4 +162,11 @@ def test_the_page_in_a_browser(box, width, scheme, background):
 
     page = json.loads(html.unescape(re.search("<title>(.*)</title>", dom)[1]))
     assert "<img src=x onerror=alert(1)>" in page.pop("text")
-    assert page == {"overflow": 0, "background": background, "loaded": 0, "points": 2, "bars": [True, True]}
+    assert page == {
+        "overflow": 0,
+        "background": background,
+        "loaded": 0,
+        "points": 2,
+        "bars": [True, True],
+        "tallest": 1,
+    }
