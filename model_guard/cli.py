@@ -21,6 +21,7 @@ _MODULES = {
     "override": "override",
     "profile": "profile",
     "schema": "schema",
+    "suggest": "suggest",
     "uninstall": "init",
 }
 
@@ -42,5 +43,6 @@ class _LazyCommands(Commands):
 def model_guard() -> None:
     """Hold Claude Code's subagents to a model policy.
 
-    Start with `audit scan` to see what drift has cost, and then run `init`.
+    Start with `audit scan` to see what you pay. Then `suggest` proposes rules,
+    `init` puts agents on them, and `audit report` shows what that saved.
     """
