@@ -16,7 +16,7 @@ from model_guard.doctor.finding import Finding
 from model_guard.install import plugin
 from model_guard.install.hook_commands import DELEGATE_HOOK, GUARD, LAUNCHER, has_runner, words_of
 from model_guard.install.install import wired_scopes
-from model_guard.install.standalone import Standalone, active_standalone
+from model_guard.install.standalone import Standalone, active_standalone, users_marketplace
 from model_guard.install.wiring import TIMEOUT_SECONDS, TRIGGERS, Settings, WiredHook, wired_hooks
 
 # An event, and a word of the answer that it gets with no config.
@@ -41,6 +41,9 @@ def check_guard(scopes: dict[str, Settings], project: Project) -> Iterator[Findi
     else:
         yield from check_hook(GUARD, scopes, project)
         yield _check_copy(project)
+    if users_marketplace(project) and plugin.is_copy(plugin.declared_source(scopes.get("local", {}))):
+        text = "The local settings name an earlier copy of the plugin, which displaces yours in every project."
+        yield Finding("warn", text, _wire_again("local"))
 
 
 def check_hook(program: str, scopes: dict[str, Settings], project: Project) -> Iterator[Finding]:
@@ -133,7 +136,7 @@ def _check_leftovers(scopes: dict[str, Settings]) -> Iterator[Finding]:
     """What `init` wired before the standalone plugin came. A project's wiring is there for others too."""
     for scope in ("local", "user"):
         settings = scopes.get(scope, {})
-        if _hooks_of(GUARD, settings) or plugin.is_copy(plugin.declared_folder(settings)):
+        if _hooks_of(GUARD, settings):
             text = f"The {scope} scope still has wiring from before the plugin, so the hooks may run twice."
             yield Finding("warn", text, _wire_again(scope))
 

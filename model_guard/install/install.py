@@ -14,7 +14,7 @@ from model_guard.install import plugin, wiring
 from model_guard.install.hook_commands import DELEGATE_HOOK, DELEGATION_SWITCH, GUARD, PROGRAMS, by_name, by_path
 from model_guard.install.receipt import Receipt
 from model_guard.install.settings import SettingsFile
-from model_guard.install.standalone import active_standalone, has_standalone
+from model_guard.install.standalone import active_standalone, has_standalone, users_marketplace
 from model_guard.install.wiring import DELEGATION_RULES, Settings
 
 _SKILL = package_files("delegate") / "SKILL.md"
@@ -65,8 +65,6 @@ class Installation:
                 wiring.wire(settings, program, self._spell)
             else:
                 wiring.unwire(settings, program)
-        if is_standalone:
-            plugin.unregister(settings)
         if is_standalone and with_delegation:
             settings.setdefault("env", {})[DELEGATION_SWITCH] = "1"
         if with_delegation:
@@ -88,7 +86,10 @@ class Installation:
             self._install_skill()
         else:
             self._remove_skill()
-        return self._install_plugin()
+        left_to_do = self._install_plugin()
+        if self.plugin_scope == "local":
+            self._undeclare_copy()
+        return left_to_do
 
     def uninstall(self) -> bool:
         """Returns whether there was anything to remove."""
@@ -111,10 +112,22 @@ class Installation:
     def _install_plugin(self) -> str:
         if not has_standalone(self.project):
             return plugin.register(self.plugin_scope, self.project)
+        if source := users_marketplace(self.project):
+            return plugin.return_to(source, self.project)
         wide_enough = {"user", "managed"} if self.scope == "user" else {*SCOPES, "managed"}
         if active_standalone(self.project) and wide_enough.intersection(wired_scopes(self.project)):
             return ""
         return plugin.enable(self.plugin_scope, self.project)
+
+    def _undeclare_copy(self) -> None:
+        """The client already knows the copy's marketplace. Were it declared in the local settings too, each
+        interactive session here would put it in the place of a standalone plugin's, for every project."""
+        file = SettingsFile.read(settings_path("local", self.project))
+        settings = file.data()
+        if plugin.is_copy(plugin.declared_source(settings)):
+            del settings["extraKnownMarketplaces"][plugin.MARKETPLACE]
+            Receipt(file.path).tidy(settings, file.data())
+            file.save(settings)
 
     def _unwire(self) -> bool:
         file, receipt = SettingsFile.read(self.settings_path), Receipt(self.settings_path)
@@ -124,7 +137,7 @@ class Installation:
         plugin.unregister(settings)
         was_wired = settings != file.data()
         if was_wired:
-            if plugin.is_copy(plugin.declared_folder(file.data())):
+            if plugin.is_registered_in(file.data()):
                 plugin.release(self.scope, self.project)
             receipt.remove_rules(settings)
             receipt.tidy(settings, file.data())

@@ -44,12 +44,22 @@ def is_copy(folder: str) -> bool:
     return PureWindowsPath(folder).parts[-len(_COPY) :] == _COPY
 
 
-def declared_folder(settings: Settings) -> str:
-    """The folder that the settings give for our marketplace, or "" if they give none."""
+def declared_source(settings: Settings) -> str:
+    """The folder or repository that the settings give for our marketplace, as `marketplace add` takes it, or ""."""
     try:
-        return str(settings["extraKnownMarketplaces"][MARKETPLACE]["source"]["path"])
-    except (LookupError, TypeError):
+        source = settings["extraKnownMarketplaces"][MARKETPLACE]["source"]
+        place = str(source.get("repo") or source.get("url") or source["path"])
+    except (LookupError, TypeError, AttributeError):
         return ""
+    return f"{place}#{source['ref']}" if source.get("ref") else place
+
+
+def is_registered_in(settings: Settings) -> bool:
+    """Whether the settings name `init`'s copy. A plugin from another marketplace is the person's own."""
+    if source := declared_source(settings):
+        return is_copy(source)
+    folder = marketplace_folder(MARKETPLACE)
+    return is_enabled_in(settings) and (not folder or is_copy(folder))
 
 
 def is_enabled_in(settings: Settings) -> bool:
@@ -67,9 +77,9 @@ def register(scope: str, project: Project) -> str:
     stale = stale_files()
     for path, content in stale.items():
         files.replace(str(path), content)
-    settings = SettingsFile.read(settings_path(scope, project)).data()
-    is_declared = declared_folder(settings) == str(installed_folder()) and is_enabled_in(settings)
-    if is_declared and _client_uses_copy() and settings_path(scope, project) in installed_for(PLUGIN):
+    path_of_scope = settings_path(scope, project)
+    is_installed = path_of_scope in installed_for(PLUGIN) and is_enabled_in(SettingsFile.read(path_of_scope).data())
+    if is_installed and Path(marketplace_folder(MARKETPLACE)) == installed_folder():
         return _run_commands([["update", PLUGIN]] if stale else [], scope, project)
     return _run_commands([["marketplace", "add", str(installed_folder())], ["install", PLUGIN]], scope, project)
 
@@ -79,9 +89,13 @@ def enable(scope: str, project: Project) -> str:
     return _run_commands([["install", PLUGIN]], scope, project)
 
 
+def return_to(source: str, project: Project) -> str:
+    """Have the client use the user's own marketplace, if it has gone over to the copy. Returns what is left to do."""
+    return _run_commands([["marketplace", "add", source]], "user", project) if _client_uses_copy() else ""
+
+
 def unregister(settings: Settings) -> None:
-    """Take the copy out of the settings. A plugin from another marketplace is the person's own to remove."""
-    if is_copy(declared_folder(settings)):
+    if is_registered_in(settings):
         for section, key in SETTINGS.items():
             if isinstance(settings.get(section), dict):
                 settings[section].pop(key, None)
@@ -95,7 +109,7 @@ def release(scope: str, project: Project) -> None:
     if any(is_enabled_in(files.read_object(path)) for path in others):  # removing the marketplace would disable theirs
         run_claude(["plugin", "uninstall", PLUGIN, "--scope", scope], project)
     else:
-        run_claude(["plugin", "marketplace", "remove", MARKETPLACE, "--scope", scope], project)
+        run_claude(["plugin", "marketplace", "remove", MARKETPLACE], project)
 
 
 def remove_copy_if_unused() -> None:

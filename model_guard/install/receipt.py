@@ -34,7 +34,7 @@ class Receipt:
         """Note what the file has, before it gets the new settings."""
         file = SettingsFile.read(self._settings_path)
         settings, receipt = file.data(), self._read()
-        if not wiring.programs_in(settings) and not plugin.is_copy(plugin.declared_folder(settings)):
+        if not wiring.programs_in(settings) and not plugin.is_registered_in(settings):
             had = [path for path in _CONTAINERS if _lookup(settings, path) is not None]
             receipt = {"had": had, "had_file": file.content is not None}
             if file.content is not None and file.is_blank:

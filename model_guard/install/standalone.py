@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from claude_code.plugin_records import installed_for, marketplace_folder
 from claude_code.project import Project
-from claude_code.settings import ClientSettings
+from claude_code.settings import ClientSettings, settings_path
 from common.files import read_object
 from common.version import VERSION
 from model_guard.install import plugin, wiring
@@ -34,7 +34,7 @@ def active_standalone(project: Project) -> Standalone | None:
     settings = ClientSettings(project)
     managed = [settings.files[path] for path in settings.managed_paths]
     is_managed = any(map(plugin.is_enabled_in, managed))
-    if is_managed and (folder := next(filter(None, map(plugin.declared_folder, managed)), "")):
+    if is_managed and (folder := next(filter(None, map(plugin.declared_source, managed)), "")):
         return Standalone("managed", folder)
     folder = plugin.loaded_folder(project)
     if folder and Path(folder, LAUNCHER).exists():
@@ -49,7 +49,14 @@ def has_standalone(project: Project) -> bool:
     """
     folder = marketplace_folder(MARKETPLACE)
     is_used_elsewhere = folder and not plugin.is_copy(folder) and installed_for(PLUGIN)
-    return bool(is_used_elsewhere or active_standalone(project))
+    return bool(is_used_elsewhere or users_marketplace(project) or active_standalone(project))
+
+
+def users_marketplace(project: Project) -> str:
+    """Where the user installed the standalone plugin from for all projects, or ""."""
+    settings = read_object(settings_path("user", project))
+    source = plugin.declared_source(settings)
+    return source if plugin.is_enabled_in(settings) and not plugin.is_copy(source) else ""
 
 
 def generated_files() -> dict[str, str]:
