@@ -85,7 +85,8 @@ def _check_triggers(program: str, hooks: list[WiredHook], scope: str) -> Iterato
     if events := [trigger.event for trigger in missing if trigger.is_essential]:
         yield Finding("fail", f"{program} is not wired for {', '.join(events)}.", _wire_again(scope))
     elif missing:
-        lacking = ", ".join(dict.fromkeys(trigger.matcher or trigger.event for trigger in missing))
+        names = (name for trigger in missing for name in (trigger.matcher or trigger.event).split("|"))
+        lacking = ", ".join(dict.fromkeys(names))
         yield Finding("warn", f"{program} has an older version's wiring, which lacks {lacking}.", _wire_again(scope))
 
 

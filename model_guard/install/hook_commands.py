@@ -19,7 +19,7 @@ _HINT = (
 _OR_NOTHING = "; exit 0"
 # sh takes ''# for an argument, which the guard ignores. PowerShell, whose Windows edition has no ||, sees a comment.
 _OR_HINT = (
-    " ''# || test -d ~/.claude/plugins/data/agent-model-guard-agent-model-guard"
+    " ''# || ls ~/.claude/plugins/data/agent-model-guard-*/*.path >/dev/null 2>&1"  # the plugin stands in
     f" || echo '{json.dumps({'systemMessage': _HINT})}'"
 )
 
@@ -43,7 +43,7 @@ def by_launcher(program: str, event: str) -> str:
     launcher = f'"${{CLAUDE_PLUGIN_ROOT}}/{LAUNCHER}"'
     if event == "SessionStart":
         return f"exec {launcher} --prepare {program}"
-    if program == DELEGATE_HOOK and event in ("UserPromptSubmit", "Stop"):
+    if program == DELEGATE_HOOK:
         return f'test -z "${DELEGATION_SWITCH}" || exec {launcher} {program}'
     return f"exec {launcher} {program}"
 

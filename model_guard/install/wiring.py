@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from claude_code.names import AGENT_TOOLS
-from model_guard.install.hook_commands import DELEGATE_HOOK, DELEGATION_SWITCH, GUARD, has_runner, program_of, split
+from model_guard.install.hook_commands import DELEGATE_HOOK, DELEGATION_SWITCH, GUARD, has_runner, program_of
 
-__all__ = ["DELEGATE_HOOK", "GUARD", "split"]
+__all__ = ["GUARD"]
 
 Settings = dict[str, Any]
 Spelling = Callable[[str, str], str]  # a program and an event, to the command line
 
-SECRETS_RULE = "Read(//**/_secrets/**)"
-DELEGATION_RULES = {"deny": SECRETS_RULE, "ask": "Edit(//**/_logs/llm_*)"}  # the keys; the ledger and the prices
+# For the vault's keys, and for its ledger and prices.
+DELEGATION_RULES = {"deny": "Read(//**/_secrets/**)", "ask": "Edit(//**/_logs/llm_*)"}
 TIMEOUT_SECONDS = 5
 
 
@@ -28,7 +28,7 @@ class Trigger(NamedTuple):
 
 
 _AGENT_TOOLS = "|".join(AGENT_TOOLS)
-_AROUND_A_COMMAND = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
+_AFTER_A_COMMAND = ("PostToolUse", "PostToolUseFailure")
 # Only long-standing event names: one that a client does not know voids the whole settings file.
 TRIGGERS = {
     GUARD: (
@@ -40,10 +40,11 @@ TRIGGERS = {
     ),
     DELEGATE_HOOK: (
         Trigger("UserPromptSubmit"),
+        Trigger("PreToolUse", "Bash"),  # every command, as one can change the budget without naming `delegate`
+        Trigger("PreToolUse", "PowerShell|Monitor", is_essential=False),
         # The stars let in `/path/to/delegate`, `uv run`, `bash -c` and `delegate.exe`.
-        *(Trigger(event, "Bash", "Bash(*delegate*)") for event in _AROUND_A_COMMAND),
-        *(Trigger(event, "PowerShell", "PowerShell(*delegate*)", is_essential=False) for event in _AROUND_A_COMMAND),
-        Trigger("PreToolUse", "Monitor", is_essential=False),
+        *(Trigger(event, "Bash", "Bash(*delegate*)") for event in _AFTER_A_COMMAND),
+        *(Trigger(event, "PowerShell", "PowerShell(*delegate*)", is_essential=False) for event in _AFTER_A_COMMAND),
         Trigger("Stop"),
     ),
 }

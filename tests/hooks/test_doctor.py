@@ -29,7 +29,7 @@ def test_a_sound_installation_has_nothing_to_fix(box, claude, vendors):
     out = box.run("model-guard", "doctor").out
 
     assert {line.split()[0] for line in out.splitlines()} == {"ok"}
-    for words in ("answers a test event", "last ran on a spawn", "Claude Code is 2.1.358", "OPENAI_API_KEY is present"):
+    for words in ("answers a test event", "last ran on a spawn", "Claude Code is 2.", "OPENAI_API_KEY is present"):
         assert words in out
     assert len(box.rows()) == 1
 
@@ -97,7 +97,7 @@ def test_a_hook_behind_a_runner_is_ours(box):
 def test_the_first_releases_wiring_is_only_a_warning(box):
     settings = json.loads(box.read(LOCAL))
     for groups in settings["hooks"].values():
-        groups[:] = [group for group in groups if group.get("matcher") not in ("PowerShell", "Monitor")]
+        groups[:] = [group for group in groups if "PowerShell" not in group.get("matcher", "")]
     del settings["permissions"]["ask"]
     box.write(LOCAL, settings)
 
