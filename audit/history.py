@@ -21,7 +21,7 @@ else:
 
 UNKNOWN = "(unknown)"
 SEVERAL = " + "
-YEARS = range(1971, 3000)  # beyond these, local time can overflow
+FIRST_YEAR, LAST_YEAR = 1971, 2999  # beyond these, local time can overflow
 
 cached_key = cache(agent_key)
 
@@ -193,6 +193,6 @@ def identity(spawn: Spawn) -> int:
 
 def parse_time(timestamp: str) -> datetime:
     time = datetime.fromisoformat(timestamp)
-    if time.tzinfo is None or time.year not in YEARS:
+    if time.tzinfo is None or not FIRST_YEAR <= time.year <= LAST_YEAR:
         raise ValueError(timestamp)
     return time

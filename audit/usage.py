@@ -110,23 +110,22 @@ def subtotals_of(
     time: str, terms: Terms, requests: Sequence[Sequence[int]], incomplete_requests: int = 0, web_searches: int = 0
 ) -> list[Subtotal]:
     """From each request's five token counts. A long prompt changes the rate of its own request alone."""
-    prompts = [sum(tokens) - tokens[1] for tokens in requests]
-    by_length: dict[int, list[Sequence[int]]] = {}
-    longest: dict[int, int] = {}
-    for prompt, tokens in zip(prompts, requests, strict=True):
-        length = bisect_left(LONG_PROMPTS, prompt)
-        by_length.setdefault(length, []).append(tokens)
-        longest[length] = max(prompt, longest.get(length, 0))
+    by_length: dict[int, list[tuple[int, Sequence[int]]]] = {}
+    for tokens in requests:
+        prompt = sum(tokens) - tokens[1]
+        by_length.setdefault(bisect_left(LONG_PROMPTS, prompt), []).append((prompt, tokens))
     found = []
-    for length, alike in by_length.items():
-        total = summed(alike)
+    for alike in by_length.values():
+        prompts, counts = zip(*alike, strict=True)
         count = 0 if terms.is_advisor else len(alike)
-        found.append(Subtotal(time, terms, total, longest[length], count, incomplete_requests, web_searches))
+        found.append(Subtotal(time, terms, summed(counts), max(prompts), count, incomplete_requests, web_searches))
         incomplete_requests = web_searches = 0  # neither depends on a prompt's length, so the first has them all
     return found
 
 
 def summed(counts: Sequence[Sequence[int]]) -> Tokens:
+    if len(counts) == 1 and isinstance(counts[0], Tokens):
+        return counts[0]
     return Tokens(*map(sum, zip(*counts, strict=True)))
 
 

@@ -9,8 +9,9 @@ from typing import Any
 
 import orjson
 
-from audit.prices import ALIAS_MODELS
-from resolver.config.layers import MATRIX
+from audit.pricing.price_list import alias_model
+from claude_code.names import MODELS
+from resolver.matrix import MATRIX
 
 AGENTS = [*MATRIX, "general-purpose", "Plan"]
 START = datetime(2026, 11, 25, tzinfo=UTC)
@@ -50,12 +51,17 @@ def spawn_rows(count: int) -> Iterator[dict[str, Any]]:
         }
 
 
+def moai_rows(count: int) -> Iterator[dict[str, Any]]:
+    fields = ("timestamp", "session_id", "agent", "declared_model", "resolved_model", "verdict")
+    return ({key: row[key] for key in fields} for row in spawn_rows(count))
+
+
 def run_rows(count: int) -> Iterator[dict[str, Any]]:
     """One for each of the first spawns, with 20 requests."""
     rng = random.Random(3)
     for spawn in spawn_rows(count):
         requests = [[rng.randint(1, 9_000) for _ in range(5)] for _ in range(20)]
-        served = {"model": rng.choice(list(ALIAS_MODELS.values())), "effort": "low", "requests": requests}
+        served = {"model": alias_model(rng.choice(MODELS)), "effort": "low", "requests": requests}
         copied = {key: spawn[key] for key in ("timestamp", "session_id", "agent", "tool_use_id", "resolved_model", "v")}
         yield copied | {"agent_id": f"a{rng.getrandbits(64):016x}", "aliases": {}, "served": [served]}
 
@@ -68,6 +74,7 @@ class Sessions:
         self._project = project
         self._rng = random.Random(2)
         self._common: dict[str, Any] = {}
+        self._clock = 0.0
 
     def write(self, megabytes: int) -> None:
         written = 0
@@ -77,7 +84,7 @@ class Sessions:
     def _write_session(self) -> int:
         rng, session = self._rng, self._id()
         self._common = {"cwd": str(self._project), "sessionId": session, "version": "2.1.358", "gitBranch": "main"}
-        self._common["timestamp"] = timestamp(rng.uniform(0, 30 * 86400))
+        self._clock = rng.uniform(0, 30 * 86400)
         written, rows = 0, list(self.turns(rng.randint(40, 200), "fable"))
         for agent in rng.choices(AGENTS, k=rng.randint(2, 12)):
             agent_id, tool_use_id = self._id()[:17].replace("-", "a"), f"toolu_{self._id()}"
@@ -97,10 +104,12 @@ class Sessions:
 
     def _turn(self, call: dict[str, Any], model: str, agent_id: str) -> list[dict[str, Any]]:
         rng = self._rng
+        self._clock += rng.uniform(2, 20)
+        self._common["timestamp"] = timestamp(self._clock)
         usage = {"input_tokens": rng.randint(1, 900), "cache_read_input_tokens": rng.randint(9_000, 150_000)}
         usage |= {"cache_creation_input_tokens": (writes := rng.randint(0, 9_000)), "service_tier": "standard"}
         usage |= {"cache_creation": {"ephemeral_5m_input_tokens": writes, "ephemeral_1h_input_tokens": 0}}
-        reply = {"id": f"msg_{self._id()}", "type": "message", "role": "assistant", "model": ALIAS_MODELS[model]}
+        reply = {"id": f"msg_{self._id()}", "type": "message", "role": "assistant", "model": alias_model(model)}
         blocks = (({"type": "text", "text": self._text(200)}, 1), ({"type": "tool_use", **call}, rng.randint(50, 2000)))
         result = {"tool_use_id": call["id"], "type": "tool_result", "content": self._text(2500)}
         messages = [reply | {"content": [block], "usage": usage | {"output_tokens": out}} for block, out in blocks]

@@ -1,50 +1,76 @@
-"""`audit report` beside jq, and `audit scan` beside ccusage."""
+"""`audit report` beside jq and the first release, and `audit scan` beside ccusage."""
 
+import io
 import shutil
 import subprocess
 import sys
+import tarfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.generate import Sessions, run_rows, spawn_rows, write_rows
+from benchmarks.generate import Sessions, moai_rows, run_rows, spawn_rows, write_rows
 from benchmarks.measure import Command, Result, median_seconds, peak_megabytes, ratio
 from tests.support.sandbox import BIN, Sandbox
 
 _CCUSAGE = "ccusage@20.0.24"
+_FIRST_RELEASE = "baf640a"
 _TOOLS = Path(__file__).parent / ".tools"
 _REDUCE = "reduce inputs as $row ({}; .[$row.agent][$row.verdict] += 1)"
+_MEMORY_MB = 300
 
 
 def report(box: Sandbox) -> Iterator[Result]:
-    large, small = box.top / "large.jsonl", box.top / "small.jsonl"
-    write_rows(large, spawn_rows(1_000_000))
-    write_rows(small, spawn_rows(100_000))
-    if box.report(large)["total"]["spawns"] != 1_000_000:
+    write_rows(log := box.top / "moai.jsonl", moai_rows(500_000))
+    if box.report(log)["total"]["spawns"] != 500_000:
         raise RuntimeError("the report lost rows")
-    ours, tenth = (Command([BIN / "audit", "report", path]) for path in (large, small))
-    seconds, tenth_seconds, jq = median_seconds(box, [ours, tenth, Command([_tool("jq"), "-n", _REDUCE, large])], 3)
-    yield ratio("audit report on 1,000,000 rows / jq", seconds, jq, at_most=1 / 3)
-    yield ratio("audit report, ten times the rows", seconds, tenth_seconds, at_most=10)
-    yield Result("audit report, memory", peak_megabytes(box, ours), "MB", 200)
+    repeat = Command([BIN / "audit", "report", log])
+    unstored = Command([*repeat.words, "--no-store"])
+    jq, without, again = median_seconds(box, [Command([_tool("jq"), "-n", _REDUCE, log]), unstored, repeat], rounds=5)
+    yield ratio("audit report, 500,000 rows, --no-store / jq", without, jq, at_most=0.33)
+    yield ratio("audit report, 500,000 rows, a repeat / jq", again, jq, at_most=0.15)
+    yield Result("audit report, 500,000 rows, memory", peak_megabytes(box, _first(box, repeat)), "MB", _MEMORY_MB)
+
+    write_rows(spawns := box.top / "spawns.jsonl", spawn_rows(100_000))
     write_rows(runs := box.top / "runs.jsonl", run_rows(100_000))
-    with_runs = Command([*tenth.words, runs])
-    yield ratio("100,000 spawns with their runs / without", *median_seconds(box, [with_runs, tenth], 3))
-    yield Result("100,000 spawns with their runs, memory", peak_megabytes(box, with_runs), "MB")
+    repeat = Command([BIN / "audit", "report", spawns, runs])
+    released = Command([*_first_release(box), "report", spawns, runs])
+    yield ratio(
+        "audit report, 100,000 runs, a repeat / first release", *median_seconds(box, [repeat, released], 3), 0.2
+    )
+    memory = max(peak_megabytes(box, command) for command in (_first(box, repeat), repeat))
+    yield Result("audit report, 100,000 runs, memory", memory, "MB", _MEMORY_MB)
 
 
 def scan(box: Sandbox) -> Iterator[Result]:
-    small = box.top / "small"
-    Sessions(box.claude_folder, box.project).write(450)
-    Sessions(small, box.project).write(45)
+    repeat = Command([BIN / "audit", "scan", "--json"])
+    theirs = Command([_ccusage(), "claude", "session", "--offline", "--json"])
+    sessions = Sessions(box.claude_folder, box.project)
+
+    sessions.write(450)
     if box.report(command="scan")["total"]["runs"] != len(list(box.claude_folder.rglob("agent-*.jsonl"))):
         raise RuntimeError("the scan lost runs")
-    ours = Command([BIN / "audit", "scan", "--json"])
-    tenth = Command(ours.words, env={"CLAUDE_CONFIG_DIR": str(small)})
-    theirs = Command([_ccusage(), "claude", "session", "--offline", "--json"])
-    seconds, tenth_seconds, ccusage = median_seconds(box, [ours, tenth, theirs], rounds=7)
-    yield ratio("audit scan on 450 MB / ccusage", seconds, ccusage, at_most=3)
-    yield ratio("audit scan, ten times the transcripts", seconds, tenth_seconds, at_most=10)
-    yield Result("audit scan, memory with its workers", peak_megabytes(box, ours), "MB", 300)
+    ccusage, first, again = median_seconds(box, [theirs, _first(box, repeat), repeat], rounds=7)
+    yield ratio("audit scan, 450 MB, a first run / ccusage", first, ccusage, at_most=2.5)
+    yield ratio("audit scan, 450 MB, a repeat / ccusage", again, ccusage, at_most=0.8)
+
+    sessions.write(9 * 450)
+    memory = peak_megabytes(box, _first(box, repeat))
+    yield ratio("audit scan, 4.5 GB, a repeat / ccusage", *median_seconds(box, [repeat, theirs], 3), at_most=0.25)
+    yield Result("audit scan, 4.5 GB, memory with its workers", memory, "MB", _MEMORY_MB)
+
+
+def _first(box: Sandbox, command: Command) -> Command:
+    """The command as it runs for the first time, with no store yet."""
+    return Command(["sh", "-c", 'rm -rf "$0" && exec "$@"', box.claude_folder / "agent-model-guard", *command.words])
+
+
+def _first_release(box: Sandbox) -> list[object]:
+    """The words that start its `audit`, on today's libraries."""
+    archive = subprocess.check_output(["git", "archive", _FIRST_RELEASE], cwd=Path(__file__).parents[1])
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder := box.top / _FIRST_RELEASE)
+    start = f"import sys; sys.path.insert(0, {str(folder)!r}); from model_guard.entry import audit; audit()"
+    return ["env", f"XDG_CACHE_HOME={folder}", sys.executable, "-c", start]
 
 
 def _tool(name: str) -> str:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from functools import reduce
+from operator import or_
+
 from common.named_tuple import NamedTuple
 
 TYPE_CHECKING = False
@@ -54,7 +57,7 @@ class Bill(NamedTuple):
 
 
 def read_request(
-    model: str, usage: dict[str, Any], time: str, *, request_id: str = "", effort: str = "", is_final: bool = True
+    model: str, usage: dict[str, Any], time: str, request_id: str = "", effort: str = "", is_final: bool = True
 ) -> Request:
     """A count that is not a number from 0 to MAX_COUNT raises one of `transcripts.SHAPE_ERRORS`."""
     server_tools = usage.get("server_tool_use")
@@ -96,16 +99,22 @@ def _consultations(iterations: list[dict[str, Any]]) -> tuple[Consultation, ...]
 
 
 def _tokens(usage: dict[str, Any]) -> Tokens:
+    """A scan comes here for every row, so sound counts are checked together."""
     writes = usage.get("cache_creation") or {}
-    hour = _count(writes.get("ephemeral_1h_input_tokens"))
-    five_minutes = _count(writes.get("ephemeral_5m_input_tokens"))
-    return Tokens(
-        _count(usage.get("input_tokens")),
-        _count(usage.get("output_tokens")),
-        _count(usage.get("cache_read_input_tokens")),
-        max(five_minutes, _count(usage.get("cache_creation_input_tokens")) - hour),  # older clients have no split
-        hour,
+    counts = (
+        usage.get("input_tokens", 0),
+        usage.get("output_tokens", 0),
+        usage.get("cache_read_input_tokens", 0),
+        usage.get("cache_creation_input_tokens", 0),
+        writes.get("ephemeral_5m_input_tokens", 0),
+        writes.get("ephemeral_1h_input_tokens", 0),
     )
+    try:
+        is_sound = 0 <= reduce(or_, counts) <= MAX_COUNT  # only whole numbers have bits, and a sign survives
+    except TypeError:
+        is_sound = False
+    fresh, output, read, written, five_minutes, hour = counts if is_sound else map(_count, counts)
+    return Tokens(fresh, output, read, max(five_minutes, written - hour), hour)  # older clients do not split writes
 
 
 def _count(value: Any) -> int:

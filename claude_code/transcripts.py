@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 SHAPE_ERRORS = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
 MAIN = ""  # in place of an agent's ID
 
-_BUFFER_BYTES = 1 << 18
+_BUFFER_BYTES = 1 << 16
 _NO_MODEL = "<synthetic>"
 _REPLY_OF_A_MOD = "msg_hook_"
 _TEAM_LEAD = "team-lead"
@@ -86,6 +86,7 @@ def read_transcript(
         end = file.tell()
     if reader.chains and earlier.end:  # a chain's call may be among the earlier lines
         return read_transcript(path, loads)
+    reader.finish()
     if reader.agent_id:
         reader.origins[reader.agent_id] = read_origin(path)
     can_continue = line.endswith(b"\n") and not reader.chains and not reader.repeats_its_parent
@@ -140,17 +141,21 @@ class _Reader:
         self.skipped_lines = earlier.skipped_lines
         self.repeats_its_parent = False
         self.chains: dict[str, str] = {}  # a row's UUID to that of its agent's first row
+        self._fullest_rows: dict[str, tuple[tuple[int, bool], str, Row]] = {}  # by reply, with their owner
         self._calls_by_prompt: dict[int, list[str]] = {}
 
     def may_matter(self, line: bytes) -> bool:
         """Most bytes are tool results, so a line is parsed only if it has a word that we look for."""
         if not (line.startswith(b'{"') and line.endswith((b"}\n", b"}\r\n"))):
             return True  # so that the parser judges it
-        if b'"assistant"' in line or not self.conversations:
+        if self.repeats_its_parent or not self.conversations:
+            return True
+        is_from_the_user = line.find(b'"role":"user"', 0, 400) > 0  # spares a search of the whole line
+        if not is_from_the_user and line.find(b'"assistant"') > 0:
             return True
         head = line[:100]
         if self.agent_id:
-            return self.repeats_its_parent or b'"fork-context-ref"' in head
+            return b'"fork-context-ref"' in head
         may_be_a_sidechain = b"true" in head
         return may_be_a_sidechain or b'"cost-state"' in head or b'"agent-setting"' in head or b'"agentId"' in line
 
@@ -170,6 +175,20 @@ class _Reader:
             self.bill = read_bill(row)
         elif row.get("isSidechain") and "uuid" in row:
             self._owner(row)
+
+    def finish(self) -> None:
+        """Makes a request of each reply. Doing so for each of its rows would take longer."""
+        for reply_id, ((_, is_final), owner, row) in self._fullest_rows.items():
+            conversation = self.conversations[owner]
+            message = row["message"]
+            time = text(row, "timestamp") or conversation.started
+            try:
+                request = read_request(message["model"], message["usage"], time, reply_id, text(row, "effort"), is_final)
+            except SHAPE_ERRORS:
+                self.skipped_lines += 1
+                continue
+            known = conversation.requests.get(reply_id)
+            conversation.requests[reply_id] = fuller(known, request) if known else request
 
     def _owner(self, row: Row) -> str:
         """The key of the row's conversation, which it starts if it is the first."""
@@ -206,13 +225,11 @@ class _Reader:
         if failed != conversation.failed:
             self.conversations[owner] = conversation._replace(failed=failed)
         if model != _NO_MODEL and (usage := message.get("usage")):
-            is_final = message.get("stop_reason", "") is not None
-            time = text(row, "timestamp") or conversation.started
-            effort = text(row, "effort")
-            request = read_request(model, usage, time, request_id=reply_id, effort=effort, is_final=is_final)
-            known = conversation.requests.get(reply_id)
-            conversation.requests[reply_id] = fuller(known, request) if known else request
-        for block in message.get("content") or ():
+            fullness = (int(usage.get("output_tokens") or 0), message.get("stop_reason", "") is not None)
+            known = self._fullest_rows.get(reply_id)
+            if known is None or fullness >= known[0]:
+                self._fullest_rows[reply_id] = (fullness, owner, row)
+        for block in message.pop("content", None) or ():  # the row is kept, and need not hold its text
             if isinstance(block, dict) and block.get("name") in AGENT_TOOLS and block["type"] == "tool_use":
                 self._add_call(row, str(block["id"]), block["input"])
 

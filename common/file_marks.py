@@ -6,7 +6,7 @@ from zlib import crc32
 
 from common.files import reading
 
-_CHECKED_BYTES = 64 * 1024
+_CHECKED_BYTES = 16 * 1024
 
 Stamp = tuple[int, int, int, int]  # a file's inode, size and two times, taken before it is read
 

@@ -17,7 +17,7 @@ Decode = Callable[[bytes], Any]
 
 BLANK: Any = object()  # keeps the numbering of lines, and is neither a row nor a fault
 
-_BATCH_BYTES = 1 << 17
+_BATCH_BYTES = 1 << 15  # small enough for its rows to stay in the processor's cache
 _BATCH_ROWS = 1000
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
@@ -44,9 +44,9 @@ def json_batches(path: str, decode: Decode = orjson.loads) -> Iterator[list[Any]
         yield from json_batches_in(file, decode)
 
 
-def json_batches_in(file: BinaryIO, decode: Decode, batch_bytes: int = _BATCH_BYTES) -> Iterator[list[Any]]:
+def json_batches_in(file: BinaryIO, decode: Decode) -> Iterator[list[Any]]:
     """For each line: what `decode` makes of it, else its plain JSON value, else BLANK or, if it is not JSON, None."""
-    for block in line_blocks(file, batch_bytes):
+    for block in line_blocks(file, _BATCH_BYTES):
         lines = io.BytesIO(block).readlines()
         try:
             rows = list(map(decode, lines))

@@ -5,12 +5,12 @@ from itertools import chain
 from typing import Any
 
 from msgspec import convert, structs
-from msgspec.json import Decoder
 
 from audit.history import History, PricedRun, Spawn, SpawnGroup, cached_key, parse_time
 from audit.pricing.price_list import PER_USD, Picodollars, usd
 from audit.sources.row_formats import ExportedRun, SpawnRow
 from audit.usage import Tokens
+from claude_code.transcripts import text
 from common.jsonl import timestamp
 from common.row_batches import row_batches
 
@@ -25,6 +25,11 @@ COLUMNS = (  # a new one goes last
     *("ceiling", "unaided_model", "limit", "reason", "stopped", "saved_usd", "incomplete_requests"),
 )
 
+_SPAWN_TEXTS = (
+    *("label", "session_id", "agent_id", "tool_use_id", "via", "profile", "source", "declared_model"),
+    *("declared_effort", "resolved_model", "resolved_effort", "parent_model", "injected_model", "injected_effort"),
+    *("error", "ceiling", "unaided_model", "limit", "reason"),
+)
 _MONEY = ("cost_usd", "excess_usd", "saved_usd")
 _SHARED_FIELDS = [name for name in ExportedRun.__struct_fields__ if name in PricedRun.__struct_fields__]
 
@@ -56,20 +61,18 @@ def _spawn_fields(history: History) -> Iterator[dict[str, Any]]:
     """A history keeps only what reports need of a spawn, so its file is read again for the rest."""
     for path in dict.fromkeys(group.path for group in history.spawns):
         groups = (group for group in history.spawns if group.path == path)
-        wanted: dict[int, SpawnGroup] = {spawn.line: group for group in groups for spawn in group.spawns()}
-        rows = chain.from_iterable(row_batches(path, Decoder(SpawnRow).decode))
-        for line, item in enumerate(rows):
-            if group := wanted.get(line):
-                row = convert(item, SpawnRow)
-                spawn = Spawn(row.timestamp, row.session_id, row.spawn_id or row.tool_use_id or row.agent_id, line)
-                yield structs.asdict(row) | {
+        wanted = {spawn.line: (group, spawn) for group in groups for spawn in group.spawns()}
+        for line, row in enumerate(chain.from_iterable(row_batches(path))):
+            if line in wanted and isinstance(row, dict):
+                group, spawn = wanted[line]
+                yield {name: text(row, name) for name in _SPAWN_TEXTS} | {
                     "kind": "spawn",
-                    "spawn_id": spawn.id,
+                    "timestamp": spawn.timestamp,
                     "project": group.project,
+                    "spawn_id": spawn.id,
                     "agent": group.agent,
                     "verdict": group.verdict,
                     "action": group.action,
-                    "served_model": None,
                 }
 
 

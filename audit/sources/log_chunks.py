@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -12,7 +12,7 @@ from msgspec import Struct, convert
 from msgspec.json import Decoder
 
 from audit.assessment import assess
-from audit.history import UNKNOWN, YEARS, PricedRun, SpawnGroup, parse_time
+from audit.history import UNKNOWN, FIRST_YEAR, LAST_YEAR, PricedRun, SpawnGroup, parse_time
 from audit.pricing.price_list import PER_USD, PriceList
 from audit.sources import moai
 from audit.sources.exports import run_from_export
@@ -50,33 +50,35 @@ class _Judgement(NamedTuple):
 
     agent: str
     verdict: str
-    action: str
-    resolved_model: str
-    injected_model: str
-    reason: str
-    project: str
-    label: str
+    action: str = ""  # MoAI-ADK's rows have only the fields above
+    resolved_model: str = ""
+    injected_model: str = ""
+    reason: str = ""
+    project: str = ""
+    label: str = ""
 
 
 _judgement_of = attrgetter(*_Judgement._fields)
 
 
-def read_chunk(items: list[Any], first_line: int, path: str, prices: PriceList) -> Chunk:
+def read_chunk(items: Iterable[Any], first_line: int, path: str, prices: PriceList) -> Chunk:
     """`items` are lines as `row_batches` gives them. A report spends its time here, so a spawn's row meets no call."""
-    chunk = Chunk(lines=len(items))
+    chunk = Chunk()
+    line = first_line - 1
     project = project_name(path)
     alike: dict[tuple[str, ...], list[tuple[datetime, str, str, int]]] = defaultdict(list)
     for line, item in enumerate(items, first_line):
         row = item if type(item) is SpawnRow else _sort_out(item, chunk, project, prices)
         if row is None:
             continue
-        if not row.action and (row.agent_id or row.kind or row.event or row.served_model or row.served_models):
-            continue  # MoAI-ADK's, and about something else
-        if row.timestamp.year in YEARS:
+        if not FIRST_YEAR <= row.timestamp.year <= LAST_YEAR:
+            _skip_rows(chunk, 1)
+        elif row.action:
             own_id = row.spawn_id or row.tool_use_id or row.agent_id
             alike[_judgement_of(row)].append((row.timestamp, row.session_id, own_id, line))
-        else:
-            _skip_rows(chunk, 1)
+        elif not (row.agent_id or row.kind or row.event or row.served_model or row.served_models):
+            alike[row.agent, row.verdict].append((row.timestamp, row.session_id, row.tool_use_id, line))
+    chunk.lines = line + 1 - first_line
     for fields, spawns in alike.items():
         judgement = _Judgement(*fields)
         if group := _empty_group(judgement, project):

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from importlib.util import find_spec
+from itertools import chain, islice
 from zlib import crc32
 
 from msgspec import Raw, Struct, msgpack
@@ -16,7 +17,7 @@ from common.files import reading
 from common.row_batches import is_plain_json_lines, json_batches_in, row_batches
 from common.version import VERSION
 
-_CHUNK_BYTES = 1 << 20
+_BATCHES_TO_A_CHUNK = 32  # a megabyte
 
 _decode_chunk = msgpack.Decoder(Chunk).decode
 
@@ -46,7 +47,7 @@ class LogReader:
         del marks[kept:], chunks[kept:]
         with reading(path) as file:
             file.seek(marks[-1].offset if marks else 0)
-            batches = json_batches_in(file, decode_spawn, _CHUNK_BYTES)
+            batches = json_batches_in(file, decode_spawn)
             for chunk in self._parsed(batches, sum(chunk.lines for chunk in chunks), path):
                 chunks.append(chunk)
                 if self._store.is_kept:
@@ -56,9 +57,13 @@ class LogReader:
         return chunks
 
     def _parsed(self, batches: Iterator[list[object]], line: int, path: str) -> Iterator[Chunk]:
-        for items in batches:
-            yield read_chunk(items, line, path, self._prices)
-            line += len(items)
+        while True:
+            items = chain.from_iterable(islice(batches, _BATCHES_TO_A_CHUNK))
+            chunk = read_chunk(items, line, path, self._prices)
+            if not chunk.lines:
+                return
+            yield chunk
+            line += chunk.lines
 
     def _stored(self, path: str) -> tuple[list[Mark], list[Chunk]]:
         marks: list[Mark] = []

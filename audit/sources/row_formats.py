@@ -13,7 +13,7 @@ Dollars = Annotated[float, Meta(ge=-1e6, le=1e6)]
 
 
 class SpawnRow(Struct, kw_only=True, gc=False):
-    """Ours, MoAI-ADK's or an export's. Decoding a line straight into it is what makes a million rows quick."""
+    """What a report needs of a row of ours, of MoAI-ADK or of an export. A line is decoded straight into it."""
 
     timestamp: Time
     project: str = ""
@@ -23,22 +23,10 @@ class SpawnRow(Struct, kw_only=True, gc=False):
     agent_id: str = ""
     tool_use_id: str = ""
     agent: str
-    via: str = ""
-    profile: str = ""
-    source: str = ""
-    declared_model: str = ""
-    declared_effort: str = ""
     resolved_model: str = ""
-    resolved_effort: str = ""
-    parent_model: str = ""
     verdict: str
     action: str = ""  # MoAI-ADK's rows have none
     injected_model: str = ""
-    injected_effort: str = ""
-    error: str = ""
-    ceiling: str = ""
-    unaided_model: str = ""
-    limit: str = ""
     reason: str = ""
     kind: str = ""
     # MoAI-ADK's rows of other kinds have one of these.
