@@ -7,7 +7,7 @@ from pathlib import Path
 
 import duckdb
 import pytest
-from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest, ExportLogsServiceResponse
 
 from tests.support.loopback import Response, serve
 from tests.support.records import RUNS, SPAWNS, lines, moai_row, run_row, spawn_row, write_sample_logs
@@ -32,14 +32,23 @@ def test_an_export_gives_the_report_of_its_logs(box, name):
         assert box.report(name, "--by", by) == box.report("--by", by)
 
 
-def test_a_csv_export_that_a_spreadsheet_has_saved_again(box):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp949"])
+def test_a_csv_export_that_a_spreadsheet_has_saved_again(box, encoding):
     rows = csv.reader(box.run("audit", "export", "--format", "csv").out.splitlines())
-    with (box.project / "saved.csv").open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file, delimiter=";").writerows(
-            [[cell.replace("True", "TRUE") for cell in row] for row in rows] + [[]]
-        )
+    with (box.project / "saved.csv").open("w", encoding=encoding, newline="") as file:
+        localised = [[cell.replace("True", "TRUE").replace(".", ",") for cell in row] for row in rows]
+        csv.writer(file, delimiter=";").writerows([*localised, []])
 
-    assert box.report("saved.csv") == box.report()
+    assert box.report("saved.csv", "--by", "project") == box.report("--by", "project")
+
+
+def test_a_whole_row_that_cannot_be_read_fails_a_gate_and_a_torn_line_does_not(box):
+    gate = ("--max-off-policy", "100")
+    box.write("odd.csv", box.run("audit", "export", "--format", "csv").out.replace("True", "WAHR"))
+    box.write("torn.jsonl", box.run("audit", "export").out[:-20])
+
+    assert "whole rows cannot be read: 2" in box.run("audit", "report", "odd.csv", *gate, code=1).err
+    assert box.report("torn.jsonl", *gate)["skipped_lines"] == 1
 
 
 def test_overlapping_exports_count_once(box):
@@ -93,6 +102,19 @@ def test_rows_reach_a_collector_as_log_records(box):
     assert sum(values["cost_usd"].double_value for values in attributes if "cost_usd" in values) == 110
 
 
-def test_a_collector_that_refuses_is_an_error(box):
-    with serve(lambda _: Response(status=401)) as url:
-        assert "took 0 rows" in box.run("audit", "export", "--otlp", url, code=1).err
+REJECTION = ExportLogsServiceResponse(partial_success={"rejected_log_records": 14, "error_message": "too old"})
+
+
+@pytest.mark.parametrize(
+    ("response", "cause"),
+    [
+        (Response(status=401), "failed"),
+        (Response(status=302, headers={"location": "/login"}), "answered 302"),
+        (Response(REJECTION.SerializeToString(), content_type="application/x-protobuf"), "rejected 14"),
+        (Response({"partialSuccess": {"rejectedLogRecords": "3"}}), "rejected 3"),
+        (Response(b"<html>Sign in</html>", content_type="text/html"), "gave an answer that is not OTLP"),
+    ],
+)
+def test_a_collector_that_does_not_take_the_rows_is_an_error(box, response, cause):
+    with serve(lambda _: response) as url:
+        assert f"took 0 rows and then {cause}" in box.run("audit", "export", "--otlp", url, code=1).err
