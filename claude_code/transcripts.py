@@ -183,7 +183,9 @@ class _Reader:
             message = row["message"]
             time = text(row, "timestamp") or conversation.started
             try:
-                request = read_request(message["model"], message["usage"], time, reply_id, text(row, "effort"), is_final)
+                request = read_request(
+                    message["model"], message["usage"], time, reply_id, text(row, "effort"), is_final
+                )
             except SHAPE_ERRORS:
                 self.skipped_lines += 1
                 continue

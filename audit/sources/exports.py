@@ -6,9 +6,9 @@ from typing import Any
 
 from msgspec import convert, structs
 
-from audit.history import History, PricedRun, Spawn, SpawnGroup, cached_key, parse_time
+from audit.history import History, PricedRun, cached_key, parse_time
 from audit.pricing.price_list import PER_USD, Picodollars, usd
-from audit.sources.row_formats import ExportedRun, SpawnRow
+from audit.sources.row_formats import ExportedRun
 from audit.usage import Tokens
 from claude_code.transcripts import text
 from common.jsonl import timestamp

@@ -12,7 +12,7 @@ from msgspec import Struct, convert
 from msgspec.json import Decoder
 
 from audit.assessment import assess
-from audit.history import UNKNOWN, FIRST_YEAR, LAST_YEAR, PricedRun, SpawnGroup, parse_time
+from audit.history import FIRST_YEAR, LAST_YEAR, UNKNOWN, PricedRun, SpawnGroup, parse_time
 from audit.pricing.price_list import PER_USD, PriceList
 from audit.sources import moai
 from audit.sources.exports import run_from_export
@@ -22,14 +22,13 @@ from audit.usage import Subtotal, Terms, is_helper, subtotals_of
 from claude_code.names import DEFAULT_AGENT
 from claude_code.transcripts import SHAPE_ERRORS
 from common.row_batches import BLANK
-from resolver.verdicts import VERDICTS
+from resolver.verdicts import ACTIONS, VERDICTS
 
 if TYPE_CHECKING:
     from resolver.verdicts import Action, Verdict
 
 decode_spawn = Decoder(SpawnRow).decode
 
-_ACTIONS: tuple[Action, ...] = ("advised", "injected", "blocked", "limited")
 _MAX_RUN_COST = 10**6 * PER_USD
 _KEYS_OF_OUR_ROWS = frozenset({"verdict", "served", "agent_key"})
 
@@ -116,7 +115,7 @@ def _empty_group(row: _Judgement, project: str) -> SpawnGroup | None:
     is_ours = bool(row.action)
     written = row.verdict if is_ours else moai.NEWER_VERDICTS.get(row.verdict, row.verdict)
     verdict: Verdict | None = next((known for known in VERDICTS if known == written), None)
-    action: Action = next((known for known in _ACTIONS if known == row.action), "none")
+    action: Action = next((known for known in ACTIONS if known == row.action), "none")
     if verdict is None:
         return None
     if row.reason == "economy" and verdict != "unmapped":  # the caller could not know of the cheaper profile

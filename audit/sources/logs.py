@@ -4,6 +4,7 @@ import csv
 import os
 from collections.abc import Iterable, Iterator
 from datetime import datetime, time
+from itertools import chain
 
 from msgspec import structs
 
@@ -114,9 +115,10 @@ def _fullness(run: PricedRun) -> tuple[int, int, int, int]:
 
 def _extent(history: History) -> tuple[set[str], datetime]:
     """The sessions that the guard saw, and the start of the first day on which it saw any."""
-    starts = {run.session_id: run.timestamp for run in reversed(history.runs)}
-    for group in history.spawns:
-        if group.is_ours:
-            starts |= {spawn.session_id: spawn.timestamp for spawn in group.spawns() if spawn.session_id not in starts}
-    first = min(starts.values(), default=datetime.now().astimezone())
-    return set(starts), datetime.combine(first.astimezone().date(), time()).astimezone()
+    spawns = (spawn for group in history.spawns if group.is_ours for spawn in group.spawns())
+    sessions: set[str] = set()
+    first = datetime.now().astimezone()
+    for record in chain[Spawn | PricedRun](history.runs, spawns):
+        sessions.add(record.session_id)
+        first = min(first, record.timestamp)
+    return sessions, datetime.combine(first.astimezone().date(), time()).astimezone()

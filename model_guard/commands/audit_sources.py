@@ -41,20 +41,18 @@ def reported_history(
     project: Project, paths: tuple[str, ...], selection: Selection, *, all_projects: bool, use_store: bool
 ) -> History:
     """From the logs and exports at `paths`, or else from the logs of this project or of all."""
-    files = [file for path in paths for file in files_at(path)]
+    files = [file for path in paths for file in files_at(path)] if paths else logs_of(project)
+    scan: Scan | None
     prices, notes = _prices(project)
     with _store(use_store, notes) as store:
         if all_projects:
             scan = _scan(project, None, store)
-            projects = (project, *scan.projects.values(), *map(Project, known_project_folders()))
+            projects = (*scan.projects.values(), *map(Project, known_project_folders()))
             files += (file for each in dict.fromkeys(projects) for file in logs_of(each))
-        elif paths:
-            folders = dict.fromkeys(filter(None, map(project_folder, files)))
-            scan = _scan(project, list(map(Project, folders)), store)
         else:
-            scan = _scan(project, [project], store)
-            files = logs_of(project)
-        history = logged_history(files, store, prices, replay(scan, prices))
+            owners = [Project(folder) for folder in set(map(project_folder, files)) if folder] if paths else [project]
+            scan = _scan(project, owners, store) if owners else None
+        history = logged_history(files, store, prices, replay(scan, prices) if scan else None)
     history.gaps.notes += notes
     return selection.of(history)
 

@@ -216,3 +216,11 @@ def test_a_path_never_stands_for_the_project_around_it(box):
 def test_with_no_data_it_says_what_to_do(box):
     assert "model-guard init" in box.run("audit", "report").out
     assert "--all-projects" in box.run("audit", "scan", "--since", "30d").out
+
+
+@pytest.mark.parametrize("setting", ["valut: ~/vault", "vault: ~/valut"])
+def test_a_misspelt_vault_puts_the_prices_in_doubt(box, setting):
+    write_sample_logs(box)
+    box.write(box.user_config, f"delegate:\n  {setting}\n")
+
+    assert "Your own prices may be missing" in box.run("audit", "report", "--json").err

@@ -112,3 +112,30 @@ def test_a_large_scan_in_parallel_with_a_progress_bar(box):
     assert "Reading transcripts" in shown
     assert "$1,600.00" in shown
     assert "model-guard init --inject" in shown
+
+
+def test_history_is_replayed_under_another_profile_or_a_file_on_trial(box):
+    t = Transcripts(box)
+    for number, agent in enumerate(("manager-docs", "log-reader")):
+        t.write_agent(f"a{number}", t.reply(f"m{number}", model="claude-opus-5-6"), agentType=agent)
+    box.write("trial.yaml", "llm: {profiles: {all: {'log-*': haiku}}}\nlimits: {agents: {log-reader: {run_usd: 19}}}")
+    box.write("faulty.yaml", "llm:\n  ceiling: sonet\n")
+    files = {path: content for path, content in box.files().items() if path.is_relative_to(box.project)}
+
+    def replayed(*options):
+        return pick(box.report(*options, command="scan")["total"], "excess_usd", "stopped")
+
+    assert replayed() == (0, 0)
+    assert replayed("--profile", "LOW") == (10, 0)
+    assert replayed("--policy", "trial.yaml") == (19.5, 1)
+    assert "faulty.yaml:2" in box.run("audit", "scan", "--policy", "faulty.yaml", code=1).err
+    assert "absent.yaml" in box.run("audit", "scan", "--policy", "absent.yaml", code=1).err
+    assert {path: content for path, content in box.files().items() if path.is_relative_to(box.project)} == files
+    assert not box.user_config.exists()
+
+
+def test_claude_models_are_priced_without_genai_prices(box):
+    t = Transcripts(box)
+    t.write_agent("a1", t.reply("m1", model="us.anthropic.claude-opus-4-1-20250805-v1:0"), agentType="Explore")
+
+    assert "genai_prices" not in box.imports("audit", "scan", "--json")

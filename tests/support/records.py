@@ -54,8 +54,10 @@ class Transcripts:
         head = {"parentUuid": None, "isSidechain": False, "uuid": f"u{next(_ids)}"}
         return {**head, "type": kind, "message": message, **self.common, **extra}
 
-    def reply(self, reply_id, output_tokens=1_000_000, model="claude-fable-5-2", content=(), **extra):
-        message = {"id": reply_id, "model": model, "content": list(content), "usage": {"output_tokens": output_tokens}}
+    def reply(self, reply_id, output_tokens=1_000_000, model="claude-fable-5-2", content=(), usage=(), **extra):
+        message = {"id": reply_id, "model": model, "content": list(content)}
+        message["stop_reason"] = extra.pop("stop_reason", "end_turn")
+        message["usage"] = {"output_tokens": output_tokens, **dict(usage)}
         return self.row("assistant", message, **extra)
 
     def call(self, tool_use_id, agent="Explore", tool="Agent", **arguments):
@@ -66,6 +68,15 @@ class Transcripts:
         return self.row(
             "user", {"content": [{"type": "tool_result", "tool_use_id": tool_use_id}]}, toolUseResult=result
         )
+
+    def bill(self, output_tokens, model="claude-fable-5-2", opened=1):
+        """The client's own count of the session so far."""
+        unused = dict.fromkeys(("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"), 0)
+        return {
+            "type": "cost-state",
+            "startTime": opened,
+            "modelUsage": {model: {"outputTokens": output_tokens, **unused}},
+        }
 
     def write_main(self, *rows):
         return self.box.write(self.folder / f"{self.session}.jsonl", lines(*rows))
