@@ -55,7 +55,9 @@ class ClientSettings:
 
     def __init__(self, project: Project) -> None:
         self.managed_paths = managed_settings_paths()
-        paths = (*self.managed_paths, *(settings_path(scope, project) for scope in SCOPES))
+        local, shared, user = (settings_path(scope, project) for scope in SCOPES)
+        of_subfolder = os.path.join(project.start, ".claude", "settings.json")  # for a session that starts in one
+        paths = (*self.managed_paths, local, of_subfolder, shared, user)
         self.files = {path: read_object(path) for path in paths}
         self.environment = dict(os.environ)
         self.origins = dict.fromkeys(os.environ, "the environment")

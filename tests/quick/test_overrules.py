@@ -90,3 +90,9 @@ def test_lists_are_joined_and_objects_are_merged(top):
     files = {"user": {"permissions": {"deny": ["a", "b"], "defaultMode": "plan"}}, "local": denying("c")}
 
     assert settings_of(top, files).merged() == {"permissions": {"deny": ["a", "b", "c"], "defaultMode": "plan"}}
+
+
+def test_a_session_in_a_subfolder_has_that_folders_settings(top):
+    write(top / "work/repo/package/.claude/settings.json", available("opus"))
+
+    assert ClientSettings(Project(str(top / "work/repo/package"))).merged() == {"availableModels": ["opus"]}
