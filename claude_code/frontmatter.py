@@ -8,7 +8,7 @@ from common.files import read_bytes
 MAX_BYTES = 128 * 1024
 
 # The client wants a line feed after the first fence, and takes the next three dashes for the second wherever they are.
-_FENCED = re.compile(r"---\s*\n(.*?)---", re.DOTALL)
+_FENCED = re.compile(r"---[^\S\n]*\n(.*?)---", re.DOTALL)
 _UNQUOTED_FIELD = re.compile(r"""^([\w-]+):[ \t]+(?!["']|[|>][+-]?\s*$)(\S[^\r\n]*)""", re.MULTILINE)
 _NULLS = ("null", "Null", "NULL", "~")
 

@@ -25,18 +25,19 @@ class Plugin:
     def __init__(self, key: str, folder: str, manifest: dict[str, Any], entry: dict[str, Any]) -> None:
         self.key = key
         self.name = _field(manifest, "name", str) or key.partition("@")[0]
-        self.folder = folder
+        self.folder = normpath(folder)
         self._manifest = manifest
         self._entry = entry
 
     def places(self, kind: str) -> list[str]:
-        """The files and folders of its `agents`, `commands`, `skills` or `hooks`."""
+        """The files and folders of its `agents`, `commands`, `skills` or `hooks`, which must lie inside it."""
         replaces_default = kind in self._manifest and kind in ("agents", "commands")
         default = join("hooks", "hooks.json") if kind == "hooks" else kind
         names: list[object] = [] if replaces_default else [default]
         for listed in (self._manifest.get(kind), self._entry.get(kind)):
             names += listed if isinstance(listed, list) else [listed]
-        return list(dict.fromkeys(normpath(join(self.folder, name)) for name in names if isinstance(name, str)))
+        paths = (normpath(join(self.folder, name)) for name in names if isinstance(name, str) and "\0" not in name)
+        return [path for path in dict.fromkeys(paths) if join(path, "").startswith(join(self.folder, ""))]
 
 
 def plugins_folder(environment: Mapping[str, str] = os.environ) -> str:

@@ -57,6 +57,12 @@ def test_frontmatter(top, lines, model, mark, line_end):
     assert pin(top, "a") == model
 
 
+def test_a_file_of_empty_lines_is_no_agent(top):
+    write(top / ".claude/agents/a.md", "---" + "\n" * 200_000)
+
+    assert pin(top, "a") is None
+
+
 def test_the_index_follows_the_files(top):
     folder = top / "work/repo/.claude/agents"
     assert (pin(top, "Plan"), pin(top, "a")) == ("", None)
@@ -114,8 +120,9 @@ def test_an_installed_plugin_counts_while_it_is_enabled(top, monkeypatch):
     write(top / ".claude/settings.json", {"enabledPlugins": {"kit@m": True, "gone@m": True}})
     assert (pin(top, "kit:a"), pin(top, "kit:b"), pin(top, "a")) == ("haiku", None, None)
 
-    write(top / "kit/.claude-plugin/plugin.json", {"name": "tools", "agents": ["./more/b.md", 7]})
+    write(top / "kit/.claude-plugin/plugin.json", {"name": "tools", "agents": ["./more/b.md", "..", "\0", 7]})
     assert (pin(top, "kit:a"), pin(top, "tools:a"), pin(top, "tools:b")) == (None, None, "haiku")
+    assert [agent.name for agent in agents(top).all() if agent.path] == ["tools:b"]
 
     write(top / "work/repo/.claude/settings.local.json", {"enabledPlugins": {"kit@m": False}})
     assert pin(top, "tools:b") is None
