@@ -1,0 +1,94 @@
+"""What the limits mean for a spawn and for a running agent."""
+
+from __future__ import annotations
+
+from common.named_tuple import NamedTuple
+from resolver.resolution import matches
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from resolver.policy_data import Limit, LimitKey
+
+WARNING_SHARE = 0.8  # of `run_usd`
+REQUESTS_TO_REPORT = 2  # that an agent may still make once a limit is reached
+MONEY_KEYS: tuple[LimitKey, ...] = ("run_usd", "session_usd", "day_usd")
+
+
+class Used(NamedTuple):
+    """How much of each limit is used. None is a figure that cannot be measured, which holds nothing back."""
+
+    run_usd: float | None = None
+    session_usd: float | None = None
+    day_usd: float | None = None
+    session_agents: int | None = None
+    plan_percent: float | None = None
+
+    def of(self, key: LimitKey) -> float | None:
+        figures: dict[LimitKey, float | None] = {
+            "run_usd": self.run_usd,
+            "session_usd": self.session_usd,
+            "day_usd": self.day_usd,
+            "session_agents": self.session_agents,
+            "economy_at": self.plan_percent,
+            "ask_at": self.plan_percent,
+        }
+        return figures[key]
+
+
+def run_limit(limits: Iterable[Limit], agent: str) -> Limit | None:
+    """The lowest `run_usd` that applies to an agent."""
+    own = (limit for limit in _applying(limits, agent) if limit["key"] == "run_usd")
+    return min(own, key=lambda limit: limit["value"], default=None)
+
+
+def barring(limits: Iterable[Limit], agent: str, used: Used) -> list[Limit]:
+    """The limits that a spawn or resume would pass, those that cannot be lifted first."""
+    reached = [limit for limit in _reached(limits, agent, used) if limit["key"] != "economy_at"]
+    return sorted(reached, key=lambda limit: (can_be_lifted(limit), limit["value"]))
+
+
+def exhausted(limits: Iterable[Limit], agent: str, used: Used) -> Limit | None:
+    """The limit, if any, for which a running agent must wind down."""
+    return next((limit for limit in barring(limits, agent, used) if limit["key"] in MONEY_KEYS), None)
+
+
+def nearly_spent(limits: Iterable[Limit], agent: str, used: Used) -> Limit | None:
+    """The agent's `run_usd`, once it has used enough of it to be warned."""
+    limit = run_limit(limits, agent)
+    if limit and used.run_usd is not None and used.run_usd >= WARNING_SHARE * limit["value"]:
+        return limit
+    return None
+
+
+def calls_for_economy(limits: Iterable[Limit], plan_percent: float | None) -> bool:
+    return any(limit["key"] == "economy_at" for limit in _reached(limits, "", Used(plan_percent=plan_percent)))
+
+
+def nearest(limits: Iterable[Limit], agent: str, used: Used) -> tuple[float, Limit] | None:
+    """The limit of which the largest share is used, after that share."""
+    shares = []
+    for limit in _applying(limits, agent):
+        figure = used.of(limit["key"])
+        if figure is not None and limit["key"] != "economy_at":
+            shares.append((figure / limit["value"] if limit["value"] else 1, limit))
+    return max(shares, key=lambda share: share[0], default=None)
+
+
+def can_be_lifted(limit: Limit) -> bool:
+    return limit["layer"] != "managed"
+
+
+def identity(limit: Limit) -> str:
+    """What the person's answer is remembered under. A limit that is changed is a new one."""
+    return f"{limit['key']} {limit['agent']} {limit['value']:g}"
+
+
+def _applying(limits: Iterable[Limit], agent: str) -> list[Limit]:
+    return [limit for limit in limits if not limit["agent"] or matches(limit["agent"], agent)]
+
+
+def _reached(limits: Iterable[Limit], agent: str, used: Used) -> list[Limit]:
+    figures = ((limit, used.of(limit["key"])) for limit in _applying(limits, agent))
+    return [limit for limit, figure in figures if figure is not None and figure >= limit["value"]]

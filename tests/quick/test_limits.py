@@ -1,0 +1,54 @@
+import pytest
+
+from resolver.limits import Used, barring, calls_for_economy, exhausted, nearest, nearly_spent, run_limit
+
+
+def limit(key, value, agent="", layer="user"):
+    return {"key": key, "agent": agent, "value": value, "place": "", "layer": layer}
+
+
+LIMITS = [
+    limit("run_usd", 5),
+    limit("run_usd", 1, "Explore"),
+    limit("run_usd", 9, "kit:*"),
+    limit("session_usd", 40),
+    limit("day_usd", 100, layer="managed"),
+    limit("session_agents", 60),
+    limit("economy_at", 70),
+    limit("ask_at", 90),
+]
+
+
+@pytest.mark.parametrize(("agent", "value"), [("explore", 1), ("Plan", 5), ("kit:reviewer", 5)])
+def test_the_lowest_run_limit_holds(agent, value):
+    assert run_limit(LIMITS, agent)["value"] == value
+
+
+@pytest.mark.parametrize(
+    ("used", "bars", "winds_down"),
+    [
+        (Used(), [], None),
+        (Used(4.99, 39.99, 99.99, 59, 89.9), [], None),
+        (Used(run_usd=5), ["run_usd"], "run_usd"),
+        (Used(session_agents=60), ["session_agents"], None),
+        (Used(plan_percent=90), ["ask_at"], None),
+        (Used(session_usd=41, day_usd=100), ["day_usd", "session_usd"], "day_usd"),
+    ],
+)
+def test_what_bars_a_spawn_and_what_winds_an_agent_down(used, bars, winds_down):
+    assert [found["key"] for found in barring(LIMITS, "Plan", used)] == bars
+    assert (exhausted(LIMITS, "Plan", used) or {}).get("key") == winds_down
+
+
+def test_an_agent_is_warned_from_four_fifths():
+    assert [bool(nearly_spent(LIMITS, "Plan", Used(run_usd=cost))) for cost in (None, 3.99, 4)] == [False, False, True]
+
+
+def test_economy_needs_a_figure():
+    assert [calls_for_economy(LIMITS, percent) for percent in (None, 69.9, 70)] == [False, False, True]
+
+
+def test_the_nearest_limit_is_the_one_with_the_largest_share_used():
+    assert nearest(LIMITS, "Explore", Used(0.5, 30, 30, 6, 45)) == (0.75, limit("session_usd", 40))
+    assert nearest([limit("session_agents", 0)], "", Used(session_agents=0))[0] == 1
+    assert nearest(LIMITS, "Explore", Used()) is None
