@@ -9,6 +9,7 @@ from zlib import crc32
 
 from common.files import open_regular, read_bytes
 from common.folders import cache_folder
+from common.jsonl import append_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,11 +24,11 @@ class SessionNotes:
 
     def __init__(self, session_id: str, spare_folder: str = "") -> None:
         tops = filter(None, (cache_folder(), spare_folder))
-        self._folders = [os.path.join(top, "sessions", _file_name(session_id)) for top in tops]
+        self._folders = [os.path.join(top, "sessions", file_name(session_id)) for top in tops]
 
     def read(self, name: str) -> Any:
         """The note as it was written, or {}."""
-        return next(filter(None, (_load(os.path.join(folder, _file_name(name))) for folder in self._folders)), {})
+        return next(filter(None, (_load(os.path.join(folder, file_name(name))) for folder in self._folders)), {})
 
     def read_all(self, prefix: str) -> list[dict[str, Any]]:
         """The notes whose names start with a plain word, in the order of their names."""
@@ -42,7 +43,7 @@ class SessionNotes:
             try:
                 descriptor = _create(folder, name, os.O_APPEND | os.O_WRONLY)
                 try:
-                    os.write(descriptor, line)
+                    append_bytes(descriptor, line)
                 finally:
                     os.close(descriptor)
             except OSError:
@@ -55,7 +56,7 @@ class SessionNotes:
             try:
                 os.close(_create(folder, name, os.O_EXCL))
             except OSError:
-                if os.path.exists(os.path.join(folder, _file_name(name))):
+                if os.path.exists(os.path.join(folder, file_name(name))):
                     return False
             else:
                 break
@@ -65,7 +66,7 @@ class SessionNotes:
         """True for exactly one of the processes that remove a note. It works on a full disk too."""
         for folder in self._folders:
             try:
-                os.unlink(os.path.join(folder, _file_name(name)))
+                os.unlink(os.path.join(folder, file_name(name)))
             except OSError:
                 continue
             return True
@@ -84,7 +85,7 @@ class SessionNotes:
 def _create(folder: str, name: str, flags: int) -> int:
     if not os.path.isdir(folder):
         os.makedirs(folder, 0o700, exist_ok=True)
-    return open_regular(os.path.join(folder, _file_name(name)), os.O_CREAT | flags)
+    return open_regular(os.path.join(folder, file_name(name)), os.O_CREAT | flags)
 
 
 def _load(path: str) -> dict[str, Any]:
@@ -94,7 +95,7 @@ def _load(path: str) -> dict[str, Any]:
         return {}
 
 
-def _file_name(name: str) -> str:
+def file_name(name: str) -> str:
     """Names come from events, so none is trusted as a path."""
     readable = "".join(letter for letter in name[:80] if letter.isascii() and (letter.isalnum() or letter in "-_"))
     return f"{readable}-{crc32(ascii(name).encode()):08x}"
