@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     Reply = dict[str, Any]
 
 MAX_EVENT_BYTES = 16 * 1024 * 1024
+# How an agent reports, where plain text will not do: in auto mode, for a script that wants a shape, and in a team.
+HAND_BACK_TOOLS = ("SubagentHandback", "StructuredOutput")
+TEAMMATE_HAND_BACK_TOOL = "SendMessage"
 
 
 class UnreadableEvent(Exception):

@@ -130,6 +130,11 @@ class SessionState:
     def stand_down(self, agent: str) -> None:
         self._notes.write(f"stood down {agent_key(agent)}", {"at": time.time()})
 
+    def was_refused(self, agent_id: str) -> bool:
+        """A forked skill's agent exists before a limit can refuse it, but makes no request."""
+        spawn = self.spawn(agent_id)
+        return bool(spawn and spawn["action"] == "limited")
+
     def keep_stop(self, agent_id: str, limit: LimitKey) -> None:
         self._notes.write(f"stop of {agent_id}", {"limit": limit})
 

@@ -6,6 +6,7 @@ import os
 
 from claude_code.events import reply
 from claude_code.names import INHERIT, plain_name
+from delegate.config import load_config
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +20,8 @@ def session_started(context: Context) -> Reply:
     context.tell_of_broken_config()
     if context.policy["globs"] or context.policy["ceiling"]:
         context.agents.all()  # brings the index of agents up to date, so that no spawn waits for that
+    if context.policy["limits"] or context.policy["status_line"]:
+        load_config(context.project)  # likewise: it says where the user's own prices are
     briefing = _briefing(context) if context.policy["advise"] and not context.policy["inject"] else ""
     if briefing and not context.state.claim(f"brief {_moment(context)} {briefing}"):  # the hook is wired twice
         briefing = ""

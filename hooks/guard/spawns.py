@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from hooks.guard.context import Context
     from hooks.session import SpawnRow
+    from resolver.policy_data import Policy
     from resolver.resolution import Resolution
     from resolver.verdicts import Call, Changes, Decision, Setting
 
@@ -31,7 +32,10 @@ class Spawn:
 
     @cached_property
     def resolution(self) -> Resolution:
-        return resolve(self.policy, self.call.agent, self.context.agents.pins_model)
+        return self.resolve_under(self.policy)
+
+    def resolve_under(self, policy: Policy) -> Resolution:
+        return resolve(policy, self.call.agent, self.context.agents.pins_model)
 
     def decide(self) -> Decision:
         return decide(self.call, self.resolution, self.policy, self)

@@ -9,19 +9,25 @@ from __future__ import annotations
 import os
 
 from audit import guard_logs
-from claude_code.names import agent_key, is_above, running_family
+from claude_code.names import FORK, agent_key, is_above, running_family
 from claude_code.transcript_paths import agent_transcript
 from claude_code.transcripts import read_sidecar
 from hooks.guard.outcomes import warn_if_overruled
 from hooks.guard.refusals import stand_down
 from hooks.guard.spawns import changes_in, with_changes
 from hooks.mod.spawns import ModSpawn, SteppingSpawn
+from resolver.verdicts import Decision, judge
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from hooks.guard.context import Context
     from hooks.session import SpawnRow
+    from resolver.policy_data import LimitKey
     from resolver.verdicts import Changes
+
+_ECONOMY = "The plan has reached economy_at, so new agents follow the low profile until its window resets."
 
 
 class Choices:
@@ -40,9 +46,7 @@ class Choices:
         """Notes the model for the call's row, in case no step follows: a teammate in a pane makes none here."""
         event, state = context.event, context.state
         tool_use_id, given_model = event.text("tool_use_id"), event.text("given_model")
-        if not (event.text("agent_id") and given_model):
-            return
-        if warn_if_overruled(context, event.text("agent_type"), given_model, event.text("model")):
+        if not given_model or warn_if_overruled(context, event.text("agent_type"), given_model, event.text("model")):
             return
         if state.is_awaiting_mod(tool_use_id) and (row := state.spawn(tool_use_id)):
             unaided_model = ModSpawn(context).unaided_model()
@@ -52,11 +56,7 @@ class Choices:
         """The changes for each step of the turn that begins."""
         event = context.event
         agent_id = event.text("agent_id")
-        if not event.text("agent_type"):  # one of the client's own helpers
-            return {}
-        sidecar = {}
-        if not event.text("spawn_key"):
-            sidecar = read_sidecar(agent_transcript(event.text("transcript_path"), agent_id))
+        sidecar = _sidecar(context)
         spawn = SteppingSpawn(context, sidecar)
         is_resuming = event.fields.get("is_resuming") or "toolUseId" in sidecar or "teamName" in sidecar
         if is_resuming or context.state.spawn(agent_id):
@@ -65,6 +65,8 @@ class Choices:
             decision = spawn.decide()
             changes = decision.changes
             self._proposed[agent_id] = with_changes(spawn.row(decision), changes, spawn.unaided_model())
+            if spawn.economy:
+                context.tell_once("economy", _ECONOMY)
         if changes.get("model") == spawn.step_family:  # naming it again would undo the client's own fallbacks
             return {setting: value for setting, value in changes.items() if setting != "model"}
         return changes
@@ -83,6 +85,18 @@ class Choices:
         if not called or state.stop_awaiting_mod(row["tool_use_id"]):
             context.log(guard_logs.SPAWNS, row)
 
+    def refused(self, context: Context, limit: LimitKey) -> None:
+        """Logs a spawn or a resume that a limit kept from starting."""
+        event, state = context.event, context.state
+        tool_use_id = event.text("tool_use_id")
+        spawn = SteppingSpawn(context, _sidecar(context)) if event.text("model") else ModSpawn(context)
+        row = spawn.row(Decision(judge(spawn.call.model, spawn.resolution.model), "none"))
+        row["action"] = "limited"
+        row["limit"] = limit
+        state.keep_spawn(tool_use_id or row["agent_id"], row)
+        if not spawn.called or state.stop_awaiting_mod(tool_use_id):
+            context.log(guard_logs.SPAWNS, row)
+
     def failed(self, context: Context) -> None:
         """A model that proves unavailable must not keep an agent from ever starting."""
         row = context.state.spawn_of(context.event.text("agent_id"))
@@ -91,12 +105,20 @@ class Choices:
             stand_down(context, row["agent"])
 
 
+def _sidecar(context: Context) -> dict[str, Any]:
+    """The agent's metadata file, which is needed only where the mod saw no spawn."""
+    event = context.event
+    if event.text("spawn_key"):
+        return {}
+    return read_sidecar(agent_transcript(event.text("transcript_path"), event.text("agent_id")))
+
+
 def _kept_changes(spawn: SteppingSpawn, row: SpawnRow | None) -> Changes:
     """A resumed agent keeps what it was given, under today's ceiling and rules."""
     changes = changes_in(row) if row else {}
     ceiling = spawn.policy["enforced_ceiling"]
     model = changes.get("model") or running_family(spawn.step_model, os.environ)
-    if is_above(model, ceiling) and agent_key(spawn.call.agent) != "fork":
+    if is_above(model, ceiling) and agent_key(spawn.call.agent) != FORK:
         changes["model"] = ceiling
     return {setting: value for setting, value in changes.items() if not spawn.forbids(setting, value)}
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from functools import cached_property
 
 from claude_code import effort
@@ -10,8 +11,10 @@ from claude_code.names import MODELS, bare_model, is_above, running_family
 from claude_code.project import claude_folder
 from claude_code.transcripts import named_model
 from hooks.guard.spawns import Spawn
+from resolver.limits import calls_for_economy
+from resolver.policy import load_policy
 from resolver.resolution import resolve
-from resolver.verdicts import Call, Decision, names_a_model
+from resolver.verdicts import Call, Decision, judge, names_a_model
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,12 +22,22 @@ if TYPE_CHECKING:
     from typing import Any
 
     from claude_code.agents import Agent
+    from claude_code.events import Event
     from hooks.guard.context import Context
     from hooks.session import SpawnRow, Via
+    from resolver.policy_data import Policy
     from resolver.resolution import Resolution
     from resolver.verdicts import Setting
 
 _TEAMMATE = "teammate"  # the client's type for one whose call names none
+_ECONOMY_PROFILE = "low"
+
+
+def plan_percent(event: Event) -> float | None:
+    """How full the fullest of a subscription's windows is, of those that have not reset since they were read."""
+    now = time.time() * 1000
+    windows = [window for window in event.fields.get("plan", ()) if (window.get("resets_at") or now) >= now]
+    return max((float(window["percent"]) for window in windows), default=None)
 
 
 class ModSpawn(Spawn):
@@ -51,6 +64,20 @@ class ModSpawn(Spawn):
         is_the_users = agent.path.startswith(os.path.join(claude_folder(), "agents", ""))
         agrees = (source == "built-in") == (not agent.path) and (source == "userSettings") == is_the_users
         return agent if agrees and source != "flagSettings" else None
+
+    @cached_property
+    def economy(self) -> Resolution | None:
+        """The low profile's rule, where the plan is full enough for it. It never makes a spawn dearer, or drift."""
+        is_due = self.policy["inject"] and calls_for_economy(self.policy["limits"], plan_percent(self.context.event))
+        if not is_due or self.policy["profile"] == _ECONOMY_PROFILE:
+            return None
+        low = self.resolve_under(load_policy(self.context.project, profile=_ECONOMY_PROFILE))
+        is_dearer = is_above(low.model, self.resolve_under(self.policy).model)
+        return None if is_dearer or judge(self.call.model, low.model) not in ("ok", "missing") else low
+
+    @cached_property
+    def resolution(self) -> Resolution:
+        return self.economy or self.resolve_under(self.policy)
 
     def is_foreseeable(self) -> bool:
         """Whether we know, before its first step, what the agent would get."""
@@ -88,6 +115,9 @@ class ModSpawn(Spawn):
             row["timestamp"] = self.called["timestamp"]
             row["agent"] = self.called["agent"]
             row["action"] = "advised" if self.called["action"] == "advised" else "none"
+        if self.economy:
+            row["profile"] = _ECONOMY_PROFILE
+            row["reason"] = "economy"
         if self.tool_use_id:
             row["tool_use_id"] = self.tool_use_id
         else:
@@ -101,8 +131,6 @@ class ModSpawn(Spawn):
 
 
 class SteppingSpawn(ModSpawn):
-    """`sidecar` is the agent's metadata file, which is needed only where the mod saw no spawn."""
-
     def __init__(self, context: Context, sidecar: dict[str, Any]) -> None:
         super().__init__(context)
         event = context.event
@@ -116,17 +144,16 @@ class SteppingSpawn(ModSpawn):
         if not self.called:
             self.call.effort = self._chosen_effort()
 
-    @cached_property
-    def resolution(self) -> Resolution:
+    def resolve_under(self, policy: Policy) -> Resolution:
         if self.is_foreseeable():
-            return super().resolution
-        unpinned = resolve(self.policy, self.call.agent, lambda _: False)
+            return super().resolve_under(policy)
+        unpinned = resolve(policy, self.call.agent, lambda _: False)
         inherits = bare_model(self.step_model) == bare_model(self.parent_model)
         inherits = inherits or self.step_family == self.inherited_family() != ""
         # An agent on its parent's model may pin that very model, so a glob may lower it but not raise it.
         if inherits and not is_above(unpinned.model, self.step_family):
             return unpinned
-        return resolve(self.policy, self.call.agent, lambda _: True)
+        return resolve(policy, self.call.agent, lambda _: True)
 
     def model_without_us(self) -> str:
         return super().model_without_us() if self._has_given_model else self.step_family

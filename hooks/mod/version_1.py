@@ -20,6 +20,8 @@ def before_spawn(context: Context) -> Reply:
 def before_first_step(context: Context) -> Reply:
     """That mod does not say what it did, so the changes count as made."""
     event = context.event
+    if not event.text("agent_type"):  # one of the client's own helpers
+        return {}
     if event.text("via") == "workflow":
         given_model = before_spawn(context).get("model", "")
         context = _translated(context, given_model=given_model, spawn_key=event.text("agent_id"))

@@ -1,23 +1,28 @@
 // The mod asks the guard about each agent, and does as it is told. It holds no policy, and passes on no prompt,
 // description or reply. Where the guard gives no answer, the agent goes on as it would have.
-import { ask, connect, enterSession } from "./guard.js"
+import { consult, setInteractive } from "./consult.js"
+import { ask, connect, enterSession, mention } from "./guard.js"
+import { closeAgent, guardTool, markPartial, withPartialNote } from "./wind-down.js"
 
-// The client would put any other word on the wire unchecked.
-const ALLOWED = {
-  model: ["haiku", "sonnet", "opus", "fable"],
-  effort: ["low", "medium", "high", "xhigh", "max"],
-}
+const SETTLE_MS = 1200 // by when an ended agent's transcript is written
+const START_MS = 500
+const MAY_TOUCH_OUR_FILES = /model-guard|claude|moai|settings|llm|workflow/i
 
-const sources = new Map() // agent type -> where the client found its definition
-const agents = new Map() // agent ID -> the `facts` of its spawn, and the `changes` to make in each step
+// By agent ID: the `facts` of its spawn, the `changes` to make in each step, and the guard's last `orders`.
+const agents = new Map()
 const starting = new Set() // the spawns whose agent ID is not known yet
+const sources = new Map() // agent type -> where the client found its definition
 let parent = {}
+let settling
 
 export function register(on) {
   on("session.start", async ($, e, next) => {
     const { transcriptPath } = await $.session.info()
     await enterSession($, { session_id: await $.session.id(), transcript_path: transcriptPath, cwd: e.cwd })
+    setInteractive(e.isInteractive)
     connect($)
+    const description = "List this session's agents and their cost, or lift the limits"
+    await $.command.register({ name: "model-guard", description, argumentHint: "[allow]", immediate: true })
     return next(e)
   })
 
@@ -37,19 +42,12 @@ export function register(on) {
     return next(e)
   })
 
-  on("classic.StopFailure", async ($, e, next) => {
-    if (e.agent_id) await ask($, "AgentFailed", { agent_id: e.agent_id, error: e.error })
-    return next(e)
-  })
-
   on("agent.spawn", async ($, e, next) => {
     connect($)
-    if (e.resume) {
-      agentOf(e.resume.agentId).facts.is_resuming = true
-      return next(e)
-    }
-    const facts = spawnFacts(e)
-    const { changes } = await consult($, "AgentSpawn", facts)
+    if (e.resume) return resume($, e, next)
+    const facts = { ...spawnFacts(e), plan: await plan($) }
+    const { deny, changes } = await consult($, "AgentSpawn", facts)
+    if (deny) return { deny }
     facts.given_model = changes.model
     const started = start($, facts, next(changes.model ? { ...e, model: changes.model } : e))
     starting.add(started)
@@ -63,15 +61,68 @@ export function register(on) {
     }
     const agent = agentOf(e.agentId)
     if (e.index === 0) await beginTurn($, e, agent)
-    const result = yield* next({ ...e, ...agent.changes })
-    await ask($, "AgentAnswered", { agent_id: e.agentId, is_obeyed: agent.isAnswered, usage: result.usage })
-    return result
+    else if (agent.orders.refusal) agent.orders = (await askAbout($, "AgentStep", agent))?.orders ?? {}
+    if (agent.denial || agent.orders.is_over) return yield* closeAgent(e, agent)
+    let counted
+    agent.counting = new Promise((resolve) => (counted = resolve))
+    try {
+      const result = yield* markPartial(agent, next({ ...e, ...agent.changes }))
+      const tools = result.toolUses.map(({ name }) => name)
+      agent.orders = (await askAbout($, "AgentAnswered", agent, { usage: result.usage, tools }))?.orders ?? {}
+      agent.lastWords = result.answer || agent.lastWords
+      return result
+    } finally {
+      counted()
+    }
+  })
+
+  on("tool.call", ($, e, next) => (agents.has(e.agentId) ? guardTool($, e, next, agents.get(e.agentId)) : next(e)))
+
+  on("agent.report", ($, e, next) => next({ ...e, text: withPartialNote(agentOf(e.agentId), e.text) }))
+
+  on("classic.StopFailure", async ($, e, next) => {
+    if (e.agent_id) await askAbout($, "AgentFailed", agentOf(e.agent_id), { error: e.error })
+    return next(e)
+  })
+
+  on("turn.complete", async ($, e, next) => {
+    if (e.agentId) {
+      await askAbout($, "AgentEnded", agentOf(e.agentId))
+      settling?.cancel()
+      settling = $.clock.after(SETTLE_MS, () => mention($, "AgentsSettled", {}))
+    } else if (agents.size > 0) {
+      await mention($, "AgentsSettled", {})
+    }
+    return next(e)
+  })
+
+  on("command.run", { command: "model-guard" }, async ($, e) => {
+    connect($)
+    const isThePersons = e.origin.kind !== "plugin"
+    const answer = await ask($, "Command", { arguments: isThePersons ? e.args : "" })
+    const text = answer?.text ?? "The guard did not answer. `model-guard doctor` looks for the cause."
+    return { text, isTextDisplayOnly: true }
+  })
+
+  // Here and not in a hook, since a hook's `if` filter cannot see where a command's output is redirected.
+  on("classic.PreToolUse", { tool: /^(Bash|PowerShell|Monitor|Write|Edit|MultiEdit)$/ }, async ($, e, next) => {
+    const result = await next(e)
+    const { command, file_path } = e
+    if (result.deny || !MAY_TOUCH_OUR_FILES.test(command ?? file_path)) return result
+    const call = { tool_name: e.tool, tool_input: { command, file_path }, working_folder: await $.session.cwd() }
+    const reason = (await ask($, "PreToolUse", call))?.hookSpecificOutput?.permissionDecisionReason
+    return reason ? { ...result, allow: undefined, ask: reason } : result
   })
 }
 
 function agentOf(id) {
-  if (!agents.has(id)) agents.set(id, { facts: { forbidden: [] }, changes: {} })
+  if (!agents.has(id)) agents.set(id, { id, facts: { forbidden: [] }, changes: {}, orders: {} })
   return agents.get(id)
+}
+
+function askAbout($, name, agent, more) {
+  const { spawn_key, agent_type, is_teammate } = agent.facts
+  return ask($, name, { agent_id: agent.id, spawn_key, agent_type, is_teammate, is_obeyed: agent.isObeyed, ...more })
 }
 
 function spawnFacts(e) {
@@ -81,11 +132,17 @@ function spawnFacts(e) {
     workflow_run: e.workflow?.runId,
     via: e.workflow ? "workflow" : undefined,
     agent_type: e.fork ? "fork" : e.subagentType,
+    source: sources.get(e.subagentType),
     is_teammate: e.isTeammate,
     declared_model: e.model,
     parent_model: e.parentModel,
     forbidden: [],
   }
+}
+
+async function plan($) {
+  const { rateLimits } = await $.session.usage()
+  return rateLimits.map(({ percentUsed, resetsAt }) => ({ percent: percentUsed, resets_at: Date.parse(resetsAt) }))
 }
 
 async function start($, facts, spawning) {
@@ -99,32 +156,27 @@ async function start($, facts, spawning) {
   }
 }
 
+async function resume($, e, next) {
+  const agent = agentOf(e.resume.agentId)
+  const facts = { ...spawnFacts(e), agent_id: agent.id, plan: await plan($) }
+  Object.assign(agent.facts, { is_resuming: true, agent_type: facts.agent_type, is_teammate: e.isTeammate })
+  const { deny } = await consult($, "AgentResume", facts)
+  return deny ? { deny } : next(e)
+}
+
 // A first step shows what the agent would really get. It is also the first that we hear of a forked skill.
 async function beginTurn($, e, agent) {
-  if (!agent.facts.spawn_key && starting.size > 0) await Promise.race([Promise.allSettled(starting), $.clock.sleep(500)])
-  const listed = agent.facts.workflow_run ? null : (await $.agent.list()).find(({ id }) => id === e.agentId)
-  const step = { agent_id: e.agentId, model: e.model, effort: e.effort, own_effort: listed?.effort ?? "" }
-  const { answer, changes } = await consult($, "AgentTurn", { ...parent, ...agent.facts, ...step })
-  if (answer) agent.changes = changes
-  agent.isAnswered = Boolean(answer)
-}
-
-// Asks again for as long as a permission rule forbids what the guard chose: a step must not get round the rule.
-async function consult($, name, facts) {
-  const { availableModels, deniedModels } = await $.settings.read()
-  const known = { source: sources.get(facts.agent_type), model_lists: { availableModels, deniedModels } }
-  for (;;) {
-    const answer = await ask($, name, { ...facts, ...known })
-    const chosen = Object.entries(answer?.changes ?? {}).filter(([key, value]) => ALLOWED[key]?.includes(value))
-    const changes = chosen.filter(([key, value]) => !facts.forbidden.includes(`${key}:${value}`))
-    const refusals = await Promise.all(changes.map(([key, value]) => ruleAgainst($, facts.agent_type, key, value)))
-    if (!refusals.some(Boolean)) return { answer, changes: Object.fromEntries(changes) }
-    facts.forbidden.push(...refusals.filter(Boolean))
+  if (!agent.facts.spawn_key && starting.size > 0) {
+    await Promise.race([Promise.allSettled(starting), $.clock.sleep(START_MS)])
   }
-}
-
-async function ruleAgainst($, type, key, value) {
-  const input = { description: "", prompt: "", subagent_type: type, [key]: value }
-  const { decision, rule } = await $.tool.check({ tool: "Agent", input })
-  return decision !== "allow" && rule?.includes(`(${key}`) ? `${key}:${value}` : null
+  const facts = { ...parent, ...agent.facts, agent_id: agent.id, model: e.model, effort: e.effort }
+  facts.source ??= sources.get(facts.agent_type)
+  facts.plan ??= await plan($)
+  if (!facts.workflow_run) facts.own_effort = (await $.agent.list()).find(({ id }) => id === agent.id)?.effort ?? ""
+  const answer = await consult($, "AgentTurn", facts)
+  agent.isObeyed = answer.isAnswered
+  agent.hasLimits = answer.has_limits
+  agent.denial = answer.deny
+  agent.orders = answer.orders ?? {}
+  if (answer.isAnswered) agent.changes = answer.changes
 }

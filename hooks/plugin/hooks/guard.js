@@ -10,6 +10,7 @@ const LAPSE =
 let session = {}
 let connecting = null // resolves to the child, or to null if it cannot start
 let failures = 0
+let isFaulty = false
 let hasToldOfLapse = false
 let shownStatus
 
@@ -25,8 +26,15 @@ export function connect($) {
   if (!connecting && failures < MOST_STARTS) connecting = open($)
 }
 
-// Resolves to the guard's answer, or to null if it gives none in time.
+// Resolves to the guard's answer, or to null if it gives none in time, of which the person is told once.
 export async function ask($, name, facts) {
+  const answer = await mention($, name, facts)
+  if (!answer && isFaulty) await tellOfLapse($)
+  return answer
+}
+
+// Like `ask`, for what no agent waits on. The client ends the guard before the session, which is no lapse.
+export async function mention($, name, facts) {
   const child = await connecting
   if (!child || child.isStalled) return null
   const id = ++child.lastId
@@ -60,18 +68,18 @@ async function open($) {
   } catch {
     connecting = null
     failures += 1
-    await tellOfLapse($)
+    isFaulty = true
     return null
   }
 }
 
 async function listenToTheEnd($, child) {
-  while (!child.hasEnded) await listen($, child, () => end($, child, null))
+  while (!child.hasEnded) await listen($, child, () => end(child, null))
 }
 
 async function listen($, child, onFault = () => {}) {
   const piece = await $.process.read({ token: child.token }).catch(onFault)
-  if (piece?.exit) end($, child, piece.exit.code)
+  if (piece?.exit) end(child, piece.exit.code)
   if (piece?.stream !== "stdout") return
   const lines = (child.unread + piece.text).split("\n")
   child.unread = lines.pop()
@@ -95,8 +103,8 @@ function watch($, child) {
   if (child.isWatched || child.waiting.size === 0) return
   const left = child.lastHeard + PATIENCE_MS - Date.now()
   if (left <= 0) {
-    child.isStalled = true
-    giveUp($, child)
+    child.isStalled = isFaulty = true
+    release(child)
     return
   }
   child.isWatched = true
@@ -107,17 +115,12 @@ function watch($, child) {
 }
 
 // The plugin's launcher exits quietly while its environment is being built, and tells the person itself.
-function end($, child, exitCode) {
+function end(child, exitCode) {
   if (child.hasEnded) return
   child.hasEnded = true
   connecting = null
-  if (exitCode === 0 && !child.hasAnswered) return release(child)
-  failures += 1
-  giveUp($, child)
-}
-
-async function giveUp($, child) {
-  await tellOfLapse($)
+  isFaulty = exitCode !== 0 || Boolean(child.hasAnswered)
+  if (isFaulty) failures += 1
   release(child)
 }
 
@@ -130,12 +133,8 @@ function release(child) {
 async function tellOfLapse($) {
   if (hasToldOfLapse) return
   hasToldOfLapse = true
-  try {
-    await $.env.set("AGENT_MODEL_GUARD_LAPSE", session.session_id)
-    $.ui.log(LAPSE)
-  } catch {
-    // The session is over.
-  }
+  await $.env.set("AGENT_MODEL_GUARD_LAPSE", session.session_id)
+  $.ui.log(LAPSE)
 }
 
 function show($, answer) {
