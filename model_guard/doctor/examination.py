@@ -7,7 +7,7 @@ from claude_code.agents import Agents
 from claude_code.project import Project
 from common.errors import UserError
 from delegate.config import load_config
-from model_guard.doctor import activity, client, delegation, rivals, wired
+from model_guard.doctor import activity, client, delegation, enforcement, rivals, wired
 from model_guard.doctor.finding import Finding
 from model_guard.install.install import settings_files
 from model_guard.install.settings import SettingsFile
@@ -40,6 +40,7 @@ def examine(project: Project) -> Iterator[Finding]:
             scopes[scope] = _joined(scopes[scope], settings) if scope in scopes else settings
     policy = load_policy(project)
     yield from wired.check_guard(scopes, project)
+    yield from enforcement.check_enforcement(project, policy, enforcement.installed_version(project))
     yield from activity.check_activity(project)
     yield from client.check_overrules(project, policy)
     yield from client.check_version(project)
