@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, TypedDict
+from typing import TypedDict
 
 from audit.history import MainCost, PricedRun, SpawnGroup
 from audit.pricing.price_list import Picodollars, usd
 from audit.usage import summed
-
-if TYPE_CHECKING:
-    from resolver.verdicts import Action, Verdict
+from resolver.verdicts import Action, Verdict
 
 
 class Figures(TypedDict):

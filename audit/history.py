@@ -6,18 +6,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache
-from typing import TYPE_CHECKING
 
 from msgspec import Struct, msgpack, structs
 
 from audit.pricing.price_list import Picodollars, PriceList, usd
 from audit.usage import Subtotal, Tokens
 from claude_code.names import agent_key
-
-if TYPE_CHECKING:
-    from resolver.verdicts import Action, Verdict
-else:
-    Action = Verdict = str  # the store looks them up
+from resolver.verdicts import Action, Verdict
 
 UNKNOWN = "(unknown)"
 SEVERAL = " + "

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import Struct, convert
 from msgspec.json import Decoder
@@ -22,10 +22,7 @@ from audit.usage import Subtotal, Terms, is_helper, subtotals_of
 from claude_code.names import DEFAULT_AGENT
 from claude_code.transcripts import SHAPE_ERRORS
 from common.row_batches import BLANK
-from resolver.verdicts import ACTIONS, VERDICTS
-
-if TYPE_CHECKING:
-    from resolver.verdicts import Action, Verdict
+from resolver.verdicts import ACTIONS, VERDICTS, Action, Verdict
 
 decode_spawn = Decoder(SpawnRow).decode
 

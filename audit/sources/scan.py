@@ -23,11 +23,10 @@ from claude_code.settings import ClientSettings
 from claude_code.transcripts import AgentCall, Origin
 from resolver.policy import load_policy
 from resolver.resolution import Resolution, matches, resolve
-from resolver.verdicts import judge
+from resolver.verdicts import Verdict, judge
 
 if TYPE_CHECKING:
     from resolver.policy_data import Policy
-    from resolver.verdicts import Verdict
 
 
 class Scan:

@@ -8,6 +8,12 @@ from tests.support.client import api_error, spawn, tool, workflow
 from tests.support.sandbox import pick
 
 WORK = tool("Bash", command="true")
+ONLY_THE_GUARD_KNOWS = ("injected", "blocked", "unguarded", "limited", "saved_usd")
+ADVISOR_TURN = {"type": "advisor_message", "model": "claude-fable-5-2", "input_tokens": 3300, "output_tokens": 1600}
+
+
+def whole_bill(report):
+    return pytest.approx(report["total"]["cost_usd"] + report["total"]["main_cost_usd"], abs=1e-9)
 
 
 def test_with_inject_off_inherited_runs_are_off_policy(box, claude):
@@ -27,7 +33,7 @@ def test_a_forced_subagent_model_is_off_policy_and_the_person_is_warned(box, cla
     assert session.served("scout")[0] == "haiku"
     assert "Explore was to run on sonnet, but Claude Code started it on claude-haiku" in session.told_person
     total = box.report()["total"]
-    assert pick(total, "injected", "off_policy") == (1, 1)
+    assert pick(total, "uncorrected_rate", "off_policy") == (1, 1)
     assert total["excess_usd"] < 0
 
 
@@ -104,6 +110,57 @@ def test_costs_agree_with_the_clients_own_and_scan_agrees_with_report(box, claud
             theirs, "inputTokens", "outputTokens", "cacheReadInputTokens"
         )
         assert ours["cache_write_5m_tokens"] + ours["cache_write_1h_tokens"] == theirs["cacheCreationInputTokens"]
-        assert scan["agents"][agent] == ours | dict.fromkeys(("injected", "blocked", "unguarded"))
+        assert scan["agents"][agent] == ours | dict.fromkeys(ONLY_THE_GUARD_KNOWS)
     assert scan["agents"].keys() == report["agents"].keys() == models.keys()
     assert scan["skipped_lines"] == 0
+    assert whole_bill(report) == session.result["total_cost_usd"] == whole_bill(scan)
+
+
+@pytest.mark.parametrize(
+    "usage",
+    [
+        {"speed": "fast"},
+        {"inference_geo": "us"},
+        {"server_tool_use": {"web_search_requests": 3}},
+        {"iterations": [ADVISOR_TURN | {"cache_read_input_tokens": 0, "cache_creation_input_tokens": 0}]},
+    ],
+    ids=lambda usage: next(iter(usage)),
+)
+def test_each_billing_field_costs_what_the_client_says(box, claude, usage):
+    box.run("model-guard", "init")
+
+    session = claude.run(spawn("Plan", "a"), usage=usage)
+
+    billed = session.result["total_cost_usd"]
+    agents_share = len(session.requests["a"]) / sum(map(len, session.requests.values()))
+    (box.claude_folder / "projects").rename(box.top / "transcripts")
+    assert box.report()["total"]["cost_usd"] == pytest.approx(billed * agents_share)  # from the log alone
+    (box.top / "transcripts").rename(box.claude_folder / "projects")
+    for report in (box.report(), box.report(command="scan")):
+        assert whole_bill(report) == billed
+        assert report["total"]["subagent_share"] == pytest.approx(agents_share)
+
+
+def test_a_compaction_and_a_forked_session_are_in_the_bill_once(box, claude):
+    claude.run(spawn("Plan", "a"))
+    claude.run(prompt="/compact", marked=False, args=["--continue"])
+
+    fork = claude.run(args=["--continue", "--fork-session"])
+
+    assert whole_bill(box.report(command="scan")) == fork.result["total_cost_usd"]  # which goes on from the original's
+
+
+def test_saved_is_the_drop_in_the_clients_own_bill(box, claude):
+    def bill():
+        calls = [spawn("Explore", "a"), spawn("manager-git", "b"), spawn("Plan", "c")]
+        scripted = workflow(("d", {"agentType": "manager-git"}))
+        return claude.run(calls, scripted, a=[WORK, WORK], model="fable").result["total_cost_usd"]
+
+    box.define_agent("manager-git")
+    box.run("model-guard", "init")
+    without_inject = bill()
+    box.run("model-guard", "mode", "--inject")
+    with_inject = bill()
+
+    assert with_inject < without_inject
+    assert box.report()["total"]["saved_usd"] == pytest.approx(without_inject - with_inject)
