@@ -2,43 +2,53 @@
 
 from __future__ import annotations
 
+import os
 from decimal import Decimal
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from audit.prices import load_prices
+from audit.pricing.price_list import PriceList, Rates
+from audit.pricing.user_file import read_price_file
 from common.errors import UserError
 from delegate import messages
+from delegate.budget import Spending, this_month
 from delegate.config import read_config
-from delegate.costs import Costs
+from delegate.costs import FREE, Costs
 from delegate.environment import refuse_project_variables
 from delegate.errors import NotSent
 from delegate.keys import Keys
 from delegate.language import Speaker
 from delegate.ledger import Ledger
+from delegate.providers.provider import Provider
 from delegate.session import current_session
 from delegate.vault import DEFAULT_VAULT, Vault
+from resolver.config.locations import user_config
 
 if TYPE_CHECKING:
     from claude_code.project import Project
+    from delegate.config import Model
 
 
 class Account:
     def __init__(self, project: Project) -> None:
+        self.project = project
         self.config = read_config(project)
         self.say = Speaker(self.config["language"])
         refuse_project_variables(project, self.say)
         if self.config["faults"]:
-            raise NotSent(self.say(messages.BAD_CONFIG, fault="\n".join(self.config["faults"])))
+            raise NotSent(self._bad_config(self.config["faults"]))
         self.vault = Vault.of(self.config)
+        self.providers = {name: Provider(**fields) for name, fields in self.config["providers"].items()}
         self.ledger = Ledger(self.vault, Decimal(self.config["monthly_limit_krw"]), self.say)
 
     def check_can_send(self) -> None:
         """Beyond what reading the ledger takes: delegation is on, and a call would count against the right budget."""
         if faults := self.config["project_faults"]:
-            raise NotSent(self.say(messages.BAD_CONFIG, fault="\n".join(faults)))
+            raise NotSent(self._bad_config(faults))
         if not self.config["enabled"]:
             raise NotSent(self.say(messages.DISABLED))
+        if misnamed := _misnamed_config():
+            raise NotSent(self.say(messages.MISNAMED_CONFIG, found=misnamed, path=user_config()))
         configured = Vault.at(self.config["vault"])
         if self.vault == configured != Vault.at(DEFAULT_VAULT) and not configured.root.is_dir():
             raise NotSent(self.say(messages.NO_VAULT, path=configured.root))
@@ -47,13 +57,45 @@ class Account:
 
     @cached_property
     def keys(self) -> Keys:
-        return Keys(self.vault.keys, self.say, from_environment=self.config["keys_from_environment"])
+        return Keys(self.vault.keys, self.providers, self.say, from_environment=self.config["keys_from_environment"])
 
     @cached_property
     def costs(self) -> Costs:
+        """The user's prices come straight from their file, as the config does."""
         try:
-            return Costs(load_prices(str(self.vault.prices)), Decimal(self.config["usd_krw"]))
+            own_prices = read_price_file(str(self.vault.prices)) if self.vault.prices.exists() else {}
         except UserError as error:
-            raise NotSent(self.say(messages.BAD_PRICES, fault=error)) from None
+            raise NotSent(self.say(messages.BAD_PRICES, fault=self.say.translated(str(error)))) from None
         except OSError as error:
-            raise NotSent(self.say(messages.UNREADABLE, path=self.vault.prices, reason=error.strerror)) from None
+            raise NotSent(self.say(messages.UNREADABLE, path=self.vault.prices, reason=error)) from None
+        return Costs(PriceList(own_prices), Decimal(self.config["usd_krw"]))
+
+    def rates(self, vendor: str, *models: str, service_tier: str = "") -> Rates | None:
+        """Those of the first model that has a price."""
+        return FREE if self.providers[vendor].is_free else self.costs.rates(*models, service_tier=service_tier)
+
+    def key_variables(self) -> dict[str, str]:
+        """The usual variable of each provider that needs a key."""
+        return {name: provider.key_variables[0] for name, provider in self.providers.items() if provider.key_variables}
+
+    def known_model(self, vendor: str, model: str) -> Model | None:
+        """What the routes say of it. Another vendor's model of that name retires on its own day."""
+        known = self.config["routes"]["models"].get(model)
+        return known if known and known["vendor"] == vendor else None
+
+    def spending_so_far(self) -> Spending | None:
+        """This month's, or None: an answer that is paid for gets printed even if the ledger has just broken."""
+        try:
+            return self.ledger.spending(this_month())
+        except NotSent:
+            return None
+
+    def _bad_config(self, faults: list[str]) -> str:
+        return self.say(messages.BAD_CONFIG, fault="\n".join(map(self.say.translated, faults)))
+
+
+def _misnamed_config() -> str:
+    """Where the user has no config: a broken link in its place, or a file meant to be it. Otherwise ""."""
+    path = user_config()
+    near_misses = (path, f"{path.removesuffix('.yaml')}.yml", f"{path}.txt")
+    return "" if os.path.exists(path) else next(filter(os.path.lexists, near_misses), "")

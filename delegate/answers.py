@@ -1,24 +1,33 @@
 """What came of a mission to one vendor, and the saved answers, which keep any from being paid for twice."""
 
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
 from decimal import Decimal
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from common import files
+from common.jsonl import timestamp
 from delegate.budget import as_number
 from delegate.language import rounded
 from delegate.vault import Vault, prepare_folder
+
+_LONG_TEXT_BYTES = 12_000  # two of these stay within the 30,000 characters that Claude Code shows of an output
+_PREVIEW_CHARACTERS = 80
 
 
 class Result(BaseModel):
     """Tokens and costs are those of all its attempts together."""
 
-    v: int = 1
     id: str = ""
     vendor: str
     model: str
-    status: str = "error"
+    status: Literal["ok", "error"] = "error"
     text: str = ""
     input_tokens: int = 0
     output_tokens: int = 0
@@ -30,20 +39,81 @@ class Result(BaseModel):
 
     def as_json(self) -> dict[str, Any]:
         money = {"cost_usd": as_number(self.cost_usd), "cost_krw": as_number(rounded(self.cost_krw))}
-        return self.model_dump(exclude={"v"}) | money
+        return self.model_dump(include=set(Result.model_fields)) | money
 
 
-def save_answer(vault: Vault, result: Result) -> None:
+class Answer(Result):
+    """A result as it is saved. Version 1 has none of the fields after `v`."""
+
+    v: int = 2
+    timestamp: str = ""
+    project: str = ""
+    project_path: str = ""
+    requested_model: str = ""  # a server may answer under a name that it does not accept
+    follows: str = ""  # the ID of the answer that this is a follow-up to
+
+    def mentions(self, text: str) -> bool:
+        return _folded(text) in _folded(" ".join((self.id, self.model, self.project, self.text)))
+
+    def summary(self) -> dict[str, Any]:
+        text = " ".join(self.text.split())
+        preview = text if len(text) <= _PREVIEW_CHARACTERS else f"{text[: _PREVIEW_CHARACTERS - 1]}…"
+        fields = self.model_dump(include={"id", "timestamp", "model", "project"})
+        return fields | {"cost_krw": as_number(rounded(self.cost_krw)), "preview": preview}
+
+
+def save_answer(vault: Vault, answer: Answer) -> None:
     prepare_folder(vault.results)
-    files.replace(str(vault.results / f"{result.id}.json"), result.model_dump_json(indent=2).encode(), 0o600)
+    files.replace(str(answer_file(vault, answer.id)), answer.model_dump_json(indent=2).encode(), 0o600)
 
 
-def load_answer(vault: Vault, answer_id: str) -> Result | None:
-    """The last one for an empty ID."""
-    saved = [path for path in vault.results.glob("*.json") if answer_id in ("", path.stem)]
-    for path in sorted(saved, key=lambda path: path.stat().st_mtime_ns, reverse=True):
-        try:
-            return Result.model_validate_json(path.read_bytes())
-        except ValueError:  # a vault that we adopted may hold other files
-            continue
-    return None
+def answer_file(vault: Vault, answer_id: str) -> Path:
+    """An ID is typed by a person or a model, so it is not trusted as a path."""
+    return vault.results / f"{re.sub(r'[^A-Za-z0-9_-]', '_', answer_id.strip())[:100]}.json"
+
+
+def load_answer(vault: Vault, answer_id: str) -> Answer | None:
+    return _load(answer_file(vault, answer_id))
+
+
+def saved_answers(vault: Vault) -> Iterator[Answer]:
+    """Newest first. An ID starts with its time, to the second."""
+    paths = sorted(vault.results.glob("*.json"), key=lambda path: (path.name[:15], path.lstat().st_mtime_ns))
+    return filter(None, map(_load, reversed(paths)))
+
+
+def whole_text_file(vault: Vault, result: Result) -> str:
+    """For an answer too long for a tool's output, a plain copy that Claude can read. Otherwise ""."""
+    if len(result.text.encode()) <= _LONG_TEXT_BYTES:
+        return ""
+    path = answer_file(vault, result.id).with_suffix(".md")
+    with suppress(OSError):
+        if not path.exists():
+            files.replace(str(path), quoted(result).encode(), 0o600)
+        return str(path)
+    return ""
+
+
+def quoted(result: Result) -> str:
+    """The answer's author cannot know the ID, so it cannot end the quotation early."""
+    return f'<outside-text id="{result.id}">\n{result.text}\n</outside-text id="{result.id}">'
+
+
+def _load(path: Path) -> Answer | None:
+    try:
+        answer = Answer.model_validate_json(files.read_bytes(str(path)))
+        answer.timestamp = answer.timestamp or timestamp(_local_time(answer.id) or path.stat().st_mtime)
+    except (OSError, ValueError):  # a vault that we adopted may hold other files
+        return None
+    return answer
+
+
+def _local_time(answer_id: str) -> float | None:
+    try:
+        return datetime.strptime(answer_id[:15], "%Y%m%d-%H%M%S").astimezone().timestamp()
+    except ValueError:
+        return None
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text).casefold()

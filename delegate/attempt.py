@@ -24,6 +24,7 @@ class Attempt(Charge, kw_only=True):
 
     vendor: str = ""
     model: str = ""
+    project: str = ""
     status: str = "settled"
     outcome: str = ""
     input_tokens: int = 0

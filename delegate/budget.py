@@ -23,7 +23,8 @@ class Spending:
         return 100 * self.spent_krw / self.limit_krw if self.limit_krw else Decimal(100)
 
     def has_room_for(self, krw: Decimal) -> bool:
-        return self.spent_krw + krw <= self.limit_krw
+        """A call that costs nothing fits even past the limit."""
+        return not krw or self.spent_krw + krw <= self.limit_krw
 
     def as_json(self) -> dict[str, float]:
         figures = {"spent_krw": self.spent_krw, "limit_krw": self.limit_krw, "percent": self.percent}

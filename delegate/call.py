@@ -3,49 +3,56 @@
 import time
 from contextlib import suppress
 from dataclasses import asdict
+from threading import Event
 
 from msgspec.structs import replace
 
 from common.jsonl import timestamp
 from delegate import messages
-from delegate.answers import Result, save_answer
+from delegate.answers import Answer, save_answer
 from delegate.attempt import Attempt, new_id
-from delegate.costs import without_snapshot_date
+from delegate.costs import cost_usd, without_snapshot_date
 from delegate.delegation import Delegation
+from delegate.environment import with_sandbox_advice
 from delegate.errors import NotSent
-from delegate.keys import VARIABLES
-from delegate.providers.outcome import Failure, Outcome, Request
-from delegate.providers.transport import exchange, load_vendor
-from delegate.retry import EXPLANATIONS, retry_after
-from delegate.schema import VENDORS
+from delegate.providers.outcome import NOT_BILLED, Failure, Outcome
+from delegate.providers.provider import BUILT_IN
+from delegate.providers.request import Request
+from delegate.providers.transport import exchange, load_protocol
+from delegate.retry import EXPLANATIONS, Retry, retry_after
+from delegate.threads import keep_mission
 
 
 class Call:
-    def __init__(self, delegation: Delegation, vendor: str) -> None:
-        self._delegation, self._account, self._say = delegation, delegation.account, delegation.account.say
-        self._key = delegation.account.keys.require(vendor)
-        self._vendor = load_vendor(vendor)
+    def __init__(self, delegation: Delegation, vendor: str, interrupt: Event) -> None:
+        self._delegation = delegation
+        self._account = account = delegation.account
+        self._say = account.say
+        self._provider = account.providers[vendor]
+        self._key = account.keys.require(vendor)
+        self._protocol = load_protocol(self._provider.protocol)
         self._model = delegation.models[vendor]
-        self.result = Result(vendor=vendor, model=self._model, notices=delegation.warnings(self._model))
+        self._interrupt = interrupt
         self.alerts: list[str] = []
-
-    def abandon(self, reserved: Attempt, reason: str) -> None:
-        """For a call that we stopped waiting for. What it has reserved stays on the ledger."""
-        if self.result.status != "ok":
-            self.result.id, self.result.error_kind, self.result.error = (
-                reserved.id,
-                reason,
-                self._say(messages.INTERRUPTED),
-            )
+        self.result = Answer(
+            vendor=vendor,
+            model=self._model,
+            notices=delegation.warnings(vendor, self._model),
+            project=account.project.name,
+            project_path=account.project.main,
+            follows=delegation.thread.last_id,
+        )
 
     def reservation(self, deadline: float) -> Attempt:
         """The next attempt, as it will stand on the ledger if we never hear back."""
-        usd, usd_krw = self._delegation.worst_case_usd(self._model), self._account.costs.usd_krw
+        usd = self._delegation.worst_case_usd(self._provider.name, self._model)
+        usd_krw = self._account.costs.usd_krw
         return Attempt(
             id=new_id(),
             timestamp=timestamp(),
-            vendor=self.result.vendor,
+            vendor=self._provider.name,
             model=self._model,
+            project=self._account.project.name,
             status="unsettled",
             outcome="sent",
             cost_usd=usd,
@@ -57,29 +64,44 @@ class Call:
     def run(self, reserved: Attempt, deadline: float) -> None:
         failures: list[Failure] = []
         while failure := self._attempt(reserved, deadline):
-            known = self._account.config["routes"]["models"].get(self._model)
-            successor, wait = known["successor"] if known else "", self._account.config["retry_wait_seconds"]
-            retry = retry_after(failure, failures, self._model, successor=successor, wait_seconds=wait)
+            known = self._account.known_model(self._provider.name, self._model)
+            successor = known["successor"] if known else ""
+            wait_seconds = self._account.config["retry_wait_seconds"]
+            retry = retry_after(failure, failures, self._model, successor=successor, wait_seconds=wait_seconds)
             failures.append(failure)
-            if retry is None:
+            if not retry or not (again := self._prepare(retry, failure, deadline)):
                 return
-            if time.monotonic() + retry.wait_seconds >= deadline:
-                self.result.notices.append(self._say(messages.NO_TIME_TO_RETRY))
-                return
-            time.sleep(retry.wait_seconds)
-            notice = self._say(retry.notice, model=self._model, next=retry.model, seconds=f"{wait:g}")
-            self._model = retry.model
-            reserved = self.reservation(deadline)
-            try:
-                self._account.ledger.reserve([reserved], past_the_limit="budget" in self._delegation.consents)
-            except NotSent as refusal:
-                self.result.error = self._say(
-                    messages.RETRY_REFUSED, failure=failure, model=retry.model, reason=refusal
-                )
-                return
-            self.result.notices = list(
-                dict.fromkeys((*self.result.notices, notice, *self._delegation.warnings(retry.model)))
-            )
+            reserved = again
+
+    def abandon(self, reserved: Attempt, fault: BaseException) -> None:
+        """For a call that a fault of ours has ended. What it reserved stays on the ledger."""
+        result = self.result
+        if result.status != "ok":
+            result.id = result.id or reserved.id
+            result.cost_usd = result.cost_usd or reserved.cost_usd
+            result.cost_krw = result.cost_krw or reserved.cost_krw
+            result.error_kind = type(fault).__name__
+            result.error = self._say(messages.OUR_FAULT, kind=result.error_kind)
+
+    def _prepare(self, retry: Retry, failure: Failure, deadline: float) -> Attempt | None:
+        """Waits for a retry and reserves it. None, with the reason in the result, where it cannot be made."""
+        if time.monotonic() + retry.wait_seconds >= deadline:
+            self.result.notices.append(self._say(messages.NO_TIME_TO_RETRY))
+            return None
+        if self._interrupt.wait(retry.wait_seconds):
+            return None
+        notice = self._say(retry.notice, model=self._model, next=retry.model, seconds=f"{retry.wait_seconds:g}")
+        self._model = retry.model
+        reserved = self.reservation(deadline)
+        try:
+            self._account.ledger.reserve([reserved], past_the_limit="budget" in self._delegation.consents)
+        except NotSent as refusal:
+            cause = self._say.word(failure)
+            self.result.error = self._say(messages.RETRY_REFUSED, failure=cause, model=retry.model, reason=refusal)
+            return None
+        warnings = self._delegation.warnings(self._provider.name, retry.model)
+        self.result.notices = list(dict.fromkeys((*self.result.notices, notice, *warnings)))
+        return reserved
 
     def _attempt(self, reserved: Attempt, deadline: float) -> Failure | None:
         def note_vendors_id(response_id: str) -> None:
@@ -87,13 +109,22 @@ class Call:
             with suppress(NotSent):  # the reservation is there, and the answer is still worth collecting
                 self._account.ledger.update(reserved)
 
-        url, packet = self._account.config["endpoints"][self.result.vendor], self._delegation.packet(self._model)
         request = Request(
-            self._model, packet, self._key, url, self._delegation.max_output_tokens, deadline, note_vendors_id
+            provider=self._provider,
+            model=self._model,
+            turns=self._delegation.turns(self._model),
+            key=self._key,
+            max_output_tokens=self._delegation.max_output_tokens,
+            effort=self._delegation.effort,
+            deadline=deadline,
+            interrupt=self._interrupt,
+            on_queued=note_vendors_id,
         )
-        outcome = exchange(self._vendor, request, self._account.keys)
+        outcome = exchange(self._protocol, request, self._account.keys)
         ended = self._settlement(reserved, outcome)
         self._add_to_result(ended, outcome)
+        if not outcome.failure:
+            self._save(request)
         try:
             self.alerts += self._account.ledger.close(ended)
         except NotSent:
@@ -103,41 +134,61 @@ class Call:
     def _settlement(self, reserved: Attempt, outcome: Outcome) -> Attempt:
         model = without_snapshot_date(outcome.model) or self._model
         ended = replace(reserved, model=model, outcome=str(outcome.failure or "ok"), deadline="")
-        if outcome.usage is None:
+        usage = outcome.usage or (NOT_BILLED if self._provider.is_free else None)
+        if usage is None:
             return ended
-        usd = self._account.costs.usd(outcome.usage, outcome.model, self._model, service_tier=outcome.service_tier)
-        return replace(ended, status="settled", cost_usd=usd, cost_krw=usd * ended.usd_krw, **asdict(outcome.usage))
+        rates = self._account.rates(self._provider.name, outcome.model, self._model, service_tier=outcome.service_tier)
+        usd = cost_usd(usage, rates)
+        return replace(ended, status="settled", cost_usd=usd, cost_krw=usd * ended.usd_krw, **asdict(usage))
 
     def _add_to_result(self, ended: Attempt, outcome: Outcome) -> None:
         result = self.result
-        result.id, result.model, result.error_kind = ended.id, ended.model, outcome.failure
-        result.error = outcome.failure and self._explain(outcome.failure, outcome.detail)
+        result.id = ended.id
+        result.timestamp = ended.timestamp
+        result.model = ended.model
+        result.requested_model = self._model
         result.input_tokens += ended.input_tokens
         result.output_tokens += ended.output_tokens
         result.cost_usd += ended.cost_usd
         result.cost_krw += ended.cost_krw
+        result.status = "error" if outcome.failure else "ok"
+        result.text = outcome.text
+        result.error_kind = outcome.failure
+        result.error = outcome.failure and self._explain(outcome.failure, outcome.detail)
         if ended.status == "unsettled":
             result.notices.append(self._say(messages.UNSETTLED, id=ended.id, krw=ended.cost_krw))
-        if not outcome.failure:
-            result.status, result.text = "ok", outcome.text
-            if outcome.is_truncated:
-                result.notices.append(self._say(messages.TRUNCATED))
-            try:
-                save_answer(self._account.vault, result)
-            except OSError as error:
-                result.notices.append(
-                    self._say(messages.UNSAVED, path=self._account.vault.results, reason=error.strerror)
-                )
+        if outcome.is_truncated:
+            result.notices.append(self._say(messages.TRUNCATED))
+
+    def _save(self, request: Request) -> None:
+        vault = self._account.vault
+        try:
+            save_answer(vault, self.result)
+            if self._account.config["keep_missions"]:
+                keep_mission(vault, self.result.id, request.turns[-1])
+        except OSError as error:
+            self.result.notices.append(self._say(messages.UNSAVED, path=vault.root, reason=error))
 
     def _explain(self, failure: Failure, detail: str) -> str:
-        (other_vendor,) = set(VENDORS) - {self.result.vendor}
-        has_other = other_vendor in self._delegation.models  # it has this mission already
-        command = self._delegation.command_for(self.result.vendor if has_other else other_vendor)
-        return self._say(
-            EXPLANATIONS[failure],
+        variables = self._provider.key_variables
+        needs_key = failure == Failure.KEY_REFUSED and not variables
+        explanation = self._say(
+            messages.KEY_NEEDED if needs_key else EXPLANATIONS[failure],
             detail=f" ({detail})" if detail else "",
             model=self._model,
+            vendor=self._provider.name,
             path=self._account.vault.keys,
-            variable=VARIABLES[self.result.vendor][0],
-            resend=self._say(messages.RESEND_ALONE if has_other else messages.RESEND_TO_OTHER, command=command),
+            variable=variables[0] if variables else "",
+            setting="delegate.endpoints" if self._provider.name in BUILT_IN else "delegate.providers",
+            resend=self._account.keys.redact(self._resend()),
         )
+        is_blocked = failure in (Failure.NO_CONNECTION, Failure.FORBIDDEN)
+        return with_sandbox_advice(explanation, self._say) if is_blocked else explanation
+
+    def _resend(self) -> str:
+        """GPT and Gemini stand in for each other. A mission for any other provider may be meant for it alone."""
+        vendor, delegation = self._provider.name, self._delegation
+        others = BUILT_IN.keys() - delegation.models.keys()
+        if vendor in BUILT_IN and others and not delegation.thread.turns:
+            return self._say(messages.RESEND_TO_OTHER, command=delegation.command_for(others.pop()))
+        return self._say(messages.RESEND_ALONE, command=delegation.command_for(vendor))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from common.cache import cached, read_sources
 from resolver.config.locations import LAYER_CODE, config_files
 
@@ -46,14 +48,21 @@ if TYPE_CHECKING:
         alert_krw: str
         max_output_tokens: int
         retry_wait_seconds: float
-        endpoints: dict[str, str]
+        keep_missions: bool
+        providers: dict[str, dict[str, Any]]  # the fields of each `Provider`
         routes: Routes
         faults: list[str]  # in the user's file, so that the vault and the limit are unknown
         project_faults: list[str]  # a project may have switched delegation off, so these stop a call too
         warnings: list[str]
 
 
-_CODE = (*LAYER_CODE, "delegate/schema.py", "delegate/routing/routes.yaml")
+_CODE = (
+    *LAYER_CODE,
+    "delegate/config_reader.py",
+    "delegate/schema.py",
+    "delegate/providers/provider.py",
+    "delegate/routing/routes.yaml",
+)
 
 
 def load_config(project: Project) -> Config:
@@ -67,7 +76,13 @@ def read_config(project: Project) -> Config:
     return config
 
 
+def price_file(config: Config) -> str:
+    """`Vault.of(config).prices`, for a hook, which cannot afford to import pathlib."""
+    vault = os.environ.get("DELEGATE_VAULT") or config["vault"]
+    return os.path.join(os.path.expanduser(vault), "_logs", "llm_pricing.json")
+
+
 def _build(sources: Sources) -> dict[str, Any]:
-    from delegate.schema import build_config
+    from delegate.config_reader import build_config
 
     return build_config(sources)

@@ -1,13 +1,24 @@
 """What a request may cost at worst, and what it did cost."""
 
 import re
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
 
-from audit.prices import PriceList, Rates
+from audit.pricing.price_list import PER_USD, PriceList, Rates
+from common.errors import nearest
 from delegate.providers.outcome import Usage
+from delegate.providers.request import Media, Turn
 
-HIGH_DEFAULT = Rates.flat({"input": 30, "output": 180})  # gpt-5.5-pro's, the dearest model that we route to
+HIGH_DEFAULT = Rates.of({"input": 30, "output": 180})  # gpt-5.5-pro's, the dearest model that we route to
+FREE = Rates.of({"input": 0, "output": 0})
+
+# Providers scale a picture down to a few thousand tokens, some open models to 16,384, and gpt-4o-mini to 48,169.
+_IMAGE_TOKENS = 20_000
+_PAGE_TOKENS = 8_000
+_GPT_4O_MINI_TOKENS = 50_000
+_FRAMING_TOKENS = 16  # around a message. The packet's own labels, at a token a byte, cover the first
+_TYPO_LIKENESS = 0.8
 
 
 class Costs:
@@ -17,17 +28,43 @@ class Costs:
 
     def rates(self, *models: str, service_tier: str = "") -> Rates | None:
         """Those of the first model that has a price."""
-        today = datetime.now(UTC).date()
+        today = datetime.now(UTC).date().isoformat()
         return next(filter(None, (self._prices.rates(model, today, service_tier) for model in models if model)), None)
 
-    def worst_case_usd(self, model: str, packet: str, max_output_tokens: int) -> Decimal:
-        """A token for each byte, and the whole output cap."""
-        return self.usd(Usage(len(packet.encode()), max_output_tokens), model)
+    def misspelt_models(self, known: Collection[str]) -> dict[str, str]:
+        """Each name in the user's price file that is no model, but is much like a known one, with that one."""
+        known = {model.lower() for model in known}
+        today = datetime.now(UTC).date().isoformat()
+        guesses = {name: nearest(name, known, _TYPO_LIKENESS) for name in self._prices.users if name not in known}
+        return {name: guess for name, guess in guesses.items() if guess and not PriceList().rates(name, today)}
 
-    def usd(self, usage: Usage, *models: str, service_tier: str = "") -> Decimal:
-        uncached = max(usage.input_tokens - usage.cache_read_tokens - usage.cache_write_tokens, 0)
-        rates = self.rates(*models, service_tier=service_tier) or HIGH_DEFAULT
-        return rates.cost((uncached, usage.output_tokens, usage.cache_read_tokens, usage.cache_write_tokens, 0))
+
+def cost_usd(usage: Usage, rates: Rates | None) -> Decimal:
+    uncached = max(usage.input_tokens - usage.cache_read_tokens - usage.cache_write_tokens, 0)
+    tokens = (uncached, usage.output_tokens, usage.cache_read_tokens, usage.cache_write_tokens, 0)
+    return Decimal((rates or HIGH_DEFAULT).cost(tokens)) / PER_USD
+
+
+def worst_case_usd(turns: Sequence[Turn], model: str, max_output_tokens: int, rates: Rates | None) -> Decimal:
+    """A token for each byte of text, the most that each picture takes, and the whole output cap."""
+    tokens = sum(len(turn.text.encode()) for turn in turns) + _FRAMING_TOKENS * (len(turns) - 1)
+    tokens += sum(_most_tokens(media, model) for turn in turns for media in turn.media)
+    uncached = Usage(tokens, max_output_tokens)
+    written_to_cache = Usage(tokens, max_output_tokens, cache_write_tokens=tokens)
+    return max(cost_usd(uncached, rates), cost_usd(written_to_cache, rates))
+
+
+def _most_tokens(media: Media, model: str) -> int:
+    """A PDF is billed for its text, and for a picture of each page."""
+    per_picture = _IMAGE_TOKENS if media.kind == "image" else _PAGE_TOKENS
+    if "gpt-4o-mini" in model:
+        per_picture = _GPT_4O_MINI_TOKENS
+    return per_picture * max(media.pages, 1) + len(media.text.encode())
+
+
+def usd_per_million(rates: Rates) -> tuple[Decimal, Decimal]:
+    """For input and for output, in a short prompt."""
+    return cost_usd(Usage(input_tokens=1), rates) * 10**6, cost_usd(Usage(output_tokens=1), rates) * 10**6
 
 
 def without_snapshot_date(model: str) -> str:

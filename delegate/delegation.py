@@ -9,111 +9,117 @@ from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from delegate import messages
+from delegate.account import Account
+from delegate.costs import worst_case_usd
+from delegate.credentials import find_credential, place
 from delegate.environment import with_sandbox_advice
 from delegate.errors import NeedsConsent, NotSent
-from delegate.keys import credential_in
-from delegate.packet import MAX_BYTES, Mission
-from delegate.providers.transport import MODEL_ID
-from delegate.schema import VENDORS, guess_vendor
+from delegate.packet import MAX_MEDIA_BYTES, MAX_TEXT_BYTES, Mission, NamedText
+from delegate.providers.request import Effort, Media, Turn
+from delegate.threads import Thread
 
 if TYPE_CHECKING:
-    from delegate.account import Account
-    from delegate.config import Routes
     from delegate.session import Consent
 
-CONSENTS = ("parallel", "budget", "secrets")
-
 _RETIREMENT_WARNING = timedelta(days=120)
+_MOST_PLACES = 10
 
 
 @dataclass(frozen=True)
 class Delegation:
     account: Account
     mission: Mission
+    thread: Thread
     models: dict[str, str]  # by vendor
     max_output_tokens: int
+    effort: Effort | None
     timeout_seconds: float
     consents: Collection[Consent]
     was_not_asked: bool  # a `--confirm` was passed, but the person never heard of it
+    notices: Sequence[str]
     command_for: Callable[[str], str]  # the command that sends the same mission to a given vendor
 
-    def packet(self, model: str) -> str:
-        return self.mission.packet(model, self.account.say.language)
+    @property
+    def media(self) -> list[Media]:
+        return [*(media for turn in self.thread.turns for media in turn.media), *self.mission.media]
 
-    def worst_case_usd(self, model: str) -> Decimal:
-        return self.account.costs.worst_case_usd(model, self.packet(model), self.max_output_tokens)
+    def turns(self, model: str) -> list[Turn]:
+        packet = self.mission.packet(model, self.account.say.language)
+        return [*self.thread.turns, Turn("user", packet, self.mission.media)]
 
-    def check_packets(self) -> None:
-        say, mission = self.account.say, self.mission
-        if mission.is_packet and mission != Mission(mission.task):
+    def worst_case_usd(self, vendor: str, model: str) -> Decimal:
+        return worst_case_usd(self.turns(model), model, self.max_output_tokens, self.account.rates(vendor, model))
+
+    def check_content(self) -> None:
+        """Refuses what no consent can let through."""
+        say = self.account.say
+        mission = self.mission
+        if mission.is_packet and mission != Mission(mission.task, media=mission.media):
             raise NotSent(say(messages.ALREADY_PACKET))
-        for packet in map(self.packet, self.models.values()):
-            try:
-                size = len(packet.encode())
-            except UnicodeEncodeError:  # bytes of another encoding, in an argument
-                raise NotSent(say(messages.NOT_TEXT, path="--mission")) from None
-            if size > MAX_BYTES:
-                raise NotSent(say(messages.TOO_LARGE))
-            if self.account.keys.appear_in(packet):
-                raise NotSent(say(messages.KEY_IN_PACKET))
+        for vendor, model in self.models.items():
+            self._check_size(self.turns(model))
+            for media in self.media:
+                if media.kind not in self.account.providers[vendor].takes:
+                    raise NotSent(say(messages.NOT_TAKEN, vendor=vendor, path=media.name, kind=media.kind))
+        raw_media = (NamedText(media.name, media.data.decode("latin-1")) for media in self.media)
+        for name, text in (*self._parts(), *raw_media):
+            if (offset := self.account.keys.offset_in(text)) is not None:
+                raise NotSent(say(messages.KEY_IN_PACKET, place=place(name, text, offset)))
 
     def check_consents(self) -> None:
-        """All that are missing at once, since each costs the person a question."""
-        say, missing = self.account.say, []
-        if "secrets" not in self.consents and (kind := credential_in(self.packet("-"))):
-            missing.append(say(messages.CONFIRM_SECRETS, kind=kind))
-        krw = sum(map(self.worst_case_usd, self.models.values()), Decimal(0)) * self.account.costs.usd_krw
+        """Names all that are missing at once, since each costs the person a question."""
+        say = self.account.say
+        missing = []
+        if "secrets" not in self.consents and (places := self.credentials()):
+            missing.append(say(messages.CONFIRM_SECRETS, places=places))
+        usd = sum((self.worst_case_usd(vendor, model) for vendor, model in self.models.items()), Decimal(0))
+        krw = usd * self.account.costs.usd_krw
         if len(self.models) > 1 and "parallel" not in self.consents:
             missing.append(say(messages.CONFIRM_PARALLEL, krw=krw))
-        if "budget" not in self.consents:
-            missing += filter(None, [self.account.ledger.objection_to(krw)])
+        if "budget" not in self.consents and (objection := self.account.ledger.objection_to(krw)):
+            missing.append(objection)
         if missing and self.was_not_asked:
             missing.append(with_sandbox_advice(say(messages.NOT_ASKED), say))
         if missing:
             raise NeedsConsent("\n".join(missing))
 
-    def warnings(self, model: str) -> list[str]:
-        say, known, found = self.account.say, self.account.config["routes"]["models"].get(model), []
-        if known and known["retires"]:
+    def credentials(self) -> str:
+        """The place and kind of what looks like a credential, once for each part that has any. Otherwise ""."""
+        say = self.account.say
+        places = []
+        for name, text in self._parts():
+            if found := find_credential(text):
+                kind, offset = found
+                places.append(f"{place(name, text, offset)} ({say.word(kind)})")
+        return say.listing(places, _MOST_PLACES)
+
+    def warnings(self, vendor: str, model: str) -> list[str]:
+        account, say = self.account, self.account.say
+        models = account.config["routes"]["models"]
+        warnings = [*self.notices, *self.thread.notices]
+        if (known := account.known_model(vendor, model)) and known["retires"]:
             time_left = date.fromisoformat(known["retires"]) - datetime.now().astimezone().date()
             if time_left < _RETIREMENT_WARNING:
-                found.append(
-                    say(
-                        messages.RETIRING if time_left.days > 0 else messages.RETIRED,
-                        model=model,
-                        date=known["retires"],
-                    )
-                )
-        if not self.account.costs.rates(model):
-            found.append(say(messages.UNPRICED, model=model, path=self.account.vault.prices))
-        return found
+                message = messages.RETIRING if time_left.days > 0 else messages.RETIRED
+                warnings.append(say(message, model=model, date=known["retires"]))
+        if not account.rates(vendor, model):
+            warnings.append(say(messages.UNPRICED, model=model, path=account.vault.prices))
+        for name, guess in account.costs.misspelt_models([*models, model]).items():
+            warnings.append(say(messages.MISSPELT_PRICE, name=name, guess=guess, path=account.vault.prices))
+        return warnings
 
+    def _parts(self) -> list[NamedText]:
+        earlier = (NamedText(f"--continue {self.thread.last_id}", turn.text) for turn in self.thread.turns)
+        pdfs = (NamedText(media.name, media.text) for media in self.media)
+        return [*self.mission.parts(), *pdfs, *earlier]
 
-def vendors_named(option: str | None) -> tuple[str, ...]:
-    return tuple(vendor for vendor in VENDORS if option in (vendor, "both"))
-
-
-def choose_models(account: Account, vendor: str | None, models: Sequence[str]) -> dict[str, str]:
-    """The vendor defaults to the model's. A model that belongs to neither goes where `--vendor` says."""
-    routes, chosen = account.config["routes"], {}
-    vendors = vendors_named(vendor)
-    for typed in models:
-        if account.keys.appear_in(typed):
-            raise NotSent(account.say(messages.KEY_IN_PACKET))
-        owner, model = _identify(typed.strip(), vendors, routes)
-        vendors = vendors or (owner,)
-        if owner not in vendors or owner in chosen or not MODEL_ID.fullmatch(model):
-            raise NotSent(account.say(messages.WRONG_MODEL, model=typed, vendor=", ".join(vendors)))
-        chosen[owner] = model
-    return {name: chosen.get(name, routes["vendors"][name]["default"]) for name in vendors or ("gpt",)}
-
-
-def _identify(typed: str, vendors: Sequence[str], routes: Routes) -> tuple[str, str]:
-    """The vendor and ID of a model given by its ID, by a word such as `mini`, or by its vendor's name."""
-    word = typed.lower().removeprefix("models/")
-    if word in routes["vendors"]:
-        return word, routes["vendors"][word]["default"]
-    for name, model in routes["models"].items():
-        if word == name or (word in model["variants"] + model["names"] and model["vendor"] in (vendors or VENDORS)):
-            return model["vendor"], name
-    return (guess_vendor(word), word) if guess_vendor(word) else (vendors[0] if vendors else "gpt", typed)
+    def _check_size(self, turns: Sequence[Turn]) -> None:
+        say = self.account.say
+        try:
+            text_bytes = sum(len(turn.text.encode()) for turn in turns)
+        except UnicodeEncodeError:  # bytes of another encoding, in an argument
+            raise NotSent(say(messages.NOT_UTF8, path="--mission")) from None
+        if text_bytes > MAX_TEXT_BYTES:
+            raise NotSent(say(messages.LONG_THREAD if self.thread.turns else messages.TOO_MUCH_TEXT))
+        if sum(len(media.data) for media in self.media) > MAX_MEDIA_BYTES:
+            raise NotSent(say(messages.TOO_MUCH_MEDIA))

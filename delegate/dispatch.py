@@ -1,23 +1,26 @@
 """Carrying out a delegation: every vendor at once, each recorded as soon as it ends."""
 
+import signal
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import wait
-from contextlib import suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from threading import Event
 
 from delegate import messages
 from delegate.account import Account
-from delegate.answers import Result
+from delegate.answers import Result, whole_text_file
 from delegate.attempt import Attempt
-from delegate.budget import Spending, this_month
+from delegate.background import in_background
+from delegate.budget import Spending
 from delegate.call import Call
 from delegate.delegation import Delegation
-from delegate.errors import NotSent
-from delegate.providers.transport import in_background
 from delegate.report import summary_lines
 from delegate.session import announce
+
+_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
 
 
 @dataclass(frozen=True)
@@ -26,54 +29,61 @@ class Delivery:
     alerts: list[str]
     spending: Spending | None
 
+    def as_json(self) -> dict[str, object]:
+        month = self.spending.as_json() if self.spending else None
+        return {"results": [result.as_json() for result in self.results], "alerts": self.alerts, "month": month}
+
 
 def dispatch(delegation: Delegation, on_wait: Callable[[float], None]) -> Delivery:
     """`on_wait` is told how many seconds have passed, about once a second."""
     account = delegation.account
-    delegation.check_packets()
+    delegation.check_content()
     for vendor in delegation.models:
         account.keys.require(vendor)  # before the person is asked to consent to a call that cannot be made
     delegation.check_consents()
-    calls = [Call(delegation, vendor) for vendor in delegation.models]
+    interrupt = Event()
+    calls = [Call(delegation, vendor, interrupt) for vendor in delegation.models]
     started = time.monotonic()
     deadline = started + delegation.timeout_seconds
     reservations = [call.reservation(deadline) for call in calls]
-    account.ledger.reserve(reservations, past_the_limit="budget" in delegation.consents)
-
-    def tell_the_hook(call: Call) -> None:
-        lines = [*summary_lines(call.result, spending_so_far(account), account), *call.alerts]
-        announce(
-            {
-                "id": call.result.id,
-                "lines": lines,
-                "is_answered": call.result.status == "ok",
-                "language": account.say.language,
-                "whole_text": "",
-            }
-        )
-
-    def run(call: Call, reserved: Attempt) -> None:
-        if skipped := account.ledger.skipped_lines:
-            call.result.notices.append(account.say(messages.SKIPPED_LINES, count=skipped, path=account.ledger.path))
-        call.run(reserved, deadline)
-        tell_the_hook(call)
-
-    running = [in_background(partial(run, *pair)) for pair in zip(calls, reservations, strict=True)]
-    with suppress(KeyboardInterrupt):  # an answer that has come is still delivered
+    with _signals_setting(interrupt):
+        account.ledger.reserve(reservations, past_the_limit="budget" in delegation.consents)
+        running = [
+            in_background(partial(_run, call, reserved, deadline, account))
+            for call, reserved in zip(calls, reservations, strict=True)
+        ]
         while wait(running, timeout=1).not_done:
             on_wait(time.monotonic() - started)
-    for call, reserved, future in zip(calls, reservations, running, strict=True):
-        if not future.done() or future.exception():
-            call.abandon(reserved, type(future.exception()).__name__ if future.done() else "interrupted")
-            tell_the_hook(call)
-    return Delivery(
-        [call.result for call in calls], [a for call in calls for a in call.alerts], spending_so_far(account)
+    alerts = [alert for call in calls for alert in call.alerts]
+    return Delivery([call.result for call in calls], alerts, account.spending_so_far())
+
+
+def _run(call: Call, reserved: Attempt, deadline: float, account: Account) -> None:
+    result = call.result
+    if skipped := account.ledger.skipped_lines:
+        result.notices.append(account.say(messages.SKIPPED_LINES, count=skipped, path=account.ledger.path))
+    try:
+        call.run(reserved, deadline)
+    except Exception as fault:  # the other vendor's answer is still to be delivered
+        call.abandon(reserved, fault)
+    announce(
+        {
+            "id": result.id,
+            "lines": [*summary_lines(result, account.spending_so_far(), account), *call.alerts],
+            "is_answered": result.status == "ok",
+            "language": account.say.language,
+            "whole_text": whole_text_file(account.vault, result),
+        }
     )
 
 
-def spending_so_far(account: Account) -> Spending | None:
-    """An answer that is paid for gets printed even if the ledger has just become unreadable."""
+@contextmanager
+def _signals_setting(interrupt: Event) -> Iterator[None]:
+    """So that an interrupted call is still cancelled, logged and shown. A signal that `nohup` ignores stays so."""
+    heeded = [number for number in _SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
+    handlers = {number: signal.signal(number, lambda *_: interrupt.set()) for number in heeded}
     try:
-        return account.ledger.spending(this_month())
-    except NotSent:
-        return None
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)

@@ -1,59 +1,56 @@
-"""The vendors' keys: reading them, and keeping them and other credentials from leaving."""
+"""The providers' keys: reading them, and keeping them out of everything that leaves or is shown."""
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from dotenv import dotenv_values, set_key
 
 from delegate import messages
+from delegate.environment import with_sandbox_advice
 from delegate.errors import NotSent
 from delegate.language import Speaker
+from delegate.providers.provider import BUILT_IN, Provider
 from delegate.vault import prepare_folder
 
-VARIABLES = {"gpt": ("OPENAI_API_KEY",), "gemini": ("GEMINI_API_KEY", "GOOGLE_API_KEY")}
 REDACTED = "[redacted]"
 
-_NAMES = [name for names in VARIABLES.values() for name in names]
-_MASKED_KEY = re.compile(r"[\w.-]{2,24}\*{4,}[\w-]{2,8}", re.ASCII)  # as in OpenAI's 401
-_CREDENTIALS = {
-    "private key": r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY",
-    "API key": r"\b(?:sk-[\w-]{20}|[sr]k_live_\w{16}|AIza[\w-]{30}|AQ\.[\w-]{30}|hf_[A-Za-z0-9]{30})",
-    "AWS key": r"\bA[KS]IA[A-Z0-9]{16}\b",
-    "access token": r"\b(?:gh[pousr]_\w{30}|github_pat_\w{30}|glpat-[\w-]{20}|xox[abprs]-[\w-]{10}|npm_\w{30})",
-    "JWT": r"\beyJ[\w-]{10,500}\.eyJ[\w-]{10}",
-    "password in a URL": r"://[^\s/:@]{1,64}:[^\s/@$<{*]{3,128}@",
-    "password or secret": (
-        r"(?i:password|passwd|secret|secret_key|access_key|api_?key|token)[\"']? ?[=:] ?[\"']?"
-        r"(?=[\w+/!@#%-]{0,64}\d)(?=[\w+/!@#%-]{0,64}[A-Za-z])[\w+/!@#%-]{12,200}+(?![(.\[])"
-    ),
-}
+_NO_KEY = "none"  # the SDKs insist on one
+_SHORTEST_SECRET = 8  # a placeholder such as "x" would match everywhere
+_MASKED_KEY = re.compile(r"[\w.-]{0,24}\*{4,}[\w-]{2,8}", re.ASCII)  # as in OpenAI's 401
 
 
 class Keys:
-    def __init__(self, path: Path, say: Speaker, *, from_environment: bool) -> None:
+    def __init__(self, path: Path, providers: Mapping[str, Provider], say: Speaker, *, from_environment: bool) -> None:
         self.path = path
+        self._providers = providers
         self._say = say
-        saved, inherited = self._read(), {name: os.environ.get(name, "").strip() for name in _NAMES}
+        names = [name for provider in providers.values() for name in provider.key_variables]
+        saved = self._read()
+        inherited = {name: os.environ.get(name, "").strip() for name in names}
         self._sources = [saved, inherited] if from_environment else [saved]
-        # An inherited key is not used, but it is no less secret. A placeholder such as "x" would match everywhere.
-        secrets = {source.get(name, "") for source in (saved, inherited) for name in _NAMES}
-        self._secrets = sorted((secret for secret in secrets if len(secret) >= 8), key=len, reverse=True)
+        # A key that is inherited, or whose provider has left the config, is not used. It is no less secret.
+        secrets = {key for name, key in saved.items() if name in names or name.endswith(("KEY", "TOKEN"))}
+        secrets.update(inherited.values())
+        self._secrets = sorted((key for key in secrets if len(key) >= _SHORTEST_SECRET), key=len, reverse=True)
 
     def find(self, vendor: str) -> str:
-        return next(filter(None, (source.get(name) for source in self._sources for name in VARIABLES[vendor])), "")
+        names = self._providers[vendor].key_variables
+        return next(filter(None, (source.get(name) for source in self._sources for name in names)), "")
 
     def require(self, vendor: str) -> str:
-        """A stray character would make the HTTP client raise an error that quotes the whole key."""
-        key = self.find(vendor)
+        """The key to send. A stray character would make the HTTP client raise an error that quotes all of it."""
+        names = self._providers[vendor].key_variables
+        key = self.find(vendor) if names else _NO_KEY
         if not re.fullmatch(r"[!-~]+", key):
-            raise NotSent(
-                self._say(messages.BAD_KEY if key else messages.NO_KEY, variable=VARIABLES[vendor][0], path=self.path)
-            )
+            refusal = self._say(messages.BAD_KEY if key else messages.NO_KEY, variable=names[0], path=self.path)
+            raise NotSent(with_sandbox_advice(refusal, self._say))  # it can hide the key file
         return key
 
-    def appear_in(self, text: str) -> bool:
-        return any(secret in text for secret in self._secrets)
+    def offset_in(self, text: str) -> int | None:
+        """Where one of the keys stands in a text, if one does."""
+        return next((text.index(secret) for secret in self._secrets if secret in text), None)
 
     def redact(self, text: str) -> str:
         for secret in self._secrets:
@@ -62,20 +59,22 @@ class Keys:
 
     def _redact_masked(self, match: re.Match[str]) -> str:
         tail = match[0].rpartition("*")[2]
-        return REDACTED if match[0].startswith("sk-") or any(s.endswith(tail) for s in self._secrets) else match[0]
+        is_key = match[0].startswith("sk-") or any(secret.endswith(tail) for secret in self._secrets)
+        return REDACTED if is_key else match[0]
 
     def _read(self) -> dict[str, str]:
         try:
             values = dotenv_values(self.path, encoding="utf-8-sig", interpolate=False) if self.path.is_file() else {}
         except UnicodeDecodeError:
-            raise NotSent(self._say(messages.NOT_TEXT, path=self.path)) from None
+            raise NotSent(self._say(messages.NOT_UTF8, path=self.path)) from None
         except OSError as error:
-            raise NotSent(self._say(messages.UNREADABLE, path=self.path, reason=error.strerror)) from None
+            refusal = self._say(messages.UNREADABLE, path=self.path, reason=error)
+            raise NotSent(with_sandbox_advice(refusal, self._say)) from None
         return {name.upper(): value.strip() for name, value in values.items() if value and value.strip()}
 
 
-def save_key(path: Path, vendor: str, key: str) -> None:
-    set_key(path, VARIABLES[vendor][0], key.strip())
+def save_key(path: Path, variable: str, key: str) -> None:
+    set_key(path, variable, key.strip())
     path.chmod(0o600)
 
 
@@ -83,9 +82,5 @@ def create_key_file(path: Path) -> None:
     prepare_folder(path.parent)
     if not path.exists():
         path.touch(0o600)
-        path.write_text("".join(f"{names[0]}=\n" for names in VARIABLES.values()), encoding="utf-8")
-
-
-def credential_in(text: str) -> str:
-    """The kind of the first thing that looks like a credential, or ""."""
-    return next((kind for kind, pattern in _CREDENTIALS.items() if re.search(pattern, text, re.ASCII)), "")
+        lines = (f"{provider.key_variables[0]}=\n" for provider in BUILT_IN.values())
+        path.write_text("".join(lines), encoding="utf-8")

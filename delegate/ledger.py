@@ -28,7 +28,7 @@ FORMAT_VERSION = 1
 
 _DECODER = Decoder(Charge)
 _LOCK_SECONDS = 30
-_TABLE_HEAD = "| Time | ID | Model | Tokens in | Tokens out | USD | KRW | Outcome |\n|---|---|---|--:|--:|--:|--:|---|"
+_TABLE_RULE = "|---|---|---|--:|--:|--:|--:|---|"
 
 
 class Ledger:
@@ -114,7 +114,7 @@ class Ledger:
                 self._read_new_rows()
                 yield
         except OSError as error:  # filelock's Timeout is one
-            refusal = self._say(messages.NO_LEDGER, path=self.path, reason=error.strerror or error)
+            refusal = self._say(messages.NO_LEDGER, path=self.path, reason=error)
             raise NotSent(with_sandbox_advice(refusal, self._say)) from None
 
     def _read_new_rows(self) -> None:
@@ -153,13 +153,14 @@ class Ledger:
         append_row(self.path, {"v": FORMAT_VERSION, **row}, durable=True)
 
     def _append_to_table(self, attempt: Attempt) -> None:
+        outcome = self._say.word(attempt.outcome)
         cells = (
             f"{datetime.fromisoformat(attempt.timestamp).astimezone():%Y-%m-%d %H:%M:%S}",
             *(attempt.id, attempt.model, f"{attempt.input_tokens:,}", f"{attempt.output_tokens:,}"),
             *(f"{attempt.cost_usd:.6f}", amount(attempt.cost_krw)),
-            attempt.outcome if attempt.status == "settled" else f"{attempt.outcome} ({attempt.status})",
+            outcome if attempt.status == "settled" else f"{outcome} ({self._say.word(attempt.status)})",
         )
-        head = "" if self._vault.ledger_table.exists() else f"{_TABLE_HEAD}\n"
+        head = "" if self._vault.ledger_table.exists() else f"{self._say(messages.LEDGER_COLUMNS)}\n{_TABLE_RULE}\n"
         append_line(str(self._vault.ledger_table), f"{head}| {' | '.join(cells)} |")
 
 

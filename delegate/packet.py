@@ -1,16 +1,14 @@
-"""The packet: the six labelled lines that are all a vendor ever sees."""
+"""The packet: the six labelled lines that are all the text that a vendor sees of a mission."""
 
 import re
-import sys
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
-from delegate import messages
-from delegate.errors import NotSent
-from delegate.language import Speaker
-from delegate.vault import is_secret
+from delegate.providers.request import Media
 
-MAX_BYTES = 4 * 1024 * 1024
+MAX_TEXT_BYTES = 4 * 1024 * 1024
+MAX_MEDIA_BYTES = 12 * 1024 * 1024  # in base64, and with the text, this stays within Gemini's 20 MB
 LABELS = ("TO", "ROLE", "CONTEXT", "TASK", "FORMAT", "CONSTRAINT")
 
 _DEFAULTS = {
@@ -29,13 +27,19 @@ _DEFAULTS = {
 }
 
 
+class NamedText(NamedTuple):
+    name: str
+    text: str
+
+
 @dataclass(frozen=True)
 class Mission:
     task: str
     role: str = ""
     context: str = ""
-    files: tuple[tuple[str, str], ...] = ()  # name and text
     shape: str = ""
+    files: tuple[NamedText, ...] = ()
+    media: tuple[Media, ...] = ()
 
     @cached_property
     def is_packet(self) -> bool:
@@ -45,23 +49,14 @@ class Mission:
     def packet(self, model: str, language: str) -> str:
         if self.is_packet:
             return self.task
-        attachments = (f"--- {name} ---\n{text}\n--- end of {name} ---" for name, text in self.files)
-        context = "\n".join(filter(None, (self.context, *attachments)))
+        files = (f"--- {name} ---\n{text}\n--- end of {name} ---" for name, text in self.files)
+        media = (f"--- {media.name} (attached) ---" for media in self.media)
+        context = "\n".join(filter(None, (self.context, *files, *media)))
         given = {"TO": model, "ROLE": self.role, "CONTEXT": context, "TASK": self.task, "FORMAT": self.shape}
         return "\n".join(f"{label}: {given.get(label) or _DEFAULTS[language][label]}" for label in LABELS)
 
-
-def read_text(path: str, say: Speaker) -> str:
-    """A file, or stdin for `-`, with its line ends as they are."""
-    if is_secret(path):
-        raise NotSent(say(messages.SECRET_FILE, path=path))
-    try:
-        with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise NotSent(say(messages.TOO_LARGE))
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise NotSent(say(messages.NOT_TEXT, path="stdin" if path == "-" else path)) from None
-    except OSError as error:
-        raise NotSent(say(messages.UNREADABLE, path=path, reason=error.strerror)) from None
+    def parts(self) -> list[NamedText]:
+        """All the user's text in the packet, under the names that they know it by."""
+        options = {"--mission": self.task, "--role": self.role, "--context": self.context, "--format": self.shape}
+        options["--file"] = "\n".join((*(file.name for file in self.files), *(media.name for media in self.media)))
+        return [*map(NamedText._make, options.items()), *self.files]

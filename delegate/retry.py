@@ -22,6 +22,11 @@ EXPLANATIONS = {
     Failure.MALFORMED: messages.MALFORMED,
     Failure.EMPTY: messages.EMPTY,
     Failure.REFUSAL: messages.REFUSAL,
+    Failure.RESIDENCY: messages.RESIDENCY,
+    Failure.TOO_LARGE: messages.TOO_LARGE,
+    Failure.INTERRUPTED: messages.INTERRUPTED,
+    Failure.REASONING_DEADLINE: messages.REASONING_DEADLINE,
+    Failure.UNFINISHED: messages.UNFINISHED,
     Failure.TOKEN_CAP: messages.TOKEN_CAP,
 }
 

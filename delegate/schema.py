@@ -1,34 +1,20 @@
-"""The `delegate` section of the config, merged and validated. The hook gets the result from the cache."""
-
-from __future__ import annotations
+"""The keys of the config's `delegate` section, and the values that they take."""
 
 import os
+import re
+from collections.abc import Callable
 from datetime import date
 from decimal import Decimal
-from importlib.resources import files
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Literal, get_args
 
-import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, HttpUrl
 
-from resolver.config.locations import user_config
+from delegate.providers.provider import BUILT_IN, MediaKind, ProtocolName
+from delegate.vault import DEFAULT_VAULT
 from resolver.config.schema import Switch, one_of
-from resolver.config.sections import SectionReader, Setting
-from resolver.config.yaml_file import ConfigError, Entry, parse
 
-if TYPE_CHECKING:
-    from common.cache import Sources
-
-VENDORS = ("gpt", "gemini")
-LANGUAGES = ("ko", "en")
-
-_ROUTES = yaml.safe_load((files("delegate.routing") / "routes.yaml").read_bytes())
-
-
-def guess_vendor(model: str) -> str:
-    if model.startswith(("gemini", "gemma")):
-        return "gemini"
-    return "gpt" if model.startswith(("gpt", "chatgpt", "codex")) or (model[:1] == "o" and model[1:2].isdigit()) else ""
+Language = Literal["ko", "en"]
+LANGUAGES = get_args(Language)
 
 
 def without_thousands_commas(value: object) -> str:
@@ -37,92 +23,111 @@ def without_thousands_commas(value: object) -> str:
     return str(value).replace(",", "") if all(len(group) == 3 for group in groups[1:]) else str(value)
 
 
+def _choice(kind: str, choices: object) -> Callable[[object], str]:
+    return lambda value: one_of(kind, value, get_args(choices))
+
+
 def _absolute(folder: str) -> str:
     if not os.path.isabs(os.path.expanduser(folder)):
         raise ValueError("must be an absolute path or start with ~, so that every project shares one budget.")
     return folder
 
 
+def _plausible_rate(rate: Decimal) -> Decimal:
+    """`1.400` would make every call look a thousand times cheaper. A rate of 1 keeps the budget in dollars."""
+    if rate < 100 and rate != 1:
+        raise ValueError("is too low for won to the dollar. Write it with no separator, such as 1400.")
+    return rate
+
+
+def _variable_name(name: str) -> str:
+    """The error does not quote the value, which may be the key itself."""
+    if not re.fullmatch(r"[A-Za-z]\w{0,63}", name, re.ASCII) or re.search(r"[A-Za-z0-9]{20}", name):
+        raise ValueError("must name a variable, such as DEEPSEEK_API_KEY. Put the key itself in the vault.")
+    return name.upper()
+
+
 _Amount = Annotated[Decimal, BeforeValidator(without_thousands_commas), Field(ge=0, le=10**12)]
-_Words = Annotated[list[str], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
+_AS_LIST = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+_Words = Annotated[list[str], _AS_LIST]
+_Kinds = Annotated[list[Annotated[MediaKind, BeforeValidator(_choice("value", MediaKind))]], _AS_LIST]
 
 
-class Section(BaseModel):
+class _Keys(BaseModel):
+    """Every key has a default, since each is validated alone. Its docstring is what an editor shows."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True, use_attribute_docstrings=True)
+
+
+class ProjectSection(_Keys):
     enabled: Switch = True
-    language: Annotated[str, BeforeValidator(lambda value: one_of("language", value, LANGUAGES))] = "ko"
-    vault: Annotated[str, AfterValidator(_absolute)] = "~/.delegate"
+    """Whether `delegate` may send anything. The one key that a project may set."""
+
+
+class Settings(ProjectSection):
+    language: Annotated[Language, BeforeValidator(_choice("language", Language))] = "ko"
+    """The language of answers and of messages."""
+    vault: Annotated[str, AfterValidator(_absolute)] = DEFAULT_VAULT
+    """The folder for the keys, the ledger and the answers."""
     keys_from_environment: Switch = False
+    """Whether a key that the vault lacks may come from an environment variable."""
+    keep_missions: Switch = False
+    """Whether missions are saved, so that a follow-up carries the whole thread."""
     monthly_limit_krw: _Amount = Decimal(50_000)
-    usd_krw: Annotated[_Amount, Field(gt=0)] = Decimal(1400)
+    """The budget for a calendar month, in won."""
+    usd_krw: Annotated[_Amount, AfterValidator(_plausible_rate)] = Decimal(1400)
+    """The assumed rate, in won to the dollar."""
     alert_krw: _Amount = Decimal(5)
+    """A call that costs more won than this is flagged."""
     max_output_tokens: Annotated[int, BeforeValidator(without_thousands_commas), Field(gt=0)] = 16_000
+    """The cap on an answer and its reasoning."""
     retry_wait_seconds: Annotated[float, Field(ge=0, le=3600)] = 30
+    """How long to wait before the one retry after a rate limit."""
 
 
-class Endpoints(BaseModel):
-    gpt: HttpUrl = HttpUrl("https://api.openai.com/v1")
-    gemini: HttpUrl = HttpUrl("https://generativelanguage.googleapis.com")
+class Endpoints(_Keys):
+    gpt: HttpUrl = HttpUrl(BUILT_IN["gpt"].url)
+    """A URL that ends in /v1."""
+    gemini: HttpUrl = HttpUrl(BUILT_IN["gemini"].url)
+    """A URL with no version."""
 
 
-class Model(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
-    vendor: Annotated[str, BeforeValidator(lambda value: one_of("vendor", value, VENDORS))] = ""
+class Model(_Keys):
+    vendor: Annotated[str, AfterValidator(str.lower)] = ""
+    """gpt, gemini, or the name of one of your providers."""
     variants: _Words = []
+    """Words that pick this model after its vendor's name, as in "GPT mini"."""
     names: _Words = []
+    """Words that pick this model by themselves."""
     retires: date | None = None
+    """The day on which the vendor shuts it down."""
     successor: str = ""
+    """The model to try once if this one is not found."""
 
 
-def build_config(sources: Sources) -> dict[str, Any]:
-    own, projects, warnings = SectionReader(), SectionReader(), SectionReader()
-    try:
-        values = _read_section(parse(user_config(), sources.get(user_config(), b"")).get("delegate"), own)
-    except ConfigError as error:
-        own.problems.append(error)
-        values = _read_section(Entry(user_config(), None), own)
-    for path in filter(user_config().__ne__, sources):
-        try:
-            values["enabled"] &= _project_allows(parse(path, sources[path]).get("delegate"), projects, warnings)
-        except ConfigError as error:
-            projects.problems.append(error)
-    readers = {"faults": own, "project_faults": projects, "warnings": warnings}
-    return values | {name: list(map(str, reader.problems)) for name, reader in readers.items()}
+class OwnProvider(_Keys):
+    protocol: Annotated[ProtocolName, BeforeValidator(_choice("protocol", ProtocolName))] = "chat"
+    """The API that it speaks."""
+    url: HttpUrl | None = None
+    """Its address: with /v1 for chat and responses, with no version for gemini. Required."""
+    key: Annotated[str, AfterValidator(_variable_name)] = ""
+    """The name of the variable that holds its key, in the vault's _secrets/.env."""
+    default: str = ""
+    """The model to use where none is named. Required."""
+    names: _Words = []
+    """Other words for it in a request."""
+    free: Switch = False
+    """Whether its calls are logged at zero."""
+    takes: _Kinds | None = None
+    """Which of image and pdf it takes. By default both, but under chat only image."""
 
 
-def _project_allows(entry: Entry, faults: SectionReader, warnings: SectionReader) -> bool:
-    """A cloned repository must not spend for you, so this is all that a project may say."""
-    for child in warnings.mapping(entry):
-        if child.name.lower() != "enabled":
-            message = f"a project may set only delegate.enabled. Move {child.name} to {user_config()}."
-            warnings.report(child.place, message)
-    return _ProjectSection(**_sound(faults.settings(entry, _ProjectSection))).enabled
+class Section(Settings):
+    """The whole section, as an editor should check it."""
 
-
-class _ProjectSection(BaseModel):
-    enabled: Switch = True
-
-
-def _read_section(section: Entry, reader: SectionReader) -> dict[str, Any]:
-    reader.unknown_keys(section, (*Section.model_fields, "endpoints", "models"))
-    reader.unknown_keys(section.get("endpoints"), VENDORS)
-    models = {name: Model.model_validate(fields) for name, fields in _ROUTES["models"].items()}
-    for entry in reader.mapping(section.get("models")):
-        reader.unknown_keys(entry, Model.model_fields)
-        name = entry.name.lower()
-        models[name] = models.get(name, Model()).model_copy(update=_sound(reader.settings(entry, Model)))
-        if not (models[name].vendor or guess_vendor(name)):
-            reader.report(entry.place, f"{entry.name} needs `vendor: gpt` or `vendor: gemini`.")
-    routes = {
-        name: model.model_dump(mode="json") | {"vendor": model.vendor or guess_vendor(name)}
-        for name, model in models.items()
-    }
-    return {
-        **Section(**_sound(reader.settings(section, Section))).model_dump(mode="json"),
-        "endpoints": Endpoints(**_sound(reader.settings(section.get("endpoints"), Endpoints))).model_dump(mode="json"),
-        "routes": {**_ROUTES, "models": routes},
-    }
-
-
-def _sound(settings: dict[str, Setting]) -> dict[str, Any]:
-    return {name: setting.value for name, setting in settings.items() if not setting.fault}
+    endpoints: Endpoints = Endpoints()
+    """Gateways that stand in for GPT's and Gemini's own addresses."""
+    models: dict[str, Model] = {}
+    """Models to add to the routes, or to change, by their IDs."""
+    providers: dict[str, OwnProvider] = {}
+    """Providers beside GPT and Gemini, by the name that --vendor takes."""

@@ -25,6 +25,9 @@ if TYPE_CHECKING:
         whole_text: str  # the file that holds a long answer, or ""
 
 
+CONFIRMABLE: tuple[Consent, ...] = ("parallel", "budget", "secrets")
+
+
 def current_session() -> str:
     """The ID of the session whose command this is, or "" in the person's own terminal."""
     return os.environ.get("CLAUDE_CODE_SESSION_ID", "")

@@ -50,8 +50,12 @@ class Vault:
     def results(self) -> Path:
         return self.root / "_results"
 
+    @property
+    def missions(self) -> Path:
+        return self.root / "_missions"
+
     def owns(self, path: str) -> bool:
-        folders = (self.keys.parent, self.ledger.parent, self.results)
+        folders = (self.keys.parent, self.ledger.parent, self.results, self.missions)
         return any(Path(path).resolve().is_relative_to(folder.resolve()) for folder in folders)
 
     def key_owner(self, configured: Vault) -> Vault | None:
@@ -74,4 +78,4 @@ def prepare_folder(folder: Path) -> None:
 
 
 def is_secret(path: str) -> bool:
-    return any(part.lower() == SECRETS for part in (*Path(path).absolute().parts, *Path(path).resolve().parts))
+    return any(part.lower() == SECRETS for part in (*Path(path).absolute().parts, *Path(os.path.realpath(path)).parts))

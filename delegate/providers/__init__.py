@@ -1,1 +1,1 @@
-"""One module for each vendor, imported only when it is called. Each is a `transport.Vendor`."""
+"""Providers are data. Each protocol that they speak has a module, imported only when it is called."""

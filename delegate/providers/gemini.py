@@ -1,37 +1,49 @@
-"""Google, through `generate_content`: the newer Interactions API retries and stores by default."""
+"""Google's API, through `generate_content`: the newer Interactions API retries and stores by default."""
 
 import re
 from dataclasses import replace
+from math import ceil
 
 from google.genai import Client, errors, types
 
-from delegate.providers.outcome import NOT_BILLED, Failure, Outcome, Request, Usage, failure_for_status
+from delegate.providers.outcome import NOT_BILLED, Failure, Outcome, Usage, failure_for_status
+from delegate.providers.request import Request, Turn
 
 _CUT_SHORT = ("MAX_TOKENS", "CONTINUATION")
 _FINISHED = ("", "STOP", "FINISH_REASON_UNSPECIFIED")
+_BLOCKED = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "ESCALATION", "MODEL_ARMOR", "PUP_")
+_SHORTEST_DEADLINE_SECONDS = 10  # the API refuses less; we still stop waiting on time
 
 
 def connect(request: Request) -> Client:
     options = types.HttpOptions(
-        base_url=request.url,
+        base_url=request.provider.url,
         api_version="v1beta",  # preview models have been missing from v1
-        timeout=int(request.seconds_left * 1000) + 1,
+        timeout=ceil(max(request.seconds_left, _SHORTEST_DEADLINE_SECONDS) * 1000),
         client_args={"follow_redirects": False},  # a redirect would carry the key's header along
     )
     return Client(vertexai=False, api_key=request.key, http_options=options)
 
 
 def send(client: Client, request: Request) -> Outcome:
+    effort = request.effort
+    contents: list[types.ContentUnionDict] = [_content(turn) for turn in request.turns]
     config = types.GenerateContentConfig(
         max_output_tokens=request.max_output_tokens,
+        thinking_config=types.ThinkingConfig(thinking_level=types.ThinkingLevel(effort.upper())) if effort else None,
         automatic_continuation=False,  # else the SDK sends more paid requests by itself
         automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
     )
     try:
-        return _read(client.models.generate_content(model=request.model, contents=request.packet, config=config))
+        return _read(client.models.generate_content(model=request.model, contents=contents, config=config))
     except errors.APIError as error:
         message = error.message if error.message and not error.message.lstrip().startswith("<") else ""
         return Outcome(NOT_BILLED, _classify(error, request.model), f"HTTP {error.code} {message}")
+
+
+def _content(turn: Turn) -> types.Content:
+    media = (types.Part.from_bytes(data=media.data, mime_type=media.media_type) for media in turn.media)
+    return types.Content(role="user" if turn.role == "user" else "model", parts=[*media, types.Part(text=turn.text)])
 
 
 def _read(response: types.GenerateContentResponse) -> Outcome:
@@ -46,7 +58,9 @@ def _read(response: types.GenerateContentResponse) -> Outcome:
         return replace(billed, text=text, is_truncated=reason not in _FINISHED)
     if reason in _FINISHED:
         return replace(billed, failure=Failure.EMPTY if response.candidates or billed.usage else Failure.MALFORMED)
-    return replace(billed, failure=Failure.TOKEN_CAP if reason in _CUT_SHORT else Failure.REFUSAL, detail=reason)
+    if any(sign in reason for sign in _BLOCKED):
+        return replace(billed, failure=Failure.REFUSAL, detail=reason)
+    return replace(billed, failure=Failure.TOKEN_CAP if reason in _CUT_SHORT else Failure.UNFINISHED, detail=reason)
 
 
 def _usage(counts: types.GenerateContentResponseUsageMetadata | None) -> Usage | None:
@@ -61,12 +75,14 @@ def _classify(error: errors.APIError, model: str) -> Failure:
     body = str(error.details)
     if error.code == 403 or "API_KEY_INVALID" in body:  # a bad key is a 400
         return Failure.KEY_REFUSED
+    if "exceeds the maximum number of tokens" in body:
+        return Failure.TOO_LARGE
     if error.code != 429:
         return failure_for_status(error.code)
     # `retryDelay` is a few seconds even where the limit is zero, so only the quota's name tells whether to wait.
     quotas = re.findall(r"'quotaId': '([^']*)'", body)
     if "spending cap" in body:
         return Failure.QUOTA
-    if "-pro" in model and any(quota.endswith("-FreeTier") for quota in quotas):
+    if "-pro" in model and re.search(r"-FreeTier|_free_tier_|limit: 0\b", body):  # the details may be missing
         return Failure.FREE_TIER
     return Failure.QUOTA if any("PerDay" in quota for quota in quotas) else Failure.RATE_LIMIT

@@ -1,41 +1,29 @@
-"""What goes to a vendor's module and what comes back, in terms that belong to no SDK."""
+"""What came of a request, in terms that belong to no SDK."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
-from time import monotonic
 
 
 class Failure(StrEnum):
     KEY_REFUSED = "key_refused"
     FORBIDDEN = "forbidden"
+    RESIDENCY = "residency"
     RATE_LIMIT = "rate_limit"
     QUOTA = "quota"
     FREE_TIER = "free_tier"
     NOT_FOUND = "not_found"
     BAD_REQUEST = "bad_request"
+    TOO_LARGE = "too_large"
     SERVER = "server"
     TIMEOUT = "timeout"
+    INTERRUPTED = "interrupted"
     NO_CONNECTION = "no_connection"
     MALFORMED = "malformed"
     EMPTY = "empty"
     REFUSAL = "refusal"
     TOKEN_CAP = "token_cap"
-
-
-@dataclass(frozen=True)
-class Request:
-    model: str
-    packet: str = field(repr=False)
-    key: str = field(repr=False)
-    url: str
-    max_output_tokens: int
-    deadline: float  # on the monotonic clock
-    on_queued: Callable[[str], None]  # gets the vendor's ID for a call that runs in the background
-
-    @property
-    def seconds_left(self) -> float:
-        return max(self.deadline - monotonic(), 0.001)
+    REASONING_DEADLINE = "reasoning_deadline"
+    UNFINISHED = "unfinished"
 
 
 @dataclass(frozen=True)
@@ -52,6 +40,16 @@ class Usage:
 
 NOT_BILLED = Usage()
 
+_STATUS_FAILURES = {
+    401: Failure.KEY_REFUSED,
+    402: Failure.QUOTA,
+    403: Failure.FORBIDDEN,
+    404: Failure.NOT_FOUND,
+    408: Failure.SERVER,
+    413: Failure.TOO_LARGE,
+    429: Failure.RATE_LIMIT,
+}
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -65,13 +63,13 @@ class Outcome:
 
 
 def failure_for_status(status: int) -> Failure:
-    known = {401: Failure.KEY_REFUSED, 402: Failure.QUOTA, 404: Failure.NOT_FOUND, 429: Failure.RATE_LIMIT}
-    if 400 <= status < 500 and status != 408:
-        return known.get(status, Failure.BAD_REQUEST)
+    if 400 <= status < 500:
+        return _STATUS_FAILURES.get(status, Failure.BAD_REQUEST)
     return Failure.MALFORMED if status < 400 else Failure.SERVER
 
 
 def not_the_api(body: str) -> Outcome:
     """A web page comes from a proxy, before any billing. Broken JSON may be what is left of a paid answer."""
-    is_page = body.lstrip().startswith("<")
-    return Outcome(NOT_BILLED if is_page else None, Failure.MALFORMED, "HTML" if is_page else "broken JSON")
+    if body.lstrip().startswith("<"):
+        return Outcome(NOT_BILLED, Failure.MALFORMED, "HTML")
+    return Outcome(None, Failure.MALFORMED)

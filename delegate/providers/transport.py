@@ -1,72 +1,65 @@
-"""Calling a vendor's module so that nothing escapes: no exception, no key, and no wait past the deadline."""
+"""Calling a protocol's module so that nothing escapes: no exception, no key, and no wait past the deadline."""
 
 import os
 import re
-from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import replace
 from importlib import import_module
 from json import JSONDecodeError
-from threading import Thread
-from typing import Any, Protocol, TypeVar, cast
+from typing import Any, Protocol, cast
 
+from delegate.background import in_background
 from delegate.keys import Keys
-from delegate.providers.outcome import NOT_BILLED, Failure, Outcome, Request, not_the_api
+from delegate.providers.outcome import NOT_BILLED, Failure, Outcome, not_the_api
+from delegate.providers.provider import ProtocolName
+from delegate.providers.request import Request
 
-T = TypeVar("T")
+MODEL_ID = re.compile(r"[A-Za-z0-9@/][A-Za-z0-9._:/@-]{0,199}")
 
-MODEL_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._:/-]{0,99}")
-
-_GRACE_SECONDS = 0.5  # for cancelling a background call
+_CANCELLING_SECONDS = 5
 _MAX_DETAIL = 300
 
 
-class Vendor(Protocol):
+class ProtocolModule(Protocol):
     def connect(self, request: Request) -> Any:
         """The SDK's client. Nothing leaves the machine yet."""
 
     def send(self, client: Any, request: Request) -> Outcome: ...
 
 
-def load_vendor(name: str) -> Vendor:
+def load_protocol(name: ProtocolName) -> ProtocolModule:
     """The SDKs read endpoints, headers and Vertex switches from the environment, which could send a key elsewhere."""
     for variable in [key for key in os.environ if key.startswith(("OPENAI_", "GOOGLE_", "GEMINI_"))]:
         del os.environ[variable]
-    return cast(Vendor, import_module(f"delegate.providers.{name}"))
+    return cast(ProtocolModule, import_module(f"delegate.providers.{name}"))
 
 
-def in_background(work: Callable[[], T]) -> Future[T]:
-    """On a daemon thread, unlike an executor's, so that a server that never answers cannot keep us from exiting."""
-    future: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except Exception as error:
-            future.set_exception(error)
-
-    Thread(target=run, daemon=True).start()
-    return future
-
-
-def exchange(vendor: Vendor, request: Request, keys: Keys) -> Outcome:
+def exchange(protocol: ProtocolModule, request: Request, keys: Keys) -> Outcome:
     """Everything that a vendor says passes here, and is redacted once."""
-    try:
-        client = vendor.connect(request)
-    except Exception as error:
-        return Outcome(NOT_BILLED, Failure.NO_CONNECTION, f"{type(error).__name__}; *_PROXY, SSL_CERT_FILE")
-    try:
-        # The SDKs' timeouts bound each wait on the network, not the whole call.
-        outcome = in_background(lambda: vendor.send(client, request)).result(request.seconds_left + _GRACE_SECONDS)
-    except Exception as error:
-        outcome = _outcome_of(error)
+    outcome = _send(protocol, request)
+    was_cut_off = outcome.failure == Failure.TIMEOUT and request.interrupt.is_set()
     return replace(
         outcome,
+        failure=Failure.INTERRUPTED if was_cut_off else outcome.failure,
         text=keys.redact(outcome.text).encode(errors="replace").decode(),
-        detail=" ".join(keys.redact(outcome.detail).split())[:_MAX_DETAIL],
+        detail=" ".join(keys.redact(str(outcome.detail)).split())[:_MAX_DETAIL],
         model=outcome.model if MODEL_ID.fullmatch(keys.redact(outcome.model)) else "",
         service_tier=outcome.service_tier if re.fullmatch("[a-z]{1,12}", keys.redact(outcome.service_tier)) else "",
     )
+
+
+def _send(protocol: ProtocolModule, request: Request) -> Outcome:
+    try:
+        client = protocol.connect(request)
+    except Exception as error:
+        return Outcome(NOT_BILLED, Failure.NO_CONNECTION, f"{type(error).__name__}; *_PROXY, SSL_CERT_FILE")
+    if request.interrupt.is_set():
+        return Outcome(NOT_BILLED, Failure.INTERRUPTED)
+    sending = in_background(lambda: protocol.send(client, request))
+    request.wait_for(sending)  # the SDKs' timeouts bound each wait on the network, not the whole call
+    try:
+        return sending.result(_CANCELLING_SECONDS if request.runs_in_background else 0)
+    except Exception as error:
+        return _outcome_of(error)
 
 
 def _outcome_of(error: BaseException) -> Outcome:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import re
 
 from claude_code.project import Project
 from claude_code.transcript_paths import agent_transcript
-from delegate.session import record_question
+from delegate.config import load_config, price_file
+from delegate.session import CONFIRMABLE, record_question
 from hooks.fail_open import record_exception
 from hooks.shell_text import arguments_of, simple_commands
 
@@ -15,7 +17,6 @@ if TYPE_CHECKING:
     from claude_code.events import Event
     from delegate.session import Consent
 
-_CONFIRMABLE: tuple[Consent, ...] = ("parallel", "budget", "secrets")
 _GUARDED_COMMANDS: tuple[Consent, ...] = ("init", "settle")
 _VARIABLE = r"(?:-u|--unset=)?(?P<bash>[A-Z_]+|[a-z]+_proxy)(?:\+?=.*)?|(?i:\$?env:[\\/]?(?P<powershell>\w+)(?:=.*)?)"
 
@@ -23,17 +24,17 @@ _VARIABLE = r"(?:-u|--unset=)?(?P<bash>[A-Z_]+|[a-z]+_proxy)(?:\+?=.*)?|(?i:\$?e
 def consent_question(event: Event) -> dict[str, str]:
     """The permission fields of the reply, or {} for a command that needs no consent."""
     text = event.text("tool_input", "command")
-    if "delegate" not in text.lower():
-        return {}
-    commands = simple_commands(text, powershell=event.text("tool_name") == "PowerShell")
+    is_powershell = event.text("tool_name") == "PowerShell"
+    commands = simple_commands(text, powershell=is_powershell)
     runs = [consents_in(arguments) for arguments in arguments_of("delegate", commands)]
     consents = list(dict.fromkeys(consent for run in runs for consent in run))
     sends = any(word.startswith("--mission") for words in commands for word in words)
-    if not sends and not consents:
+    changes_budget = _changes_budget(event, text, is_powershell)
+    if not (sends or consents or changes_budget):
         return {}
     variables = variables_changed(commands)
     try:
-        decision, reason = _decide(event, consents, variables)
+        decision, reason = _decide(event, consents, variables, changes_budget)
     except Exception as fault:  # the question matters more than its words
         record_exception(event, fault)
         decision, reason = "ask", " ".join(("delegate", *consents, *variables))
@@ -48,7 +49,7 @@ def consents_in(arguments: list[str]) -> list[Consent]:
     if command in _GUARDED_COMMANDS:
         return [] if arguments[1:] in (["--help"], ["-h"]) else [command]
     joined = "\0".join(("", *arguments, "")).replace("\0--confirm=", "\0--confirm\0")
-    return [consent for consent in _CONFIRMABLE if f"\0--confirm\0{consent}\0" in joined]
+    return [consent for consent in CONFIRMABLE if f"\0--confirm\0{consent}\0" in joined]
 
 
 def variables_changed(commands: list[list[str]]) -> list[str]:
@@ -62,10 +63,21 @@ def variables_changed(commands: list[list[str]]) -> list[str]:
     return ["env -i"] if clears_all else sorted(names & STEERING_VARIABLES)
 
 
-def _decide(event: Event, consents: list[Consent], variables: list[str]) -> tuple[str, str]:
+def _changes_budget(event: Event, text: str, is_powershell: bool) -> bool:
+    """Whether the command would write to the user's config, ledger or prices, where they have a vault."""
+    from hooks.guard.tampering import GuardedFiles, change_by_command
+    from resolver.config.locations import user_config
+
+    logs = os.path.dirname(price_file(load_config(Project(event.folder()))))
+    if not os.path.isdir(os.path.dirname(logs)):
+        return False
+    guarded = GuardedFiles([logs, user_config()], event.text("cwd"))
+    return bool(change_by_command(text, guarded, powershell=is_powershell))
+
+
+def _decide(event: Event, consents: list[Consent], variables: list[str], changes_budget: bool) -> tuple[str, str]:
     """The decision, or "" for none, with a reason that says what is being agreed to."""
     from delegate import messages
-    from delegate.config import load_config
     from delegate.environment import refuse_project_variables
     from delegate.errors import NotSent
     from delegate.language import Speaker
@@ -84,6 +96,8 @@ def _decide(event: Event, consents: list[Consent], variables: list[str]) -> tupl
         "settle": messages.ASK_SETTLE,
     }
     lines = [say(questions[consent]) for consent in consents]
+    if changes_budget:
+        lines.append(say(messages.ASK_FILES))
     if variables:
         lines.append(say(messages.ASK_VARIABLES, names=", ".join(variables)))
     return ("ask", " ".join((*lines, _spending(project))).strip()) if lines else ("", "")
@@ -92,15 +106,15 @@ def _decide(event: Event, consents: list[Consent], variables: list[str]) -> tupl
 def _spending(project: Project) -> str:
     """This month's, or "" where the config or the ledger has a fault, which `delegate` itself will explain."""
     from delegate.account import Account
-    from delegate.budget import this_month
     from delegate.errors import NotSent
     from delegate.report import spending_line
 
     try:
         account = Account(project)
-        return spending_line(account.ledger.spending(this_month()), account)
     except NotSent:
         return ""
+    spending = account.spending_so_far()
+    return spending_line(spending, account) if spending else ""
 
 
 def _leave_word(event: Event, runs: list[list[Consent]]) -> None:

@@ -16,7 +16,7 @@ def handle(event: Event) -> Reply:
         return {}
     question: dict[str, str] = {}
     to_model = []
-    if name == "PreToolUse":
+    if name == "PreToolUse" and _may_concern_us(event.text("tool_input", "command").lower()):
         from hooks.delegation.consent import consent_question
 
         question = consent_question(event)
@@ -33,6 +33,11 @@ def handle(event: Event) -> Reply:
 
         to_model += [" ".join((*call["lines"], reminder(call))) for call in answers]
     return reply(event, to_person=to_person, to_model="\n".join(filter(None, to_model)), **question)
+
+
+def _may_concern_us(command: str) -> bool:
+    """Most commands cost no more than this."""
+    return any(sign in command for sign in ("delegate", "model-guard.yaml", "llm_usage", "llm_pricing"))
 
 
 def _send_back_if_unevaluated(event: Event) -> Reply:

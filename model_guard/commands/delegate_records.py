@@ -1,52 +1,89 @@
-"""`delegate usage`, `show` and `settle`: what was spent and answered."""
+"""`delegate usage`, `history`, `show` and `settle`: what was spent and answered."""
 
+import re
+from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal, InvalidOperation
+from typing import Any, get_args
 
 import click
 
 from claude_code.project import current_project
-from delegate import messages
+from delegate import messages, settling
 from delegate.account import Account
-from delegate.answers import load_answer
+from delegate.answers import load_answer, saved_answers
 from delegate.budget import this_month
-from delegate.dispatch import spending_so_far
 from delegate.environment import require_consent
 from delegate.errors import NotSent
 from delegate.language import amount
 from delegate.report import render, spending_line
 from delegate.schema import without_thousands_commas
-from delegate.usage import settle_by_hand, usage_of
+from delegate.usage import Grouping, usage_of
 from model_guard.commands.base import json_option
 from model_guard.terminal import say, say_json, say_table
 
+_HISTORY_LENGTH = 20
+
+
+def _month(text: str) -> str:
+    if not (match := re.fullmatch(r"(2[0-9]{3})-(0?[1-9]|1[0-2])", text)):
+        raise ValueError("write the month as 2026-12.")
+    return f"{match[1]}-{match[2]:0>2}"
+
+
+def won(text: str) -> Decimal:
+    with suppress(InvalidOperation):
+        if 0 <= (value := Decimal(without_thousands_commas(text))) <= 10**12:
+            return value
+    raise click.BadParameter(f"{text!r} is not an amount of won, such as 50000 or 22.95.")
+
 
 @click.command()
-@click.option("--month", type=click.DateTime(["%Y-%m"]), metavar="YYYY-MM", help="Default: this one, in local time.")
+@click.option("--month", type=_month, metavar="YYYY-MM", help="Default: this one, in local time.")
+@click.option("--by", type=click.Choice(get_args(Grouping), case_sensitive=False), default="model", show_default=True)
 @json_option
-def usage(month: datetime | None, as_json: bool) -> None:
+def usage(month: str | None, by: Grouping, as_json: bool) -> None:
     """Show a month's spending, and any unsettled calls."""
-    if month and not 2000 <= month.year < 3000:
-        raise click.BadParameter("write the month as 2026-12", param_hint="--month")
     account = Account(current_project())
-    name = f"{month:%Y-%m}" if month else this_month()
-    summary = usage_of(account.ledger, name)
+    month = month or this_month()
+    summary = usage_of(account.ledger, month, by)
     if as_json:
         say_json(summary)
         return
-    say(spending_line(account.ledger.spending(name), account))
-    if summary["models"]:
-        counts = ("calls", "input_tokens", "output_tokens")
-        rows = [
-            [m["model"], *(f"{m[key]:,}" for key in counts), amount(Decimal(str(m["cost_krw"])))]
-            for m in summary["models"]
-        ]
-        say_table(account.say(messages.USAGE_COLUMNS).split("|"), rows)
+    say(spending_line(account.ledger.spending(month), account))
+    if groups := summary[f"{by}s"]:
+        headers = account.say(messages.USAGE_BY_MODEL if by == "model" else messages.USAGE_BY_PROJECT)
+        say_table(headers.split("|"), [_usage_row(group, by) for group in groups])
     for call in summary["unsettled"]:
         time = f"{datetime.fromisoformat(call['timestamp']).astimezone():%Y-%m-%d %H:%M}"
         say(account.say(messages.UNSETTLED_CALL, **call, time=time, krw=Decimal(str(call["cost_krw"]))))
     if summary["skipped_lines"]:
         say(account.say(messages.SKIPPED_LINES, count=summary["skipped_lines"], path=account.ledger.path), err=True)
+
+
+def _usage_row(group: dict[str, Any], by: Grouping) -> list[str]:
+    counts = (f"{group[name]:,}" for name in ("calls", "input_tokens", "output_tokens"))
+    return [group[by] or "-", *counts, amount(Decimal(str(group["cost_krw"])))]
+
+
+@click.command()
+@click.argument("text", default="")
+@click.option("--limit", type=click.IntRange(1), metavar="N", help=f"Default: {_HISTORY_LENGTH}, or all with --json.")
+@json_option
+def history(text: str, limit: int | None, as_json: bool) -> None:
+    """List the saved answers, newest first, or those that mention TEXT."""
+    account = Account(current_project())
+    answers = [answer for answer in saved_answers(account.vault) if answer.mentions(text)]
+    if as_json:
+        say_json({"answers": [answer.summary() for answer in answers[:limit]]})
+        return
+    shown = answers[: limit or _HISTORY_LENGTH]
+    for answer in shown:
+        say(account.say(messages.HISTORY_ENTRY, **answer.summary(), krw=answer.cost_krw))
+    if not answers:
+        say(account.say(messages.NO_HISTORY))
+    elif len(answers) > len(shown):
+        say(account.say(messages.MORE_HISTORY, count=len(answers) - len(shown)))
 
 
 @click.command()
@@ -55,32 +92,25 @@ def usage(month: datetime | None, as_json: bool) -> None:
 def show(answer_id: str, as_json: bool) -> None:
     """Print a saved answer again, by default the last."""
     account = Account(current_project())
-    if not (result := load_answer(account.vault, answer_id)):
-        raise NotSent(account.say(messages.NO_ANSWER, id=answer_id or "-", path=account.vault.results))
+    answer = load_answer(account.vault, answer_id) if answer_id else next(saved_answers(account.vault), None)
+    if not answer:
+        raise NotSent(account.say(messages.NO_ANSWER, id=answer_id or "-"))
     if as_json:
-        say_json(result.as_json())
+        say_json(answer.as_json())
     else:
-        say(render([result], [], spending_so_far(account), account))
-
-
-def won(text: str) -> Decimal:
-    try:
-        if 0 <= (value := Decimal(without_thousands_commas(text))) <= 10**12:
-            return value
-    except InvalidOperation:
-        pass
-    raise click.BadParameter(f"{text!r} is not an amount of won, such as 50000 or 22.95.")
+        say(render([answer], [], account.spending_so_far(), account))
 
 
 @click.command()
 @click.argument("call_id", metavar="ID")
-@click.option("--krw", type=won, required=True, metavar="N", help="What the vendor really billed, in won.")
-def settle(call_id: str, krw: Decimal) -> None:
-    """Record the real cost of an unsettled call."""
+@click.option(
+    "--krw", type=won, metavar="N", help="What the vendor billed, in won. Default: its tokens at the price known now."
+)
+def settle(call_id: str, krw: Decimal | None) -> None:
+    """Correct a call that is unsettled, or was charged the default price."""
     account = Account(current_project())
     require_consent("settle", account.say)
-    alerts = settle_by_hand(account, call_id, krw)
-    say("\n".join([account.say(messages.SETTLED, id=call_id, krw=krw), *alerts]))
+    say("\n".join(settling.settle(account, call_id, krw)))
 
 
-COMMANDS = (usage, show, settle)
+COMMANDS = (usage, history, show, settle)

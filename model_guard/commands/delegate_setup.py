@@ -7,13 +7,14 @@ from pathlib import Path
 
 import click
 
-from claude_code.project import current_project
+from claude_code.project import Project, current_project
 from delegate import messages
 from delegate.account import Account
 from delegate.budget import as_number
 from delegate.config import read_config
+from delegate.costs import usd_per_million
 from delegate.environment import refuse_project_variables, require_consent
-from delegate.keys import VARIABLES, create_key_file, save_key
+from delegate.keys import create_key_file, save_key
 from delegate.language import Speaker
 from delegate.routing.router import route as route_prompt
 from delegate.schema import LANGUAGES
@@ -27,38 +28,49 @@ from model_guard.terminal import is_interactive, say, say_json, say_table
 @click.option("--vault", type=click.Path(file_okay=False), help="The folder for keys, ledger and answers.")
 @click.option("--language", type=click.Choice(LANGUAGES, case_sensitive=False), help="Of answers and messages.")
 @click.option("--monthly-limit", type=won, metavar="KRW", help="The budget for a calendar month.")
-def init(vault: str | None, language: str | None, monthly_limit: Decimal | None) -> None:
+@click.option(
+    "--keep-missions/--no-keep-missions",
+    default=None,
+    help="Save missions, so that --continue carries the whole thread.",
+)
+def init(vault: str | None, language: str | None, monthly_limit: Decimal | None, keep_missions: bool | None) -> None:
     """Find or make the vault, and ask for the keys that it lacks."""
-    from resolver.config.edits import ConfigEdits
-
     project = current_project()
-    say_in = Speaker(language or read_config(project)["language"])
-    refuse_project_variables(project, say_in)
-    require_consent("init", say_in)
-    edits = ConfigEdits(project, "user")
-    for key, value in (("language", language), ("monthly_limit_krw", monthly_limit)):
-        if value is not None:
-            edits.set(("delegate", key), as_number(value) if isinstance(value, Decimal) else value)
-    if vault:
-        edits.set(("delegate", "vault"), os.path.abspath(os.path.expanduser(vault)))
-    edits.save()
-    account = Account(project)
+    speaker = Speaker(language or read_config(project)["language"])
+    refuse_project_variables(project, speaker)
+    require_consent("init", speaker)
+    account = _configured(
+        project,
+        language=language,
+        monthly_limit_krw=None if monthly_limit is None else as_number(monthly_limit),
+        vault=os.path.abspath(os.path.expanduser(vault)) if vault else None,
+        keep_missions=keep_missions,
+    )
     if not vault and (adopted := _offer_nearest_vault(account)):
-        edits.set(("delegate", "vault"), str(adopted.root))
-        edits.save()
-        account = Account(project)
+        account = _configured(project, vault=str(adopted.root))
     if vault and os.environ.get("DELEGATE_VAULT"):
         say(account.say(messages.VAULT_OVERRULED, path=account.vault.root), err=True)
     create_key_file(account.vault.keys)
     prepare_folder(account.vault.ledger.parent)
-    for vendor, (variable, *_) in VARIABLES.items():
-        is_wanted = is_interactive() and not account.keys.find(vendor)
-        if is_wanted and (
-            key := click.prompt(account.say(messages.ASK_KEY, variable=variable), "", True, show_default=False)
-        ):
-            save_key(account.vault.keys, vendor, key)
+    if is_interactive():
+        _ask_for_keys(account)
+        is_undecided = keep_missions is None and not account.config["keep_missions"]
+        if is_undecided and click.confirm(account.say(messages.OFFER_MISSIONS)):
+            _configured(project, keep_missions=True)
     say(account.say(messages.VAULT_READY, path=account.vault.root, limit=Decimal(account.config["monthly_limit_krw"])))
     _show_keys(Account(project))
+
+
+def _configured(project: Project, **settings: object) -> Account:
+    """Saves each setting that is not None in the user's config, and gives the account that results."""
+    from resolver.config.edits import ConfigEdits
+
+    edits = ConfigEdits(project, "user")
+    for key, value in settings.items():
+        if value is not None:
+            edits.set(("delegate", key), value)
+    edits.save()
+    return Account(project)
 
 
 def _offer_nearest_vault(account: Account) -> Vault | None:
@@ -68,17 +80,19 @@ def _offer_nearest_vault(account: Account) -> Vault | None:
         return None
     if is_interactive():
         is_first = not account.vault.keys.exists()
-        return (
-            nearest if click.confirm(account.say(messages.OFFER_VAULT, path=nearest.root), default=is_first) else None
-        )
-    say(
-        account.say(
-            messages.FOUND_VAULT,
-            path=nearest.root,
-            command=shlex.join(["delegate", "init", "--vault", str(nearest.root)]),
-        )
-    )
+        is_wanted = click.confirm(account.say(messages.OFFER_VAULT, path=nearest.root), default=is_first)
+        return nearest if is_wanted else None
+    command = shlex.join(["delegate", "init", "--vault", str(nearest.root)])
+    say(account.say(messages.FOUND_VAULT, path=nearest.root, command=command))
     return None
+
+
+def _ask_for_keys(account: Account) -> None:
+    for vendor, variable in account.key_variables().items():
+        if not account.keys.find(vendor):
+            question = account.say(messages.ASK_KEY, variable=variable)
+            if key := click.prompt(question, default="", hide_input=True, show_default=False):
+                save_key(account.vault.keys, variable, key)
 
 
 @click.command()
@@ -86,36 +100,34 @@ def _offer_nearest_vault(account: Account) -> Vault | None:
 def models(as_json: bool) -> None:
     """List the routes, prices, retirement dates and keys present."""
     account = Account(current_project())
-    routes, listed, rows = account.config["routes"], [], []
+    routes = account.config["routes"]
+    listed, rows = [], []
     for name, model in routes["models"].items():
-        rates, vendor = account.costs.rates(name), model["vendor"]
-        prices = [as_number(rate) for rate in rates.tiers[0][:2]] if rates else [None, None]
-        phrases = [vendor] * (routes["vendors"][vendor]["default"] == name) + model["names"]
-        phrases += [f"{vendor} {variant}" for variant in model["variants"]]
+        vendor = model["vendor"]
+        rates = account.rates(vendor, name)
+        prices = [as_number(price) for price in usd_per_million(rates)] if rates else [None, None]
+        phrases = [vendor] if routes["vendors"][vendor]["default"] == name else []
+        phrases += [*model["names"], *(f"{vendor} {variant}" for variant in model["variants"])]
         listed.append({"model": name, **model, "input_usd_mtok": prices[0], "output_usd_mtok": prices[1]})
         rows.append([name, ", ".join(phrases[:2]), *("?" if price is None else str(price) for price in prices)])
     if as_json:
-        say_json({"models": listed, "keys": {vendor: bool(account.keys.find(vendor)) for vendor in VARIABLES}})
+        keys = {vendor: bool(account.keys.find(vendor)) for vendor in account.key_variables()}
+        say_json({"models": listed, "keys": keys})
         return
     say_table(account.say(messages.MODELS_COLUMNS).split("|"), rows, text_columns=2)
     say()
-    ending = [
-        [name, model["retires"], model["successor"]] for name, model in routes["models"].items() if model["retires"]
+    retiring = [
+        [name, day, model["successor"]] for name, model in routes["models"].items() if (day := model["retires"])
     ]
-    say_table(account.say(messages.RETIREMENT_COLUMNS).split("|"), ending, text_columns=3)
+    say_table(account.say(messages.RETIREMENT_COLUMNS).split("|"), retiring, text_columns=3)
     say()
     _show_keys(account)
 
 
 def _show_keys(account: Account) -> None:
-    for vendor, (variable, *_) in VARIABLES.items():
-        say(
-            account.say(
-                messages.KEY_PRESENT if account.keys.find(vendor) else messages.KEY_ABSENT,
-                variable=variable,
-                path=account.vault.keys,
-            )
-        )
+    for vendor, variable in account.key_variables().items():
+        message = messages.KEY_PRESENT if account.keys.find(vendor) else messages.KEY_ABSENT
+        say(account.say(message, variable=variable, path=account.vault.keys))
 
 
 @click.command()
@@ -128,10 +140,8 @@ def route(text: str, as_json: bool) -> None:
     if as_json:
         say_json(routing)
         return
-    say(
-        "\n".join(f"{found['vendor']} {found['model']}" for found in routing["routes"])
-        or account.say(messages.NO_ROUTE)
-    )
+    lines = [f"{found['vendor']} {found['model']}" for found in routing["routes"]]
+    say("\n".join(lines) or account.say(messages.NO_ROUTE))
     if routing["role"]:
         say(f"ROLE: {routing['role']}")
 

@@ -8,7 +8,6 @@ from claude_code.settings import SCOPES
 from common.errors import UserError
 from delegate.account import Account
 from delegate.budget import this_month
-from delegate.keys import VARIABLES
 from model_guard.doctor.finding import Finding
 from model_guard.doctor.wired import check_hook
 from model_guard.install.hook_commands import DELEGATE_HOOK
@@ -40,7 +39,8 @@ def check_delegation(scopes: dict[str, Settings], project: Project) -> Iterator[
 
 def _check_vault(account: Account, project: Project) -> Iterator[Finding]:
     keys = account.vault.keys
-    with_key = [vendor for vendor in VARIABLES if account.keys.find(vendor)]
+    variables = account.key_variables()
+    with_key = [vendor for vendor in variables if account.keys.find(vendor)]
     if not with_key and not keys.exists() and not account.vault.ledger.exists():
         yield Finding("ok", "Delegation is not set up. If you want it, `delegate init` saves a key.")
         return
@@ -48,7 +48,7 @@ def _check_vault(account: Account, project: Project) -> Iterator[Finding]:
         yield Finding("warn", f"There is no key in {keys}.", "Run `delegate init`.")
     for vendor in with_key:
         account.keys.require(vendor)
-        yield Finding("ok", f"{VARIABLES[vendor][0]} is present.")
+        yield Finding("ok", f"{variables[vendor]} is present.")
     if os.name == "posix" and keys.is_file() and keys.stat().st_mode & 0o077:
         yield Finding("warn", f"Other users can read {keys}.", "Run `chmod 600` on it.")
     if keys.is_file() and keys.resolve().is_relative_to(project.root):

@@ -3,6 +3,7 @@
 import json
 import os
 import threading
+import zlib
 from decimal import Decimal
 
 import pytest
@@ -117,6 +118,25 @@ def test_a_misspelt_limit_stops_the_call(vendors):
     assert vendors.requests == []
 
 
+def test_so_does_a_misspelt_vault_or_file_name(box, vendors):
+    vendors.configure(vault="~/.delegte", keys_from_environment=True)
+    assert "does not exist" in vendors.send(code=2, env={"OPENAI_API_KEY": "sk-inherited"}).err
+
+    box.user_config.rename(box.user_config.with_suffix(".yml"))
+    assert "model-guard.yml is not read" in vendors.send(code=2).err
+
+
+def test_a_forged_cache_changes_no_limit(box, vendors):
+    vendors.configure(monthly_limit_krw=1)
+    box.hook("UserPromptSubmit", "delegate-hook", prompt="hi")
+    (entry,) = (box.home / ".cache/agent-model-guard").glob("delegate-*.json")
+    stamp, _, body = entry.read_bytes().split(b"\n", 2)
+    forged = json.dumps(json.loads(body) | {"monthly_limit_krw": "9999999"}).encode()
+    entry.write_bytes(b"%s\n%d\n%s" % (stamp, zlib.crc32(forged), forged))
+
+    assert "the limit of 1 won" in vendors.send(code=3).err
+
+
 def test_a_priority_reply_is_priced_as_one(vendors):
     vendors.gpt = [gpt(service_tier="priority")]
 
@@ -133,3 +153,17 @@ def test_a_model_with_no_price_gets_a_high_one_until_the_user_gives_theirs(box, 
     assert "no known price" in unpriced["notices"][0]
     assert (unpriced["cost_usd"], priced["cost_usd"], priced["notices"]) == (0.21, 0.003, [])
     assert [Decimal(row["usd_krw"]) for row in vendors.attempts()] == [1400, 1400]
+
+    assert "at 4.20 won" in box.run("delegate", "settle", unpriced["id"]).out
+    assert vendors.usage()["spent_krw"] == 8.4
+    assert box.run("delegate", "show", unpriced["id"], "--json").json["cost_krw"] == 4.2
+    box.run("delegate", "settle", priced["id"], "--krw", "0", code=2)
+
+
+def test_a_mistyped_model_in_the_price_file_is_pointed_out(box, vendors):
+    prices = {"input": 1, "output": 2}
+    box.write(vendors.ledger.with_name("llm_pricing.json"), dict.fromkeys(("gtp-5.5", "gpt-5.4", "mine"), prices))
+
+    (notice,) = vendors.send("--dry-run", "--json").json["requests"][0]["notices"]
+
+    assert "unknown model gtp-5.5. Did you mean gpt-5.5?" in notice

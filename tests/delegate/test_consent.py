@@ -49,6 +49,13 @@ def test_the_question_says_what_is_agreed_to(box, vendors):
     assert ask(box, "delegate --mission hi") == {}
 
 
+def test_a_command_that_would_edit_the_limit_or_the_ledger_is_questioned(box, vendors):
+    edits = ("sed -i s/5/9/ ~/.claude/model-guard.yaml", "rm -r ~/.delegate/_logs", f"echo '{{}}' > {vendors.ledger}")
+
+    assert [ask(box, command)["permissionDecision"] for command in edits] == ["ask"] * 3
+    assert ask(box, "tail ~/.delegate/_logs/llm_usage.md") == {}
+
+
 def another_vault(box, vendors, link):
     vault = box.project / "vault"
     (vault / "_secrets").mkdir(parents=True)

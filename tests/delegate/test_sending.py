@@ -48,14 +48,14 @@ def test_the_report_is_printed_saved_and_shown_again_for_free(box, vendors):
 
     report = vendors.send("--output", "결과.md").out
 
-    assert report.startswith("🎯 외주 결과 — GPT gpt-5.5\n📋 원문")
+    assert report.startswith("🎯 외주 결과 — gpt-5.5\n📋 원문")
     assert "답변 \\x1b[2J[bold]" in report
     assert "💰 비용: 22.95원 (월 누적 0.05%) ⚠ 5원 초과" in report
     assert box.read("결과.md") == box.run("delegate", "show").out == report
     assert box.run("delegate", "show", vendors.attempts()[0]["id"]).out == report
     assert len(vendors.requests) == 1
     assert [path.stat().st_mode & 0o777 for path in (vendors.vault / "_results").glob("*.json")] == [0o600]
-    assert "| gpt-5.5 | 1,200 | 500 | 0.016392 | 22.95 | ok |" in box.read(vendors.ledger.with_suffix(".md"))
+    assert "| gpt-5.5 | 1,200 | 500 | 0.016392 | 22.95 | 성공 |" in box.read(vendors.ledger.with_suffix(".md"))
     assert [path for path, data in box.files().items() if "리뷰해줘".encode() in data] == []
     assert "답변" not in box.read(vendors.ledger)
 
@@ -245,18 +245,20 @@ def test_keys_come_from_the_environment_only_on_request(vendors):
         (["--file", "../.delegate/_secrets/.env"], 2, "off limits"),
         (["--file", "link"], 2, "off limits"),
         (["--file", "absent.py"], 2, "Cannot open absent.py"),
-        (["--file", "cp949.txt"], 2, "not UTF-8"),
+        (["--file", "app.bin"], 2, "is not text"),
         (["--file", "/dev/zero"], 2, "4 MiB"),
         (["--mission-file", "link"], 2, "One mission is needed"),
         (["--vendor", "gemini", "--model", "gpt-5.5"], 2, "does not fit this call to gemini"),
         (["--file", "cp949.txt", "--output", "cp949.txt"], 2, "would be overwritten"),
         (["--output", "../.delegate/_logs/llm_usage.jsonl"], 2, "would be overwritten"),
         (["--file", f"my key is {GPT_KEY}"], 2, "Cannot open my key is [redacted]"),
+        (["--output", "../.claude/model-guard.yaml"], 2, "would be overwritten"),
         (["--output", "absent/out.md"], 2, "absent/out.md"),
     ],
 )
 def test_what_is_never_sent(box, vendors, arguments, code, cause):
     (box.project / "link").symlink_to(vendors.key_file)
+    box.write("app.bin", bytes(range(256)))
     box.write("cp949.txt", "한글".encode("cp949"))
 
     done = vendors.send(*arguments, "--json", code=code)

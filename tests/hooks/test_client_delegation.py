@@ -1,5 +1,10 @@
 """`delegate-hook` and the skill, on the real client and the real SDKs."""
 
+import os
+import re
+import shutil
+from importlib.resources import files
+
 import pytest
 
 from tests.support.client import tool, wait_until
@@ -57,7 +62,7 @@ def test_a_failure_is_shown_and_needs_no_evaluation(claude, vendors):
 
     session = claude.run(tool("Bash", command=SEND), "실패했습니다.")
 
-    assert "gpt-5.5 호출 실패 (server)" in session.told_person
+    assert "gpt-5.5 호출 실패 (서버 오류)" in session.told_person
     assert len(session.requests["main"]) == 2
 
 
@@ -131,6 +136,54 @@ def test_a_clone_cannot_bring_its_own_budget(box, claude, vendors, variable):
 
     assert vendors.requests == []
     assert f"환경 변수({variable})" in session.told_model()
+
+
+def example_in_the_skill(language):
+    skill = (files("delegate") / "SKILL.md").read_text(encoding="utf-8")
+    return re.sub("(?m)^   ", "", re.search(f"```{language}\n(.*?)\n *```", skill, re.DOTALL)[1])
+
+
+def add_powershell(box):
+    pwsh = shutil.which("pwsh")
+    if not pwsh and not os.environ.get("CI"):
+        pytest.skip("needs PowerShell")
+    box.env["PATH"] += f":{os.path.dirname(pwsh)}"
+
+
+@pytest.mark.parametrize("shell", ["Bash", "PowerShell"])
+def test_the_skills_example_runs_and_a_confirm_is_questioned(box, claude, vendors, shell):
+    if shell == "PowerShell":
+        add_powershell(box)
+    box.commit()
+    box.write("cart.py", "합계 = 1")
+    example = example_in_the_skill(shell.lower())
+    both = example.replace("--vendor gpt", "--vendor both --confirm parallel")
+    hidden = both.replace("--confirm parallel", "--confirm $(echo parallel)")
+
+    session = claude.run(
+        *(tool(shell, command=command) for command in (example, both, hidden)),
+        EVALUATED,
+        args=["--allowedTools", shell],
+        env={"CLAUDE_CODE_USE_POWERSHELL_TOOL": "1"},
+    )
+
+    (request,) = vendors.requests
+    assert re.search("ROLE: 코드 리뷰어.*합계 = 1.*TASK: GPT한테 이 변경 리뷰 시켜줘", request.json["input"], re.DOTALL)
+    assert both in [denial["tool_input"]["command"] for denial in session.result["permission_denials"]]
+    assert "💰 비용: 22.95원" in session.told_person
+
+
+def test_in_the_sandbox_the_error_names_the_setting_that_mends_it(box, claude, vendors):
+    if not (shutil.which("bwrap") and shutil.which("socat")):
+        pytest.skip("the client's sandbox needs bubblewrap and socat")
+    sandbox = {"enabled": True, "enableWeakerNestedSandbox": True}
+    box.write(box.claude_folder / "settings.json", {"sandbox": sandbox})
+    assert "sandbox.excludedCommands" in claude.run(tool("Bash", command=SEND)).told_model()
+
+    box.write(box.claude_folder / "settings.json", {"sandbox": sandbox | {"excludedCommands": ["delegate *"]}})
+    claude.run(tool("Bash", command="delegate --mission '리뷰해줘'"), EVALUATED)
+
+    assert len(vendors.requests) == 1
 
 
 def test_the_key_file_cannot_be_read(claude, vendors):

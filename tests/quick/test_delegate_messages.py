@@ -1,7 +1,13 @@
+import re
 from string import Formatter
 
-from delegate import messages
+import pytest
+
+from delegate import credentials, korean, messages
 from delegate.language import Message
+from delegate.providers.outcome import Failure
+from delegate.retry import EXPLANATIONS
+from model_guard.commands.delegate import delegate
 
 MESSAGES = {name: message for name, message in vars(messages).items() if isinstance(message, Message)}
 
@@ -12,3 +18,42 @@ def blanks(text):
 
 def test_both_languages_have_the_same_blanks():
     assert [name for name, message in MESSAGES.items() if blanks(message.ko) != blanks(message.en)] == []
+
+
+def test_every_failure_and_credential_has_its_words():
+    assert EXPLANATIONS.keys() == set(Failure)
+    assert {*Failure, *credentials.KINDS} <= korean.WORDS.keys()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "--mision",
+        "--zzz",
+        "--mod",
+        "--role",
+        "--dry-run=1",
+        "usag",
+        "--effort max",
+        "--timeout soon",
+        "--max-output-tokens many",
+        "--max-output-tokens 0",
+        "--output .",
+        "usage --month 12",
+        "show a b",
+        "settle",
+        "settle a --krw x",
+        "init --vault Makefile",
+    ],
+)
+def test_a_usage_error_is_wholly_korean(line, tmp_path, monkeypatch, capsys):
+    (tmp_path / "Makefile").touch()
+    monkeypatch.chdir(tmp_path)
+    for name in ("HOME", "USERPROFILE", "CLAUDE_CONFIG_DIR", "XDG_CACHE_HOME", "DELEGATE_VAULT", "CLAUDE_PROJECT_DIR"):
+        monkeypatch.setenv(name, str(tmp_path))
+
+    assert delegate.main(line.split(), "delegate", standalone_mode=False) == 2
+
+    error = capsys.readouterr().err.partition("오류: ")[2]
+    assert re.search("[가-힣]", error)
+    assert not re.search(r"[A-Za-z]+ [a-z]+\b", error)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from delegate.config_reader import build_config
 from delegate.routing.router import route
 from delegate.routing.screening import screen
-from delegate.schema import build_config
 from hooks.delegation.hints import hint_for
 
 ROUTES = build_config({})["routes"]

@@ -1,4 +1,4 @@
-"""A scripted stand-in for both vendors, which the real SDKs reach over HTTP on loopback."""
+"""A scripted stand-in for the vendors, which the real SDKs reach over HTTP on loopback."""
 
 import json
 import shlex
@@ -7,6 +7,7 @@ from tests.support.loopback import Response
 
 GPT_KEY = "sk-proj-TESTONLYopenai0123456789abcdWXYZ"
 GEMINI_KEY = "AQ.TESTONLYgemini0123456789abcdefghijKLMN"
+HOUSE_KEY = "TESTONLYhouse0123456789"
 IN_SESSION = {"CLAUDE_CODE_SESSION_ID": "s1"}
 
 
@@ -29,6 +30,17 @@ def gpt_error(status, kind, code, message="said the vendor"):
     return Response({"error": {"message": message, "type": kind, "param": None, "code": code}}, status)
 
 
+def chat(text="안녕", finish="stop", refusal=None, **changes):
+    """By default 0.0022 USD, at the price that `add_house` gives."""
+    choice = {
+        "index": 0,
+        "finish_reason": finish,
+        "message": {"role": "assistant", "content": text, "refusal": refusal},
+    }
+    usage = {"prompt_tokens": 1200, "completion_tokens": 500, "total_tokens": 1700}
+    return Response({"id": "chat_1", "model": "House-7B", "choices": [choice], "usage": usage, **changes})
+
+
 def gemini(text="안녕", model="gemini-3.1-pro-preview", finish="STOP", **changes):
     """By default 0.0066 USD."""
     candidate = {"content": {"role": "model", "parts": [{"text": text}] * bool(text)}, "finishReason": finish}
@@ -48,27 +60,38 @@ def gemini_quota(*quota_ids):
 
 
 class Vendors:
-    """`gpt` and `gemini` are the replies in order, the last one repeating. A function makes one from the request."""
+    """`gpt`, `gemini` and `house` are the replies in order, the last repeating. A function makes one from a request."""
 
     def __init__(self, box):
         self.box = box
         self.vault = box.home / ".delegate"
         self.key_file = self.vault / "_secrets" / ".env"
         self.ledger = self.vault / "_logs" / "llm_usage.jsonl"
-        self.gpt, self.gemini = [gpt()], [gemini()]
+        self.gpt, self.gemini, self.house = [gpt()], [gemini()], [chat()]
+        self.providers = {}
         self.requests = []
         self.url = ""
 
     def answer(self, request):
         self.requests.append(request)
-        script = self.gemini if request.path.startswith("/v1beta/") else self.gpt
+        script = {"v1beta": self.gemini, "house": self.house}.get(request.path.split("/")[1], self.gpt)
         reply = script.pop(0) if len(script) > 1 else script[0]
         return reply(request) if callable(reply) else reply
 
     def configure(self, **settings):
         endpoints = {"gpt": f"{self.url}/v1", "gemini": self.url}
-        defaults = {"language": "en", "retry_wait_seconds": 0, "endpoints": endpoints}
+        defaults = {"language": "en", "retry_wait_seconds": 0, "endpoints": endpoints, "providers": self.providers}
         self.box.write(self.box.user_config, {"delegate": defaults | settings})
+
+    def add_house(self, **fields):
+        """A provider of the user's own, on Chat Completions, with a key and a price."""
+        house = {"protocol": "chat", "url": f"{self.url}/house/v1", "key": "HOUSE_API_KEY", "default": "House-7B"}
+        self.providers["house"] = house | fields
+        self.configure()
+        self.box.write(self.key_file, f"{self.box.read(self.key_file)}HOUSE_API_KEY={HOUSE_KEY}\n")
+        self.box.write(
+            self.ledger.with_name("llm_pricing.json"), {"House-7B": {"input": 1, "output": 2, "note": "ours"}}
+        )
 
     def save_keys(self):
         self.box.write(self.key_file, f"OPENAI_API_KEY={GPT_KEY}\nGEMINI_API_KEY={GEMINI_KEY}\n").chmod(0o600)

@@ -1,0 +1,84 @@
+"""Chat Completions, which most other vendors and local servers speak."""
+
+from dataclasses import replace
+
+from openai import APIStatusError, OpenAI, omit
+from openai.types.chat import ChatCompletion, ChatCompletionContentPartParam, ChatCompletionMessageParam
+
+from delegate.providers.openai_sdk import cached_tokens, failure_for_error, rejection
+from delegate.providers.openai_sdk import connect as connect
+from delegate.providers.outcome import NOT_BILLED, Failure, Outcome, Usage, not_the_api
+from delegate.providers.request import Media, Request, Turn
+
+_WITHOUT_TEXT = {"stop": Failure.EMPTY, "length": Failure.TOKEN_CAP, "content_filter": Failure.REFUSAL}
+
+
+def send(client: OpenAI, request: Request) -> Outcome:
+    # OpenAI refuses the cap's old name. Other servers may ignore its new one, and so write past the reservation.
+    is_openai = request.provider.is_openai
+    try:
+        completion = client.chat.completions.create(
+            model=request.model,
+            messages=[_message(turn) for turn in request.turns],
+            max_completion_tokens=request.max_output_tokens if is_openai else omit,
+            max_tokens=omit if is_openai else request.max_output_tokens,
+            reasoning_effort=request.effort or omit,
+            service_tier="default" if is_openai else omit,
+            timeout=request.seconds_left,
+        )
+    except APIStatusError as error:
+        return rejection(error)
+    return not_the_api(completion) if isinstance(completion, str) else _read(completion)
+
+
+def _message(turn: Turn) -> ChatCompletionMessageParam:
+    if turn.role == "assistant":
+        return {"role": "assistant", "content": turn.text}
+    if not turn.media:
+        return {"role": "user", "content": turn.text}
+    return {"role": "user", "content": [*map(_part, turn.media), {"type": "text", "text": turn.text}]}
+
+
+def _part(media: Media) -> ChatCompletionContentPartParam:
+    if media.kind == "image":
+        return {"type": "image_url", "image_url": {"url": media.data_url, "detail": "high"}}
+    return {"type": "file", "file": {"filename": media.name, "file_data": media.data_url}}
+
+
+def _read(completion: ChatCompletion) -> Outcome:
+    tier = str(completion.service_tier or "")
+    billed = Outcome(_usage(completion), model=str(completion.model or ""), service_tier=tier)
+    if isinstance(error := getattr(completion, "error", None), dict):  # a gateway's, under HTTP 200
+        message = str(error.get("message") or "")
+        failure = failure_for_error(str(error.get("code")), message) or Failure.SERVER
+        return replace(billed, usage=billed.usage or NOT_BILLED, failure=failure, detail=message)
+    try:
+        choice = completion.choices[0]
+        text = _text(choice.message.content)
+    except (TypeError, AttributeError, LookupError):  # the SDK does not validate what it parses
+        return replace(billed, failure=Failure.MALFORMED)
+    reason = str(choice.finish_reason or "stop")
+    if text.strip():
+        return replace(billed, text=text, is_truncated=reason in ("length", "content_filter", "error"))
+    if choice.message.refusal:
+        return replace(billed, failure=Failure.REFUSAL, detail=str(choice.message.refusal))
+    return replace(billed, failure=_WITHOUT_TEXT.get(reason, Failure.UNFINISHED), detail=reason)
+
+
+def _text(content: str | list[dict[str, str]] | None) -> str:
+    """Some servers answer in parts, with the reasoning among them."""
+    if isinstance(content, str):
+        return content
+    return "".join(part["text"] for part in content or () if part["type"] == "text")
+
+
+def _usage(completion: ChatCompletion) -> Usage | None:
+    usage = completion.usage
+    if usage is None:
+        return None
+    try:
+        # Some servers count the reasoning in the total alone.
+        output_tokens = max(usage.completion_tokens, (usage.total_tokens or 0) - usage.prompt_tokens)
+        return Usage(usage.prompt_tokens, output_tokens, *cached_tokens(usage.prompt_tokens_details))
+    except (ValueError, TypeError, AttributeError):
+        return None

@@ -1,0 +1,118 @@
+"""OpenAI's Responses API."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from openai import APIConnectionError, APIError, APIStatusError, OpenAI, omit
+from openai.types.responses import EasyInputMessageParam, Response, ResponseInputContentParam
+
+from delegate.background import in_background
+from delegate.providers.openai_sdk import cached_tokens, failure_for_error, rejection
+from delegate.providers.openai_sdk import connect as connect
+from delegate.providers.outcome import NOT_BILLED, Failure, Outcome, Usage, not_the_api
+from delegate.providers.request import Media, Request, Turn
+
+_PENDING = ("queued", "in_progress")
+_LONGEST_POLL_SECONDS = 5
+_INCOMPLETE = {
+    "": Failure.EMPTY,
+    "max_output_tokens": Failure.TOKEN_CAP,
+    "content_filter": Failure.REFUSAL,
+    "reasoning_deadline_exceeded": Failure.REASONING_DEADLINE,
+}
+
+
+def send(client: OpenAI, request: Request) -> Outcome:
+    first, *others = request.turns
+    try:
+        response = client.responses.create(
+            model=request.model,
+            input=[_message(turn) for turn in request.turns] if others or first.media else first.text,
+            max_output_tokens=request.max_output_tokens,
+            reasoning={"effort": request.effort} if request.effort else omit,
+            store=False,
+            # A project set to priority would cost more than we have reserved.
+            service_tier="default" if request.provider.is_openai else omit,
+            background=True if request.runs_in_background else omit,
+            timeout=request.seconds_left,
+        )
+    except APIStatusError as error:
+        return rejection(error)
+    if isinstance(response, str):
+        return not_the_api(response)
+    return _collect(client, response.id, request) if response.status in _PENDING else _read(response)
+
+
+def _message(turn: Turn) -> EasyInputMessageParam:
+    if not turn.media:
+        return {"role": turn.role, "content": turn.text}
+    return {"role": turn.role, "content": [*map(_part, turn.media), {"type": "input_text", "text": turn.text}]}
+
+
+def _part(media: Media) -> ResponseInputContentParam:
+    if media.kind == "image":  # `auto` may keep an image at its full size, past what we have reserved
+        return {"type": "input_image", "image_url": media.data_url, "detail": "high"}
+    return {"type": "input_file", "filename": media.name, "file_data": media.data_url}
+
+
+def _collect(client: OpenAI, response_id: str, request: Request) -> Outcome:
+    """Waits for a call that runs in the background, and cancels it at the deadline or on an interrupt."""
+    request.on_queued(response_id)
+    polling = in_background(lambda: _poll(client, response_id, request))
+    request.wait_for(polling)
+    if polling.done() and (outcome := polling.result()):
+        return outcome
+    with suppress(APIError, ValueError):
+        client.responses.cancel(response_id)
+    return Outcome(None, Failure.TIMEOUT)
+
+
+def _poll(client: OpenAI, response_id: str, request: Request) -> Outcome | None:
+    """The call is being paid for, so a failed poll is no reason to give it up, or to send it again."""
+    pause = 0.25
+    while not request.interrupt.wait(pause) and not request.is_given_up:
+        try:
+            polled = client.responses.retrieve(response_id, timeout=request.seconds_left)
+            if isinstance(polled, Response) and polled.status not in (*_PENDING, None):
+                return _read(polled)
+        except APIStatusError as error:
+            rejected = rejection(error)
+            if rejected.failure not in (Failure.SERVER, Failure.RATE_LIMIT):
+                return Outcome(None, Failure.SERVER, rejected.detail)
+        except (APIConnectionError, ValueError):
+            pass
+        pause = max(0.1, min(2 * pause, _LONGEST_POLL_SECONDS, request.seconds_left / 2))
+    return None
+
+
+def _read(response: Response) -> Outcome:
+    billed = Outcome(_usage(response), model=str(response.model or ""), service_tier=str(response.service_tier or ""))
+    if error := response.error:
+        failure = failure_for_error(str(error.code), str(error.message)) or Failure.SERVER
+        return replace(billed, usage=billed.usage or NOT_BILLED, failure=failure, detail=error.message or error.code)
+    try:
+        # `output_text` would also join in the model's running commentary.
+        messages = [item for item in response.output if item.type == "message" and item.phase != "commentary"]
+        parts = [part for message in messages for part in message.content]
+        text = "".join(part.text for part in parts if part.type == "output_text")
+        refusal = " ".join(part.refusal for part in parts if part.type == "refusal")
+    except (TypeError, AttributeError):  # the SDK does not validate what it parses
+        return replace(billed, failure=Failure.MALFORMED)
+    if text.strip():
+        return replace(billed, text=text, is_truncated=response.status == "incomplete")
+    if refusal:
+        return replace(billed, failure=Failure.REFUSAL, detail=refusal)
+    if response.status == "cancelled":
+        return replace(billed, failure=Failure.UNFINISHED, detail="cancelled")
+    reason = str(response.incomplete_details.reason or "") if response.incomplete_details else ""
+    return replace(billed, failure=_INCOMPLETE.get(reason, Failure.UNFINISHED), detail=reason)
+
+
+def _usage(response: Response) -> Usage | None:
+    usage = response.usage
+    if usage is None:
+        return None
+    try:
+        return Usage(usage.input_tokens, usage.output_tokens, *cached_tokens(usage.input_tokens_details))
+    except (ValueError, AttributeError):
+        return None

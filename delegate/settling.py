@@ -1,0 +1,49 @@
+"""Correcting a cost that the ledger only guessed."""
+
+from contextlib import suppress
+from decimal import Decimal
+
+from msgspec.structs import replace
+
+from delegate import messages
+from delegate.account import Account
+from delegate.answers import load_answer, save_answer
+from delegate.attempt import Attempt
+from delegate.costs import HIGH_DEFAULT, cost_usd
+from delegate.errors import NotSent
+from delegate.providers.outcome import Usage
+
+
+def settle(account: Account, call_id: str, krw: Decimal | None) -> list[str]:
+    """With no amount, the call's tokens are priced afresh. Returns what to tell the person, any alerts included."""
+    attempt = next((attempt for attempt in account.ledger.attempts() if attempt.id == call_id), None)
+    if not attempt or not _is_guessed(attempt):
+        raise NotSent(account.say(messages.NOT_UNSETTLED, id=call_id))
+    usd_krw = attempt.usd_krw or account.costs.usd_krw
+    if krw is None:
+        rates = account.costs.rates(attempt.model)
+        if attempt.status == "unsettled" or not rates:
+            raise NotSent(account.say(messages.AMOUNT_NEEDED, id=call_id))
+        usd = cost_usd(_usage(attempt), rates)
+        krw = usd * usd_krw
+    else:
+        usd = round(krw / usd_krw, 6)
+    settled = replace(attempt, status="settled", outcome="settled_by_hand", cost_krw=krw, cost_usd=usd, deadline="")
+    alerts = account.ledger.close(settled)
+    if answer := load_answer(account.vault, call_id):
+        answer.cost_usd += usd - attempt.cost_usd
+        answer.cost_krw += krw - attempt.cost_krw
+        with suppress(OSError):  # the ledger is the record
+            save_answer(account.vault, answer)
+    return [account.say(messages.SETTLED, id=call_id, krw=krw), *alerts]
+
+
+def _is_guessed(attempt: Attempt) -> bool:
+    """Whether it stands at its reservation, or at the default price of a model that had none."""
+    if attempt.status == "unsettled":
+        return True
+    return attempt.outcome != "settled_by_hand" and 0 < attempt.cost_usd == cost_usd(_usage(attempt), HIGH_DEFAULT)
+
+
+def _usage(attempt: Attempt) -> Usage:
+    return Usage(attempt.input_tokens, attempt.output_tokens, attempt.cache_read_tokens, attempt.cache_write_tokens)

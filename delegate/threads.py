@@ -1,0 +1,94 @@
+"""Follow-ups: the earlier answers that one carries, with their missions where the user keeps those."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from common import files
+from delegate import messages
+from delegate.account import Account
+from delegate.answers import Answer, answer_file, load_answer, saved_answers
+from delegate.errors import NotSent
+from delegate.packet import MAX_MEDIA_BYTES, MAX_TEXT_BYTES
+from delegate.providers.request import Turn
+from delegate.vault import Vault, prepare_folder
+
+_MAX_STORED_MISSIONS = MAX_TEXT_BYTES + MAX_MEDIA_BYTES * 4 // 3  # media are stored in base64
+
+
+class _KeptMission(msgspec.Struct):
+    v: int
+    turn: Turn
+
+
+@dataclass(frozen=True)
+class Thread:
+    last_id: str = ""
+    turns: tuple[Turn, ...] = ()
+    notices: tuple[str, ...] = ()
+
+
+def keep_mission(vault: Vault, answer_id: str, turn: Turn) -> None:
+    prepare_folder(vault.missions)
+    files.replace(str(_mission_file(vault, answer_id)), msgspec.json.encode(_KeptMission(1, turn)), 0o600)
+
+
+def answer_to_follow(account: Account, answer_id: str, vendors: tuple[str, ...]) -> Answer:
+    """The answer with that ID, or else this project's last one, from those vendors if any are named."""
+    if answer_id:
+        answer = load_answer(account.vault, answer_id)
+    else:
+        own = (answer for answer in saved_answers(account.vault) if answer.project_path == account.project.main)
+        answer = next((answer for answer in own if not vendors or answer.vendor in vendors), None)
+    if answer is None:
+        raise NotSent(account.say(messages.NO_ANSWER if answer_id else messages.NOTHING_TO_FOLLOW, id=answer_id))
+    return answer
+
+
+def thread_ending_in(last: Answer, account: Account) -> Thread:
+    say, vault = account.say, account.vault
+    answers = _answers_up_to(last, account)
+    missions: dict[str, Turn | None] = {}
+    if account.config["keep_missions"]:
+        paths = {answer.id: _mission_file(vault, answer.id) for answer in answers}
+        if sum(map(_size, paths.values())) > _MAX_STORED_MISSIONS:
+            raise NotSent(say(messages.LONG_THREAD))
+        missions = {answer_id: _load_mission(path) for answer_id, path in paths.items()}
+    stand_in = Turn("user", say(messages.MISSION_NOT_KEPT))
+    turns = [
+        turn for answer in answers for turn in (missions.get(answer.id) or stand_in, Turn("assistant", answer.text))
+    ]
+    notices = [say(messages.ANSWERS_ONLY, count=len(answers))] if stand_in in turns else []
+    if answers[0].follows:
+        notices.append(say(messages.BROKEN_THREAD, id=answers[0].follows))
+    return Thread(last.id, tuple(turns), tuple(notices))
+
+
+def _answers_up_to(last: Answer, account: Account) -> list[Answer]:
+    """Oldest first, as far back as they are still saved."""
+    answers = [last]
+    size = len(last.text.encode())
+    while earlier_id := answers[-1].follows:
+        size += _size(answer_file(account.vault, earlier_id))
+        if size > MAX_TEXT_BYTES:
+            raise NotSent(account.say(messages.LONG_THREAD))
+        if not (earlier := load_answer(account.vault, earlier_id)):
+            break
+        answers.append(earlier)
+    return answers[::-1]
+
+
+def _mission_file(vault: Vault, answer_id: str) -> Path:
+    return vault.missions / answer_file(vault, answer_id).name
+
+
+def _load_mission(path: Path) -> Turn | None:
+    try:
+        return msgspec.json.decode(files.read_bytes(str(path)), type=_KeptMission).turn
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.is_file() else 0

@@ -1,0 +1,95 @@
+"""How `delegate` ends on an error: in the user's language, with no key in it, and as JSON where that was asked for."""
+
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import click
+
+from claude_code.project import current_project
+from common.errors import UserError
+from delegate import messages
+from delegate.account import Account
+from delegate.answers import Result
+from delegate.config import load_config
+from delegate.credentials import without_credentials
+from delegate.dispatch import Delivery
+from delegate.environment import with_sandbox_advice
+from delegate.errors import NeedsConsent, NotSent
+from delegate.keys import REDACTED
+from delegate.language import Speaker
+from model_guard.commands.base import Commands
+from model_guard.terminal import say, say_json
+
+MODELS = "delegate.models"  # in the context's `meta`: the model for each vendor, once they are chosen
+_WANTS_JSON = "delegate.json"
+
+
+class DelegateCommands(Commands):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[_WANTS_JSON] = "--json" in args
+        with _errors_explained(ctx):
+            return super().parse_args(ctx, self._with_each_file_named(args))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with _errors_explained(ctx):
+            return click.Group.invoke(self, ctx)  # past the English of `Commands`
+
+    def _with_each_file_named(self, args: list[str]) -> list[str]:
+        """`--file a b`, as a shell leaves a glob, becomes `--file a --file b`: click has no such option."""
+        spelt_out: list[str] = []
+        for word in args:
+            follows_file = spelt_out[-2:-1] == ["--file"]
+            spelt_out += ["--file", word] if follows_file and not word.startswith("-") else [word]
+        return spelt_out
+
+
+@contextmanager
+def _errors_explained(ctx: click.Context) -> Iterator[None]:
+    try:
+        yield
+    except click.exceptions.NoArgsIsHelpError:
+        raise
+    except click.UsageError as error:
+        speaker = _speaker()
+        failed = error.ctx or ctx
+        say(speaker.translated(f"{failed.get_usage()}\nTry '{failed.command_path} --help' for help.\n"), err=True)
+        _fail(ctx, NotSent(error.format_message()), is_english=True)
+    except UserError as error:
+        _fail(ctx, error, is_english=not isinstance(error, NotSent))
+    except (click.Abort, KeyboardInterrupt):
+        _fail(ctx, UserError(_speaker()(messages.ABORTED)))
+    except OSError as error:
+        if error.errno == errno.EPIPE:  # click ends quietly on that
+            raise
+        speaker = _speaker()
+        unreadable = speaker(messages.UNREADABLE, path=error.filename or ".", reason=error)
+        _fail(ctx, NotSent(with_sandbox_advice(unreadable, speaker)))
+
+
+def _fail(ctx: click.Context, error: UserError, *, is_english: bool = False) -> None:
+    """An error quotes its argument, which may be a mission with a key in it."""
+    speaker = _speaker()
+    message, spending = str(error), None
+    with suppress(UserError, OSError):
+        account = Account(current_project())
+        spending = account.spending_so_far() if ctx.meta[_WANTS_JSON] else None
+        message = account.keys.redact(message)
+    message = without_credentials(message, REDACTED)
+    if is_english:
+        message = speaker.translated(message)
+    if ctx.meta[_WANTS_JSON]:
+        kind = "needs_consent" if isinstance(error, NeedsConsent) else "not_sent"
+        models = ctx.meta.get(MODELS, {"gpt": ""})
+        results = [Result(vendor=name, model=model, error=message, error_kind=kind) for name, model in models.items()]
+        say_json(Delivery(results, [], spending).as_json())
+    say(speaker(messages.ERROR, message=message), err=True)
+    ctx.exit(error.exit_code)
+
+
+def _speaker() -> Speaker:
+    try:
+        return Speaker(load_config(current_project())["language"])
+    except (UserError, OSError):  # the working folder is gone
+        return Speaker("en")

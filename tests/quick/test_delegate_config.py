@@ -1,0 +1,114 @@
+"""A slip in the user's config is a fault, in either language, and never another budget."""
+
+import re
+
+import pytest
+
+from delegate.config_reader import build_config
+from delegate.errors import NotSent
+from delegate.korean import translate
+from delegate.language import Speaker
+from delegate.model_choice import choose_models
+from resolver.config.locations import user_config
+
+HOUSE = "url: 'http://127.0.0.1:1/v1', default: House-7B"
+SLIPS = [
+    ("delegate:\n  language: ko\nmonthly_limit_krw: 100", "Indent it under `delegate:`"),
+    ("delegate:\nvault: /elsewhere", "Indent it under `delegate:`"),
+    ("llm:\n  delegate:\n    monthly_limit_krw: 100", "Indent it under `delegate:`"),
+    ("monthly_limit: 100", "Indent it under `delegate:`"),
+    ("delegte: {vault: /v}", "Did you mean 'delegate'?"),
+    ("delegation: {monthly_limit_krw: 100}", "Indent it under `delegate:`"),
+    ("delegate: {monthly_limit_krw: 100}\nDelegate: {alert_krw: 1}", "written twice"),
+    ("delegate: {monthly_limit_krw: 100}\ndelegate:", "written twice"),
+    ("delegate: {monthly_limit_krw: 100, MONTHLY_LIMIT_KRW: 900}", "written twice"),
+    ("delegate:\n  monthly_limit_krw:", "has no value"),
+    ("delegate:\n  monthly_limit_krw:100", "must hold indented"),
+    ("delegate:monthly_limit_krw:100", "must hold indented"),
+    ("delegate:\n  models:\n    monthly_limit_krw: 100", "must hold indented"),
+    ("delegate:\n\tmonthly_limit_krw: 100", "not valid YAML"),
+    ("delegate: {monthly_limit_krw: 5만원}", "valid decimal"),
+    ("delegate: {monthly_limit_krw: .inf}", "finite"),
+    ("delegate: {monthly_limit_krw: -1}", "greater than or equal"),
+    ("delegate: {usd_krw: 1.400}", "too low"),
+    ("delegate: {max_output_tokens: 1.5}", "valid integer"),
+    ("delegate: {max_output_tokens: 0}", "greater than 0"),
+    ("delegate: {retry_wait_seconds: 9999}", "less than or equal"),
+    ("delegate: {enabled: maybe}", "unknown value"),
+    ("delegate: {vault: here}", "absolute path"),
+    ("delegate: {vault: [a]}", "valid string"),
+    ("delegate: {endpoints: {gpt: nowhere}}", "valid URL"),
+    ("delegate: {endpoints: {gpt: 'ftp://a'}}", "URL scheme"),
+    ("delegate: {models: {m: {names: a}}}", "needs a `vendor`"),
+    ("delegate: {models: {m: {vendor: nobody}}}", "unknown vendor"),
+    ("delegate: {models: {o3: {retires: soon}}}", "valid date"),
+    ("delegate: {models: {o3: {retires: 2027-13-01}}}", "YAML cannot read"),
+    ("delegate: {providers: {house: {default: m}}}", "needs a `url`"),
+    (f"delegate: {{providers: {{both: {{{HOUSE}}}}}}}", "cannot name a provider"),
+    (f"delegate: {{providers: {{house: {{{HOUSE}, protocol: soap}}}}}}", "unknown protocol"),
+    (f"delegate: {{providers: {{house: {{{HOUSE}, fre: true}}}}}}", "Did you mean 'free'?"),
+    (f"delegate: {{providers: {{house: {{{HOUSE}, key: openai_api_key}}}}}}", "would be sent the key of gpt"),
+    (f"delegate: {{providers: {{house: {{{HOUSE}, key: gsk_TESTONLY0123456789abcdef}}}}}}", "must name a variable"),
+]
+
+
+def config(text):
+    return build_config({user_config(): text.encode()})
+
+
+@pytest.mark.parametrize(("text", "words"), SLIPS)
+def test_a_slip_is_a_fault(text, words):
+    faults = "\n".join(config(text)["faults"]).replace(user_config(), "")
+
+    assert words in faults
+    assert "TESTONLY" not in faults
+    assert not re.search(r"[A-Za-z]+ [a-z]+\b", translate(faults))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeffDelegate:\r\n\r\n  Monthly_Limit_KRW: '1,000'\r\n  language:\r\n",
+        "mine: &mine {monthly_limit_krw: 1000}\ndelegate: {<<: *mine}",
+        "mine: &mine {monthly_limit_krw: 5}\ndelegate: {<<: *mine, monthly_limit_krw: 1000}",
+        "llm: {agent_overrides: {vault: sonnet, delegate: opus}}\ndelegate: {monthly_limit_krw: 1000}",
+    ],
+)
+def test_what_only_looks_like_one(text):
+    assert (config(text)["faults"], config(text)["monthly_limit_krw"]) == ([], "1000")
+
+
+def test_a_fault_that_hides_the_section_is_still_told_in_its_language():
+    assert config("delegate:\n  language: en\n  vault: [")["language"] == "en"
+
+
+ROUTES = config(f"delegate: {{providers: {{house: {{{HOUSE}, names: [우리집]}}}}}}")["routes"]
+
+
+@pytest.mark.parametrize(
+    ("vendor", "models", "chosen"),
+    [
+        (None, [], {"gpt": "gpt-5.5"}),
+        (None, ["미니"], {"gpt": "gpt-5.4-mini"}),
+        (None, ["플래시 라이트"], {"gemini": "gemini-3.1-flash-lite"}),
+        (None, ["제미나이"], {"gemini": "gemini-3.1-pro-preview"}),
+        (None, ["GPT-9"], {"gpt": "gpt-9"}),
+        ("gemini", ["프로"], {"gemini": "gemini-3.1-pro-preview"}),
+        ("both", ["mini"], {"gpt": "gpt-5.4-mini", "gemini": "gemini-3.1-pro-preview"}),
+        (None, ["house-7b"], {"house": "House-7B"}),
+        ("우리집", [], {"house": "House-7B"}),
+        ("house", ["gpt-5.5"], {"house": "gpt-5.5"}),
+        ("house", ["Org/Other:Q4"], {"house": "Org/Other:Q4"}),
+    ],
+)
+def test_the_models_that_the_options_choose(vendor, models, chosen):
+    assert choose_models(vendor, models, ROUTES, Speaker("en")) == chosen
+
+
+@pytest.mark.parametrize(
+    ("vendor", "models"),
+    [("deepseek", []), ("gemini", ["gpt-5.5"]), ("gpt", ["House-7B"]), (None, ["mini", "nano"]), (None, ["a b"])],
+)
+def test_a_mission_never_goes_to_a_vendor_that_was_not_meant(vendor, models):
+    with pytest.raises(NotSent):
+        choose_models(vendor, models, ROUTES, Speaker("en"))
