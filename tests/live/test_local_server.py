@@ -36,7 +36,7 @@ def server():
             client.post("/v1/chat/completions", json=greeting).raise_for_status()  # loads the model
             yield client
         finally:
-            process.kill()
+            process.terminate()  # which lets it end its workers
 
 
 def is_up(client):
