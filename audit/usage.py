@@ -73,6 +73,8 @@ class Subtotal(NamedTuple):
 
 def runs_in(transcript: Transcript) -> Iterator[Run]:
     for agent_id, conversation in transcript.conversations.items():
+        if conversation.was_ended_by_a_mod and not conversation.requests:  # a limit refused it, so it never ran
+            continue
         origin = transcript.origins.get(agent_id, Origin())
         kind: Kind = "agent"
         if conversation.is_teammate:

@@ -35,6 +35,7 @@ class Conversation(NamedTuple):
     requests: dict[str, Request]  # by ID
     failed: bool = False
     is_teammate: bool = False  # in a pane of its own, where it is the main conversation of another process
+    was_ended_by_a_mod: bool = False  # which wrote a reply in the model's place
 
 
 class AgentCall(NamedTuple):
@@ -220,9 +221,12 @@ class _Reader:
         if not (isinstance(model, str) and isinstance(reply_id, str)):
             raise TypeError
         owner = self._owner(row)
-        if self.repeats_its_parent or reply_id.startswith(_REPLY_OF_A_MOD):
+        if self.repeats_its_parent:
             return
         conversation = self.conversations[owner]
+        if reply_id.startswith(_REPLY_OF_A_MOD):
+            self.conversations[owner] = conversation._replace(was_ended_by_a_mod=True)
+            return
         failed = model == _NO_MODEL and bool(row.get("isApiErrorMessage"))
         if failed != conversation.failed:
             self.conversations[owner] = conversation._replace(failed=failed)

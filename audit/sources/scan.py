@@ -21,8 +21,9 @@ from claude_code.names import DEFAULT_AGENT, remapped_aliases
 from claude_code.project import Project
 from claude_code.settings import ClientSettings
 from claude_code.transcripts import AgentCall, Origin
+from resolver.limits import run_limit
 from resolver.policy import load_policy
-from resolver.resolution import Resolution, matches, resolve
+from resolver.resolution import Resolution, resolve
 from resolver.verdicts import Verdict, judge
 
 if TYPE_CHECKING:
@@ -104,7 +105,7 @@ class _Rules:
         self._remaps = remapped_aliases(ClientSettings(project).environment)
         self._policy = policy
         self._agents = Agents(project)
-        self._run_limit = cache(self._lowest_run_limit)
+        self._run_limit = cache(lambda agent: run_limit(policy["limits"], agent))
         if fault := policy["fault"]:
             gaps.unreadable[fault["place"]] = f"{fault['message']} Its agents count as unmapped."
 
@@ -128,13 +129,10 @@ class _Rules:
             usage=summary.usage,
         )
         assess(run, summary.usage, prices)
-        if (run.cost_usd or 0) > self._run_limit(run.agent):
-            run.stopped = "run_usd"
+        limit = self._run_limit(run.agent)
+        if limit and (run.cost_usd or 0) > limit["value"]:
+            run.stopped = limit["key"]
         return run
-
-    def _lowest_run_limit(self, agent: str) -> float:
-        limits = (limit for limit in self._policy["limits"] if limit["key"] == "run_usd")
-        return min((limit["value"] for limit in limits if matches(limit["agent"] or "*", agent)), default=float("inf"))
 
     def _resolution(self, agent: str) -> Resolution:
         return resolve(self._policy, agent, self._agents.pins_model) if agent != UNKNOWN else Resolution()

@@ -74,6 +74,8 @@ def _record_run(context: Context, agent_id: str, path: str, agent_type: str = ""
     agent = (run.origin.agent or agent_type or recorded.agent or (spawn["agent"] if spawn else ""))[:MAX_NAME_LENGTH]
     if not agent_id or not (agent or run.requests) or is_helper(agent_id, agent):
         return
+    if not run.requests and context.state.was_refused(agent_id):
+        return
     row = {
         "agent_id": agent_id,
         "tool_use_id": tool_use_id,

@@ -64,12 +64,13 @@ def test_an_old_run_is_held_against_the_model_that_its_alias_meant_then(home):
     assert total(home.scan(), "cost_usd", "excess_usd") == (0.75, 0.3)
 
 
-def test_a_reply_is_incomplete_only_if_none_of_its_rows_is_final(home):
+def test_a_reply_with_no_final_row_is_incomplete_and_one_of_the_mods_is_no_request(home):
     t = Transcripts(home)
     rows = (t.reply("m1", 2, stop_reason=None), t.reply("m2", 2), t.reply("m2", 2, stop_reason=None))
     t.write_agent("a1", *rows, t.reply("msg_hook_1", 0), agentType="Plan")
+    t.write_agent("refused", t.reply("msg_hook_2", 0), agentType="Plan")
 
-    assert total(home.scan(), "requests", "incomplete_requests") == (2, 1)
+    assert total(home.scan(), "runs", "requests", "incomplete_requests") == (1, 2, 1)
 
 
 def test_teammates_count_under_their_type(home):
