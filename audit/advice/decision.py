@@ -113,7 +113,7 @@ def _move_from(runs: Sequence[PastRun], model: str, runs_there: Sequence[PastRun
     if measured := _measured(runs, f"on {runs[0].model}", runs_there, f"on {model}", model):
         return measured
     saving = sum(run.cost_usd - run.repriced_usd[model] for run in runs)
-    evidence = f"Its tokens on {runs[0].model} are repriced on {model}, not measured there."
+    evidence = f"The saving is not measured: it reprices the tokens from {runs[0].model} on {model}."
     return _Move(model, saving, "repriced", evidence)
 
 
