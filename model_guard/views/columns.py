@@ -44,6 +44,7 @@ class _Column(NamedTuple):
         return _ABSENT if value is None else self.show(value)
 
 
+# Money comes first, since a phone shows only the first columns.
 _SPAWNS = _Column("Spawns", lambda row: row["spawns"], count)
 _DECLARED = [
     _SPAWNS,
@@ -54,25 +55,25 @@ _DECLARED = [
     _Column("Drift", lambda row: row["drift_rate"], percent),
 ]
 _CORRECTED = [
+    _Column("Saved", lambda row: row["saved_usd"], dollars),
     _SPAWNS,
     _Column("Injected", lambda row: row["injected"], count),
     _Column("Blocked", lambda row: row["blocked"], count),
     _Column("Drift left", lambda row: row["uncorrected_rate"], percent),
-    _Column("Saved", lambda row: row["saved_usd"], dollars),
 ]
 _LIMITED = [
     _Column("Limited", lambda row: row["limited"], count),
     _Column("Stopped", lambda row: row["stopped"], count),
 ]
 _SERVED = [
+    _Column("Cost", lambda row: row["cost_usd"], dollars),
+    _Column("Excess", lambda row: row["excess_usd"], dollars),
     _Column("Runs", lambda row: row["runs"], count),
     _Column("Off\npolicy", lambda row: row["off_policy"], count),
     _Column("Off\neffort", lambda row: row["off_effort"], count),
     _Column("Requests\nper run", lambda row: row["requests_per_run"], "{:,.1f}".format),
     _Column("Cache\nhits", lambda row: row["cache_hit_rate"], percent),
     _Column("Cost\nper run", lambda row: row["cost_per_run_usd"], dollars),
-    _Column("Cost", lambda row: row["cost_usd"], dollars),
-    _Column("Excess", lambda row: row["excess_usd"], dollars),
 ]
 _BILL = [
     _Column("Main", lambda row: row["main_cost_usd"], dollars),

@@ -95,6 +95,8 @@ def _still_to_save(outlook: Outlook) -> Fact:
         detail = f"an estimate, with {counted(len(outlook.advice.suggestions), 'new rule')}"
     elif by_enforcing:
         detail = f"an estimate, from {counted(outlook.off_policy_runs, 'run')} off policy"
+    elif outlook.past_excess_usd > 0:
+        detail = "the guard now corrects what went off policy"
     else:
         detail = "these runs show no further saving"
     return Fact("Still to save", dollars(max(outlook.saving_usd, 0)), detail)

@@ -18,7 +18,7 @@ from model_guard.views.report_periods import timeline
 from resolver.verdicts import VERDICTS
 
 _PERIODS = 62
-_DEAREST_RUNS = 8
+_DEAREST_RUNS = 4
 _MOST_BARS = 12
 _MOST_MODELS = 5
 _OTHER_MODELS = "other models"

@@ -42,7 +42,7 @@ def test_the_table_fits_80_columns_and_begins_with_the_answer(box):
         "Next, wire the guard, to put agents on the policy:",
         "model-guard init --inject",
     ]
-    assert re.search(r"Explore +4 +2 +0 +1\.0 +- +\$30\.00 +\$90\.00 +\$60\.00", out)
+    assert re.search(r"Explore +\$90\.00 +\$60\.00 +4 +2 +0 +1\.0 +- +\$30\.00", out)
     assert re.search(r"2026-12-20 +█{28} +\$130\.00 +-\n2026-12-21 +█{4} +\$20\.00", out)
     assert re.search(r"Explore +fable-5-2 +2026-12-20 +s1 +1 +\$40\.00", out)
 
