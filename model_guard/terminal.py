@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import re
 import sys
-from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -36,7 +35,11 @@ def as_json(data: object, *, ascii_only: bool = False) -> str:
 
 def say_json(data: object) -> None:
     """Escaped where the terminal's encoding could lose a character."""
-    print(as_json(data, ascii_only=sys.stdout.encoding.lower() != "utf-8"), flush=True)
+    print(as_json(data, ascii_only=not is_utf8()), flush=True)
+
+
+def is_utf8() -> bool:
+    return sys.stdout.encoding.lower() == "utf-8"
 
 
 def is_interactive() -> bool:
@@ -54,26 +57,12 @@ def say_table(
     headers: Sequence[str], rows: Iterable[Sequence[str]], *, text_columns: int = 1, footer: Sequence[str] = ()
 ) -> None:
     """The first `text_columns` are words, which fold to fit; the others are figures."""
-    from rich import box
-    from rich.cells import cell_len
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+    from model_guard.text_layout import table_lines
 
-    rows = [[_shortened(one_line(cell)) for cell in row] for row in rows]
-    console = Console(width=None if sys.stdout.isatty() else WIDTH)
-    columns = zip_longest(headers, *rows, footer, fillvalue="")
-    widths = [max(map(cell_len, "\n".join(cells).split("\n"))) for cells in columns]
-    is_roomy = sum(widths) + 2 * len(widths) <= console.width
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, int(is_roomy)))
-    for index, header in enumerate(headers):
-        is_text = index < text_columns
-        table.add_column(Text(header), justify="left" if is_text else "right", overflow="fold", no_wrap=not is_text)
-    for row in rows:
-        table.add_row(*map(Text, row))
-    if footer:
-        table.add_row(*map(Text, footer), style="bold")
-    console.print(table)
+    body = [[_shortened(one_line(cell)) for cell in row] for row in (*rows, footer) if row]
+    width = _terminal_width() if sys.stdout.isatty() else WIDTH
+    rule = "─" if is_utf8() else "-"
+    say("\n".join(table_lines(headers, body, text_columns=text_columns, width=width, rule=rule)))
 
 
 def _shortened(cell: str) -> str:
@@ -83,7 +72,12 @@ def _shortened(cell: str) -> str:
 
 def say_wrapped(text: str) -> None:
     """By width on the screen, where a Hangul letter takes two columns."""
-    from rich.console import Console
-    from rich.text import Text
+    from model_guard.text_layout import wrapped
 
-    say("\n".join(line.plain.rstrip() for line in Text(harmless(text)).wrap(Console(), WIDTH)))
+    say("\n".join(part for line in harmless(text).split("\n") for part in wrapped(line, WIDTH)))
+
+
+def _terminal_width() -> int:
+    from shutil import get_terminal_size
+
+    return get_terminal_size().columns

@@ -5,7 +5,7 @@ import sys
 
 from audit.next_steps import Step
 from audit.report import Report
-from model_guard.terminal import one_line, say, say_table, say_wrapped
+from model_guard.terminal import is_utf8, one_line, say, say_table, say_wrapped
 from model_guard.views import columns
 from model_guard.views.columns import Table, dollars
 from model_guard.views.report_headline import Headline
@@ -75,7 +75,7 @@ def _cost_over_time(report: Report) -> list[Table]:
     costs = timeline(report.rows.get("day", {}), _PERIODS)
     if costs is None or len(costs.periods) == 1 or report.by in ("day", "week"):
         return []
-    agents_mark, main_mark = "█░" if sys.stdout.encoding.lower() == "utf-8" else "#."
+    agents_mark, main_mark = "█░" if is_utf8() else "#."
     rows = []
     for period in costs.periods:
         agents_width = round(_BAR_WIDTH * period.agents_usd / costs.highest_usd)
