@@ -1,14 +1,22 @@
 """Where a command's output goes, and its progress on the way."""
 
+from __future__ import annotations
+
 import io
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
+from typing import TYPE_CHECKING
 
 import click
 
 from common.files import Replacing
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_LONG_READ_BYTES = 16 * 2**20
 
 
 @contextmanager
@@ -30,19 +38,31 @@ def writing_to(output: str | None, inputs: Iterable[str], *, as_utf8: bool) -> I
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Yields a function that takes how much is done, and of how much."""
-    if not sys.stderr.isatty():
-        yield lambda _done, _total: None
-        return
+    """Yields a function that takes how many bytes are read, and of how many. A short read shows no bar."""
+    bar: Progress | None = None
+
+    def advance(done: int, total: int) -> None:
+        nonlocal bar
+        if total < _LONG_READ_BYTES or not sys.stderr.isatty():
+            return
+        bar = bar or _started_bar(label)
+        task = bar.tasks[0]
+        if done - task.completed >= total / 100:
+            bar.update(task.id, completed=done, total=total, refresh=True)
+
+    try:
+        yield advance
+    finally:
+        if bar:
+            bar.stop()
+
+
+def _started_bar(label: str) -> Progress:
     from rich.console import Console
     from rich.progress import Progress
 
     # No refresh thread, since workers may be forked from this process.
-    with Progress(console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
-        task = bar.add_task(label)
-
-        def advance(done: int, total: int) -> None:
-            if done - bar.tasks[0].completed >= total / 100:
-                bar.update(task, completed=done, total=total, refresh=True)
-
-        yield advance
+    bar = Progress(console=Console(stderr=True), transient=True, auto_refresh=False)
+    bar.add_task(label)
+    bar.start()
+    return bar

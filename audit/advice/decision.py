@@ -3,7 +3,6 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from statistics import fmean
 from typing import Literal, NamedTuple, TypeVar
 
 from claude_code.names import EFFORTS, is_above
@@ -131,8 +130,8 @@ def _measured(before: Sequence[PastRun], was: str, after: Sequence[PastRun], wou
     """Compares the mean cost of a run, where there are enough runs on each side."""
     if min(len(before), len(after)) < FEWEST_RUNS:
         return None
-    cost_before = fmean(run.cost_usd for run in before)
-    cost_after = fmean(run.cost_usd for run in after)
+    cost_before = sum(run.cost_usd for run in before) / len(before)
+    cost_after = sum(run.cost_usd for run in after) / len(after)
     evidence = f"A run measured ${cost_after:,.2f} {would_be}, against ${cost_before:,.2f} {was}."
     return _Move(model, len(before) * (cost_before - cost_after), "measured", evidence)
 

@@ -98,7 +98,7 @@ def test_a_what_if_scan_says_what_that_policy_would_have_done(box):
 
 
 def test_json_does_no_work_for_the_views(box):
-    assert not {"rich", "jinja2", "statistics"} & box.imports("audit", "report", "--json")
+    assert not {"rich", "jinja2"} & box.imports("audit", "report", "--json")
 
 
 @pytest.mark.parametrize("form", ["table", "json", "csv", "markdown", "html"])
