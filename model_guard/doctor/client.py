@@ -21,8 +21,10 @@ if TYPE_CHECKING:
     from claude_code.project import Project
     from resolver.policy import Policy
 
-TESTED_VERSION = "2.1.358"
-_EFFORT_SINCE = "2.1.292"
+Version = tuple[int, ...]
+
+_TESTED_VERSION = (2, 1, 358)
+_EFFORT_SINCE = (2, 1, 292)
 
 
 def check_overrules(project: Project, policy: Policy) -> Iterator[Finding]:
@@ -52,19 +54,24 @@ def _switched_off(settings: ClientSettings, project: Project) -> Iterator[Findin
         yield Finding("fail", f"strictPluginOnlyCustomization in {path} switches our hooks off.", fix)
 
 
-def check_version(project: Project) -> Iterator[Finding]:
-    match = re.search(r"\d+\.\d+\.\d+", run_claude(["--version"], project) or "")
-    if not match:
-        yield Finding("warn", "Claude Code's version is unknown.", "Put `claude` on the PATH.")
-    elif _numbers(match[0]) < _numbers(_EFFORT_SINCE):
-        text = f"Claude Code {match[0]} ignores an injected effort, which needs {_EFFORT_SINCE}, and may lack mods."
-        yield Finding("warn", text, "Run `claude update`.")
-    elif _numbers(match[0]) < _numbers(TESTED_VERSION):
-        text = f"Claude Code {match[0]} is older than {TESTED_VERSION}, on which the plugin's mod is tested."
-        yield Finding("warn", text, "Run `claude update`.")
-    else:
-        yield Finding("ok", f"Claude Code is {match[0]}; we test on {TESTED_VERSION}.")
+def installed_version(project: Project) -> Version | None:
+    """What `claude --version` says, or None where there is no `claude`."""
+    match = re.search(r"(\d+)\.(\d+)\.(\d+)", run_claude(["--version"], project) or "")
+    return tuple(map(int, match.groups())) if match else None
 
 
-def _numbers(version: str) -> list[int]:
-    return [int(part) for part in version.split(".")]
+def check_version(version: Version | None) -> Finding:
+    if version is None:
+        return Finding("warn", "Claude Code's version is unknown.", "Put `claude` on the PATH.")
+    installed, tested = _dotted(version), _dotted(_TESTED_VERSION)
+    if version < _EFFORT_SINCE:
+        text = f"Claude Code {installed} ignores an injected effort in a call, which needs {_dotted(_EFFORT_SINCE)}."
+        return Finding("warn", text, "Run `claude update`.")
+    if version < _TESTED_VERSION:
+        text = f"Claude Code {installed} is older than {tested}, on which the plugin's mod is tested."
+        return Finding("warn", text, "Run `claude update`.")
+    return Finding("ok", f"Claude Code is {installed}; we test on {tested}.")
+
+
+def _dotted(version: Version) -> str:
+    return ".".join(map(str, version))

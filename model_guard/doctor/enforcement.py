@@ -1,7 +1,6 @@
 """Which way the policy reaches an agent here, and whether the limits can be measured."""
 
 import os
-import re
 from collections.abc import Iterator
 
 from claude_code.permissions import takes_rewrite
@@ -30,11 +29,6 @@ def check_enforcement(project: Project, policy: Policy, client_version: tuple[in
         yield Finding("fail", "The limits hold nothing back without the plugin's mod.", fix)
     elif policy["limits"]:
         yield from _check_limits(policy)
-
-
-def installed_version(project: Project) -> tuple[int, ...] | None:
-    match = re.search(r"(\d+)\.(\d+)\.(\d+)", plugin.run_claude(["--version"], project) or "")
-    return tuple(map(int, match.groups())) if match else None
 
 
 def _has_current_plugin(project: Project) -> bool:

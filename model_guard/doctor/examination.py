@@ -40,10 +40,11 @@ def examine(project: Project) -> Iterator[Finding]:
             scopes[scope] = _joined(scopes[scope], settings) if scope in scopes else settings
     policy = load_policy(project)
     yield from wired.check_guard(scopes, project)
-    yield from enforcement.check_enforcement(project, policy, enforcement.installed_version(project))
+    client_version = client.installed_version(project)
+    yield from enforcement.check_enforcement(project, policy, client_version)
     yield from activity.check_activity(project)
     yield from client.check_overrules(project, policy)
-    yield from client.check_version(project)
+    yield client.check_version(client_version)
     yield from rivals.check_other_hooks(scopes, project, policy)
     yield from delegation.check_delegation(scopes, project)
 
