@@ -13,30 +13,21 @@ from model_guard.terminal import say
 class Commands(click.Group):
     """Inner code raises freely. Here a fault that the user can mend becomes a message and an exit code."""
 
-    system_error_code = 1
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, context_settings={"help_option_names": ["-h", "--help"]}, **kwargs)
         click.version_option(VERSION, message="agent-model-guard %(version)s")(self)
-
-    def tidy(self, message: str) -> str:
-        return message
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except UserError as error:
-            say(f"Error: {self.tidy(str(error))}", err=True)
+            say(f"Error: {error}", err=True)
             ctx.exit(error.exit_code)
-        except click.UsageError as error:
-            if (message := self.tidy(error.format_message())) != error.format_message():
-                raise click.UsageError(message, error.ctx) from None
-            raise
         except OSError as error:
             if error.errno == errno.EPIPE:  # click ends quietly on that
                 raise
             say(f"Error: {error.filename or 'a file'}: {error.strerror}. Check the path and its permissions.", err=True)
-            ctx.exit(self.system_error_code)
+            ctx.exit(1)
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
