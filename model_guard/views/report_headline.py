@@ -30,7 +30,7 @@ class Headline(NamedTuple):
 def headline_of(report: Report, outlook: Outlook, step: Step | None) -> Headline:
     facts = list(_costs(report))
     if report.total["cost_usd"] is not None:
-        facts += [*_saved(report, outlook), _still_to_save(outlook)]
+        facts += [*_saved(report, outlook), _still_to_save(outlook, report.knows_the_guard)]
     source = "the guard's logs" if report.knows_the_guard else "transcripts, under today's policy"
     return Headline(_caption(report, source), [*facts, *_limits(report)], step)
 
@@ -85,7 +85,7 @@ def _saved(report: Report, outlook: Outlook) -> Iterator[Fact]:
     yield Fact("Saved", dollars(saved), detail, is_gain=saved > 0)
 
 
-def _still_to_save(outlook: Outlook) -> Fact:
+def _still_to_save(outlook: Outlook, knows_the_guard: bool) -> Fact:
     by_rules, by_enforcing = outlook.advice.saving_usd, outlook.excess_usd
     if outlook.saving_usd < 0:
         detail = f"the policy's models would add {dollars(-outlook.saving_usd)}"
@@ -95,8 +95,10 @@ def _still_to_save(outlook: Outlook) -> Fact:
         detail = f"an estimate, with {counted(len(outlook.advice.suggestions), 'new rule')}"
     elif by_enforcing:
         detail = f"an estimate, from {counted(outlook.off_policy_runs, 'run')} off policy"
+    elif outlook.past_excess_usd > 0 and knows_the_guard:
+        detail = "the excess came before the corrections began"
     elif outlook.past_excess_usd > 0:
-        detail = "the guard now corrects what went off policy"
+        detail = "as long as the guard applies the policy"
     else:
         detail = "these runs show no further saving"
     return Fact("Still to save", dollars(max(outlook.saving_usd, 0)), detail)
