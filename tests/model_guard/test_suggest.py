@@ -7,6 +7,7 @@ from itertools import count
 import pytest
 from rich.cells import cell_len
 
+from tests.support.client import spawn
 from tests.support.records import Transcripts
 from tests.support.sandbox import PROJECT_FILE, pick
 
@@ -172,3 +173,19 @@ def test_a_broken_config_is_named_before_any_advice(box):
 
     assert "model-guard.yaml:1" in box.run("model-guard", "suggest", "--apply", code=1).err
     assert next_command(box.run("audit", "scan").out) == ["model-guard", "check"]
+
+
+def test_on_the_real_client_the_advice_saves_what_it_said(box, claude):
+    spawns = [spawn("general-purpose", f"task{number}") for number in range(6)]
+    before = claude.run(*spawns)
+    [suggestion] = suggest(box, "--all-projects", "--apply")["suggestions"].values()
+    box.run("model-guard", "init", "--inject", "--scope", "user")
+
+    after = claude.run(*spawns)
+
+    drop = before.result["total_cost_usd"] - after.result["total_cost_usd"]
+    assert after.served("task0") == ("sonnet", "low")
+    assert suggestion["saving_usd"] == pytest.approx(drop, abs=1e-6)
+    assert drop > 0
+    out = box.run("audit", "report", "--all-projects").out
+    assert re.search(rf"Saved +\${drop:.2f} +an estimate, from 6 corrected spawns\nStill to save +\$0\.00", out), out
