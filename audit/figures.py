@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 from typing import TypedDict
 
 from audit.history import MainCost, PricedRun, SpawnGroup
-from audit.pricing.price_list import Picodollars, usd
-from audit.usage import summed
+from audit.pricing.price_list import PER_USD, Picodollars, usd_if_known
 from resolver.verdicts import Action, Verdict
 
 
@@ -50,15 +49,41 @@ class Figures(TypedDict):
     subagent_share: float | None
 
 
-@dataclass
+@dataclass(slots=True)
 class Tally:
-    """All that falls into one row."""
+    """The sums behind one row. An amount is None until something has a price."""
 
-    runs: list[PricedRun] = field(default_factory=list)
-    main: list[MainCost] = field(default_factory=list)
     verdicts: Counter[Verdict] = field(default_factory=Counter)
     actions: Counter[Action] = field(default_factory=Counter)
     uncorrected: int = 0
+    runs: int = 0
+    priced_runs: int = 0
+    off_policy: int = 0
+    off_effort: int = 0
+    unguarded: int = 0
+    failed: int = 0
+    stopped: int = 0
+    requests: int = 0
+    incomplete_requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_5m_tokens: int = 0
+    cache_write_1h_tokens: int = 0
+    cost: Picodollars | None = None
+    excess: Picodollars | None = None
+    saved: Picodollars | None = None
+    main_cost: Picodollars | None = None
+
+    @classmethod
+    def total_of(cls, tallies: Iterable[Tally]) -> Tally:
+        total = cls()
+        for tally in tallies:
+            for name in cls.__slots__:
+                part, so_far = getattr(tally, name), getattr(total, name)
+                if part is not None:
+                    setattr(total, name, part if so_far is None else so_far + part)
+        return total
 
     def add_spawns(self, group: SpawnGroup, count: int) -> None:
         self.verdicts[group.verdict] += count
@@ -66,17 +91,38 @@ class Tally:
         if group.verdict in ("missing", "mismatch") and not group.is_corrected:
             self.uncorrected += count
 
+    def add_run(self, run: PricedRun) -> None:
+        self.runs += 1
+        self.off_policy += run.off_policy
+        self.off_effort += run.off_effort
+        self.unguarded += run.unguarded
+        self.failed += run.failed
+        self.stopped += run.stopped != ""
+        self.requests += run.requests
+        self.incomplete_requests += run.incomplete_requests
+        fresh, output, read, written_5m, written_1h = run.tokens
+        self.input_tokens += fresh
+        self.output_tokens += output
+        self.cache_read_tokens += read
+        self.cache_write_5m_tokens += written_5m
+        self.cache_write_1h_tokens += written_1h
+        if run.cost is not None:
+            self.priced_runs += 1
+            self.cost = (self.cost or 0) + run.cost
+        if run.excess is not None:
+            self.excess = (self.excess or 0) + run.excess
+        if run.saved is not None:
+            self.saved = (self.saved or 0) + run.saved
+
+    def add_main(self, part: MainCost) -> None:
+        if part.cost is not None:
+            self.main_cost = (self.main_cost or 0) + part.cost
+
     def figures(self, *, knows_the_guard: bool) -> Figures:
-        runs, verdicts = self.runs, self.verdicts
+        verdicts = self.verdicts
         drifted = verdicts["missing"] + verdicts["mismatch"]
         judged = verdicts["ok"] + drifted
-        tokens = summed([run.tokens for run in runs])
-        requests = sum(run.requests for run in runs)
-        off_policy = sum(run.off_policy for run in runs)
-        costs = [run.cost for run in runs if run.cost is not None]
-        cost = _total_usd(costs)
-        main_cost = _total_usd(part.cost for part in self.main)
-        is_share_known = main_cost is not None and (cost is not None or not requests)
+        cached = self.cache_read_tokens + self.cache_write_5m_tokens + self.cache_write_1h_tokens
         return {
             "spawns": verdicts.total(),
             "ok": verdicts["ok"],
@@ -87,36 +133,36 @@ class Tally:
             "injected": self.actions["injected"] if knows_the_guard else None,
             "blocked": self.actions["blocked"] if knows_the_guard else None,
             "uncorrected_rate": _ratio(self.uncorrected, judged),
-            "runs": len(runs),
-            "off_policy": off_policy,
-            "off_effort": sum(run.off_effort for run in runs),
-            "unguarded": sum(run.unguarded for run in runs) if knows_the_guard else None,
-            "failed": sum(run.failed for run in runs),
-            "requests": requests,
-            "input_tokens": tokens.input,
-            "output_tokens": tokens.output,
-            "cache_read_tokens": tokens.cache_read,
-            "cache_write_5m_tokens": tokens.cache_write_5m,
-            "cache_write_1h_tokens": tokens.cache_write_1h,
-            "off_policy_rate": _ratio(off_policy, len(runs)),
-            "cache_hit_rate": _ratio(tokens.cache_read, sum(tokens) - tokens.output),
-            "requests_per_run": _ratio(requests, len(runs)),
-            "cost_usd": cost,
-            "cost_per_run_usd": usd(sum(costs) // len(costs)) if costs else None,
-            "excess_usd": _total_usd(run.excess for run in runs),
-            "saved_usd": _total_usd(run.saved for run in runs) if knows_the_guard else None,
-            "incomplete_requests": sum(run.incomplete_requests for run in runs),
+            "runs": self.runs,
+            "off_policy": self.off_policy,
+            "off_effort": self.off_effort,
+            "unguarded": self.unguarded if knows_the_guard else None,
+            "failed": self.failed,
+            "requests": self.requests,
+            "input_tokens": self.input_tokens,
+            "output_tokens": self.output_tokens,
+            "cache_read_tokens": self.cache_read_tokens,
+            "cache_write_5m_tokens": self.cache_write_5m_tokens,
+            "cache_write_1h_tokens": self.cache_write_1h_tokens,
+            "off_policy_rate": _ratio(self.off_policy, self.runs),
+            "cache_hit_rate": _ratio(self.cache_read_tokens, self.input_tokens + cached),
+            "requests_per_run": _ratio(self.requests, self.runs),
+            "cost_usd": usd_if_known(self.cost),
+            "cost_per_run_usd": _ratio(self.cost or 0, self.priced_runs * PER_USD),
+            "excess_usd": usd_if_known(self.excess),
+            "saved_usd": usd_if_known(self.saved) if knows_the_guard else None,
+            "incomplete_requests": self.incomplete_requests,
             "limited": self.actions["limited"] if knows_the_guard else None,
-            "stopped": sum(1 for run in runs if run.stopped),
-            "main_cost_usd": main_cost,
-            "subagent_share": _ratio(cost or 0, (cost or 0) + (main_cost or 0)) if is_share_known else None,
+            "stopped": self.stopped,
+            "main_cost_usd": usd_if_known(self.main_cost),
+            "subagent_share": self._subagent_share(),
         }
 
+    def _subagent_share(self) -> float | None:
+        if self.main_cost is None or (self.requests and self.cost is None):
+            return None
+        return _ratio(self.cost or 0, (self.cost or 0) + self.main_cost)
 
-def _total_usd(amounts: Iterable[Picodollars | None]) -> float | None:
-    known = [amount for amount in amounts if amount is not None]
-    return usd(sum(known)) if known else None
 
-
-def _ratio(part: float, whole: float) -> float | None:
+def _ratio(part: int, whole: int) -> float | None:
     return part / whole if whole else None

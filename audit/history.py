@@ -9,7 +9,7 @@ from functools import cache
 
 from msgspec import Struct, msgpack, structs
 
-from audit.pricing.price_list import Picodollars, PriceList, usd
+from audit.pricing.price_list import Picodollars, PriceList, usd_if_known
 from audit.usage import Subtotal, Tokens
 from claude_code.names import agent_key
 from resolver.verdicts import Action, Verdict
@@ -102,7 +102,7 @@ class PricedRun(Struct, array_like=True, gc=False):
 
     @property
     def cost_usd(self) -> float | None:
-        return None if self.cost is None else usd(self.cost)
+        return usd_if_known(self.cost)
 
 
 class MainCost(Struct, gc=False):

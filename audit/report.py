@@ -102,11 +102,12 @@ class Report:
 
 def build_report(history: History, by: Dimension = "agent", also: Iterable[Dimension] = ()) -> Report:
     """Each dimension costs a pass over the history, so only those asked for get rows."""
-    total = Tally(history.runs, history.main)
-    for group in history.spawns:
-        total.add_spawns(group, group.count)
     dimensions: set[Dimension] = {"agent", by, *also}
-    rows = {dimension: _rows(history, dimension) for dimension in dimensions}
+    tallies = {dimension: _tallies(history, dimension) for dimension in dimensions}
+    total = Tally.total_of(tallies["agent"].values())
+    for part in history.main:
+        total.add_main(part)
+    rows = {dimension: _rows(history, dimension, tallies[dimension]) for dimension in dimensions}
     return Report(by, total.figures(knows_the_guard=history.knows_the_guard), rows, history)
 
 
@@ -132,8 +133,7 @@ def gate_failures(report: Report, max_drift: float | None, max_off_policy: float
     return failures
 
 
-def _rows(history: History, dimension: Dimension) -> dict[str, Figures]:
-    tallies = _tallies(history, dimension)
+def _rows(history: History, dimension: Dimension, tallies: Mapping[str, Tally]) -> dict[str, Figures]:
     rows = {name: tallies[name].figures(knows_the_guard=history.knows_the_guard) for name in sorted(tallies)}
     if dimension in ("day", "week"):
         return rows
@@ -150,8 +150,7 @@ def _rows(history: History, dimension: Dimension) -> dict[str, Figures]:
 
 def _tallies(history: History, dimension: Dimension) -> Mapping[str, Tally]:
     tallies: dict[str, Tally] = defaultdict(Tally)
-    if dimension in ("agent", "label", "project"):  # all the spawns of a group share these
-        row_of_group = _ROW_OF_GROUP[dimension]
+    if row_of_group := _ROW_OF_GROUP.get(dimension):  # all the spawns of a group share these
         for group in history.spawns:
             tallies[row_of_group(group)].add_spawns(group, group.count)
     else:
@@ -161,10 +160,10 @@ def _tallies(history: History, dimension: Dimension) -> Mapping[str, Tally]:
                 tallies[name].add_spawns(group, count)
     row_of_run = _ROW_OF_RUN[dimension]
     for run in history.runs:
-        tallies[row_of_run(run)].runs.append(run)
+        tallies[row_of_run(run)].add_run(run)
     if row_of_main := _ROW_OF_MAIN.get(dimension):
         for part in history.main:
-            tallies[row_of_main(part)].main.append(part)
+            tallies[row_of_main(part)].add_main(part)
     return tallies
 
 

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, bisect_right
+from functools import partial
+from itertools import compress
+from operator import itemgetter, sub
 
 from claude_code.billing import Request, Tokens
 from claude_code.names import DEFAULT_AGENT
@@ -35,6 +38,8 @@ __all__ = [
 LONG_PROMPTS = (100_000, 200_000, 272_000)  # the sizes above which a Claude, Gemini or GPT model charges more
 
 _QUARTERS = ("15", "30", "45")
+
+_length_class = partial(bisect_left, LONG_PROMPTS)
 
 
 class Run(NamedTuple):
@@ -112,15 +117,15 @@ def subtotals_of(
     time: str, terms: Terms, requests: Sequence[Sequence[int]], incomplete_requests: int = 0, web_searches: int = 0
 ) -> list[Subtotal]:
     """From each request's five token counts. A long prompt changes the rate of its own request alone."""
-    by_length: dict[int, list[tuple[int, Sequence[int]]]] = {}
-    for tokens in requests:
-        prompt = sum(tokens) - tokens[1]
-        by_length.setdefault(bisect_left(LONG_PROMPTS, prompt), []).append((prompt, tokens))
+    prompts = list(map(sub, map(sum, requests), map(itemgetter(1), requests)))  # all but the output
+    lengths = list(map(_length_class, prompts))
     found = []
-    for alike in by_length.values():
-        prompts, counts = zip(*alike, strict=True)
+    for length in dict.fromkeys(lengths):
+        is_alike = [other == length for other in lengths]
+        alike = list(compress(requests, is_alike))
+        longest = max(compress(prompts, is_alike))
         count = 0 if terms.is_advisor else len(alike)
-        found.append(Subtotal(time, terms, summed(counts), max(prompts), count, incomplete_requests, web_searches))
+        found.append(Subtotal(time, terms, summed(alike), longest, count, incomplete_requests, web_searches))
         incomplete_requests = web_searches = 0  # neither depends on a prompt's length, so the first has them all
     return found
 

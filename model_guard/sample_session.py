@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from audit.prices import ALIAS_MODELS
+from audit.pricing.price_list import alias_model
 from common.executables import executable
 from common.jsonl import timestamp
 from model_guard.install.wiring import GUARD
@@ -42,7 +42,7 @@ class SampleSession:
 
     def _send(self, name: str, **fields: object) -> dict[str, Any]:
         event = {"hook_event_name": name, "session_id": "demo", "cwd": str(self.project), **fields}
-        stdin = json.dumps({**event, "model": ALIAS_MODELS[_PARENT_MODEL]}).encode()
+        stdin = json.dumps({**event, "model": alias_model(_PARENT_MODEL)}).encode()
         done = subprocess.run([executable(GUARD)], input=stdin, env=self.environment, capture_output=True, check=True)
         return dict(json.loads(done.stdout or "{}").get("hookSpecificOutput", {}))
 
@@ -54,5 +54,5 @@ def _reply(reply_id: str, step: int, model: str, effort: str) -> str:
         "cache_read_input_tokens": 18_000 + 2_500 * step,
         "cache_creation_input_tokens": 2_500,
     }
-    message = {"id": reply_id, "model": ALIAS_MODELS[model], "usage": usage}
+    message = {"id": reply_id, "model": alias_model(model), "usage": usage}
     return json.dumps({"type": "assistant", "timestamp": timestamp(), "effort": effort, "message": message}) + "\n"

@@ -36,6 +36,10 @@ def usd(amount: Picodollars) -> float:
     return amount / PER_USD
 
 
+def usd_if_known(amount: Picodollars | None) -> float | None:
+    return None if amount is None else amount / PER_USD
+
+
 def alias_model(alias: str, day: str = "9999") -> str:
     """The model that an alias meant on a day, by default the newest. Any other name stands for itself."""
     releases: dict[str, str] = _TABLE["aliases"].get(bare_model(alias), {})

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import convert, structs
 
 from audit.history import History, PricedRun, cached_key, parse_time
-from audit.pricing.price_list import PER_USD, Picodollars, usd
+from audit.pricing.price_list import PER_USD, Picodollars, usd_if_known
 from audit.sources.row_formats import ExportedRun
 from audit.usage import Tokens
 from claude_code.transcripts import text
@@ -77,7 +77,7 @@ def _spawn_fields(history: History) -> Iterator[dict[str, Any]]:
 
 
 def _run_fields(run: PricedRun) -> dict[str, Any]:
-    amounts = (None if amount is None else usd(amount) for amount in (run.cost, run.excess, run.saved))
+    amounts = map(usd_if_known, (run.cost, run.excess, run.saved))
     tokens = {f"{kind}_tokens": count for kind, count in run.tokens._asdict().items()}
     return {"kind": "run", **structs.asdict(run), **tokens, **dict(zip(_MONEY, amounts, strict=True))}
 

@@ -2,7 +2,7 @@
 
 import csv
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import datetime, time
 from itertools import chain
 
@@ -41,10 +41,13 @@ def logged_history(paths: Iterable[str], store: Store, prices: PriceList, scanne
     if scanned:
         history.scanned_runs = scanned.runs
         _complete(history, scanned, seen)
+    ran_off_policy: set[int] = set()
     for run in history.runs:
-        if run.unguarded and not seen.isdisjoint(spawn_identities(run)):
-            run.unguarded = False
-    history.spawns = [group for group in _with_failed_corrections(history) if group.count]
+        spawn = spawn_identities(run)
+        run.unguarded = run.unguarded and seen.isdisjoint(spawn)
+        if run.off_policy:
+            ran_off_policy.update(spawn)
+    history.spawns = [part for group in history.spawns for part in _split(group, ran_off_policy) if part.count]
     return history
 
 
@@ -66,24 +69,21 @@ def _chunks(reader: LogReader, path: str, gaps: Gaps) -> list[Chunk]:
 
 
 def _unseen(group: SpawnGroup, seen: set[int]) -> SpawnGroup:
-    def is_new(spawn: Spawn) -> bool:
-        known = len(seen)
-        seen.add(identity(spawn))
-        return len(seen) > known
-
-    return group.where(is_new)
+    spawns = {identity(spawn): spawn for spawn in reversed(group.spawns())}  # so that the first stands
+    new = [spawn for key, spawn in spawns.items() if key not in seen]
+    seen.update(spawns)
+    return group if len(new) == group.count else group.holding(new)
 
 
-def _with_failed_corrections(history: History) -> Iterator[SpawnGroup]:
+def _split(group: SpawnGroup, ran_off_policy: set[int]) -> list[SpawnGroup]:
     """A spawn that we changed is not corrected if it ran off policy all the same."""
-    off_policy = {spawn for run in history.runs if run.off_policy for spawn in spawn_identities(run)}
-    for group in history.spawns:
-        if off_policy and group.is_corrected and group.action == "injected":
-            failed = group.where(lambda spawn: identity(spawn) in off_policy)
-            yield structs.replace(failed, is_corrected=False)
-            yield group.where(lambda spawn: identity(spawn) not in off_policy) if failed.count else group
-        else:
-            yield group
+    if not (ran_off_policy and group.is_corrected and group.action == "injected"):
+        return [group]
+    corrected: list[Spawn] = []
+    uncorrected: list[Spawn] = []
+    for spawn in group.spawns():
+        (uncorrected if identity(spawn) in ran_off_policy else corrected).append(spawn)
+    return [group.holding(corrected), structs.replace(group.holding(uncorrected), is_corrected=False)]
 
 
 def _complete(history: History, scanned: History, logged_spawns: set[int]) -> None:

@@ -1,5 +1,6 @@
 """Gathering the history that an audit command's options ask for."""
 
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
@@ -11,10 +12,11 @@ from audit.sources.scan import Scan, replay
 from audit.store import Store, store_path
 from claude_code.project import Project
 from claude_code.transcript_paths import known_project_folders
-from delegate.config import load_config
-from delegate.vault import DEFAULT_VAULT, Vault
+from delegate.config import load_config, price_file
 from model_guard.output import progress_bar
 from resolver.policy import load_policy
+
+_DEFAULT_VAULT = "~/.delegate"  # which need not exist
 
 
 def scanned_history(
@@ -73,10 +75,9 @@ def _store(use_store: bool, notes: list[str]) -> Iterator[Store]:
 def _prices(project: Project) -> tuple[PriceList, list[str]]:
     """With the user's own, and a note for each reason to think that those were not found."""
     config = load_config(project)
-    vault = Vault.of(config)
+    path = price_file(config)
+    vault = os.path.dirname(os.path.dirname(path))
     doubts = list(config["faults"])
-    if not doubts and config["vault"] != DEFAULT_VAULT and not vault.root.is_dir():
-        doubts.append(f"The vault {vault.root} does not exist. Check delegate.vault.")
-    return load_prices(str(vault.prices)), [
-        f"Your own prices may be missing from these costs. {doubt}" for doubt in doubts
-    ]
+    if not doubts and not os.path.isdir(vault) and config["vault"] != _DEFAULT_VAULT:
+        doubts.append(f"The vault {vault} does not exist. Check delegate.vault.")
+    return load_prices(path), [f"Your own prices may be missing from these costs. {doubt}" for doubt in doubts]
