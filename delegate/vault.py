@@ -5,13 +5,16 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from delegate.config import Config
+from typing import TypedDict
 
 DEFAULT_VAULT = "~/.delegate"
 SECRETS = "_secrets"
+
+
+class _NamesVault(TypedDict):
+    """The part of the config that is needed here."""
+
+    vault: str
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,7 @@ class Vault:
         return cls(Path(os.path.expanduser(folder)).absolute())
 
     @classmethod
-    def of(cls, config: Config) -> Vault:
+    def of(cls, config: _NamesVault) -> Vault:
         return cls.at(os.environ.get("DELEGATE_VAULT") or config["vault"])
 
     @classmethod
