@@ -61,8 +61,7 @@ class Attachments:
         if is_secret(path):
             raise NotSent(self._say(messages.SECRET_FILE, path=path))
         if os.path.isdir(path) or folders.is_glob(path):
-            if not self._add_found(folders.expand(path)) and folders.is_glob(path):
-                raise NotSent(self._say(messages.NO_MATCH, pattern=path))
+            self._add_many(path)
         elif os.path.realpath(path) in self.paths:
             return
         elif media_type := _MEDIA_TYPES.get(Path(path).suffix.lower()):
@@ -108,16 +107,22 @@ class Attachments:
         self._take_text_room(len(content))
         return self._decoded(content, _label(path))
 
-    def _add_found(self, found: Iterable[folders.Found]) -> bool:
-        """Returns whether anything was found."""
-        has_any = False
+    def _add_many(self, pattern: str) -> None:
+        try:
+            found = list(folders.expand(pattern))
+        except git.GitError as error:
+            reason = self._say.translated(str(error))
+            raise NotSent(self._say(messages.IGNORED_UNKNOWN, path=pattern, reason=reason)) from None
+        if not found and folders.is_glob(pattern):
+            raise NotSent(self._say(messages.NO_MATCH, pattern=pattern))
+        self._add_found(found)
+
+    def _add_found(self, found: Iterable[folders.Found]) -> None:
         for path, reason in found:
-            has_any = True
             if reason:
                 self._left_out[_label(str(path))] = reason
             elif os.path.realpath(path) not in self.paths:
                 self._add_if_text(str(path))
-        return has_any
 
     def _add_if_text(self, path: str) -> None:
         text = None

@@ -27,7 +27,7 @@ def expand(pattern: str) -> Iterator[Found]:
     else:
         real_base = Path(pattern).resolve()
         matches = [real_base]
-    ignored = git.ignored_around(real_base)
+    ignored = git.ignored_around(real_base) if matches else set()
     for match in matches:
         if ignored_folder := next((parent for parent in match.parents if parent in ignored), None):
             yield ignored_folder, messages.IS_IGNORED

@@ -30,10 +30,14 @@ def new_files() -> list[Path]:
 
 def ignored_around(folder: Path) -> set[Path]:
     """What the folder's repository ignores, a whole folder as one entry. Nothing, outside a repository."""
+    if not any((parent / ".git").exists() for parent in (folder, *folder.parents)):
+        return set()
     try:
         top = _top(folder)
-    except GitError:
-        return set()
+    except GitError as error:
+        if str(error).startswith("not a git repository"):
+            return set()
+        raise  # what it ignores is unknown, and may be a key
     return set(_paths(top, _git(top, *_UNTRACKED, "--ignored", "--directory")))
 
 
@@ -55,9 +59,12 @@ def _paths(top: Path, listing: bytes) -> list[Path]:
 
 def _git(folder: Path, *arguments: str, limit: int | None = None) -> bytes:
     command = ["git", "-c", "core.quotepath=false", "-C", str(folder), *arguments]
+    environment = os.environ | {"LC_ALL": "C"}  # its errors are matched in English
     with TemporaryFile() as complaints:  # a pipe could fill with warnings while we read the output
         try:
-            process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=complaints)
+            process = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=complaints, env=environment
+            )
         except OSError:
             raise GitError("git is not installed") from None
         with process:

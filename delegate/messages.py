@@ -326,6 +326,10 @@ NO_MATCH = Message(
     ko="{pattern} 패턴에 맞는 파일이 없습니다. 경로를 확인해 주세요.",
     en="No file matches {pattern}. Check the path.",
 )
+IGNORED_UNKNOWN = Message(
+    ko="{path} 안에서 git이 무시하는 파일을 알 수 없어 보내지 않았습니다 ({reason}). 보낼 파일을 하나씩 적어 주세요.",
+    en="Nothing was sent: what git ignores in {path} is unknown ({reason}). Name the files one by one.",
+)
 NO_DIFF = Message(
     ko="git diff를 만들 수 없습니다 ({reason}). 현재 폴더와 --diff 값을 확인해 주세요.",
     en="There is no git diff to send ({reason}). Check the folder, and what follows --diff.",

@@ -92,6 +92,8 @@ def test_a_folder_or_glob_leaves_out_and_names_what_should_not_go(box, vendors):
         "src/build (ignored by git), src/logo.png (not text), src/out.py (a link)"
     ]
     assert "No file matches *.rs" in vendors.send("--file", "*.rs", code=2).err
+    box.write(".git/index", "damaged")
+    assert "what git ignores in src is unknown" in vendors.send("--file", "src", code=2).err
 
 
 def test_piped_input_goes_along_where_nothing_else_is_attached(box, vendors):
