@@ -31,7 +31,8 @@ if TYPE_CHECKING:
 
 class Account:
     def __init__(self, project: Project) -> None:
-        self.project = project
+        self.project_name = _storable(project.name)
+        self.project_path = _storable(project.main)
         self.config = read_config(project)
         self.say = Speaker(self.config["language"])
         refuse_project_variables(project, self.say)
@@ -92,6 +93,11 @@ class Account:
 
     def _bad_config(self, faults: list[str]) -> str:
         return self.say(messages.BAD_CONFIG, fault="\n".join(map(self.say.translated, faults)))
+
+
+def _storable(path: str) -> str:
+    """A folder's name need not be UTF-8, but a saved answer must be."""
+    return path.encode(errors="backslashreplace").decode()
 
 
 def _misnamed_config() -> str:

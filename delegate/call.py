@@ -38,8 +38,8 @@ class Call:
             vendor=vendor,
             model=self._model,
             notices=delegation.warnings(vendor, self._model),
-            project=account.project.name,
-            project_path=account.project.main,
+            project=account.project_name,
+            project_path=account.project_path,
             follows=delegation.thread.last_id,
         )
 
@@ -52,7 +52,7 @@ class Call:
             timestamp=timestamp(),
             vendor=self._provider.name,
             model=self._model,
-            project=self._account.project.name,
+            project=self._account.project_name,
             status="unsettled",
             outcome="sent",
             cost_usd=usd,

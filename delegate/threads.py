@@ -39,7 +39,7 @@ def answer_to_follow(account: Account, answer_id: str, vendors: tuple[str, ...])
     if answer_id:
         answer = load_answer(account.vault, answer_id)
     else:
-        own = (answer for answer in saved_answers(account.vault) if answer.project_path == account.project.main)
+        own = (answer for answer in saved_answers(account.vault) if answer.project_path == account.project_path)
         answer = next((answer for answer in own if not vendors or answer.vendor in vendors), None)
     if answer is None:
         raise NotSent(account.say(messages.NO_ANSWER if answer_id else messages.NOTHING_TO_FOLLOW, id=answer_id))

@@ -123,7 +123,7 @@ def test_so_does_a_misspelt_vault_or_file_name(box, vendors):
     assert "does not exist" in vendors.send(code=2, env={"OPENAI_API_KEY": "sk-inherited"}).err
 
     box.user_config.rename(box.user_config.with_suffix(".yml"))
-    assert "model-guard.yml is not read" in vendors.send(code=2).err
+    assert "model-guard.yml 파일은 읽히지 않아" in vendors.send(code=2).err
 
 
 def test_a_forged_cache_changes_no_limit(box, vendors):

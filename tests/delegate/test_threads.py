@@ -1,6 +1,8 @@
 """Follow-ups, and the answers that they stand on."""
 
+import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -53,6 +55,17 @@ def test_with_missions_kept_it_carries_and_reserves_for_the_whole_thread(box, ve
     assert preview["worst_case_usd"] > alone + (10_000 + 20_000) * 5 / 1e6
     assert result["notices"] == []
     assert {path.stat().st_mode & 0o777 for path in (vendors.vault / "_missions").glob("*.json")} == {0o600}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a folder's name is always Unicode")
+def test_a_project_whose_name_is_not_utf_8_has_follow_ups_too(box, vendors):
+    project = box.home / os.fsdecode("가게".encode("cp949"))
+    project.mkdir()
+
+    vendors.send(cwd=project)
+    follow_up(box, cwd=project)
+
+    assert [attempt["status"] for attempt in vendors.attempts()] == ["settled"] * 2
 
 
 def test_a_thread_past_the_limit_is_refused(box, vendors):
