@@ -19,12 +19,32 @@ from delegate.providers.request import Effort
 from delegate.report import render
 from delegate.session import CONFIRMABLE
 from model_guard.commands import delegate_records, delegate_setup
-from model_guard.commands.base import json_option
-from model_guard.commands.delegate_errors import MODELS, DelegateCommands
+from model_guard.commands.base import Commands, json_option
+from model_guard.commands.delegate_errors import MODELS, WANTS_JSON, errors_explained
 from model_guard.commands.delegate_options import DEFAULT_TIMEOUT_SECONDS, Options, addressees, delegation_from
 from model_guard.terminal import harmless, say, say_json
 
 _ANY_PATH = click.Path(readable=False)
+
+
+class _DelegateCommands(Commands):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[WANTS_JSON] = "--json" in args
+        with errors_explained(ctx):
+            return super().parse_args(ctx, _with_each_file_named(args))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with errors_explained(ctx):
+            return click.Group.invoke(self, ctx)  # past the English of `Commands`
+
+
+def _with_each_file_named(args: list[str]) -> list[str]:
+    """`--file a b`, as a shell leaves a glob, becomes `--file a --file b`: click has no such option."""
+    spelt_out: list[str] = []
+    for word in args:
+        follows_file = spelt_out[-2:-1] == ["--file"]
+        spelt_out += ["--file", word] if follows_file and not word.startswith("-") else [word]
+    return spelt_out
 
 
 def _seconds(text: str) -> float:
@@ -35,7 +55,7 @@ def _seconds(text: str) -> float:
 
 
 @click.group(
-    cls=DelegateCommands,
+    cls=_DelegateCommands,
     invoke_without_command=True,
     no_args_is_help=True,
     commands=[*delegate_setup.COMMANDS, *delegate_records.COMMANDS],

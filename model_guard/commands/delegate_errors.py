@@ -3,7 +3,6 @@
 import errno
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
 
 import click
 
@@ -19,34 +18,15 @@ from delegate.environment import with_sandbox_advice
 from delegate.errors import NeedsConsent, NotSent
 from delegate.keys import REDACTED
 from delegate.language import Speaker
-from model_guard.commands.base import Commands
 from model_guard.terminal import say, say_json
 
-MODELS = "delegate.models"  # in the context's `meta`: the model for each vendor, once they are chosen
-_WANTS_JSON = "delegate.json"
-
-
-class DelegateCommands(Commands):
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        ctx.meta[_WANTS_JSON] = "--json" in args
-        with _errors_explained(ctx):
-            return super().parse_args(ctx, self._with_each_file_named(args))
-
-    def invoke(self, ctx: click.Context) -> Any:
-        with _errors_explained(ctx):
-            return click.Group.invoke(self, ctx)  # past the English of `Commands`
-
-    def _with_each_file_named(self, args: list[str]) -> list[str]:
-        """`--file a b`, as a shell leaves a glob, becomes `--file a --file b`: click has no such option."""
-        spelt_out: list[str] = []
-        for word in args:
-            follows_file = spelt_out[-2:-1] == ["--file"]
-            spelt_out += ["--file", word] if follows_file and not word.startswith("-") else [word]
-        return spelt_out
+# Keys of the context's `meta`
+MODELS = "delegate.models"  # the model for each vendor, once they are chosen
+WANTS_JSON = "delegate.json"
 
 
 @contextmanager
-def _errors_explained(ctx: click.Context) -> Iterator[None]:
+def errors_explained(ctx: click.Context) -> Iterator[None]:
     try:
         yield
     except click.exceptions.NoArgsIsHelpError:
@@ -74,12 +54,12 @@ def _fail(ctx: click.Context, error: UserError, *, is_english: bool = False) -> 
     message, spending = str(error), None
     with suppress(UserError, OSError):
         account = Account(current_project())
-        spending = account.spending_so_far() if ctx.meta[_WANTS_JSON] else None
+        spending = account.spending_so_far() if ctx.meta[WANTS_JSON] else None
         message = account.keys.redact(message)
     message = without_credentials(message, REDACTED)
     if is_english:
         message = speaker.translated(message)
-    if ctx.meta[_WANTS_JSON]:
+    if ctx.meta[WANTS_JSON]:
         kind = "needs_consent" if isinstance(error, NeedsConsent) else "not_sent"
         models = ctx.meta.get(MODELS, {"gpt": ""})
         results = [Result(vendor=name, model=model, error=message, error_kind=kind) for name, model in models.items()]
