@@ -7,12 +7,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import delegation, hooks, reports
+from benchmarks import delegation, hooks, reports, workflow
 from tests.support.sandbox import Sandbox
 
 BENCHMARKS = {
     "hooks": hooks.whole_process,
     "subagent-stop": hooks.large_transcript,
+    "workflow": workflow.forty_agents,
     "report": reports.report,
     "scan": reports.scan,
     "delegate": delegation.calls,

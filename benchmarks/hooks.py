@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import yaml
@@ -31,19 +32,22 @@ def _event(box: Sandbox, program: str, name: str, **fields: object) -> Command:
 
 
 def whole_process(box: Sandbox) -> Iterator[Result]:
+    box.run("model-guard", "init")
     transcript = box.top / "session.jsonl"
     write_rows(transcript, Sessions(box.claude_folder, box.project).turns(300, "fable"))
     os.utime(transcript, (0, 0))  # nobody is writing it, so no hook waits for a flush
 
-    def spawn(agent: str) -> Command:
+    def spawn(agent: str, *, has_mod: bool = True) -> Command:
         call = {"description": "Look around", "prompt": "Find the cart's total. " * 80, "subagent_type": agent}
         fields = {
             "tool_name": "Agent",
             "tool_input": call,
             "tool_use_id": f"toolu_{UNIQUE}",
             "model": "claude-fable-5-2",
+            "permission_mode": "auto" if has_mod else "default",
         }
-        return _event(box, "agent-model-guard", "PreToolUse", transcript_path=str(transcript), **fields)
+        command = _event(box, "agent-model-guard", "PreToolUse", transcript_path=str(transcript), **fields)
+        return replace(command, env={"AGENT_MODEL_GUARD_MOD": "s1"} if has_mod else None)
 
     def compare(cases: dict[str, Command]) -> Iterator[Result]:
         yardstick, *times = median_seconds(box, [_YARDSTICK, *cases.values()], rounds=150)
@@ -57,11 +61,17 @@ def whole_process(box: Sandbox) -> Iterator[Result]:
             "delegate-hook, Stop": _event(box, "delegate-hook", "Stop", last_assistant_message="Done."),
         }
     )
-    for agent in MATRIX:
-        box.define_agent(agent)
+    for number in range(500):
+        box.define_agent(f"agent-{number}")
     policy = {"ceiling": "opus", "profiles": {"medium": {"*": "sonnet"}}}
     box.write(PROJECT_FILE, {"llm": policy, "workflow": {"agent_model_guard": {"inject": True}}})
-    yield from compare({"PreToolUse, injecting": spawn("Explore"), "PreToolUse, injecting by glob": spawn("Plan")})
+    yield from compare(
+        {
+            "PreToolUse, inject on": spawn("Explore"),
+            "PreToolUse, a glob and 500 agents": spawn("agent-250"),
+            "The same, rewriting without the mod": spawn("agent-251", has_mod=False),
+        }
+    )
     if box.rows("errors") or {row["action"] for row in box.rows()} != {"advised", "injected"}:
         raise RuntimeError("the hook failed open, so the times mean nothing")
 
