@@ -1,5 +1,6 @@
 """The five executables. Each imports what it needs only after our packages are sure to be the ones found."""
 
+import gc
 import os
 import sys
 
@@ -38,6 +39,7 @@ def delegate() -> None:
 def _run_hook(module: str) -> None:
     """Exit code 2 would block the tool call, so nothing may choose the code but us."""
     try:
+        gc.disable()  # a hook is over before a collection could pay for itself
         _demote_pythonpath()
         if sys.stdin.isatty():
             print("Claude Code runs this hook and gives it an event on stdin. See `model-guard --help`.", flush=True)
@@ -58,8 +60,6 @@ def _serve_mod() -> None:
 
 
 def _prepare_command() -> None:
-    import gc
-
     gc.set_threshold(200_000)  # SDK imports and long logs make many objects and few cycles
     _demote_pythonpath()
     for stream in (sys.stdout, sys.stderr):

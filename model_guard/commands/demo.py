@@ -57,6 +57,10 @@ def demo(html: str | None) -> None:
             for agent, model, requests in spawns:
                 asked = f"asks for {model}" if model else "names no model"
                 say(f"  {agent:16} {asked:16} {session.spawn(agent, model, requests)}")
+        run("limits", "set", "run_usd", "1", quietly=True)
+        say("\nAfter `model-guard limits set run_usd 1`, a Plan agent loops:")
+        for happening in session.runaway("Plan"):
+            say(f"  {happening}")
         say("\n$ audit report")
         run("audit", "report")
         if html:

@@ -8,8 +8,6 @@ from typing import Any, NamedTuple
 from claude_code.names import AGENT_TOOLS
 from model_guard.install.hook_commands import DELEGATE_HOOK, DELEGATION_SWITCH, GUARD, has_runner, program_of
 
-__all__ = ["GUARD"]
-
 Settings = dict[str, Any]
 Spelling = Callable[[str, str], str]  # a program and an event, to the command line
 

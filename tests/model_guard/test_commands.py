@@ -12,7 +12,7 @@ def test_the_demo_shows_costs_and_touches_nothing_of_the_users(box):
 
     out = box.run("model-guard", "demo").out
 
-    for words in ("advised, ran on fable/high", "corrected, ran on sonnet/low", "blocked", "$6.72"):
+    for words in ("advised, ran on fable/high", "corrected, ran on sonnet/low", "blocked", "it is ended", "$7.90"):
         assert words in out
     assert box.files() == before
 
