@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -124,7 +125,8 @@ def test_a_projects_own_packages_neither_break_nor_enter_ours(box):
     assert not (box.project / "imported").exists()
 
 
-HEAVY = {"yaml", "pydantic", "click", "orjson", "dataclasses", "pathlib", "logging", "typing", "shutil", "hashlib"}
+OURS = {"model_guard", "hooks", "delegate", "audit", "resolver", "claude_code", "common"}
+LIGHT = {"__future__", "errno", "gc", "zlib", "fnmatch", "bisect", "_bisect", "unicodedata"}
 
 
 @pytest.mark.parametrize(
@@ -140,14 +142,15 @@ HEAVY = {"yaml", "pydantic", "click", "orjson", "dataclasses", "pathlib", "loggi
         ("delegate-hook", {"hook_event_name": "Stop"}),
     ],
 )
-def test_with_unchanged_config_a_hook_imports_nothing_heavy(box, hook, event):
+def test_with_unchanged_config_a_hook_imports_only_light_modules(box, hook, event):
     box.write(LLM, 'llm: {ceiling: opus, profiles: {medium: {"p*": sonnet}}}')
     assert "yaml" in box.imports("model-guard", "check")
+    box.hook("SessionStart", session_id="earlier")
 
     imported = box.imports(hook, stdin=json.dumps(event))
 
     assert "hooks" in imported
-    assert not (imported - box.imports("python", "-c", "import json")) & HEAVY
+    assert imported - box.imports("python", "-c", "import json") - OURS - LIGHT == set()
     assert box.rows("errors") == []
 
 
@@ -175,19 +178,45 @@ EVENTS = st.fixed_dictionaries(
 )
 
 
+CELLS = {re.sub("[-_]", "", agent.lower()): cell.split("/") for agent, cell in MATRIX["medium"].items()}
+
+
+def expected_reply(event):
+    """What a well-formed call must get with inject and block on. None for any other event."""
+    call = event["tool_input"]
+    texts = [event.get("session_id"), *(call.get(key) for key in ("subagent_type", "model", "effort"))]
+    is_a_call = (event["hook_event_name"], event["tool_name"]) == ("PreToolUse", "Agent")
+    if not is_a_call or not all(isinstance(text, str | None) for text in texts):
+        return None
+    model, effort = CELLS.get(re.sub("[-_]", "", (call["subagent_type"] or "").lower()), (None, None))
+    declared = (call.get("model") or "").strip().replace("inherit", "")
+    if not model:
+        return {}
+    if declared not in ("", model):
+        return {"permissionDecision": "deny"}
+    changes = ({} if declared else {"model": model}) | ({} if call.get("effort") else {"effort": effort})
+    return {"updatedInput": call | changes} if changes else {}
+
+
 @settings(max_examples=120, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(event=EVENTS)
-def test_whatever_the_event_only_a_true_mismatch_is_denied_and_only_model_and_effort_change(box, event):
+def test_whatever_the_event_a_sound_call_is_judged_and_any_other_is_left_alone(box, event):
+    shutil.rmtree(box.home / ".cache/agent-model-guard/sessions", ignore_errors=True)
+
     guard, delegation = (box.run(hook, stdin=json.dumps(event)) for hook in HOOKS)
 
-    reply, call = json.loads(guard.out or "{}").get("hookSpecificOutput", {}), event["tool_input"]
+    reply = json.loads(guard.out or "{}").get("hookSpecificOutput", {})
     assert guard.err + delegation.text == ""
-    if "permissionDecision" in reply:
-        cells = {re.sub("[-_]", "", agent.lower()): cell for agent, cell in MATRIX["medium"].items()}
-        resolved = cells[re.sub("[-_]", "", call["subagent_type"].lower())].partition("/")[0]
-        assert reply["permissionDecision"] == "deny"
-        assert call["model"].strip() not in ("", "inherit", resolved)
-    if "updatedInput" in reply:
-        changed = {key for key in call | reply["updatedInput"] if call.get(key) != reply["updatedInput"][key]}
-        assert changed <= {"model", "effort"}
-        assert reply["updatedInput"]["model"] in ("sonnet", "opus")
+    acted = {key: reply[key] for key in ("permissionDecision", "updatedInput") if key in reply}
+    assert acted == (expected_reply(event) or {})
+
+
+def test_the_mods_guard_outlives_a_question_that_it_cannot_answer(box):
+    spawn = {"hook_event_name": "AgentSpawn", "session_id": "s", "agent_type": "Explore", "spawn_key": "k"}
+    questions = ["HUSH", json.dumps(spawn | {"id": 1, "agent_type": ["HUSH"]}), json.dumps(spawn | {"id": 2})]
+
+    answers = box.run("agent-model-guard", "--serve", stdin="\n".join(questions)).out.splitlines()
+
+    assert [json.loads(answer).get("changes") for answer in answers] == [None, None, {"model": "sonnet"}]
+    assert len(box.rows("errors")) == 2
+    assert [path for path, data in box.files().items() if b"HUSH" in data] == []
