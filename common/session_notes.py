@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import time
+from functools import lru_cache
 from zlib import crc32
 
 from common.files import open_regular, read_bytes
@@ -95,6 +96,7 @@ def _load(path: str) -> dict[str, Any]:
         return {}
 
 
+@lru_cache(maxsize=256)
 def file_name(name: str) -> str:
     """Names come from events, so none is trusted as a path."""
     readable = "".join(letter for letter in name[:80] if letter.isascii() and (letter.isalnum() or letter in "-_"))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from functools import cached_property
+from functools import cache, cached_property
 
 from audit import guard_logs
 from claude_code.agents import Agents
@@ -21,11 +21,13 @@ if TYPE_CHECKING:
     from claude_code.events import Event
     from resolver.policy import Policy
 
+_project_at = cache(Project)  # the mod asks one process about the same folder all session
+
 
 class Context:
     def __init__(self, event: Event) -> None:
         self.event = event
-        self.project = Project(event.folder())
+        self.project = _project_at(event.folder())
         self.agents = Agents(self.project)
         self.session_id = event.detail("session_id")
         spare_folder = guard_logs.log_folder(self.project) if guard_logs.is_plain(self.project) else ""

@@ -8,8 +8,7 @@ from audit.pricing.price_list import PriceList, load_prices, usd
 from claude_code.names import MAX_NAME_LENGTH, plain_name
 from claude_code.settings import ClientSettings, settings_path
 from common.errors import UserError
-from delegate.config import load_config
-from delegate.vault import Vault
+from delegate.config import load_config, price_file
 from hooks.fail_open import record_exception, record_fault
 from hooks.limits import words
 from hooks.limits.meter import Meter
@@ -31,6 +30,7 @@ class Budget:
         self.running: set[str] = set()
         self.admitted: set[str] = set()  # the keys of spawns that were let through and have no agent yet
         self.plan_percent: float | None = None
+        self._prices: PriceList | None = None
         self._meters: dict[str, Meter] = {}
         self._ended: dict[str, float] = {}  # agent ID to when, until its transcript has been read to the end
 
@@ -73,7 +73,8 @@ class Budget:
     def count_request(self, context: Context) -> None:
         account, usage = self.account(context), context.event.fields["usage"]
         if account.agent_id not in self._meters:
-            self._meters[account.agent_id] = Meter(account, context.event.text("transcript_path"), _prices(context))
+            self._prices = self._prices or _prices(context)
+            self._meters[account.agent_id] = Meter(account, context.event.text("transcript_path"), self._prices)
         meter = self._meters[account.agent_id]
         is_priced = meter.add_step(usage)
         cost = meter.by_steps()
@@ -116,7 +117,7 @@ def _prices(context: Context) -> PriceList:
     if is_managed or ClientSettings(context.project).origins.get("DELEGATE_VAULT") in projects_files:
         return PriceList()
     try:
-        return load_prices(str(Vault.of(load_config(context.project)).prices))
+        return load_prices(price_file(load_config(context.project)))
     except (UserError, OSError):  # `audit report` names the fault
         return PriceList()
 

@@ -72,6 +72,7 @@ export function register(on) {
       agent.lastWords = result.answer || agent.lastWords
       return result
     } finally {
+      agent.counting = null
       counted()
     }
   })

@@ -4,7 +4,7 @@ const COUNT_MS = 1000
 
 // The client starts a tool while its reply is still coming in, so the call waits a moment for that reply's cost.
 export async function guardTool($, e, next, agent) {
-  if (agent.hasLimits) await within($, COUNT_MS, agent.counting)
+  if (agent.hasLimits && agent.counting) await within($, COUNT_MS, agent.counting)
   if (isRefused(agent, e.tool)) return { deny: agent.orders.refusal }
   const result = await next(e)
   const notice = isRefused(agent, e.tool) ? agent.orders.refusal : agent.orders.warning
