@@ -8,7 +8,7 @@ import sys
 def guard_hook() -> None:
     if sys.argv[1:] == ["--serve"]:
         _serve_mod()
-    _run_hook("hooks.guard.main")
+    _run_hook("hooks.dispatch")
 
 
 def delegate_hook() -> None:
