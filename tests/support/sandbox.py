@@ -43,6 +43,7 @@ class Sandbox:
             "HTTP_PROXY": "http://127.0.0.1:0",
             "NO_PROXY": "127.0.0.1",
         }
+        self.env |= {name: value for name, value in os.environ.items() if name == "COVERAGE_PROCESS_CONFIG"}
 
     def write(self, path, content):
         path = self.project / path

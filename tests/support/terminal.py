@@ -1,15 +1,21 @@
 """A program in a terminal of its own, under tmux."""
 
+import os
+import shutil
 import subprocess
 import tempfile
 import time
 from pathlib import Path
+
+import pytest
 
 _PATIENCE_SECONDS = 120
 
 
 class Terminal:
     def __init__(self, sandbox, command, environment, columns=140, rows=60):
+        if not shutil.which("tmux") and not os.environ.get("CI"):
+            pytest.skip("needs tmux")
         self._folder = tempfile.TemporaryDirectory()  # a socket's path must be short
         self._environment = environment | {"TERM": "xterm-256color"}
         size = ("-x", columns, "-y", rows)
