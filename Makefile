@@ -1,10 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
-# The SDK releases that hold Claude Code 2.1.257 and 2.1.97.
-OLDER_CLIENTS := .venv/older-clients/0.2.150 .venv/older-clients/0.1.58
 
-.PHONY: demo quick test test-live lint bench constraints
+.PHONY: demo quick test test-live coverage lint bench constraints older-clients
 
 demo: .venv/installed
 	@$(BIN)/model-guard demo
@@ -12,12 +10,18 @@ demo: .venv/installed
 quick: .venv/installed-dev
 	$(BIN)/pytest --confcutdir tests/quick tests/quick
 
-test: lint $(OLDER_CLIENTS)
+test: lint older-clients
 	$(BIN)/pytest --numprocesses auto
 
 # Not in CI: it downloads PyTorch and a small model.
 test-live: .venv/installed-dev .venv-live/installed
 	LIVE_SERVER=$${LIVE_SERVER:-.venv-live/bin/transformers} $(BIN)/pytest tests/live/test_local_server.py
+
+coverage: .venv/installed-dev older-clients
+	$(BIN)/coverage erase
+	-$(BIN)/coverage run --module pytest --numprocesses auto
+	$(BIN)/coverage combine --quiet
+	$(BIN)/coverage report
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -31,6 +35,9 @@ bench: .venv/installed-dev
 
 constraints: .venv/installed-dev
 	$(BIN)/uv pip compile --quiet --universal --all-extras --upgrade --no-header --no-annotate pyproject.toml -o constraints.txt
+
+# The SDK releases that hold Claude Code 2.1.257 and 2.1.97.
+older-clients: .venv/older-clients/0.2.150 .venv/older-clients/0.1.58
 
 .venv/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed. Name one: make PYTHON=python3.12")'

@@ -21,7 +21,7 @@ jobs:
     name: All tests on Linux
     if: github.event_name != 'schedule'
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
         with:
@@ -59,7 +59,7 @@ jobs:
     name: Client tests on the newest Claude Code
     if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
         with:
@@ -72,6 +72,6 @@ jobs:
           sudo apt-get update -qq
           sudo apt-get install -y -qq tmux
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: make .venv/installed-dev
+      - run: make .venv/installed-dev older-clients
       - run: .venv/bin/python -m pip install --upgrade claude-agent-sdk
       - run: .venv/bin/pytest --numprocesses auto -m client
