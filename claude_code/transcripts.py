@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     Row = dict[str, Any]
+    _ReplyRow = tuple[str, tuple[int, bool], str, Row]  # ID, output tokens and finality, owner, row
 
 SHAPE_ERRORS = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
 MAIN = ""  # in place of an agent's ID
@@ -87,7 +88,7 @@ def read_transcript(
         end = file.tell()
     if reader.chains and earlier.end:  # a chain's call may be among the earlier lines
         return read_transcript(path, loads)
-    reader.finish()
+    reader.close_reply()
     if reader.agent_id:
         reader.origins[reader.agent_id] = read_origin(path)
     can_continue = line.endswith(b"\n") and not reader.chains and not reader.repeats_its_parent
@@ -142,7 +143,7 @@ class _Reader:
         self.skipped_lines = earlier.skipped_lines
         self.repeats_its_parent = False
         self.chains: dict[str, str] = {}  # a row's UUID to that of its agent's first row
-        self._fullest_rows: dict[str, tuple[tuple[int, bool], str, Row]] = {}  # by reply, with their owner
+        self._open_reply: _ReplyRow | None = None  # the fullest row so far of the reply that is being read
         self._calls_by_prompt: dict[int, list[str]] = {}
 
     def may_matter(self, line: bytes) -> bool:
@@ -177,21 +178,22 @@ class _Reader:
         elif row.get("isSidechain") and "uuid" in row:
             self._owner(row)
 
-    def finish(self) -> None:
-        """Makes a request of each reply. Doing so for each of its rows would take longer."""
-        for reply_id, ((_, is_final), owner, row) in self._fullest_rows.items():
-            conversation = self.conversations[owner]
-            message = row["message"]
-            time = text(row, "timestamp") or conversation.started
-            try:
-                request = read_request(
-                    message["model"], message["usage"], time, reply_id, text(row, "effort"), is_final
-                )
-            except SHAPE_ERRORS:
-                self.skipped_lines += 1
-                continue
-            known = conversation.requests.get(reply_id)
-            conversation.requests[reply_id] = fuller(known, request) if known else request
+    def close_reply(self) -> None:
+        """A reply is several rows, and making a request of each would slow a scan."""
+        if self._open_reply is None:
+            return
+        reply_id, (_, is_final), owner, row = self._open_reply
+        self._open_reply = None
+        conversation = self.conversations[owner]
+        message = row["message"]
+        time = text(row, "timestamp") or conversation.started
+        try:
+            request = read_request(message["model"], message["usage"], time, reply_id, text(row, "effort"), is_final)
+        except SHAPE_ERRORS:
+            self.skipped_lines += 1
+            return
+        known = conversation.requests.get(reply_id)
+        conversation.requests[reply_id] = fuller(known, request) if known else request
 
     def _owner(self, row: Row) -> str:
         """The key of the row's conversation, which it starts if it is the first."""
@@ -231,13 +233,20 @@ class _Reader:
         if failed != conversation.failed:
             self.conversations[owner] = conversation._replace(failed=failed)
         if model != _NO_MODEL and (usage := message.get("usage")):
-            fullness = (int(usage.get("output_tokens") or 0), message.get("stop_reason", "") is not None)
-            known = self._fullest_rows.get(reply_id)
-            if known is None or fullness >= known[0]:
-                self._fullest_rows[reply_id] = (fullness, owner, row)
-        for block in message.pop("content", None) or ():  # the row is kept, and need not hold its text
+            self._add_usage(reply_id, owner, row, int(usage.get("output_tokens") or 0))
+        for block in message.get("content") or ():
             if isinstance(block, dict) and block.get("name") in AGENT_TOOLS and block["type"] == "tool_use":
                 self._add_call(row, str(block["id"]), block["input"])
+
+    def _add_usage(self, reply_id: str, owner: str, row: Row, output_tokens: int) -> None:
+        fullness = (output_tokens, row["message"].get("stop_reason", "") is not None)
+        if self._open_reply:
+            open_id, open_fullness, _, _ = self._open_reply
+            if open_id != reply_id:
+                self.close_reply()
+            elif open_fullness > fullness:
+                return
+        self._open_reply = (reply_id, fullness, owner, row)
 
     def _add_call(self, row: Row, tool_use_id: str, arguments: Row) -> None:
         agent = _name(arguments, "subagent_type") or DEFAULT_AGENT

@@ -23,7 +23,7 @@ Progress = Callable[[int, int], None]  # bytes read, of so many
 _LINES_TO_A_FOLDER = 200
 _PARALLEL_ABOVE_BYTES = 32 * 1024 * 1024
 _MAX_WORKERS = 8
-_FILES_TO_A_TRANSACTION = 2000
+_FILES_TO_A_TRANSACTION = 400
 _NO_FILE: Stamp = (0, 0, 0, 0)
 
 

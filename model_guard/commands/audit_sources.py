@@ -13,10 +13,9 @@ from audit.store import Store, store_path
 from claude_code.project import Project
 from claude_code.transcript_paths import known_project_folders
 from delegate.config import load_config, price_file
+from delegate.vault import DEFAULT_VAULT
 from model_guard.output import progress_bar
 from resolver.policy import load_policy
-
-_DEFAULT_VAULT = "~/.delegate"  # which need not exist
 
 
 def scanned_history(
@@ -78,6 +77,6 @@ def _prices(project: Project) -> tuple[PriceList, list[str]]:
     path = price_file(config)
     vault = os.path.dirname(os.path.dirname(path))
     doubts = list(config["faults"])
-    if not doubts and not os.path.isdir(vault) and config["vault"] != _DEFAULT_VAULT:
+    if not doubts and not os.path.isdir(vault) and config["vault"] != DEFAULT_VAULT:  # which need not exist
         doubts.append(f"The vault {vault} does not exist. Check delegate.vault.")
     return load_prices(path), [f"Your own prices may be missing from these costs. {doubt}" for doubt in doubts]
