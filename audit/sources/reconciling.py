@@ -1,5 +1,6 @@
 """Making many transcripts' usage add up to what was billed: nothing twice, and nothing left out."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -20,35 +21,42 @@ class Found(NamedTuple):
     summary: RunSummary
 
 
-def counted_once(found: list[Found], whole_runs: Callable[[str], list[Run]]) -> list[Found]:
+class Reconciled(NamedTuple):
+    runs: list[Found]
+    relatives: dict[str, set[str]]  # a session's ID to those of the sessions with which it shares requests
+
+
+def counted_once(found: list[Found], whole_runs: Callable[[str], list[Run]]) -> Reconciled:
     """A forked or resumed session repeats requests, and whole agents. Only such runs are looked at again."""
-    overlapping = _overlapping(found)
-    wanted = {(item.path, item.summary.run.key) for item in overlapping}
-    paths = dict.fromkeys(item.path for item in overlapping)
-    parts = [(path, run) for path in paths for run in whole_runs(path) if (path, run.key) in wanted]
+    overlapping = dict.fromkeys((item.path, item.summary.run.key) for item in _overlapping(found))
+    paths = dict.fromkeys(path for path, _ in overlapping)
+    parts = [(path, run) for path in paths for run in whole_runs(path) if (path, run.key) in overlapping]
     # A request belongs to the main conversation first, and then to the oldest agent.
     parts.sort(key=lambda part: (part[1].kind != "main", part[1].started, part[1].key))
-    owners: dict[str, str] = {}
-    fullest: dict[str, Request] = {}
-    firsts: dict[str, tuple[str, Run]] = {}
+
+    first_parts: dict[str, tuple[str, Run]] = {}
+    requests: dict[str, dict[str, Request]] = defaultdict(dict)  # by run, then by ID
+    owners: dict[str, Run] = {}
+    relatives: dict[str, set[str]] = defaultdict(set)
     for path, run in parts:
-        firsts.setdefault(run.key, (path, run))
+        first_parts.setdefault(run.key, (path, run))
         for request in run.requests:
-            owners.setdefault(request.id, run.key)
-            fullest[request.id] = fuller(fullest.get(request.id, request), request)
-    requests: dict[str, list[Request]] = {key: [] for key in firsts}
-    for request_id, key in owners.items():
-        requests[key].append(fullest[request_id])
-    merged = [
-        Found(path, summarise(run._replace(requests=tuple(requests[key])))) for key, (path, run) in firsts.items()
-    ]
-    return [item for item in found if (item.path, item.summary.run.key) not in wanted] + merged
+            owner = owners.setdefault(request.id, run)
+            owned = requests[owner.key]
+            owned[request.id] = fuller(owned.get(request.id, request), request)
+            relatives[run.session_id].add(owner.session_id)
+            relatives[owner.session_id].add(run.session_id)
+
+    runs = [item for item in found if (item.path, item.summary.run.key) not in overlapping]
+    for key, (path, run) in first_parts.items():
+        runs.append(Found(path, summarise(run._replace(requests=tuple(requests[key].values())))))
+    return Reconciled(runs, relatives)
 
 
 def unsaved_usage(bills: Iterable[Bill], runs: list[RunSummary]) -> Iterator[Subtotal]:
     """What the client billed for and wrote into no transcript: compaction, web searches and its other helpers.
 
-    The bills are those of a session and its forks, and the runs are all of theirs.
+    The bills are those of a session and its forks, and the runs are all that those bills may cover.
     """
     billed: dict[str, list[ModelBill]] = {}
     for model, used in max(bills, key=_size).by_model.items():

@@ -50,7 +50,7 @@ class Scan:
                 self.origins[agent_id] = _combined(origin, self.origins.get(agent_id))
             if summary.bill and summary.runs:
                 self.bills[summary.bill.opened][summary.runs[0].run.session_id] = summary.bill
-        self.runs = counted_once(found, reader.whole_runs)
+        self.runs, self.relatives = counted_once(found, reader.whole_runs)
 
     def origin_of(self, run: Run) -> Origin:
         """Older clients tell of an agent's origin only in its parent's transcript."""
@@ -159,7 +159,8 @@ def _costs_in_no_transcript(scan: Scan, history: History) -> Iterator[MainCost]:
     for item in scan.runs:
         by_session[item.summary.run.session_id].append(item)
     for bills in scan.bills.values():
-        if items := [item for session_id in bills for item in by_session[session_id]]:
+        sessions = set(bills).union(*(scan.relatives.get(session_id, ()) for session_id in bills))
+        if items := [item for session_id in sorted(sessions) for item in by_session[session_id]]:
             path, first = items[0]
             usage = unsaved_usage(bills.values(), [item.summary for item in items])
             yield from _main_costs(first.run.session_id, scan.projects[path], usage, history)

@@ -40,9 +40,10 @@ def test_a_long_session_is_spread_over_its_days_and_weeks(home):
     assert total(home.scan(selection=Selection(since=datetime(2026, 12, 17, tzinfo=UTC))), "main_cost_usd") == (80,)
 
 
-def test_what_the_client_billed_beyond_the_transcripts_counts_once_for_a_session_and_its_fork(home):
-    original, fork = Transcripts(home), Transcripts(home, "fork")
-    original.write_main(original.call("t1"), original.bill(3_000_000))
+@pytest.mark.parametrize(("has_ended", "fork_id"), [(True, "s2"), (False, "s2"), (False, "s0")])
+def test_what_was_billed_beyond_the_transcripts_counts_once_for_a_session_and_its_fork(home, has_ended, fork_id):
+    original, fork = Transcripts(home), Transcripts(home, fork_id)
+    original.write_main(original.call("t1"), *[original.bill(3_000_000)] * has_ended)
     original.write_agent("a1", original.reply("m1"), agentType="Explore", toolUseId="t1")
     fork.write_main(fork.call("t1"), fork.reply("m2"), fork.bill(4_000_000))
 
