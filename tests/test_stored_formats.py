@@ -19,6 +19,18 @@ def test_version_1_logs_and_exports(box, names):
     assert (figures, report["skipped_lines"]) == ((3, 1, 3, 1, 0, 0.49, 0.098), 0)
 
 
+def test_a_version_1_store_whose_transcripts_are_gone(box):
+    """It holds a session, its fork, and an agent that was billed for everything that can be."""
+    box.write(box.claude_folder / "agent-model-guard" / "usage.sqlite3", (V1 / "usage.sqlite3").read_bytes())
+
+    scanned = box.report("--all-projects", command="scan")["total"]
+    logged = box.report(V1 / "runs-with-billing.jsonl")["total"]
+
+    assert pick(scanned, "spawns", "main_cost_usd") == (1, 120)
+    for total in (scanned, logged):
+        assert pick(total, "runs", "requests", "incomplete_requests", "cost_usd") == (1, 2, 1, 0.09494)
+
+
 def test_a_version_1_vault(box, vendors):
     box.write(vendors.ledger, (V1 / "llm_usage.jsonl").read_bytes())
     box.write(vendors.vault / "_results" / "answer.json", (V1 / "answer.json").read_bytes())
