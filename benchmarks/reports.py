@@ -1,6 +1,7 @@
 """`audit report` beside jq and the first release, and `audit scan` beside ccusage."""
 
 import io
+import json
 import shutil
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.generate import Sessions, moai_rows, run_rows, spawn_rows, write_rows
-from benchmarks.measure import Command, Result, median_seconds, peak_megabytes, ratio
+from benchmarks.measure import UNIQUE, Command, Result, median_seconds, peak_megabytes, ratio
 from tests.support.sandbox import BIN, Sandbox
 
 _CCUSAGE = "ccusage@20.0.24"
@@ -39,6 +40,23 @@ def report(box: Sandbox) -> Iterator[Result]:
     )
     memory = max(peak_megabytes(box, command) for command in (_first(box, repeat), repeat))
     yield Result("audit report, 100,000 runs, memory", memory, "MB", _MEMORY_MB)
+
+
+def session_end(box: Sandbox) -> Iterator[Result]:
+    """At its worst: none of the agents has been logged yet."""
+    sessions = Sessions(box.claude_folder, box.project)
+    commands = []
+    for agents in (1000, 100):
+        session = box.top / f"session of {agents}"
+        for number in range(agents):
+            write_rows(session / "subagents" / f"agent-a{number}.jsonl", sessions.turns(5, "opus", f"a{number}"))
+        event = {"hook_event_name": "SessionEnd", "session_id": UNIQUE, "cwd": str(box.project)}
+        stdin = json.dumps(event | {"transcript_path": f"{session}.jsonl"}).encode()
+        commands.append(Command([BIN / "agent-model-guard"], stdin))
+    seconds = median_seconds(box, commands, rounds=3)
+    if len(box.rows("runs")) != 4 * 1100:  # with the warming round
+        raise RuntimeError("SessionEnd lost runs")
+    yield ratio("SessionEnd, 1,000 agents / 100", *seconds, at_most=10)
 
 
 def scan(box: Sandbox) -> Iterator[Result]:
