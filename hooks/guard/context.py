@@ -33,7 +33,7 @@ class Context:
         spare_folder = guard_logs.log_folder(self.project) if guard_logs.is_plain(self.project) else ""
         self.notes = SessionNotes(self.session_id, spare_folder)
         self.state = SessionState(self.notes)
-        self._messages: list[str] = []
+        self.messages: list[str] = []  # for the person
 
     @cached_property
     def policy(self) -> Policy:
@@ -65,7 +65,7 @@ class Context:
         """Queue a line for the person, unless this session has had one on the topic."""
         is_news = self.notes.first_time(f"told {topic}")
         if is_news:
-            self._messages.append(f"model-guard: {message}")
+            self.messages.append(message)
         return is_news
 
     def tell_of_broken_config(self) -> None:
@@ -77,4 +77,4 @@ class Context:
 
     @property
     def to_person(self) -> str:
-        return "\n".join(self._messages)
+        return "\n".join(f"model-guard: {message}" for message in self.messages)

@@ -39,7 +39,7 @@ class Answers:
         answer = self._handlers[context.event.text("hook_event_name")](context)
         answer["status"] = self._budget.status(context) if context.policy["status_line"] else ""
         answer["has_limits"] = bool(context.policy["limits"])
-        answer["tell"] = context.to_person
+        answer["tell"] = "\n".join(context.messages)  # the client puts the plugin's name in front
         return answer
 
     def _spawn(self, context: Context) -> Reply:

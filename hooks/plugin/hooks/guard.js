@@ -4,7 +4,7 @@ import { guardCommand } from "./command.js"
 const PATIENCE_MS = 2000
 const MOST_STARTS = 5
 const LAPSE =
-  "model-guard: the guard did not answer, so agents go on without the policy and its limits until it does. " +
+  "the guard did not answer, so agents go on without the policy and its limits until it does. " +
   "`model-guard doctor` looks for the cause."
 
 let session = {}
