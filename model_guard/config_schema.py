@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
+from delegate.schema import Section
 from resolver.config import schema
 
 Cells = dict[str, schema.ModelName | schema.Cell | None]
@@ -45,7 +46,7 @@ class Config(BaseModel):
     llm: Llm | None = None
     workflow: Workflow | None = None
     limits: Limits | None = None
-    delegate: dict[str, Any] | None = Field(None, description="Sending missions to other vendors, within a budget.")
+    delegate: Section | None = Field(None, description="Sending missions to other vendors, within a budget.")
 
 
 _SHARED_WITH_OTHER_TOOLS = (Config, Llm, Workflow)
@@ -60,6 +61,11 @@ class _ForEditors(GenerateJsonSchema):
     def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
         has_default = schema.get("default") not in (None, "")
         return super().default_schema(schema) if has_default else self.generate_inner(schema["schema"])
+
+    def generate_inner(self, schema: Any) -> JsonSchemaValue:
+        """pydantic leaves a bound that follows a validator under its own name, such as `ge`."""
+        names = self.ValidationsMapping.numeric
+        return {names.get(key, key): value for key, value in super().generate_inner(schema).items()}
 
     def field_title_should_be_set(self, schema: object) -> bool:
         return False

@@ -28,6 +28,12 @@ def test_the_committed_copy_is_current():
     assert committed == SCHEMA, "Run: model-guard schema > model-guard.schema.json"
 
 
+def test_an_editor_checks_the_delegate_section():
+    assert editor_errors("delegate: {providers: {local: {protocol: chat, free: true}}}") == []
+    assert editor_errors("delegate: {langauge: en}")
+    assert editor_errors("delegate: {monthly_limit_krw: -1}")
+
+
 def test_an_editor_accepts_every_example_in_the_manual():
     manual = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/*.md"))
     examples = re.findall(r"^```yaml\n(.*?)^```", manual, re.DOTALL | re.MULTILINE)
