@@ -16,9 +16,10 @@ from model_guard.views.limits import describe_limit
 from model_guard.views.policy import describe_ceiling, modes
 from resolver.catalog import proper_name
 from resolver.config.locations import managed_config
+from resolver.limits import run_limit
 from resolver.policy import describe, load_policy
 from resolver.policy_data import Policy, Problem, Rule
-from resolver.resolution import Resolution, matches, resolve
+from resolver.resolution import Resolution, resolve
 
 
 @click.command()
@@ -50,7 +51,8 @@ def _despite(fault: Problem, agent: str, policy: Policy) -> str:
     lines = [describe(fault), f"Until then no rule applies to {agent}. `model-guard check` lists every problem."]
     if ceiling := policy["enforced_ceiling"]:
         lines.append(f"The ceiling {ceiling} is still enforced ({policy['places']['enforced_ceiling']}).")
-    lines += [f"This limit still holds: {limit}" for limit in _run_limits(agent, policy)]
+    if limit := run_limit(policy["limits"], agent):
+        lines.append(f"This limit still holds: {describe_limit(limit)}")
     return "\n".join(lines)
 
 
@@ -68,7 +70,8 @@ def _grounds(agent: str, resolution: Resolution, policy: Policy, agents: Agents)
         lines.append(
             ("Pinned", f"{plain_name(definition.model)}, by {origin}. Globs skip it; a model in the call beats it")
         )
-    lines += [("Limit", limit) for limit in _run_limits(agent, policy)]
+    if limit := run_limit(policy["limits"], agent):
+        lines.append(("Limit", describe_limit(limit)))
     lines.append(("Modes", modes(policy)))
     if os.path.exists(managed_config()):
         lines.append(("Managed", f"{managed_config()}, whose keys no other file overrides"))
@@ -91,11 +94,3 @@ def _ceiling_effect(agent: str, resolution: Resolution, policy: Policy) -> str:
         return "none for a fork, which always runs on its parent's model"
     is_lowered = resolution.model not in (INHERIT, *(rule["model"] for rule in resolution.rules))
     return describe_ceiling(policy, effect=" lowers it" if is_lowered else "")
-
-
-def _run_limits(agent: str, policy: Policy) -> list[str]:
-    """The lowest limit on one run of the agent, if there is any."""
-    reaching = [
-        limit for limit in policy["limits"] if limit["key"] == "run_usd" and matches(limit["agent"] or "*", agent)
-    ]
-    return [describe_limit(min(reaching, key=lambda limit: limit["value"]))] if reaching else []

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ValidationError
 from claude_code.agents import Agents
 from claude_code.project import current_project
 from common.errors import unknown
+from hooks.limits.spending import spent_today
 from model_guard.commands.arguments import known_agent
 from model_guard.commands.base import edit_scope_option, json_option
 from model_guard.commands.editing import save
@@ -32,15 +33,16 @@ _key_argument = click.argument("key", shell_complete=_complete_key)
 @json_option
 @click.pass_context
 def limits(ctx: click.Context, as_json: bool) -> None:
-    """Show or set limits on what agents spend."""
+    """Show or set limits, and show what agents spent today."""
     if ctx.invoked_subcommand:
         return
     project = current_project()
     policy = load_policy(project)
     if as_json:
-        say_json({"limits": limit_rows(policy["limits"])})
+        say_json({"limits": limit_rows(policy["limits"]), "spent_today_usd": spent_today()})
     else:
         show_limits(policy["limits"])
+        say(f"\nSpent today by the agents of all your guarded sessions: ${spent_today():,.2f} at list price.")
     warn_of_problems(policy, Agents(project))
 
 
