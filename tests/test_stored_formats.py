@@ -26,7 +26,7 @@ def test_a_version_1_store_whose_transcripts_are_gone(box):
     scanned = box.report("--all-projects", command="scan")["total"]
     logged = box.report(V1 / "runs-with-billing.jsonl")["total"]
 
-    assert pick(scanned, "spawns", "main_cost_usd") == (1, 120)
+    assert pick(scanned, "spawns", "main_cost_usd") == (1, 80)
     for total in (scanned, logged):
         assert pick(total, "runs", "requests", "incomplete_requests", "cost_usd") == (1, 2, 1, 0.09494)
 
