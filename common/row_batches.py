@@ -27,7 +27,8 @@ def is_plain_json_lines(path: str) -> bool:
     return not _is_csv(path) and read_bytes(path, 2) not in (BOM_UTF16_LE, BOM_UTF16_BE)
 
 
-def row_batches(path: str, decode: Decode = orjson.loads) -> Iterator[list[Any]]:
+def row_batches(path: str, header_word: str, decode: Decode = orjson.loads) -> Iterator[list[Any]]:
+    """A CSV file starts at the first line with `header_word` in it: people put titles above a table."""
     if is_plain_json_lines(path):
         return json_batches(path, decode)
     from charset_normalizer import from_bytes
@@ -36,7 +37,7 @@ def row_batches(path: str, decode: Decode = orjson.loads) -> Iterator[list[Any]]
     if text is None:
         raise UnicodeError(f"{path} is not text")
     content = io.BytesIO(text.output())
-    return _csv_batches(content) if _is_csv(path) else json_batches_in(content, decode)
+    return _csv_batches(content, header_word) if _is_csv(path) else json_batches_in(content, decode)
 
 
 def json_batches(path: str, decode: Decode = orjson.loads) -> Iterator[list[Any]]:
@@ -73,9 +74,11 @@ def _decode_line(line: bytes, decode: Decode) -> Any:
     return None if line.strip() else BLANK
 
 
-def _csv_batches(content: BinaryIO) -> Iterator[list[Any]]:
+def _csv_batches(content: io.BytesIO, header_word: str) -> Iterator[list[Any]]:
     file = io.TextIOWrapper(content, "utf-8-sig", newline="")
-    first_line = next((line for line in file if line.strip()), "")
+    first_line = next((line for line in file if header_word in line.lower()), "")
+    if not first_line and content.getvalue().strip():
+        raise csv.Error("there is no header")
     dialect = csv.Sniffer().sniff(first_line or ",", ",;\t")
     reader = csv.reader(chain([first_line], file), dialect, doublequote=True)
     rows = (row for row in reader if any(map(str.strip, row)))

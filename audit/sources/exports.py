@@ -8,7 +8,8 @@ from msgspec import convert, structs
 
 from audit.history import History, PricedRun, cached_key, parse_time
 from audit.pricing.price_list import PER_USD, Picodollars, usd_if_known
-from audit.sources.row_formats import ExportedRun
+from audit.sources.row_formats import HEADER_WORD, ExportedRun
+from audit.sources.sessions import display_name
 from audit.usage import Tokens
 from claude_code.transcripts import text
 from common.jsonl import timestamp
@@ -50,6 +51,7 @@ def run_from_export(fields: dict[str, Any]) -> PricedRun:
     row = convert(fields | amounts, ExportedRun, strict=False)
     run = PricedRun(**{name: getattr(row, name) for name in _SHARED_FIELDS})
     run.timestamp = parse_time(row.timestamp)
+    run.project = display_name(row.project)
     run.tokens = Tokens(
         row.input_tokens, row.output_tokens, row.cache_read_tokens, row.cache_write_5m_tokens, row.cache_write_1h_tokens
     )
@@ -62,7 +64,7 @@ def _spawn_fields(history: History) -> Iterator[dict[str, Any]]:
     for path in dict.fromkeys(group.path for group in history.spawns):
         groups = (group for group in history.spawns if group.path == path)
         wanted = {spawn.line: (group, spawn) for group in groups for spawn in group.spawns()}
-        for line, row in enumerate(chain.from_iterable(row_batches(path))):
+        for line, row in enumerate(chain.from_iterable(row_batches(path, HEADER_WORD))):
             if line in wanted and isinstance(row, dict):
                 group, spawn = wanted[line]
                 yield {name: text(row, name) for name in _SPAWN_TEXTS} | {

@@ -18,6 +18,7 @@ from audit.sources import moai
 from audit.sources.exports import run_from_export
 from audit.sources.log_paths import project_name
 from audit.sources.row_formats import LoggedRun, SpawnRow
+from audit.sources.sessions import display_name
 from audit.usage import Subtotal, Terms, is_helper, subtotals_of
 from claude_code.names import DEFAULT_AGENT
 from claude_code.transcripts import SHAPE_ERRORS
@@ -120,7 +121,7 @@ def _empty_group(row: _Judgement, project: str) -> SpawnGroup | None:
     only_lowered = row.injected_model not in ("", row.resolved_model)  # to the ceiling
     is_corrected = action in ("blocked", "limited") or (action == "injected" and not only_lowered)
     agent = row.agent if is_ours else row.agent or DEFAULT_AGENT
-    return SpawnGroup(agent, verdict, action, is_corrected, row.project or project, row.label, is_ours)
+    return SpawnGroup(agent, verdict, action, is_corrected, display_name(row.project) or project, row.label, is_ours)
 
 
 def _logged_run(row: LoggedRun, project: str, prices: PriceList) -> Iterator[PricedRun]:

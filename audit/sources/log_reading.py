@@ -11,6 +11,7 @@ from msgspec import Raw, Struct, msgpack
 import audit
 from audit.pricing.price_list import PriceList
 from audit.sources.log_chunks import Chunk, decode_spawn, read_chunk
+from audit.sources.row_formats import HEADER_WORD
 from audit.store import Row, Store
 from common.file_marks import Mark, has_only_grown, mark_at, stamp_of
 from common.files import reading
@@ -37,7 +38,7 @@ class LogReader:
 
     def chunks(self, path: str) -> list[Chunk]:
         if not is_plain_json_lines(path):
-            return list(self._parsed(row_batches(path, decode_spawn), 0, path))
+            return list(self._parsed(row_batches(path, HEADER_WORD, decode_spawn), 0, path))
         stamp = stamp_of(path)
         marks, chunks = self._stored(path)
         if marks and marks[-1].stamp == stamp:

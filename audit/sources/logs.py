@@ -17,7 +17,7 @@ from audit.sources.log_chunks import Chunk
 from audit.sources.log_reading import LogReader
 from audit.store import Store
 
-_NOT_OURS = "no line is a row of ours. A log or export has a row on each line, and a CSV file has its header first"
+_NOT_OURS = "no line is a row of ours. A log or export has a row on each line, and a CSV file has a header"
 
 
 def logged_history(paths: Iterable[str], store: Store, prices: PriceList, scanned: History | None = None) -> History:
@@ -58,7 +58,7 @@ def _chunks(reader: LogReader, path: str, gaps: Gaps) -> list[Chunk]:
         gaps.unreadable[path] = error.strerror or "cannot be read"
         return []
     except (UnicodeError, csv.Error):
-        gaps.unreadable[path] = "it is not CSV that starts with its header. Export it again"
+        gaps.unreadable[path] = "it is not a CSV file with our header. Export it again"
         return []
     skipped_lines = sum(chunk.skipped_lines for chunk in chunks)
     gaps.skipped_lines += skipped_lines

@@ -7,6 +7,8 @@ from msgspec import Meta, Struct
 
 from claude_code.billing import MAX_COUNT
 
+HEADER_WORD = "session_id"
+
 Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)]
 Time = Annotated[datetime, Meta(tz=True)]
 Dollars = Annotated[float, Meta(ge=-1e6, le=1e6)]

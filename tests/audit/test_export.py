@@ -37,7 +37,7 @@ def test_a_csv_export_that_a_spreadsheet_has_saved_again(box, encoding):
     rows = csv.reader(box.run("audit", "export", "--format", "csv").out.splitlines())
     with (box.project / "saved.csv").open("w", encoding=encoding, newline="") as file:
         localised = [[cell.replace("True", "TRUE").replace(".", ",") for cell in row] for row in rows]
-        csv.writer(file, delimiter=";").writerows([*localised, []])
+        csv.writer(file, delimiter=";").writerows([["December", ""], *localised, []])
 
     assert box.report("saved.csv", "--by", "project") == box.report("--by", "project")
 
