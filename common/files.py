@@ -35,7 +35,8 @@ def read_bytes(path: str, limit: int = -1) -> bytes:
 def read_object(path: str) -> dict[str, Any]:
     """For a JSON file that we can do without: one that is absent or damaged says nothing."""
     try:
-        return dict(json.loads(read_bytes(path)))
+        content = read_bytes(path)
+        return dict(json.loads(content.decode(json.detect_encoding(content), "replace")))
     except (OSError, ValueError, TypeError, RecursionError):
         return {}
 

@@ -49,7 +49,7 @@ class SettingsFile:
     def data(self) -> dict[str, Any]:
         """A copy that the caller may change."""
         try:
-            data: dict[str, Any] = json.loads(self._json)
+            data: dict[str, Any] = json.loads(self._text)
             msgspec.convert(data, _Shape)
         except json.JSONDecodeError as error:
             raise self._refusal(f":{error.lineno}: is not valid JSON ({error.msg})") from error
@@ -61,13 +61,18 @@ class SettingsFile:
 
     def save(self, data: dict[str, Any]) -> None:
         """Only what differs is written anew."""
-        encoding = json.detect_encoding(self._json)
-        text = edited(self._json.decode(encoding), data)
-        files.replace(self.path, text.encode(encoding, "backslashreplace"))
+        files.replace(self.path, edited(self._text, data).encode(self._encoding, "surrogateescape"))
 
     @property
-    def _json(self) -> bytes:
-        return self.content if self.content and not self.is_blank else b"{}\n"
+    def _encoding(self) -> str:
+        return json.detect_encoding(self.content or b"")
+
+    @property
+    def _text(self) -> str:
+        """The client also takes a file with bytes of another encoding, so those are carried through as they are."""
+        if self.content is None or self.is_blank:
+            return "{}\n"
+        return self.content.decode(self._encoding, "surrogateescape")
 
     def _refusal(self, cause: str) -> UserError:
         return UserError(f"{self.path}{cause}. It was left as it is; fix it and run this again.")

@@ -4,7 +4,9 @@ import json
 
 import pytest
 
+from common.files import read_object
 from model_guard.install.json_edit import edited
+from model_guard.install.settings import SettingsFile
 
 HAND_WRITTEN = [
     "{}",
@@ -40,3 +42,16 @@ def test_a_file_that_a_program_wrote_stays_in_that_programs_style(indent, new):
     old = {"a": True, "b": {"c": [1, 2], "e": {}}}
 
     assert edited(json.dumps(old, indent=indent), new) == json.dumps(new, indent=indent)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp949"])
+def test_a_settings_file_keeps_its_encoding(tmp_path, encoding):
+    path = tmp_path / "settings.json"
+    path.write_bytes(original := '{"env": {"이름": "똠방각하"}}'.encode(encoding))
+    file = SettingsFile.read(str(path))
+
+    file.save(file.data() | {"model": "opus"})
+    assert read_object(str(path))["model"] == "opus"
+    SettingsFile.read(str(path)).save(file.data())
+
+    assert path.read_bytes() == original
