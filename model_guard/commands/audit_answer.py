@@ -7,7 +7,7 @@ from audit.advice.review import review
 from audit.next_steps import Setting, next_step, step_to_adopt
 from audit.report import Report
 from claude_code.project import Project
-from model_guard.install.install import wired_scopes
+from model_guard.install.scopes import wired_scopes
 from model_guard.views import report_text
 from model_guard.views.report_headline import Headline, headline_of, trial_headline_of
 from model_guard.views.report_notes import figure_notes

@@ -1,6 +1,6 @@
 """Saving a command's edits to the config."""
 
-from model_guard.install.install import wired_scopes
+from model_guard.install.scopes import wired_scopes
 from model_guard.terminal import say
 from resolver.config.edits import ConfigEdits
 

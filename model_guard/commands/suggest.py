@@ -13,7 +13,7 @@ from claude_code.project import Project, current_project
 from model_guard.commands.audit_options import all_projects_option, selection_from, selection_options, store_option
 from model_guard.commands.audit_sources import scanned_history
 from model_guard.commands.base import json_option
-from model_guard.install.install import wired_scopes
+from model_guard.install.scopes import wired_scopes
 from model_guard.terminal import say, say_json
 from model_guard.views import suggestions as view
 from model_guard.views.report_notes import gap_notes

@@ -11,7 +11,7 @@ from claude_code.overrules import find_overrules
 from claude_code.settings import ClientSettings
 from model_guard.doctor.finding import Finding
 from model_guard.doctor.wired import is_managed
-from model_guard.install.plugin import run_claude
+from model_guard.install.registration import run_claude
 from model_guard.install.standalone import active_standalone
 from resolver.catalog import resolved_table
 

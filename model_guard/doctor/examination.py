@@ -9,7 +9,7 @@ from common.errors import UserError
 from delegate.config import load_config
 from model_guard.doctor import activity, client, delegation, enforcement, rivals, wired
 from model_guard.doctor.finding import Finding
-from model_guard.install.install import settings_files
+from model_guard.install.scopes import settings_files
 from model_guard.install.settings import SettingsFile
 from model_guard.install.wiring import Settings
 from resolver.catalog import all_problems

@@ -15,7 +15,8 @@ from common.version import VERSION
 from model_guard.doctor.finding import Finding
 from model_guard.install import plugin
 from model_guard.install.hook_commands import DELEGATE_HOOK, GUARD, LAUNCHER, has_runner, words_of
-from model_guard.install.install import wired_scopes
+from model_guard.install.registration import stale_files
+from model_guard.install.scopes import wired_scopes
 from model_guard.install.standalone import Standalone, active_standalone, users_marketplace
 from model_guard.install.wiring import TIMEOUT_SECONDS, TRIGGERS, Settings, WiredHook, wired_hooks
 
@@ -108,7 +109,7 @@ def _check_copy(project: Project) -> Finding:
     fix = "Run `model-guard init` with `claude` on the PATH."
     if not plugin.loaded_folder(project):
         return Finding("warn", "The plugin is not registered. Auto mode, workflow agents and limits need it.", fix)
-    if plugin.stale_files():
+    if stale_files():
         return Finding("warn", "The plugin's files are missing, or belong to another installation.", fix)
     return Finding("ok", "The plugin is registered.")
 

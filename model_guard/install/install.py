@@ -6,13 +6,14 @@ from importlib.resources import files as package_files
 from pathlib import Path
 
 from claude_code.project import Project
-from claude_code.settings import SCOPES, managed_settings_paths, scope_folder, settings_path
+from claude_code.settings import SCOPES, scope_folder, settings_path
 from common import files
 from common.errors import UserError
 from common.executables import executable
-from model_guard.install import plugin, wiring
+from model_guard.install import plugin, registration, wiring
 from model_guard.install.hook_commands import DELEGATE_HOOK, DELEGATION_SWITCH, GUARD, PROGRAMS, by_name, by_path
 from model_guard.install.receipt import Receipt
+from model_guard.install.scopes import wired_scopes
 from model_guard.install.settings import SettingsFile
 from model_guard.install.standalone import active_standalone, has_standalone, users_marketplace
 from model_guard.install.wiring import DELEGATION_RULES, Settings
@@ -111,13 +112,13 @@ class Installation:
 
     def _install_plugin(self) -> str:
         if not has_standalone(self.project):
-            return plugin.register(self.plugin_scope, self.project)
+            return registration.register(self.plugin_scope, self.project)
         if source := users_marketplace(self.project):
-            return plugin.return_to(source, self.project)
+            return registration.return_to(source, self.project)
         wide_enough = {"user", "managed"} if self.scope == "user" else {*SCOPES, "managed"}
         if active_standalone(self.project) and wide_enough.intersection(wired_scopes(self.project)):
             return ""
-        return plugin.enable(self.plugin_scope, self.project)
+        return registration.enable(self.plugin_scope, self.project)
 
     def _undeclare_copy(self) -> None:
         """The client already knows the copy's marketplace. Were it declared in the local settings too, each
@@ -138,12 +139,12 @@ class Installation:
         was_wired = settings != file.data()
         if was_wired:
             if plugin.is_registered_in(file.data()):
-                plugin.release(self.scope, self.project)
+                registration.release(self.scope, self.project)
             receipt.remove_rules(settings)
             receipt.tidy(settings, file.data())
             receipt.restore(file, settings)
             self._remove_skill()
-            plugin.remove_copy_if_unused()
+            registration.remove_copy_if_unused()
         receipt.discard()
         return was_wired
 
@@ -163,24 +164,6 @@ class Installation:
         with suppress(UserError):
             self._refuse_link_outside(str(self.skill_path))
             files.remove_with_empty_folders(str(self.skill_path), levels=3)
-
-
-def settings_files(project: Project) -> list[tuple[str, str]]:
-    """Each settings file's scope and path. The scope `managed` may have several."""
-    own = [(scope, settings_path(scope, project)) for scope in SCOPES]
-    return own + [("managed", path) for path in managed_settings_paths()]
-
-
-def wired_scopes(project: Project) -> list[str]:
-    """The scopes, `managed` among them, that run the guard here, by hooks or through the standalone plugin."""
-    is_standalone = active_standalone(project) is not None
-    scopes = []
-    for scope, path in settings_files(project):
-        with suppress(UserError, OSError):
-            settings = SettingsFile.read(path).data()
-            if GUARD in wiring.programs_in(settings) or (is_standalone and plugin.is_enabled_in(settings)):
-                scopes.append(scope)
-    return list(dict.fromkeys(scopes))
 
 
 def _add_rules(settings: Settings) -> None:
