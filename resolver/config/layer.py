@@ -47,7 +47,6 @@ class Layer:
         self.path = path
         self.kind = layer_kind(path)
         self.root = Entry(path, None)  # stays empty where the file does not parse
-        self.unreadable: ConfigError | None = None  # why it does not
         self.settings: dict[str, Setting] = {}  # the plain keys of `llm`, and the switches
         self.overrides: list[WrittenCell] = []
         self.columns: dict[str, list[WrittenCell]] = {}  # by profile, or EVERY_PROFILE
@@ -55,12 +54,8 @@ class Layer:
         self.faults: list[ConfigError] = []  # the problems that leave every agent's rule unknown
         self.column_faults: dict[str, ConfigError] = {}  # these do so only while that profile is active
         self._reader = SectionReader()
-        try:
+        with self._section():
             self._read_root(parse(path, content))
-        except ConfigError as error:
-            self.unreadable = error
-            self.problems.append(error)
-            self.faults.append(error)
         for read in (self._read_llm, self._read_workflow):
             with self._section():
                 read()
