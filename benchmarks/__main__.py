@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import delegation, hooks, reports, workflow
+from benchmarks import advice, delegation, hooks, reports, workflow
 from tests.support.sandbox import Sandbox
 
 BENCHMARKS = {
@@ -16,6 +16,7 @@ BENCHMARKS = {
     "workflow": workflow.forty_agents,
     "report": reports.report,
     "scan": reports.scan,
+    "suggest": advice.suggest,
     "delegate": delegation.calls,
 }
 
