@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 
 from audit.sources.exports import COLUMNS
+from tests.support.client import spawn
 from tests.support.records import write_sample_logs
 from tests.support.sandbox import LLM
 
 ROOT = Path(__file__).parents[1]
-PAGES = {path.name: path for path in (*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md"))}
+PAGES = {path.name: path for path in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"))}
 NOT_OURS = re.compile(r"^(?:make|uv|pipx) .*\n", re.MULTILINE)  # CI and the packaging test run these
 
 
@@ -29,6 +30,20 @@ def test_a_pages_commands_run_in_order(box, claude, vendors, page):
     box.write("cart.py", "total = 0")
 
     box.run("bash", "-euo", "pipefail", "-c", NOT_OURS.sub("", "".join(blocks("sh")[page])))
+
+
+def test_the_quick_start_ends_with_a_corrected_spawn_in_the_report(box, claude):
+    _, before_claude, after_claude = (NOT_OURS.sub("", block) for block in blocks("sh")["README.md"])
+
+    box.run("bash", "-euo", "pipefail", "-c", before_claude)
+    with claude.open(spawn("Explore", "scout")) as session:
+        session.terminal.wait_for("auto mode on")
+        session.terminal.wait_until(lambda: box.rows("runs"))
+        session.terminal.quit()
+    shown = box.run("bash", "-euo", "pipefail", "-c", after_claude).out
+
+    assert session.served("scout") == ("sonnet", "low")
+    assert re.search(r"Saved +\$0\.10 .* 1 corrected spawn", shown)
 
 
 @pytest.mark.parametrize("page", blocks("yaml"))
