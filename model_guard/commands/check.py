@@ -11,6 +11,7 @@ from model_guard.commands.base import json_option
 from model_guard.doctor.examination import config_problems, examine
 from model_guard.terminal import say, say_json, say_styled
 from resolver.config.locations import config_files
+from resolver.policy import describe, load_policy
 
 _STYLES = {"ok": "green", "warn": "yellow", "fail": "bold red"}
 
@@ -19,6 +20,8 @@ _STYLES = {"ok": "green", "warn": "yellow", "fail": "bold red"}
 def check() -> None:
     """Find faults in the config, with file and line. Exits 1 if there are any."""
     project = current_project()
+    for notice in load_policy(project)["expired"]:
+        say(f"Note: {describe(notice)}")
     if problems := config_problems(project):
         say("\n".join(problems))
         sys.exit(1)

@@ -28,6 +28,10 @@ def examine(project: Project) -> Iterator[Finding]:
     yield from (Finding("fail", problem, "Edit that line, then run `model-guard check`.") for problem in problems)
     if not problems:
         yield Finding("ok", "The config is sound.")
+    policy = load_policy(project)
+    yield from (
+        Finding("warn", describe(notice), "Remove the rule, or set a later date.") for notice in policy["expired"]
+    )
     if os.path.exists(managed_config()):
         yield Finding("ok", f"The managed policy in {managed_config()} outranks every other file.")
     scopes: dict[str, Settings] = {}
@@ -38,7 +42,6 @@ def examine(project: Project) -> Iterator[Finding]:
             yield Finding("fail", str(error), "Mend the file: Claude Code ignores all of it, hooks included.")
         else:
             scopes[scope] = _joined(scopes[scope], settings) if scope in scopes else settings
-    policy = load_policy(project)
     yield from wired.check_guard(scopes, project)
     client_version = client.installed_version(project)
     yield from enforcement.check_enforcement(project, policy, client_version)

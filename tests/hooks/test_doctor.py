@@ -86,6 +86,13 @@ def test_keys_are_no_concern_of_someone_who_never_set_delegation_up(box):
     assert "Delegation is not set up" in findings(box, "ok")
 
 
+def test_an_expired_rule_is_named_and_is_no_fault(box):
+    path = box.write(PROJECT_FILE, "llm: {agent_overrides: {Explore: {model: opus, until: 2020-01-31}}}")
+
+    assert f"Note: {path}" in box.run("model-guard", "check").out
+    assert "2020-01-31" in findings(box, "warn")
+
+
 def test_a_hook_behind_a_runner_is_ours(box):
     box.write(box.bin / "uv", "#!/bin/sh\nexit 1\n").chmod(0o755)
     box.write(LOCAL, box.read(LOCAL).replace(str(BIN / "agent-model-guard"), "uv run agent-model-guard"))
@@ -101,7 +108,8 @@ def test_the_first_releases_wiring_is_only_a_warning(box):
     del settings["permissions"]["ask"]
     box.write(LOCAL, settings)
 
-    assert "older version's wiring, which lacks PowerShell, Monitor" in box.run("model-guard", "doctor").out
+    assert "older version's wiring, which lacks PowerShell, Monitor" in findings(box, "warn")
+    assert "delegat" not in findings(box, "fail")
 
 
 def test_an_old_client(box):
