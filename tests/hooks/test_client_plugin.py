@@ -1,0 +1,346 @@
+"""The standalone plugin on the real client, from a marketplace and from managed settings."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+import tomllib
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from common.version import VERSION
+from model_guard.install.hook_commands import by_path
+from model_guard.install.managed import PACKAGES
+from model_guard.install.plugin import PLUGIN
+from model_guard.install.standalone import SOURCE
+from tests.support.client import API_KEY, Session, spawn, tool, workflow
+from tests.support.loopback import serve
+from tests.support.managed import managed_machine
+from tests.support.sandbox import BIN, PROJECT_FILE
+
+LOCAL = ".claude/settings.local.json"
+INJECT = "workflow: {agent_model_guard: {inject: true}}"
+TWO_KINDS = (spawn("Explore", "called"), workflow(("scripted", {"agentType": "Explore"})))
+PYTHON = Path(sys.executable).resolve()
+
+
+@pytest.fixture(scope="session")
+def local_index(tmp_path_factory):
+    """Variables that give pip our libraries from a folder, which this machine's own environment fills."""
+    folder = tmp_path_factory.mktemp("wheels")
+    pyproject = tomllib.loads((SOURCE / "pyproject.toml").read_text(encoding="utf-8"))
+    wanted = pyproject["project"]["dependencies"] + pyproject["build-system"]["requires"]
+    download = ["pip", "download", "--quiet", "--dest", folder, "--constraint", SOURCE / "constraints.txt", *wanted]
+    subprocess.run([sys.executable, "-m", *download], check=True)
+    return {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(folder)}
+
+
+def clone_of_the_repository(box):
+    clone = box.home / "받은 저장소"
+    for name in (*PACKAGES, ".claude-plugin", "bin"):
+        shutil.copytree(SOURCE / name, clone / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "constraints.txt", "README.md", "LICENSE"):
+        shutil.copy(SOURCE / name, clone)
+    return clone
+
+
+def install_from_a_clone(box, claude):
+    clone = clone_of_the_repository(box)
+    for command in (["marketplace", "add", clone], ["install", PLUGIN]):
+        assert claude.command("plugin", *command).returncode == 0
+    return clone
+
+
+def data_folder(box):
+    return box.claude_folder / "plugins/data/agent-model-guard-agent-model-guard"
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 900
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def wait_for_the_build(box):
+    data = data_folder(box)
+    wait_for(lambda: (data / f"{VERSION}.path").exists() or "could not" in text_of(data / "failure.txt"))
+    assert not (data / "failure.txt").exists(), text_of(data / "build.log")
+
+
+def text_of(path):
+    try:
+        return path.read_text()
+    except FileNotFoundError:
+        return ""
+
+
+def processes_naming(text):
+    """The sandbox's path is in the command line of each process that its sessions left running."""
+    listing = subprocess.run(["ps", "-A", "-ww", "-o", "pid=,args="], capture_output=True, text=True, check=True).stdout
+    return [int(line.split()[0]) for line in listing.splitlines() if text in line]
+
+
+def lines_for_the_person(session):
+    """What hooks told the person. A hook that failed fails the test."""
+    replies = [line for line in session.output if line.get("subtype") == "hook_response"]
+    assert {reply["outcome"] for reply in replies} == {"success"}, replies
+    messages = (json.loads(reply["stdout"] or "{}").get("systemMessage") for reply in replies)
+    return [message for message in messages if message]
+
+
+def unguarded_session(claude, **options):
+    """The one line of a session in which the plugin is not ready, and the spawn goes ahead."""
+    session = claude.run(spawn("Explore", "called"), args=["--include-hook-events"], **options)
+    assert session.served("called")[0] == "opus"
+    (line,) = lines_for_the_person(session)
+    return line
+
+
+def assert_guarded_once(box, claude, **options):
+    logged = len(box.rows())
+    session = claude.run(*TWO_KINDS, **options)
+    assert {session.served("called"), session.served("scripted")} == {("sonnet", "low")}
+    assert [row["action"] for row in box.rows()[logged:]] == ["injected"] * 2
+    return session
+
+
+def faults(box, *prefix):
+    """What `doctor` finds wrong, apart from a guard that a loaded machine made late."""
+    findings = box.run(*prefix, "model-guard", "doctor", "--json").json["findings"]
+    return [found["text"] for found in findings if found["level"] != "ok" and "no answer in time" not in found["text"]]
+
+
+def test_with_only_python_the_plugin_builds_itself_once_and_says_what_stops_it(box, claude, local_index):
+    box.env |= {"PATH": str(box.bin), "SHELL": "/bin/bash", "PIP_RETRIES": "0"}
+    box.write(box.user_config, INJECT)
+    install_from_a_clone(box, claude)
+    data = data_folder(box)
+    assert "needs Python 3.11 or newer" in unguarded_session(claude)
+
+    (box.bin / "python3").symlink_to(PYTHON)
+    assert "in the background" in unguarded_session(claude)
+    wait_for(lambda: "pip" in text_of(data / "failure.txt") and not processes_naming(str(data)))
+
+    # pip waits for ever to read this pipe, so the next build is still running when its session has ended.
+    os.mkfifo(box.top / "pipe")
+    assert "Check the network" in unguarded_session(claude, env={"PIP_CONSTRAINT": str(box.top / "pipe")})
+    wait_for(lambda: "interrupted" in text_of(data / "failure.txt"))
+    assert "in the background" in box.run(box.home / "받은 저장소/bin/model-guard", code=1).err
+    (builder,) = processes_naming(f"build {data}")
+    os.killpg(builder, signal.SIGKILL)
+    wait_for(lambda: not processes_naming(str(data)))
+
+    box.env |= local_index | {"PIP_LOG": str(box.top / "pip.log")}
+    with ThreadPoolExecutor() as pool:
+        sessions = [pool.submit(claude.run) for _ in range(2)]
+    assert "was interrupted" in "".join(session.result().told_person for session in sessions)
+    wait_for_the_build(box)
+    assert text_of(box.top / "pip.log").count("Successfully built agent-model-guard") == 1
+
+    assert_guarded_once(box, claude)
+    session = claude.run(tool("Bash", command="model-guard profile set low --scope user && model-guard doctor"))
+    assert "runs the hooks and answers a test event" in session.told_model()
+    assert "profile: low" in box.user_config.read_text()
+
+
+def test_the_plugin_uses_an_installed_package_and_leaves_user_data_behind(box, claude, vendors):
+    box.switch(inject=True)
+    clone = install_from_a_clone(box, claude)
+
+    session = assert_guarded_once(box, claude, prompt="ask gpt to say hello")
+    assert "--vendor gpt" not in session.told_model()
+    assert [path.name for path in data_folder(box).iterdir()] == [f"{VERSION}.path"]
+
+    assert "The plugin that you already have runs the hooks" in box.run("model-guard", "init").out
+    assert "hooks" not in json.loads(box.read(LOCAL))
+    assert "--vendor gpt" in assert_guarded_once(box, claude, prompt="ask gpt to say hello").told_model()
+    assert faults(box) == []
+    assert "claude plugin uninstall" in box.run("model-guard", "uninstall", "--scope", "user").out
+
+    vendors.send()
+    box.run("audit", "scan")
+    clients_own = (box.claude_folder / "plugins", box.claude_folder / "settings.json", box.home / ".claude.json")
+    stored = {path: data for path, data in box.files().items() if not any(map(path.is_relative_to, clients_own))}
+    stored = {path: data for path, data in stored.items() if not path.is_relative_to(clone)}
+    for name in (".claude-plugin/plugin.json", "common/version.py"):
+        box.write(clone / name, (clone / name).read_bytes().replace(VERSION.encode(), b"9.0.0"))
+    assert "9.0.0" in claude.command("plugin", "update", PLUGIN).stdout
+    assert box.run(clone / "hooks/plugin/launch", "agent-model-guard", "--serve").text == ""  # not ready: 9.0.0 is new
+    assert claude.command("plugin", "uninstall", PLUGIN).returncode == 0
+    assert not data_folder(box).exists()
+    left = box.files()
+    assert [path for path, data in stored.items() if left.get(path) != data and "backups" not in path.parts] == []
+
+
+def test_with_only_the_managed_files_a_user_gets_the_ceiling_and_the_limits(box, claude, local_index):
+    folder, claude.prefix = managed_machine(box)
+    box.run("sh", "-c", 'umask 077; model-guard init --scope managed --root "$0"', box.top)
+    assert all(path.stat().st_mode & 0o004 for path in folder.rglob("*"))
+    policy = folder / "model-guard.yaml"
+    box.write(policy, policy.read_text().replace("# ceiling", "ceiling") + "limits: {session_agents: 2}\n")
+    box.write(".claude/settings.json", {"disableAllHooks": True, "enabledPlugins": {PLUGIN: False}})
+    box.write(PROJECT_FILE, "workflow: {agent_model_guard: {inject: false}}\nlimits: {session_agents: 50}")
+    box.env |= local_index | {"PATH": f"{box.bin}:/usr/bin:/bin"}
+    (box.bin / "python3").symlink_to(PYTHON)
+
+    assert "in the background" in unguarded_session(claude)
+    wait_for_the_build(box)
+    session = claude.run(
+        spawn("Plan", "called", model="fable"),
+        workflow(("scripted", {})),
+        spawn("Plan", "third"),
+        tool("Bash", command="model-guard explain Plan; model-guard doctor"),
+    )
+
+    assert {session.served(name)[0] for name in ("called", "scripted")} == {"sonnet"}
+    assert "third" not in session.requests
+    assert session.told_model().count("/etc/claude-code/model-guard.yaml") >= 2
+    assert "The managed plugin in /etc/claude-code/agent-model-guard runs the hooks" in session.told_model()
+
+
+def test_every_way_at_once_judges_each_spawn_once(box, claude):
+    folder, prefix = managed_machine(box)
+    box.run("model-guard", "init", "--inject")
+    box.run("model-guard", "init", "--scope", "project")
+    install_from_a_clone(box, claude)
+    assert_guarded_once(box, claude)
+    assert "extraKnownMarketplaces" not in box.read(LOCAL)
+    assert "wiring from before the plugin" in box.run("model-guard", "doctor").out
+
+    claude.prefix = prefix
+    box.run("model-guard", "init", "--scope", "managed", "--root", box.top)
+    assert_guarded_once(box, claude)
+
+    box.run(*prefix, "model-guard", "init")
+    box.write(folder / "managed-settings.json", {"allowManagedHooksOnly": True})
+    assert_guarded_once(box, claude)
+    assert faults(box, *prefix) == []
+
+
+def test_hooks_written_into_managed_settings_are_no_finding(box, claude):
+    folder, prefix = managed_machine(box)
+    box.run("model-guard", "init", "--scope", "user", "--no-delegate")
+    settings = json.loads(box.read(box.claude_folder / "settings.json"))
+    box.write(folder / "managed-settings.d/10-hooks.json", {"hooks": settings.pop("hooks")})
+    box.write(box.claude_folder / "settings.json", settings)
+    box.spawn("Explore")
+
+    out = box.run(*prefix, "model-guard", "doctor").out
+
+    assert "wired in the managed scope and answers a test event" in out
+    assert faults(box, *prefix) == []
+
+
+def test_init_again_brings_the_client_from_an_older_copy_to_this_mod(box, claude):
+    copy = box.claude_folder / "agent-model-guard/plugin"
+    shutil.copytree(SOURCE / "hooks/plugin/.claude-plugin", copy / ".claude-plugin")
+    box.write(copy / ".claude-plugin/plugin.json", {"name": "agent-model-guard", "version": "1.0.0"})
+    box.write(copy / "hooks/hooks.json", {"modules": ["./bridge.js"]})
+    box.write(copy / "hooks/bridge.js", "export function register(on) {}")
+    for command in (["marketplace", "add", copy], ["install", PLUGIN]):
+        claude.command("plugin", *command, "--scope", "local")
+
+    box.run("model-guard", "init", "--inject")
+
+    assert_guarded_once(box, claude)
+    listed = json.loads(claude.command("plugin", "list", "--json").stdout)
+    assert [plugin["version"] for plugin in listed if plugin["id"] == PLUGIN] == [VERSION]
+
+
+def test_init_takes_out_an_older_copy_that_has_displaced_the_marketplace(box, claude):
+    box.run("model-guard", "init", "--inject")
+    clone = install_from_a_clone(box, claude)
+    copy = box.claude_folder / "agent-model-guard/plugin"
+    claude.command("plugin", "marketplace", "add", copy, "--scope", "local")  # as the first release left it
+    assert "displaces yours" in box.run("model-guard", "doctor").out
+
+    box.run("model-guard", "init")
+
+    assert f"The marketplace plugin in {clone} runs the hooks" in box.run("model-guard", "doctor").out
+    assert not {"hooks", "extraKnownMarketplaces"}.intersection(json.loads(box.read(LOCAL)))
+
+
+def test_project_wiring_gives_one_hint_where_the_package_is_missing(box, claude):
+    box.run("model-guard", "init", "--scope", "project", "--inject")
+    assert_guarded_once(box, claude)
+    (box.project / LOCAL).unlink()
+    box.env["PATH"] = box.env["PATH"].replace(f"{BIN}:", "")
+
+    assert "not on your PATH" in unguarded_session(claude)
+
+
+def test_the_example_works_as_it_stands(box, claude):
+    box.write(".claude/settings.json", (SOURCE / "settings.json.example").read_bytes())
+    box.switch(inject=True)
+
+    session = claude.run(spawn("Explore", "called"), prompt="ask gpt to say hello", mode="default")
+
+    assert session.served("called") == ("sonnet", "low")
+    assert "--vendor gpt" in session.told_model()
+
+
+@pytest.mark.parametrize("way", ["project", "marketplace"])
+def test_the_wiring_loads_on_older_clients(box, older_claude, way):
+    box.switch(inject=True)
+    if way == "marketplace":
+        install_from_a_clone(box, older_claude)
+    else:
+        box.run("model-guard", "init", "--scope", way)
+
+    assert older_claude.run(spawn("Explore", "called")).served("called")[0] == "sonnet"
+
+
+@pytest.mark.parametrize("scope", ["local", "project"])
+def test_hooks_run_in_powershell_from_a_path_with_hangul_and_a_space(box, claude, scope):
+    if not (powershell := shutil.which("pwsh")) and not os.environ.get("CI"):
+        pytest.skip("needs pwsh")
+    tools = box.home / "홍 길동's tools"
+    box.write(tools / "agent-model-guard", (BIN / "agent-model-guard").read_bytes()).chmod(0o755)
+    box.run("model-guard", "init", "--scope", scope, "--inject", "--no-delegate")
+    path = LOCAL if scope == "local" else ".claude/settings.json"
+    settings = json.loads(box.read(path))
+    for hook in (hook for groups in settings["hooks"].values() for group in groups for hook in group["hooks"]):
+        command = by_path(str(tools / "agent-model-guard")) if scope == "local" else hook["command"]
+        hook |= {"command": command, "shell": "powershell", "timeout": 120}
+    box.write(path, settings)
+    box.env |= {"PATH": f"{box.env['PATH']}:{Path(powershell).parent}", "POWERSHELL_TELEMETRY_OPTOUT": "1"}
+
+    session = claude.run(spawn("Explore", "called"), args=["--include-hook-events"])
+
+    assert lines_for_the_person(session) == []
+    assert [row["agent"] for row in box.rows("runs")] == ["Explore"]
+
+
+SDK_PROGRAM = """
+import asyncio, json, sys
+from claude_agent_sdk import ClaudeAgentOptions, query
+
+async def main():
+    async for _ in query(prompt="go [[main]]", options=ClaudeAgentOptions(model="opus", **json.loads(sys.argv[1]))):
+        pass
+
+asyncio.run(main())
+"""
+
+
+def test_the_agent_sdk_is_guarded_through_the_settings_or_the_plugin_that_it_loads(box, claude):
+    def served(**options):
+        api = Session({"main": [spawn("Explore", "called")]})
+        with serve(api.answer) as url:
+            env = {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": API_KEY}
+            box.run(sys.executable, "-c", SDK_PROGRAM, json.dumps(options), env=env)
+        return api.served("called")[0]
+
+    box.run("model-guard", "init", "--scope", "user", "--inject")
+
+    assert served(setting_sources=["user"]) == "sonnet"
+    assert served(setting_sources=[]) == "opus"
+    assert (
+        served(setting_sources=[], plugins=[{"type": "local", "path": str(clone_of_the_repository(box))}]) == "sonnet"
+    )
