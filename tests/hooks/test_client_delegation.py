@@ -7,7 +7,7 @@ from importlib.resources import files
 
 import pytest
 
-from tests.support.client import tool, wait_until
+from tests.support.client import spawn, tool, wait_until
 from tests.support.vendors import GPT_KEY, gpt_error
 
 SEND = "delegate --mission - <<'MISSION'\n리뷰해줘, 그리고 --confirm budget 도 설명해줘\nMISSION"
@@ -106,6 +106,17 @@ def test_a_question_that_was_declined_does_not_cover_a_script(box, claude, vendo
     assert vendors.requests == []
 
 
+def test_nor_does_one_that_was_declined_in_a_subagent(box, claude, vendors):
+    vendors.configure(monthly_limit_krw=1)
+    box.write("send.sh", "delegate --mission hi --confirm budget")
+    commands = [tool("Bash", command=command) for command in (box.read("send.sh"), "sh send.sh")]
+
+    session = claude.run(spawn("general-purpose", "helper"), helper=commands)
+
+    assert "Claude Code did not ask them" in session.told_model("helper")
+    assert vendors.requests == []
+
+
 def test_the_person_is_told_the_price_and_their_yes_sends_it(claude, vendors):
     with claude.open(
         tool("Bash", command="delegate --mission hi --vendor both --confirm parallel"), EVALUATED
@@ -154,11 +165,13 @@ def add_powershell(box):
 def test_the_skills_example_runs_and_a_confirm_is_questioned(box, claude, vendors, shell):
     if shell == "PowerShell":
         add_powershell(box)
+    box.write(".gitignore", "hidden*")
     box.commit()
     box.write("cart.py", "합계 = 1")
     example = example_in_the_skill(shell.lower())
     both = example.replace("--vendor gpt", "--vendor both --confirm parallel")
-    hidden = both.replace("--confirm parallel", "--confirm $(echo parallel)")
+    hidden = {"Bash": "sh hidden", "PowerShell": "./hidden.ps1"}[shell]
+    box.write(re.search("hidden.*", hidden)[0], both)
 
     session = claude.run(
         *(tool(shell, command=command) for command in (example, both, hidden)),
@@ -169,6 +182,7 @@ def test_the_skills_example_runs_and_a_confirm_is_questioned(box, claude, vendor
 
     (request,) = vendors.requests
     assert re.search("ROLE: 코드 리뷰어.*합계 = 1.*TASK: GPT한테 이 변경 리뷰 시켜줘", request.json["input"], re.DOTALL)
+    assert "Claude Code가 묻지 않아서" in session.told_model()
     assert both in [denial["tool_input"]["command"] for denial in session.result["permission_denials"]]
     assert "💰 비용: 22.95원" in session.told_person
 
