@@ -120,7 +120,7 @@ class Call:
             interrupt=self._interrupt,
             on_queued=note_vendors_id,
         )
-        outcome = exchange(self._protocol, request, self._account.keys)
+        outcome = exchange(self._protocol, request, self._account.keys.redact)
         ended = self._settlement(reserved, outcome)
         self._add_to_result(ended, outcome)
         if not outcome.failure:

@@ -2,13 +2,13 @@
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
 from json import JSONDecodeError
 from typing import Any, Protocol, cast
 
 from delegate.background import in_background
-from delegate.keys import Keys
 from delegate.providers.outcome import NOT_BILLED, Failure, Outcome, not_the_api
 from delegate.providers.provider import ProtocolName
 from delegate.providers.request import Request
@@ -33,17 +33,17 @@ def load_protocol(name: ProtocolName) -> ProtocolModule:
     return cast(ProtocolModule, import_module(f"delegate.providers.{name}"))
 
 
-def exchange(protocol: ProtocolModule, request: Request, keys: Keys) -> Outcome:
+def exchange(protocol: ProtocolModule, request: Request, redact: Callable[[str], str]) -> Outcome:
     """Everything that a vendor says passes here, and is redacted once."""
     outcome = _send(protocol, request)
     was_cut_off = outcome.failure == Failure.TIMEOUT and request.interrupt.is_set()
     return replace(
         outcome,
         failure=Failure.INTERRUPTED if was_cut_off else outcome.failure,
-        text=keys.redact(outcome.text).encode(errors="replace").decode(),
-        detail=" ".join(keys.redact(str(outcome.detail)).split())[:_MAX_DETAIL],
-        model=outcome.model if MODEL_ID.fullmatch(keys.redact(outcome.model)) else "",
-        service_tier=outcome.service_tier if re.fullmatch("[a-z]{1,12}", keys.redact(outcome.service_tier)) else "",
+        text=redact(outcome.text).encode(errors="replace").decode(),
+        detail=" ".join(redact(str(outcome.detail)).split())[:_MAX_DETAIL],
+        model=outcome.model if MODEL_ID.fullmatch(redact(outcome.model)) else "",
+        service_tier=outcome.service_tier if re.fullmatch("[a-z]{1,12}", redact(outcome.service_tier)) else "",
     )
 
 
