@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from functools import partial
 from itertools import compress
 from operator import itemgetter, sub
@@ -106,10 +107,10 @@ def is_helper(agent_id: str, agent: str) -> bool:
 
 def subtotals(requests: Iterable[Request]) -> list[Subtotal]:
     """Each lies within a quarter of an hour, and so within one day in every time zone."""
-    groups: dict[tuple[object, ...], list[Request]] = {}
+    groups: dict[tuple[object, ...], list[Request]] = defaultdict(list)
     for request in requests:
-        quarter = (request.time[:13], bisect_right(_QUARTERS, request.time[14:16]))
-        groups.setdefault((quarter, request.model, request.effort, request.fast, request.us_only), []).append(request)
+        hour, quarter = request.time[:13], bisect_right(_QUARTERS, request.time[14:16])
+        groups[hour, quarter, request.model, request.effort, request.fast, request.us_only].append(request)
     return [subtotal for group in groups.values() for subtotal in _subtotals_of_alike(group)]
 
 

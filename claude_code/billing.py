@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from functools import reduce
-from operator import or_
-
 from common.named_tuple import NamedTuple
 
 TYPE_CHECKING = False
@@ -101,20 +98,16 @@ def _consultations(iterations: list[dict[str, Any]]) -> tuple[Consultation, ...]
 def _tokens(usage: dict[str, Any]) -> Tokens:
     """A scan comes here for every row, so sound counts are checked together."""
     writes = usage.get("cache_creation") or {}
-    counts = (
-        usage.get("input_tokens", 0),
-        usage.get("output_tokens", 0),
-        usage.get("cache_read_input_tokens", 0),
-        usage.get("cache_creation_input_tokens", 0),
-        writes.get("ephemeral_5m_input_tokens", 0),
-        writes.get("ephemeral_1h_input_tokens", 0),
-    )
-    try:
-        is_sound = 0 <= reduce(or_, counts) <= MAX_COUNT  # only whole numbers have bits, and a sign survives
+    fresh, output = usage.get("input_tokens", 0), usage.get("output_tokens", 0)
+    read, written = usage.get("cache_read_input_tokens", 0), usage.get("cache_creation_input_tokens", 0)
+    short, hour = writes.get("ephemeral_5m_input_tokens", 0), writes.get("ephemeral_1h_input_tokens", 0)
+    try:  # only whole numbers have bits, and a minus sign survives
+        is_sound = 0 <= fresh | output | read | written | short | hour <= MAX_COUNT
     except TypeError:
         is_sound = False
-    fresh, output, read, written, five_minutes, hour = counts if is_sound else map(_count, counts)
-    return Tokens(fresh, output, read, max(five_minutes, written - hour), hour)  # older clients do not split writes
+    if not is_sound:
+        fresh, output, read, written, short, hour = map(_count, (fresh, output, read, written, short, hour))
+    return Tokens(fresh, output, read, max(short, written - hour), hour)  # older clients do not split the writes
 
 
 def _count(value: Any) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from claude_code.billing import Bill, Request, fuller, read_bill, read_request
+from claude_code.billing import MAX_COUNT, Bill, Request, fuller, read_bill, read_request
 from claude_code.names import AGENT_TOOLS, DEFAULT_AGENT, MAX_NAME_LENGTH
 from claude_code.transcript_paths import agent_id_of, sidecar_path
 from common.files import read_object, reading
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     Row = dict[str, Any]
-    _ReplyRow = tuple[str, tuple[int, bool], str, Row]  # ID, output tokens and finality, owner, row
 
 SHAPE_ERRORS = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
 MAIN = ""  # in place of an agent's ID
@@ -133,6 +132,19 @@ def _name(fields: Row, key: str) -> str:
     return text(fields, key).strip()[:MAX_NAME_LENGTH].encode(errors="replace").decode()
 
 
+class _Reply:
+    """The reply whose rows are being read. It becomes a request when they end."""
+
+    __slots__ = ("conversation", "fullest_row", "fullness", "id", "model")
+
+    def __init__(self, reply_id: str, model: str, conversation: Conversation) -> None:
+        self.id = reply_id
+        self.model = model
+        self.conversation = conversation
+        self.fullest_row: Row | None = None
+        self.fullness = (-MAX_COUNT, False)  # its output tokens, and whether they are final
+
+
 class _Reader:
     def __init__(self, agent_id: str, earlier: Transcript) -> None:
         self.agent_id = agent_id
@@ -143,11 +155,14 @@ class _Reader:
         self.skipped_lines = earlier.skipped_lines
         self.repeats_its_parent = False
         self.chains: dict[str, str] = {}  # a row's UUID to that of its agent's first row
-        self._open_reply: _ReplyRow | None = None  # the fullest row so far of the reply that is being read
+        self._reply: _Reply | None = None
         self._calls_by_prompt: dict[int, list[str]] = {}
 
     def may_matter(self, line: bytes) -> bool:
-        """Most bytes are tool results, so a line is parsed only if it has a word that we look for."""
+        """Most bytes are tool results, so a line is parsed only if it has a word that we look for.
+
+        On bytes, `find` is quicker than `in`.
+        """
         if not (line.startswith(b'{"') and line.endswith((b"}\n", b"}\r\n"))):
             return True  # so that the parser judges it
         if self.repeats_its_parent or not self.conversations:
@@ -157,9 +172,11 @@ class _Reader:
             return True
         head = line[:100]
         if self.agent_id:
-            return b'"fork-context-ref"' in head
-        may_be_a_sidechain = b"true" in head
-        return may_be_a_sidechain or b'"cost-state"' in head or b'"agent-setting"' in head or b'"agentId"' in line
+            return head.find(b'"fork-context-ref"') > 0
+        may_be_a_sidechain = head.find(b"true") > 0
+        if may_be_a_sidechain or line.find(b'"agentId"') > 0:
+            return True
+        return not is_from_the_user and (b'"cost-state"' in head or b'"agent-setting"' in head)
 
     def add(self, row: Row) -> None:
         kind = row["type"]
@@ -179,21 +196,18 @@ class _Reader:
             self._owner(row)
 
     def close_reply(self) -> None:
-        """A reply is several rows, and making a request of each would slow a scan."""
-        if self._open_reply is None:
+        reply, self._reply = self._reply, None
+        if reply is None or (row := reply.fullest_row) is None:
             return
-        reply_id, (_, is_final), owner, row = self._open_reply
-        self._open_reply = None
-        conversation = self.conversations[owner]
-        message = row["message"]
-        time = text(row, "timestamp") or conversation.started
+        time = text(row, "timestamp") or reply.conversation.started
+        _, is_final = reply.fullness
         try:
-            request = read_request(message["model"], message["usage"], time, reply_id, text(row, "effort"), is_final)
+            request = read_request(reply.model, row["message"]["usage"], time, reply.id, text(row, "effort"), is_final)
         except SHAPE_ERRORS:
             self.skipped_lines += 1
             return
-        known = conversation.requests.get(reply_id)
-        conversation.requests[reply_id] = fuller(known, request) if known else request
+        requests = reply.conversation.requests
+        requests[reply.id] = fuller(requests[reply.id], request) if reply.id in requests else request
 
     def _owner(self, row: Row) -> str:
         """The key of the row's conversation, which it starts if it is the first."""
@@ -218,35 +232,38 @@ class _Reader:
         return chain
 
     def _add_reply(self, row: Row, message: Row) -> None:
-        model = message["model"]
+        """A scan spends its time here, so a reply's further rows meet no call."""
         reply_id = message.get("id") or row["uuid"]
+        reply = self._reply
+        if reply is None or reply.id != reply_id or self.chains or self.repeats_its_parent:
+            self.close_reply()
+            reply = self._reply = self._open_reply(reply_id, message["model"], row)
+            if reply is None:
+                return
+        if usage := message.get("usage"):
+            fullness = (int(usage.get("output_tokens") or 0), message.get("stop_reason", "") is not None)
+            if fullness >= reply.fullness:
+                reply.fullness = fullness
+                reply.fullest_row = row
+        for block in message.get("content") or ():
+            if type(block) is dict and block.get("name") in AGENT_TOOLS and block["type"] == "tool_use":
+                self._add_call(row, str(block["id"]), block["input"])
+
+    def _open_reply(self, reply_id: object, model: object, row: Row) -> _Reply | None:
+        """None if no model wrote it for this conversation."""
         if not (isinstance(model, str) and isinstance(reply_id, str)):
             raise TypeError
         owner = self._owner(row)
-        if self.repeats_its_parent:
-            return
         conversation = self.conversations[owner]
+        if self.repeats_its_parent:
+            return None
         if reply_id.startswith(_REPLY_OF_A_MOD):
             self.conversations[owner] = conversation._replace(was_ended_by_a_mod=True)
-            return
+            return None
         failed = model == _NO_MODEL and bool(row.get("isApiErrorMessage"))
         if failed != conversation.failed:
             self.conversations[owner] = conversation._replace(failed=failed)
-        if model != _NO_MODEL and (usage := message.get("usage")):
-            self._add_usage(reply_id, owner, row, int(usage.get("output_tokens") or 0))
-        for block in message.get("content") or ():
-            if isinstance(block, dict) and block.get("name") in AGENT_TOOLS and block["type"] == "tool_use":
-                self._add_call(row, str(block["id"]), block["input"])
-
-    def _add_usage(self, reply_id: str, owner: str, row: Row, output_tokens: int) -> None:
-        fullness = (output_tokens, row["message"].get("stop_reason", "") is not None)
-        if self._open_reply:
-            open_id, open_fullness, _, _ = self._open_reply
-            if open_id != reply_id:
-                self.close_reply()
-            elif open_fullness > fullness:
-                return
-        self._open_reply = (reply_id, fullness, owner, row)
+        return None if model == _NO_MODEL else _Reply(reply_id, model, conversation)
 
     def _add_call(self, row: Row, tool_use_id: str, arguments: Row) -> None:
         agent = _name(arguments, "subagent_type") or DEFAULT_AGENT
