@@ -6,7 +6,7 @@ from statistics import median
 
 from benchmarks.measure import Result, ratio
 from tests.support.client import CLAUDE, Client, tool, workflow_script
-from tests.support.sandbox import PROJECT_FILE, Sandbox
+from tests.support.sandbox import Sandbox
 
 _AGENTS = [f"w{number}" for number in range(40)]
 _REQUESTS_EACH = 5
@@ -18,9 +18,7 @@ def forty_agents(box: Sandbox) -> Iterator[Result]:
     (box.bin / "claude").symlink_to(CLAUDE)
     box.run("model-guard", "init", "--inject")
     limits = {"run_usd": 100, "session_usd": 1000, "day_usd": 100_000, "session_agents": 100}
-    box.write(
-        PROJECT_FILE, {"llm": {"agent_overrides": {"Explore": {"model": "sonnet", "effort": "low"}}}, "limits": limits}
-    )
+    box.write(box.user_config, {"limits": limits})
     samples = [(_seconds(bare, ("opus", "medium")), _seconds(box, ("sonnet", "low"))) for _ in range(_ROUNDS + 1)][1:]
     if box.rows("errors") or box.report()["total"]["off_policy"]:
         raise RuntimeError("the guard failed open, so the times mean nothing")
