@@ -25,7 +25,15 @@ if TYPE_CHECKING:
 _TAIL_BYTES = 512 * 1024
 _FLUSH_SECONDS = 0.3  # the client writes its transcripts about every 0.1 s
 _UNAVAILABLE = ("model_not_found", "http 404", "http 403", "model identifier", "selected model", "access to the model")
-_UNRELATED = ("interrupt", "hook error", "doesn't want to proceed", "agent type", "concurrent", "worktree")
+_UNRELATED = (
+    "interrupt",
+    "hook error",
+    "denied by a plugin",
+    "doesn't want to proceed",
+    "agent type",
+    "concurrent",
+    "worktree",
+)
 
 
 def stand_down_if_refused(context: Context, agent: str) -> None:

@@ -141,6 +141,20 @@ def test_the_day_limit_holds_across_two_sessions_at_once_and_turns_over_at_local
     assert "loop" in run("EAST-12", []).requests
 
 
+def test_a_refusal_of_ours_is_not_taken_for_a_refusal_of_the_model(box, claude):
+    set_limits(box, session_agents=0)
+    box.switch(inject=True, enabled=True)
+
+    def without_the_limit(_request):
+        set_limits(box)
+        return spawn("Explore", "later")
+
+    session = claude.run(spawn("Explore", "refused", model="sonnet"), without_the_limit)
+
+    assert "refused" not in session.requests
+    assert session.served("later") == ("sonnet", "low")
+
+
 def test_fast_mode_counts_at_its_own_price(box, claude):
     set_limits(box, run_usd=1.1)
     saved = wait_until('grep -rqs \'"speed":"fast"\' ~/.claude/projects/*/*/subagents')
