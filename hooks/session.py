@@ -60,6 +60,7 @@ if TYPE_CHECKING:
 
         tool_use_id: str  # "" once the agent has started
         agent_id: str  # of an agent in the background, which may yet find its model unavailable
+        model: str
         caller: str  # the ID of the agent that made the call, or "" for the main conversation
         at: float
 
@@ -111,10 +112,11 @@ class SessionState:
 
     def rewrite(self, agent: str) -> Rewrite | None:
         rewrite: Rewrite | None = self._notes.read(f"rewrite {agent_key(agent)}")
-        return rewrite or None
+        return rewrite if rewrite and "model" in rewrite else None
 
-    def keep_rewrite(self, agent: str, tool_use_id: str, caller: str) -> None:
-        rewrite: Rewrite = {"tool_use_id": tool_use_id, "agent_id": "", "caller": caller, "at": time.time()}
+    def keep_rewrite(self, agent: str, model: str, tool_use_id: str, caller: str) -> None:
+        at = time.time()
+        rewrite: Rewrite = {"tool_use_id": tool_use_id, "agent_id": "", "model": model, "caller": caller, "at": at}
         self._notes.write(f"rewrite {agent_key(agent)}", rewrite)
 
     def accept_rewrite(self, agent: str, tool_use_id: str, background_agent_id: str) -> None:
@@ -123,12 +125,12 @@ class SessionState:
             accepted: Rewrite = {**rewrite, "tool_use_id": "", "agent_id": background_agent_id}
             self._notes.write(f"rewrite {agent_key(agent)}", accepted)
 
-    def has_stood_down(self, agent: str) -> bool:
-        """Whether the guard leaves this agent alone for the rest of the session."""
-        return bool(self._notes.read(f"stood down {agent_key(agent)}"))
+    def refused_models(self, agent: str) -> list[str]:
+        """The models that the guard no longer gives this agent, since the client would not run it on them."""
+        return list(self._notes.read(f"refused {agent_key(agent)}").get("models", ()))
 
-    def stand_down(self, agent: str) -> None:
-        self._notes.write(f"stood down {agent_key(agent)}", {"at": time.time()})
+    def keep_refused_model(self, agent: str, model: str) -> None:
+        self._notes.write(f"refused {agent_key(agent)}", {"models": [*self.refused_models(agent), model]})
 
     def was_refused(self, agent_id: str) -> bool:
         """A forked skill's agent exists before a limit can refuse it, but makes no request."""

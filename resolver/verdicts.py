@@ -79,6 +79,8 @@ def decide(call: Call, resolution: Resolution, policy: Policy, circumstances: Ci
         return Decision(verdict, "blocked")
     if policy["inject"] and (verdict in ("ok", "missing") or is_overruled):
         changes = _filling_in(call, verdict, resolution, circumstances)
+        if verdict == "ok":  # the client may not give the call the model that it names
+            changes |= _lowering(policy, circumstances)
     else:
         changes = _lowering(policy, circumstances)
     otherwise: Action = "advised" if is_drift and policy["advise"] else "none"

@@ -15,7 +15,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from claude_code.events import Event, Reply
     from hooks.guard.context import Context
-    from resolver.verdicts import Setting
 
 _DENIALS = 2  # of one mismatch, before inject starts it on the policy's model
 _NO_WAY_IN = (
@@ -28,13 +27,6 @@ _OLD_PLUGIN = "The plugin is older than the package. Run `model-guard init` agai
 class _CalledSpawn(Spawn):
     was_uncorrectable = False
 
-    def forbids(self, setting: Setting, value: str) -> bool:
-        if self.context.state.rewrite(self.call.agent):
-            from hooks.guard.refusals import stand_down_if_refused
-
-            stand_down_if_refused(self.context, self.call.agent)
-        return super().forbids(setting, value)
-
     def can_correct(self) -> bool:
         if self.context.has_mod:
             return True
@@ -44,6 +36,7 @@ class _CalledSpawn(Spawn):
         return not self.was_uncorrectable and not self._may_raise_a_pin()
 
     def is_third_mismatch(self) -> bool:
+        """Counts this one as a denial, unless two have been counted."""
         mismatch = f"{agent_key(self.call.agent)} {self.call.model}"
         return not any(self.context.state.claim(f"denial {number} {mismatch}") for number in range(_DENIALS))
 
@@ -60,6 +53,10 @@ def before_call(context: Context) -> Reply:
         return {}
     try:
         spawn = _CalledSpawn(context, _read_call(event), event.detail("model"))
+        if context.state.rewrite(spawn.call.agent):
+            from hooks.guard.refusals import stand_down_if_refused
+
+            stand_down_if_refused(context, spawn.call.agent)
         decision = spawn.decide()
     except Exception as fault:
         context.log(guard_logs.SPAWNS, {**_unjudged(event), "error": type(fault).__name__})
@@ -113,7 +110,8 @@ def _record(spawn: Spawn, decision: Decision, tool_use_id: str) -> None:
     context.state.keep_spawn(tool_use_id, row)
     # With block on, a call that names the policy's model is as much our doing as a rewritten one.
     if row["action"] == "injected" or (policy["block"] and decision.verdict == "ok"):
-        context.state.keep_rewrite(spawn.call.agent, tool_use_id, context.event.detail("agent_id"))
+        model = decision.changes.get("model", spawn.resolution.model)
+        context.state.keep_rewrite(spawn.call.agent, model, tool_use_id, context.event.detail("agent_id"))
 
 
 def _tell_of_missing_mod(spawn: _CalledSpawn) -> None:

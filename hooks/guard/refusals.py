@@ -38,12 +38,12 @@ _UNRELATED = (
 
 def stand_down_if_refused(context: Context, agent: str) -> None:
     rewrite = context.state.rewrite(agent)
-    if rewrite and not context.state.has_stood_down(agent) and _was_refused(context, rewrite):
-        stand_down(context, agent)
+    if rewrite and rewrite["model"] not in context.state.refused_models(agent) and _was_refused(context, rewrite):
+        stand_down(context, agent, rewrite["model"])
 
 
-def stand_down(context: Context, agent: str) -> None:
-    context.state.stand_down(agent)
+def stand_down(context: Context, agent: str, model: str) -> None:
+    context.state.keep_refused_model(agent, model)
     finding = f"Claude Code refused the policy's model for {plain_name(agent)}, so it is left alone for this session."
     if context.tell_once(f"refusal {agent_key(agent)}", f"{finding} `model-guard doctor` looks for the cause."):
         record_fault(context.event, "refused rewrite", "a spawn")

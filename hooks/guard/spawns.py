@@ -46,7 +46,8 @@ class Spawn:
         return self.context.agents.unaided_model(self.call.agent, self.parent_model)
 
     def forbids(self, setting: Setting, value: str) -> bool:
-        if self.context.state.has_stood_down(self.call.agent):
+        refused_models = self.context.state.refused_models(self.call.agent)
+        if value in refused_models or (refused_models and setting == "effort"):  # the effort may have been the cause
             return True
         if not self.client_settings:
             return False

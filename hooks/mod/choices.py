@@ -102,7 +102,7 @@ class Choices:
         row = context.state.spawn_of(context.event.text("agent_id"))
         is_our_choice = row and ("injected_model" in row or (context.policy["block"] and row["verdict"] == "ok"))
         if row and is_our_choice and context.event.detail("error") == "model_not_found":
-            stand_down(context, row["agent"])
+            stand_down(context, row["agent"], row.get("injected_model", row["resolved_model"]))
 
 
 def _sidecar(context: Context) -> dict[str, Any]:

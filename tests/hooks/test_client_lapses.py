@@ -181,6 +181,15 @@ def test_a_model_that_proves_unavailable_is_not_injected_again(box, claude, has_
     assert models(session, "second") == ["opus"]
 
 
+def test_the_ceiling_holds_for_an_agent_whose_own_model_is_unavailable(box, claude):
+    box.run("model-guard", "init", "--inject")
+    box.write(LLM, "llm: {ceiling: sonnet, agent_overrides: {Plan: haiku}}")
+
+    session = claude.run(spawn("Plan", "lost"), spawn("Plan", "lowered"), lost=[UNAVAILABLE], model="fable")
+
+    assert models(session, "lowered") == ["sonnet"]
+
+
 def test_block_stops_demanding_a_model_that_proves_unavailable(box, claude):
     box.run("model-guard", "init", "--block")
 

@@ -62,6 +62,8 @@ def test_the_verdict(declared, resolved, verdict):
         ("inject", Call("a"), Known(), BOTH),
         ("inject", Call("a", effort="max"), Known(), {"model": "sonnet"}),
         ("inject", Call("a", "sonnet"), Known(), {"effort": "low"}),
+        ("inject ceiling", Call("a", "sonnet", "low"), Known(unaided="sonnet"), "none"),
+        ("inject ceiling", Call("a", "sonnet", "low"), Known(unaided="fable"), {"model": "opus"}),
         ("inject advise", Call("a", "opus"), Known(), "advised"),
         ("inject advise", Call("a"), Known(has_a_way=False), "advised"),
         ("inject", Call("a"), Known(forbidden=("low",)), {"model": "sonnet"}),
