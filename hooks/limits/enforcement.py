@@ -81,19 +81,21 @@ def orders(context: Context, budget: Budget, *, is_before_a_request: bool) -> Or
 def _wind_down(
     context: Context, budget: Budget, account: Account, limit: Limit, used: Used, is_before_a_request: bool
 ) -> Orders:
-    """An agent that reaches a limit with the very request that reports has lost nothing, and is not stopped."""
+    """An agent hears of the limit through a refused tool, so its last requests count from there.
+
+    One that only reports, or waits for its own agents, is not stopped.
+    """
     fields = context.event.fields
     hand_back = [*HAND_BACK_TOOLS, *([TEAMMATE_HAND_BACK_TOOL] if fields.get("is_teammate") else [])]
-    if account.requests_at_limit < 0:
-        account = account._replace(requests_at_limit=account.requests)
-    is_over = is_before_a_request and account.requests - account.requests_at_limit >= REQUESTS_TO_REPORT
     wants_to_work = any(tool not in hand_back for tool in fields.get("tools", ()))
-    if (is_over or wants_to_work) and not account.was_stopped:
-        account = account._replace(was_stopped=True)
+    if wants_to_work and not account.was_stopped:
+        account = account._replace(requests_at_limit=account.requests, was_stopped=True)
+        budget.spending.keep(account)
         context.state.keep_stop(account.agent_id, limit["key"])
         subject = account.agent_id if limit["key"] == "run_usd" else identity(limit)
         context.tell_once(f"stop {subject}", words.stop_notice(account, limit, used))
-    budget.spending.keep(account)
+    has_had_its_requests = account.was_stopped and account.requests - account.requests_at_limit >= REQUESTS_TO_REPORT
+    is_over = is_before_a_request and has_had_its_requests
     wind_down: Orders = {"refusal": words.tool_refusal(limit, used), "hand_back": hand_back, "is_over": is_over}
     if account.was_stopped:
         wind_down["partial"] = words.partial_report(limit)

@@ -37,7 +37,7 @@ class Account(NamedTuple):
     requests: int = 0
     cost: Picodollars = 0
     was_warned: bool = False
-    requests_at_limit: int = -1  # how many it had made when it reached a limit, or -1 while it is under them
+    requests_at_limit: int = -1  # how many it had made when it was told to stop, or -1
     was_stopped: bool = False
 
 

@@ -74,6 +74,25 @@ def test_an_agent_that_will_not_stop_is_ended_and_a_resume_does_not_reset_its_bu
     assert total["cost_usd"] == pytest.approx(4 * REQUEST_USD)
 
 
+def test_an_agent_that_only_waits_for_its_own_agents_gets_to_report(box, claude):
+    set_limits(box, agents={"general-purpose": {"run_usd": 0.3}})
+    children = [spawn("Plan", f"child{number}", run_in_background=True) for number in range(3)]
+    has_waited = [threading.Event() for _ in range(3)]
+
+    def waiting(number):
+        return lambda _request: has_waited[number].set() or ["still waiting"]
+
+    def after_waiting(number):
+        return lambda _request: has_waited[number].wait(120) and "a finding"
+
+    outer = [children, *map(waiting, range(3)), "the whole report"]
+    scripts = {f"child{number}": [after_waiting(number)] for number in range(3)}
+    with claude.open(spawn("general-purpose", "outer"), outer=outer, **scripts) as session:
+        session.terminal.wait_until(lambda: "main" in session.requests and "the whole report" in session.told_model())
+
+    assert "AGENT_LIMIT" not in session.told_model()
+
+
 def test_a_workflows_agent_and_a_skills_report_as_partial_too(box, claude):
     set_limits(box, run_usd=0.1)
     script = workflow_script("return await agent('[[scripted]]')")
