@@ -12,7 +12,7 @@ from hooks.mod.answers import Answers
 
 
 def serve() -> None:
-    """A question that fails gets an empty answer, on which the mod leaves its agent alone."""
+    """Where a question fails, the mod leaves its agent alone."""
     sessions: dict[str, Answers] = {}  # `/clear` and `/resume` start another in the same process
     for line in sys.stdin.buffer:
         event = Event({})
@@ -24,6 +24,6 @@ def serve() -> None:
             answer = sessions[context.session_id].answer(context)
         except Exception as fault:
             record_exception(event, fault)
-            answer = {}
+            answer = {"has_failed": True}
         sys.stdout.buffer.write(json.dumps({"id": event.fields.get("id"), **answer}).encode() + b"\n")
         sys.stdout.buffer.flush()

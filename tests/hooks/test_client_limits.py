@@ -223,6 +223,26 @@ def test_the_status_line_and_the_command_show_what_the_report_does_and_only_to_t
     assert not any(text in session.told_model("again") for text in ("2 agents ·", "sonnet-5-6/low", "Lifted for"))
 
 
+def test_clearing_the_conversation_does_not_reset_a_running_agents_budget(box, claude):
+    set_limits(box, run_usd=0.5)
+    is_under_way, is_cleared = threading.Event(), threading.Event()
+
+    def until_cleared(_request):
+        is_under_way.set()
+        is_cleared.wait(120)
+        return WORK
+
+    with claude.open(spawn("Plan", "loop"), "launched", loop=[WORK, until_cleared, *LOOP]) as session:
+        session.terminal.wait_until(lambda: is_under_way.is_set() and "launched" in session.terminal.screen())
+        session.terminal.enter("/clear")
+        session.terminal.wait_until(lambda: "launched" not in session.terminal.screen())
+        is_cleared.set()
+        session.terminal.wait_until(lambda: box.rows("runs") and "Plan is told to stop" in session.terminal.screen())
+        session.terminal.wait_for("finished")
+
+    assert len(session.requests["loop"]) == 3 + 2
+
+
 def test_a_filling_plan_steps_new_agents_down_and_then_refuses_them(box, claude):
     set_limits(box, plan={"economy_at": 70, "ask_at": 90})
     box.write(LLM, "llm: {profile: high, profiles: {high: {Plan: sonnet}}}")

@@ -1,15 +1,14 @@
 // The mod asks the guard about each agent, and does as it is told. It holds no policy, and passes on no prompt,
 // description or reply. Where the guard gives no answer, the agent goes on as it would have.
 import { consult, setInteractive } from "./consult.js"
-import { ask, connect, enterSession, mention } from "./guard.js"
+import { ask, connect, enterSession, mention, sessionId } from "./guard.js"
 import { closeAgent, guardTool, markPartial, withPartialNote } from "./wind-down.js"
 
 const SETTLE_MS = 1200 // by when an ended agent's transcript is written
 const START_MS = 500
 const MAY_TOUCH_OUR_FILES = /model-guard|claude|moai|settings|llm|workflow/i
 
-// By agent ID: the `facts` of its spawn, the `changes` to make in each step, and the guard's last `orders`.
-const agents = new Map()
+const agents = new Map() // by ID; see `agentOf`
 const starting = new Set() // the spawns whose agent ID is not known yet
 const sources = new Map() // agent type -> where the client found its definition
 let parent = {}
@@ -117,17 +116,31 @@ export function register(on) {
 }
 
 function agentOf(id) {
-  if (!agents.has(id)) agents.set(id, { id, facts: { forbidden: [] }, changes: {}, orders: {} })
+  if (!agents.has(id)) {
+    agents.set(id, {
+      id,
+      facts: { session_id: sessionId(), forbidden: [] }, // an agent outlives `/clear`, and stays its first session's
+      changes: {}, // to make in each step
+      isObeyed: false, // whether those came in time for its turn
+      orders: {}, // the guard's last
+      denial: undefined, // for a forked skill that a limit keeps from starting
+      hasLimits: false,
+      counting: null, // settles once the guard has counted the request that is out
+      lastWords: "",
+    })
+  }
   return agents.get(id)
 }
 
 function askAbout($, name, agent, more) {
-  const { spawn_key, agent_type, is_teammate } = agent.facts
-  return ask($, name, { agent_id: agent.id, spawn_key, agent_type, is_teammate, is_obeyed: agent.isObeyed, ...more })
+  const { session_id, spawn_key, agent_type, is_teammate } = agent.facts
+  const facts = { session_id, spawn_key, agent_type, is_teammate, agent_id: agent.id, is_obeyed: agent.isObeyed }
+  return ask($, name, { ...facts, ...more })
 }
 
 function spawnFacts(e) {
   return {
+    session_id: sessionId(),
     spawn_key: crypto.randomUUID(),
     tool_use_id: e.workflow ? undefined : e.tool_use_id,
     workflow_run: e.workflow?.runId,
@@ -159,7 +172,7 @@ async function start($, facts, spawning) {
 
 async function resume($, e, next) {
   const agent = agentOf(e.resume.agentId)
-  const facts = { ...spawnFacts(e), agent_id: agent.id, plan: await plan($) }
+  const facts = { ...spawnFacts(e), session_id: agent.facts.session_id, agent_id: agent.id, plan: await plan($) }
   Object.assign(agent.facts, { is_resuming: true, agent_type: facts.agent_type, is_teammate: e.isTeammate })
   const { deny } = await consult($, "AgentResume", facts)
   return deny ? { deny } : next(e)

@@ -16,9 +16,13 @@ let shownStatus
 
 // The variable tells the guard's hooks that the mod is here. A `claude` started from this one has another ID.
 export async function enterSession($, facts) {
+  if (facts.session_id !== session.session_id) hasToldOfLapse = false
   session = facts
-  hasToldOfLapse = false
   await $.env.set("AGENT_MODEL_GUARD_MOD", session.session_id)
+}
+
+export function sessionId() {
+  return session.session_id
 }
 
 // Starts the guard unless it is running.
@@ -44,7 +48,9 @@ export async function mention($, name, facts) {
   $.process.send({ token: child.token, text }).catch(() => {})
   watch($, child)
   const answer = await answered
-  if (answer) show($, answer)
+  if (!answer || answer.has_failed) return null
+  if (answer.tell) $.ui.log(answer.tell)
+  if ((facts.session_id ?? sessionId()) === sessionId()) showStatus($, answer.status)
   return answer
 }
 
@@ -85,6 +91,7 @@ async function listen($, child, onFault = () => {}) {
   child.unread = lines.pop()
   for (const answer of lines.map(parse).filter(Boolean)) {
     Object.assign(child, { hasAnswered: true, isStalled: false, lastHeard: Date.now() })
+    isFaulty = false
     child.waiting.get(answer.id)?.(answer)
     child.waiting.delete(answer.id)
   }
@@ -137,9 +144,8 @@ async function tellOfLapse($) {
   $.ui.log(LAPSE)
 }
 
-function show($, answer) {
-  if (answer.tell) $.ui.log(answer.tell)
-  if (answer.status === undefined || answer.status === shownStatus) return
-  shownStatus = answer.status
-  $.ui.status(shownStatus || undefined)
+function showStatus($, status) {
+  if (status === shownStatus) return
+  shownStatus = status
+  $.ui.status(status || undefined)
 }
