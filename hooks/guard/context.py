@@ -42,12 +42,12 @@ class Context:
     @property
     def has_mod(self) -> bool:
         """Whether the plugin's mod is loaded in this session, which it says through a variable."""
-        return os.environ.get("AGENT_MODEL_GUARD_MOD") == self.session_id != ""
+        return os.environ.get("AGENT_MODEL_GUARD_MOD") == self.session_id
 
     @property
     def has_mod_lapsed(self) -> bool:
         """Whether the mod has ever had to go on without our answer."""
-        return os.environ.get("AGENT_MODEL_GUARD_LAPSE") == self.session_id != ""
+        return os.environ.get("AGENT_MODEL_GUARD_LAPSE") == self.session_id
 
     def resolve(self, agent: str) -> Resolution:
         return resolve(self.policy, agent, self.agents.pins_model)

@@ -73,13 +73,11 @@ def stop_notice(account: Account, limit: Limit, used: Used) -> str:
 
 def lifted(limits: list[Limit]) -> str:
     """The answer to `/model-guard allow`."""
-    names = {
-        can: ", ".join(dict.fromkeys(limit["key"] for limit in limits if can_be_lifted(limit) == can))
-        for can in (True, False)
-    }
-    lines = [f"Lifted for this session: {names[True]}." if names[True] else "There is no limit to lift."]
-    if names[False]:
-        lines.append(f"Still in force, since an administrator set it: {names[False]}.")
+    liftable = _keys(limit for limit in limits if can_be_lifted(limit))
+    managed = _keys(limit for limit in limits if not can_be_lifted(limit))
+    lines = [f"Lifted for this session: {liftable}." if liftable else "There is no limit to lift."]
+    if managed:
+        lines.append(f"Still in force, since an administrator set it: {managed}.")
     return "\n".join(lines)
 
 
@@ -102,6 +100,10 @@ def listing(accounts: Iterable[Account], running: Collection[str]) -> str:
     if len(ordered) > _MOST_LISTED:
         lines.append(f"and {len(ordered) - _MOST_LISTED} more, which `audit report` has")
     return "\n".join(lines)
+
+
+def _keys(limits: Iterable[Limit]) -> str:
+    return ", ".join(dict.fromkeys(limit["key"] for limit in limits))
 
 
 def _findings(limits: Iterable[Limit], used: Used) -> str:

@@ -78,8 +78,8 @@ class Choices:
         if not row:
             return
         called = state.spawn(row["tool_use_id"]) if "tool_use_id" in row else None
-        is_overruled = warn_if_overruled(context, row["agent"], row.get("injected_model", ""), served_model)
-        if is_overruled or not is_obeyed:
+        was_ignored = warn_if_overruled(context, row["agent"], row.get("injected_model", ""), served_model)
+        if was_ignored or not is_obeyed:
             row = called or _without_changes(row)
         state.keep_spawn(agent_id, row)
         if not called or state.stop_awaiting_mod(row["tool_use_id"]):

@@ -41,6 +41,8 @@ def plan_percent(event: Event) -> float | None:
 
 
 class ModSpawn(Spawn):
+    """A spawn that is about to start. `called` is the hook's row for it, where an Agent call made it."""
+
     def __init__(self, context: Context) -> None:
         event = context.event
         self.tool_use_id = event.text("tool_use_id")
@@ -102,6 +104,7 @@ class ModSpawn(Spawn):
         return is_refused or super().forbids(setting, value)
 
     def is_third_mismatch(self) -> bool:
+        """The hook lets no other mismatch through as blockable."""
         return True
 
     @cached_property
@@ -131,15 +134,18 @@ class ModSpawn(Spawn):
 
 
 class SteppingSpawn(ModSpawn):
+    """A spawn at its first step, which shows the model and effort that it is headed for."""
+
     def __init__(self, context: Context, sidecar: dict[str, Any]) -> None:
         super().__init__(context)
         event = context.event
         self._sidecar = sidecar
         self.step_model = event.text("model")
         self.step_family = running_family(self.step_model, os.environ)
-        self._has_given_model = event.text("given_model") == self.step_family != ""
+        self._has_given_model = self.step_family in MODELS and self.step_family == event.text("given_model")
+        self._was_seen_spawning = bool(event.text("spawn_key"))  # a forked skill is not
         self.parent_model = self.parent_model or self.step_model
-        if not event.text("spawn_key"):
+        if not self._was_seen_spawning:
             self.call.model = self._skills_model()
         if not self.called:
             self.call.effort = self._chosen_effort()
@@ -148,8 +154,8 @@ class SteppingSpawn(ModSpawn):
         if self.is_foreseeable():
             return super().resolve_under(policy)
         unpinned = resolve(policy, self.call.agent, lambda _: False)
-        inherits = bare_model(self.step_model) == bare_model(self.parent_model)
-        inherits = inherits or self.step_family == self.inherited_family() != ""
+        is_the_parents = bare_model(self.step_model) == bare_model(self.parent_model)
+        inherits = is_the_parents or (self.step_family in MODELS and self.step_family == self.inherited_family())
         # An agent on its parent's model may pin that very model, so a glob may lower it but not raise it.
         if inherits and not is_above(unpinned.model, self.step_family):
             return unpinned
@@ -170,7 +176,7 @@ class SteppingSpawn(ModSpawn):
         return super().forbids(setting, value)
 
     def via(self) -> Via | None:
-        if self.context.event.text("spawn_key"):
+        if self._was_seen_spawning:
             return super().via()
         return "workflow" if "inWorkflowRun" in self._sidecar else "skill"
 
