@@ -57,3 +57,4 @@ def test_a_usage_error_is_wholly_korean(line, tmp_path, monkeypatch, capsys):
     error = capsys.readouterr().err.partition("오류: ")[2]
     assert re.search("[가-힣]", error)
     assert not re.search(r"[A-Za-z]+ [a-z]+\b", error)
+    assert not re.search(r"\(입력: .*[가-힣]", error)  # only what was typed is quoted as the input
