@@ -134,7 +134,7 @@ class Call:
     def _settlement(self, reserved: Attempt, outcome: Outcome) -> Attempt:
         model = without_snapshot_date(outcome.model) or self._model
         ended = replace(reserved, model=model, outcome=str(outcome.failure or "ok"), deadline="")
-        usage = outcome.usage or (NOT_BILLED if self._provider.is_free else None)
+        usage = outcome.counted_usage or (NOT_BILLED if self._provider.is_free else None)
         if usage is None:
             return ended
         rates = self._account.rates(self._provider.name, outcome.model, self._model, service_tier=outcome.service_tier)

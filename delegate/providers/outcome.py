@@ -61,6 +61,11 @@ class Outcome:
     model: str = ""
     service_tier: str = ""
 
+    @property
+    def counted_usage(self) -> Usage | None:
+        """An answer takes tokens, so zeros beside one come from a server that does not count."""
+        return None if self.text and self.usage == NOT_BILLED else self.usage
+
 
 def failure_for_status(status: int) -> Failure:
     if 400 <= status < 500:

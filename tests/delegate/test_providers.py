@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.sandbox import pick
-from tests.support.vendors import GEMINI_KEY, GPT_KEY, HOUSE_KEY, chat, gpt_error
+from tests.support.vendors import GEMINI_KEY, GPT_KEY, HOUSE_KEY, chat, gemini, gpt, gpt_error
 
 
 def test_a_call_over_chat_completions_is_logged(box, vendors):
@@ -74,3 +74,16 @@ def test_effort_is_put_in_each_protocols_own_words(vendors, vendor):
         "house": body.get("reasoning_effort") == "high",
     }
     assert [name for name, is_sent in efforts.items() if is_sent] == [vendor]
+
+
+@pytest.mark.parametrize("vendor", ["gpt", "gemini", "house"])
+def test_an_answer_that_is_counted_as_no_tokens_stays_at_its_reserved_cost(vendors, vendor):
+    vendors.add_house()
+    vendors.gpt = [gpt(tokens=(0, 0), cached=0)]
+    vendors.gemini = [gemini(usageMetadata={"promptTokenCount": 0})]
+    vendors.house = [chat(usage={"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0})]
+
+    (result,) = vendors.send("--vendor", vendor, "--json").json["results"]
+
+    assert (result["text"], vendors.attempts()[0]["status"]) == ("안녕", "unsettled")
+    assert result["cost_krw"] > 40
