@@ -32,12 +32,16 @@ def choose_models(vendor: str | None, models: Sequence[str], routes: Routes, say
 def vendors_named(option: str | None, routes: Routes, say: Speaker) -> tuple[str, ...]:
     if option is None:
         return ()
-    word = option.strip().lower()
-    if word == "both":
-        return tuple(BUILT_IN)
-    if vendor := _vendor_called(word, routes):
+    if built_ins := built_ins_named(option):
+        return built_ins
+    if vendor := _vendor_called(option.strip().lower(), routes):
         return (vendor,)
     raise NotSent(say.translated(f"--vendor: {unknown('vendor', option, [*routes['vendors'], 'both'])}"))
+
+
+def built_ins_named(option: str | None) -> tuple[str, ...]:
+    word = (option or "").strip().lower()
+    return tuple(name for name in BUILT_IN if word in (name, "both"))
 
 
 def _vendor_called(word: str, routes: Routes) -> str:

@@ -15,6 +15,7 @@ from delegate.budget import as_number
 from delegate.delegation import Delegation
 from delegate.dispatch import Delivery, dispatch
 from delegate.language import rounded
+from delegate.model_choice import built_ins_named, vendors_named
 from delegate.providers.request import Effort
 from delegate.report import render
 from delegate.session import CONFIRMABLE
@@ -104,7 +105,9 @@ def delegate(ctx: click.Context, /, **given: Any) -> None:
     if ctx.invoked_subcommand:
         ctx.default_map = {ctx.invoked_subcommand: {"as_json": options.as_json}}  # `delegate --json usage`
         return
+    ctx.meta[MODELS] = dict.fromkeys(built_ins_named(options.vendor), "")  # a faulty config hides the other names
     account = Account(current_project())
+    ctx.meta[MODELS] = dict.fromkeys(vendors_named(options.vendor, account.config["routes"], account.say), "")
     models, followed = addressees(options, account)
     ctx.meta[MODELS] = models
     delegation = delegation_from(options, models, followed, account)

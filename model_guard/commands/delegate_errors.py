@@ -21,7 +21,7 @@ from delegate.language import Speaker
 from model_guard.terminal import say, say_json
 
 # Keys of the context's `meta`
-MODELS = "delegate.models"  # the model for each vendor, once they are chosen
+MODELS = "delegate.models"  # the model for each vendor, or "" until it is chosen
 WANTS_JSON = "delegate.json"
 
 
@@ -61,7 +61,7 @@ def _fail(ctx: click.Context, error: UserError, *, is_english: bool = False) -> 
         message = speaker.translated(message)
     if ctx.meta[WANTS_JSON]:
         kind = "needs_consent" if isinstance(error, NeedsConsent) else "not_sent"
-        models = ctx.meta.get(MODELS, {"gpt": ""})
+        models = ctx.meta.get(MODELS) or {"gpt": ""}
         results = [Result(vendor=name, model=model, error=message, error_kind=kind) for name, model in models.items()]
         say_json(Delivery(results, [], spending).as_json())
     say(speaker(messages.ERROR, message=message), err=True)

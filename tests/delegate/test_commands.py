@@ -47,6 +47,17 @@ def test_under_json_a_usage_error_is_json_too(box, vendors, arguments):
     assert f"Error: {result['error']}" in done.err
 
 
+def test_a_refusal_before_the_models_are_chosen_has_a_result_for_each_vendor_named(vendors):
+    def refused(*arguments):
+        return [result["vendor"] for result in vendors.send(*arguments, "--json", code=2).json["results"]]
+
+    vendors.add_house()
+    assert refused("--vendor", "house", "--model", "no such") == ["house"]
+    vendors.configure(monthly_limit_krw="lots")
+    assert refused("--vendor", "Gemini") == ["gemini"]
+    assert refused("--vendor", "both") == ["gpt", "gemini"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
