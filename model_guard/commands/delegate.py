@@ -1,5 +1,6 @@
 """`delegate`: send a mission."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -25,10 +26,22 @@ from model_guard.commands.delegate_errors import MODELS, WANTS_JSON, errors_expl
 from model_guard.commands.delegate_options import DEFAULT_TIMEOUT_SECONDS, Options, addressees, delegation_from
 from model_guard.terminal import harmless, say, say_json
 
-_ANY_PATH = click.Path(readable=False)
+
+class _HomePath(click.Path):
+    """A shell leaves `~` as it is in a quoted glob, and PowerShell does so everywhere."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return super().convert(os.path.expanduser(value), param, ctx)
+
+
+_ANY_PATH = _HomePath(readable=False)
 
 
 class _DelegateCommands(Commands):
+    def main(self, *args: Any, **options: Any) -> Any:
+        """On Windows click would put variables' values into the mission, and expand a glob to ignored files too."""
+        return super().main(*args, windows_expand_args=False, **options)
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta[WANTS_JSON] = "--json" in args
         with errors_explained(ctx):
@@ -96,7 +109,7 @@ def _seconds(text: str) -> float:
 )
 @click.option("--confirm", multiple=True, type=click.Choice(CONFIRMABLE), help="The person's consent. Repeatable.")
 @click.option("--dry-run", is_flag=True, help="Show what would be sent, and its worst-case cost.")
-@click.option("--output", type=click.Path(dir_okay=False), metavar="FILE.md", help="Also save the report.")
+@click.option("--output", type=_HomePath(dir_okay=False), metavar="FILE.md", help="Also save the report.")
 @json_option
 @click.pass_context
 def delegate(ctx: click.Context, /, **given: Any) -> None:
