@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from decimal import Decimal
@@ -62,7 +62,7 @@ class Delegation:
                 if media.kind not in self.account.providers[vendor].takes:
                     raise NotSent(say(messages.NOT_TAKEN, vendor=vendor, path=media.name, kind=media.kind))
         raw_media = (NamedText(media.name, media.data.decode("latin-1")) for media in self.media)
-        for name, text in (*self._parts(), *raw_media):
+        for name, text in (*self._parts(self.thread.turns), *raw_media):
             if (offset := self.account.keys.offset_in(text)) is not None:
                 raise NotSent(say(messages.KEY_IN_PACKET, place=place(name, text, offset)))
 
@@ -87,7 +87,8 @@ class Delegation:
         """The place and kind of what looks like a credential, once for each part that has any. Otherwise ""."""
         say = self.account.say
         places = []
-        for name, text in self._parts():
+        # An earlier answer goes back only to its author, and often has an example password that nobody can take out.
+        for name, text in self._parts(turn for turn in self.thread.turns if turn.role == "user"):
             if found := find_credential(text):
                 kind, offset = found
                 places.append(f"{place(name, text, offset)} ({say.word(kind)})")
@@ -108,8 +109,8 @@ class Delegation:
             warnings.append(say(messages.MISSPELT_PRICE, name=name, guess=guess, path=account.vault.prices))
         return warnings
 
-    def _parts(self) -> list[NamedText]:
-        earlier = (NamedText(f"--continue {self.thread.last_id}", turn.text) for turn in self.thread.turns)
+    def _parts(self, earlier_turns: Iterable[Turn]) -> list[NamedText]:
+        earlier = (NamedText(f"--continue {self.thread.last_id}", turn.text) for turn in earlier_turns)
         pdfs = (NamedText(media.name, media.text) for media in self.media)
         return [*self.mission.parts(), *pdfs, *earlier]
 

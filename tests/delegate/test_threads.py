@@ -68,6 +68,17 @@ def test_a_project_whose_name_is_not_utf_8_has_follow_ups_too(box, vendors):
     assert [attempt["status"] for attempt in vendors.attempts()] == ["settled"] * 2
 
 
+def test_a_credential_in_a_kept_mission_needs_consent_but_not_one_in_the_vendors_own_answer(box, vendors):
+    address = "postgres://user:hunter2@localhost/shop"
+    vendors.configure(keep_missions=True)
+    vendors.gpt = [gpt(f"Connect to {address}")]
+    vendors.send()
+
+    follow_up(box, "--context", address, "--confirm", "secrets")
+    assert "--confirm secrets" in follow_up(box, code=3)["results"][0]["error"]
+    follow_up(box, vendors.attempts()[0]["id"])
+
+
 def test_a_thread_past_the_limit_is_refused(box, vendors):
     vendors.gpt = [gpt("x" * (3 << 20))]
     vendors.configure(monthly_limit_krw=10**6)
