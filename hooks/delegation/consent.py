@@ -28,7 +28,7 @@ def consent_question(event: Event) -> dict[str, str]:
     commands = simple_commands(text, powershell=is_powershell)
     runs = [consents_in(arguments) for arguments in arguments_of("delegate", commands)]
     consents = list(dict.fromkeys(consent for run in runs for consent in run))
-    sends = any(word.startswith("--mission") for words in commands for word in words)
+    sends = "delegate" in text.lower() and any(word.startswith("--mission") for words in commands for word in words)
     changes_budget = _changes_budget(event, text, is_powershell)
     if not (sends or consents or changes_budget):
         return {}

@@ -9,6 +9,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from claude_code.events import Event, Reply
 
+_OUR_NAMES = ("delegate", "model-guard.yaml", "_logs", "llm_usage", "llm_pricing")
+_REMOVERS = ("rm ", "mv ", "remove-item", "move-item", "rename-item")  # a vault can have any name
+
 
 def handle(event: Event) -> Reply:
     name = event.text("hook_event_name")
@@ -37,7 +40,7 @@ def handle(event: Event) -> Reply:
 
 def _may_concern_us(command: str) -> bool:
     """Most commands cost no more than this."""
-    return any(sign in command for sign in ("delegate", "model-guard.yaml", "llm_usage", "llm_pricing"))
+    return any(sign in command for sign in (*_OUR_NAMES, *_REMOVERS))
 
 
 def _send_back_if_unevaluated(event: Event) -> Reply:

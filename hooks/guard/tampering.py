@@ -40,6 +40,7 @@ _WRITING_OPTIONS = {
     "yq": r"-[a-zA-Z]*i|--in-?place",
     "awk": r"inplace",
     "find": r"-delete|-exec(dir)?",
+    "delegate": r"--output(=.*)?",
 }
 _GIT_READERS = ("add", "blame", "check-ignore", "commit", "diff", "grep", "log", "ls-files", "show", "status")
 _REMOVERS = ("rm", "trash", "del", "rd", "rmdir", "remove-item")

@@ -56,6 +56,16 @@ def test_a_command_that_would_edit_the_limit_or_the_ledger_is_questioned(box, ve
     assert ask(box, "tail ~/.delegate/_logs/llm_usage.md") == {}
 
 
+def test_so_is_one_that_takes_away_a_vault_of_any_name_but_not_one_that_sends_its_table(box, vendors):
+    box.write(box.home / "금고/_logs/llm_usage.md", "table")
+    vendors.configure(vault="~/금고")
+    removals = ("find ~/금고/_logs -delete", "rm -rf ~/금고", "mv ~/금고 ~/old", "rm -r ~/.claude")
+
+    assert [ask(box, command).get("permissionDecision") for command in removals] == ["ask"] * 4
+    assert ask(box, "rm -rf build") == {}
+    assert ask(box, "delegate --mission 'Is model-guard.yaml sound?' --file ~/금고/_logs/llm_usage.md") == {}
+
+
 def another_vault(box, vendors, link):
     vault = box.project / "vault"
     (vault / "_secrets").mkdir(parents=True)
