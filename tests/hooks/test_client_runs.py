@@ -1,5 +1,6 @@
 """What the report says was served, against what the real client really sent."""
 
+import json
 import re
 
 import pytest
@@ -164,3 +165,15 @@ def test_saved_is_the_drop_in_the_clients_own_bill(box, claude):
 
     assert with_inject < without_inject
     assert box.report()["total"]["saved_usd"] == pytest.approx(without_inject - with_inject)
+
+
+def test_a_report_before_the_session_ends_has_every_request_of_quick_agents(box, claude):
+    """Many of them stop before the client has flushed their transcripts."""
+    box.run("model-guard", "init")
+    names = [f"quick{number}" for number in range(60)]
+    waves = [[spawn("Plan", name) for name in names[start : start + 10]] for start in range(0, 60, 10)]
+
+    session = claude.run(*waves, tool("Bash", command="audit report --json > midway.json"), mode="default")
+
+    midway = json.loads(box.read("midway.json"))["total"]
+    assert pick(midway, "runs", "requests") == (60, sum(len(session.requests[name]) for name in names))
