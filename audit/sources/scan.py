@@ -56,6 +56,10 @@ class Scan:
         """Older clients tell of an agent's origin only in its parent's transcript."""
         return self.origins.get(run.key, run.origin)
 
+    def agent_called_by(self, tool_use_id: str) -> str:
+        _, call = self.calls.get(tool_use_id, ("", None))
+        return call.agent if call else UNKNOWN
+
 
 def replay(scan: Scan, prices: PriceList, policy_of: Callable[[Project], Policy] = load_policy) -> History:
     history = History(prices, knows_the_guard=False, paths=list(scan.projects), gaps=scan.gaps)
@@ -71,27 +75,14 @@ def replay(scan: Scan, prices: PriceList, policy_of: Callable[[Project], Policy]
             call = AgentCall(run.started, run.session_id, origin.agent or DEFAULT_AGENT, origin.named_model)
             calls[run.key] = (path, call)
         if not origin.agent:
-            origin = origin._replace(
-                agent=calls[origin.tool_use_id][1].agent if origin.tool_use_id in calls else UNKNOWN
-            )
+            origin = origin._replace(agent=scan.agent_called_by(origin.tool_use_id))
         try:
             history.runs.append(rules_of(project).priced(summary, origin, prices))
         except ValueError:
             history.gaps.skipped_lines += 1
     history.scanned_runs = history.runs
     history.main += _costs_in_no_transcript(scan, history)
-
-    alike: dict[tuple[str, str, Verdict], list[Spawn]] = defaultdict(list)
-    for spawn_id, (path, call) in calls.items():
-        rules = rules_of(scan.projects[path])
-        try:
-            spawn = Spawn(parse_time(call.time), call.session_id, spawn_id)
-        except ValueError:
-            history.gaps.skipped_lines += 1
-            continue
-        alike[rules.project_name, call.agent, judge(call.model, rules.resolution(call.agent).model)].append(spawn)
-    for (project_name, agent, verdict), spawns in alike.items():
-        history.spawns.append(SpawnGroup(agent, verdict, "none", False, project_name).holding(spawns))
+    history.spawns += _spawn_groups(calls, lambda path: rules_of(scan.projects[path]), history.gaps)
     return history
 
 
@@ -136,6 +127,23 @@ class _Rules:
 
     def _resolution(self, agent: str) -> Resolution:
         return resolve(self._policy, agent, self._agents.pins_model) if agent != UNKNOWN else Resolution()
+
+
+def _spawn_groups(
+    calls: dict[str, tuple[str, AgentCall]], rules_at: Callable[[str], _Rules], gaps: Gaps
+) -> Iterator[SpawnGroup]:
+    alike: dict[tuple[str, str, Verdict], list[Spawn]] = defaultdict(list)
+    for spawn_id, (path, call) in calls.items():
+        rules = rules_at(path)
+        verdict = judge(call.model, rules.resolution(call.agent).model)
+        try:
+            spawn = Spawn(parse_time(call.time), call.session_id, spawn_id)
+        except ValueError:
+            gaps.skipped_lines += 1
+        else:
+            alike[rules.project_name, call.agent, verdict].append(spawn)
+    for (project_name, agent, verdict), spawns in alike.items():
+        yield SpawnGroup(agent, verdict, "none", is_corrected=False, project=project_name).holding(spawns)
 
 
 def _combined(origin: Origin, known: Origin | None) -> Origin:

@@ -7,6 +7,8 @@ from model_guard.terminal import one_line
 
 def gap_notes(gaps: Gaps) -> list[str]:
     skipped = [f"Skipped lines, torn or not ours: {gaps.skipped_lines:,}."] if gaps.skipped_lines else []
+    if gaps.unreadable_rows:
+        skipped.append(f"Of those, whole rows with a value that cannot be read: {gaps.unreadable_rows:,}.")
     unreadable = [f"Could not read {path}: {reason}" for path, reason in gaps.unreadable.items()]
     return [one_line(note) for note in (*skipped, *unreadable, *gaps.notes)]
 
