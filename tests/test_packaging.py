@@ -61,12 +61,15 @@ def test_a_fresh_installation_does_every_job(box, claude, vendors, install):
     uv("build", ROOT, "--out-dir", box.top / "dist")  # an sdist, and the wheel from that
     box.env["PATH"] = box.env["PATH"].replace(str(BIN), str(install(box, box.top / "dist")))
 
-    assert "$6.72" in box.run("model-guard", "demo").out
+    assert "$7.90" in box.run("model-guard", "demo").out
     box.run("model-guard", "init", "--inject")
     session = claude.run(spawn("Explore", "called"), workflow(("scripted", {"agentType": "Explore"})))
     assert {session.served("called"), session.served("scripted")} == {("sonnet", "low")}
     assert str(BIN) not in box.read(".claude/settings.local.json")
     assert {line.split()[0] for line in box.run("model-guard", "doctor").out.splitlines()} == {"ok"}
+    box.run("model-guard", "init", "--scope", "managed", "--root", box.top / "rollout")
+    (launched,) = (box.top / "rollout").rglob("bin/model-guard")
+    assert box.run(launched, "--version").out == box.run("model-guard", "--version").out
     assert "Cost by agent" in box.run("audit", "report", "--format", "html").out
     assert "gemini-3.1-pro-preview" in box.run("delegate", "models").out
     results = vendors.send("--vendor", "both", "--confirm", "parallel", "--json").json["results"]

@@ -64,7 +64,7 @@ def test_a_finding(box, settings, level, words):
 def test_a_rule_against_a_model_that_the_policy_never_uses_is_no_fault(box):
     box.write(".claude/settings.json", {"permissions": {"deny": ["Agent(model:fable)"]}})
 
-    assert findings(box, "fail") == ""
+    assert "overrules the policy" in findings(box, "ok")
 
 
 def test_missing_wiring_is_named(box):

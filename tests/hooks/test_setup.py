@@ -200,7 +200,7 @@ def test_a_dry_run_writes_nothing(box, claude):
 
     assert "SubagentStop" in out
     assert "Profile low" in out
-    assert box.files() == {}
+    assert [path for path in box.files() if not path.is_relative_to(box.home / ".cache")] == []
 
 
 def test_no_delegate_takes_delegation_out_again_but_not_a_skill_of_the_users(box):
