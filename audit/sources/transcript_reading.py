@@ -146,12 +146,10 @@ def summarise(run: Run) -> RunSummary:
 def _results(jobs: list[_Job], total_bytes: int) -> Iterator[tuple[bytes, bytes] | OSError]:
     workers = min(os.cpu_count() or 1, _MAX_WORKERS)
     if total_bytes < _PARALLEL_ABOVE_BYTES or workers == 1:
-        yield from map(_do, jobs)
-        return
-    from concurrent.futures import ProcessPoolExecutor
+        return map(_do, jobs)
+    from common.workers import map_in_workers
 
-    with ProcessPoolExecutor(workers) as pool:
-        yield from pool.map(_do, jobs, chunksize=min(32, len(jobs) // (8 * workers) + 1))
+    return map_in_workers(_do, jobs, workers)
 
 
 def _do(job: _Job) -> tuple[bytes, bytes] | OSError:

@@ -1,0 +1,39 @@
+"""Sharing work among processes that neither outlive the command nor lose any of it."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import suppress
+from multiprocessing import parent_process
+from threading import Thread
+from typing import TypeVar
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+_MOST_JOBS_AT_ONCE = 32
+
+
+def map_in_workers(work: Callable[[Job], Result], jobs: Sequence[Job], workers: int) -> Iterator[Result]:
+    """In order. Where a worker is killed, or the system allows none, this process does the rest."""
+    done = 0
+    jobs_at_once = min(_MOST_JOBS_AT_ONCE, len(jobs) // (8 * workers) + 1)
+    with (
+        suppress(BrokenExecutor, OSError, NotImplementedError),
+        ProcessPoolExecutor(workers, initializer=_watch_parent) as pool,
+    ):
+        for result in pool.map(work, jobs, chunksize=jobs_at_once):
+            done += 1
+            yield result
+    yield from map(work, jobs[done:])
+
+
+def _watch_parent() -> None:
+    Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A killed command's workers would wait for jobs for ever, and hold its output open."""
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
