@@ -107,7 +107,8 @@ def _tokens(usage: dict[str, Any]) -> Tokens:
         is_sound = False
     if not is_sound:
         fresh, output, read, written, short, hour = map(_count, (fresh, output, read, written, short, hour))
-    return Tokens(fresh, output, read, max(short, written - hour), hour)  # older clients do not split the writes
+    short = max(short, written - hour)  # older clients do not split the writes
+    return Tokens(+fresh, +output, +read, +short, +hour)  # `true` has bits too, and the sign makes a number of it
 
 
 def _count(value: Any) -> int:
