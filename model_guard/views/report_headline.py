@@ -56,9 +56,10 @@ def _caption(report: Report, source: str) -> str:
 def _costs(report: Report) -> Iterator[Fact]:
     total = report.total
     agents, main, share = total["cost_usd"], total["main_cost_usd"], total["subagent_share"]
-    lacks_agents = bool(total["incomplete_requests"])
+    lacks_agents = bool(total["incomplete_requests"]) or any(run.unpriced_models for run in report.history.runs)
     if main is not None:
-        lacks_some = lacks_agents or bool(report.incomplete_main_requests or report.sessions_without_main)
+        lacks_main = report.incomplete_main_requests or report.sessions_without_main or report.unpriced_models
+        lacks_some = lacks_agents or bool(lacks_main)
         yield Fact("Whole bill", dollars(main + (agents or 0)), f"{dollars(main)} in the main conversation", lacks_some)
     if agents is not None:
         runs = counted(total["runs"], "run")

@@ -86,6 +86,16 @@ def test_a_cost_is_at_least_so_much_where_a_replys_final_count_is_missing(box):
     assert re.search(r"Whole bill +at least \$80\.00 .*\nAgents +at least \$40\.00", out)
 
 
+def test_a_cost_is_at_least_so_much_where_a_model_has_no_price(box):
+    session = Transcripts(box)
+    session.write_main(session.call("t1"), session.reply("m1", model="mystery"))
+    session.write_agent("a1", session.reply("m2"), agentType="Plan")
+    assert re.search(r"Whole bill +at least \$80\.00 .*\nAgents +\$40\.00", box.run("audit", "scan").out)
+
+    session.write_agent("a2", session.reply("m3", model="mystery"), agentType="Plan")
+    assert re.search(r"Agents +at least \$40\.00", box.run("audit", "scan").out)
+
+
 def test_a_what_if_scan_says_what_that_policy_would_have_done(box):
     session = Transcripts(box)
     session.write_agent("a1", session.reply("m1"), agentType="manager-docs")
