@@ -45,7 +45,9 @@ def build_config(sources: Sources) -> dict[str, Any]:
         values["language"] = "en"
     for path in filter(user_config().__ne__, sources):
         try:
-            values["enabled"] &= _project_allows(parse(path, sources[path]).get("delegate"), projects, warnings)
+            root = parse(path, sources[path])
+            _report_dotted_keys(root, projects)
+            values["enabled"] &= _project_allows(root.get("delegate"), projects, warnings)
         except ConfigError as error:
             projects.problems.append(error)
     readers = {"faults": own, "project_faults": projects, "warnings": warnings}
@@ -67,6 +69,7 @@ def _report_slips(root: Entry, reader: SectionReader) -> None:
     if not root.is_mapping:
         reader.mapping(root)
     reader.misspelt_keys(root, ["delegate"])
+    _report_dotted_keys(root, reader)
     sections = [child for child in root.children if child.name.lower() == "delegate"]
     for repeated in sections[1:] + _respelt(section.children):
         reader.report(repeated.place, f"{repeated.name!r} is written twice, and only this one counts. Merge them.")
@@ -80,6 +83,14 @@ def _report_slips(root: Entry, reader: SectionReader) -> None:
     for stray in strays:
         if id(stray.key) not in in_place:
             reader.report(stray.place, f"{stray.name} has no effect here. Indent it under `delegate:`.")
+
+
+def _report_dotted_keys(root: Entry, reader: SectionReader) -> None:
+    """Our messages call a setting `delegate.enabled`, but to YAML that is one key, outside the section."""
+    for child in root.children:
+        section, _, name = child.name.partition(".")
+        if section.lower() == "delegate" and name:
+            reader.report(child.place, f"{name} has no effect here. Indent it under `delegate:`.")
 
 
 def _respelt(entries: list[Entry]) -> list[Entry]:

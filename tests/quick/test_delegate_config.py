@@ -17,6 +17,8 @@ SLIPS = [
     ("delegate:\nvault: /elsewhere", "Indent it under `delegate:`"),
     ("llm:\n  delegate:\n    monthly_limit_krw: 100", "Indent it under `delegate:`"),
     ("monthly_limit: 100", "Indent it under `delegate:`"),
+    ("delegate.monthly_limit_krw: 100", "Indent it under `delegate:`"),
+    ("Delegate.vault: /elsewhere", "Indent it under `delegate:`"),
     ("delegte: {vault: /v}", "Did you mean 'delegate'?"),
     ("delegation: {monthly_limit_krw: 100}", "Indent it under `delegate:`"),
     ("delegate: {monthly_limit_krw: 100}\nDelegate: {alert_krw: 1}", "written twice"),
@@ -63,6 +65,12 @@ def test_a_slip_is_a_fault(text, words):
     assert words in faults
     assert "TESTONLY" not in faults
     assert not re.search(r"[A-Za-z]+ [a-z]+\b", translate(faults))
+
+
+def test_so_is_a_project_that_means_to_switch_delegation_off_with_a_dotted_key():
+    (fault,) = build_config({"project.yaml": b"delegate.enabled: false"})["project_faults"]
+
+    assert "enabled has no effect here" in fault
 
 
 @pytest.mark.parametrize(
