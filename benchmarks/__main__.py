@@ -16,6 +16,7 @@ BENCHMARKS = {
     "workflow": workflow.forty_agents,
     "report": reports.report,
     "scan": reports.scan,
+    "session-end": reports.session_end,
     "suggest": advice.suggest,
     "delegate": delegation.calls,
 }
