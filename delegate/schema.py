@@ -34,8 +34,8 @@ def _absolute(folder: str) -> str:
 
 
 def _plausible_rate(rate: Decimal) -> Decimal:
-    """`1.400` would make every call look a thousand times cheaper. A rate of 1 keeps the budget in dollars."""
-    if rate < 100 and rate != 1:
+    """`1.400` would make every call look a thousand times cheaper. Other low rates may mean another currency."""
+    if 1 < rate < 2:
         raise ValueError("is too low for won to the dollar. Write it with no separator, such as 1400.")
     return rate
 

@@ -120,3 +120,8 @@ def test_the_models_that_the_options_choose(vendor, models, chosen):
 def test_a_mission_never_goes_to_a_vendor_that_was_not_meant(vendor, models):
     with pytest.raises(NotSent):
         choose_models(vendor, models, ROUTES, Speaker("en"))
+
+
+@pytest.mark.parametrize("rate", ["1", "0.92", "7.1"])
+def test_a_rate_for_another_currency_is_no_slip(rate):
+    assert config(f"delegate: {{usd_krw: {rate}}}")["faults"] == []
