@@ -17,7 +17,6 @@ from audit.sources.log_chunks import Chunk
 from audit.sources.log_reading import LogReader
 from audit.store import Store
 
-_UNIQUE_ID_LENGTH = 16
 _NOT_OURS = "no line is a row of ours. A log or export has a row on each line, and a CSV file has a header"
 
 
@@ -35,9 +34,9 @@ def logged_history(paths: Iterable[str], store: Store, prices: PriceList, scanne
             # MoAI-ADK's rows are known by their place, so only another file can repeat one.
             history.spawns.append(_unseen(group, seen) if group.is_ours or may_overlap else group)
         for run in (run for chunk in chunks for run in chunk.runs):
-            known = runs.setdefault(key := _agent_identity(run), run)
-            if known is not run:
-                runs[key] = _merged(known, run, seen)
+            known = runs.setdefault(key := hash((run.session_id, run.agent_id)), run)
+            if run.requests >= known.requests:  # a resumed agent is logged again
+                runs[key] = run
     history.runs = list(runs.values())
     if scanned:
         history.scanned_runs = scanned.runs
@@ -50,33 +49,6 @@ def logged_history(paths: Iterable[str], store: Store, prices: PriceList, scanne
             ran_off_policy.update(spawn)
     history.spawns = [part for group in history.spawns for part in _split(group, ran_off_policy) if part.count]
     return history
-
-
-def _agent_identity(run: PricedRun) -> int:
-    """An agent that outlives `/clear` is in two sessions. Older clients' short IDs are unique only within one."""
-    return hash(run.agent_id if len(run.agent_id) >= _UNIQUE_ID_LENGTH else (run.session_id, run.agent_id))
-
-
-def _merged(earlier: PricedRun, later: PricedRun, logged_spawns: set[int]) -> PricedRun:
-    """Of two rows of an agent, such as a resumed one. Only the session that spawned it knows its policy."""
-    fullest = later if later.requests >= earlier.requests else earlier
-    if earlier.session_id == later.session_id:
-        return fullest
-    spawned = earlier if logged_spawns.isdisjoint(spawn_identities(later)) else later
-    return structs.replace(
-        fullest,
-        session_id=spawned.session_id,
-        tool_use_id=spawned.tool_use_id,
-        via=spawned.via,
-        unguarded=spawned.unguarded,
-        stopped=later.stopped or earlier.stopped,
-        profile=spawned.profile,
-        source=spawned.source,
-        resolved_model=spawned.resolved_model,
-        resolved_effort=spawned.resolved_effort,
-        ceiling=spawned.ceiling,
-        unaided_model=spawned.unaided_model,
-    )
 
 
 def _chunks(reader: LogReader, path: str, gaps: Gaps) -> list[Chunk]:
@@ -118,10 +90,10 @@ def _complete(history: History, scanned: History, logged_spawns: set[int]) -> No
     """Adds the main conversations, and the requests that reached a transcript after the run's row was written."""
     if not (scanned.runs or scanned.main):
         return
-    unlogged = {_agent_identity(run): run for run in scanned.runs}
+    unlogged = {(run.session_id, run.agent_id): run for run in scanned.runs}
     for run in history.runs:
-        seen = unlogged.pop(_agent_identity(run), None)
-        if seen and _fullness(seen) >= _fullness(run):
+        seen = unlogged.pop((run.session_id, run.agent_id), None)
+        if seen and _fullness(seen) > _fullness(run):
             run.failed = seen.failed
             assess(run, seen.usage, history.prices)
     sessions, first_day = _extent(history)

@@ -8,7 +8,7 @@ import pytest
 from audit.history import Selection
 from common import lines as bounded
 from tests.support.histories import temporary_home
-from tests.support.records import MILLION_OUT, RUNS, SPAWNS, Transcripts, lines, run_row, spawn_row
+from tests.support.records import RUNS, SPAWNS, Transcripts, lines, run_row, spawn_row
 
 home = pytest.fixture(temporary_home, name="home")
 
@@ -184,19 +184,6 @@ def test_a_report_takes_from_the_transcripts_what_the_logs_lack(home):
 
     figures = total(home.report(), "runs", "requests", "unguarded", "cost_usd", "saved_usd", "main_cost_usd")
     assert figures == (2, 2, 0, 20, 30, 80)
-
-
-def test_an_agent_that_outlives_a_clear_counts_once_under_its_spawns_policy(home):
-    spawn, agent_id = spawn_row(tool_use_id="t1"), "a0123456789abcdef"
-    before = run_row(spawn, SONNET, agent_id=agent_id, unaided_model="opus")
-    after = run_row(spawn, SONNET, [MILLION_OUT] * 2, agent_id=agent_id, session_id="s2")
-    home.write(SPAWNS, lines(spawn))
-    home.write(RUNS, lines(before, after))
-    assert total(home.report(), "runs", "requests", "unguarded") == (1, 2, 0)
-
-    t = Transcripts(home, "s2")
-    t.write_agent(agent_id, t.reply("m1", model=SONNET), t.reply("m2", model=SONNET), agentType="Explore")
-    assert total(home.report(), "runs", "cost_usd", "saved_usd") == (1, 20, 20)
 
 
 def test_all_projects_are_those_with_transcripts_and_those_that_the_client_remembers(home):
