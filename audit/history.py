@@ -114,6 +114,7 @@ class MainCost(Struct, gc=False):
     model: str
     cost: Picodollars | None
     incomplete_requests: int
+    is_remainder: bool = False  # what the client's bill has beyond the transcripts
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import csv
 import os
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Iterator
 from datetime import datetime, time
 from itertools import chain
 
@@ -90,13 +90,17 @@ def _complete(history: History, scanned: History, logged_spawns: set[int]) -> No
     """Adds the main conversations, and the requests that reached a transcript after the run's row was written."""
     if not (scanned.runs or scanned.main):
         return
-    unlogged = {(run.session_id, run.agent_id): run for run in scanned.runs}
+    sessions, first_day = _extent(history)
+    unlogged = {run.agent_id: run for run in scanned.runs}
+    history.runs = list(_first_parts(history.runs, unlogged))
+    lack_a_transcript: set[str] = set()  # sessions whose bill has a remainder that the logs count already
     for run in history.runs:
-        seen = unlogged.pop((run.session_id, run.agent_id), None)
+        seen = unlogged.pop(run.agent_id, None)
         if seen and _fullness(seen) > _fullness(run):
             run.failed = seen.failed
             assess(run, seen.usage, history.prices)
-    sessions, first_day = _extent(history)
+        elif not seen and run.requests:
+            lack_a_transcript.add(run.session_id)
     for run in unlogged.values():
         is_in_own_pane = run.agent_id == run.session_id  # a teammate, which no hook knows to be an agent
         if run.timestamp >= first_day if is_in_own_pane else not logged_spawns.isdisjoint(spawn_identities(run)):
@@ -106,7 +110,19 @@ def _complete(history: History, scanned: History, logged_spawns: set[int]) -> No
         part
         for part in scanned.main
         if part.session_id in sessions or (part.session_id not in with_agents and part.timestamp >= first_day)
+        if not (part.is_remainder and part.session_id in lack_a_transcript)
     ]
+
+
+def _first_parts(runs: list[PricedRun], scanned_ids: Container[str]) -> Iterator[PricedRun]:
+    """An agent that outlives /clear is logged in each session, part by part. Its transcripts have the whole."""
+    firsts: dict[str, PricedRun] = {}
+    for run in runs:
+        first = firsts.setdefault(run.agent_id, run) if run.agent_id in scanned_ids else run
+        if first is run:
+            yield run
+        else:
+            first.stopped = first.stopped or run.stopped
 
 
 def _fullness(run: PricedRun) -> tuple[int, int, int, int]:

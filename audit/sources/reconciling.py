@@ -23,7 +23,7 @@ class Found(NamedTuple):
 
 class Reconciled(NamedTuple):
     runs: list[Found]
-    relatives: dict[str, set[str]]  # a session's ID to those of the sessions with which it shares requests
+    relatives: dict[str, set[str]]  # a session's ID to those of the sessions with which it shares requests or an agent
 
 
 def counted_once(found: list[Found], whole_runs: Callable[[str], list[Run]]) -> Reconciled:
@@ -39,7 +39,8 @@ def counted_once(found: list[Found], whole_runs: Callable[[str], list[Run]]) -> 
     owners: dict[str, Run] = {}
     relatives: dict[str, set[str]] = defaultdict(set)
     for path, run in parts:
-        first_parts.setdefault(run.key, (path, run))
+        _, first_part = first_parts.setdefault(run.key, (path, run))
+        relatives[run.session_id].add(first_part.session_id)  # an agent that outlives /clear goes on in a new session
         for request in run.requests:
             owner = owners.setdefault(request.id, run)
             owned = requests[owner.key]

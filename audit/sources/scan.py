@@ -171,4 +171,6 @@ def _costs_in_no_transcript(scan: Scan, history: History) -> Iterator[MainCost]:
         if items := [item for session_id in sorted(sessions) for item in by_session[session_id]]:
             path, first = items[0]
             usage = unsaved_usage(bills.values(), [item.summary for item in items])
-            yield from _main_costs(first.run.session_id, scan.projects[path], usage, history)
+            for cost in _main_costs(first.run.session_id, scan.projects[path], usage, history):
+                cost.is_remainder = True
+                yield cost

@@ -186,6 +186,33 @@ def test_a_report_takes_from_the_transcripts_what_the_logs_lack(home):
     assert figures == (2, 2, 0, 20, 30, 80)
 
 
+def test_an_agent_that_outlives_clear_is_one_run_and_is_billed_once(home):
+    spawn = spawn_row()
+    before, after = Transcripts(home), Transcripts(home, "s2")
+    later = "2026-12-20T12:01:00Z"
+    before.write_main(before.call(spawn["tool_use_id"]), before.bill(2_000_000))
+    before.write_agent("a1", before.reply("m1"), agentType="Explore", toolUseId=spawn["tool_use_id"])
+    after.write_main(after.reply("m2"), after.bill(2_000_000, opened=2))
+    after.write_agent("a1", after.reply("m3", timestamp=later), agentType="Explore", toolUseId=spawn["tool_use_id"])
+    second_part = run_row(spawn, agent_id="a1", session_id="s2", timestamp=later, stopped="run_usd")
+    home.write(SPAWNS, lines(spawn))
+    home.write(RUNS, lines(run_row(spawn, agent_id="a1"), second_part))
+
+    for report in (home.scan(), home.report()):
+        assert total(report, "runs", "requests", "cost_usd", "main_cost_usd") == (1, 2, 80, 80)
+    assert total(home.report(), "stopped", "unguarded") == (1, 0)
+
+
+def test_a_logged_run_whose_transcript_is_gone_is_not_also_in_the_main_conversation(home):
+    spawn = spawn_row()
+    t = Transcripts(home)
+    t.write_main(t.call(spawn["tool_use_id"]), t.bill(2_000_000))
+    home.write(SPAWNS, lines(spawn))
+    home.write(RUNS, lines(run_row(spawn)))
+
+    assert total(home.report(), "cost_usd", "main_cost_usd") == (40, 40)
+
+
 def test_all_projects_are_those_with_transcripts_and_those_that_the_client_remembers(home):
     for name in ("app", "recent", "old"):
         home.write(home.top / name / SPAWNS, lines(spawn_row()))
