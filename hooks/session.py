@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 
 from claude_code.names import agent_key
@@ -61,7 +62,8 @@ if TYPE_CHECKING:
         tool_use_id: str  # "" once the agent has started
         agent_id: str  # of an agent in the background, which may yet find its model unavailable
         model: str
-        caller: str  # the ID of the agent that made the call, or "" for the main conversation
+        transcript: str  # of the conversation that made the call
+        transcript_size: int  # at the time, so that its result is not looked for in all that came before
         at: float
 
 
@@ -112,11 +114,17 @@ class SessionState:
 
     def rewrite(self, agent: str) -> Rewrite | None:
         rewrite: Rewrite | None = self._notes.read(f"rewrite {agent_key(agent)}")
-        return rewrite if rewrite and "model" in rewrite else None
+        return rewrite if rewrite and "transcript" in rewrite else None
 
-    def keep_rewrite(self, agent: str, model: str, tool_use_id: str, caller: str) -> None:
-        at = time.time()
-        rewrite: Rewrite = {"tool_use_id": tool_use_id, "agent_id": "", "model": model, "caller": caller, "at": at}
+    def keep_rewrite(self, agent: str, model: str, tool_use_id: str, transcript: str) -> None:
+        rewrite: Rewrite = {
+            "tool_use_id": tool_use_id,
+            "agent_id": "",
+            "model": model,
+            "transcript": transcript,
+            "transcript_size": os.path.getsize(transcript) if os.path.isfile(transcript) else 0,
+            "at": time.time(),
+        }
         self._notes.write(f"rewrite {agent_key(agent)}", rewrite)
 
     def accept_rewrite(self, agent: str, tool_use_id: str, background_agent_id: str) -> None:

@@ -7,6 +7,7 @@ import os
 from audit import guard_logs
 from claude_code.events import reply
 from claude_code.names import DEFAULT_AGENT, INHERIT, MAX_NAME_LENGTH, MODELS, agent_key, plain_name
+from claude_code.permissions import takes_rewrite
 from claude_code.project import claude_folder
 from hooks.guard.spawns import Spawn, with_changes
 from resolver.verdicts import Call, Decision
@@ -30,8 +31,6 @@ class _CalledSpawn(Spawn):
     def can_correct(self) -> bool:
         if self.context.has_mod:
             return True
-        from claude_code.permissions import takes_rewrite
-
         self.was_uncorrectable = not takes_rewrite(self.context.event.detail("permission_mode"))
         return not self.was_uncorrectable and not self._may_raise_a_pin()
 
@@ -111,7 +110,16 @@ def _record(spawn: Spawn, decision: Decision, tool_use_id: str) -> None:
     # With block on, a call that names the policy's model is as much our doing as a rewritten one.
     if row["action"] == "injected" or (policy["block"] and decision.verdict == "ok"):
         model = decision.changes.get("model", spawn.resolution.model)
-        context.state.keep_rewrite(spawn.call.agent, model, tool_use_id, context.event.detail("agent_id"))
+        context.state.keep_rewrite(spawn.call.agent, model, tool_use_id, _callers_transcript(context.event))
+
+
+def _callers_transcript(event: Event) -> str:
+    session, caller = event.detail("transcript_path"), event.detail("agent_id")
+    if not caller:
+        return session
+    from claude_code.transcript_paths import agent_transcript
+
+    return agent_transcript(session, caller)
 
 
 def _tell_of_missing_mod(spawn: _CalledSpawn) -> None:

@@ -11,7 +11,6 @@ import os
 import time
 
 from claude_code.names import agent_key, plain_name
-from claude_code.transcript_paths import agent_transcript
 from common.files import reading
 from hooks.fail_open import record_fault
 
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
     from hooks.session import Rewrite
 
 _TAIL_BYTES = 512 * 1024
+_ROW_BYTES = 16 * 1024  # a row may have been half written when the size was taken
 _FLUSH_SECONDS = 0.3  # the client writes its transcripts about every 0.1 s
 _UNAVAILABLE = ("model_not_found", "http 404", "http 403", "model identifier", "selected model", "access to the model")
 _UNRELATED = (
@@ -50,15 +50,16 @@ def stand_down(context: Context, agent: str, model: str) -> None:
 
 
 def _was_refused(context: Context, rewrite: Rewrite) -> bool:
-    session = context.event.detail("transcript_path")
     if rewrite["agent_id"]:
-        errors = _lines_with(b'"isApiErrorMessage"', agent_transcript(session, rewrite["agent_id"]))
+        from claude_code.transcript_paths import agent_transcript
+
+        transcript = agent_transcript(context.event.detail("transcript_path"), rewrite["agent_id"])
+        errors = _lines_with(b'"isApiErrorMessage"', transcript)
         return any(_lacks_model(line.decode(errors="replace")) for line in errors)
     if not rewrite["tool_use_id"]:
         return False
-    transcript = agent_transcript(session, rewrite["caller"]) if rewrite["caller"] else session
-    _await_flush(transcript, context.event.detail("tool_use_id"), rewrite["at"])
-    return any(map(_blames_the_rewrite, _errors_for(rewrite["tool_use_id"], transcript)))
+    _await_flush(rewrite["transcript"], context.event.detail("tool_use_id"), rewrite["at"])
+    return any(map(_blames_the_rewrite, _errors_for(rewrite)))
 
 
 def _await_flush(transcript: str, own_id: str, rewritten_at: float) -> None:
@@ -73,8 +74,9 @@ def _is_live(transcript: str) -> bool:
     return os.path.exists(transcript) and time.time() - os.path.getmtime(transcript) < 2
 
 
-def _errors_for(tool_use_id: str, transcript: str) -> Iterator[str]:
-    for line in _lines_with(tool_use_id.encode(), transcript):
+def _errors_for(rewrite: Rewrite) -> Iterator[str]:
+    tool_use_id = rewrite["tool_use_id"]
+    for line in _lines_with(tool_use_id.encode(), rewrite["transcript"], rewrite["transcript_size"] - _ROW_BYTES):
         try:
             blocks = json.loads(line)["message"]["content"]
             results = [block for block in blocks if block.get("tool_use_id") == tool_use_id]
@@ -94,10 +96,10 @@ def _lacks_model(error: str) -> bool:
     return any(sign in error.lower() for sign in _UNAVAILABLE)
 
 
-def _lines_with(needle: bytes, path: str) -> list[bytes]:
+def _lines_with(needle: bytes, path: str, start: int = 0) -> list[bytes]:
     try:
         with reading(path) as file:
-            file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
+            file.seek(max(0, start, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
             tail = file.read()
     except (OSError, ValueError):
         return []

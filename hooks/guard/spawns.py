@@ -6,6 +6,7 @@ import os
 from functools import cached_property
 
 from claude_code.names import MAX_NAME_LENGTH, family, running_family
+from claude_code.permissions import rule_forbids
 from common.jsonl import timestamp
 from resolver.resolution import resolve
 from resolver.verdicts import decide, names_a_model
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from resolver.policy_data import Policy
     from resolver.resolution import Resolution
     from resolver.verdicts import Call, Changes, Decision, Setting
+
+_MODEL_LISTS = ("availableModels", "deniedModels")
 
 
 class Spawn:
@@ -49,13 +52,14 @@ class Spawn:
         refused_models = self.context.state.refused_models(self.call.agent)
         if value in refused_models or (refused_models and setting == "effort"):  # the effort may have been the cause
             return True
-        if not self.client_settings:
+        settings = self.client_settings
+        if rule_forbids(setting, value, settings):
+            return True
+        if setting == "effort" or not any(key in settings for key in _MODEL_LISTS):
             return False
         from claude_code.model_lists import forbids
-        from claude_code.permissions import rule_forbids
 
-        settings = self.client_settings
-        return rule_forbids(setting, value, settings) or (setting == "model" and forbids(value, settings, os.environ))
+        return forbids(value, settings, os.environ)
 
     def can_correct(self) -> bool:
         return True
@@ -69,7 +73,7 @@ class Spawn:
         from claude_code.settings import ClientSettings
 
         merged = ClientSettings(self.context.project).merged()
-        return {key: merged[key] for key in ("permissions", "availableModels", "deniedModels") if key in merged}
+        return {key: merged[key] for key in ("permissions", *_MODEL_LISTS) if key in merged}
 
     def row(self, decision: Decision) -> SpawnRow:
         """MoAI-ADK's six fields come first, in its order."""
