@@ -6,29 +6,29 @@ import os
 from functools import cache, cached_property
 
 from audit import guard_logs
-from claude_code.agents import Agents
 from claude_code.project import Project
 from common.session_notes import SessionNotes
 from hooks.fail_open import record_exception, record_fault
 from hooks.session import SessionState
-from resolver.policy import describe, load_policy
-from resolver.resolution import Resolution, resolve
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
+    from claude_code.agents import Agents
     from claude_code.events import Event
     from resolver.policy import Policy
+    from resolver.resolution import Resolution
 
 _project_at = cache(Project)  # the mod asks one process about the same folder all session
 
 
 class Context:
+    """The policy and the agents are imported on first use: logging a run usually needs neither."""
+
     def __init__(self, event: Event) -> None:
         self.event = event
         self.project = _project_at(event.folder())
-        self.agents = Agents(self.project)
         self.session_id = event.detail("session_id")
         spare_folder = guard_logs.log_folder(self.project) if guard_logs.is_plain(self.project) else ""
         self.notes = SessionNotes(self.session_id, spare_folder)
@@ -36,7 +36,15 @@ class Context:
         self.messages: list[str] = []  # for the person
 
     @cached_property
+    def agents(self) -> Agents:
+        from claude_code.agents import Agents
+
+        return Agents(self.project)
+
+    @cached_property
     def policy(self) -> Policy:
+        from resolver.policy import load_policy
+
         return load_policy(self.project)
 
     @property
@@ -50,6 +58,8 @@ class Context:
         return os.environ.get("AGENT_MODEL_GUARD_LAPSE") == self.session_id
 
     def resolve(self, agent: str) -> Resolution:
+        from resolver.resolution import resolve
+
         return resolve(self.policy, agent, self.agents.pins_model)
 
     def log(self, log: str, row: Mapping[str, object]) -> bool:
@@ -70,6 +80,8 @@ class Context:
 
     def tell_of_broken_config(self) -> None:
         if problems := self.policy["problems"]:
+            from resolver.policy import describe
+
             problem = self.policy["fault"] or problems[0]
             effect = "Most rules are off until this is fixed. " if self.policy["fault"] else ""
             if self.tell_once(describe(problem), f"{describe(problem)} {effect}Run `model-guard check`."):

@@ -73,6 +73,8 @@ class DaySpending:
         if path != self._path or size < self._read_to:
             self._path = path
             self._read_to = self._total = 0
+        if size == self._read_to:
+            return self._total
         for row, end in _rows(path, self._read_to):
             self._read_to = end
             if type(row.get("cost")) is int:
@@ -144,7 +146,8 @@ def _todays_path() -> str:
 
 
 def _append(path: str, row: Mapping[str, object]) -> None:
-    os.makedirs(spending_folder(), 0o700, exist_ok=True)
+    if not os.path.isdir(spending_folder()):
+        os.makedirs(spending_folder(), 0o700, exist_ok=True)
     append_row(path, {"v": FORMAT_VERSION, **row})
 
 

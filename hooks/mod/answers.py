@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from hooks.guard.tampering import before_tool
 from hooks.limits import enforcement, words
 from hooks.limits.budget import Budget
@@ -14,12 +16,19 @@ if TYPE_CHECKING:
 
     from claude_code.events import Reply
     from hooks.guard.context import Context
+    from resolver.policy_data import Policy
+
+# A spawn always gets the policy as it stands. These questions, which an agent waits for, may get it a moment old.
+_FREQUENT = ("AgentStarted", "AgentAnswered", "AgentEnded")
+_POLICY_SECONDS = 0.5
 
 
 class Answers:
     def __init__(self, session_id: str) -> None:
         self._choices = Choices()
         self._budget = Budget(session_id)
+        self._policy: Policy | None = None
+        self._policy_read_at = 0.0
         self._handlers: dict[str, Callable[[Context], Reply]] = {
             "AgentSpawn": self._spawn,
             "AgentResume": self._resume,
@@ -36,7 +45,12 @@ class Answers:
         }
 
     def answer(self, context: Context) -> Reply:
-        answer = self._handlers[context.event.text("hook_event_name")](context)
+        name = context.event.text("hook_event_name")
+        if self._policy and name in _FREQUENT and time.monotonic() - self._policy_read_at < _POLICY_SECONDS:
+            context.policy = self._policy
+        else:
+            self._policy, self._policy_read_at = context.policy, time.monotonic()
+        answer = self._handlers[name](context)
         answer["status"] = self._budget.status(context) if context.policy["status_line"] else ""
         answer["has_limits"] = bool(context.policy["limits"])
         answer["tell"] = "\n".join(context.messages)  # the client puts the plugin's name in front
