@@ -11,7 +11,7 @@ quick: .venv/installed-dev
 	$(BIN)/pytest --confcutdir tests/quick tests/quick
 
 test: lint older-clients
-	$(BIN)/pytest --numprocesses auto
+	$(BIN)/pytest --numprocesses auto --dist worksteal
 
 # Not in CI: it downloads PyTorch and a small model.
 test-live: .venv/installed-dev .venv-live/installed
@@ -19,7 +19,7 @@ test-live: .venv/installed-dev .venv-live/installed
 
 coverage: .venv/installed-dev older-clients
 	$(BIN)/coverage erase
-	-$(BIN)/coverage run --module pytest --numprocesses auto
+	-$(BIN)/coverage run --module pytest --numprocesses auto --dist worksteal
 	$(BIN)/coverage combine --quiet
 	$(BIN)/coverage report
 
