@@ -35,7 +35,7 @@ def test_the_table_fits_80_columns_and_begins_with_the_answer(box):
     assert [" ".join(line.split()) for line in out.splitlines()[:8]] == [
         "2026-12-20 to 2026-12-21, from the guard's logs",
         "",
-        "Agents $150.00 in 6 runs",
+        "Agents at least $150.00 in 6 runs",  # one ran on a model with no price
         "Saved $0.00 an estimate, from 1 corrected spawn",
         "Still to save $90.00 an estimate, from 3 runs off policy",
         "",
