@@ -123,7 +123,7 @@ def test_the_person_is_told_the_price_and_their_yes_sends_it(claude, vendors):
     ) as session:
         session.terminal.wait_for("두 배쯤")
         assert vendors.requests == []
-        session.terminal.press("Enter")
+        session.terminal.answer("Do you want to proceed?", "Enter")
         session.terminal.wait_for("맞는 답입니다")
 
     assert len(vendors.requests) == 2

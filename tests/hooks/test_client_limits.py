@@ -207,8 +207,7 @@ def test_the_status_line_and_the_command_show_what_the_report_does_and_only_to_t
 
     with claude.open(calls, refused, "all over", planner=[WORK], again=[allowed], usage={"speed": "fast"}) as session:
         terminal = session.terminal
-        terminal.wait_for("Let more agents run?")
-        terminal.press("Escape")
+        terminal.answer("Let more agents run?", "Escape")
         terminal.wait_for("all over")
         terminal.wait_until(lambda: len({run["agent"] for run in box.rows("runs")}) == 2)
         terminal.wait_for(f"2 agents · ${box.report()['total']['cost_usd']:.2f} · 100% of session_agents 2")

@@ -42,7 +42,7 @@ def test_the_person_sees_why_and_may_allow_it(box, claude):
     with claude.open(shell("model-guard limits set run_usd 500"), "all done") as session:
         session.terminal.wait_for("spending limit")
         assert not (box.project / PROJECT_FILE).exists()
-        session.terminal.press("Enter")
+        session.terminal.answer("Do you want to proceed?", "Enter")
         session.terminal.wait_for("all done")
 
     assert "run_usd: 500" in box.read(PROJECT_FILE)

@@ -35,6 +35,15 @@ class Terminal:
     def press(self, *keys):
         self._tmux("send-keys", *keys)
 
+    def answer(self, question, key):
+        """The client ignores keys for a moment after a dialog opens, so this presses until the dialog is gone."""
+        self.wait_for(question)
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while question in self.screen():
+            assert time.monotonic() < deadline, f"The dialog stays. The screen shows:\n{self.screen()}"
+            self.press(key)
+            time.sleep(1)
+
     def enter(self, line):
         """The client takes an Enter that comes with the text for part of a paste."""
         before = self.screen().count(line)
