@@ -1,10 +1,13 @@
 // Carrying out the guard's orders for an agent that is near a limit or past it.
 
 const COUNT_MS = 1000
+const TICK_MS = 500
+
+let tick = null
 
 // The client starts a tool while its reply is still coming in, so the call waits a moment for that reply's cost.
 export async function guardTool($, e, next, agent) {
-  if (agent.hasLimits && agent.counting) await within($, COUNT_MS, agent.counting)
+  if (agent.hasLimits) await waitForCount($, agent)
   if (isRefused(agent, e.tool)) return { deny: agent.orders.refusal }
   const result = await next(e)
   const notice = isRefused(agent, e.tool) ? agent.orders.refusal : agent.orders.warning
@@ -47,8 +50,13 @@ function isRefused({ orders }, tool) {
   return Boolean(orders.refusal) && !orders.hand_back.includes(tool)
 }
 
-async function within($, milliseconds, promise) {
-  let timer
-  await Promise.race([promise, new Promise((resolve) => (timer = $.clock.after(milliseconds, resolve)))])
-  timer.cancel()
+async function waitForCount($, agent) {
+  const deadline = Date.now() + COUNT_MS
+  while (agent.counting && Date.now() < deadline) await Promise.race([agent.counting, nextTick($)])
+}
+
+// All calls share one timer, since setting and cancelling one for each slows a busy session measurably.
+function nextTick($) {
+  tick ??= new Promise((resolve) => $.clock.after(TICK_MS, resolve)).then(() => (tick = null))
+  return tick
 }
