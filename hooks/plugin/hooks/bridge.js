@@ -6,6 +6,8 @@ import { closeAgent, guardTool, markPartial, withPartialNote } from "./wind-down
 
 const SETTLE_MS = 1200 // by when an ended agent's transcript is written
 const START_MS = 500
+// A list, which the client matches itself. With a pattern, it would hand every tool call to the mod.
+const TOOLS_THAT_WRITE = ["Bash", "PowerShell", "Monitor", "Write", "Edit", "MultiEdit"]
 const MAY_TOUCH_OUR_FILES = /model-guard|claude|moai|settings|llm|workflow/i
 
 const agents = new Map() // by ID; see `agentOf`
@@ -105,7 +107,7 @@ export function register(on) {
   })
 
   // Here and not in a hook, since a hook's `if` filter cannot see where a command's output is redirected.
-  on("classic.PreToolUse", { tool: /^(Bash|PowerShell|Monitor|Write|Edit|MultiEdit)$/ }, async ($, e, next) => {
+  on("classic.PreToolUse", { tool: TOOLS_THAT_WRITE }, async ($, e, next) => {
     const result = await next(e)
     const { command, file_path } = e
     if (result.deny || !MAY_TOUCH_OUR_FILES.test(command ?? file_path)) return result
