@@ -4,14 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from msgspec import msgpack
-
 from audit.sources.transcript_reading import RunSummary, summarise
 from audit.usage import Request, Run, Subtotal, Terms, Tokens, summed
 from claude_code.billing import Bill, ModelBill, fuller
 from claude_code.names import bare_model
-
-_decode_ids = msgpack.Decoder(list[str]).decode
 
 
 class Found(NamedTuple):
@@ -82,18 +78,16 @@ def unsaved_usage(bills: Iterable[Bill], runs: list[RunSummary]) -> Iterator[Sub
 
 def _overlapping(found: list[Found]) -> list[Found]:
     seen: set[int] = set()
-    repeated: set[int] = set()
+    of_repeaters: set[int] = set()  # all the identities of each run that repeats something of an earlier one
     for item in found:
-        marks = _identities(item.summary)
-        if not seen.isdisjoint(marks):
-            repeated |= seen.intersection(marks)
-        seen.update(marks)
-    return [item for item in found if not repeated.isdisjoint(_identities(item.summary))] if repeated else []
-
-
-def _identities(summary: RunSummary) -> list[int]:
-    """Of the run and of its requests. Numbers take less room than their text."""
-    return [hash((summary.run.key,)), *map(hash, _decode_ids(summary.request_ids))]
+        identities = item.summary.identities
+        size_if_all_are_new = len(seen) + len(identities)
+        seen.update(identities)
+        if len(seen) < size_if_all_are_new:
+            of_repeaters.update(identities)
+    if not of_repeaters:
+        return []
+    return [item for item in found if not of_repeaters.isdisjoint(item.summary.identities)]
 
 
 def _size(bill: Bill) -> int:

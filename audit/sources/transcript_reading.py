@@ -1,7 +1,8 @@
 """Reading transcripts into summaries of their usage, unless the store already has them."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from hashlib import blake2b
 from itertools import islice
 from typing import NamedTuple
 
@@ -30,7 +31,11 @@ _NO_FILE: Stamp = (0, 0, 0, 0)
 class RunSummary(Struct, array_like=True, gc=False):
     run: Run  # without its requests
     usage: list[Subtotal]
-    request_ids: Raw  # a list, which is unpacked only for a moment
+    id_digests: bytes  # of the run and of each request: a quarter of their text's size, and quicker to compare
+
+    @property
+    def identities(self) -> Sequence[int]:
+        return memoryview(self.id_digests).cast("q")
 
 
 class Summary(Struct, array_like=True, gc=False):
@@ -139,8 +144,9 @@ class TranscriptReader:
 
 
 def summarise(run: Run) -> RunSummary:
-    request_ids = Raw(msgpack.encode([request.id for request in run.requests]))
-    return RunSummary(run._replace(requests=()), subtotals(run.requests), request_ids)
+    ids = (run.key, *(request.id for request in run.requests))
+    digests = b"".join(blake2b(text.encode(), digest_size=8).digest() for text in ids)
+    return RunSummary(run._replace(requests=()), subtotals(run.requests), digests)
 
 
 def _results(jobs: list[_Job], total_bytes: int) -> Iterator[tuple[bytes, bytes] | OSError]:
