@@ -24,6 +24,7 @@ def model_guard() -> None:
 
 def audit() -> None:
     _prepare_command()
+    gc.disable()  # a history has no cycles, and looking for them takes a twentieth of a large scan
     from model_guard.commands.audit import audit
 
     audit()
