@@ -73,7 +73,7 @@ def scan(box: Sandbox) -> Iterator[Result]:
 
     sessions.write(9 * 450)
     memory = peak_megabytes(box, _first(box, repeat))
-    yield ratio("audit scan, 4.5 GB, a repeat / ccusage", *median_seconds(box, [repeat, theirs], 3), at_most=0.25)
+    yield ratio("audit scan, 4.5 GB, a repeat / ccusage", *median_seconds(box, [repeat, theirs], 7), at_most=0.25)
     yield Result("audit scan, 4.5 GB, memory with its workers", memory, "MB", _MEMORY_MB)
 
 
