@@ -18,7 +18,7 @@ from common.files import reading
 from common.row_batches import is_plain_json_lines, json_batches_in, row_batches
 from common.version import VERSION
 
-_BATCHES_TO_A_CHUNK = 32  # a megabyte
+_BATCHES_TO_A_CHUNK = 16  # half a megabyte, whose rows are still in the processor's cache when they are packed
 
 _decode_chunk = msgpack.Decoder(Chunk).decode
 
