@@ -26,7 +26,7 @@ def report(box: Sandbox) -> Iterator[Result]:
         raise RuntimeError("the report lost rows")
     repeat = Command([BIN / "audit", "report", log])
     unstored = Command([*repeat.words, "--no-store"])
-    jq, without, again = median_seconds(box, [Command([_tool("jq"), "-n", _REDUCE, log]), unstored, repeat], rounds=5)
+    jq, without, again = median_seconds(box, [Command([_tool("jq"), "-n", _REDUCE, log]), unstored, repeat], rounds=11)
     yield ratio("audit report, 500,000 rows, --no-store / jq", without, jq, at_most=0.33)
     yield ratio("audit report, 500,000 rows, a repeat / jq", again, jq, at_most=0.15)
     yield Result("audit report, 500,000 rows, memory", peak_megabytes(box, _first(box, repeat)), "MB", _MEMORY_MB)
