@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from claude_code.names import AGENT_TOOLS
+from hooks.events.context import Context
 from hooks.fail_open import record_fault
-from hooks.guard.context import Context
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,21 +14,21 @@ if TYPE_CHECKING:
 def handle(event: Event) -> Reply:
     match event.text("hook_event_name"), event.text("tool_name") in AGENT_TOOLS:
         case "PreToolUse", True:
-            from hooks.guard.agent_calls import before_call as handler
+            from hooks.events.agent_calls import before_call as handler
         case "PreToolUse", False:
-            from hooks.guard.tampering import before_tool as handler
+            from hooks.events.tampering import before_tool as handler
         case "PostToolUse", True:
-            from hooks.guard.outcomes import after_call as handler
+            from hooks.events.outcomes import after_call as handler
         case "SubagentStop", _:
-            from hooks.guard.runs import agent_stopped as handler
+            from hooks.events.runs import agent_stopped as handler
         case "SessionEnd", _:
-            from hooks.guard.outcomes import session_ended as handler
+            from hooks.events.outcomes import session_ended as handler
         case "SessionStart", _:
-            from hooks.guard.briefing import session_started as handler
+            from hooks.events.briefing import session_started as handler
         case "ModSpawn", _:
-            from hooks.mod.version_1 import before_spawn as handler
+            from hooks.server.version_1 import before_spawn as handler
         case "ModStep", _:
-            from hooks.mod.version_1 import before_first_step as handler
+            from hooks.server.version_1 import before_first_step as handler
         case _:
             return {}
     context = Context(event)

@@ -54,7 +54,7 @@ def _run_hook(module: str) -> None:
 
 def _serve_mod() -> None:
     _demote_pythonpath()
-    from hooks.mod.server import serve
+    from hooks.server.loop import serve
 
     serve()
     os._exit(0)

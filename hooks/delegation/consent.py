@@ -65,7 +65,7 @@ def variables_changed(commands: list[list[str]]) -> list[str]:
 
 def _changes_budget(event: Event, text: str, is_powershell: bool) -> bool:
     """Whether the command would write to the user's config, ledger or prices, where they have a vault."""
-    from hooks.guard.tampering import GuardedFiles, change_by_command
+    from hooks.events.tampering import GuardedFiles, change_by_command
     from resolver.config.locations import user_config
 
     logs = os.path.dirname(price_file(load_config(Project(event.folder()))))

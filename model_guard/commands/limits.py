@@ -6,7 +6,7 @@ from pydantic import BaseModel, ValidationError
 from claude_code.agents import Agents
 from claude_code.project import current_project
 from common.errors import unknown
-from hooks.limits.spending import spent_today
+from hooks.server.limits.spending import spent_today
 from model_guard.commands.arguments import known_agent
 from model_guard.commands.base import edit_scope_option, json_option
 from model_guard.commands.editing import save

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from claude_code.permissions import takes_rewrite
 from claude_code.project import Project
 from claude_code.settings import ClientSettings
-from hooks.limits.spending import has_seen_a_plan, spending_folder
+from hooks.server.limits.spending import has_seen_a_plan, spending_folder
 from model_guard.doctor.finding import Finding
 from model_guard.install import plugin
 from model_guard.install.standalone import active_standalone

@@ -8,7 +8,7 @@ from pathlib import PureWindowsPath
 GUARD = "agent-model-guard"
 DELEGATE_HOOK = "delegate-hook"
 PROGRAMS = (GUARD, DELEGATE_HOOK)
-LAUNCHER = "hooks/plugin/launch"
+LAUNCHER = "hooks/mod/launch"
 DELEGATION_SWITCH = "AGENT_MODEL_GUARD_DELEGATION"  # a variable that wakes the standalone plugin's delegation hooks
 
 _RUNNERS = ("uv run ", "uv tool run ", "uvx ", "pipx run ", "poetry run ", "pdm run ", "pixi run ")

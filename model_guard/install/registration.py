@@ -15,7 +15,7 @@ from model_guard.install.hook_commands import GUARD
 from model_guard.install.plugin import MARKETPLACE, PLUGIN, SETTINGS, client_uses_copy, installed_folder, is_enabled_in
 from model_guard.install.settings import SettingsFile
 
-_SHIPPED = Path(__file__).parents[2] / "hooks" / "plugin"
+_SHIPPED = Path(__file__).parents[2] / "hooks" / "mod"
 _COPIED = (".claude-plugin/*.json", "hooks/*.js", "hooks/hooks.json")
 
 

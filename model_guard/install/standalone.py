@@ -16,7 +16,7 @@ from model_guard.install.plugin import MARKETPLACE, PLUGIN
 COMMANDS = ("model-guard", "audit", "delegate")
 SOURCE = Path(__file__).parents[2]
 
-_HOOKS_FILE = "hooks/plugin/hooks/standalone.json"
+_HOOKS_FILE = "hooks/mod/hooks/standalone.json"
 _DESCRIPTION = "Holds subagents to your model policy and your limits, and reports what they cost."
 
 
@@ -65,14 +65,14 @@ def generated_files() -> dict[str, str]:
     identity = {"name": MARKETPLACE, "description": _DESCRIPTION}
     marketplace = identity | {"owner": author, "plugins": [identity | {"source": "./"}]}
     manifest = identity | {"version": VERSION, "author": author, "license": "MIT"}
-    hooks = read_object(str(SOURCE / "hooks/plugin/hooks/hooks.json"))
+    hooks = read_object(str(SOURCE / "hooks/mod/hooks/hooks.json"))
     for program in PROGRAMS:
         wiring.wire(hooks, program, by_launcher)
     documents = {
         ".claude-plugin/marketplace.json": marketplace,
         ".claude-plugin/plugin.json": manifest | {"hooks": f"./{_HOOKS_FILE}"},
-        "hooks/plugin/.claude-plugin/marketplace.json": marketplace,
-        "hooks/plugin/.claude-plugin/plugin.json": manifest,
+        "hooks/mod/.claude-plugin/marketplace.json": marketplace,
+        "hooks/mod/.claude-plugin/plugin.json": manifest,
         _HOOKS_FILE: hooks,
     }
     scripts = {f"bin/{name}": f'#!/bin/sh\nexec "${{0%/*}}/../{LAUNCHER}" {name} "$@"\n' for name in COMMANDS}

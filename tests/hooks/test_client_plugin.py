@@ -171,7 +171,7 @@ def test_the_plugin_uses_an_installed_package_and_leaves_user_data_behind(box, c
     for name in (".claude-plugin/plugin.json", "common/version.py"):
         box.write(clone / name, (clone / name).read_bytes().replace(VERSION.encode(), b"9.0.0"))
     assert "9.0.0" in claude.command("plugin", "update", PLUGIN).stdout
-    assert box.run(clone / "hooks/plugin/launch", "agent-model-guard", "--serve").text == ""  # not ready: 9.0.0 is new
+    assert box.run(clone / "hooks/mod/launch", "agent-model-guard", "--serve").text == ""  # not ready: 9.0.0 is new
     assert claude.command("plugin", "uninstall", PLUGIN).returncode == 0
     assert not data_folder(box).exists()
     left = box.files()
@@ -239,7 +239,7 @@ def test_hooks_written_into_managed_settings_are_no_finding(box, claude):
 
 def test_init_again_brings_the_client_from_an_older_copy_to_this_mod(box, claude):
     copy = box.claude_folder / "agent-model-guard/plugin"
-    shutil.copytree(SOURCE / "hooks/plugin/.claude-plugin", copy / ".claude-plugin")
+    shutil.copytree(SOURCE / "hooks/mod/.claude-plugin", copy / ".claude-plugin")
     box.write(copy / ".claude-plugin/plugin.json", {"name": "agent-model-guard", "version": "1.0.0"})
     box.write(copy / "hooks/hooks.json", {"modules": ["./bridge.js"]})
     box.write(copy / "hooks/bridge.js", "export function register(on) {}")

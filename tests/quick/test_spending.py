@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from common.session_notes import file_name
-from hooks.limits.spending import Account, DaySpending, SessionSpending, spending_folder, spent_today
+from hooks.server.limits.spending import Account, DaySpending, SessionSpending, spending_folder, spent_today
 from resolver.limits import identity
 
 STORED = Path(__file__).parents[1] / "stored" / "v1" / "spending"

@@ -1,7 +1,7 @@
 import pytest
 
 from claude_code.project import Project
-from hooks.guard.tampering import GuardedFiles, change_by_command, guarded_paths
+from hooks.events.tampering import GuardedFiles, change_by_command, guarded_paths
 from tests.quick.machine import bare_machine, write
 
 CHANGES = [

@@ -9,13 +9,13 @@ from claude_code.events import reply
 from claude_code.names import DEFAULT_AGENT, INHERIT, MAX_NAME_LENGTH, MODELS, agent_key, plain_name
 from claude_code.permissions import takes_rewrite
 from claude_code.project import claude_folder
-from hooks.guard.spawns import Spawn, with_changes
+from hooks.events.spawns import Spawn, with_changes
 from resolver.verdicts import Call, Decision
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from claude_code.events import Event, Reply
-    from hooks.guard.context import Context
+    from hooks.events.context import Context
 
 _DENIALS = 2  # of one mismatch, before inject starts it on the policy's model
 _NO_WAY_IN = (
@@ -53,7 +53,7 @@ def before_call(context: Context) -> Reply:
     try:
         spawn = _CalledSpawn(context, _read_call(event), event.detail("model"))
         if context.state.rewrite(spawn.call.agent):
-            from hooks.guard.refusals import stand_down_if_refused
+            from hooks.events.refusals import stand_down_if_refused
 
             stand_down_if_refused(context, spawn.call.agent)
         decision = spawn.decide()

@@ -5,7 +5,7 @@ const GIT_BASH = "C:/Program Files/Git/bin/bash.exe"
 
 // The `argv` and `env` that start the guard. A plugin that carries its own launcher starts it through that.
 export async function guardCommand($) {
-  const launcher = `${$.plugin.root}/hooks/plugin/launch`
+  const launcher = `${$.plugin.root}/hooks/mod/launch`
   if (!(await $.fs.exists(launcher))) return { argv: [GUARD], env: {} }
   const isWindows = !launcher.startsWith("/")
   const shell = isWindows ? ((await $.env.get("CLAUDE_CODE_GIT_BASH_PATH")) ?? GIT_BASH) : "/bin/sh"

@@ -7,12 +7,12 @@ import os
 from audit import guard_logs
 from claude_code.events import reply
 from claude_code.names import agent_key, family, plain_name, remapped_aliases, serves
-from hooks.guard import runs
+from hooks.events import runs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from claude_code.events import Reply
-    from hooks.guard.context import Context
+    from hooks.events.context import Context
 
 
 def after_call(context: Context) -> Reply:

@@ -10,14 +10,14 @@ from claude_code.settings import ClientSettings, settings_path
 from common.errors import UserError
 from delegate.config import load_config, price_file
 from hooks.fail_open import record_exception, record_fault
-from hooks.limits import words
-from hooks.limits.meter import Meter
-from hooks.limits.spending import Account, SessionSpending
+from hooks.server.limits import words
+from hooks.server.limits.meter import Meter
+from hooks.server.limits.spending import Account, SessionSpending
 from resolver.limits import MONEY_KEYS, Used, can_be_lifted, identity, nearest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from hooks.guard.context import Context
+    from hooks.events.context import Context
     from resolver.policy_data import Limit
 
 _FLUSH_SECONDS = 1  # by when the client has surely written an ended agent's transcript

@@ -6,9 +6,9 @@ import json
 import sys
 
 from claude_code.events import Event
+from hooks.events.context import Context
 from hooks.fail_open import record_exception
-from hooks.guard.context import Context
-from hooks.mod.answers import Answers
+from hooks.server.answers import Answers
 
 
 def serve() -> None:

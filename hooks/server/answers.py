@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import time
 
-from hooks.guard.tampering import before_tool
-from hooks.limits import enforcement, words
-from hooks.limits.budget import Budget
-from hooks.mod.choices import Choices
-from hooks.mod.spawns import plan_percent
+from hooks.events.tampering import before_tool
+from hooks.server.choices import Choices
+from hooks.server.limits import enforcement, words
+from hooks.server.limits.budget import Budget
+from hooks.server.spawns import plan_percent
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from claude_code.events import Reply
-    from hooks.guard.context import Context
+    from hooks.events.context import Context
     from resolver.policy_data import Policy
 
 # A spawn always gets the policy as it stands. These questions, which an agent waits for, may get it a moment old.

@@ -11,7 +11,7 @@ from delegate.config import load_config
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from claude_code.events import Reply
-    from hooks.guard.context import Context
+    from hooks.events.context import Context
 
 _HEADING = "Subagent policy, as agent: model/effort. Pass that `model` and `effort` in each Agent call."
 

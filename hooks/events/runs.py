@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from claude_code.events import Reply
-    from hooks.guard.context import Context
+    from hooks.events.context import Context
     from hooks.session import RunFields
 
 

@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from hooks.guard.context import Context
+    from hooks.events.context import Context
     from hooks.session import SpawnRow
     from resolver.policy_data import Policy
     from resolver.resolution import Resolution

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from audit.pricing.price_list import Picodollars, PriceList
-    from hooks.limits.spending import Account
+    from hooks.server.limits.spending import Account
 
 
 class Meter:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from claude_code.agents import WORKFLOW_AGENT
 from claude_code.definitions import skill_efforts
 from claude_code.events import Event
-from hooks.guard.context import Context
-from hooks.mod.choices import Choices
+from hooks.events.context import Context
+from hooks.server.choices import Choices
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

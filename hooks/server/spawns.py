@@ -10,7 +10,7 @@ from claude_code import effort
 from claude_code.names import MODELS, bare_model, is_above, running_family
 from claude_code.project import claude_folder
 from claude_code.transcripts import named_model
-from hooks.guard.spawns import Spawn
+from hooks.events.spawns import Spawn
 from resolver.limits import calls_for_economy
 from resolver.policy import load_policy
 from resolver.resolution import resolve
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
     from claude_code.agents import Agent
     from claude_code.events import Event
-    from hooks.guard.context import Context
+    from hooks.events.context import Context
     from hooks.session import SpawnRow, Via
     from resolver.policy_data import Policy
     from resolver.resolution import Resolution

@@ -12,17 +12,17 @@ from audit import guard_logs
 from claude_code.names import FORK, agent_key, is_above, running_family
 from claude_code.transcript_paths import agent_transcript
 from claude_code.transcripts import read_sidecar
-from hooks.guard.outcomes import warn_if_overruled
-from hooks.guard.refusals import stand_down
-from hooks.guard.spawns import changes_in, with_changes
-from hooks.mod.spawns import ModSpawn, SteppingSpawn
+from hooks.events.outcomes import warn_if_overruled
+from hooks.events.refusals import stand_down
+from hooks.events.spawns import changes_in, with_changes
+from hooks.server.spawns import ModSpawn, SteppingSpawn
 from resolver.verdicts import Decision, judge
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from hooks.guard.context import Context
+    from hooks.events.context import Context
     from hooks.session import SpawnRow
     from resolver.policy_data import LimitKey
     from resolver.verdicts import Changes

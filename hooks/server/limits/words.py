@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterable
 
-    from hooks.limits.spending import Account
+    from hooks.server.limits.spending import Account
     from resolver.limits import Used
     from resolver.policy_data import Limit
 

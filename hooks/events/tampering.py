@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
     from claude_code.events import Reply
     from claude_code.project import Project
-    from hooks.guard.context import Context
+    from hooks.events.context import Context
 
 _OUR_NAME = "agent-model-guard"
 # These are ours wherever they lie, so they also count inside a script's text or behind a variable.

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from claude_code.events import HAND_BACK_TOOLS, TEAMMATE_HAND_BACK_TOOL
-from hooks.limits import words
+from hooks.server.limits import words
 from resolver.limits import REQUESTS_TO_REPORT, barring, can_be_lifted, exhausted, identity, nearly_spent
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypedDict
 
-    from hooks.guard.context import Context
-    from hooks.limits.budget import Budget
-    from hooks.limits.spending import Account
+    from hooks.events.context import Context
+    from hooks.server.limits.budget import Budget
+    from hooks.server.limits.spending import Account
     from resolver.limits import Used
     from resolver.policy_data import Limit, LimitKey
 

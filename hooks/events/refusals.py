@@ -18,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from hooks.guard.context import Context
+    from hooks.events.context import Context
     from hooks.session import Rewrite
 
 _TAIL_BYTES = 512 * 1024
