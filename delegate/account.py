@@ -11,17 +11,17 @@ from audit.pricing.price_list import PriceList, Rates
 from audit.pricing.user_file import read_price_file
 from common.errors import UserError
 from delegate import messages
-from delegate.budget import Spending, this_month
 from delegate.config import read_config
-from delegate.costs import FREE, Costs
 from delegate.environment import refuse_project_variables
 from delegate.errors import NotSent
-from delegate.keys import Keys
 from delegate.language import Speaker
-from delegate.ledger import Ledger
-from delegate.providers.provider import Provider
+from delegate.money.budget import Spending, this_month
+from delegate.money.costs import FREE, Costs
+from delegate.money.ledger import Ledger
+from delegate.sending.providers.provider import Provider
 from delegate.session import current_session
-from delegate.vault import DEFAULT_VAULT, Vault
+from delegate.vault.keys import Keys
+from delegate.vault.layout import DEFAULT_VAULT, Vault
 from resolver.config.locations import user_config
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, HttpUrl
 
-from delegate.providers.provider import BUILT_IN, MediaKind, ProtocolName
-from delegate.vault import DEFAULT_VAULT
+from delegate.sending.providers.provider import BUILT_IN, MediaKind, ProtocolName
+from delegate.vault.layout import DEFAULT_VAULT
 from resolver.config.schema import Switch, one_of
 
 Language = Literal["ko", "en"]

@@ -107,7 +107,7 @@ def _spending(project: Project) -> str:
     """This month's, or "" where the config or the ledger has a fault, which `delegate` itself will explain."""
     from delegate.account import Account
     from delegate.errors import NotSent
-    from delegate.report import spending_line
+    from delegate.sending.report import spending_line
 
     try:
         account = Account(project)

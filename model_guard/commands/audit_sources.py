@@ -13,7 +13,7 @@ from audit.store import Store, store_path
 from claude_code.project import Project
 from claude_code.transcript_paths import known_project_folders
 from delegate.config import load_config, price_file
-from delegate.vault import DEFAULT_VAULT
+from delegate.vault.layout import DEFAULT_VAULT
 from model_guard.output import progress_bar
 from resolver.policy import load_policy
 

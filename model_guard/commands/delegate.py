@@ -12,13 +12,13 @@ from claude_code.project import current_project
 from common import files
 from delegate import messages
 from delegate.account import Account
-from delegate.budget import as_number
-from delegate.delegation import Delegation
-from delegate.dispatch import Delivery, dispatch
 from delegate.language import rounded
-from delegate.model_choice import built_ins_named, vendors_named
-from delegate.providers.request import Effort
-from delegate.report import render
+from delegate.mission.delegation import Delegation
+from delegate.mission.model_choice import built_ins_named, vendors_named
+from delegate.money.budget import as_number
+from delegate.sending.dispatch import Delivery, dispatch
+from delegate.sending.providers.request import Effort
+from delegate.sending.report import render
 from delegate.session import CONFIRMABLE
 from model_guard.commands import delegate_records, delegate_setup
 from model_guard.commands.base import Commands, json_option

@@ -10,14 +10,14 @@ from claude_code.project import current_project
 from common.errors import UserError
 from delegate import messages
 from delegate.account import Account
-from delegate.answers import Result
 from delegate.config import load_config
-from delegate.credentials import without_credentials
-from delegate.dispatch import Delivery
 from delegate.environment import with_sandbox_advice
 from delegate.errors import NeedsConsent, NotSent
-from delegate.keys import REDACTED
 from delegate.language import Speaker
+from delegate.mission.credentials import without_credentials
+from delegate.sending.dispatch import Delivery
+from delegate.vault.answers import Result
+from delegate.vault.keys import REDACTED
 from model_guard.terminal import say, say_json
 
 # Keys of the context's `meta`

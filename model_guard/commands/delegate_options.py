@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING
 
 from delegate import messages
 from delegate.account import Account
-from delegate.answers import Answer
-from delegate.attachments import Attachments
-from delegate.delegation import Delegation
 from delegate.errors import NotSent
-from delegate.model_choice import choose_models, vendors_named
-from delegate.packet import Mission
-from delegate.providers.request import Effort
+from delegate.mission.attachments import Attachments
+from delegate.mission.delegation import Delegation
+from delegate.mission.model_choice import choose_models, vendors_named
+from delegate.mission.packet import Mission
+from delegate.mission.threads import Thread, answer_to_follow, thread_ending_in
+from delegate.sending.providers.request import Effort
 from delegate.session import take_consent
-from delegate.threads import Thread, answer_to_follow, thread_ending_in
-from delegate.vault import is_secret
+from delegate.vault.answers import Answer
+from delegate.vault.layout import is_secret
 from resolver.config.locations import user_config
 
 if TYPE_CHECKING:

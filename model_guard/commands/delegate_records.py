@@ -9,16 +9,17 @@ from typing import Any, get_args
 import click
 
 from claude_code.project import current_project
-from delegate import messages, settling
+from delegate import messages
 from delegate.account import Account
-from delegate.answers import load_answer, saved_answers
-from delegate.budget import this_month
 from delegate.environment import require_consent
 from delegate.errors import NotSent
 from delegate.language import amount
-from delegate.report import render, spending_line
+from delegate.money import settling
+from delegate.money.budget import this_month
+from delegate.money.usage import Grouping, usage_of
 from delegate.schema import without_thousands_commas
-from delegate.usage import Grouping, usage_of
+from delegate.sending.report import render, spending_line
+from delegate.vault.answers import load_answer, saved_answers
 from model_guard.commands.base import json_option
 from model_guard.terminal import say, say_json, say_table
 

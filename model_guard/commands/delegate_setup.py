@@ -10,15 +10,15 @@ import click
 from claude_code.project import Project, current_project
 from delegate import messages
 from delegate.account import Account
-from delegate.budget import as_number
 from delegate.config import read_config
-from delegate.costs import usd_per_million
 from delegate.environment import refuse_project_variables, require_consent
-from delegate.keys import create_key_file, save_key
 from delegate.language import Speaker
+from delegate.money.budget import as_number
+from delegate.money.costs import usd_per_million
 from delegate.routing.router import route as route_prompt
 from delegate.schema import LANGUAGES
-from delegate.vault import Vault, prepare_folder
+from delegate.vault.keys import create_key_file, save_key
+from delegate.vault.layout import Vault, prepare_folder
 from model_guard.commands.base import json_option
 from model_guard.commands.delegate_records import won
 from model_guard.terminal import is_interactive, say, say_json, say_table

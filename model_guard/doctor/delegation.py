@@ -7,7 +7,7 @@ from claude_code.project import Project
 from claude_code.settings import SCOPES
 from common.errors import UserError
 from delegate.account import Account
-from delegate.budget import this_month
+from delegate.money.budget import this_month
 from model_guard.doctor.finding import Finding
 from model_guard.doctor.wired import check_hook
 from model_guard.install.hook_commands import DELEGATE_HOOK

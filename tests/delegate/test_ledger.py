@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from common.jsonl import timestamp
-from delegate.attempt import Attempt
-from delegate.budget import this_month
 from delegate.language import Speaker
-from delegate.ledger import Ledger
-from delegate.vault import Vault
+from delegate.money.attempt import Attempt
+from delegate.money.budget import this_month
+from delegate.money.ledger import Ledger
+from delegate.vault.layout import Vault
 
 WON = st.decimals(0, 10_000, places=4)
 

@@ -8,7 +8,7 @@ from delegate.config_reader import build_config
 from delegate.errors import NotSent
 from delegate.korean import translate
 from delegate.language import Speaker
-from delegate.model_choice import choose_models
+from delegate.mission.model_choice import choose_models
 from resolver.config.locations import user_config
 
 HOUSE = "url: 'http://127.0.0.1:1/v1', default: House-7B"

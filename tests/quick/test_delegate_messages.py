@@ -3,10 +3,11 @@ from string import Formatter
 
 import pytest
 
-from delegate import credentials, korean, messages
+from delegate import korean, messages
 from delegate.language import Message
-from delegate.providers.outcome import Failure
-from delegate.retry import EXPLANATIONS
+from delegate.mission import credentials
+from delegate.sending.providers.outcome import Failure
+from delegate.sending.retry import EXPLANATIONS
 from model_guard.commands.delegate import delegate
 
 MESSAGES = {name: message for name, message in vars(messages).items() if isinstance(message, Message)}

@@ -6,8 +6,8 @@ from math import ceil
 
 from google.genai import Client, errors, types
 
-from delegate.providers.outcome import NOT_BILLED, Failure, Outcome, Usage, failure_for_status
-from delegate.providers.request import Request, Turn
+from delegate.sending.providers.outcome import NOT_BILLED, Failure, Outcome, Usage, failure_for_status
+from delegate.sending.providers.request import Request, Turn
 
 _CUT_SHORT = ("MAX_TOKENS", "CONTINUATION")
 _FINISHED = ("", "STOP", "FINISH_REASON_UNSPECIFIED")

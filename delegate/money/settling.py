@@ -7,11 +7,11 @@ from msgspec.structs import replace
 
 from delegate import messages
 from delegate.account import Account
-from delegate.answers import load_answer, save_answer
-from delegate.attempt import Attempt
-from delegate.costs import HIGH_DEFAULT, cost_usd
 from delegate.errors import NotSent
-from delegate.providers.outcome import Usage
+from delegate.money.attempt import Attempt
+from delegate.money.costs import HIGH_DEFAULT, cost_usd
+from delegate.sending.providers.outcome import Usage
+from delegate.vault.answers import load_answer, save_answer
 
 
 def settle(account: Account, call_id: str, krw: Decimal | None) -> list[str]:

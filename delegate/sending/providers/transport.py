@@ -9,9 +9,9 @@ from json import JSONDecodeError
 from typing import Any, Protocol, cast
 
 from delegate.background import in_background
-from delegate.providers.outcome import NOT_BILLED, Failure, Outcome, not_the_api
-from delegate.providers.provider import ProtocolName
-from delegate.providers.request import Request
+from delegate.sending.providers.outcome import NOT_BILLED, Failure, Outcome, not_the_api
+from delegate.sending.providers.provider import ProtocolName
+from delegate.sending.providers.request import Request
 
 MODEL_ID = re.compile(r"[A-Za-z0-9@/][A-Za-z0-9._:/@-]{0,199}")
 
@@ -30,7 +30,7 @@ def load_protocol(name: ProtocolName) -> ProtocolModule:
     """The SDKs read endpoints, headers and Vertex switches from the environment, which could send a key elsewhere."""
     for variable in [key for key in os.environ if key.startswith(("OPENAI_", "GOOGLE_", "GEMINI_"))]:
         del os.environ[variable]
-    return cast(ProtocolModule, import_module(f"delegate.providers.{name}"))
+    return cast(ProtocolModule, import_module(f"delegate.sending.providers.{name}"))
 
 
 def exchange(protocol: ProtocolModule, request: Request, redact: Callable[[str], str]) -> Outcome:

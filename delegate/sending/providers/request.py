@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from delegate.providers.provider import MediaKind, Provider
+from delegate.sending.providers.provider import MediaKind, Provider
 
 Effort = Literal["low", "medium", "high"]
 

@@ -7,10 +7,10 @@ from openai import APIConnectionError, APIError, APIStatusError, OpenAI, omit
 from openai.types.responses import EasyInputMessageParam, Response, ResponseInputContentParam
 
 from delegate.background import in_background
-from delegate.providers.openai_sdk import cached_tokens, failure_for_error, rejection
-from delegate.providers.openai_sdk import connect as connect
-from delegate.providers.outcome import NOT_BILLED, Failure, Outcome, Usage, not_the_api
-from delegate.providers.request import Media, Request, Turn
+from delegate.sending.providers.openai_sdk import cached_tokens, failure_for_error, rejection
+from delegate.sending.providers.openai_sdk import connect as connect
+from delegate.sending.providers.outcome import NOT_BILLED, Failure, Outcome, Usage, not_the_api
+from delegate.sending.providers.request import Media, Request, Turn
 
 _PENDING = ("queued", "in_progress")
 _LONGEST_POLL_SECONDS = 5

@@ -5,9 +5,9 @@ from decimal import Decimal
 
 from delegate import messages
 from delegate.account import Account
-from delegate.answers import Result, quoted, whole_text_file
-from delegate.budget import Spending
 from delegate.language import amount
+from delegate.money.budget import Spending
+from delegate.vault.answers import Result, quoted, whole_text_file
 
 
 def render(results: Sequence[Result], alerts: Sequence[str], spending: Spending | None, account: Account) -> str:

@@ -5,10 +5,10 @@ from dataclasses import replace
 from openai import APIStatusError, OpenAI, omit
 from openai.types.chat import ChatCompletion, ChatCompletionContentPartParam, ChatCompletionMessageParam
 
-from delegate.providers.openai_sdk import cached_tokens, failure_for_error, rejection
-from delegate.providers.openai_sdk import connect as connect
-from delegate.providers.outcome import NOT_BILLED, Failure, Outcome, Usage, not_the_api
-from delegate.providers.request import Media, Request, Turn
+from delegate.sending.providers.openai_sdk import cached_tokens, failure_for_error, rejection
+from delegate.sending.providers.openai_sdk import connect as connect
+from delegate.sending.providers.outcome import NOT_BILLED, Failure, Outcome, Usage, not_the_api
+from delegate.sending.providers.request import Media, Request, Turn
 
 _WITHOUT_TEXT = {"stop": Failure.EMPTY, "length": Failure.TOKEN_CAP, "content_filter": Failure.REFUSAL}
 

@@ -2,8 +2,8 @@
 
 from openai import APIStatusError, DefaultHttpxClient, OpenAI
 
-from delegate.providers.outcome import NOT_BILLED, Failure, Outcome, failure_for_status
-from delegate.providers.request import Request
+from delegate.sending.providers.outcome import NOT_BILLED, Failure, Outcome, failure_for_status
+from delegate.sending.providers.request import Request
 
 # Parts of an error's type or code. The first that is found decides.
 _SIGNS = {

@@ -11,14 +11,14 @@ from threading import Event
 
 from delegate import messages
 from delegate.account import Account
-from delegate.answers import Result, whole_text_file
-from delegate.attempt import Attempt
 from delegate.background import in_background
-from delegate.budget import Spending
-from delegate.call import Call
-from delegate.delegation import Delegation
-from delegate.report import summary_lines
+from delegate.mission.delegation import Delegation
+from delegate.money.attempt import Attempt
+from delegate.money.budget import Spending
+from delegate.sending.call import Call
+from delegate.sending.report import summary_lines
 from delegate.session import announce
+from delegate.vault.answers import Result, whole_text_file
 
 _SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
 

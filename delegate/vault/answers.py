@@ -13,9 +13,9 @@ from pydantic import BaseModel
 
 from common import files
 from common.jsonl import timestamp
-from delegate.budget import as_number
 from delegate.language import rounded
-from delegate.vault import Vault, prepare_folder
+from delegate.money.budget import as_number
+from delegate.vault.layout import Vault, prepare_folder
 
 _LONG_TEXT_BYTES = 12_000  # two of these stay within the 30,000 characters that Claude Code shows of an output
 _PREVIEW_CHARACTERS = 80

@@ -9,13 +9,14 @@ from io import BytesIO
 from pathlib import Path
 from threading import Event
 
-from delegate import folders, git, messages
+from delegate import messages
 from delegate.background import in_background
 from delegate.errors import NotSent
 from delegate.language import Message, Speaker
-from delegate.packet import MAX_MEDIA_BYTES, MAX_TEXT_BYTES, NamedText
-from delegate.providers.request import Media
-from delegate.vault import is_secret
+from delegate.mission import folders, git
+from delegate.mission.packet import MAX_MEDIA_BYTES, MAX_TEXT_BYTES, NamedText
+from delegate.sending.providers.request import Media
+from delegate.vault.layout import is_secret
 
 MAX_PAGES = 1000
 PIPE_SECONDS = 3  # for its first byte

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from delegate.vault import SECRETS
+from delegate.vault.layout import SECRETS
 
 # The user's config could otherwise add colour, drop the prefixes or run a program on each file.
 _PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/")

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from itertools import takewhile
 from pathlib import Path
 
-from delegate import git, messages
+from delegate import messages
 from delegate.language import Message
-from delegate.vault import is_secret
+from delegate.mission import git
+from delegate.vault.layout import is_secret
 
 Found = tuple[Path, Message | None]  # a file to send, or a file or folder with the reason to leave it out
 

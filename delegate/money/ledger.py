@@ -17,12 +17,12 @@ from common.files import reading
 from common.jsonl import append_line, append_row, timestamp
 from common.row_batches import BLANK, json_batches, json_batches_in
 from delegate import messages
-from delegate.attempt import Attempt, Charge
-from delegate.budget import Spending, alerts_due, month_bounds, this_month
 from delegate.environment import with_sandbox_advice
 from delegate.errors import NeedsConsent, NotSent
 from delegate.language import Speaker, amount
-from delegate.vault import Vault, prepare_folder
+from delegate.money.attempt import Attempt, Charge
+from delegate.money.budget import Spending, alerts_due, month_bounds, this_month
+from delegate.vault.layout import Vault, prepare_folder
 
 FORMAT_VERSION = 1
 

@@ -8,11 +8,11 @@ import msgspec
 from common import files
 from delegate import messages
 from delegate.account import Account
-from delegate.answers import Answer, answer_file, load_answer, saved_answers
 from delegate.errors import NotSent
-from delegate.packet import MAX_MEDIA_BYTES, MAX_TEXT_BYTES
-from delegate.providers.request import Turn
-from delegate.vault import Vault, prepare_folder
+from delegate.mission.packet import MAX_MEDIA_BYTES, MAX_TEXT_BYTES
+from delegate.sending.providers.request import Turn
+from delegate.vault.answers import Answer, answer_file, load_answer, saved_answers
+from delegate.vault.layout import Vault, prepare_folder
 
 _MAX_STORED_MISSIONS = MAX_TEXT_BYTES + MAX_MEDIA_BYTES * 4 // 3  # media are stored in base64
 

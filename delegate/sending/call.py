@@ -9,18 +9,18 @@ from msgspec.structs import replace
 
 from common.jsonl import timestamp
 from delegate import messages
-from delegate.answers import Answer, save_answer
-from delegate.attempt import Attempt, new_id
-from delegate.costs import cost_usd, without_snapshot_date
-from delegate.delegation import Delegation
 from delegate.environment import with_sandbox_advice
 from delegate.errors import NotSent
-from delegate.providers.outcome import NOT_BILLED, Failure, Outcome
-from delegate.providers.provider import BUILT_IN
-from delegate.providers.request import Request
-from delegate.providers.transport import exchange, load_protocol
-from delegate.retry import EXPLANATIONS, Retry, retry_after
-from delegate.threads import keep_mission
+from delegate.mission.delegation import Delegation
+from delegate.mission.threads import keep_mission
+from delegate.money.attempt import Attempt, new_id
+from delegate.money.costs import cost_usd, without_snapshot_date
+from delegate.sending.providers.outcome import NOT_BILLED, Failure, Outcome
+from delegate.sending.providers.provider import BUILT_IN
+from delegate.sending.providers.request import Request
+from delegate.sending.providers.transport import exchange, load_protocol
+from delegate.sending.retry import EXPLANATIONS, Retry, retry_after
+from delegate.vault.answers import Answer, save_answer
 
 
 class Call:

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any, Literal
 
-from delegate.attempt import Attempt
-from delegate.budget import as_number, month_bounds
 from delegate.language import rounded
-from delegate.ledger import Ledger, total_krw
+from delegate.money.attempt import Attempt
+from delegate.money.budget import as_number, month_bounds
+from delegate.money.ledger import Ledger, total_krw
 
 Grouping = Literal["model", "project"]
 

@@ -9,8 +9,8 @@ from common.errors import unknown
 from delegate import messages
 from delegate.errors import NotSent
 from delegate.language import Speaker
-from delegate.providers.provider import BUILT_IN, guess_vendor
-from delegate.providers.transport import MODEL_ID
+from delegate.sending.providers.provider import BUILT_IN, guess_vendor
+from delegate.sending.providers.transport import MODEL_ID
 
 if TYPE_CHECKING:
     from delegate.config import Routes

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 
 from delegate import messages
 from delegate.account import Account
-from delegate.costs import worst_case_usd
-from delegate.credentials import find_credential, place
 from delegate.environment import with_sandbox_advice
 from delegate.errors import NeedsConsent, NotSent
-from delegate.packet import MAX_MEDIA_BYTES, MAX_TEXT_BYTES, Mission, NamedText
-from delegate.providers.request import Effort, Media, Turn
-from delegate.threads import Thread
+from delegate.mission.credentials import find_credential, place
+from delegate.mission.packet import MAX_MEDIA_BYTES, MAX_TEXT_BYTES, Mission, NamedText
+from delegate.mission.threads import Thread
+from delegate.money.costs import worst_case_usd
+from delegate.sending.providers.request import Effort, Media, Turn
 
 if TYPE_CHECKING:
     from delegate.session import Consent

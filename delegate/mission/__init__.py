@@ -1,0 +1,1 @@
+"""What is sent: the mission, its attachments and the checks that it passes."""

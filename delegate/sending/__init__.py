@@ -1,0 +1,1 @@
+"""Carrying a mission to each provider, with its retries."""

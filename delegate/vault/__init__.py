@@ -1,0 +1,1 @@
+"""The one folder that holds the keys and the saved answers."""
