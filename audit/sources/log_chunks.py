@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct, convert
 from msgspec.json import Decoder
 
-from audit.assessment import assess
+from audit.analysis.assessment import assess
 from audit.history import FIRST_YEAR, LAST_YEAR, UNKNOWN, PricedRun, SpawnGroup, parse_time
 from audit.pricing.price_list import PER_USD, PriceList
 from audit.sources import moai

@@ -12,7 +12,7 @@ import audit
 from audit.pricing.price_list import PriceList
 from audit.sources.log_chunks import Chunk, decode_spawn, read_chunk
 from audit.sources.row_formats import HEADER_WORD
-from audit.store import Row, Store
+from audit.store.database import Row, Store
 from common.file_marks import Mark, has_only_grown, mark_at, stamp_of
 from common.files import reading
 from common.row_batches import is_plain_json_lines, json_batches_in, row_batches

@@ -9,13 +9,13 @@ from itertools import chain
 from msgspec import structs
 
 from audit import guard_logs
-from audit.assessment import assess
+from audit.analysis.assessment import assess
 from audit.history import Gaps, History, PricedRun, Spawn, SpawnGroup, identity, spawn_identities
 from audit.pricing.price_list import PriceList
 from audit.sources import moai
 from audit.sources.log_chunks import Chunk
 from audit.sources.log_reading import LogReader
-from audit.store import Store
+from audit.store.database import Store
 
 _NOT_OURS = "no line is a row of ours. A log or export has a row on each line, and a CSV file has a header"
 

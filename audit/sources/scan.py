@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
-from audit.assessment import assess
+from audit.analysis.assessment import assess
 from audit.history import UNKNOWN, Gaps, History, MainCost, PricedRun, Spawn, SpawnGroup, parse_time
 from audit.pricing.price_list import PriceList
 from audit.sources.reconciling import Found, counted_once, unsaved_usage
 from audit.sources.sessions import display_name, find_transcripts
 from audit.sources.transcript_reading import Progress, RunSummary, TranscriptReader
-from audit.store import Store
+from audit.store.database import Store
 from audit.usage import Run, Subtotal
 from claude_code.agents import Agents
 from claude_code.billing import Bill

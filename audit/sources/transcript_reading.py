@@ -10,7 +10,7 @@ import orjson
 from msgspec import Raw, Struct, msgpack
 
 from audit.history import Gaps
-from audit.store import Row, Store
+from audit.store.database import Row, Store
 from audit.usage import Run, Subtotal, runs_in, subtotals
 from claude_code.billing import Bill
 from claude_code.transcript_paths import agent_id_of, projects_folder, sidecar_path

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from audit.advice.outlook import outlook_of
-from audit.advice.review import review
-from audit.next_steps import Setting, next_step, step_to_adopt
-from audit.report import Report
+from audit.analysis.advice.outlook import outlook_of
+from audit.analysis.advice.review import review
+from audit.analysis.next_steps import Setting, next_step, step_to_adopt
+from audit.analysis.report import Report
 from claude_code.project import Project
 from model_guard.install.scopes import wired_scopes
 from model_guard.views import report_text

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 import click
 
+from audit.analysis.report import DIMENSIONS
 from audit.history import Selection
-from audit.report import DIMENSIONS
 from claude_code.names import agent_key
 from model_guard.commands.base import json_option
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
+from audit.analysis.report import build_report, gate_failures
 from audit.history import History
-from audit.report import build_report, gate_failures
 from claude_code.project import Project
 from common.errors import UserError
 from model_guard.commands.audit_options import selection_from

@@ -9,7 +9,7 @@ from audit.pricing.price_list import PriceList, load_prices
 from audit.sources.log_paths import files_at, logs_of, project_folder
 from audit.sources.logs import logged_history
 from audit.sources.scan import Scan, replay
-from audit.store import Store, store_path
+from audit.store.database import Store, store_path
 from claude_code.project import Project
 from claude_code.transcript_paths import known_project_folders
 from delegate.config import load_config, price_file

@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from audit.advice.decision import Suggestion
-from audit.advice.review import review
-from audit.next_steps import Setting, Step, step_to_enforce
+from audit.analysis.advice.decision import Suggestion
+from audit.analysis.advice.review import review
+from audit.analysis.next_steps import Setting, Step, step_to_enforce
 from claude_code.project import Project, current_project
 from model_guard.commands.audit_options import all_projects_option, selection_from, selection_options, store_option
 from model_guard.commands.audit_sources import scanned_history

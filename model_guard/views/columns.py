@@ -4,9 +4,9 @@ from collections.abc import Callable
 from operator import itemgetter
 from typing import NamedTuple
 
-from audit.figures import Figures
+from audit.analysis.figures import Figures
+from audit.analysis.report import Report
 from audit.history import SEVERAL
-from audit.report import Report
 
 _ABSENT = "-"
 

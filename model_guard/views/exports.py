@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from audit.report import Report
+from audit.analysis.report import Report
 from audit.sources.exports import COLUMNS
 from common.row_batches import as_csv_text
 from model_guard.terminal import one_line, say_json

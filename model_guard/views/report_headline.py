@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from audit.advice.outlook import Outlook
-from audit.next_steps import Step
-from audit.report import Report
+from audit.analysis.advice.outlook import Outlook
+from audit.analysis.next_steps import Step
+from audit.analysis.report import Report
 from model_guard.views.columns import count, counted, dollars, percent
 
 

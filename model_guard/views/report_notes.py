@@ -1,7 +1,7 @@
 """The small print of a report: what its figures leave out."""
 
+from audit.analysis.report import Report
 from audit.history import Gaps
-from audit.report import Report
 from model_guard.terminal import one_line
 
 

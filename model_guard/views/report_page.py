@@ -8,8 +8,8 @@ from datetime import date
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from audit.figures import Figures
-from audit.report import Report
+from audit.analysis.figures import Figures
+from audit.analysis.report import Report
 from model_guard.terminal import one_line
 from model_guard.views import columns
 from model_guard.views.report_headline import Headline

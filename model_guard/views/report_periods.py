@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from audit.figures import Figures
+from audit.analysis.figures import Figures
 
 
 class _Unit(NamedTuple):

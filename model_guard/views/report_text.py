@@ -3,8 +3,8 @@
 import re
 import sys
 
-from audit.next_steps import Step
-from audit.report import Report
+from audit.analysis.next_steps import Step
+from audit.analysis.report import Report
 from model_guard.terminal import is_utf8, one_line, say, say_table, say_wrapped
 from model_guard.views import columns
 from model_guard.views.columns import Table, dollars

@@ -2,9 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from audit.advice.decision import Suggestion
-from audit.advice.review import Advice
-from audit.next_steps import Setting
+from audit.analysis.advice.decision import Suggestion
+from audit.analysis.advice.review import Advice
+from audit.analysis.next_steps import Setting
 from model_guard.terminal import one_line, say, say_table, say_wrapped
 from model_guard.views.columns import count, counted, dollars
 from resolver.profiles import PROFILES

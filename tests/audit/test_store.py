@@ -9,8 +9,8 @@ from itertools import count
 
 import pytest
 
-from audit import store
 from audit.sources import log_reading, transcript_reading
+from audit.store import database as store
 from common import row_batches
 from tests.support.histories import temporary_home
 from tests.support.records import RUNS, SPAWNS, Transcripts, lines, moai_row, run_row, spawn_row, write_sample_logs

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from audit.advice.decision import PastRun, Skipped, Suggestion, decide
-from audit.advice.run_limit import RunLimit, suggest_run_limit
+from audit.analysis.advice.decision import PastRun, Skipped, Suggestion, decide
+from audit.analysis.advice.run_limit import RunLimit, suggest_run_limit
 from claude_code.names import EFFORTS, MODELS, is_above
 from resolver.matrix import MATRIX
 from resolver.profiles import PROFILES

@@ -4,14 +4,14 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from audit.advice.decision import Suggestion
-from audit.advice.outlook import outlook_of
-from audit.advice.review import Advice
-from audit.advice.run_limit import RunLimit
+from audit.analysis.advice.decision import Suggestion
+from audit.analysis.advice.outlook import outlook_of
+from audit.analysis.advice.review import Advice
+from audit.analysis.advice.run_limit import RunLimit
+from audit.analysis.next_steps import Setting, next_step
+from audit.analysis.report import build_report
 from audit.history import History, PricedRun, SpawnGroup
-from audit.next_steps import Setting, next_step
 from audit.pricing.price_list import PER_USD, PriceList
-from audit.report import build_report
 from model_guard.views.report_periods import timeline
 from resolver.config.merge import build_policy
 

@@ -4,8 +4,8 @@ import json
 import os
 from unittest import mock
 
+from audit.analysis.report import build_report
 from audit.history import Selection
-from audit.report import build_report
 from claude_code.project import Project
 from model_guard.commands.audit_sources import reported_history, scanned_history
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from audit.advice.decision import FEWEST_RUNS, quantile
+from audit.analysis.advice.decision import FEWEST_RUNS, quantile
 
 SHARE = 0.95
 HEADROOM = 2

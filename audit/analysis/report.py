@@ -10,7 +10,7 @@ from functools import cache
 from heapq import nlargest
 from typing import Any, Literal, get_args
 
-from audit.figures import Figures, Tally
+from audit.analysis.figures import Figures, Tally
 from audit.history import (
     SEVERAL,
     UNKNOWN,

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from audit.advice.review import Advice
+from audit.analysis.advice.review import Advice
 from audit.history import History, PricedRun, cached_key
 from audit.pricing.price_list import usd
 

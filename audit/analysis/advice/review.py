@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from audit.advice.decision import OFFERED_MODELS, PastRun, Skipped, Suggestion, decide
-from audit.advice.run_limit import RunLimit, suggest_run_limit
-from audit.advice.standing import Standing
+from audit.analysis.advice.decision import OFFERED_MODELS, PastRun, Skipped, Suggestion, decide
+from audit.analysis.advice.run_limit import RunLimit, suggest_run_limit
+from audit.analysis.advice.standing import Standing
 from audit.history import SEVERAL, PricedRun, cached_key
 from audit.pricing.price_list import PriceList, usd
 from claude_code.names import family

@@ -3,8 +3,8 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from audit.advice.outlook import Outlook
-from audit.report import Report
+from audit.analysis.advice.outlook import Outlook
+from audit.analysis.report import Report
 from resolver.policy_data import Policy
 
 

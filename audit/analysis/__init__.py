@@ -1,0 +1,1 @@
+"""What a history shows: the report, and advice."""

@@ -1,0 +1,1 @@
+"""The SQLite file that keeps what was read from transcripts and logs."""
