@@ -17,7 +17,7 @@ def delegate_hook() -> None:
 
 def model_guard() -> None:
     _prepare_command()
-    from model_guard.cli import model_guard
+    from model_guard.commands.guard.cli import model_guard
 
     model_guard()
 
@@ -25,14 +25,14 @@ def model_guard() -> None:
 def audit() -> None:
     _prepare_command()
     gc.disable()  # a history has no cycles, and looking for them takes a twentieth of a large scan
-    from model_guard.commands.audit import audit
+    from model_guard.commands.audit.cli import audit
 
     audit()
 
 
 def delegate() -> None:
     _prepare_command()
-    from model_guard.commands.delegate import delegate
+    from model_guard.commands.delegate.cli import delegate
 
     delegate()
 

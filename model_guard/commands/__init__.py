@@ -1,1 +1,1 @@
-"""One module per command."""
+"""A folder for each executable, and what they share."""

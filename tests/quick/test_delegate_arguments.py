@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import click
 
-from model_guard.commands.delegate import delegate
+from model_guard.commands.delegate.cli import delegate
 
 
 def test_on_windows_the_mission_goes_as_typed_and_a_path_can_start_at_home(tmp_path, monkeypatch, capsys):

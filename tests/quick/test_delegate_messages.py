@@ -8,7 +8,7 @@ from delegate.language import Message
 from delegate.mission import credentials
 from delegate.sending.providers.outcome import Failure
 from delegate.sending.retry import EXPLANATIONS
-from model_guard.commands.delegate import delegate
+from model_guard.commands.delegate.cli import delegate
 
 MESSAGES = {name: message for name, message in vars(messages).items() if isinstance(message, Message)}
 

@@ -7,7 +7,7 @@ from unittest import mock
 from audit.analysis.report import build_report
 from audit.history import Selection
 from claude_code.project import Project
-from model_guard.commands.audit_sources import reported_history, scanned_history
+from model_guard.commands.audit.sources import reported_history, scanned_history
 
 
 class Home:

@@ -20,10 +20,11 @@ from delegate.sending.dispatch import Delivery, dispatch
 from delegate.sending.providers.request import Effort
 from delegate.sending.report import render
 from delegate.session import CONFIRMABLE
-from model_guard.commands import delegate_records, delegate_setup
 from model_guard.commands.base import Commands, json_option
-from model_guard.commands.delegate_errors import MODELS, WANTS_JSON, errors_explained
-from model_guard.commands.delegate_options import DEFAULT_TIMEOUT_SECONDS, Options, addressees, delegation_from
+from model_guard.commands.delegate import records as delegate_records
+from model_guard.commands.delegate import setup as delegate_setup
+from model_guard.commands.delegate.errors import MODELS, WANTS_JSON, errors_explained
+from model_guard.commands.delegate.options import DEFAULT_TIMEOUT_SECONDS, Options, addressees, delegation_from
 from model_guard.terminal import harmless, say, say_json
 
 

@@ -9,7 +9,7 @@ from common.errors import unknown
 from hooks.server.limits.spending import spent_today
 from model_guard.commands.arguments import known_agent
 from model_guard.commands.base import edit_scope_option, json_option
-from model_guard.commands.editing import save
+from model_guard.commands.guard.editing import save
 from model_guard.terminal import say, say_json
 from model_guard.views.limits import limit_rows, show_limits
 from model_guard.views.policy import warn_of_problems

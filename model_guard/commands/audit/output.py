@@ -9,7 +9,7 @@ from audit.analysis.report import build_report, gate_failures
 from audit.history import History
 from claude_code.project import Project
 from common.errors import UserError
-from model_guard.commands.audit_options import selection_from
+from model_guard.commands.audit.options import selection_from
 from model_guard.output import writing_to
 from model_guard.terminal import say
 from model_guard.views import exports
@@ -37,7 +37,7 @@ def present(history: History, project: Project, options: dict[str, Any], if_empt
         elif form == "csv":
             exports.write_report_csv(report)
         else:
-            from model_guard.commands.audit_answer import write_for_people  # a program does not pay for advice
+            from model_guard.commands.audit.answer import write_for_people  # a program does not pay for advice
 
             write_for_people(report, form, project, options, notes)
     if is_for_programs:

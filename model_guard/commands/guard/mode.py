@@ -4,7 +4,7 @@ import click
 
 from claude_code.project import current_project
 from model_guard.commands.base import edit_scope_option, json_option
-from model_guard.commands.editing import save
+from model_guard.commands.guard.editing import save
 from model_guard.terminal import say, say_json
 from model_guard.views.policy import SWITCHES, describe_ceiling, switch_states, warn_if_outranked
 from resolver.config.edits import ConfigEdits

@@ -6,7 +6,7 @@ from claude_code.agents import Agents
 from claude_code.project import current_project
 from model_guard.commands.arguments import PROFILE, complete_agent
 from model_guard.commands.base import edit_scope_option, json_option
-from model_guard.commands.editing import save
+from model_guard.commands.guard.editing import save
 from model_guard.terminal import say, say_json
 from model_guard.views.policy import show_outcome, show_policy, warn_if_outranked, warn_of_lost_rules, warn_of_problems
 from resolver.catalog import resolved_table

@@ -11,7 +11,7 @@ from audit.history import History
 from audit.sources.exports import export_rows
 from claude_code.project import Project, current_project
 from common.errors import UserError
-from model_guard.commands.audit_options import (
+from model_guard.commands.audit.options import (
     all_projects_option,
     output_option,
     report_options,
@@ -19,8 +19,8 @@ from model_guard.commands.audit_options import (
     selection_options,
     store_option,
 )
-from model_guard.commands.audit_output import format_of, present
-from model_guard.commands.audit_sources import reported_history, scanned_history
+from model_guard.commands.audit.output import format_of, present
+from model_guard.commands.audit.sources import reported_history, scanned_history
 from model_guard.commands.base import Commands
 from model_guard.output import writing_to
 from model_guard.terminal import say

@@ -6,7 +6,7 @@ from claude_code.agents import Agents
 from claude_code.project import current_project
 from model_guard.commands.arguments import CEILING_OR_OFF, OFF
 from model_guard.commands.base import edit_scope_option
-from model_guard.commands.editing import save
+from model_guard.commands.guard.editing import save
 from model_guard.terminal import say
 from model_guard.views.policy import describe_ceiling, warn_of_problems
 from resolver.config.edits import CEILING, ConfigEdits

@@ -10,8 +10,8 @@ from audit.analysis.advice.decision import Suggestion
 from audit.analysis.advice.review import review
 from audit.analysis.next_steps import Setting, Step, step_to_enforce
 from claude_code.project import Project, current_project
-from model_guard.commands.audit_options import all_projects_option, selection_from, selection_options, store_option
-from model_guard.commands.audit_sources import scanned_history
+from model_guard.commands.audit.options import all_projects_option, selection_from, selection_options, store_option
+from model_guard.commands.audit.sources import scanned_history
 from model_guard.commands.base import json_option
 from model_guard.install.scopes import wired_scopes
 from model_guard.terminal import say, say_json
@@ -60,7 +60,7 @@ def suggest(all_projects: bool, as_json: bool, apply: bool, scope: str | None, u
 
 
 def _apply(suggestions: list[Suggestion], project: Project, setting: Setting) -> view.Applied:
-    from model_guard.commands.editing import save  # the YAML libraries load only for an edit
+    from model_guard.commands.guard.editing import save  # the YAML libraries load only for an edit
     from resolver.config.edits import ConfigEdits
 
     edits = ConfigEdits(project, "user" if setting.all_projects else "project")

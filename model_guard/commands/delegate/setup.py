@@ -20,7 +20,7 @@ from delegate.schema import LANGUAGES
 from delegate.vault.keys import create_key_file, save_key
 from delegate.vault.layout import Vault, prepare_folder
 from model_guard.commands.base import json_option
-from model_guard.commands.delegate_records import won
+from model_guard.commands.delegate.records import won
 from model_guard.terminal import is_interactive, say, say_json, say_table
 
 

@@ -8,21 +8,21 @@ from model_guard.commands.base import Commands
 
 # Each subcommand, and the module of `model_guard.commands` that defines it.
 _MODULES = {
-    "audit": "audit",
-    "ceiling": "ceiling",
-    "check": "check",
-    "completion": "completion",
-    "demo": "demo",
-    "doctor": "check",
-    "explain": "explain",
-    "init": "init",
-    "limits": "limits",
-    "mode": "mode",
-    "override": "override",
-    "profile": "profile",
-    "schema": "schema",
-    "suggest": "suggest",
-    "uninstall": "init",
+    "audit": "audit.cli",
+    "ceiling": "guard.ceiling",
+    "check": "guard.check",
+    "completion": "guard.completion",
+    "demo": "guard.demo",
+    "doctor": "guard.check",
+    "explain": "guard.explain",
+    "init": "guard.init",
+    "limits": "guard.limits",
+    "mode": "guard.mode",
+    "override": "guard.override",
+    "profile": "guard.profile",
+    "schema": "guard.schema",
+    "suggest": "guard.suggest",
+    "uninstall": "guard.init",
 }
 
 

@@ -9,7 +9,7 @@ from claude_code.names import is_glob
 from claude_code.project import current_project
 from model_guard.commands.arguments import DAY, EFFORT, MODEL, agent_argument, known_agent
 from model_guard.commands.base import edit_scope_option
-from model_guard.commands.editing import save
+from model_guard.commands.guard.editing import save
 from model_guard.terminal import say
 from model_guard.views.policy import show_outcome
 from resolver.config.edits import ConfigEdits
