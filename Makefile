@@ -8,7 +8,7 @@ demo: .venv/installed
 	@$(BIN)/model-guard demo
 
 quick: .venv/installed-dev
-	$(BIN)/pytest --confcutdir tests/quick tests/quick
+	$(BIN)/pytest --confcutdir tests/unit tests/unit
 
 test: lint older-clients
 	$(BIN)/pytest --numprocesses auto --dist worksteal

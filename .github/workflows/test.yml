@@ -53,7 +53,7 @@ jobs:
         with:
           python-version: "3.11"
       - run: python -m pip install --constraint constraints.txt --editable '.[dev]'
-      - run: python -m pytest --confcutdir tests/quick tests/quick
+      - run: python -m pytest --confcutdir tests/unit tests/unit
 
   newest-client:
     name: Client tests on the newest Claude Code

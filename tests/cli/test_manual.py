@@ -10,7 +10,7 @@ from tests.support.client import spawn
 from tests.support.records import write_sample_logs
 from tests.support.sandbox import LLM
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 PAGES = {path.name: path for path in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"))}
 NOT_OURS = re.compile(r"^(?:make|uv|pipx) .*\n", re.MULTILINE)  # CI and the packaging test run these
 

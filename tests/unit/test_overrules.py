@@ -3,7 +3,7 @@ import pytest
 from claude_code.overrules import find_overrules
 from claude_code.project import Project
 from claude_code.settings import ClientSettings
-from tests.quick.machine import bare_machine, write
+from tests.unit.machine import bare_machine, write
 
 FILES = {
     "user": ".claude/settings.json",

@@ -1,4 +1,4 @@
-"""Routing through the executables. The phrases are in tests/quick/test_routing.py."""
+"""Routing through the executables. The phrases are in tests/unit/test_routing.py."""
 
 import shlex
 

@@ -2,7 +2,7 @@ import pytest
 
 from claude_code.project import Project
 from hooks.events.tampering import GuardedFiles, change_by_command, guarded_paths
-from tests.quick.machine import bare_machine, write
+from tests.unit.machine import bare_machine, write
 
 CHANGES = [
     "model-guard limits set run_usd 500",

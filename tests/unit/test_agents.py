@@ -5,7 +5,7 @@ import pytest
 from claude_code.agents import Agents
 from claude_code.definitions import skill_efforts
 from claude_code.project import Project
-from tests.quick.machine import bare_machine, write
+from tests.unit.machine import bare_machine, write
 
 ARN = "arn:aws:bedrock:us-east-1:1:application-inference-profile/abc"
 

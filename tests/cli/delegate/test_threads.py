@@ -10,7 +10,7 @@ import pytest
 from tests.support.sandbox import pick
 from tests.support.vendors import IN_SESSION, chat, gemini, gpt
 
-STORED = Path(__file__).parents[1] / "stored"
+STORED = Path(__file__).parents[2] / "stored"
 
 
 def turns(request):

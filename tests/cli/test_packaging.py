@@ -13,7 +13,7 @@ from tests.support.client import spawn, workflow
 from tests.support.loopback import Response, serve
 from tests.support.sandbox import BIN
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 
 
 def uv(*arguments, env=None):

@@ -20,7 +20,7 @@ WITH_PROVIDERS = {**ROUTES, "vendors": ROUTES["vendors"] | PROVIDERS}
 
 
 def rows(name):
-    lines = (Path(__file__).parents[1] / "delegate" / "phrases" / name).read_text(encoding="utf-8").splitlines()
+    lines = (Path(__file__).parent / "phrases" / name).read_text(encoding="utf-8").splitlines()
     return [line.replace(r"\n", "\n").split("\t") for line in lines if not line.startswith("#")]
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.sandbox import pick
 
-V1 = Path(__file__).parent / "stored" / "v1"
+V1 = Path(__file__).parents[1] / "stored" / "v1"
 
 
 @pytest.mark.parametrize(

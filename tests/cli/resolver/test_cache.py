@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.sandbox import LLM
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 
 
 def resolved_for_plan(box):

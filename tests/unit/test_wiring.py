@@ -1,6 +1,6 @@
 """Our hooks' command lines, and the files that repeat the wiring.
 
-`python -m tests.quick.test_wiring` writes those files again.
+`python -m tests.unit.test_wiring` writes those files again.
 """
 
 import copy
@@ -28,7 +28,7 @@ FILES = generated_files() | {"settings.json.example": example()}
 
 @pytest.mark.parametrize("name", FILES)
 def test_a_generated_file_is_up_to_date(name):
-    assert (SOURCE / name).read_text(encoding="utf-8") == FILES[name], "Run: python -m tests.quick.test_wiring"
+    assert (SOURCE / name).read_text(encoding="utf-8") == FILES[name], "Run: python -m tests.unit.test_wiring"
 
 
 def test_the_managed_plugin_has_the_wheels_packages():
