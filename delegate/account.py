@@ -18,7 +18,7 @@ from delegate.language import Speaker
 from delegate.money.budget import Spending, this_month
 from delegate.money.costs import FREE, Costs
 from delegate.money.ledger import Ledger
-from delegate.sending.providers.provider import Provider
+from delegate.providers import Provider
 from delegate.session import current_session
 from delegate.vault.keys import Keys
 from delegate.vault.layout import DEFAULT_VAULT, Vault

@@ -60,7 +60,7 @@ _CODE = (
     *LAYER_CODE,
     "delegate/config_reader.py",
     "delegate/schema.py",
-    "delegate/sending/providers/provider.py",
+    "delegate/providers.py",
     "delegate/routing/routes.yaml",
 )
 

@@ -13,8 +13,8 @@ import yaml
 from pydantic import BaseModel
 
 from common.errors import nearest, unknown
+from delegate.providers import BUILT_IN, MediaKind, Provider, guess_vendor
 from delegate.schema import Endpoints, Model, OwnProvider, ProjectSection, Section, Settings
-from delegate.sending.providers.provider import BUILT_IN, MediaKind, Provider, guess_vendor
 from resolver.config.locations import user_config
 from resolver.config.sections import SectionReader
 from resolver.config.yaml_file import ConfigError, Entry, Loader, parse

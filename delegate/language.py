@@ -55,3 +55,7 @@ def rounded(value: Decimal) -> Decimal:
 
 def amount(value: Decimal) -> str:
     return f"{rounded(value):,}".removesuffix(".00")
+
+
+def as_number(value: Decimal) -> float:
+    return int(value) if value == int(value) else float(value)

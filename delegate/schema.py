@@ -9,7 +9,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, HttpUrl
 
-from delegate.sending.providers.provider import BUILT_IN, MediaKind, ProtocolName
+from delegate.providers import BUILT_IN, MediaKind, ProtocolName
 from delegate.vault.layout import DEFAULT_VAULT
 from resolver.config.schema import Switch, one_of
 

@@ -15,7 +15,7 @@ from delegate.errors import NotSent
 from delegate.language import Message, Speaker
 from delegate.mission import folders, git
 from delegate.mission.packet import MAX_MEDIA_BYTES, MAX_TEXT_BYTES, NamedText
-from delegate.sending.providers.request import Media
+from delegate.turns import Media
 from delegate.vault.layout import is_secret
 
 MAX_PAGES = 1000

@@ -16,7 +16,7 @@ from delegate.mission.credentials import find_credential, place
 from delegate.mission.packet import MAX_MEDIA_BYTES, MAX_TEXT_BYTES, Mission, NamedText
 from delegate.mission.threads import Thread
 from delegate.money.costs import worst_case_usd
-from delegate.sending.providers.request import Effort, Media, Turn
+from delegate.turns import Effort, Media, Turn
 
 if TYPE_CHECKING:
     from delegate.session import Consent

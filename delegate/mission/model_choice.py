@@ -9,8 +9,7 @@ from common.errors import unknown
 from delegate import messages
 from delegate.errors import NotSent
 from delegate.language import Speaker
-from delegate.sending.providers.provider import BUILT_IN, guess_vendor
-from delegate.sending.providers.transport import MODEL_ID
+from delegate.providers import BUILT_IN, MODEL_ID, guess_vendor
 
 if TYPE_CHECKING:
     from delegate.config import Routes

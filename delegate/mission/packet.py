@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from delegate.sending.providers.request import Media
+from delegate.turns import Media
 
 MAX_TEXT_BYTES = 4 * 1024 * 1024
 MAX_MEDIA_BYTES = 12 * 1024 * 1024  # in base64, and with the text, this stays within Gemini's 20 MB

@@ -10,7 +10,7 @@ from delegate import messages
 from delegate.account import Account
 from delegate.errors import NotSent
 from delegate.mission.packet import MAX_MEDIA_BYTES, MAX_TEXT_BYTES
-from delegate.sending.providers.request import Turn
+from delegate.turns import Turn
 from delegate.vault.answers import Answer, answer_file, load_answer, saved_answers
 from delegate.vault.layout import Vault, prepare_folder
 

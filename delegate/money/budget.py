@@ -6,7 +6,7 @@ from datetime import datetime
 from decimal import Decimal
 
 from common.jsonl import timestamp
-from delegate.language import rounded
+from delegate.language import as_number, rounded
 
 THRESHOLDS = (50, 80, 100)
 
@@ -44,7 +44,3 @@ def month_bounds(month: str) -> tuple[str, str]:
     year, number = map(int, month.split("-"))
     start, end = datetime(year, number, 1), datetime(year + number // 12, number % 12 + 1, 1)  # noqa: DTZ001
     return timestamp(start.timestamp()), timestamp(end.timestamp())
-
-
-def as_number(value: Decimal) -> float:
-    return int(value) if value == int(value) else float(value)

@@ -7,8 +7,8 @@ from decimal import Decimal
 
 from audit.pricing.price_list import PER_USD, PriceList, Rates
 from common.errors import nearest
-from delegate.sending.providers.outcome import Usage
-from delegate.sending.providers.request import Media, Turn
+from delegate.money.tokens import Usage
+from delegate.turns import Media, Turn
 
 HIGH_DEFAULT = Rates.of({"input": 30, "output": 180})  # gpt-5.5-pro's, the dearest model that we route to
 FREE = Rates.of({"input": 0, "output": 0})

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any, Literal
 
-from delegate.language import rounded
+from delegate.language import as_number, rounded
 from delegate.money.attempt import Attempt
-from delegate.money.budget import as_number, month_bounds
+from delegate.money.budget import month_bounds
 from delegate.money.ledger import Ledger, total_krw
 
 Grouping = Literal["model", "project"]

@@ -15,7 +15,7 @@ from delegate.background import in_background
 from delegate.mission.delegation import Delegation
 from delegate.money.attempt import Attempt
 from delegate.money.budget import Spending
-from delegate.sending.call import Call
+from delegate.sending.errand import Errand
 from delegate.sending.report import summary_lines
 from delegate.session import announce
 from delegate.vault.answers import Result, whole_text_file
@@ -42,34 +42,34 @@ def dispatch(delegation: Delegation, on_wait: Callable[[float], None]) -> Delive
         account.keys.require(vendor)  # before the person is asked to consent to a call that cannot be made
     delegation.check_consents()
     interrupt = Event()
-    calls = [Call(delegation, vendor, interrupt) for vendor in delegation.models]
+    errands = [Errand(delegation, vendor, interrupt) for vendor in delegation.models]
     started = time.monotonic()
     deadline = started + delegation.timeout_seconds
-    reservations = [call.reservation(deadline) for call in calls]
+    reservations = [errand.reservation(deadline) for errand in errands]
     with _signals_setting(interrupt):
         account.ledger.reserve(reservations, past_the_limit="budget" in delegation.consents)
         running = [
-            in_background(partial(_run, call, reserved, deadline, account))
-            for call, reserved in zip(calls, reservations, strict=True)
+            in_background(partial(_run, errand, reserved, deadline, account))
+            for errand, reserved in zip(errands, reservations, strict=True)
         ]
         while wait(running, timeout=1).not_done:
             on_wait(time.monotonic() - started)
-    alerts = [alert for call in calls for alert in call.alerts]
-    return Delivery([call.result for call in calls], alerts, account.spending_so_far())
+    alerts = [alert for errand in errands for alert in errand.alerts]
+    return Delivery([errand.result for errand in errands], alerts, account.spending_so_far())
 
 
-def _run(call: Call, reserved: Attempt, deadline: float, account: Account) -> None:
-    result = call.result
+def _run(errand: Errand, reserved: Attempt, deadline: float, account: Account) -> None:
+    result = errand.result
     if skipped := account.ledger.skipped_lines:
         result.notices.append(account.say(messages.SKIPPED_LINES, count=skipped, path=account.ledger.path))
     try:
-        call.run(reserved, deadline)
+        errand.run(reserved, deadline)
     except Exception as fault:  # the other vendor's answer is still to be delivered
-        call.abandon(reserved, fault)
+        errand.abandon(reserved, fault)
     announce(
         {
             "id": result.id,
-            "lines": [*summary_lines(result, account.spending_so_far(), account), *call.alerts],
+            "lines": [*summary_lines(result, account.spending_so_far(), account), *errand.alerts],
             "is_answered": result.status == "ok",
             "language": account.say.language,
             "whole_text": whole_text_file(account.vault, result),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from delegate import messages
 from delegate.language import Message
-from delegate.sending.providers.outcome import Failure
+from delegate.sending.protocols.outcome import Failure
 
 FREE_TIER_MODEL = "gemini-3.1-flash-lite"
 EXPLANATIONS = {

@@ -13,8 +13,7 @@ from pydantic import BaseModel
 
 from common import files
 from common.jsonl import timestamp
-from delegate.language import rounded
-from delegate.money.budget import as_number
+from delegate.language import as_number, rounded
 from delegate.vault.layout import Vault, prepare_folder
 
 _LONG_TEXT_BYTES = 12_000  # two of these stay within the 30,000 characters that Claude Code shows of an output

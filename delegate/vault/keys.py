@@ -11,7 +11,7 @@ from delegate import messages
 from delegate.environment import with_sandbox_advice
 from delegate.errors import NotSent
 from delegate.language import Speaker
-from delegate.sending.providers.provider import BUILT_IN, Provider
+from delegate.providers import BUILT_IN, Provider
 from delegate.vault.layout import prepare_folder
 
 REDACTED = "[redacted]"

@@ -7,9 +7,10 @@ from delegate.mission.attachments import as_text
 from delegate.mission.credentials import find_credential, place
 from delegate.money.budget import Spending, alerts_due
 from delegate.money.costs import cost_usd, worst_case_usd
-from delegate.sending.providers.outcome import Failure, Usage
-from delegate.sending.providers.request import Media, Turn
+from delegate.money.tokens import Usage
+from delegate.sending.protocols.outcome import Failure
 from delegate.sending.retry import retry_after
+from delegate.turns import Media, Turn
 
 RATES = Rates.of({"input": 2, "output": 10, "cache_read": 0.1, "cache_write": 2.5})
 DIFF = """diff --git a/a.py b/a.py

@@ -6,7 +6,7 @@ import pytest
 from delegate import korean, messages
 from delegate.language import Message
 from delegate.mission import credentials
-from delegate.sending.providers.outcome import Failure
+from delegate.sending.protocols.outcome import Failure
 from delegate.sending.retry import EXPLANATIONS
 from model_guard.commands.delegate.cli import delegate
 

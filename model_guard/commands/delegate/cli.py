@@ -12,17 +12,15 @@ from claude_code.project import current_project
 from common import files
 from delegate import messages
 from delegate.account import Account
-from delegate.language import rounded
+from delegate.language import as_number, rounded
 from delegate.mission.delegation import Delegation
 from delegate.mission.model_choice import built_ins_named, vendors_named
-from delegate.money.budget import as_number
 from delegate.sending.dispatch import Delivery, dispatch
-from delegate.sending.providers.request import Effort
 from delegate.sending.report import render
 from delegate.session import CONFIRMABLE
+from delegate.turns import Effort
 from model_guard.commands.base import Commands, json_option
-from model_guard.commands.delegate import records as delegate_records
-from model_guard.commands.delegate import setup as delegate_setup
+from model_guard.commands.delegate import records, setup
 from model_guard.commands.delegate.errors import MODELS, WANTS_JSON, errors_explained
 from model_guard.commands.delegate.options import DEFAULT_TIMEOUT_SECONDS, Options, addressees, delegation_from
 from model_guard.terminal import harmless, say, say_json
@@ -73,7 +71,7 @@ def _seconds(text: str) -> float:
     cls=_DelegateCommands,
     invoke_without_command=True,
     no_args_is_help=True,
-    commands=[*delegate_setup.COMMANDS, *delegate_records.COMMANDS],
+    commands=[*setup.COMMANDS, *records.COMMANDS],
     epilog="Exit codes: 0 answered; 1 the call failed; 2 wrong usage or config; 3 needs a --confirm, nothing sent.",
 )
 @click.option(

@@ -16,8 +16,8 @@ from delegate.mission.delegation import Delegation
 from delegate.mission.model_choice import choose_models, vendors_named
 from delegate.mission.packet import Mission
 from delegate.mission.threads import Thread, answer_to_follow, thread_ending_in
-from delegate.sending.providers.request import Effort
 from delegate.session import take_consent
+from delegate.turns import Effort
 from delegate.vault.answers import Answer
 from delegate.vault.layout import is_secret
 from resolver.config.locations import user_config

@@ -9,12 +9,11 @@ from typing import Any, get_args
 import click
 
 from claude_code.project import current_project
-from delegate import messages
+from delegate import messages, settling
 from delegate.account import Account
 from delegate.environment import require_consent
 from delegate.errors import NotSent
 from delegate.language import amount
-from delegate.money import settling
 from delegate.money.budget import this_month
 from delegate.money.usage import Grouping, usage_of
 from delegate.schema import without_thousands_commas

@@ -12,8 +12,7 @@ from delegate import messages
 from delegate.account import Account
 from delegate.config import read_config
 from delegate.environment import refuse_project_variables, require_consent
-from delegate.language import Speaker
-from delegate.money.budget import as_number
+from delegate.language import Speaker, as_number
 from delegate.money.costs import usd_per_million
 from delegate.routing.router import route as route_prompt
 from delegate.schema import LANGUAGES

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from delegate.money.tokens import NOT_BILLED, Usage
+
 
 class Failure(StrEnum):
     KEY_REFUSED = "key_refused"
@@ -25,20 +27,6 @@ class Failure(StrEnum):
     REASONING_DEADLINE = "reasoning_deadline"
     UNFINISHED = "unfinished"
 
-
-@dataclass(frozen=True)
-class Usage:
-    input_tokens: int = 0  # including the cached ones
-    output_tokens: int = 0  # including reasoning
-    cache_read_tokens: int = 0
-    cache_write_tokens: int = 0
-
-    def __post_init__(self) -> None:
-        if not all(isinstance(count, int) and 0 <= count < 10**12 for count in vars(self).values()):
-            raise ValueError("a token count is not a count")
-
-
-NOT_BILLED = Usage()
 
 _STATUS_FAILURES = {
     401: Failure.KEY_REFUSED,

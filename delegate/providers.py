@@ -1,10 +1,13 @@
 """What a provider is, and the two that are built in. The user's config adds others."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
 ProtocolName = Literal["responses", "chat", "gemini"]
 MediaKind = Literal["image", "pdf"]
+
+MODEL_ID = re.compile(r"[A-Za-z0-9@/][A-Za-z0-9._:/@-]{0,199}")
 
 
 @dataclass(frozen=True)

@@ -9,34 +9,33 @@ from json import JSONDecodeError
 from typing import Any, Protocol, cast
 
 from delegate.background import in_background
-from delegate.sending.providers.outcome import NOT_BILLED, Failure, Outcome, not_the_api
-from delegate.sending.providers.provider import ProtocolName
-from delegate.sending.providers.request import Request
-
-MODEL_ID = re.compile(r"[A-Za-z0-9@/][A-Za-z0-9._:/@-]{0,199}")
+from delegate.money.tokens import NOT_BILLED
+from delegate.providers import MODEL_ID, ProtocolName
+from delegate.sending.protocols.outcome import Failure, Outcome, not_the_api
+from delegate.sending.protocols.parcel import Parcel
 
 _CANCELLING_SECONDS = 5
 _MAX_DETAIL = 300
 
 
 class ProtocolModule(Protocol):
-    def connect(self, request: Request) -> Any:
+    def connect(self, parcel: Parcel) -> Any:
         """The SDK's client. Nothing leaves the machine yet."""
 
-    def send(self, client: Any, request: Request) -> Outcome: ...
+    def send(self, client: Any, parcel: Parcel) -> Outcome: ...
 
 
 def load_protocol(name: ProtocolName) -> ProtocolModule:
     """The SDKs read endpoints, headers and Vertex switches from the environment, which could send a key elsewhere."""
     for variable in [key for key in os.environ if key.startswith(("OPENAI_", "GOOGLE_", "GEMINI_"))]:
         del os.environ[variable]
-    return cast(ProtocolModule, import_module(f"delegate.sending.providers.{name}"))
+    return cast(ProtocolModule, import_module(f"delegate.sending.protocols.{name}"))
 
 
-def exchange(protocol: ProtocolModule, request: Request, redact: Callable[[str], str]) -> Outcome:
+def exchange(protocol: ProtocolModule, parcel: Parcel, redact: Callable[[str], str]) -> Outcome:
     """Everything that a vendor says passes here, and is redacted once."""
-    outcome = _send(protocol, request)
-    was_cut_off = outcome.failure == Failure.TIMEOUT and request.interrupt.is_set()
+    outcome = _send(protocol, parcel)
+    was_cut_off = outcome.failure == Failure.TIMEOUT and parcel.interrupt.is_set()
     return replace(
         outcome,
         failure=Failure.INTERRUPTED if was_cut_off else outcome.failure,
@@ -47,17 +46,17 @@ def exchange(protocol: ProtocolModule, request: Request, redact: Callable[[str],
     )
 
 
-def _send(protocol: ProtocolModule, request: Request) -> Outcome:
+def _send(protocol: ProtocolModule, parcel: Parcel) -> Outcome:
     try:
-        client = protocol.connect(request)
+        client = protocol.connect(parcel)
     except Exception as error:
         return Outcome(NOT_BILLED, Failure.NO_CONNECTION, f"{type(error).__name__}; *_PROXY, SSL_CERT_FILE")
-    if request.interrupt.is_set():
+    if parcel.interrupt.is_set():
         return Outcome(NOT_BILLED, Failure.INTERRUPTED)
-    sending = in_background(lambda: protocol.send(client, request))
-    request.wait_for(sending)  # the SDKs' timeouts bound each wait on the network, not the whole call
+    sending = in_background(lambda: protocol.send(client, parcel))
+    parcel.wait_for(sending)  # the SDKs' timeouts bound each wait on the network, not the whole call
     try:
-        return sending.result(_CANCELLING_SECONDS if request.runs_in_background else 0)
+        return sending.result(_CANCELLING_SECONDS if parcel.runs_in_background else 0)
     except Exception as error:
         return _outcome_of(error)
 

@@ -2,8 +2,9 @@
 
 from openai import APIStatusError, DefaultHttpxClient, OpenAI
 
-from delegate.sending.providers.outcome import NOT_BILLED, Failure, Outcome, failure_for_status
-from delegate.sending.providers.request import Request
+from delegate.money.tokens import NOT_BILLED
+from delegate.sending.protocols.outcome import Failure, Outcome, failure_for_status
+from delegate.sending.protocols.parcel import Parcel
 
 # Parts of an error's type or code. The first that is found decides.
 _SIGNS = {
@@ -17,9 +18,9 @@ _SIGNS = {
 }
 
 
-def connect(request: Request) -> OpenAI:
+def connect(parcel: Parcel) -> OpenAI:
     http_client = DefaultHttpxClient(follow_redirects=False)
-    return OpenAI(api_key=request.key, base_url=request.provider.url, max_retries=0, http_client=http_client)
+    return OpenAI(api_key=parcel.key, base_url=parcel.provider.url, max_retries=0, http_client=http_client)
 
 
 def failure_for_error(code: str, message: str) -> Failure | None:

@@ -1,48 +1,18 @@
 """What a protocol's module is asked to send."""
 
-from base64 import b64encode
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from threading import Event
 from time import monotonic
-from typing import Any, Literal
+from typing import Any
 
-from msgspec import Struct
-
-from delegate.sending.providers.provider import MediaKind, Provider
-
-Effort = Literal["low", "medium", "high"]
-
-
-class Media(Struct, frozen=True):
-    """An image or a PDF."""
-
-    name: str
-    media_type: str
-    data: bytes
-    pages: int = 0
-    text: str = ""  # a PDF's, to check and to count; the provider gets the file itself
-
-    @property
-    def kind(self) -> MediaKind:
-        return "image" if self.media_type.startswith("image/") else "pdf"
-
-    @property
-    def data_url(self) -> str:
-        return f"data:{self.media_type};base64,{b64encode(self.data).decode()}"
-
-
-class Turn(Struct, frozen=True):
-    """One message of a thread: a mission, or the answer to it."""
-
-    role: Literal["user", "assistant"]
-    text: str
-    media: tuple[Media, ...] = ()
+from delegate.providers import Provider
+from delegate.turns import Effort, Turn
 
 
 @dataclass(frozen=True)
-class Request:
+class Parcel:
     provider: Provider
     model: str
     turns: Sequence[Turn] = field(repr=False)

@@ -10,7 +10,7 @@ from delegate.account import Account
 from delegate.errors import NotSent
 from delegate.money.attempt import Attempt
 from delegate.money.costs import HIGH_DEFAULT, cost_usd
-from delegate.sending.providers.outcome import Usage
+from delegate.money.tokens import Usage
 from delegate.vault.answers import load_answer, save_answer
 
 

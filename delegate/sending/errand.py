@@ -15,15 +15,16 @@ from delegate.mission.delegation import Delegation
 from delegate.mission.threads import keep_mission
 from delegate.money.attempt import Attempt, new_id
 from delegate.money.costs import cost_usd, without_snapshot_date
-from delegate.sending.providers.outcome import NOT_BILLED, Failure, Outcome
-from delegate.sending.providers.provider import BUILT_IN
-from delegate.sending.providers.request import Request
-from delegate.sending.providers.transport import exchange, load_protocol
+from delegate.money.tokens import NOT_BILLED
+from delegate.providers import BUILT_IN
+from delegate.sending.protocols.outcome import Failure, Outcome
+from delegate.sending.protocols.parcel import Parcel
+from delegate.sending.protocols.transport import exchange, load_protocol
 from delegate.sending.retry import EXPLANATIONS, Retry, retry_after
 from delegate.vault.answers import Answer, save_answer
 
 
-class Call:
+class Errand:
     def __init__(self, delegation: Delegation, vendor: str, interrupt: Event) -> None:
         self._delegation = delegation
         self._account = account = delegation.account
@@ -109,7 +110,7 @@ class Call:
             with suppress(NotSent):  # the reservation is there, and the answer is still worth collecting
                 self._account.ledger.update(reserved)
 
-        request = Request(
+        parcel = Parcel(
             provider=self._provider,
             model=self._model,
             turns=self._delegation.turns(self._model),
@@ -120,11 +121,11 @@ class Call:
             interrupt=self._interrupt,
             on_queued=note_vendors_id,
         )
-        outcome = exchange(self._protocol, request, self._account.keys.redact)
+        outcome = exchange(self._protocol, parcel, self._account.keys.redact)
         ended = self._settlement(reserved, outcome)
         self._add_to_result(ended, outcome)
         if not outcome.failure:
-            self._save(request)
+            self._save(parcel)
         try:
             self.alerts += self._account.ledger.close(ended)
         except NotSent:
@@ -160,12 +161,12 @@ class Call:
         if outcome.is_truncated:
             result.notices.append(self._say(messages.TRUNCATED))
 
-    def _save(self, request: Request) -> None:
+    def _save(self, parcel: Parcel) -> None:
         vault = self._account.vault
         try:
             save_answer(vault, self.result)
             if self._account.config["keep_missions"]:
-                keep_mission(vault, self.result.id, request.turns[-1])
+                keep_mission(vault, self.result.id, parcel.turns[-1])
         except OSError as error:
             self.result.notices.append(self._say(messages.UNSAVED, path=vault.root, reason=error))
 

@@ -5,26 +5,28 @@ from dataclasses import replace
 from openai import APIStatusError, OpenAI, omit
 from openai.types.chat import ChatCompletion, ChatCompletionContentPartParam, ChatCompletionMessageParam
 
-from delegate.sending.providers.openai_sdk import cached_tokens, failure_for_error, rejection
-from delegate.sending.providers.openai_sdk import connect as connect
-from delegate.sending.providers.outcome import NOT_BILLED, Failure, Outcome, Usage, not_the_api
-from delegate.sending.providers.request import Media, Request, Turn
+from delegate.money.tokens import NOT_BILLED, Usage
+from delegate.sending.protocols.openai_sdk import cached_tokens, failure_for_error, rejection
+from delegate.sending.protocols.openai_sdk import connect as connect
+from delegate.sending.protocols.outcome import Failure, Outcome, not_the_api
+from delegate.sending.protocols.parcel import Parcel
+from delegate.turns import Media, Turn
 
 _WITHOUT_TEXT = {"stop": Failure.EMPTY, "length": Failure.TOKEN_CAP, "content_filter": Failure.REFUSAL}
 
 
-def send(client: OpenAI, request: Request) -> Outcome:
+def send(client: OpenAI, parcel: Parcel) -> Outcome:
     # OpenAI refuses the cap's old name. Other servers may ignore its new one, and so write past the reservation.
-    is_openai = request.provider.is_openai
+    is_openai = parcel.provider.is_openai
     try:
         completion = client.chat.completions.create(
-            model=request.model,
-            messages=[_message(turn) for turn in request.turns],
-            max_completion_tokens=request.max_output_tokens if is_openai else omit,
-            max_tokens=omit if is_openai else request.max_output_tokens,
-            reasoning_effort=request.effort or omit,
+            model=parcel.model,
+            messages=[_message(turn) for turn in parcel.turns],
+            max_completion_tokens=parcel.max_output_tokens if is_openai else omit,
+            max_tokens=omit if is_openai else parcel.max_output_tokens,
+            reasoning_effort=parcel.effort or omit,
             service_tier="default" if is_openai else omit,
-            timeout=request.seconds_left,
+            timeout=parcel.seconds_left,
         )
     except APIStatusError as error:
         return rejection(error)
