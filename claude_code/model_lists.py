@@ -1,4 +1,4 @@
-"""Whether `availableModels` and `deniedModels` leave an alias anything to run on.
+"""What `availableModels` and `deniedModels` leave an alias to run on.
 
 Where the lists rule out an alias's usual model, the client steps down to the newest version of the family that they
 permit. Where they permit none, the agent silently stays on the model that it would have had.
@@ -10,7 +10,7 @@ from claude_code.names import MODELS, bare_model, remapped_aliases
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Mapping, Sequence
 
 _MAJOR_VERSIONS = {"haiku": ("4", "5"), "sonnet": ("4", "5"), "opus": ("4", "5"), "fable": ("5",)}
 _CLOUD_SWITCHES = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
@@ -29,6 +29,26 @@ def forbids(alias: str, settings: Mapping[str, object], environment: Mapping[str
         if available is None or any(_covers(entry, target) for entry in available):
             candidates.append(target)
     return all(any(_covers(entry, candidate) for entry in denied) for candidate in candidates)
+
+
+def stepped_down(
+    alias: str, releases: Sequence[str], settings: Mapping[str, object], environment: Mapping[str, str]
+) -> str:
+    """The older model that the lists make of an alias, or "" where they leave it its newest, or none at all.
+
+    `releases` are the IDs of the alias's family, oldest first.
+    """
+    is_cloud = any(map(environment.get, _CLOUD_SWITCHES))
+    offered = _versions(alias, _entries(settings.get("availableModels"), any_spelling=is_cloud))
+    denied = _entries(settings.get("deniedModels"), any_spelling=True) or []
+
+    def is_permitted(release: str) -> bool:
+        name = _short_name(release, any_spelling=False)
+        is_offered = any(_covers(entry, name) or entry.rpartition("-20")[0] == name for entry in offered)
+        return is_offered and not any(_covers(entry, name) for entry in denied)
+
+    newest = next(filter(is_permitted, reversed(releases)), "")
+    return "" if newest in releases[-1:] else newest
 
 
 def _versions(alias: str, available: list[str] | None) -> list[str]:

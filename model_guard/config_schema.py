@@ -46,6 +46,7 @@ class Config(BaseModel):
     llm: Llm | None = None
     workflow: Workflow | None = None
     limits: Limits | None = None
+    trials: dict[str, schema.Trial | None] | None = Field(None, description="By an agent's name.")
     delegate: Section | None = Field(None, description="Sending missions to other vendors, within a budget.")
 
 

@@ -32,7 +32,7 @@ POLICY_CODE = (
 def load_policy(project: Project, *, profile: str = "", trial_file: str = "") -> Policy:
     """The project's policy: under `profile` if one is given, and with `trial_file` as a layer above the project's."""
     if trial_file:
-        return _trial_policy(project, profile, os.path.abspath(trial_file))
+        return what_if_policy(project, profile, trial_file)
     policy: Policy = cached(
         f"policy-{profile}" if profile else "policy",
         config_files(project),
@@ -40,6 +40,23 @@ def load_policy(project: Project, *, profile: str = "", trial_file: str = "") ->
         code=POLICY_CODE,
         is_current=lambda stored: stored["as_of"] in ("", time.strftime("%Y-%m-%d")),
     )
+    return policy
+
+
+def what_if_policy(project: Project, profile: str = "", file: str = "") -> Policy:
+    """The policy as it would be under `profile`, and with `file` as a layer above the project's.
+
+    Any problem in that file is an error, since the figures for half of it would mislead.
+    """
+    if not file:
+        return load_policy(project, profile=profile)
+    path = os.path.abspath(file)
+    sources = read_sources(config_files(project, path))
+    if path not in sources:
+        raise UserError(f"{path} does not exist. Name a policy file, written like model-guard.yaml.")
+    policy = _build(sources, profile)
+    if problems := [problem for problem in policy["problems"] if is_in_file(problem["place"], path)]:
+        raise UserError("\n".join(map(describe, problems)))
     return policy
 
 
@@ -57,17 +74,6 @@ def describe(problem: Problem) -> str:
 def is_in_file(place: str, path: str) -> bool:
     """Whether a place, which is a file or a file:line, lies in that file."""
     return path in (place, place.rpartition(":")[0])
-
-
-def _trial_policy(project: Project, profile: str, trial_file: str) -> Policy:
-    """Any problem in the file is an error, since a trial of half of it would mislead."""
-    sources = read_sources(config_files(project, trial_file))
-    if trial_file not in sources:
-        raise UserError(f"{trial_file} does not exist. Name a policy file, written like model-guard.yaml.")
-    policy = _build(sources, profile)
-    if problems := [problem for problem in policy["problems"] if is_in_file(problem["place"], trial_file)]:
-        raise UserError("\n".join(map(describe, problems)))
-    return policy
 
 
 def _build(sources: Sources, profile: str) -> Policy:

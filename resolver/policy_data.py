@@ -35,6 +35,20 @@ class Limit(TypedDict):
     layer: LayerKind
 
 
+class Trial(TypedDict):
+    """A model, an effort or both, tried on a share of an agent's spawns. What it leaves out is ""."""
+
+    id: str  # model/effort@started: the same on every machine that shares the trial
+    agent: str
+    model: str
+    effort: str
+    share: float  # the percentage of spawns that are drawn for the candidate
+    started: str  # in UTC, as the logs write it: 2027-01-31T09:00:00Z
+    ended: str  # why: worse, dearer, stopped or adopted
+    place: str
+    layer: LayerKind
+
+
 class Policy(TypedDict):
     """Agents are keyed by `agent_key`, and rules are those of the active profile."""
 
@@ -47,6 +61,7 @@ class Policy(TypedDict):
     advise: bool
     status_line: bool
     limits: list[Limit]  # the sound ones of every layer. They hold even where there is a fault
+    trials: dict[str, Trial]  # each agent's, whole from the highest layer that has a sound one. Ended ones too
     places: dict[str, str]  # where each setting in force is written
     rules: dict[str, list[Rule]]  # those that name the agent or its group, in the order in which they are tried
     globs: list[Rule]  # in the order in which they are tried

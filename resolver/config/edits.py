@@ -113,6 +113,22 @@ class ConfigEdits:
         is_set = self._holds(self._own_file, ("limits", *key))
         return [self._change(self._own_file, ("limits", *key), None)] if is_set else []
 
+    def start_trial(self, agent: str, model: str, effort: str, share: float, started: str) -> str:
+        """Replaces any earlier trial of the agent in this scope. `model` or `effort` may be ""."""
+        figure = int(share) if share == int(share) else share
+        settings = {"model": model, "effort": effort, "share": figure, "started": started, "ended": ""}
+        for name, value in settings.items():
+            self._change(self._own_file, (*_trial_key(agent), name), value or None)
+        return self._own_file
+
+    def end_trial(self, agent: str, why: str) -> list[str]:
+        """The trial stays written, so that its results can be seen. Returns the files that hold it."""
+        key = _trial_key(agent)
+        return [self._change(path, (*key, "ended"), why) for path in self._holders(key)]
+
+    def unset_trial(self, agent: str) -> list[str]:
+        return self.unset(_trial_key(agent))
+
     def policy(self, profile: str = "") -> Policy:
         """The policy as it will be once these edits are saved."""
         sources = self._sources | self.changed
@@ -205,6 +221,10 @@ class ConfigEdits:
 
 def _override_key(agent: str) -> Key:
     return _cell_key(EVERY_PROFILE, agent) if is_glob(agent) else ("llm", "agent_overrides", AgentName(agent))
+
+
+def _trial_key(agent: str) -> Key:
+    return "trials", AgentName(agent)
 
 
 def _cell_key(column: str, agent: str) -> Key:

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any, cast
 
 from pydantic import BaseModel
 
+from claude_code.names import FORK, agent_key, is_glob
 from resolver.config import schema
 from resolver.config.locations import layer_kind
 from resolver.config.misplaced import misplaced_keys
 from resolver.config.sections import SectionReader, Setting
 from resolver.config.yaml_file import ConfigError, Entry, parse
-from resolver.policy_data import LayerKind, Limit, LimitKey
+from resolver.policy_data import LayerKind, Limit, LimitKey, Trial
 from resolver.profiles import EVERY_PROFILE, PROFILES
 
 if TYPE_CHECKING:
@@ -51,6 +52,7 @@ class Layer:
         self.overrides: list[WrittenCell] = []
         self.columns: dict[str, list[WrittenCell]] = {}  # by profile, or EVERY_PROFILE
         self.limits: list[Limit] = []
+        self.trials: list[Trial] = []
         self.faults: list[ConfigError] = []  # the problems that leave every agent's rule unknown
         self.column_faults: dict[str, ConfigError] = {}  # these do so only while that profile is active
         self._reader = SectionReader()
@@ -61,6 +63,8 @@ class Layer:
                 read()
         with self._section(is_vital=False):
             self._read_limits(self.root.get("limits"))
+        with self._section(is_vital=False):
+            self._read_trials(self.root.get("trials"))
         with self._section(is_vital=False):
             self._report_misplaced()
 
@@ -87,7 +91,7 @@ class Layer:
 
     def _read_root(self, root: Entry) -> None:
         self._reader.mapping(root)
-        self._reader.misspelt_keys(root, ("llm", "workflow", "limits", "delegate"))
+        self._reader.misspelt_keys(root, ("llm", "workflow", "limits", "trials", "delegate"))
         self.root = root
 
     def _report_misplaced(self) -> None:
@@ -158,6 +162,40 @@ class Layer:
                     Limit(key=key, agent=agent, value=setting.value, place=setting.place, layer=self.kind)
                 )
         self._reader.unknown_keys(section, (*keys.model_fields, *subsections))
+
+    def _read_trials(self, trials: Entry) -> None:
+        for entry in self._reader.mapping(trials):
+            with self._section(is_vital=False):
+                self._add_trial(entry)
+
+    def _add_trial(self, entry: Entry) -> None:
+        """A trial with any problem does not run, since half of it would be another trial."""
+        earlier_problems = len(self.problems)
+        settings = self._reader.settings(entry, schema.Trial)
+        self._reader.unknown_keys(entry, schema.Trial.model_fields)
+        if len(self.problems) > earlier_problems:
+            return
+        tried = schema.Trial.model_construct(**{name: setting.value for name, setting in settings.items()})
+        if self.kind == "managed":
+            raise ConfigError(entry.place, "a trial here could not end itself. Move it to a project's file.")
+        if agent_key(entry.name) == FORK:
+            raise ConfigError(entry.place, "a fork always runs on its parent's model. Remove its trial.")
+        if is_glob(entry.name):
+            raise ConfigError(entry.place, f"{entry.name!r} is a glob, and a trial is of one agent. Name it.")
+        if not tried.model and not tried.effort:
+            raise ConfigError(entry.place, f"the trial of {entry.name} tries nothing. Give it a model or an effort.")
+        trial = Trial(
+            id=f"{tried.model}/{tried.effort}@{tried.started}",
+            agent=entry.name,
+            model=tried.model,
+            effort=tried.effort,
+            share=tried.share,
+            started=tried.started,
+            ended=tried.ended,
+            place=entry.place,
+            layer=self.kind,
+        )
+        self.trials.append(trial)
 
 
 def read_layers(sources: Sources) -> list[Layer]:

@@ -45,7 +45,7 @@ def own_config_files(project: Project) -> list[str]:
     return [path for path in paths if path != user_config()]
 
 
-def config_files(project: Project, trial_file: str = "") -> list[str]:
+def config_files(project: Project, what_if_file: str = "") -> list[str]:
     """Every layer's file, lowest first."""
-    below = [path for path in (user_config(), *own_config_files(project)) if path != trial_file]
-    return [*below, trial_file, managed_config()] if trial_file else [*below, managed_config()]
+    below = [path for path in (user_config(), *own_config_files(project)) if path != what_if_file]
+    return [*below, what_if_file, managed_config()] if what_if_file else [*below, managed_config()]

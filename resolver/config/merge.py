@@ -43,6 +43,7 @@ def build_policy(sources: Sources, profile: str = "") -> Policy:
         "advise": switches.advise,
         "status_line": switches.status_line,
         "limits": [limit for layer in layers for limit in layer.limits],
+        "trials": {agent_key(trial["agent"]): trial for layer in layers for trial in layer.trials},
         "places": places | ({"enforced_ceiling": enforced.place} if enforced else {}),
         "rules": rules_by_agent(ruling, llm.profile, today),
         "globs": glob_rules(ruling, llm.profile, today),

@@ -14,7 +14,7 @@ Path = tuple[str, ...]
 
 _SWITCHES = ("workflow", "agent_model_guard")
 _HOMES: dict[str, Path] = {
-    **dict.fromkeys(("llm", "workflow", "limits", "delegate"), ()),
+    **dict.fromkeys(("llm", "workflow", "limits", "trials", "delegate"), ()),
     **dict.fromkeys(("profile", "profiles", "agent_overrides", "ceiling"), ("llm",)),
     **dict.fromkeys((*PROFILES, EVERY_PROFILE), ("llm", "profiles")),
     "agent_model_guard": ("workflow",),
@@ -105,7 +105,7 @@ def _cell_advice(entry: Entry, path: Path, before: list[str]) -> str:
 
 def _holds_agents(path: Path) -> bool:
     is_column = len(path) == 3 and path[:2] == ("llm", "profiles")
-    return is_column or path in (("llm", "agent_overrides"), ("limits", "agents"))
+    return is_column or path in (("llm", "agent_overrides"), ("limits", "agents"), ("trials",))
 
 
 def _is_cell(entry: Entry) -> bool:

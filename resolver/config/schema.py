@@ -1,7 +1,7 @@
 """The config keys that the guard owns, and the values they take."""
 
 import re
-from datetime import date
+from datetime import UTC, date, datetime
 from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, Field, WithJsonSchema
@@ -11,6 +11,7 @@ from common.errors import unknown
 from resolver.profiles import PROFILES
 
 _TRUE, _FALSE = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
+_ENDINGS = ("worse", "dearer", "stopped", "adopted")
 
 
 def one_of(kind: str, value: object, choices: tuple[str, ...]) -> str:
@@ -25,7 +26,7 @@ def parse_model(value: object) -> str:
     return family(str(value)) if _is_model(value) else one_of("model", value, (*MODELS, INHERIT))
 
 
-def parse_ceiling(value: object) -> str:
+def parse_family(value: object) -> str:
     return family(str(value)) if _is_model(value) else one_of("model", value, MODELS)
 
 
@@ -40,6 +41,10 @@ def parse_profile(value: object) -> str:
     return "high" if _word(value) == "max" else one_of("profile", value, PROFILES)
 
 
+def parse_ending(value: object) -> str:
+    return one_of("ending", value, _ENDINGS)
+
+
 def parse_switch(value: object) -> bool:
     if _word(value) not in _TRUE + _FALSE:
         raise ValueError(unknown("value", str(value), ("true", "false")))
@@ -51,6 +56,15 @@ def parse_day(value: object) -> str:
         return date.fromisoformat(_word(value)).isoformat()
     except ValueError:
         raise ValueError(f"{_quoted(value)} is not a date. Write it as year-month-day, such as 2027-01-31.") from None
+
+
+def parse_moment(value: object) -> str:
+    """A time with no zone is in UTC, as in YAML, so that it means the same to a whole team."""
+    try:
+        moment = datetime.fromisoformat(str(value).strip().upper())
+        return f"{moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+    except (ValueError, OverflowError):
+        raise ValueError(f"{_quoted(value)} is not a time. Write it like 2027-01-31T09:00:00Z.") from None
 
 
 def parse_dollars(value: object) -> float:
@@ -69,6 +83,14 @@ def parse_percent(value: object) -> float:
     if 0 < percent < 1 or percent > 100:  # 0.7 may well mean 70
         raise ValueError(f"{_quoted(value)} is out of range. Write a percentage from 1 to 100, such as 70.")
     return percent
+
+
+def parse_share(value: object) -> float:
+    """Each arm of a trial needs some runs."""
+    text = _word(value).removesuffix("%").strip()
+    if not re.fullmatch(r"\d{1,2}(\.\d+)?", text) or not 1 <= float(text) <= 99:
+        raise ValueError(f"{_quoted(value)} cannot be a share. Write a percentage from 1 to 99, such as 50.")
+    return float(text)
 
 
 def _number(text: str, wanted: str) -> float:
@@ -105,15 +127,18 @@ _MODEL_ID = r"^$|claude|\[1m\]$"
 
 Switch = Annotated[bool, BeforeValidator(parse_switch)]
 ModelName = Annotated[str, BeforeValidator(parse_model), _offering(*MODELS, INHERIT, or_pattern=_MODEL_ID)]
-_Ceiling = Annotated[str, BeforeValidator(parse_ceiling), _offering(*MODELS, or_pattern=_MODEL_ID)]
+_Family = Annotated[str, BeforeValidator(parse_family), _offering(*MODELS, or_pattern=_MODEL_ID)]
 _Effort = Annotated[str, BeforeValidator(parse_effort), _offering(*EFFORTS, INHERIT)]
 _Profile = Annotated[str, BeforeValidator(parse_profile), _offering(*PROFILES, or_pattern="^(max)?$")]
 _Day = Annotated[str, BeforeValidator(parse_day), WithJsonSchema({"type": "string", "format": "date"})]
+_Moment = Annotated[str, BeforeValidator(parse_moment), WithJsonSchema({"type": "string"})]
+_Ending = Annotated[str, BeforeValidator(parse_ending), _offering(*_ENDINGS)]
 _Text = Annotated[str, BeforeValidator(str)]
 _Word = Annotated[str, BeforeValidator(_word)]
 _Dollars = Annotated[float, BeforeValidator(parse_dollars), _figure("number")]
 _Count = Annotated[int, BeforeValidator(parse_count), _figure("integer")]
 _Percent = Annotated[float, BeforeValidator(parse_percent), _figure("number", maximum=100)]
+_Share = Annotated[float, BeforeValidator(parse_share), _figure("number", maximum=99)]
 
 
 class Cell(BaseModel):
@@ -130,7 +155,7 @@ class Llm(BaseModel):
 
     profile: _Profile = Field("medium", description="The active profile.")
     performance_tier: _Profile = Field("medium", description="MoAI-ADK's older name for `profile`.")
-    ceiling: _Ceiling = Field("", description="The dearest model for any agent. The lowest of any layer holds.")
+    ceiling: _Family = Field("", description="The dearest model for any agent. The lowest of any layer holds.")
     mode: _Word = Field("", description="MoAI-ADK's key. `glm` selects the GLM backend.")
     team_mode: _Word = Field("", description="MoAI-ADK's key. `glm` or `cg` selects the GLM backend.")
 
@@ -163,3 +188,13 @@ class PlanLimits(BaseModel):
 
     economy_at: _Percent | None = Field(None, description="From here on, new agents resolve under the low profile.")
     ask_at: _Percent | None = Field(None, description="From here on, you are asked before an agent starts.")
+
+
+class Trial(BaseModel):
+    """What is tried on a share of an agent's spawns. `model-guard trial start` writes it."""
+
+    model: _Family = Field("", description="The candidate's model. Without it, only the effort differs.")
+    effort: _Effort = Field("", description="The candidate's effort. Without it, only the model differs.")
+    share: _Share = Field(50, description="The percentage of spawns that get the candidate.")
+    started: _Moment = Field("", description="When it began. A new time, model or effort makes a new trial.")
+    ended: _Ending = Field("", description="Why it draws no more spawns. Its results can still be seen.")

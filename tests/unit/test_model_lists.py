@@ -1,6 +1,6 @@
 import pytest
 
-from claude_code.model_lists import forbids
+from claude_code.model_lists import forbids, stepped_down
 from claude_code.names import MODELS
 
 REMAPS = {
@@ -36,3 +36,22 @@ def test_the_aliases_that_the_lists_forbid(available, denied, environment, forbi
     settings = {"availableModels": available, "deniedModels": denied}
 
     assert [alias for alias in MODELS if forbids(alias, settings, environment)] == forbidden.split()
+
+
+@pytest.mark.parametrize(
+    ("available", "denied", "expected"),
+    [
+        (None, None, ""),
+        (["opus", "sonnet"], None, ""),
+        (["opus"], None, ""),
+        (["opus", "claude-sonnet-4-6"], None, "claude-sonnet-4-6"),
+        (["sonnet", "claude-sonnet-4-5-20250929"], None, "claude-sonnet-4-5"),
+        (["claude-sonnet-4", "claude-sonnet-4-5"], None, "claude-sonnet-4-6"),
+        (None, ["claude-sonnet-5-6"], "claude-sonnet-5-5"),
+        (None, ["sonnet-5"], "claude-sonnet-4-6"),
+    ],
+)
+def test_the_model_that_the_lists_make_of_an_alias(available, denied, expected):
+    releases = [f"claude-sonnet-{version}" for version in ("4", "4-5", "4-6", "5", "5-5", "5-6")]
+
+    assert stepped_down("sonnet", releases, {"availableModels": available, "deniedModels": denied}, {}) == expected

@@ -1,0 +1,54 @@
+"""Which trial a spawn takes part in, which arm it is drawn for, and what the candidate arm gives it."""
+
+from __future__ import annotations
+
+from claude_code.names import agent_key, is_above
+from resolver.resolution import Resolution, matches
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+    from resolver.policy_data import Policy, Trial
+
+    Arm = Literal["control", "candidate"]
+else:  # so that a module can import the name without the cost of `typing`
+    Arm = str
+
+_DRAWS = 2**64
+
+
+def running_trial(policy: Policy, agent: str) -> Trial | None:
+    """The trial for which a new spawn of this agent is drawn."""
+    trial = policy["trials"].get(agent_key(agent))
+    return trial if trial and not trial["ended"] and not obstacle(policy, trial) else None
+
+
+def obstacle(policy: Policy, trial: Trial) -> str:
+    """What keeps a trial from drawing any spawn, or ""."""
+    if policy["fault"]:
+        return f"the config has a fault at {policy['fault']['place']}"
+    if _has_managed_rule(policy, trial["agent"]):
+        return f"a managed rule decides what {trial['agent']} gets"
+    if is_above(trial["model"], policy["ceiling"]):
+        return f"{trial['model']} is above the ceiling, {policy['ceiling']}"
+    return "" if policy["inject"] else "inject is off"
+
+
+def draw(trial: Trial, spawn_key: str) -> Arm:
+    """The same arm for the same spawn, whoever asks and whenever."""
+    from hashlib import blake2b  # only a spawn under trial pays for the import
+
+    seed = f"{agent_key(trial['agent'])} {trial['id']} {spawn_key}"
+    lot = int.from_bytes(blake2b(seed.encode(errors="replace"), digest_size=8).digest())
+    return "candidate" if lot < trial["share"] / 100 * _DRAWS else "control"
+
+
+def candidate(trial: Trial, control: Resolution) -> Resolution:
+    """What the candidate arm gets: the trial's model and effort, and the control's where the trial has none."""
+    return Resolution(trial["model"] or control.model, trial["effort"] or control.effort, "trial", rules=control.rules)
+
+
+def _has_managed_rule(policy: Policy, agent: str) -> bool:
+    globs = [rule for rule in policy["globs"] if matches(rule["name"], agent)]
+    return any(rule["is_managed"] for rule in (*policy["rules"].get(agent_key(agent), ()), *globs))
