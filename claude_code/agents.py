@@ -10,8 +10,9 @@ import os
 import sys
 from zlib import crc32
 
-from claude_code.names import INHERIT, agent_key, is_above, running_family
+from claude_code.names import INHERIT, agent_key, is_above, overridden_model, running_family
 from claude_code.project import Project, claude_folder
+from claude_code.settings import ClientSettings
 from common.files import read_bytes, replace
 from common.folders import cache_folder
 
@@ -90,9 +91,15 @@ class Agents:
             return ""
         fallback = "" if agent.insists_on_inheriting else os.environ.get("CLAUDE_CODE_SUBAGENT_MODEL", "")
         if chosen := agent.model or fallback.replace(INHERIT, ""):
-            return running_family(chosen, os.environ)
-        inherited = running_family(parent_model, os.environ)
+            return self._family_of(chosen)
+        inherited = self._family_of(parent_model)
         return "opus" if agent is EXPLORE and is_above(inherited, "opus") else inherited  # it inherits up to opus
+
+    def _family_of(self, model: str) -> str:
+        """The settings are read only for a name that says nothing by itself."""
+        if known := running_family(model, os.environ):
+            return known
+        return running_family(overridden_model(model, ClientSettings(self._project).merged()), os.environ)
 
     def _whole_index(self, origin: Origin) -> Index:
         if origin not in self._checked:

@@ -9,7 +9,9 @@ MAX_BYTES = 128 * 1024
 
 # The client wants a line feed after the first fence, and takes the next three dashes for the second wherever they are.
 _FENCED = re.compile(r"---[^\S\n]*\n(.*?)---", re.DOTALL)
-_UNQUOTED_FIELD = re.compile(r"""^([\w-]+):[ \t]+(?!["']|[|>][+-]?\s*$)(\S[^\r\n]*)""", re.MULTILINE)
+_FIELD = re.compile(r"^([A-Za-z_-]+):[ \t]+([^\r\n]+)(\r?)", re.MULTILINE)
+_YAML_SIGN = re.compile(r"[{}\[\]*&#!|>%@`\x00-\x08\x0b-\x1f]|: ")
+_TAB_INDENT = re.compile(r"^\t+", re.MULTILINE)
 _NULLS = ("null", "Null", "NULL", "~")
 
 
@@ -24,16 +26,28 @@ def frontmatter_text(path: str) -> str:
 
 
 def parse_fields(text: str) -> dict[str, str]:
-    """The top-level fields that hold text. As in the client, invalid YAML is tried again with its values quoted."""
-    fields = _load_yaml(text) or _load_yaml(_UNQUOTED_FIELD.sub(_quoted, text))
+    """The top-level fields that hold text. As in the client, invalid YAML is repaired and tried again."""
+    fields = _load_yaml(text) or _load_yaml(_repaired(text))
     if not isinstance(fields, dict):
         return {}
     return {key: value.strip() for key, value in fields.items() if isinstance(value, str) and value not in _NULLS}
 
 
+def _repaired(text: str) -> str:
+    quoted = _FIELD.sub(_quoted, text)
+    return _TAB_INDENT.sub(lambda tabs: "  " * len(tabs[0]), quoted)
+
+
 def _quoted(field: re.Match[str]) -> str:
-    key, value = field.groups()
-    return f"{key}: {json.dumps(value.partition(' #')[0], ensure_ascii=False)}"
+    """A value with one of YAML's signs in it becomes plain text, unless it was meant as a string or a list."""
+    key, value, carriage_return = field.groups()
+    if not _YAML_SIGN.search(value) or (value[0] in "\"'[" and (carriage_return or _is_whole(value))):
+        return field[0]
+    return f"{key}: {json.dumps(value, ensure_ascii=False)}{carriage_return}"
+
+
+def _is_whole(value: str) -> bool:
+    return value[0] == value[-1] or isinstance(_load_yaml(value), str | list)
 
 
 def _load_yaml(text: str) -> object:

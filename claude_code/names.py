@@ -14,6 +14,13 @@ DEFAULT_AGENT = "general-purpose"
 FORK = "fork"
 MAX_NAME_LENGTH = 100  # in logs: a name is whatever the model typed
 
+# What the client sends in place of an effort that a model lacks. Models before these take no effort at all.
+_LESSER_EFFORTS = {
+    "opus-4-5": {"xhigh": "high", "max": "high"},
+    "opus-4-6": {"xhigh": "high"},
+    "sonnet-4-6": {"xhigh": "high"},
+}
+_FAMILIES = {**{alias: alias for alias in MODELS}, "mythos": "fable"}  # Mythos has no alias, and is of Fable's tier
 _MOVING_ALIASES = {"best": "opus", "opusplan": "sonnet"}  # the cheapest family that each can mean
 
 
@@ -47,12 +54,37 @@ def family(model: str) -> str:
     name = bare_model(model)
     if name in MODELS:
         return name
-    return next((alias for alias in MODELS if alias in name), "") if "claude" in name else ""
+    return next((alias for word, alias in _FAMILIES.items() if word in name), "") if "claude" in name else ""
 
 
 def remapped_aliases(environment: Mapping[str, str]) -> dict[str, str]:
     remaps = {alias: environment.get(f"ANTHROPIC_DEFAULT_{alias.upper()}_MODEL") for alias in MODELS}
     return {alias: model for alias, model in remaps.items() if model}
+
+
+def overridden_model(model: str, settings: Mapping[str, object]) -> str:
+    """The Claude ID behind a deployment's name or an ARN in `modelOverrides`. Any other model is given back as it is.
+
+    The client reports the deployment's name everywhere, so ask this first of each model that it names.
+    """
+    overrides = settings.get("modelOverrides")
+    pairs = overrides.items() if isinstance(overrides, dict) else ()
+    ids = [claude_id for claude_id, name in pairs if bare_model(str(name)) == bare_model(model) and family(claude_id)]
+    return min(ids, key=lambda claude_id: MODELS.index(family(claude_id)), default=model)  # of two, the cheaper
+
+
+def is_foreign_session(session_model: str, environment: Mapping[str, str]) -> bool:
+    """Whether nothing shows that the session's endpoint serves Claude, so that an alias may well get a 404."""
+    models = (session_model, environment.get("CLAUDE_CODE_SUBAGENT_MODEL", ""))
+    has_claude = any(running_family(model, environment) for model in models)
+    return bool(session_model) and not has_claude and not remapped_aliases(environment)
+
+
+def effort_on(model: str, effort: str) -> str:
+    """The effort that a model runs at when it is asked for this one."""
+    name = bare_model(model).replace(".", "-")
+    lesser = next((efforts for version, efforts in _LESSER_EFFORTS.items() if version in name), {})
+    return lesser.get(effort, effort)
 
 
 def running_family(model: str, environment: Mapping[str, str]) -> str:

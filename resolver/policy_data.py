@@ -69,5 +69,6 @@ class Policy(TypedDict):
     named_agents: list[str]  # in a cell of any profile
     problems: list[Problem]
     fault: Problem | None  # the problem, if any, that leaves every rule in doubt but the managed ones
+    slips: list[Problem]  # one for each file whose last sound version holds in place of what is faulty or missing
     expired: list[Problem]  # the rules that are past their `until`
     as_of: str  # the day on which `until` was judged, or "" where no rule has one

@@ -51,6 +51,12 @@ def resolve(policy: Policy, agent: str, pins_model: Callable[[str], bool]) -> Re
     return Resolution(rules=rules, fault=policy["fault"])
 
 
+def without_matrix(policy: Policy) -> Policy:
+    """The policy for a session that may have no Claude models: only the rules that somebody wrote."""
+    written = {key: [rule for rule in rules if rule["source"] != "default"] for key, rules in policy["rules"].items()}
+    return {**policy, "rules": written}
+
+
 def matches(name_or_glob: str, agent: str) -> bool:
     """Whether a name or a glob of the config means this agent."""
     if name_or_glob == "*":

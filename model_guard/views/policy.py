@@ -4,7 +4,7 @@ from claude_code.agents import Agents
 from claude_code.names import is_glob, plain_name
 from model_guard.terminal import say, say_table, say_wrapped
 from resolver.catalog import all_problems, catalog, lost_rules, resolved_table, unmapped_agents
-from resolver.policy import describe, is_in_file
+from resolver.policy import LAST_SOUND_HOLDS, describe, is_in_file
 from resolver.policy_data import Policy
 from resolver.resolution import matches, resolve, rule_key
 
@@ -85,6 +85,8 @@ def switch_states(policy: Policy) -> dict[str, bool]:
 def warn_of_problems(policy: Policy, agents: Agents) -> None:
     for problem in (*all_problems(policy, agents), *policy["expired"]):
         say(f"Warning: {describe(problem)}", err=True)
+    if policy["slips"]:
+        say(LAST_SOUND_HOLDS, err=True)
 
 
 def warn_of_lost_rules(before: Policy, after: Policy, agents: Agents) -> None:

@@ -15,6 +15,7 @@ from common import files
 from common.cache import read_sources
 from common.errors import UserError
 from common.folders import cache_folder
+from resolver.config.last_sound import layers_in_force
 from resolver.config.locations import (
     LLM_FILE,
     PROJECT_FILE,
@@ -150,6 +151,7 @@ class ConfigEdits:
                 self._apply(change)
             for path, content in self.changed.items():
                 files.replace(path, content)
+            layers_in_force(list(self.changed), dict(self.changed))  # so that the very next slip loses none of it
 
     def _write_cell(
         self,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, cast
@@ -11,10 +11,10 @@ from pydantic import BaseModel
 
 from claude_code.names import FORK, agent_key, is_glob
 from resolver.config import schema
-from resolver.config.locations import layer_kind
+from resolver.config.locations import is_shared, layer_kind
 from resolver.config.misplaced import misplaced_keys
 from resolver.config.sections import SectionReader, Setting
-from resolver.config.yaml_file import ConfigError, Entry, parse
+from resolver.config.yaml_file import ConfigError, Entry, anchor_holders, parse
 from resolver.policy_data import LayerKind, Limit, LimitKey, Trial
 from resolver.profiles import EVERY_PROFILE, PROFILES
 
@@ -55,9 +55,11 @@ class Layer:
         self.trials: list[Trial] = []
         self.faults: list[ConfigError] = []  # the problems that leave every agent's rule unknown
         self.column_faults: dict[str, ConfigError] = {}  # these do so only while that profile is active
+        self.slip: ConfigError | None = None  # the problem for which the file's last sound copy was called in
         self._reader = SectionReader()
+        self._is_shared = is_shared(path)
         with self._section():
-            self._read_root(parse(path, content))
+            self._read_root(content)
         for read in (self._read_llm, self._read_workflow):
             with self._section():
                 read()
@@ -89,10 +91,21 @@ class Layer:
             if is_vital:
                 self.faults.append(error)
 
-    def _read_root(self, root: Entry) -> None:
+    def _read_root(self, content: bytes | OSError) -> None:
+        root = parse(self.path, content)
         self._reader.mapping(root)
-        self._reader.misspelt_keys(root, ("llm", "workflow", "limits", "trials", "delegate"))
+        # A key of the person's own choosing may be there to hold anchors.
+        self._report_unknown_keys(
+            root, ("llm", "workflow", "limits", "trials", "delegate"), anchor_holders(root, content)
+        )
         self.root = root
+
+    def _report_unknown_keys(self, section: Entry, known: Collection[str], spared: Collection[Entry] = ()) -> None:
+        """In a file that other tools write too, only a near miss is ours to report."""
+        if self._is_shared:
+            self._reader.misspelt_keys(section, known)
+        else:
+            self._reader.unknown_keys(section, known, spared)
 
     def _report_misplaced(self) -> None:
         """A key at the wrong depth is also unknown there. Only the message that says where it belongs is kept."""
@@ -103,7 +116,7 @@ class Layer:
     def _read_workflow(self) -> None:
         workflow = self.root.get("workflow")
         self._reader.mapping(workflow)
-        self._reader.misspelt_keys(workflow, ("agent_model_guard",))
+        self._report_unknown_keys(workflow, ("agent_model_guard",))
         switches = workflow.get("agent_model_guard")
         self.settings |= self._reader.settings(switches, schema.Switches)
         self._reader.unknown_keys(switches, schema.Switches.model_fields)
@@ -111,7 +124,8 @@ class Layer:
     def _read_llm(self) -> None:
         llm = self.root.get("llm")
         self.settings |= self._reader.settings(llm, schema.Llm)
-        self._reader.misspelt_keys(llm, ("profile", "performance_tier", "ceiling", "profiles", "agent_overrides"))
+        keys = ("profile", "performance_tier", "ceiling", "profiles", "agent_overrides")
+        self._report_unknown_keys(llm, keys, spared=(llm.get("mode"), llm.get("team_mode")))
         self.overrides = self._read_cells(llm.get("agent_overrides"))
         for profile, column in self._columns(llm.get("profiles")).items():
             if column.is_mapping:
@@ -142,6 +156,8 @@ class Layer:
         settings = self._reader.settings(entry, schema.Cell)
         for typo in self._reader.misspelt_keys(entry, schema.Cell.model_fields):
             settings["misspelt"] = Setting(None, typo.place, typo)
+        if "misspelt" not in settings:
+            self._report_unknown_keys(entry, schema.Cell.model_fields)
         return settings
 
     def _read_limits(self, limits: Entry) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from os.path import exists, join
+from os.path import basename, exists, join
 
 from claude_code.project import Project, claude_folder
 from claude_code.settings import managed_folder
@@ -31,6 +31,11 @@ def layer_kind(path: str) -> LayerKind:
     if path == managed_config():
         return "managed"
     return "user" if path == user_config() else "project"
+
+
+def is_shared(path: str) -> bool:
+    """Whether the file is one of MoAI-ADK's, in which most keys are not ours."""
+    return basename(path) in (basename(LLM_FILE), basename(WORKFLOW_FILE))
 
 
 def config_file(project: Project, name: str) -> str:

@@ -21,7 +21,10 @@ if TYPE_CHECKING:
 
 def build_policy(sources: Sources, profile: str = "") -> Policy:
     """The policy that these files make, lowest layer first. `profile` replaces the one that they choose."""
-    layers = read_layers(sources)
+    return merge_layers(read_layers(sources), profile)
+
+
+def merge_layers(layers: list[Layer], profile: str = "") -> Policy:
     settings = _settings_in_force(layers, profile)
     values = {name: setting.value for name, setting in settings.items() if not setting.fault}
     llm = Llm.model_validate(values)
@@ -51,6 +54,7 @@ def build_policy(sources: Sources, profile: str = "") -> Policy:
         "named_agents": _named_agents(layers),
         "problems": [problem.as_problem() for layer in layers for problem in layer.problems],
         "fault": faults[0].as_problem() if faults else None,
+        "slips": [layer.slip.as_problem() for layer in layers if layer.slip],
         "expired": [_expiry(cell) for cell in cells if cell.has_expired(today)],
         "as_of": today if any(cell.text("until") for cell in cells) else "",
     }

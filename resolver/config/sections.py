@@ -1,6 +1,6 @@
 """Reading a section of a config file against its schema, so that each fault has a file and a line."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,11 +27,13 @@ class SectionReader:
     def mapping(self, entry: Entry) -> list[Entry]:
         """The entries of a section that have a value."""
         if not entry.is_mapping and not entry.is_empty:
-            raise ConfigError(entry.place, f"{entry.name or 'the file'} must hold indented `key: value` lines.")
+            message = f"{entry.name or 'the file'} must hold indented `key: value` lines."
+            raise ConfigError(entry.place, message, "not_a_mapping")
         written: set[str] = set()
         for child in entry.children:
             if child.name in written:
-                self.report(child.place, f"{child.name!r} is written twice, and only this one counts. Merge them.")
+                message = f"{child.name!r} is written twice, and only this one counts. Merge them."
+                self.report(child.place, message, "repeated", name=child.name)
             if entry.node and child.key and child.key.start_mark.index >= entry.node.start_mark.index:
                 written.add(child.name)  # keys merged in with `<<` stand earlier, and are there to be replaced
         return [child for child in entry.children if not child.is_empty]
@@ -47,16 +49,19 @@ class SectionReader:
             try:
                 settings[name] = Setting(getattr(schema.model_validate({name: entry.value}), name), entry.place)
             except ValidationError as error:
-                fault = self.report(entry.place, f"{entry.name}: {explain_error(error)}")
+                detail, message = error.errors()[0], f"{entry.name}: {explain_error(error)}"
+                fault = self.report(entry.place, message, detail["type"], **detail.get("ctx", {}), name=entry.name)
                 settings[name] = Setting(None, entry.place, fault)
             except ConfigError as error:
-                settings[name] = Setting(None, entry.place, self.report(error.place, error.message))
+                settings[name] = Setting(
+                    None, entry.place, self.report(error.place, error.message, error.key, **error.values)
+                )
         return settings
 
-    def unknown_keys(self, entry: Entry, known: Iterable[str]) -> None:
+    def unknown_keys(self, entry: Entry, known: Iterable[str], spared: Collection[Entry] = ()) -> None:
         """For a section that is ours alone."""
         for child in entry.children:
-            if child.name.lower() not in known:
+            if child.name.lower() not in known and child not in spared:
                 self._report_unknown(child, known)
 
     def misspelt_keys(self, entry: Entry, known: Iterable[str]) -> list[ConfigError]:
@@ -73,11 +78,12 @@ class SectionReader:
             self.problems.remove(self._unknown.pop(entry))
 
     def _report_unknown(self, entry: Entry, known: Iterable[str]) -> ConfigError:
-        self._unknown[entry] = self.report(entry.place, unknown("key", entry.name, known))
+        message = unknown("key", entry.name, known)
+        self._unknown[entry] = self.report(entry.place, message, "unknown_key", word=entry.name, choices=known)
         return self._unknown[entry]
 
-    def report(self, place: str, message: str) -> ConfigError:
-        self.problems.append(ConfigError(place, message))
+    def report(self, place: str, message: str, key: str = "", **values: object) -> ConfigError:
+        self.problems.append(ConfigError(place, message, key, **values))
         return self.problems[-1]
 
 

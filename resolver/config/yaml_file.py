@@ -15,14 +15,19 @@ MAX_DEPTH = 64
 MAX_VALUES = 100_000  # counting each alias as everything that it stands for
 
 _DEPTH_LIMIT = f"{MAX_DEPTH} nested levels"
+_ANCHORABLE = (yaml.ScalarEvent, yaml.CollectionStartEvent)
 Loader = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
 
 
 class ConfigError(UserError):
-    def __init__(self, place: str, message: str) -> None:
+    """`key` and `values` let `delegate` say the same in another language."""
+
+    def __init__(self, place: str, message: str, key: str = "", **values: object) -> None:
         super().__init__(f"{place}: {message}")
         self.place = place
         self.message = message
+        self.key = key
+        self.values = values
 
     def as_problem(self) -> Problem:
         return {"place": self.place, "message": self.message}
@@ -59,7 +64,8 @@ class Entry:
         try:
             return self.node and SafeConstructor().construct_document(self.node)
         except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
-            raise ConfigError(self.place, f"{self.name} has a value that YAML cannot read. Quote it.") from error
+            message = f"{self.name} has a value that YAML cannot read. Quote it."
+            raise ConfigError(self.place, message, "unreadable_value", name=self.name) from error
 
     @cached_property
     def children(self) -> list["Entry"]:
@@ -82,9 +88,10 @@ class Entry:
 
 def parse(path: str, content: bytes | OSError) -> Entry:
     if isinstance(content, OSError):
-        raise ConfigError(path, f"cannot be read ({content.strerror}). Make it a readable file, or remove it.")
+        message = f"cannot be read ({content.strerror}). Make it a readable file, or remove it."
+        raise ConfigError(path, message, "unreadable_file", reason=content)
     if len(content) > MAX_CONFIG_BYTES:
-        raise ConfigError(path, "is over the limit of 1 MiB for a config file. Shorten it.")
+        raise ConfigError(path, "is over the limit of 1 MiB for a config file. Shorten it.", "too_large")
     try:
         _check_limits(path, content)
         return Entry(path, yaml.compose(content, Loader))
@@ -92,7 +99,20 @@ def parse(path: str, content: bytes | OSError) -> Entry:
         raise _syntax_error(path, error) from error
     except yaml.reader.ReaderError as error:
         line = content.count(b"\n", 0, error.position) + 1
-        raise ConfigError(f"{path}:{line}", "is not UTF-8 or UTF-16 text. Save the file as UTF-8.") from error
+        raise ConfigError(
+            f"{path}:{line}", "is not UTF-8 or UTF-16 text. Save the file as UTF-8.", "encoding"
+        ) from error
+
+
+def anchor_holders(root: Entry, content: bytes | OSError) -> list[Entry]:
+    """The top-level entries of a parsed file in which an anchor is set."""
+    events = yaml.parse(content, Loader) if isinstance(content, bytes) and b"&" in content else ()
+    anchors = [event.start_mark.index for event in events if isinstance(event, _ANCHORABLE) and event.anchor]
+    return [
+        entry
+        for entry in root.children
+        if entry.node and any(entry.node.start_mark.index <= anchor < entry.node.end_mark.index for anchor in anchors)
+    ]
 
 
 def _place(path: str, mark: Any) -> str:
@@ -100,7 +120,7 @@ def _place(path: str, mark: Any) -> str:
 
 
 def _over_limit(path: str, mark: Any, limit: str) -> ConfigError:
-    return ConfigError(_place(path, mark), f"is over the limit of {limit}. Simplify it.")
+    return ConfigError(_place(path, mark), f"is over the limit of {limit}. Simplify it.", "too_large")
 
 
 def _syntax_error(path: str, error: yaml.MarkedYAMLError) -> ConfigError:
@@ -108,7 +128,7 @@ def _syntax_error(path: str, error: yaml.MarkedYAMLError) -> ConfigError:
         return _over_limit(path, error.problem_mark, _DEPTH_LIMIT)
     reason = ", ".join(filter(None, (error.context, error.problem)))
     hint = 'Indent with spaces, close every bracket and quote, and quote a glob such as "*".'
-    return ConfigError(_place(path, error.problem_mark), f"is not valid YAML ({reason}). {hint}")
+    return ConfigError(_place(path, error.problem_mark), f"is not valid YAML ({reason}). {hint}", "syntax")
 
 
 def _check_limits(path: str, content: bytes) -> None:

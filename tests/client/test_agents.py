@@ -47,6 +47,11 @@ def test_we_find_the_agents_that_the_client_finds_with_the_models_that_it_gives_
     box.define_agent("best", model="best")
     box.define_agent("next-line", model="\n  haiku")
     box.define_agent("not-yaml", color="Use it: now [", model="haiku")
+    box.define_agent("tidy", description='"Tidy up": such requests go here', model='"haiku" # cheap')
+    box.define_agent("unclosed", description='"Tidy up: all of it', model="haiku")
+    box.define_agent("tabs", tools="\n\t- Read", model="haiku")
+    box.define_agent("beyond-repair", description='"Tidy" up', model="haiku")
+    box.define_agent("folded", description=">\n  text", color="a: b", model="haiku")
     box.write(".claude/agents/a.md", b"---\nname: inner-returns\rdescription: d\rmodel: haiku\n---\n")
     box.write(".claude/agents/b.md", b"---\rname: only-returns\rdescription: d\rmodel: haiku\r---\r")
     box.write(".claude/agents/c.md", "---\nname: undescribed\n---\n")
@@ -61,4 +66,4 @@ def test_we_find_the_agents_that_the_client_finds_with_the_models_that_it_gives_
     start = next(line for line in session.output if line.get("subtype") == "init")
     assert set(start["agents"]) - BUILT_IN == set(ours)
     assert {name: session.served(marker)[0] for name, marker in markers.items()} == ours
-    assert len(ours) == 11, json.dumps(ours)
+    assert len(ours) == 14, json.dumps(ours)

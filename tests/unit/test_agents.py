@@ -39,6 +39,8 @@ def pin(top, name):
         ("color: red\rmodel: haiku\r", "haiku"),
         ("model: sonnet\nmodel: haiku", "haiku"),
         ('color: Use it. Example: user: "안녕" [\nmodel:\n  haiku', "haiku"),
+        ("tools:\n\t- Read\nmodel: haiku", "haiku"),
+        ('color: "Tidy" up\nmodel: haiku', None),
         ("model: Inherit", ""),
         ("model: ~", ""),
         ("model: [haiku]", ""),
@@ -52,6 +54,15 @@ def pin(top, name):
 @pytest.mark.parametrize(("mark", "line_end"), [("", "\n"), ("\ufeff", "\r\n")], ids=["unix", "windows"])
 def test_frontmatter(top, lines, model, mark, line_end):
     text = f"{mark}---\nname: a\ndescription: d\n{lines}\n---\nDo it.\n"
+    write(top / "work/repo/.claude/agents/a.md", text.replace("\n", line_end))
+
+    assert pin(top, "a") == model
+
+
+@pytest.mark.parametrize("description", ['"Tidy up": such requests go here', "'Tidy' up: things", '"Tidy up: all'])
+@pytest.mark.parametrize(("line_end", "model"), [("\n", "haiku"), ("\r\n", None)])
+def test_a_description_that_opens_with_a_quote_is_repaired_where_the_client_does(top, description, line_end, model):
+    text = f"---\nname: a\ndescription: {description}\nmodel: 'haiku' # cheap\n---\n"
     write(top / "work/repo/.claude/agents/a.md", text.replace("\n", line_end))
 
     assert pin(top, "a") == model
@@ -159,3 +170,9 @@ def test_the_efforts_that_forking_skills_set(top):
 
     assert skill_efforts(project, "Explore") == {"high", "low", "max"}
     assert skill_efforts(project, "general-purpose") == {"medium"}
+
+
+def test_an_agent_inherits_the_family_behind_a_deployments_name(top):
+    write(top / ".claude/settings.json", {"modelOverrides": {"claude-opus-5-6": "team-large"}})
+
+    assert agents(top).unaided_model("Plan", "team-large") == "opus"

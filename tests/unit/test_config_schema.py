@@ -60,6 +60,6 @@ def test_an_editor_accepts_every_example_in_the_manual():
     ],
 )
 def test_an_editor_and_check_agree(text, is_sound):
-    problems = build_policy({"f": text.encode()})["problems"]
+    problems = build_policy({"llm.yaml": text.encode()})["problems"]
 
     assert (not editor_errors(text), not problems) == (is_sound, is_sound)

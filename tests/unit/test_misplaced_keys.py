@@ -41,7 +41,7 @@ LINES = WHOLE.splitlines(keepends=True)
 
 
 def policy_of(text):
-    return build_policy({"f": text.encode()})
+    return build_policy({"llm.yaml": text.encode()})
 
 
 def indent_of(line):
@@ -82,7 +82,7 @@ def test_no_slip_of_an_indent_passes_in_silence(text):
 def test_one_message_says_where_the_key_belongs(text, message):
     (problem,) = policy_of(text)["problems"]
 
-    assert problem["place"] == f"f:{len(text.splitlines())}"
+    assert problem["place"] == f"llm.yaml:{len(text.splitlines())}"
     assert problem["message"].endswith(f"has no effect here. {message}")
 
 

@@ -17,7 +17,7 @@ from model_guard.views.policy import describe_ceiling, modes
 from resolver.catalog import proper_name
 from resolver.config.locations import managed_config
 from resolver.limits import run_limit
-from resolver.policy import describe, load_policy
+from resolver.policy import config_notice, describe, load_policy
 from resolver.policy_data import Policy, Problem, Rule
 from resolver.resolution import Resolution, resolve
 
@@ -36,8 +36,8 @@ def explain(agent: str) -> None:
     resolution = resolve(policy, agent, agents.pins_model)
     if resolution.fault:
         raise UserError(_despite(resolution.fault, agent, policy))
-    if policy["fault"]:
-        say(f"Warning: {describe(policy['fault'])}", err=True)
+    if policy["fault"] or policy["slips"]:
+        say(f"Warning: {config_notice(policy)}", err=True)
     say(f"{agent}: {resolution} (source: {resolution.source})")
     for label, text in _grounds(agent, resolution, policy, agents):
         say(f"  {label + ':':8} {text}")

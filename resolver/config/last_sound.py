@@ -1,0 +1,53 @@
+"""Reading the layers so that a slip in a file loses nothing: what the file said before it still holds."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from resolver.config.copies import keep_copy, read_copy
+from resolver.config.layer import Layer, WrittenCell
+
+if TYPE_CHECKING:
+    from common.cache import Sources
+
+
+def layers_in_force(paths: list[str], sources: Sources) -> list[Layer]:
+    """A layer for each of these files that exists. The copies of the sound ones are brought up to date."""
+    for path in paths:
+        if path not in sources:
+            keep_copy(path, None)
+    return [_layer_in_force(path, content) for path, content in sources.items()]
+
+
+def _layer_in_force(path: str, content: bytes | OSError) -> Layer:
+    """A problem that the copy has too is no slip, or a file that always had one could never be changed."""
+    layer = Layer(path, content)
+    copy = read_copy(path)
+    if copy is not None and layer.problems:
+        earlier = Layer(path, copy)
+        known = {problem.message for problem in earlier.problems}
+        if slips := [problem for problem in layer.problems if problem.message not in known]:
+            layer.slip = slips[0]
+            _fall_back(layer, earlier)
+            return layer
+    if isinstance(content, bytes) and not layer.faults:
+        keep_copy(path, content)
+    return layer
+
+
+def _fall_back(layer: Layer, earlier: Layer) -> None:
+    """What is sound in the layer stays. What is faulty or missing is taken from the earlier one."""
+    layer.settings = earlier.settings | {name: each for name, each in layer.settings.items() if not each.fault}
+    layer.overrides = [*earlier.overrides, *_sound(layer.overrides)]
+    layer.columns = {
+        profile: [*earlier.columns.get(profile, []), *_sound(layer.columns.get(profile, []))]
+        for profile in earlier.columns | layer.columns
+    }
+    limits = {(limit["key"], limit["agent"]): limit for limit in (*earlier.limits, *layer.limits)}
+    layer.limits = list(limits.values())
+    layer.trials = [*earlier.trials, *layer.trials]
+    layer.faults, layer.column_faults = earlier.faults, earlier.column_faults
+
+
+def _sound(cells: list[WrittenCell]) -> list[WrittenCell]:
+    return [cell for cell in cells if not any(setting.fault for setting in cell.settings.values())]
