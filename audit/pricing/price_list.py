@@ -17,6 +17,7 @@ from common.named_tuple import NamedTuple
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping, Sequence
+    from datetime import datetime
     from typing import Any
 
     from common.cache import Sources
@@ -77,6 +78,13 @@ class PriceList:
         """None for a model that has no price. `day` is YYYY-MM-DD, in UTC."""
         entry = self._entry(model, day, service_tier)
         return Rates.of(entry, day) if entry else None
+
+    def rates_at(self, model: str, moment: datetime, *, url: str, service_tier: str = "") -> Rates | None:
+        """Of the host at `url`, at that hour. None for a model that has no price there."""
+        from audit.pricing.published import published_entry
+
+        entry = self._own_entry(model) or published_entry(_plain_id(model), moment, service_tier, url)
+        return Rates.of(entry, moment.date().isoformat()) if entry else None
 
     def price(self, subtotal: Subtotal, as_model: str = "") -> Picodollars | None:
         """On the model that served it, or on the model or alias `as_model`. None if that has no price."""
@@ -139,9 +147,11 @@ def _read_user_file(sources: Sources) -> Mapping[str, Entry]:
 
 
 def _published_entry(model: str, day: str, service_tier: str) -> Entry | None:
+    from datetime import datetime
+
     from audit.pricing.published import published_entry
 
-    return published_entry(model, day, service_tier)
+    return published_entry(model, datetime.fromisoformat(f"{day}T12:00Z"), service_tier)
 
 
 def _plain_id(model: str) -> str:

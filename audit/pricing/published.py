@@ -1,23 +1,30 @@
 """The prices of other vendors' models, from genai-prices, which is too slow to import for Claude's."""
 
+import re
 from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
 from genai_prices import Usage, calc_price
+from genai_prices.data import providers
 from genai_prices.types import TieredPrices
 
 _RATE_NAMES = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
 
 
-def published_entry(model: str, day: str, service_tier: str) -> dict[str, Any] | None:
-    """In the shape of an entry in prices.json, or None for a model that the library does not know."""
+def published_entry(model: str, moment: datetime, service_tier: str = "", url: str = "") -> dict[str, Any] | None:
+    """In the shape of an entry in prices.json, or None for a model that the library does not know.
+
+    A host that it knows by its `url` has prices of its own. Any other is taken to charge what the model's maker does.
+    """
+    hosts = (provider.id for provider in providers if url and re.match(provider.api_pattern, url))
+    host = next(hosts, "anthropic" if model.startswith("claude-") else None)
     try:
         price = calc_price(
             Usage(input_tokens=0),
             model,
-            provider_id="anthropic" if model.startswith("claude-") else None,
-            genai_request_timestamp=datetime.fromisoformat(f"{day}T12:00Z"),
+            provider_id=host,
+            genai_request_timestamp=moment,
             price_context={"service_tier": service_tier} if service_tier else None,
         ).model_price
     except (LookupError, ValueError):

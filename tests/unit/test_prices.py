@@ -1,6 +1,7 @@
 """What a request costs."""
 
 import json
+from datetime import datetime
 from decimal import Decimal
 from importlib.resources import files
 
@@ -152,4 +153,6 @@ def test_a_bad_price_file_is_named(price_file, content, cause):
 @pytest.mark.parametrize("day", ["2026-03-01", DAY])
 @pytest.mark.parametrize("model", [name for name in TABLE["models"] if not name.endswith("5-6")])  # too new for it
 def test_our_table_agrees_with_genai_prices(model, day):
-    assert PriceList().rates(model, day) == Rates.of(published_entry(model, day, ""), day)
+    assert PriceList().rates(model, day) == Rates.of(
+        published_entry(model, datetime.fromisoformat(f"{day}T12:00Z")), day
+    )
