@@ -10,7 +10,7 @@ from functools import cache
 from msgspec import Struct, msgpack, structs
 
 from audit.pricing.price_list import Picodollars, PriceList, usd_if_known
-from audit.usage import Subtotal, Tokens
+from audit.usage import Kind, Subtotal, Tokens
 from claude_code.names import agent_key
 from resolver.verdicts import Action, Verdict
 
@@ -21,7 +21,7 @@ FIRST_YEAR, LAST_YEAR = 1971, 2999  # beyond these, local time can overflow
 cached_key = cache(agent_key)
 
 
-class Spawn(Struct, array_like=True, gc=False):
+class SpawnKey(Struct, array_like=True, gc=False):
     """What tells one spawn from the others of its group."""
 
     timestamp: datetime
@@ -49,35 +49,48 @@ class SpawnGroup(Struct, array_like=True, gc=False):
     count: int = 0
     packed: bytes = b""
 
-    def holding(self, spawns: Sequence[Spawn | tuple[datetime, str, str, int]]) -> SpawnGroup:
+    def holding(self, spawns: Sequence[SpawnKey | tuple[datetime, str, str, int]]) -> SpawnGroup:
         return structs.replace(self, count=len(spawns), packed=msgpack.encode(spawns))
 
-    def spawns(self) -> list[Spawn]:
+    def spawns(self) -> list[SpawnKey]:
         return _unpack_spawns(self.packed)
 
-    def where(self, is_wanted: Callable[[Spawn], bool]) -> SpawnGroup:
+    def where(self, is_wanted: Callable[[SpawnKey], bool]) -> SpawnGroup:
         wanted = list(filter(is_wanted, self.spawns()))
         return self if len(wanted) == self.count else self.holding(wanted)
 
 
-_unpack_spawns = msgpack.Decoder(list[Spawn]).decode
+_unpack_spawns = msgpack.Decoder(list[SpawnKey]).decode
 
 
-class PricedRun(Struct, array_like=True, gc=False):
-    """An agent's run. `audit.assessment` fills in all that follows `aliases`."""
+class RunFacts(Struct, array_like=True, gc=False, frozen=True):
+    """Who ran, where, under which rule and with what end. What is not known is empty."""
 
     timestamp: datetime
     project: str
     session_id: str
-    agent_id: str
+    agent_id: str  # of a main conversation, its session's
     agent: str
+    kind: Kind = "agent"
     label: str = ""
-    project_folder: str = ""  # in a scan
+    project_folder: str = ""
+    repository: str = ""
+    branch: str = ""
+    transcript: str = ""  # its path, although the file may be gone
+    part: int = 0  # a main conversation is cut into its subtotals, and this is the place of one
+    seconds: float = 0
+
     tool_use_id: str = ""
     via: str = ""
-    failed: bool = False
+    parent: str = ""  # the ID of the agent that spawned it, unless the main conversation did
+    is_fork: bool = False  # it began with its parent's context
     unguarded: bool = False
+
+    failed: bool = False
     stopped: str = ""  # the key of the limit that wound it down
+    interrupted: bool = False  # by the person
+    redone_by: str = ""  # the tool_use_id of the call that started its task again
+    rating: str = ""
 
     profile: str = ""
     source: str = ""
@@ -85,7 +98,14 @@ class PricedRun(Struct, array_like=True, gc=False):
     resolved_effort: str = ""
     ceiling: str = ""
     unaided_model: str = ""  # what it would have had without the guard, if that is another
+    unaided_effort: str = ""
+    trial: str = ""
+    arm: str = ""
     aliases: dict[str, str] = {}
+
+
+class PricedRun(RunFacts, frozen=True):
+    """A run with what it was served and what that cost, as `assess` makes it."""
 
     served_model: str = ""
     served_effort: str = ""
@@ -96,25 +116,13 @@ class PricedRun(Struct, array_like=True, gc=False):
     tokens: Tokens = Tokens()
     cost: Picodollars | None = None
     excess: Picodollars | None = None
-    saved: Picodollars | None = None
+    repriced: Picodollars | None = None  # the same tokens on `unaided_model`, less `cost`
     unpriced_models: str = ""
-    usage: Sequence[Subtotal] = ()  # in a scan, where a run can be priced as another model
+    usage: Sequence[Subtotal] = ()  # where it comes from transcripts, and so can be priced as another model
 
     @property
     def cost_usd(self) -> float | None:
         return usd_if_known(self.cost)
-
-
-class MainCost(Struct, gc=False):
-    """Some requests of a main conversation, or of the client's helpers in it."""
-
-    timestamp: datetime
-    project: str
-    session_id: str
-    model: str
-    cost: Picodollars | None
-    incomplete_requests: int
-    is_remainder: bool = False  # what the client's bill has beyond the transcripts
 
 
 @dataclass
@@ -133,7 +141,8 @@ class History:
     knows_the_guard: bool
     spawns: list[SpawnGroup] = field(default_factory=list)
     runs: list[PricedRun] = field(default_factory=list)
-    main: list[MainCost] = field(default_factory=list)
+    main: list[PricedRun] = field(default_factory=list)  # the runs of every other kind than "agent"
+    baseline: list[PricedRun] = field(default_factory=list)  # every agent's run that is known, whatever the filters
     scanned_runs: list[PricedRun] = field(default_factory=list)  # as transcripts have them, under today's policy
     paths: list[str] = field(default_factory=list)  # the files that were read
     gaps: Gaps = field(default_factory=Gaps)
@@ -169,7 +178,7 @@ class Selection:
     def _names(self, agent: str) -> bool:
         return not self.agents or cached_key(agent) in self.agents
 
-    def _admits(self, record: Spawn | PricedRun | MainCost) -> bool:
+    def _admits(self, record: SpawnKey | PricedRun) -> bool:
         return (
             (self.since is None or record.timestamp >= self.since)
             and (self.until is None or record.timestamp < self.until)
@@ -182,7 +191,7 @@ def spawn_identities(run: PricedRun) -> tuple[int, int]:
     return hash((run.session_id, run.tool_use_id)), hash((run.session_id, run.agent_id))
 
 
-def identity(spawn: Spawn) -> int:
+def identity(spawn: SpawnKey) -> int:
     """A number, since a million of them take less room than their text."""
     return hash((spawn.session_id, spawn.own_id or spawn.id))
 

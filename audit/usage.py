@@ -16,10 +16,11 @@ from common.named_tuple import NamedTuple
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
+    from collections.abc import Hashable, Iterator, Sequence
     from typing import Literal
 
-    Kind = Literal["agent", "main", "helper"]  # a helper is the client's own, such as compaction
+    # A helper is the client's own, such as compaction. "unsaved" is what it billed and wrote into no transcript.
+    Kind = Literal["agent", "main", "helper", "unsaved"]
 else:
     Kind = str  # the store looks it up
 
@@ -29,8 +30,10 @@ __all__ = [
     "Subtotal",
     "Terms",
     "Tokens",
+    "grouped",
     "is_helper",
     "runs_in",
+    "subtotal_key",
     "subtotals",
     "subtotals_of",
     "summed",
@@ -75,6 +78,7 @@ class Subtotal(NamedTuple):
     requests: int
     incomplete_requests: int = 0
     web_searches: int = 0
+    branch: str = ""
 
 
 def runs_in(transcript: Transcript) -> Iterator[Run]:
@@ -105,13 +109,28 @@ def is_helper(agent_id: str, agent: str) -> bool:
     return not agent and bool(re.fullmatch(r"a[a-z_]*[g-z_][a-z_-]*-[0-9a-f]+", agent_id))
 
 
-def subtotals(requests: Iterable[Request]) -> list[Subtotal]:
-    """Each lies within a quarter of an hour, and so within one day in every time zone."""
-    groups: dict[tuple[object, ...], list[Request]] = defaultdict(list)
-    for request in requests:
-        hour, quarter = request.time[:13], bisect_right(_QUARTERS, request.time[14:16])
-        groups[hour, quarter, request.model, request.effort, request.fast, request.us_only].append(request)
-    return [subtotal for group in groups.values() for subtotal in _subtotals_of_alike(group)]
+def subtotal_key(request: Request) -> Hashable:
+    """A subtotal lies within a quarter of an hour, and so within one day in every time zone."""
+    hour, quarter = request.time[:13], bisect_right(_QUARTERS, request.time[14:16])
+    return hour, quarter, request.branch, request.model, request.effort, request.fast, request.us_only
+
+
+def subtotals(requests: Sequence[Request]) -> list[Subtotal]:
+    return [subtotal for subtotal, _ in grouped(requests)]
+
+
+def grouped(requests: Sequence[Request]) -> list[tuple[Subtotal, list[int]]]:
+    """Each subtotal, with the places of its requests. An advisor's turn has one of its own, after the others."""
+    groups: dict[Hashable, list[int]] = defaultdict(list)
+    consultations = []
+    for place, request in enumerate(requests):
+        groups[subtotal_key(request), _length_class(_prompt(request.tokens))].append(place)
+        for model, tokens in request.consultations:
+            terms = Terms(model, us_only=request.us_only, is_advisor=True)  # never billed as fast
+            subtotal = Subtotal(request.time, terms, tokens, _prompt(tokens), requests=0, branch=request.branch)
+            consultations.append((subtotal, [place]))
+    own = [(_subtotal([requests[place] for place in places]), places) for places in groups.values()]
+    return own + consultations
 
 
 def subtotals_of(
@@ -137,15 +156,20 @@ def summed(counts: Sequence[Sequence[int]]) -> Tokens:
     return Tokens(*map(sum, zip(*counts, strict=True)))
 
 
-def _subtotals_of_alike(requests: list[Request]) -> Iterator[Subtotal]:
-    first = requests[0]
-    yield from subtotals_of(
-        first.time,
-        Terms(first.model, first.effort, first.fast, first.us_only),
-        [request.tokens for request in requests],
-        sum(not request.is_final for request in requests),
-        sum(request.web_searches for request in requests),
+def _prompt(tokens: Tokens) -> int:
+    return sum(tokens) - tokens.output
+
+
+def _subtotal(alike: list[Request]) -> Subtotal:
+    first = alike[0]
+    tokens = [request.tokens for request in alike]
+    return Subtotal(
+        time=first.time,
+        terms=Terms(first.model, first.effort, first.fast, first.us_only),
+        tokens=summed(tokens),
+        longest_prompt=max(map(_prompt, tokens)),
+        requests=len(alike),
+        incomplete_requests=sum([not request.is_final for request in alike]),
+        web_searches=sum([request.web_searches for request in alike]),
+        branch=first.branch,
     )
-    for request in requests:
-        for model, tokens in request.consultations:  # an advisor is never billed as fast
-            yield from subtotals_of(first.time, Terms(model, us_only=first.us_only, is_advisor=True), [tokens])

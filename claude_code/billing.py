@@ -26,6 +26,9 @@ class Consultation(NamedTuple):
     tokens: Tokens
 
 
+ToolResult = tuple[str, int]  # the tool's name, and the result's size in about bytes of text
+
+
 class Request(NamedTuple):
     """One reply from a model."""
 
@@ -39,6 +42,11 @@ class Request(NamedTuple):
     us_only: bool = False  # data residency
     web_searches: int = 0
     consultations: tuple[Consultation, ...] = ()
+    serial: str = ""  # tells replies apart where a relay gives them all one ID
+    sent: str = ""  # the time of the prompt or tool result before it
+    branch: str = ""
+    follows_compaction: bool = False
+    tool_results: tuple[ToolResult, ...] = ()  # those that followed it
 
 
 class ModelBill(NamedTuple):

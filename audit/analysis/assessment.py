@@ -3,29 +3,26 @@
 from collections.abc import Sequence
 from functools import cache
 
-from audit.history import SEVERAL, PricedRun, cached_key
+from msgspec.structs import astuple
+
+from audit.history import SEVERAL, PricedRun, RunFacts, cached_key
 from audit.pricing.price_list import Picodollars, PriceList
 from audit.usage import Subtotal, summed
 from claude_code.names import FORK, MODELS, is_above, serves
 
+_FACTS = len(RunFacts.__struct_fields__)
 
-def assess(run: PricedRun, usage: Sequence[Subtotal], prices: PriceList) -> None:
-    """Fills in what the run was served, what that cost, and what it would have cost on policy or unaided."""
-    served = {subtotal.terms for subtotal in usage if not subtotal.terms.is_advisor}
-    due_instead = {terms.model: _due_instead_of(terms.model, run) for terms in served}
-    efforts = {terms.effort for terms in served if terms.effort}
-    run.served_model = SEVERAL.join(sorted(due_instead))
-    run.served_effort = SEVERAL.join(sorted(efforts))
-    run.off_policy = any(due_instead.values())
-    run.off_effort = bool(run.resolved_effort and efforts - {run.resolved_effort})
-    run.requests = sum(subtotal.requests for subtotal in usage)
-    run.incomplete_requests = sum(subtotal.incomplete_requests for subtotal in usage)
-    run.tokens = summed([subtotal.tokens for subtotal in usage])
 
+def assess(run: RunFacts, usage: Sequence[Subtotal], prices: PriceList) -> PricedRun:
+    """The run with what it was served, what that cost, and what the same tokens cost on policy or unaided."""
+    models: set[str] = set()
+    efforts: set[str] = set()
+    unpriced: set[str] = set()
+    is_off_policy = False
+    requests = incomplete_requests = 0
     costs: list[Picodollars] = []
     excesses: list[Picodollars] = []
-    savings: list[Picodollars] = []
-    unpriced: set[str] = set()
+    repricings: list[Picodollars] = []
 
     def price(subtotal: Subtotal, as_model: str = "") -> Picodollars | None:
         as_model = run.aliases.get(as_model, as_model)
@@ -35,21 +32,40 @@ def assess(run: PricedRun, usage: Sequence[Subtotal], prices: PriceList) -> None
         return amount
 
     for subtotal in usage:
+        terms, due_model = subtotal.terms, ""
+        requests += subtotal.requests
+        incomplete_requests += subtotal.incomplete_requests
+        if not terms.is_advisor:
+            models.add(terms.model)
+            efforts.add(terms.effort)
+            due_model = _due_instead_of(terms.model, run)
+            is_off_policy |= bool(due_model)
         if (cost := price(subtotal)) is None:
             continue
         costs.append(cost)
-        due_model = due_instead.get(subtotal.terms.model)
         if (on_policy := price(subtotal, due_model) if due_model else cost) is not None:
             excesses.append(cost - on_policy)
         if (unaided := price(subtotal, run.unaided_model) if run.unaided_model else cost) is not None:
-            savings.append(unaided - cost)
-    run.cost = sum(costs) if costs else None
-    run.excess = sum(excesses) if excesses else None
-    run.saved = sum(savings) if savings else None
-    run.unpriced_models = SEVERAL.join(sorted(unpriced))
+            repricings.append(unaided - cost)
+    efforts.discard("")
+    return PricedRun(  # type: ignore[misc]
+        *astuple(run)[:_FACTS],
+        served_model=SEVERAL.join(sorted(models)),
+        served_effort=SEVERAL.join(sorted(efforts)),
+        off_policy=is_off_policy,
+        off_effort=bool(run.resolved_effort and efforts - {run.resolved_effort}),
+        requests=requests,
+        incomplete_requests=incomplete_requests,
+        tokens=summed([subtotal.tokens for subtotal in usage]),
+        cost=sum(costs) if costs else None,
+        excess=sum(excesses) if excesses else None,
+        repriced=sum(repricings) if repricings else None,
+        unpriced_models=SEVERAL.join(sorted(unpriced)),
+        usage=usage,
+    )
 
 
-def _due_instead_of(model: str, run: PricedRun) -> str:
+def _due_instead_of(model: str, run: RunFacts) -> str:
     """The alias that the policy wanted in place of a model, or "" if the model is on policy or of no known family."""
     served_as = _aliases_that_give(model, tuple(run.aliases.items()))
     if not served_as:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TypedDict
 
-from audit.history import MainCost, PricedRun, SpawnGroup
+from audit.history import PricedRun, SpawnGroup
 from audit.pricing.price_list import PER_USD, Picodollars, usd_if_known
 from resolver.verdicts import Action, Verdict
 
@@ -111,10 +111,10 @@ class Tally:
             self.cost = (self.cost or 0) + run.cost
         if run.excess is not None:
             self.excess = (self.excess or 0) + run.excess
-        if run.saved is not None:
-            self.saved = (self.saved or 0) + run.saved
+        if run.repriced is not None:
+            self.saved = (self.saved or 0) + run.repriced
 
-    def add_main(self, part: MainCost) -> None:
+    def add_main(self, part: PricedRun) -> None:
         if part.cost is not None:
             self.main_cost = (self.main_cost or 0) + part.cost
 

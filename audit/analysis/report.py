@@ -16,10 +16,9 @@ from audit.history import (
     UNKNOWN,
     Gaps,
     History,
-    MainCost,
     PricedRun,
-    Spawn,
     SpawnGroup,
+    SpawnKey,
     cached_key,
     identity,
     spawn_identities,
@@ -72,7 +71,7 @@ class Report:
     @property
     def unpriced_models(self) -> list[str]:
         of_runs = {run.unpriced_models for run in self.history.runs if run.unpriced_models}
-        of_main = {part.model for part in self.history.main if part.cost is None}
+        of_main = {part.unpriced_models for part in self.history.main if part.unpriced_models}
         return sorted(of_main.union(*(models.split(SEVERAL) for models in of_runs)))
 
     @property
@@ -180,7 +179,7 @@ def _agent_names(history: History) -> dict[str, str]:
     return names
 
 
-def _model_of_its_run(history: History) -> Callable[[Spawn], str]:
+def _model_of_its_run(history: History) -> Callable[[SpawnKey], str]:
     models = {spawn: _served_model(run) for run in history.runs for spawn in spawn_identities(run)}
     return lambda spawn: models.get(identity(spawn), NO_RUN)
 
@@ -189,11 +188,11 @@ def _served_model(run: PricedRun) -> str:
     return run.served_model or UNKNOWN
 
 
-def _day(record: Spawn | PricedRun | MainCost) -> str:
+def _day(record: SpawnKey | PricedRun) -> str:
     return _local_day(record.timestamp.timestamp() // _QUARTER_HOUR)
 
 
-def _week(record: Spawn | PricedRun | MainCost) -> str:
+def _week(record: SpawnKey | PricedRun) -> str:
     return _monday(_day(record))
 
 
@@ -213,10 +212,10 @@ _ROW_OF_GROUP: dict[Dimension, Callable[[SpawnGroup | PricedRun], str]] = {
     "label": lambda record: record.label,
     "project": lambda record: record.project,
 }
-_ROW_OF_MOMENT: dict[Dimension, Callable[[Spawn | PricedRun | MainCost], str]] = {
+_ROW_OF_MOMENT: dict[Dimension, Callable[[SpawnKey | PricedRun], str]] = {
     "day": _day,
     "week": _week,
     "session": lambda record: record.session_id,
 }
 _ROW_OF_RUN: dict[Dimension, Callable[[PricedRun], str]] = {**_ROW_OF_GROUP, **_ROW_OF_MOMENT, "model": _served_model}
-_ROW_OF_MAIN: dict[Dimension, Callable[[MainCost], str]] = {**_ROW_OF_MOMENT, "project": lambda part: part.project}
+_ROW_OF_MAIN: dict[Dimension, Callable[[PricedRun], str]] = {**_ROW_OF_MOMENT, "project": lambda part: part.project}

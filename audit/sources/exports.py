@@ -49,14 +49,15 @@ def run_from_export(fields: dict[str, Any]) -> PricedRun:
     """Not strictly, since a CSV file has only text, and an empty cell for null."""
     amounts = {name: _as_amount(fields[name]) for name in _MONEY if name in fields}
     row = convert(fields | amounts, ExportedRun, strict=False)
-    run = PricedRun(**{name: getattr(row, name) for name in _SHARED_FIELDS})
-    run.timestamp = parse_time(row.timestamp)
-    run.project = display_name(row.project)
-    run.tokens = Tokens(
-        row.input_tokens, row.output_tokens, row.cache_read_tokens, row.cache_write_5m_tokens, row.cache_write_1h_tokens
+    shared = {name: getattr(row, name) for name in _SHARED_FIELDS}
+    shared |= {"timestamp": parse_time(row.timestamp), "project": display_name(row.project)}
+    return PricedRun(
+        **shared,
+        tokens=Tokens._make(getattr(row, f"{kind}_tokens") for kind in Tokens._fields),
+        cost=_as_picodollars(row.cost_usd),
+        excess=_as_picodollars(row.excess_usd),
+        repriced=_as_picodollars(row.saved_usd),
     )
-    run.cost, run.excess, run.saved = map(_as_picodollars, (row.cost_usd, row.excess_usd, row.saved_usd))
-    return run
 
 
 def _spawn_fields(history: History) -> Iterator[dict[str, Any]]:
@@ -79,9 +80,9 @@ def _spawn_fields(history: History) -> Iterator[dict[str, Any]]:
 
 
 def _run_fields(run: PricedRun) -> dict[str, Any]:
-    amounts = map(usd_if_known, (run.cost, run.excess, run.saved))
+    amounts = map(usd_if_known, (run.cost, run.excess, run.repriced))
     tokens = {f"{kind}_tokens": count for kind, count in run.tokens._asdict().items()}
-    return {"kind": "run", **structs.asdict(run), **tokens, **dict(zip(_MONEY, amounts, strict=True))}
+    return {**structs.asdict(run), "kind": "run", **tokens, **dict(zip(_MONEY, amounts, strict=True))}
 
 
 def _as_amount(cell: object) -> object:

@@ -8,11 +8,11 @@ from datetime import datetime
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from msgspec import Struct, convert
+from msgspec import Struct, convert, structs
 from msgspec.json import Decoder
 
 from audit.analysis.assessment import assess
-from audit.history import FIRST_YEAR, LAST_YEAR, UNKNOWN, PricedRun, SpawnGroup, parse_time
+from audit.history import FIRST_YEAR, LAST_YEAR, UNKNOWN, PricedRun, RunFacts, SpawnGroup, parse_time
 from audit.pricing.price_list import PER_USD, PriceList
 from audit.sources import moai
 from audit.sources.exports import run_from_export
@@ -129,7 +129,7 @@ def _logged_run(row: LoggedRun, project: str, prices: PriceList) -> Iterator[Pri
     if is_helper(row.agent_id, row.agent):
         return
     started = row.started or row.timestamp
-    run = PricedRun(
+    facts = RunFacts(
         timestamp=parse_time(started),
         project=project,
         session_id=row.session_id,
@@ -146,6 +146,9 @@ def _logged_run(row: LoggedRun, project: str, prices: PriceList) -> Iterator[Pri
         resolved_effort=row.resolved_effort,
         ceiling=row.ceiling,
         unaided_model=row.unaided_model,
+        unaided_effort=row.unaided_effort,
+        trial=row.trial,
+        arm=row.arm,
         aliases=row.aliases,
     )
     usage: list[Subtotal] = []
@@ -153,7 +156,7 @@ def _logged_run(row: LoggedRun, project: str, prices: PriceList) -> Iterator[Pri
         for entry in entries:
             terms = Terms(entry.model, entry.effort, entry.fast, entry.us_only, is_advisor)
             usage += subtotals_of(started, terms, entry.requests, entry.incomplete_requests, entry.web_searches)
-    assess(run, usage, prices)
-    if any(abs(amount or 0) > _MAX_RUN_COST for amount in (run.cost, run.excess, run.saved)):
+    run = assess(facts, usage, prices)
+    if any(abs(amount or 0) > _MAX_RUN_COST for amount in (run.cost, run.excess, run.repriced)):
         raise ValueError("no run costs this much")
-    yield run
+    yield structs.replace(run, usage=())  # a log can hold too many to keep

@@ -10,7 +10,7 @@ from msgspec import structs
 
 from audit import guard_logs
 from audit.analysis.assessment import assess
-from audit.history import Gaps, History, PricedRun, Spawn, SpawnGroup, identity, spawn_identities
+from audit.history import Gaps, History, PricedRun, SpawnGroup, SpawnKey, identity, spawn_identities
 from audit.pricing.price_list import PriceList
 from audit.sources import moai
 from audit.sources.log_chunks import Chunk
@@ -42,12 +42,15 @@ def logged_history(paths: Iterable[str], store: Store, prices: PriceList, scanne
         history.scanned_runs = scanned.runs
         _complete(history, scanned, seen)
     ran_off_policy: set[int] = set()
-    for run in history.runs:
+    for place, run in enumerate(history.runs):
         spawn = spawn_identities(run)
-        run.unguarded = run.unguarded and seen.isdisjoint(spawn)
+        if run.unguarded and not seen.isdisjoint(spawn):
+            history.runs[place] = structs.replace(run, unguarded=False)
         if run.off_policy:
             ran_off_policy.update(spawn)
     history.spawns = [part for group in history.spawns for part in _split(group, ran_off_policy) if part.count]
+    logged = {run.agent_id for run in history.runs}
+    history.baseline = history.runs + [run for run in history.scanned_runs if run.agent_id not in logged]
     return history
 
 
@@ -79,8 +82,8 @@ def _split(group: SpawnGroup, ran_off_policy: set[int]) -> list[SpawnGroup]:
     """A spawn that we changed is not corrected if it ran off policy all the same."""
     if not (ran_off_policy and group.is_corrected and group.action == "injected"):
         return [group]
-    corrected: list[Spawn] = []
-    uncorrected: list[Spawn] = []
+    corrected: list[SpawnKey] = []
+    uncorrected: list[SpawnKey] = []
     for spawn in group.spawns():
         (uncorrected if identity(spawn) in ran_off_policy else corrected).append(spawn)
     return [group.holding(corrected), structs.replace(group.holding(uncorrected), is_corrected=False)]
@@ -94,11 +97,10 @@ def _complete(history: History, scanned: History, logged_spawns: set[int]) -> No
     unlogged = {run.agent_id: run for run in scanned.runs}
     history.runs = list(_first_parts(history.runs, unlogged))
     lack_a_transcript: set[str] = set()  # sessions whose bill has a remainder that the logs count already
-    for run in history.runs:
+    for place, run in enumerate(history.runs):
         seen = unlogged.pop(run.agent_id, None)
         if seen and _fullness(seen) > _fullness(run):
-            run.failed = seen.failed
-            assess(run, seen.usage, history.prices)
+            history.runs[place] = assess(structs.replace(run, failed=seen.failed), seen.usage, history.prices)
         elif not seen and run.requests:
             lack_a_transcript.add(run.session_id)
     for run in unlogged.values():
@@ -110,7 +112,7 @@ def _complete(history: History, scanned: History, logged_spawns: set[int]) -> No
         part
         for part in scanned.main
         if part.session_id in sessions or (part.session_id not in with_agents and part.timestamp >= first_day)
-        if not (part.is_remainder and part.session_id in lack_a_transcript)
+        if not (part.kind == "unsaved" and part.session_id in lack_a_transcript)
     ]
 
 
@@ -122,7 +124,7 @@ def _first_parts(runs: list[PricedRun], scanned_ids: Container[str]) -> Iterator
         if first is run:
             yield run
         else:
-            first.stopped = first.stopped or run.stopped
+            structs.force_setattr(first, "stopped", first.stopped or run.stopped)
 
 
 def _fullness(run: PricedRun) -> tuple[int, int, int, int]:
@@ -134,7 +136,7 @@ def _extent(history: History) -> tuple[set[str], datetime]:
     spawns = (spawn for group in history.spawns if group.is_ours for spawn in group.spawns())
     sessions: set[str] = set()
     first = datetime.now().astimezone()
-    for record in chain[Spawn | PricedRun](history.runs, spawns):
+    for record in chain[SpawnKey | PricedRun](history.runs, spawns):
         sessions.add(record.session_id)
         first = min(first, record.timestamp)
     return sessions, datetime.combine(first.astimezone().date(), time()).astimezone()

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from audit.history import Spawn, SpawnGroup, cached_key
+from audit.history import SpawnGroup, SpawnKey, cached_key
 
 NEWER_VERDICTS = {"declared": "unmapped", "inherit": "unmapped"}
 
@@ -32,5 +32,5 @@ def without_twins(groups: list[SpawnGroup]) -> list[SpawnGroup]:
     return ours + [group.where(lambda spawn: spawn.line not in twins) for group in theirs] if twins else groups
 
 
-def _moment(group: SpawnGroup, spawn: Spawn) -> tuple[str, str, int]:
+def _moment(group: SpawnGroup, spawn: SpawnKey) -> tuple[str, str, int]:
     return spawn.session_id, cached_key(group.agent), int(spawn.timestamp.timestamp())

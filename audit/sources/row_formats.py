@@ -60,6 +60,9 @@ class _RunRow(Struct, kw_only=True, gc=False):
     resolved_effort: str = ""
     ceiling: str = ""
     unaided_model: str = ""
+    unaided_effort: str = ""
+    trial: str = ""
+    arm: str = ""
     failed: bool = False
     stopped: str = ""
 

@@ -7,14 +7,16 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
+from msgspec import structs
+
 from audit.analysis.assessment import assess
-from audit.history import UNKNOWN, Gaps, History, MainCost, PricedRun, Spawn, SpawnGroup, parse_time
+from audit.history import UNKNOWN, Gaps, History, PricedRun, RunFacts, SpawnGroup, SpawnKey, parse_time
 from audit.pricing.price_list import PriceList
 from audit.sources.reconciling import Found, counted_once, unsaved_usage
 from audit.sources.sessions import display_name, find_transcripts
 from audit.sources.transcript_reading import Progress, RunSummary, TranscriptReader
 from audit.store.database import Store
-from audit.usage import Run, Subtotal
+from audit.usage import Kind, Run, Subtotal
 from claude_code.agents import Agents
 from claude_code.billing import Bill
 from claude_code.names import DEFAULT_AGENT, remapped_aliases
@@ -68,7 +70,7 @@ def replay(scan: Scan, prices: PriceList, policy_of: Callable[[Project], Policy]
     for path, summary in scan.runs:
         run, project = summary.run, scan.projects[path]
         if run.kind != "agent":
-            history.main += _main_costs(run.session_id, project, summary.usage, history)
+            history.main += _main_costs(run.kind, run.key, run.session_id, project, summary.usage, history)
             continue
         origin = scan.origin_of(run)
         if origin.has_no_call:
@@ -80,7 +82,7 @@ def replay(scan: Scan, prices: PriceList, policy_of: Callable[[Project], Policy]
             history.runs.append(rules_of(project).priced(summary, origin, prices))
         except ValueError:
             history.gaps.skipped_lines += 1
-    history.scanned_runs = history.runs
+    history.scanned_runs = history.baseline = history.runs
     history.main += _costs_in_no_transcript(scan, history)
     history.spawns += _spawn_groups(calls, lambda path: rules_of(scan.projects[path]), history.gaps)
     return history
@@ -102,7 +104,7 @@ class _Rules:
 
     def priced(self, summary: RunSummary, origin: Origin, prices: PriceList) -> PricedRun:
         resolution = self.resolution(origin.agent)
-        run = PricedRun(
+        facts = RunFacts(
             timestamp=parse_time(summary.run.started),
             project=self.project_name,
             project_folder=self._folder,
@@ -117,12 +119,11 @@ class _Rules:
             resolved_effort=resolution.effort,
             ceiling=self._policy["ceiling"],
             aliases=self._remaps,
-            usage=summary.usage,
         )
-        assess(run, summary.usage, prices)
+        run = assess(facts, summary.usage, prices)
         limit = self._run_limit(run.agent)
         if limit and (run.cost_usd or 0) > limit["value"]:
-            run.stopped = limit["key"]
+            return structs.replace(run, stopped=limit["key"])
         return run
 
     def _resolution(self, agent: str) -> Resolution:
@@ -132,12 +133,12 @@ class _Rules:
 def _spawn_groups(
     calls: dict[str, tuple[str, AgentCall]], rules_at: Callable[[str], _Rules], gaps: Gaps
 ) -> Iterator[SpawnGroup]:
-    alike: dict[tuple[str, str, Verdict], list[Spawn]] = defaultdict(list)
+    alike: dict[tuple[str, str, Verdict], list[SpawnKey]] = defaultdict(list)
     for spawn_id, (path, call) in calls.items():
         rules = rules_at(path)
         verdict = judge(call.model, rules.resolution(call.agent).model)
         try:
-            spawn = Spawn(parse_time(call.time), call.session_id, spawn_id)
+            spawn = SpawnKey(parse_time(call.time), call.session_id, spawn_id)
         except ValueError:
             gaps.skipped_lines += 1
         else:
@@ -150,19 +151,20 @@ def _combined(origin: Origin, known: Origin | None) -> Origin:
     return Origin._make(new or old for new, old in zip(origin, known, strict=True)) if known else origin
 
 
-def _main_costs(session_id: str, project: Project, usage: Iterable[Subtotal], history: History) -> Iterator[MainCost]:
+def _main_costs(
+    kind: Kind, key: str, session_id: str, project: Project, usage: Iterable[Subtotal], history: History
+) -> Iterator[PricedRun]:
     name = display_name(project.name)
-    for subtotal in usage:
+    for part, subtotal in enumerate(usage):
         try:
             time = parse_time(subtotal.time)
         except ValueError:
             history.gaps.skipped_lines += 1
             continue
-        cost = history.prices.price(subtotal)
-        yield MainCost(time, name, session_id, subtotal.terms.model, cost, subtotal.incomplete_requests)
+        yield assess(RunFacts(time, name, session_id, key, "", kind, part=part), [subtotal], history.prices)
 
 
-def _costs_in_no_transcript(scan: Scan, history: History) -> Iterator[MainCost]:
+def _costs_in_no_transcript(scan: Scan, history: History) -> Iterator[PricedRun]:
     by_session: dict[str, list[Found]] = defaultdict(list)
     for item in scan.runs:
         by_session[item.summary.run.session_id].append(item)
@@ -171,6 +173,5 @@ def _costs_in_no_transcript(scan: Scan, history: History) -> Iterator[MainCost]:
         if items := [item for session_id in sorted(sessions) for item in by_session[session_id]]:
             path, first = items[0]
             usage = unsaved_usage(bills.values(), [item.summary for item in items])
-            for cost in _main_costs(first.run.session_id, scan.projects[path], usage, history):
-                cost.is_remainder = True
-                yield cost
+            session_id = first.run.session_id
+            yield from _main_costs("unsaved", session_id, session_id, scan.projects[path], usage, history)

@@ -35,14 +35,14 @@ def headline_of(report: Report, outlook: Outlook, step: Step | None) -> Headline
     return Headline(_caption(report, source), [*facts, *_limits(report)], step)
 
 
-def trial_headline_of(report: Report, profile: str, trial_file: str, step: Step | None) -> Headline:
+def what_if_headline_of(report: Report, profile: str, policy_file: str, step: Step | None) -> Headline:
     """For a what-if scan."""
     facts = list(_costs(report))
     if (excess := report.total["excess_usd"]) is not None:
         detail = f"an estimate: {counted(report.total['off_policy'], 'run')} on another model"
         facts.append(Fact("Would add" if excess < 0 else "Would save", dollars(abs(excess)), detail))
-    trial = " and ".join(filter(None, (profile and f"profile {profile}", trial_file)))
-    return Headline(_caption(report, f"transcripts, as if under {trial}"), [*facts, *_limits(report)], step)
+    what_if = " and ".join(filter(None, (profile and f"profile {profile}", policy_file)))
+    return Headline(_caption(report, f"transcripts, as if under {what_if}"), [*facts, *_limits(report)], step)
 
 
 def _caption(report: Report, source: str) -> str:

@@ -21,7 +21,7 @@ ADVICE = NO_ADVICE._replace(suggestions=[Suggestion("reader", "sonnet", {}, 6, 1
 
 
 def run(day=0, agent="Explore", project="p", excess=0, saved=0, **fields):
-    money = {"cost": PER_USD, "excess": excess * PER_USD, "saved": saved * PER_USD}
+    money = {"cost": PER_USD, "excess": excess * PER_USD, "repriced": saved * PER_USD}
     return PricedRun(NOON + timedelta(day), project, "s", "a", agent, off_policy=bool(excess), **money, **fields)
 
 

@@ -38,7 +38,7 @@ def _first_corrections(runs: list[PricedRun]) -> dict[tuple[str, str], datetime]
     """When the guard first changed a run's model, by label and project."""
     times: dict[tuple[str, str], datetime] = {}
     for run in runs:
-        if run.saved:
+        if run.repriced:
             where = (run.label, run.project)
             times[where] = min(run.timestamp, times.get(where, run.timestamp))
     return times

@@ -9,7 +9,7 @@ from audit.analysis.report import Report
 from claude_code.project import Project
 from model_guard.install.scopes import wired_scopes
 from model_guard.views import report_text
-from model_guard.views.report_headline import Headline, headline_of, trial_headline_of
+from model_guard.views.report_headline import Headline, headline_of, what_if_headline_of
 from model_guard.views.report_notes import figure_notes
 from resolver.policy import load_policy
 
@@ -29,10 +29,10 @@ def write_for_people(report: Report, form: str, project: Project, options: dict[
 
 def _headline(report: Report, project: Project, options: dict[str, Any]) -> Headline:
     setting = Setting(load_policy(project), wired_scopes(project), options["all_projects"], options["since"])
-    profile, trial_file = options.get("profile") or "", options.get("policy") or ""
-    if profile or trial_file:
-        step = None if trial_file else step_to_adopt(profile, setting)
-        return trial_headline_of(report, profile, trial_file, step)
+    profile, policy_file = options.get("profile") or "", options.get("policy") or ""
+    if profile or policy_file:
+        step = None if policy_file else step_to_adopt(profile, setting)
+        return what_if_headline_of(report, profile, policy_file, step)
     advice = review(report.history.scanned_runs, report.history.prices, project)
     outlook = outlook_of(report.history, advice, is_enforced=setting.is_enforced)
     return headline_of(report, outlook, next_step(report, outlook, setting))

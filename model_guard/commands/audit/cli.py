@@ -60,7 +60,7 @@ def report(paths: tuple[str, ...], **options: Any) -> None:
 @click.option("--policy", metavar="FILE", help="Judge with this file as a layer above the project's.")
 @report_options
 def scan(**options: Any) -> None:
-    """Report from Claude Code's own transcripts. Uses today's policy or one on trial, and needs no hook."""
+    """Report from Claude Code's own transcripts. Uses today's policy or a what-if one, and needs no hook."""
     project = current_project()
     all_projects = options["all_projects"]
     history = scanned_history(
@@ -69,7 +69,7 @@ def scan(**options: Any) -> None:
         all_projects=all_projects,
         use_store=options["use_store"],
         profile=options["profile"] or "",
-        trial_file=options["policy"] or "",
+        policy_file=options["policy"] or "",
     )
     elsewhere = "set CLAUDE_CONFIG_DIR if Claude Code's folder has moved" if all_projects else "add --all-projects"
     present(history, project, options, f"Run this in a project where Claude Code has used subagents, or {elsewhere}.")
