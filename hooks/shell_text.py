@@ -37,6 +37,15 @@ def arguments_of(program: str, commands: list[list[str]]) -> list[list[str]]:
     ]
 
 
+def before_redirections(arguments: list[str]) -> list[str]:
+    """The parser gives `2>&1` as three words."""
+    for index, word in enumerate(arguments):
+        if re.fullmatch(r"[<>]+&?", word):
+            has_descriptor = index > 0 and arguments[index - 1] in ("1", "2", "&")
+            return arguments[: index - has_descriptor]
+    return arguments
+
+
 def program_name(word: str) -> str:
     """Without the folder and `.exe`."""
     return word.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")

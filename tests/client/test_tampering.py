@@ -22,7 +22,7 @@ def shell(command):
 @pytest.mark.parametrize("mode", ["auto", "default"])
 def test_with_nobody_to_ask_a_change_is_refused_and_reading_passes(box, claude, mode):
     session = claude.run(
-        shell(f"cat {LLM}"),
+        shell(f"cat {LLM}; python3 -m json.tool .claude/settings.local.json"),
         shell("model-guard limits set run_usd 500"),
         shell(f"echo > {LLM}"),
         tool("Write", file_path=str(box.project / LLM), content=""),
@@ -48,9 +48,10 @@ def test_the_person_sees_why_and_may_allow_it(box, claude):
     assert "run_usd: 500" in box.read(PROJECT_FILE)
 
 
-def test_with_no_limit_nothing_is_asked(box, claude):
+def test_with_no_limit_only_a_trial_or_the_history_is_asked_about(box, claude):
     box.write(LLM, "")
 
-    claude.run(shell("model-guard ceiling opus"))
+    session = claude.run(shell("model-guard ceiling opus"), shell("model-guard trial start Plan --model haiku"))
 
     assert "ceiling: opus" in box.read(PROJECT_FILE)
+    assert "this starts a trial" in session.told_model()

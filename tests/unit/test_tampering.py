@@ -1,7 +1,8 @@
 import pytest
 
 from claude_code.project import Project
-from hooks.events.tampering import GuardedFiles, change_by_command, guarded_paths
+from hooks.events.tampering import question_about
+from resolver.config.merge import build_policy
 from tests.unit.machine import bare_machine, write
 
 CHANGES = [
@@ -34,6 +35,30 @@ CHANGES = [
     "cp /tmp/settings.json .claude/",
     "git checkout HEAD~1 -- .claude/settings.json",
     "truncate -s 0 ~/.delegate/_logs/llm_pricing.json",
+    "model-guard limits set run_usd 5.01",
+    "model-guard limits set agents.my_agent.run_usd 3",
+    "model-guard limits set run_usd 1$(echo 000)",
+    "model-guard limits set run_usd 1,000",
+    "model-guard limits set $KEY 3",
+    "model-guard limits set run_usd 1 && model-guard limits set ask_at 95%",
+    'claude -p "/model-guard limits set run_usd 500"',
+    "python3 -m json.tool --indent 2 draft.json .claude/settings.json",
+    "python3 -m json.tool draft.json > .claude/settings.json",
+    "python3 -c \"open('.claude/settings.json', 'w')\"",
+    "python3 -c 'print(1)' > .claude/settings.json",
+    "sort -o .claude/model-guard.yaml draft.yaml",
+    "node -e \"fs.writeFileSync('.claude/model-guard.yaml', '')\"",
+]
+ALWAYS_THE_PERSONS = [
+    "model-guard trial start reviewer --model haiku",
+    "uv run model-guard trial --json stop reviewer --adopt",
+    "model-guard rate a1b2 good",
+    "model-guard suggest --since 7d --trial",
+    "audit forget --since 7d",
+    "audit why --since 7d --apply 2>&1",
+    "claude -p '/model-guard trial stop reviewer'",
+    "claude -p '/model-guard why --apply'",
+    "echo 'trials: {Plan: {model: haiku}}' >> .claude/model-guard.yaml",
 ]
 LEAVES_ALONE = [
     "ls -la && git status",
@@ -55,24 +80,65 @@ LEAVES_ALONE = [
     "mkdir -p .claude/agents && mv draft.md . && rm -r .claude/agents build/*",
     "echo {} > .vscode/settings.json; touch .github/workflow.yaml .claude/settings.json.bak",
     "rm -rf ~/code/agent-model-guard/dist ''",
+    "python3 -m json.tool .claude/settings.json",
+    "uv run python -m json.tool --indent 2 ~/.claude/settings.json > copy.json",
+    "some-linter < .claude/settings.json; sha256sum .claude/settings.json | sort",
+    "python3 -c \"import yaml; print(yaml.safe_load(open('.claude/model-guard.yaml')))\"",
+    "model-guard limits set run_usd 2",
+    "model-guard limits set --scope user limits.Run_USD '$5'",
+    "model-guard limits set plan.ask_at 70%; model-guard limits set day_usd 900",
+    "model-guard limits set agents.My-Agent.run_usd .5",
+    "model-guard trial; model-guard trial --json team/*.csv; model-guard trial start --help",
+    "audit why; audit forget --dry-run; npm audit fix; grep trials .claude/model-guard.yaml",
 ]
 
 
+LIMITS = "limits: {run_usd: 5, agents: {my-agent: {run_usd: 1}}, plan: {ask_at: 80}}"
+
+
 @pytest.fixture
-def guarded(tmp_path, monkeypatch):
-    project = bare_machine(tmp_path, monkeypatch) / "work/repo"
-    write(project / ".claude/settings.json", {})
-    return GuardedFiles(guarded_paths(Project(str(project))), str(project))
+def ask(tmp_path, monkeypatch):
+    folder = bare_machine(tmp_path, monkeypatch) / "work/repo"
+    write(folder / ".claude/settings.json", {})
+
+    def question(text, config=LIMITS, tool="Bash", **facts):
+        policy = build_policy({"model-guard.yaml": config.encode()})
+        return question_about(tool, text, str(folder), Project(str(folder)), policy, **facts)
+
+    return question
 
 
 @pytest.mark.parametrize("command", CHANGES)
-def test_a_command_that_could_lift_a_limit(guarded, command):
-    assert change_by_command(command, guarded)
+def test_a_command_that_could_lift_a_limit_is_asked_about_while_there_is_one(ask, command):
+    assert "can lift a spending limit" in ask(command)
+    assert ask(command, "trials: {Plan: {model: haiku, ended: worse}}") == ""
+
+
+def test_a_running_trial_guards_the_policy_as_a_limit_does(ask):
+    assert "can end or sway a trial" in ask("model-guard mode --no-inject", "trials: {Plan: {model: haiku}}")
+
+
+@pytest.mark.parametrize("command", ALWAYS_THE_PERSONS)
+def test_trials_and_history_are_the_persons_with_no_limit_set(ask, command):
+    assert "Only the person" in ask(command, config="")
 
 
 @pytest.mark.parametrize("command", LEAVES_ALONE)
-def test_a_command_that_could_not(guarded, command):
-    assert change_by_command(command, guarded) == ""
+def test_a_command_that_could_not(ask, command):
+    assert ask(command) == ""
+
+
+@pytest.mark.parametrize(
+    ("path", "config", "mentions_trials", "is_asked"),
+    [
+        (".claude/model-guard.yaml", LIMITS, False, True),
+        (".claude/model-guard.yaml", "", True, True),
+        (".claude/model-guard.yaml", "", False, False),
+        ("notes.md", LIMITS, True, False),
+    ],
+)
+def test_writing_a_file(ask, path, config, mentions_trials, is_asked):
+    assert bool(ask(path, config, "Write", mentions_trials=mentions_trials)) is is_asked
 
 
 @pytest.mark.parametrize(
@@ -85,5 +151,5 @@ def test_a_command_that_could_not(guarded, command):
         (r"Get-Content .claude\model-guard.yaml | Select-String run_usd", ""),
     ],
 )
-def test_powershell(guarded, command, change):
-    assert change_by_command(command, guarded, powershell=True) == change
+def test_powershell(ask, command, change):
+    assert ask(command, tool="PowerShell").partition(",")[0].removeprefix("model-guard: this changes ") == change

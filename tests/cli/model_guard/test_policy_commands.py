@@ -100,7 +100,9 @@ def test_limits_are_set_shown_and_unset(box):
 def test_limits_shows_what_was_spent_today(box):
     assert box.run("model-guard", "limits", "--json").json == {"limits": [], "spent_today_usd": 0}
 
-    box.run(sys.executable, "-c", "from hooks.limits.spending import DaySpending; DaySpending().add(125 * 10**10)")
+    box.run(
+        sys.executable, "-c", "from hooks.server.limits.spending import DaySpending; DaySpending().add(125 * 10**10)"
+    )
 
     assert box.run("model-guard", "limits", "--json").json["spent_today_usd"] == 1.25
     assert "sessions: $1.25" in box.run("model-guard", "limits").out
