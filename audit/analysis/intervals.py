@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 ALPHA = 0.05
 TYPICAL_SPREAD = 1.0  # of public runs of real tasks: from 0.3 to 1.5
+RUNS_TO_SHOW_A_SPREAD = 15
 SMALLEST_DIFFERENCE = 0.1  # no estimate of the runs needed chases a smaller one
 
 _TIGHTEST_AT_RUNS = 200
 _WIDE_SPREAD = 1.25
-_RUNS_TO_SHOW_A_SPREAD = 15
 _TAIL_ALLOWANCE = 6
 _MOST_RUNS = 10_000_000
 
@@ -104,7 +104,7 @@ def runs_to_show(ratio: float, spread: float, share: float = 0.5) -> int:
 
 
 def more_runs_needed(after: Costs, before: Costs, *, is_before_over: bool = False) -> int | None:
-    """To show the difference seen so far. None if no number would do: too few came before, and no more will."""
+    """To show the difference seen so far, and 0 if it is known to be small. None if no number would do."""
     ratio = cost_ratio(after, before)
     if ratio is None:
         return None
@@ -116,7 +116,7 @@ def more_runs_needed(after: Costs, before: Costs, *, is_before_over: bool = Fals
 
     # With one side fixed, the interval narrows only for a while. So the search goes up in steps, and cannot bisect.
     steps = (math.ceil(1.1**power) for power in range(math.ceil(math.log(_MOST_RUNS, 1.1))))
-    return next(filter(is_shown, steps), None)
+    return next(filter(is_shown, (0, *steps)), None)
 
 
 def _size(ratio: float) -> float:
@@ -134,7 +134,7 @@ def _margin(one: tuple[float, float], other: tuple[float, float]) -> float:
 
 def _variance_of_mean(runs: float, spread: float) -> float:
     """Few runs understate their spread, and the more so the longer its tail."""
-    unseen = max(0, 1 - runs / _RUNS_TO_SHOW_A_SPREAD) * max(0, _WIDE_SPREAD**2 - spread**2)
+    unseen = max(0, 1 - runs / RUNS_TO_SHOW_A_SPREAD) * max(0, _WIDE_SPREAD**2 - spread**2)
     return (spread**2 * (1 + _TAIL_ALLOWANCE * spread / runs) + unseen) / runs
 
 

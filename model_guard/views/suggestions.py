@@ -4,14 +4,16 @@ from typing import Any, NamedTuple
 
 from audit.analysis.advice.decision import Suggestion
 from audit.analysis.advice.review import Advice
+from audit.analysis.advice.undoing import Regret
 from audit.analysis.next_steps import Setting
 from model_guard.terminal import one_line, say, say_table, say_wrapped
 from model_guard.views.columns import count, counted, dollars
+from model_guard.views.savings import change_name
 from resolver.profiles import PROFILES
 
 _CAVEAT = (
-    "Savings are estimates at list price. This advice knows nothing of the quality of the answers, "
-    "so watch an agent's work after a change."
+    "An estimate reprices the same tokens, and the real cost can go either way. "
+    "This advice knows nothing of the quality of the answers. A trial measures both."
 )
 
 
@@ -20,12 +22,13 @@ class Applied(NamedTuple):
     undo: str  # a command
 
 
-def as_json(advice: Advice, profile: str, applied: Applied | None) -> dict[str, Any]:
+def as_json(advice: Advice, regrets: list[Regret], profile: str, applied: Applied | None) -> dict[str, Any]:
     limit = advice.run_limit
     return {
         "schema": 1,
         "profile": profile,
         "suggestions": [_suggestion_json(suggestion, profile) for suggestion in advice.suggestions],
+        "take_back": list(map(_regret_json, regrets)),
         "limits": {"run_usd": limit.usd} if limit else {},
         "would_have_stopped": limit.would_have_stopped if limit else None,
         "skipped": [skipped._asdict() for skipped in advice.skipped],
@@ -34,10 +37,12 @@ def as_json(advice: Advice, profile: str, applied: Applied | None) -> dict[str, 
     }
 
 
-def show(advice: Advice, setting: Setting, applied: Applied | None) -> None:
+def show(advice: Advice, regrets: list[Regret], setting: Setting, applied: Applied | None) -> None:
+    for regret in regrets:
+        _show_regret(regret)
     if advice.suggestions:
         _show_suggestions(advice, setting.policy["profile"])
-    else:
+    elif not regrets:
         say("Nothing to add: no agent needs a new rule.\n")
     if advice.skipped:
         say_table(["Left alone", "Why"], advice.skipped, text_columns=2)
@@ -66,24 +71,46 @@ def _suggestion_json(suggestion: Suggestion, profile: str) -> dict[str, Any]:
     }
 
 
+def _regret_json(regret: Regret) -> dict[str, Any]:
+    comparison = regret.comparison
+    figures = (round(usd, 6) for usd in comparison.saved_usd)
+    return {
+        "agent": comparison.agent,
+        "runs": comparison.costs.runs,
+        **dict(zip(("saved_usd", "saved_low_usd", "saved_high_usd"), figures, strict=True)),
+        "saved_basis": comparison.baseline.basis,
+        "undo": regret.undo,
+    }
+
+
+def _show_regret(regret: Regret) -> None:
+    comparison = regret.comparison
+    extra = f"{dollars(-comparison.saved_usd.estimate)} more in {counted(comparison.costs.runs, 'run')}"
+    each = f"{dollars(comparison.costs.mean)} a run, against {dollars(comparison.baseline.costs.mean)}"
+    say_wrapped(f"Putting {change_name(comparison)} has cost {extra}: {each}. To take it back:")
+    say(f"  {one_line(regret.undo)}\n")
+
+
 def _show_suggestions(advice: Advice, profile: str) -> None:
-    rules = counted(len(advice.suggestions), "new rule")
-    if advice.saving_usd:
-        say(f"{rules} would have saved about {dollars(advice.saving_usd)}.\n")
-    else:
+    rules, amount = counted(len(advice.suggestions), "new rule"), dollars(advice.saving_usd)
+    if not advice.saving_usd:
         say(f"{rules} would let the profile set the effort.\n")
+    elif advice.is_measured:
+        say(f"{rules} would have saved about {amount}, as measured on past runs.\n")
+    else:
+        say(f"{rules} could cut about {amount}. That is an estimate.\n")
     rows = [
         [
             suggestion.agent,
             _cell(suggestion, profile),
-            suggestion.basis,
+            "measured" if suggestion.basis == "measured" else "estimate",
             count(suggestion.runs),
             dollars(suggestion.cost_usd),
             dollars(suggestion.saving_usd),
         ]
         for suggestion in advice.suggestions
     ]
-    say_table(["Agent", "Rule", "Basis", "Runs", "Cost", "Saving"], rows, text_columns=3)
+    say_table(["Agent", "Rule", "Basis", "Runs", "Cost", "Could cut"], rows, text_columns=3)
     say()
     reasons = [[suggestion.agent, suggestion.reason] for suggestion in advice.suggestions]
     say_table(["Agent", "Why"], reasons, text_columns=2)

@@ -30,27 +30,33 @@ SUGGESTED = {
     "long on opus claims nothing for effort": (runs(10, "opus", LONG), "opus/medium", 0, "repriced"),
     "long on opus at an unknown effort": (runs(10, "opus", LONG, effort=""), "opus/medium", 0, "repriced"),
     "long on opus, at both efforts": (
-        runs(10, "opus", LONG, 3) + runs(6, "opus", LONG, 2, "medium"),
+        runs(20, "opus", LONG, 3) + runs(15, "opus", LONG, 2, "medium"),
         "opus/medium",
-        10,
+        20,
         "measured",
     ),
     "measured beats the list price": (
-        runs(10, "opus", SHORT) + runs(6, "sonnet", 9, 0.9),
+        runs(20, "opus", SHORT) + runs(15, "sonnet", 9, 0.9),
         "sonnet/low",
-        1,
+        2,
         "measured",
     ),
     "long, yet measured cheaper on sonnet": (
-        runs(10, "opus", LONG, 3) + runs(6, "sonnet", LONG, 2),
+        runs(20, "opus", LONG, 3) + runs(15, "sonnet", LONG, 2),
         "sonnet/medium",
-        10,
+        20,
         "measured",
     ),
     "a handful on sonnet measures nothing": (
-        runs(10, "opus", SHORT) + runs(5, "sonnet", LONG, 9),
+        runs(10, "opus", SHORT) + runs(5, "sonnet", LONG, 2),
         "sonnet/low",
         5,
+        "repriced",
+    ),
+    "six a side measure nothing": (
+        runs(6, "opus", SHORT) + runs(6, "sonnet", SHORT, 0.7),
+        "sonnet/low",
+        3,
         "repriced",
     ),
     "short, under two dear parents": (
@@ -60,9 +66,9 @@ SUGGESTED = {
         "repriced",
     ),
     "sonnet measured dearer, opus cheaper": (
-        runs(10, "fable", SHORT, 2) + runs(6, "opus", SHORT, 1) + runs(6, "sonnet", LONG, 3),
+        runs(20, "fable", SHORT, 2) + runs(15, "opus", SHORT, 1) + runs(15, "sonnet", LONG, 3),
         "opus/low",
-        22,
+        50,
         "measured",
     ),
     "raising a few runs counts against it": (
@@ -93,14 +99,15 @@ SKIPPED = {
     "long, and mostly on haiku": (runs(6, "fable", LONG, 9) + runs(9, "haiku", LONG), "cheaper model than opus"),
     "short, and mostly on haiku": (runs(6, "fable", SHORT, 9) + runs(9, "haiku", SHORT, 0.1), "than sonnet"),
     "short, and dearer on sonnet": (
-        runs(10, "opus", SHORT) + runs(10, "sonnet", LONG, 1.5),
+        runs(15, "opus", SHORT) + runs(15, "sonnet", LONG, 1.5),
         "measured $1.50 on sonnet, against $1.00 on opus",
     ),
-    "short on fable, and dearer on sonnet": (runs(10, "fable", SHORT) + runs(6, "sonnet", LONG, 2), "stays put"),
-    "long, and dearer on sonnet": (runs(10, "opus", LONG) + runs(6, "sonnet", 90, 2), "stays put"),
-    "mostly on sonnet, where it is dearer": (runs(6, "opus", SHORT) + runs(30, "sonnet", LONG, 2), "stays put"),
-    "dearer on opus than on fable": (runs(10, "fable", LONG) + runs(6, "opus", 90, 2), "stays put"),
-    "dearer at less effort": (runs(10, "opus", LONG) + runs(6, "opus", 90, 2, "medium"), "$2.00 at medium"),
+    "dearer on sonnet so far": (runs(6, "opus", SHORT) + runs(6, "sonnet", LONG, 1.25), "too early to tell"),
+    "short on fable, and dearer on sonnet": (runs(15, "fable", SHORT) + runs(15, "sonnet", LONG, 2), "stays put"),
+    "long, and dearer on sonnet": (runs(15, "opus", LONG) + runs(15, "sonnet", 90, 2), "stays put"),
+    "mostly on sonnet, where it is dearer": (runs(15, "opus", SHORT) + runs(30, "sonnet", LONG, 2), "stays put"),
+    "dearer on opus than on fable": (runs(15, "fable", LONG) + runs(15, "opus", 90, 2), "stays put"),
+    "dearer at less effort": (runs(15, "opus", LONG) + runs(15, "opus", 90, 2, "medium"), "$2.00 at medium"),
 }
 
 

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeVar
 
+from audit.analysis.intervals import Costs, cost_ratio
 from claude_code.names import EFFORTS, is_above
 
 FEWEST_RUNS = 6
@@ -50,6 +51,7 @@ class _Move(NamedTuple):
     saving_usd: float
     basis: Basis
     evidence: str
+    looks_dearer: bool = False  # than where the runs are now, though it is too early to tell
 
 
 def decide(agent: str, runs: Sequence[PastRun], profile: str) -> Suggestion | Skipped:
@@ -74,6 +76,8 @@ def decide(agent: str, runs: Sequence[PastRun], profile: str) -> Suggestion | Sk
         return Skipped(agent, f"Half of its runs or more are on a cheaper model than {move.model} already.")
     if move.saving_usd < 0:
         return Skipped(agent, f"It stays put. {move.evidence}")
+    if move.looks_dearer:
+        return Skipped(agent, f"{move.evidence} A trial would settle it.")
     if _raises_only_the_effort(runs, move.model, efforts[profile]):
         return Skipped(agent, f"It is cheap already: it runs on {move.model} below {efforts[profile]} effort.")
 
@@ -109,11 +113,10 @@ def _model_move(by_model: Mapping[str, list[PastRun]], model: str) -> _Move:
 
 def _move_from(runs: Sequence[PastRun], model: str, runs_there: Sequence[PastRun]) -> _Move:
     """`runs` are all on one model, and `runs_there` are on `model`."""
-    if measured := _measured(runs, f"on {runs[0].model}", runs_there, f"on {model}", model):
-        return measured
-    saving = sum(run.cost_usd - run.repriced_usd[model] for run in runs)
-    evidence = f"The saving is not measured: it reprices the tokens from {runs[0].model} on {model}."
-    return _Move(model, saving, "repriced", evidence)
+    difference = sum(run.cost_usd - run.repriced_usd[model] for run in runs)
+    evidence = f"The estimate reprices the tokens from {runs[0].model}, and {model} may need more steps."
+    estimate = _Move(model, difference, "repriced", evidence)
+    return _measured(estimate, runs, f"on {runs[0].model}", runs_there, f"on {model}")
 
 
 def _effort_move(runs: Sequence[PastRun], effort: str) -> _Move:
@@ -121,19 +124,23 @@ def _effort_move(runs: Sequence[PastRun], effort: str) -> _Move:
     on_opus = [run for run in runs if run.model == "opus"]
     above = [run for run in on_opus if _is_more_effort(run.effort, effort)]
     there = [run for run in on_opus if run.effort == effort]
-    unmeasured = "It stays on opus, and the profile sets its effort. No saving is claimed for that."
-    measured = _measured(above, f"above {effort} effort", there, f"at {effort}", "opus")
-    return measured or _Move("opus", 0, "repriced", unmeasured)
+    estimate = _Move("opus", 0, "repriced", "It stays on opus, and the profile sets its effort. That has no estimate.")
+    return _measured(estimate, above, f"above {effort} effort", there, f"at {effort}")
 
 
-def _measured(before: Sequence[PastRun], was: str, after: Sequence[PastRun], would_be: str, model: str) -> _Move | None:
-    """Compares the mean cost of a run, where there are enough runs on each side."""
-    if min(len(before), len(after)) < FEWEST_RUNS:
-        return None
-    cost_before = sum(run.cost_usd for run in before) / len(before)
-    cost_after = sum(run.cost_usd for run in after) / len(after)
-    evidence = f"A run measured ${cost_after:,.2f} {would_be}, against ${cost_before:,.2f} {was}."
-    return _Move(model, len(before) * (cost_before - cost_after), "measured", evidence)
+def _measured(estimate: _Move, before: Sequence[PastRun], was: str, after: Sequence[PastRun], would_be: str) -> _Move:
+    """The difference in the mean cost of a run where its interval excludes none, and otherwise the estimate."""
+    costs_before, costs_after = (Costs.of(run.cost_usd for run in runs) for runs in (before, after))
+    ratio = cost_ratio(costs_after, costs_before)
+    if ratio is None:
+        return estimate
+    figures = f"${costs_after.mean:,.2f} {would_be}, against ${costs_before.mean:,.2f} {was}"
+    if not ratio.low <= 1 <= ratio.high:
+        saving = len(before) * (costs_before.mean - costs_after.mean)
+        return _Move(estimate.model, saving, "measured", f"A run measured {figures}.")
+    if ratio.estimate > 1 and min(len(before), len(after)) >= FEWEST_RUNS:
+        return estimate._replace(evidence=f"It is too early to tell, but a run cost {figures}.", looks_dearer=True)
+    return estimate
 
 
 def _raises_only_the_effort(runs: Sequence[PastRun], model: str, effort: str) -> bool:

@@ -22,6 +22,10 @@ class Advice(NamedTuple):
     def saving_usd(self) -> float:
         return sum(suggestion.saving_usd for suggestion in self.suggestions)
 
+    @property
+    def is_measured(self) -> bool:
+        return all(suggestion.basis == "measured" for suggestion in self.suggestions)
+
 
 def review(runs: Sequence[PricedRun], prices: PriceList, here: Project, other_folders: Iterable[str] = ()) -> Advice:
     """An agent is left alone if it pins its model here, in a project of these runs, or in one of `other_folders`."""
@@ -58,7 +62,8 @@ class _Reviewer:
         finding = decide(agent, past_runs, self._here.policy["profile"])
         if isinstance(finding, Skipped):
             return finding
-        reason = next(filter(None, (standing.why_unavailable(finding.model) for standing in standings)), "")
+        reasons = (each.why_tried(agent, finding.model) or each.why_unavailable(finding.model) for each in standings)
+        reason = next(filter(None, reasons), "")
         return Skipped(agent, reason) if reason else finding
 
     def _objections(self, agent: str, standings: list[Standing]) -> Iterator[str]:

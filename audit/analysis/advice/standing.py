@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from audit.analysis.trials.results import named_in
 from audit.history import UNKNOWN
 from claude_code.agents import Agents
 from claude_code.model_lists import forbids
@@ -36,6 +37,14 @@ class Standing:
         if agent_key(agent) in map(agent_key, self.policy["named_agents"]):
             return f"It has a rule in {self._project.name}, which is of another profile or has ended."
         return next(filter(None, (self._rule_in(policy, agent) for policy in self._other_profiles)), "")
+
+    def why_tried(self, agent: str, model: str) -> str:
+        trial = self.policy["trials"].get(agent_key(agent))
+        if trial and not trial["ended"]:
+            return "It is on trial. `model-guard trial` has the verdict."
+        if trial and trial["ended"] in ("worse", "dearer") and trial["model"] in ("", model):
+            return f"A trial found it {trial['ended']} on {named_in(trial['id'])}."
+        return ""
 
     def why_unnameable(self, agent: str) -> str:
         """Why no cell can mean this agent, and it alone."""

@@ -1,30 +1,45 @@
 """`model-guard suggest`."""
 
+from __future__ import annotations
+
 import shlex
 import sys
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from audit.analysis.advice.decision import Suggestion
-from audit.analysis.advice.review import review
+from audit.analysis.advice.review import Advice, review
+from audit.analysis.advice.undoing import regrets
+from audit.analysis.command_lines import guard_command
 from audit.analysis.next_steps import Setting, Step, step_to_enforce
+from audit.analysis.savings import Savings
+from audit.analysis.trials.results import Choice
+from audit.history import PricedRun
 from claude_code.project import Project, current_project
 from model_guard.commands.audit.options import all_projects_option, selection_from, selection_options, store_option
-from model_guard.commands.audit.sources import scanned_history
+from model_guard.commands.audit.sources import reported_history
 from model_guard.commands.base import json_option
 from model_guard.install.scopes import wired_scopes
 from model_guard.terminal import say, say_json
+from model_guard.trials import Started, start
 from model_guard.views import suggestions as view
 from model_guard.views.report_notes import gap_notes
 from model_guard.views.report_text import say_step
+from model_guard.views.trials import show_started, step_after_starting
 from resolver.policy import load_policy, sound
+
+if TYPE_CHECKING:
+    from resolver.config.edits import ConfigEdits
 
 
 @click.command()
 @all_projects_option
 @selection_options
 @json_option
+@click.option("--trial", is_flag=True, help="Try each suggestion on half of its agent's runs.")
 @click.option("--apply", is_flag=True, help="Save the suggested rules, for all three profiles.")
 @click.option(
     "--scope",
@@ -32,43 +47,69 @@ from resolver.policy import load_policy, sound
     help="Save them in this project's policy, or in your own. Default: user with --all-projects, else project.",
 )
 @store_option
-def suggest(all_projects: bool, as_json: bool, apply: bool, scope: str | None, use_store: bool, **filters: Any) -> None:
-    """Propose a rule for each agent that has none, from how it ran."""
+def suggest(
+    all_projects: bool, as_json: bool, trial: bool, apply: bool, scope: str | None, use_store: bool, **filters: Any
+) -> None:
+    """Propose a rule for each agent that has none, from how it ran, and name the rules that have cost more."""
+    if trial and apply:
+        raise click.UsageError("Choose one: --trial tries the rules on half of the runs, and --apply gives them all.")
     project = current_project()
     selection = selection_from(filters)
     everywhere = scope == "user" if scope else all_projects
     setting = Setting(sound(load_policy(project)), wired_scopes(project), everywhere)
 
     # A rule of the user's reaches every project, so what any of them pins must be known.
-    history = scanned_history(project, selection, all_projects=all_projects or everywhere, use_store=use_store)
-    runs = [run for run in history.runs if all_projects or run.project_folder == project.main]
-    advice = review(runs, history.prices, project, {run.project_folder for run in history.runs})
+    history = reported_history(project, (), selection, all_projects=all_projects or everywhere, use_store=use_store)
+    runs = [run for run in history.scanned_runs if all_projects or run.project_folder == project.main]
+    advice = review(runs, history.prices, project, {run.project_folder for run in history.scanned_runs})
+    to_undo = [each for each in regrets(Savings(history.baseline).of(history.runs), setting.policy) if each.undo]
     applied = _apply(advice.suggestions, project, setting) if apply and advice.suggestions else None
+    started = _try(advice.suggestions, history.baseline, project, setting) if trial and advice.suggestions else []
 
     for note in gap_notes(history.gaps):
         say(note, err=True)
     if as_json:
-        say_json(view.as_json(advice, setting.policy["profile"], applied))
-    if not runs:
+        trials = [each.trial["agent"] for each in started]
+        say_json(view.as_json(advice, to_undo, setting.policy["profile"], applied) | {"trials_started": trials})
+    if not runs and not to_undo:
         remedy = "Let Claude Code use subagents for a while" if all_projects else "Try --all-projects"
         filtered = " with these filters" if selection.narrows else ""
         say(f"No history of agents' runs was found{filtered}.\n{remedy}.", err=as_json)
+    elif started and not as_json:
+        show_started(started)
+        say_step(step_after_starting(setting))
     elif not as_json:
-        view.show(advice, setting, applied)
-        to_apply = Step(shlex.join(["model-guard", *sys.argv[1:], "--apply"]), "save these rules")
-        say_step(to_apply if advice.suggestions and not applied else step_to_enforce(setting))
+        view.show(advice, to_undo, setting, applied)
+        say_step(_step_to_take(advice) if advice.suggestions and not applied else step_to_enforce(setting))
+
+
+def _step_to_take(advice: Advice) -> Step:
+    this_command = shlex.join(["model-guard", *sys.argv[1:]])
+    if advice.is_measured:
+        return Step(f"{this_command} --apply", "save these rules")
+    return Step(f"{this_command} --trial", "try them on half of your runs (or --apply saves them untried)")
 
 
 def _apply(suggestions: list[Suggestion], project: Project, setting: Setting) -> view.Applied:
+    with _editing(project, setting) as edits:
+        for suggestion in suggestions:
+            for profile, effort in suggestion.efforts.items():
+                path = edits.set_cell(profile, suggestion.agent, suggestion.model, effort)
+    agents = (suggestion.agent for suggestion in suggestions)
+    return view.Applied(path, guard_command("profile unset", *agents, is_for_user=setting.all_projects))
+
+
+def _try(suggestions: list[Suggestion], runs: list[PricedRun], project: Project, setting: Setting) -> list[Started]:
+    profile = setting.policy["profile"]
+    with _editing(project, setting) as edits:
+        return [start(edits, each.agent, Choice(each.model, each.efforts[profile]), runs) for each in suggestions]
+
+
+@contextmanager
+def _editing(project: Project, setting: Setting) -> Iterator[ConfigEdits]:
     from model_guard.commands.guard.editing import save  # the YAML libraries load only for an edit
     from resolver.config.edits import ConfigEdits
 
     edits = ConfigEdits(project, "user" if setting.all_projects else "project")
-    for suggestion in suggestions:
-        for profile, effort in suggestion.efforts.items():
-            path = edits.set_cell(profile, suggestion.agent, suggestion.model, effort)
+    yield edits
     save(edits)
-    agents = [suggestion.agent for suggestion in suggestions]
-    if any(agent.startswith("-") for agent in agents):
-        agents.insert(0, "--")
-    return view.Applied(path, f"model-guard profile unset{setting.scope_flag} {shlex.join(agents)}")

@@ -8,7 +8,7 @@ import pytest
 from rich.cells import cell_len
 
 from tests.support.client import spawn
-from tests.support.records import Transcripts
+from tests.support.records import RUNS, SPAWNS, Transcripts, lines, run_row, spawn_row
 from tests.support.sandbox import PROJECT_FILE, pick
 
 SHORT, LONG = 2, 20
@@ -43,8 +43,8 @@ def other_project(box):
 def test_each_agent_gets_its_row_or_its_reason_and_no_file_changes(box):
     ran(box, "log-reader", "opus")
     ran(box, "builder", "fable", LONG)
-    ran(box, "tester", "opus")
-    ran(box, "tester", "sonnet", LONG, tokens=300_000)
+    ran(box, "tester", "opus", runs=15)
+    ran(box, "tester", "sonnet", LONG, runs=15, tokens=300_000)
     box.define_agent("pinned", model="opus")
     box.write(PROJECT_FILE, "llm: {profiles: {low: {in-low: haiku, 'kit:*': haiku}}}")
     for agent in ("pinned", "Explore", "in-low", "kit:reader", "fork", "docs", "wild*"):
@@ -78,9 +78,9 @@ def test_each_agent_gets_its_row_or_its_reason_and_no_file_changes(box):
     assert [agent for agent, reason in reasons.items() if reason not in found["skipped"][agent]] == []
     assert pick(found, "limits", "would_have_stopped", "applied") == ({"run_usd": 8}, 1, None)
     out = box.run("model-guard", "suggest").out
-    assert out.startswith("2 new rules would have saved about $18.00.")
+    assert out.startswith("2 new rules could cut about $18.00. That is an estimate.")
     assert "knows nothing of the quality" in out
-    assert "would have stopped 1 of 73 runs" in out
+    assert "would have stopped 1 of 91 runs" in out
     assert max(map(cell_len, out.splitlines())) <= 80
     assert box.read(PROJECT_FILE) == policy
 
@@ -107,7 +107,7 @@ def test_apply_writes_every_profile_and_can_be_undone(box):
     assert box.resolved() == before
 
 
-def test_the_next_commands_lead_a_new_user_from_the_bill_to_the_report(box):
+def test_the_next_commands_lead_a_new_user_from_the_bill_to_a_trial(box):
     ran(box, "general-purpose")
     ran(box, "log-reader", cwd=other_project(box))
     outs, commands = [], [["audit", "scan", "--all-projects"]]
@@ -116,19 +116,36 @@ def test_the_next_commands_lead_a_new_user_from_the_bill_to_the_report(box):
         outs.append(box.run(*commands[-1], cwd=box.home).out)
         commands.append(next_command(outs[-1]))
     box.run(*commands[-1], cwd=box.home)
-    rescan = box.run(*commands[0], cwd=box.home).out
 
-    assert list(map(" ".join, [*commands[1:], next_command(rescan)])) == [
+    assert list(map(" ".join, commands[1:])) == [
         "model-guard suggest --all-projects",
-        "model-guard suggest --all-projects --apply",
+        "model-guard suggest --all-projects --trial",
         "model-guard init --inject --scope user",
-        "audit report --all-projects",
     ]
-    assert re.search(r"Still to save +\$36\.00 +an estimate, with 2 new rules", outs[0])
-    assert re.search(r"Would have saved +\$36\.00 .*\nStill to save +\$0\.00", rescan)
+    assert re.search(r"\$36\.00 +an estimate", outs[0])
+    assert "log-reader: 50% of new runs will try sonnet/low" in outs[2]
+    assert "a verdict takes about" in outs[2]
     assert f"in {box.user_config}" in outs[2]
-    assert "model-guard profile unset --scope user" in outs[2]
-    assert box.resolved()["general-purpose"] == "sonnet/low profile"
+    assert "general-purpose" not in box.resolved()
+    assert "on trial" in suggest(box, "--all-projects")["skipped"]["log-reader"]
+
+
+def test_it_proposes_taking_back_a_rule_that_has_cost_more(box):
+    ran(box, "reviewer", "opus", runs=20)
+    box.define_agent("reviewer")
+    box.run("model-guard", "override", "set", "reviewer", "sonnet")
+    spawns = [spawn_row("reviewer", action="injected") for _ in range(20)]
+    tokens = [[0, 250_000, 0, 0, 0]]
+    box.write(SPAWNS, lines(*spawns))
+    box.write(RUNS, lines(*(run_row(row, "claude-sonnet-5-6", tokens, unaided_model="opus") for row in spawns)))
+
+    [rule] = suggest(box)["take_back"]
+
+    assert pick(rule, "agent", "runs", "saved_usd", "saved_basis") == ("reviewer", 20, -10, "history")
+    assert box.run("model-guard", "suggest").out.startswith("Putting reviewer on sonnet/low has cost $10.00 more")
+    box.run("sh", "-c", rule["undo"])
+    assert "reviewer" not in box.resolved()
+    assert suggest(box)["take_back"] == []
 
 
 @pytest.mark.parametrize(
@@ -187,5 +204,4 @@ def test_on_the_real_client_the_advice_saves_what_it_said(box, claude):
     assert after.served("task0") == ("sonnet", "low")
     assert suggestion["saving_usd"] == pytest.approx(drop, abs=1e-6)
     assert drop > 0
-    out = box.run("audit", "report", "--all-projects").out
-    assert re.search(rf"Saved +\${drop:.2f} +an estimate, from 6 corrected spawns\nStill to save +\$0\.00", out), out
+    assert box.report("--all-projects")["total"]["saved_usd"] == pytest.approx(drop, abs=1e-6)

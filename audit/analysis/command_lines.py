@@ -1,0 +1,11 @@
+"""Writing a command of ours for a person to paste."""
+
+import shlex
+
+
+def guard_command(words: str, *agents: str, is_for_user: bool = False, then: str = "") -> str:
+    """`then` follows the agents, whose names may hold anything and may look like options."""
+    scope = ["--scope", "user"] * is_for_user
+    names = [*agents, *then.split()]
+    arguments = [*scope, "--", *names] if any(agent.startswith("-") for agent in agents) else [*names, *scope]
+    return shlex.join(["model-guard", *words.split(), *arguments])

@@ -1,0 +1,1 @@
+"""What the randomised trials of a model or an effort show."""

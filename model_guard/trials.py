@@ -1,0 +1,95 @@
+"""Starting and stopping trials, for any command that offers to. Nothing here prints."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from audit.analysis.command_lines import guard_command
+from audit.analysis.trials.pace import Pace, pace_of
+from audit.analysis.trials.results import Choice, TrialResult
+from audit.history import PricedRun
+from claude_code.agents import Agents
+from claude_code.model_lists import forbids
+from claude_code.names import FORK, INHERIT, MODELS, agent_key, is_glob
+from claude_code.overrules import Overrule, find_overrules
+from claude_code.settings import ClientSettings
+from common.errors import UserError, unknown
+from common.jsonl import timestamp
+from resolver.catalog import catalog, proper_name
+from resolver.policy import sound
+from resolver.policy_data import Policy, Trial
+from resolver.resolution import Resolution, resolve
+from resolver.trials import obstacle
+
+if TYPE_CHECKING:  # the YAML libraries load only for an edit
+    from resolver.config.edits import ConfigEdits
+
+
+class Started(NamedTuple):
+    trial: Trial
+    file: str
+    control: Resolution
+    pace: Pace
+    doubts: list[Overrule]  # settings of the client's that may keep the candidate from being served
+
+
+def start(edits: ConfigEdits, agent: str, candidate: Choice, runs: Sequence[PricedRun], share: float = 50) -> Started:
+    """Adds a trial to edits that the caller saves. `runs` are the history, of any agents."""
+    policy, agents = sound(edits.policy()), Agents(edits.project)
+    own_runs = [run for run in runs if agent_key(run.agent) == agent_key(agent)]
+    name = _name_to_try(agent, own_runs, policy, agents)
+    if (earlier := policy["trials"].get(agent_key(name))) and not earlier["ended"]:
+        raise UserError(f"{name} has a trial already. Stop that one first:\n  {guard_command('trial stop', name)}")
+    control = resolve(policy, name, agents.pins_model)
+    if candidate.model in ("", control.model) and candidate.effort in ("", control.effort):
+        raise UserError(f"{name} gets {control} already, so there is nothing to compare. Try another model or effort.")
+
+    file = edits.start_trial(name, candidate.model, candidate.effort, share, timestamp())
+    policy = sound(edits.policy())
+    trial = policy["trials"][agent_key(name)]
+    if trial["ended"]:
+        raise UserError(f"An ended trial at {trial['place']} would hide this one. Delete it, or use --scope project.")
+    if reason := obstacle({**policy, "inject": True}, trial):
+        raise UserError(f"The trial could not run, since {reason}. `model-guard explain` has the details.")
+    settings = ClientSettings(edits.project)
+    if candidate.model and forbids(candidate.model, settings.merged(), settings.environment):
+        raise UserError(f"Claude Code's model lists rule out {candidate.model}. Try another model.")
+    model = candidate.model or control.model
+    doubts = [each for each in find_overrules(settings) if each.is_fault and each.touches(model, candidate.effort)]
+    return Started(trial, file, control, pace_of(own_runs), doubts)
+
+
+def find(agent: str, results: Sequence[TrialResult]) -> tuple[TrialResult, Trial]:
+    """The agent's trial in the policy."""
+    listed = {agent_key(result.agent): (result, result.entry) for result in results if result.entry}
+    if not listed:
+        raise UserError("There is no trial here. `model-guard trial start` begins one.")
+    if agent_key(agent) not in listed:
+        raise UserError(unknown("trial", agent, [result.agent for result, _ in listed.values()]))
+    return listed[agent_key(agent)]
+
+
+def adopt(edits: ConfigEdits, trial: Trial, result: TrialResult) -> str:
+    """Gives every spawn what the candidate arm had. Returns the file that gets the rule."""
+    control = resolve(sound(edits.policy()), trial["agent"], Agents(edits.project).pins_model)
+    model = trial["model"] or (result.candidate.model if control.model == INHERIT else control.model)
+    if model not in MODELS:
+        command = guard_command("override set", trial["agent"], then=f"MODEL --effort {trial['effort']}")
+        raise UserError(f"A rule needs a model, and no run of this trial shows one. Choose it:\n  {command}")
+    edits.end_trial(trial["agent"], "adopted")
+    return edits.set_override(trial["agent"], model, trial["effort"] or control.effort or None, reason="From a trial")
+
+
+def _name_to_try(agent: str, own_runs: Sequence[PricedRun], policy: Policy, agents: Agents) -> str:
+    """An agent of another project is known by its runs."""
+    if is_glob(agent):
+        raise UserError(f"A trial is of one agent, and {agent!r} is a glob. Start one for each.")
+    if agent_key(agent) == FORK:
+        raise UserError("A fork always runs on its parent's model, so it cannot be tried on another.")
+    if own_runs and agent_key(agent) not in catalog(policy, agents):
+        return own_runs[-1].agent
+    try:
+        return proper_name(agent, policy, agents)
+    except ValueError as error:
+        raise UserError(str(error)) from error

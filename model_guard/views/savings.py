@@ -1,0 +1,59 @@
+"""The words for what the guard has saved, which claim no more than its interval shows."""
+
+from typing import NamedTuple
+
+from audit.analysis.advice.undoing import Regret
+from audit.analysis.savings import Comparison, Saving
+from audit.analysis.trials.results import named_in
+from audit.analysis.trials.words import more_runs
+from model_guard.views.columns import counted, dollars
+
+
+class SavingLine(NamedTuple):
+    label: str
+    figure: str
+    detail: str
+    is_gain: bool = False
+
+
+def saving_lines(saving: Saving, regrets: list[Regret]) -> list[SavingLine]:
+    """The total, and then each change that cost more, unless that is all of it."""
+    if len(saving.comparisons) == len(regrets) == 1:
+        return [_regret_line(regrets[0])]
+    return [_total_line(saving), *map(_regret_line, regrets)]
+
+
+def change_name(comparison: Comparison) -> str:
+    change = comparison.change
+    return f"{comparison.agent} on {named_in(change.trial) if change.trial else change.after}"
+
+
+def _total_line(saving: Saving) -> SavingLine:
+    if not saving.moved_runs:
+        return SavingLine("Saving", "none yet", "the guard has moved no run")
+    if saving.usd is None:
+        moved = counted(saving.moved_runs, "moved run")
+        return SavingLine("Saving", "unknown", f"no runs to compare {moved} with")
+    estimate, low, high = saving.usd
+    basis = "by trial" if saving.basis == "trial" else "against past runs"
+    if saving.finding == "saved":
+        return SavingLine("Saved", dollars(estimate), f"{dollars(low)} to {dollars(high)}, {basis}", is_gain=True)
+    if saving.finding == "cost more":
+        return SavingLine("Cost more", dollars(-estimate), f"{dollars(-high)} to {dollars(-low)}, {basis}")
+    return SavingLine("Saving", "too early", _what_it_needs(saving))
+
+
+def _what_it_needs(saving: Saving) -> str:
+    """Going by the change on which most was spent, of those that are still open."""
+    first = next((each for each in saving.comparisons if each.finding == "too early"), None)
+    if first is None:
+        return "to tell: the changes so far cancel out"
+    if (needed := first.runs_needed) is None:
+        return "to tell: too few past runs, so it needs a trial"
+    return f"to tell: it needs about {more_runs(needed)}" if needed else "to tell: the costs are within about 10%"
+
+
+def _regret_line(regret: Regret) -> SavingLine:
+    estimate, low, high = regret.comparison.saved_usd
+    detail = f"{dollars(-high)} to {dollars(-low)}: {change_name(regret.comparison)}"
+    return SavingLine("Cost more", dollars(-estimate), detail if regret.undo else f"{detail}, since undone")
