@@ -43,7 +43,7 @@ def by_launcher(program: str, event: str) -> str:
     launcher = f'"${{CLAUDE_PLUGIN_ROOT}}/{LAUNCHER}"'
     if event == "SessionStart":
         return f"exec {launcher} --prepare {program}"
-    if program == DELEGATE_HOOK:
+    if program == DELEGATE_HOOK and event != "UserPromptSubmit":  # that one says how to turn delegation on
         return f'test -z "${DELEGATION_SWITCH}" || exec {launcher} {program}'
     return f"exec {launcher} {program}"
 
