@@ -22,6 +22,7 @@ _MODULES = {
     "profile": "guard.profile",
     "schema": "guard.schema",
     "suggest": "guard.suggest",
+    "trial": "guard.trial",
     "uninstall": "guard.init",
 }
 
@@ -43,6 +44,6 @@ class _LazyCommands(Commands):
 def model_guard() -> None:
     """Hold Claude Code's subagents to a model policy.
 
-    Start with `audit scan` to see what you pay. Then `suggest` proposes rules,
-    `init` puts agents on them, and `audit report` shows what that saved.
+    Start with `audit scan` to see what you pay. Then `suggest --trial` tries cheaper models
+    on your own work, `init` wires the guard, and `trial` gives the verdict.
     """
