@@ -15,12 +15,13 @@ if TYPE_CHECKING:
 
 # These are ours wherever they lie, so they also count inside a script's text or behind a variable.
 _OUR_FILES = re.compile(r"model-guard\.yaml|agent-model-guard[/\\]spending|llm_(usage\.jsonl|pricing\.json)", re.I)
+_IN_CODE = re.compile(rf"{_OUR_FILES.pattern}|\.claude[/\\]settings(\.local)?\.json", re.I)
 _PREFIX = re.compile(r"\w+=.*|!|if|then|elif|else|while|until|do|time|sudo|env|command|uv|run", re.DOTALL)
 _INTERPRETER = re.compile(r"python[\d.]*|py|node|bun|deno|ruby|perl")
 _INLINE_CODE = re.compile(rf"""\b(?:{_INTERPRETER.pattern}) +-[cep] +(?:'[^']*'|"(?:[^"\\$`]|\\.)*+")""", re.DOTALL)
 _WRITING_CODE = re.compile(
-    r"""["'](?:[wax]b?|[rwa]b?\+|>>?)["']|\s-\w*i\b|\bdump\(|\brm|write|append|unlink|remove|delete|rename|replace"""
-    r"|truncate|copy|move|system|subprocess|exec|spawn",
+    r"""["'](?:[wax]b?|[rwa]b?\+|>>?)["']|\s-\w*i\b|\bdump\(|subprocess"""
+    r"|(?:\brm|write|append|unlink|remove|delete|rename|replace|truncate|copy|move|system|exec|spawn)\w*[( ]",
     re.I,
 )
 _READER = re.compile(
@@ -81,7 +82,7 @@ def change_by_command(text: str, guarded: GuardedFiles, *, powershell: bool = Fa
         program, arguments = _program_and_arguments(words)
         if program in _FOLDER_CHANGERS and arguments:
             guarded.enter(arguments[-1])
-        if _INTERPRETER.fullmatch(program) and _WRITING_CODE.search(text) and (match := _OUR_FILES.search(text)):
+        if _INTERPRETER.fullmatch(program) and _WRITING_CODE.search(text) and (match := _IN_CODE.search(text)):
             return match[0]  # the whole text is searched, since the script may be a heredoc
         redirected = [target for sign, target in pairwise(words) if sign in (">", ">>", ">&")]
         written = map(guarded.named_by, (*redirected, *_written(program, arguments)))

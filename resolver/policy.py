@@ -41,10 +41,8 @@ POLICY_CODE = (
 )
 
 
-def load_policy(project: Project, *, profile: str = "", trial_file: str = "") -> Policy:
-    """The project's policy: under `profile` if one is given, and with `trial_file` as a layer above the project's."""
-    if trial_file:
-        return what_if_policy(project, profile, trial_file)
+def load_policy(project: Project, *, profile: str = "") -> Policy:
+    """The project's policy, under `profile` if one is given."""
     paths = config_files(project)
     entry: _Cached = cached(
         f"policy-{profile}" if profile else "policy",

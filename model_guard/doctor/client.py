@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import json
 import re
 from typing import TYPE_CHECKING
 
 from claude_code.agents import Agents
 from claude_code.names import INHERIT
 from claude_code.overrules import find_overrules
+from claude_code.policy_sources import outranking_source
 from claude_code.settings import ClientSettings
 from model_guard.doctor.finding import Finding
 from model_guard.doctor.wired import is_managed
+from model_guard.install.managed import enabling_settings
+from model_guard.install.plugin import is_enabled_in
 from model_guard.install.registration import run_claude
 from model_guard.install.standalone import active_standalone
 from resolver.catalog import resolved_table
@@ -29,13 +33,21 @@ _EFFORT_SINCE = (2, 1, 292)
 
 def check_overrules(project: Project, policy: Policy) -> Iterator[Finding]:
     settings = ClientSettings(project)
-    findings = list(_switched_off(settings, project))
+    findings = [*_discarded_roll_out(settings), *_switched_off(settings, project)]
     in_use = {(row["model"], row["effort"]) for row in resolved_table(policy, Agents(project))}
     in_use.add((policy["ceiling"], ""))
     for overrule in find_overrules(settings):
         if any(overrule.touches(model, effort) for model, effort in in_use if model != INHERIT):
             findings.append(Finding("fail" if overrule.is_fault else "warn", overrule.finding, overrule.fix))
     yield from findings or [Finding("ok", "Nothing in the environment or the settings overrules the policy.")]
+
+
+def _discarded_roll_out(settings: ClientSettings) -> Iterator[Finding]:
+    drop_ins = [path for path in settings.managed_paths if is_enabled_in(settings.files[path])]
+    source = outranking_source(settings.environment) if drop_ins else None
+    if source and not is_enabled_in(source.settings):
+        text = f"Claude Code takes {source.name} in place of {drop_ins[0]}, so the managed plugin is not loaded."
+        yield Finding("fail", text, f"Ask your administrator to add this there: {json.dumps(enabling_settings())}")
 
 
 def _switched_off(settings: ClientSettings, project: Project) -> Iterator[Finding]:

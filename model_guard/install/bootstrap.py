@@ -2,9 +2,10 @@
 
 The launcher runs this file before any of our packages is installed, so it imports only the standard library:
 
-    python -I bootstrap.py hook|command|build DATA_FOLDER VERSION
+    python -I bootstrap.py ROLE DATA_FOLDER VERSION
 
-`hook` and `command` start a `build` in the background, and say in one line how things stand.
+`hook`, `command` and `refresh` start a `build` in the background, and say in one line how things stand. `wait` is
+`hook` with some patience.
 """
 
 import json
@@ -13,16 +14,22 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 _SOURCE = Path(__file__).parents[2]
+_PINS = _SOURCE / "constraints.txt"
 _LOCK_WAIT_SECONDS = 2
 _STEP_SECONDS = 20 * 60
+_PATIENCE_SECONDS = 120
+# A project may set these for its own pip. They would put our libraries elsewhere, or leave them out.
+_MISLEADING = ("PYTHON", "PIP_TARGET", "PIP_PREFIX", "PIP_ROOT", "PIP_USER", "PIP_PYTHON", "PIP_NO_DEP", "PIP_REQUIRE")
 
 _UNDER_WAY = "agent-model-guard is setting itself up in the background, once. It starts guarding in about a minute."
 _RETRYING = "agent-model-guard is not guarding yet, and is trying to set itself up again. {cause} Details: {log}"
+_FAILED = "agent-model-guard is not guarding yet. {cause} Details: {log}"
 _INTERRUPTED = "The last try was interrupted. Leave this machine on for a minute."
 _NO_VENV = (
     "Python could not make a virtual environment. Install its venv module (python3-venv), and start a new session."
@@ -36,7 +43,8 @@ class Build:
         self._version = version
         self._environment = data / "environments" / version
         self._scripts = self._environment / ("Scripts" if os.name == "nt" else "bin")
-        self._finished = self._environment / "finished"
+        self._finished = self._environment / "finished"  # holds the pins that were installed
+        self._remembered = data / f"{version}.path"
         self._failure = data / "failure.txt"
         self._log = data / "build.log"
 
@@ -46,7 +54,7 @@ class Build:
         with self._lock(wait_seconds=0) as is_free:
             if not is_free:
                 return _UNDER_WAY
-            cause = self._failure.read_text(encoding="utf-8") if self._failure.exists() else ""
+            cause = self._cause()
         subprocess.Popen(
             [sys.executable, "-I", __file__, "build", self._data, self._version],
             cwd=self._data,
@@ -58,33 +66,48 @@ class Build:
         )
         return _RETRYING.format(cause=cause, log=self._log) if cause else _UNDER_WAY
 
+    def start_and_wait(self) -> str:
+        """Only a first try is waited for, so that a machine with no index does not delay every session."""
+        has_failed = self._cause() not in ("", _INTERRUPTED)
+        line = self.start()
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while not has_failed and not self._remembered.exists() and time.monotonic() < deadline:
+            time.sleep(0.2)
+            if (cause := self._cause()) not in ("", _INTERRUPTED):
+                return _FAILED.format(cause=cause, log=self._log)
+        return line
+
+    def _cause(self) -> str:
+        try:
+            return self._failure.read_text(encoding="utf-8")
+        except FileNotFoundError:
+            return ""
+
     def run(self) -> None:
         with self._lock(_LOCK_WAIT_SECONDS) as is_ours:
             if not is_ours:
                 return
-            is_built = self._finished.exists() and shutil.which("python", path=self._scripts)
-            if is_built or self._build():
-                (self._data / f"{self._version}.path").write_bytes(os.fsencode(self._scripts.as_posix()) + b"\n")
+            is_usable = self._finished.exists() and bool(shutil.which("python", path=self._scripts))
+            is_current = is_usable and self._finished.read_bytes() == _PINS.read_bytes()
+            if is_current or self._build(anew=not is_usable):
+                self._remembered.write_bytes(os.fsencode(self._scripts.as_posix()) + b"\n")
                 self._remove_old_environments()
 
-    def _build(self) -> bool:
+    def _build(self, *, anew: bool) -> bool:
         """A cause of failure is on disk throughout, so that a build that is killed leaves one too."""
         self._failure.write_text(_INTERRUPTED, encoding="utf-8")
-        constraints = _SOURCE / "constraints.txt"
-        pins = ["--constraint", str(constraints)] if constraints.exists() else []
-        install = ["-m", "pip", "install", "--no-input", "--disable-pip-version-check", *pins, str(_SOURCE)]
-        steps = {
-            _NO_VENV: [sys.executable, "-I", "-m", "venv", "--clear", str(self._environment)],
-            _NO_DOWNLOAD: [str(self._scripts / "python"), "-I", *install],
-        }
+        install = ["-m", "pip", "install", "--no-input", "--disable-pip-version-check", "--constraint", str(_PINS)]
+        steps = {_NO_VENV: [sys.executable, "-I", "-m", "venv", "--clear", str(self._environment)]} if anew else {}
+        steps[_NO_DOWNLOAD] = [str(self._scripts / "python"), "-I", *install, str(_SOURCE)]
+        variables = {name: value for name, value in os.environ.items() if not name.startswith(_MISLEADING)}
         with self._log.open("wb") as log:
             for cause, command in steps.items():
                 try:
-                    subprocess.run(command, stdout=log, stderr=log, timeout=_STEP_SECONDS, check=True)
+                    subprocess.run(command, env=variables, stdout=log, stderr=log, timeout=_STEP_SECONDS, check=True)
                 except (OSError, subprocess.SubprocessError):
                     self._failure.write_text(cause, encoding="utf-8")
                     return False
-        self._finished.touch()
+        self._finished.write_bytes(_PINS.read_bytes())
         self._failure.unlink()
         return True
 
@@ -112,10 +135,10 @@ def main(role: str, data: str, version: str) -> None:
         build.run()
         return
     try:
-        line = build.start()
+        line = build.start_and_wait() if role == "wait" else build.start()
     except (OSError, sqlite3.Error) as error:
         line = f"agent-model-guard is not guarding, because it cannot write to {data} ({error}). Make that writable."
-    print(json.dumps({"systemMessage": line}) if role == "hook" else line)
+    print(line if role == "command" else json.dumps({"systemMessage": line}))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from model_guard.install.hook_commands import DELEGATE_HOOK, DELEGATION_SWITCH, 
 from model_guard.install.receipt import Receipt
 from model_guard.install.scopes import wired_scopes
 from model_guard.install.settings import SettingsFile
-from model_guard.install.standalone import active_standalone, has_standalone, users_marketplace
+from model_guard.install.standalone import active_standalone, has_standalone
 from model_guard.install.wiring import DELEGATION_RULES, Settings
 
 _SKILL = package_files("delegate") / "SKILL.md"
@@ -113,8 +113,6 @@ class Installation:
     def _install_plugin(self) -> str:
         if not has_standalone(self.project):
             return registration.register(self.plugin_scope, self.project)
-        if source := users_marketplace(self.project):
-            return registration.return_to(source, self.project)
         wide_enough = {"user", "managed"} if self.scope == "user" else {*SCOPES, "managed"}
         if active_standalone(self.project) and wide_enough.intersection(wired_scopes(self.project)):
             return ""

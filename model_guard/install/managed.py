@@ -1,7 +1,9 @@
 """What an administrator deploys: a managed-settings drop-in, the standalone plugin, and a policy to fill in."""
 
 import json
+import re
 import shutil
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
@@ -11,11 +13,13 @@ from common import files
 from common.errors import UserError
 from common.version import VERSION
 from model_guard.install import standalone
+from model_guard.install.hook_commands import GUARD
 from model_guard.install.plugin import MARKETPLACE, PLUGIN
 from resolver.config.locations import managed_config
 
 PACKAGES = ("model_guard", "hooks", "delegate", "audit", "resolver", "claude_code", "common")
 
+_FIRST_START_SECONDS = 150
 _POLICY = """\
 # The managed policy of agent-model-guard. No user or project can override a key that is set here.
 # Remove the # from the lines that you want. `model-guard check` reads this file once it is installed.
@@ -46,8 +50,7 @@ class Deployment:
     """The managed files under a folder that stands for the target machine's root."""
 
     def __init__(self, root: Path) -> None:
-        self._plugin_on_target = Path(managed_folder(), "agent-model-guard")
-        self.plugin = _under(root, self._plugin_on_target)
+        self.plugin = _under(root, _plugin_on_target())
         self.drop_in = _under(root, Path(managed_folder(), "managed-settings.d", "50-agent-model-guard.json"))
         self.policy = _under(root, Path(managed_config()))
 
@@ -58,13 +61,7 @@ class Deployment:
             planned[self.policy] = _policy(choices).encode()
         elif choices != PolicyChoices():
             raise UserError(f"{self.policy} is already there. Edit it, and run this again without the policy's flags.")
-        settings = {
-            "extraKnownMarketplaces": {
-                MARKETPLACE: {"source": {"source": "directory", "path": str(self._plugin_on_target)}}
-            },
-            "enabledPlugins": {PLUGIN: True},
-        }
-        return planned | {self.drop_in: f"{json.dumps(settings, indent=2)}\n".encode()}
+        return planned | {self.drop_in: f"{json.dumps(enabling_settings(), indent=2)}\n".encode()}
 
     def write(self, planned: dict[Path, bytes]) -> None:
         """Every user must be able to read the files, whatever the administrator's umask."""
@@ -87,6 +84,16 @@ class Deployment:
         return was_there
 
 
+def enabling_settings() -> dict[str, object]:
+    """The managed settings that load the deployed plugin."""
+    marketplace = {"source": {"source": "directory", "path": str(_plugin_on_target())}}
+    return {"extraKnownMarketplaces": {MARKETPLACE: marketplace}, "enabledPlugins": {PLUGIN: True}}
+
+
+def _plugin_on_target() -> Path:
+    return Path(managed_folder(), "agent-model-guard")
+
+
 def _under(root: Path, path: Path) -> Path:
     return root.absolute() / path.relative_to(path.anchor)
 
@@ -107,14 +114,44 @@ def _plugin_files() -> dict[str, bytes]:
         for path in (standalone.SOURCE / package).rglob("*")
         if path.is_file() and "__pycache__" not in path.parts
     }
-    generated = standalone.generated_files() | {"pyproject.toml": _pyproject()}
+    generated = standalone.generated_files() | {"pyproject.toml": _pyproject(), "constraints.txt": _pins()}
+    generated[standalone.HOOKS_FILE] = _waiting_for_the_build(generated[standalone.HOOKS_FILE])
     return source | {name: text.encode() for name, text in generated.items()}
+
+
+def _waiting_for_the_build(hooks_file: str) -> str:
+    """A company's policy is to hold from a person's first agent, so their first session waits for the build."""
+    document = json.loads(hooks_file)
+    for group in document["hooks"]["SessionStart"]:
+        for hook in group["hooks"]:
+            if hook["command"].endswith(f"--prepare {GUARD}"):
+                hook |= {"command": hook["command"].replace("--prepare", "--wait"), "timeout": _FIRST_START_SECONDS}
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _pins() -> str:
+    """The versions of our libraries, and of theirs, that the administrator's own installation runs on."""
+    versions: dict[str, str] = {}
+    waiting = _dependencies()
+    while waiting:
+        name = re.split(r"[^\w.-]", waiting.pop())[0]
+        with suppress(metadata.PackageNotFoundError):  # it is for another platform, or for an extra
+            library = metadata.distribution(name)
+            if library.name not in versions:
+                versions[library.name] = library.version
+                waiting += library.requires or ()
+    return "".join(f"{name}=={version}\n" for name, version in sorted(versions.items()))
+
+
+def _dependencies() -> list[str]:
+    return [
+        requirement for requirement in metadata.requires("agent-model-guard") or () if "extra ==" not in requirement
+    ]
 
 
 def _pyproject() -> str:
     """Enough for the launcher's build. A wheel does not hold the file that it was built from."""
     distribution = metadata.distribution("agent-model-guard")
-    dependencies = [requirement for requirement in distribution.requires or () if "extra ==" not in requirement]
     lines = (
         "[build-system]",
         'requires = ["hatchling"]',
@@ -122,7 +159,7 @@ def _pyproject() -> str:
         "[project]",
         f'name = "{distribution.name}"',
         f'version = "{VERSION}"',
-        f"dependencies = {json.dumps(dependencies)}",
+        f"dependencies = {json.dumps(_dependencies())}",
         "[project.scripts]",
         *(f'{script.name} = "{script.value}"' for script in distribution.entry_points),
         "[tool.hatch.build.targets.wheel]",

@@ -9,6 +9,7 @@ from claude_code.project import Project
 from claude_code.settings import ClientSettings, settings_path
 from common.files import read_object
 from common.version import VERSION
+from delegate.plugin_options import USER_CONFIG
 from model_guard.install import plugin, wiring
 from model_guard.install.hook_commands import LAUNCHER, PROGRAMS, by_launcher
 from model_guard.install.plugin import MARKETPLACE, PLUGIN
@@ -16,7 +17,7 @@ from model_guard.install.plugin import MARKETPLACE, PLUGIN
 COMMANDS = ("model-guard", "audit", "delegate")
 SOURCE = Path(__file__).parents[2]
 
-_HOOKS_FILE = "hooks/mod/hooks/standalone.json"
+HOOKS_FILE = "hooks/mod/hooks/standalone.json"
 _DESCRIPTION = "Holds subagents to your model policy and your limits, and reports what they cost."
 
 
@@ -26,7 +27,10 @@ class Standalone(NamedTuple):
 
     @property
     def version(self) -> str:
-        return str(read_object(str(Path(self.folder, ".claude-plugin", "plugin.json"))).get("version", ""))
+        try:
+            return Path(self.folder, "common", "version.py").read_text(encoding="utf-8").split('"')[1]
+        except (OSError, ValueError, IndexError):
+            return ""
 
 
 def active_standalone(project: Project) -> Standalone | None:
@@ -64,16 +68,22 @@ def generated_files() -> dict[str, str]:
     author = {"name": MARKETPLACE}
     identity = {"name": MARKETPLACE, "description": _DESCRIPTION}
     marketplace = identity | {"owner": author, "plugins": [identity | {"source": "./"}]}
-    manifest = identity | {"version": VERSION, "author": author, "license": "MIT"}
+    manifest = identity | {"author": author, "license": "MIT"}
     hooks = read_object(str(SOURCE / "hooks/mod/hooks/hooks.json"))
     for program in PROGRAMS:
         wiring.wire(hooks, program, by_launcher)
     documents = {
         ".claude-plugin/marketplace.json": marketplace,
-        ".claude-plugin/plugin.json": manifest | {"hooks": f"./{_HOOKS_FILE}"},
+        # With no version, the client takes each commit of a git marketplace for an update.
+        ".claude-plugin/plugin.json": manifest | {"hooks": f"./{HOOKS_FILE}", "userConfig": USER_CONFIG},
         "hooks/mod/.claude-plugin/marketplace.json": marketplace,
-        "hooks/mod/.claude-plugin/plugin.json": manifest,
-        _HOOKS_FILE: hooks,
+        "hooks/mod/.claude-plugin/plugin.json": manifest | {"version": VERSION},
+        HOOKS_FILE: hooks,
     }
-    scripts = {f"bin/{name}": f'#!/bin/sh\nexec "${{0%/*}}/../{LAUNCHER}" {name} "$@"\n' for name in COMMANDS}
-    return scripts | {path: json.dumps(document, indent=2) + "\n" for path, document in documents.items()}
+    scripts = {
+        f"hooks/mod/commands/{name}": f'#!/bin/sh\nexec "${{0%/*}}/../../../{LAUNCHER}" {name} "$@"\n'
+        for name in COMMANDS
+    }
+    return scripts | {
+        path: json.dumps(document, indent=2, ensure_ascii=False) + "\n" for path, document in documents.items()
+    }

@@ -12,12 +12,17 @@ from resolver.resolution import matches, resolve, rule_key
 SWITCHES = {"block": "enabled", "inject": "inject", "advise": "advise", "status_line": "status_line"}
 
 
-def show_policy(policy: Policy, agents: Agents) -> None:
+def show_policy(policy: Policy, agents: Agents, *, only_present: bool = False) -> None:
+    """`only_present` leaves out the rules for agents that this project does not have."""
     ceiling = f", ceiling {policy['ceiling']}" if policy["ceiling"] else ""
     say(f"Profile {policy['profile']}, backend {policy['backend']}{ceiling}; {modes(policy)}\n")
     columns = {"agent": "Agent", "group": "Group", "model": "Model", "effort": "Effort", "source": "Source"}
     columns |= {"glm_reasoning": "GLM reasoning"} if policy["backend"] == "glm" else {}
-    rows = [[row[key] for key in columns] for row in resolved_table(policy, agents)]
+    table = resolved_table(policy, agents)
+    if only_present:
+        del columns["group"]
+        table = [row for row in table if agents.find(row["agent"])]
+    rows = [[row[key] for key in columns] for row in table]
     say_table(list(columns.values()), rows, text_columns=len(columns))
     if unmapped := unmapped_agents(policy, agents):
         say_wrapped(f"\nUnmapped, so they run on their parent's model: {_listed(unmapped)}.")

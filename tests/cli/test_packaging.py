@@ -68,7 +68,7 @@ def test_a_fresh_installation_does_every_job(box, claude, vendors, install):
     assert str(BIN) not in box.read(".claude/settings.local.json")
     assert {line.split()[0] for line in box.run("model-guard", "doctor").out.splitlines()} == {"ok"}
     box.run("model-guard", "init", "--scope", "managed", "--root", box.top / "rollout")
-    (launched,) = (box.top / "rollout").rglob("bin/model-guard")
+    (launched,) = (box.top / "rollout").rglob("commands/model-guard")
     assert box.run(launched, "--version").out == box.run("model-guard", "--version").out
     assert "Cost by agent" in box.run("audit", "report", "--format", "html").out
     assert "gemini-3.1-pro-preview" in box.run("delegate", "models").out

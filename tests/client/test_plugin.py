@@ -9,6 +9,7 @@ import sys
 import time
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
+from importlib import metadata
 from pathlib import Path
 
 import pytest
@@ -42,7 +43,7 @@ def local_index(tmp_path_factory):
 
 def clone_of_the_repository(box):
     clone = box.home / "받은 저장소"
-    for name in (*PACKAGES, ".claude-plugin", "bin"):
+    for name in (*PACKAGES, ".claude-plugin"):
         shutil.copytree(SOURCE / name, clone / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "constraints.txt", "README.md", "LICENSE"):
         shutil.copy(SOURCE / name, clone)
@@ -131,12 +132,12 @@ def test_with_only_python_the_plugin_builds_itself_once_and_says_what_stops_it(b
     os.mkfifo(box.top / "pipe")
     assert "Check the network" in unguarded_session(claude, env={"PIP_CONSTRAINT": str(box.top / "pipe")})
     wait_for(lambda: "interrupted" in text_of(data / "failure.txt"))
-    assert "in the background" in box.run(box.home / "받은 저장소/bin/model-guard", code=1).err
+    assert "in the background" in box.run(box.home / "받은 저장소/hooks/mod/commands/model-guard", code=1).err
     (builder,) = processes_naming(f"build {data}")
     os.killpg(builder, signal.SIGKILL)
     wait_for(lambda: not processes_naming(str(data)))
 
-    box.env |= local_index | {"PIP_LOG": str(box.top / "pip.log")}
+    box.env |= local_index | {"PIP_LOG": str(box.top / "pip.log"), "PIP_TARGET": str(box.top / "their libraries")}
     with ThreadPoolExecutor() as pool:
         sessions = [pool.submit(claude.run) for _ in range(2)]
     assert "was interrupted" in "".join(session.result().told_person for session in sessions)
@@ -147,6 +148,47 @@ def test_with_only_python_the_plugin_builds_itself_once_and_says_what_stops_it(b
     session = claude.run(tool("Bash", command="model-guard profile set low --scope user && model-guard doctor"))
     assert "runs the hooks and answers a test event" in session.told_model()
     assert "profile: low" in box.user_config.read_text()
+
+    # New pins under the same version are installed behind the session, which is guarded meanwhile.
+    pins = box.home / "받은 저장소/constraints.txt"
+    box.write(pins, pins.read_text() + "# newer\n")
+    assert_guarded_once(box, claude)
+    wait_for(
+        lambda: "# newer" in text_of(data / "environments" / VERSION / "finished") and not processes_naming(str(data))
+    )
+
+
+def test_claudes_shell_finds_our_commands_and_a_projects_python_settings_do_no_harm(box, claude):
+    box.switch(inject=True)
+    clone = clone_of_the_repository(box).rename(box.home / "it's $ours")
+    box.write("hooks/__init__.py", "raise SystemExit(2)")
+    box.change_settings(env={"PYTHONHOME": str(box.project), "PYTHONPATH": ".", "PYTHONWARNINGS": "error"})
+    box.write(box.claude_folder / f"plugins/data/agent-model-guard-inline/{VERSION}.path", f"{BIN}\n")
+    box.write(data_folder(box) / f"{VERSION}.path", f"{BIN}\n")
+    box.env["PATH"] = box.env["PATH"].replace(f"{BIN}:", "")
+
+    versions = tool("Bash", command="model-guard --version; audit --version; delegate --version")
+    session = claude.run(spawn("Explore", "called"), versions, args=["--plugin-dir", clone])
+
+    assert session.served("called") == ("sonnet", "low")
+    assert session.told_model().count(VERSION) == 3
+
+
+def test_each_commit_of_a_git_marketplace_is_an_update(box, claude):
+    clone = clone_of_the_repository(box)
+    box.commit(cwd=clone)
+    box.write(box.home / ".gitconfig", f'[url "{clone.as_uri()}"]\ninsteadOf = http://127.0.0.1/guard.git\n')
+    for command in (["marketplace", "add", "http://127.0.0.1/guard.git"], ["install", PLUGIN]):
+        assert claude.command("plugin", *command).returncode == 0
+    box.switch(inject=True)
+    matrix = clone / "resolver/matrix.yaml"
+    box.write(matrix, matrix.read_text().replace("sonnet/low", "haiku/high"))
+    box.commit(cwd=clone)
+
+    for command in (["marketplace", "update", "agent-model-guard"], ["update", PLUGIN]):
+        assert claude.command("plugin", *command).returncode == 0
+
+    assert claude.run(spawn("Explore", "called")).served("called") == ("haiku", "high")
 
 
 def test_the_plugin_uses_an_installed_package_and_leaves_user_data_behind(box, claude, vendors):
@@ -168,9 +210,7 @@ def test_the_plugin_uses_an_installed_package_and_leaves_user_data_behind(box, c
     clients_own = (box.claude_folder / "plugins", box.claude_folder / "settings.json", box.home / ".claude.json")
     stored = {path: data for path, data in box.files().items() if not any(map(path.is_relative_to, clients_own))}
     stored = {path: data for path, data in stored.items() if not path.is_relative_to(clone)}
-    for name in (".claude-plugin/plugin.json", "common/version.py"):
-        box.write(clone / name, (clone / name).read_bytes().replace(VERSION.encode(), b"9.0.0"))
-    assert "9.0.0" in claude.command("plugin", "update", PLUGIN).stdout
+    box.write(clone / "common/version.py", (clone / "common/version.py").read_text().replace(VERSION, "9.0.0"))
     assert box.run(clone / "hooks/mod/launch", "agent-model-guard", "--serve").text == ""  # not ready: 9.0.0 is new
     assert claude.command("plugin", "uninstall", PLUGIN).returncode == 0
     assert not data_folder(box).exists()
@@ -178,7 +218,7 @@ def test_the_plugin_uses_an_installed_package_and_leaves_user_data_behind(box, c
     assert [path for path, data in stored.items() if left.get(path) != data and "backups" not in path.parts] == []
 
 
-def test_with_only_the_managed_files_a_user_gets_the_ceiling_and_the_limits(box, claude, local_index):
+def test_with_only_the_managed_files_a_users_first_session_has_the_ceiling_and_the_limits(box, claude, local_index):
     folder, claude.prefix = managed_machine(box)
     box.run("sh", "-c", 'umask 077; model-guard init --scope managed --root "$0"', box.top)
     assert all(path.stat().st_mode & 0o004 for path in folder.rglob("*"))
@@ -189,8 +229,6 @@ def test_with_only_the_managed_files_a_user_gets_the_ceiling_and_the_limits(box,
     box.env |= local_index | {"PATH": f"{box.bin}:/usr/bin:/bin"}
     (box.bin / "python3").symlink_to(PYTHON)
 
-    assert "in the background" in unguarded_session(claude)
-    wait_for_the_build(box)
     session = claude.run(
         spawn("Plan", "called", model="fable"),
         workflow(("scripted", {})),
@@ -199,6 +237,7 @@ def test_with_only_the_managed_files_a_user_gets_the_ceiling_and_the_limits(box,
     )
 
     assert {session.served(name)[0] for name in ("called", "scripted")} == {"sonnet"}
+    assert f"click=={metadata.version('click')}\n" in text_of(data_folder(box) / "environments" / VERSION / "finished")
     assert "third" not in session.requests
     assert session.told_model().count("/etc/claude-code/model-guard.yaml") >= 2
     assert "The managed plugin in /etc/claude-code/agent-model-guard runs the hooks" in session.told_model()
@@ -251,19 +290,6 @@ def test_init_again_brings_the_client_from_an_older_copy_to_this_mod(box, claude
     assert_guarded_once(box, claude)
     listed = json.loads(claude.command("plugin", "list", "--json").stdout)
     assert [plugin["version"] for plugin in listed if plugin["id"] == PLUGIN] == [VERSION]
-
-
-def test_init_takes_out_an_older_copy_that_has_displaced_the_marketplace(box, claude):
-    box.run("model-guard", "init", "--inject")
-    clone = install_from_a_clone(box, claude)
-    copy = box.claude_folder / "agent-model-guard/plugin"
-    claude.command("plugin", "marketplace", "add", copy, "--scope", "local")  # as the first release left it
-    assert "displaces yours" in box.run("model-guard", "doctor").out
-
-    box.run("model-guard", "init")
-
-    assert f"The marketplace plugin in {clone} runs the hooks" in box.run("model-guard", "doctor").out
-    assert not {"hooks", "extraKnownMarketplaces"}.intersection(json.loads(box.read(LOCAL)))
 
 
 def test_project_wiring_gives_one_hint_where_the_package_is_missing(box, claude):

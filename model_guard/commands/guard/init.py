@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import json
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from claude_code.agents import Agents
+from claude_code.policy_sources import outranking_source
 from claude_code.project import current_project
 from claude_code.settings import SCOPES
 from common.errors import UserError
 from model_guard.commands.arguments import PROFILE
 from model_guard.install.hook_commands import GUARD
 from model_guard.install.install import Installation
-from model_guard.install.managed import Deployment, PolicyChoices
+from model_guard.install.managed import Deployment, PolicyChoices, enabling_settings
 from model_guard.install.plugin import PLUGIN
 from model_guard.install.standalone import active_standalone, has_standalone
 from model_guard.install.wiring import wired_hooks
@@ -29,6 +32,10 @@ if TYPE_CHECKING:
 _DELEGATION_IS_WIRED = (
     "Delegation to GPT and Gemini is wired too; --no-delegate leaves it out.\n"
     "It sends nothing until you save a key with `delegate init`."
+)
+_OTHER_SOURCES = (
+    "Claude Code discards the first file wherever managed settings also come from the admin console, a macOS\n"
+    "configuration profile or the Windows registry. If yours do, add these keys to the first of those that you use:"
 )
 _STILL_RUNNING = {
     "marketplace": f"The plugin still runs the guard. To remove it: claude plugin uninstall {PLUGIN}",
@@ -108,7 +115,10 @@ def _init_managed(deployment: Deployment, choices: PolicyChoices, *, dry_run: bo
     say(f"{verb} {deployment.drop_in}\n{verb} {deployment.plugin}")
     say(f"{verb if deployment.policy in planned else 'Kept'} {deployment.policy}")
     say("\nSet the ceiling and the limits in that last file. Each machine needs all three, and Python 3.11 or newer.")
-    say("Delegation to GPT and Gemini stays off, until a person runs `model-guard init`.")
+    say("Delegation to GPT and Gemini stays off, until a person sets it up.")
+    say(f"\n{_OTHER_SOURCES}\n{json.dumps(enabling_settings(), indent=2)}")
+    if source := outranking_source(os.environ):
+        say(f"\nThis machine has such a source: {source.name}.")
 
 
 def _init_scope(installation: Installation, choices: PolicyChoices, *, with_delegation: bool, dry_run: bool) -> None:
@@ -138,7 +148,7 @@ def _init_scope(installation: Installation, choices: PolicyChoices, *, with_dele
             say(_DELEGATION_IS_WIRED)
         say(f"A session that is already open may need a restart.\n{left_to_do}".strip() + "\n")
     _notice_other_scopes(installation, "the hooks may run twice (a spawn still counts once)")
-    show_policy(policy, Agents(installation.project))
+    show_policy(policy, Agents(installation.project), only_present=True)
 
 
 def _ask(policy: Policy) -> PolicyChoices:
