@@ -1,0 +1,144 @@
+"""How full a subscription's windows were: the readings that sessions keep, and where each window stands."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
+from typing import Annotated, Literal, NamedTuple, Protocol
+
+import msgspec
+from msgspec import Meta, Struct
+
+from claude_code.project import claude_folder
+from common.files import reading
+from common.jsonl import append_line
+from common.lines import lines
+
+_LENGTHS = {"five_hour": timedelta(hours=5), "seven_day": timedelta(days=7)}
+_PRESENT = {"seven_day": timedelta(days=1)}  # a week's pace takes in the night
+_USUAL_PRESENT = timedelta(hours=1)
+_DAYS_READ = 8  # so many days' files hold all of the longest window
+_FULL = 100
+
+_Moment = Annotated[datetime, Meta(tz=True)]
+
+
+class Reported(Protocol):
+    """A window as the client tells of it."""
+
+    window: str
+    percent: float
+    resets_at: int | None  # in milliseconds since the epoch
+
+
+class Reading(Struct, frozen=True):
+    v: Literal[1]
+    time: _Moment
+    window: str
+    percent: Annotated[float, Meta(ge=0)]
+    resets_at: _Moment | None
+
+
+class Window(NamedTuple):
+    window: str
+    percent: float
+    resets_at: datetime | None
+    full_at: datetime | None  # at the present pace. None where it will not fill before the reset
+    opened_at: datetime | None
+
+
+class Recorder:
+    """One for each session."""
+
+    def __init__(self) -> None:
+        self._noted: dict[str, tuple[float, int | None]] = {}
+
+    def note(self, windows: Iterable[Reported], now: datetime | None = None) -> None:
+        """Keeps those that have changed, and touches no file if none has. May raise OSError."""
+        now = (now or datetime.now(UTC)).replace(microsecond=0)
+        for each in windows:
+            if self._noted.get(each.window) != (each.percent, each.resets_at):
+                resets_at = datetime.fromtimestamp(each.resets_at // 1000, UTC) if each.resets_at else None
+                _keep(Reading(1, now, each.window, each.percent, resets_at))
+                self._noted[each.window] = (each.percent, each.resets_at)
+
+
+def readings(until: datetime) -> list[Reading]:
+    """Of the week before, oldest first."""
+    found = (each for back in reversed(range(_DAYS_READ)) for each in _of_day(until - timedelta(days=back)))
+    return sorted((each for each in found if each.time <= until), key=lambda each: each.time)
+
+
+def open_windows(now: datetime | None = None) -> list[Window]:
+    """Those that have not reset, the fullest first."""
+    now = now or datetime.now(UTC)
+    return [window for window in latest_windows(now) if window.resets_at is None or window.resets_at > now]
+
+
+def latest_windows(now: datetime) -> list[Window]:
+    """The last one of each kind that was read in the past week, the fullest first. It may have reset since."""
+    kinds: dict[str, list[Reading]] = defaultdict(list)
+    for each in readings(now):
+        kinds[each.window].append(each)
+    windows = (
+        _standing([each for each in kind if each.resets_at == kind[-1].resets_at], now) for kind in kinds.values()
+    )
+    return sorted(windows, key=lambda window: -window.percent)
+
+
+def _keep(new: Reading) -> None:
+    if new.resets_at and new.resets_at <= new.time:  # a session that was idle still tells of the window before
+        return
+    kept = [(each.percent, each.resets_at) for each in _of_day(new.time) if each.window == new.window]
+    if kept[-1:] != [(new.percent, new.resets_at)]:
+        path = _path(new.time)
+        os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+        append_line(path, msgspec.json.encode(new).decode())
+
+
+def _of_day(moment: datetime) -> Iterator[Reading]:
+    with suppress(OSError), reading(_path(moment)) as file:
+        for line in lines(file):
+            with suppress(ValueError):  # torn, or of a later format
+                yield msgspec.json.decode(line, type=Reading)
+
+
+def _path(moment: datetime) -> str:
+    return os.path.join(claude_folder(), "agent-model-guard", "plan", f"{moment.astimezone(UTC):%Y-%m-%d}.jsonl")
+
+
+def _standing(alike: Sequence[Reading], now: datetime) -> Window:
+    """A session that wakes reports its old figure once, so a fall is believed only at its second reading."""
+    first, resets_at = alike[0], alike[0].resets_at
+    points = [(each.time, max(each.percent, before.percent)) for before, each in pairwise([first, *alike])]
+    opened_at = resets_at - _LENGTHS[first.window] if resets_at and first.window in _LENGTHS else None
+    if opened_at and opened_at < first.time:
+        points.insert(0, (opened_at, 0))
+    _, percent = points[-1]
+    if percent >= _FULL:
+        full_at: datetime | None = next(time for time, reached in points if reached >= _FULL)
+    else:
+        full_at = _when_full(points, now - _PRESENT.get(first.window, _USUAL_PRESENT), now, resets_at)
+    return Window(first.window, percent, resets_at, full_at, opened_at)
+
+
+def _when_full(
+    points: Sequence[tuple[datetime, float]], since: datetime, now: datetime, resets_at: datetime | None
+) -> datetime | None:
+    """If it goes on rising as it has from `since` to `now`."""
+    since = max(since, points[0][0])
+    _, percent = points[-1]
+    rise = percent - _percent_at(since, points)
+    if rise <= 0 or since >= now or resets_at is None:
+        return None
+    seconds = (now - since).total_seconds() * (_FULL - percent) / rise
+    return now + timedelta(seconds=round(seconds)) if seconds < (resets_at - now).total_seconds() else None
+
+
+def _percent_at(moment: datetime, points: Sequence[tuple[datetime, float]]) -> float:
+    for (start, low), (end, high) in pairwise(points):
+        if start <= moment < end:
+            return low + (high - low) * ((moment - start) / (end - start))
+    return points[-1][1]
