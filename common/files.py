@@ -36,6 +36,7 @@ def read_object(path: str) -> dict[str, Any]:
     """For a JSON file that we can do without: one that is absent or damaged says nothing."""
     try:
         content = read_bytes(path)
+        # `json.loads` alone refuses a stray byte of another encoding, and the client obeys settings that have one.
         return dict(json.loads(content.decode(json.detect_encoding(content), "replace")))
     except (OSError, ValueError, TypeError, RecursionError):
         return {}

@@ -53,7 +53,8 @@ if sys.platform == "win32":
     def append_bytes(descriptor: int, data: bytes) -> int:
         """Windows appends by seeking and then writing, so two writers take turns or one overwrites the other.
 
-        After a second's wait the data goes in regardless, since a hook must not hang.
+        After a second's wait the data goes in regardless, since a hook must not hang. filelock would do the locking,
+        but importing it triples a hook's time (127 ms against 40).
         """
         deadline = time.monotonic() + _LOCK_SECONDS
         while not _try_locking(descriptor, msvcrt.LK_NBLCK) and time.monotonic() < deadline:
