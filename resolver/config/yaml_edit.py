@@ -1,6 +1,7 @@
 """Changing one key in YAML text while every other line stays as it was."""
 
 import io
+import re
 import textwrap
 from typing import Any
 
@@ -17,6 +18,9 @@ from resolver.resolution import rule_key
 Key = tuple[str, ...]
 
 _BOM = "\ufeff"
+_COMMENT_LINE = re.compile(r"\s*#")
+# What may follow an entry in a flow mapping: an alias as its value, comments, and its comma.
+_REST_OF_ITEM = re.compile(r"\A(?: *: *\*[^\s,}]+)?(?:((?:\s|#.*)*+), *)?")
 _SECTION_DEPTH = 2  # such as llm.profiles
 
 
@@ -54,7 +58,10 @@ def _verified(path: str, text: str, key: Key, value: object) -> str:
     if _value_at(root, key) == value and (value is not None or len(_trail(root, key)) <= len(key)):
         return text
     try:
-        edited = _replace_scalar(root, text, key, value) or _splice(root, text, key, value)
+        if value is None:
+            edited = _remove(root, text, key)
+        else:
+            edited = _replace_scalar(root, text, key, value) or _splice(root, text, key, value)
         result = parse(path, edited.encode())
         other_hashes = text.count("#") - str(_value_at(root, key)).count("#")  # a reason may cite "#123"
         keeps_comments = value is None or edited.count("#") >= other_hashes
@@ -68,11 +75,32 @@ def _verified(path: str, text: str, key: Key, value: object) -> str:
     )
 
 
+def _remove(root: Entry, text: str, key: Key) -> str:
+    """Cuts an entry out. A comment that ends one of its lines goes with it, and every other comment stays."""
+    *_, section, entry = _trail(root, key)
+    assert entry.key is not None, "only the root has no key"
+    lines = text.splitlines(keepends=True)
+    if _is_block(section.node):
+        start, end = entry.key.start_mark.line, _end_line(entry)
+        return "".join((*lines[:start], *filter(_COMMENT_LINE.match, lines[start:end]), *lines[end:]))
+
+    def offset(mark: yaml.Mark) -> int:
+        return sum(map(len, lines[: mark.line])) + mark.column
+
+    start = offset(entry.key.start_mark)
+    end = max(offset(node.end_mark) for node in (entry.key, entry.node) if node)  # an alias's node lies earlier
+    before, after = text[:start], _REST_OF_ITEM.sub(r"\1", text[end:], count=1)
+    if after.lstrip(" ").startswith("}"):
+        before = re.sub(r", *\Z", "", before)
+    inner_comments = filter(_COMMENT_LINE.match, text[start:end].splitlines(keepends=True))
+    return before + "".join(inner_comments) + after
+
+
 def _replace_scalar(root: Entry, text: str, key: Key, value: object) -> str | None:
     """The usual edit, which changes no character but the value's own."""
     trail = _trail(root, key)
     node = trail[-1].node
-    if value is None or len(trail) <= len(key) or trail[-1].is_empty or not isinstance(node, yaml.ScalarNode):
+    if len(trail) <= len(key) or trail[-1].is_empty or not isinstance(node, yaml.ScalarNode):
         return None
     start, end, lines = node.start_mark, node.end_mark, text.splitlines(keepends=True)
     if start.line != end.line:
@@ -95,8 +123,9 @@ def _splice(root: Entry, text: str, key: Key, value: object) -> str:
     elif entry.key:
         start, end = entry.key.start_mark.line, _end_line(entry)
         indent, remaining = _column(entry), key[depth - 1 :]
-    else:  # an empty file, or one in flow style
-        start, end = 0 if entry.is_mapping else len(lines), len(lines)
+    else:  # a file in flow style, or an empty one
+        node = entry.node if entry.is_mapping else None
+        start, end = (node.start_mark.line, _end_line(entry)) if node else (len(lines), len(lines))
         indent, remaining = 0, key
     step = next((_column(child.children[-1]) - _column(child) for child in root.children if _is_block(child.node)), 2)
     snippet = _rewrite(textwrap.dedent("".join(lines[start:end]).replace("\r\n", "\n")), remaining, value, step)
@@ -115,7 +144,7 @@ def _rewrite(snippet: str, key: Key, value: object, indent_step: int) -> str:
     _assign(document, key, value)
     output = io.StringIO()
     round_trip.dump(document, output)
-    return output.getvalue() if document else ""
+    return output.getvalue()
 
 
 def _assign(mapping: dict[Any, Any], key: Key, value: object) -> None:
@@ -124,8 +153,6 @@ def _assign(mapping: dict[Any, Any], key: Key, value: object) -> None:
         if not mapping.get(name) or not isinstance(mapping[name], dict):
             mapping[name] = {}
         _assign(mapping[name], key[1:], value)
-    elif value is None:
-        mapping.pop(name, None)
     else:
         mapping[name] = _styled(value)
 

@@ -43,6 +43,27 @@ def test_comments_in_a_flow_mapping_stay(box):
     assert box.read(LLM) == "llm: {\n  x: '한글', profile: low, # why\n  # more\n}\n"
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("llm:\n  ceiling: opus # its own\n  # next\n  profile: low\n", "llm:\n  # next\n  profile: low\n"),
+        ("llm: # a\r\n  ceiling:\r\n    # b\r\n    opus\r\n# c\r\n", "llm: # a\r\n    # b\r\n# c\r\n"),
+        ("# 머리\n{llm: {ceiling: opus, profile: low}}\n# foot\n", "# 머리\n{llm: {profile: low}}\n# foot\n"),
+        ("# head\n{llm: {x: 한글, ceiling: opus}} # a\n# foot\n", "# head\n{llm: {x: 한글}} # a\n# foot\n"),
+        ("llm: {\n ceiling: opus # a, b\n ,\n # c\n x: 1 # d\n}\n", "llm: {\n  # a, b\n \n # c\n x: 1 # d\n}\n"),
+        ("x: &top opus # a\nllm: {ceiling: *top, y: 1}\n", "x: &top opus # a\nllm: {y: 1}\n"),
+    ],
+)
+def test_removing_a_key_keeps_the_other_comments(before, after):
+    assert with_value("f", before.encode(), ("llm", "ceiling"), None).decode() == after
+
+
+def test_adding_a_key_to_a_flow_style_file_keeps_its_header_and_footer():
+    edited = with_value("f", b"# head\n{llm: {x: 1}}\n# foot\n", ("llm", "ceiling"), "opus")
+
+    assert edited == b"# head\n{llm: {x: 1, ceiling: opus}}\n# foot\n"
+
+
 def test_an_edit_does_not_go_under_a_misspelt_section(box):
     box.write(LLM, "llm:\n  agent-overrides: {}\n")
 
