@@ -10,7 +10,7 @@ from functools import cache
 from msgspec import Struct, msgpack, structs
 
 from audit.pricing.price_list import Picodollars, PriceList, usd_if_known
-from audit.usage import Kind, Subtotal, Tokens
+from audit.usage import Kind, Request, Subtotal, Tokens
 from claude_code.names import agent_key
 from resolver.verdicts import Action, Verdict
 
@@ -82,6 +82,7 @@ class RunFacts(Struct, array_like=True, gc=False, frozen=True):
 
     tool_use_id: str = ""
     via: str = ""
+    retry_of: str = ""  # in a log's row, the ID of the first attempt, which the row is added to
     parent: str = ""  # the ID of the agent that spawned it, unless the main conversation did
     is_fork: bool = False  # it began with its parent's context
     unguarded: bool = False
@@ -135,6 +136,28 @@ class Gaps:
     notes: list[str] = field(default_factory=list)
 
 
+class Archive:
+    """The single requests behind a history's runs. This one has none, as for logs and exports."""
+
+    def requests(self, run: PricedRun) -> Sequence[Request]:
+        """Those of the whole run, each counted once."""
+        return ()
+
+    def inherited(self, run: PricedRun) -> Sequence[Request]:
+        """Those that a forked or resumed session repeats from its original, and so carries but did not make."""
+        return ()
+
+    def derived(
+        self,
+        name: str,
+        version: int,
+        compute: Callable[[PricedRun, Sequence[Request]], bytes],
+        runs: Sequence[PricedRun],
+    ) -> list[bytes | None]:
+        """What `compute` makes of each run's requests, or None if they are not known. Kept until the run changes."""
+        return [None] * len(runs)
+
+
 @dataclass
 class History:
     prices: PriceList
@@ -145,6 +168,9 @@ class History:
     baseline: list[PricedRun] = field(default_factory=list)  # every agent's run that is known, whatever the filters
     scanned_runs: list[PricedRun] = field(default_factory=list)  # as transcripts have them, under today's policy
     paths: list[str] = field(default_factory=list)  # the files that were read
+    rescued: dict[str, bytes] = field(default_factory=dict)  # rows that a log has lost, by their spawns' `path`
+    billed_sessions: set[str] = field(default_factory=set)  # whose usage was made up to the client's own total
+    archive: Archive = field(default_factory=Archive)
     gaps: Gaps = field(default_factory=Gaps)
 
 

@@ -10,14 +10,15 @@ from itertools import compress
 from operator import itemgetter, sub
 
 from claude_code.billing import Request, Tokens
-from claude_code.names import DEFAULT_AGENT
-from claude_code.transcripts import MAIN, Origin, Transcript
+from claude_code.conversations import MAIN, Origin
 from common.named_tuple import NamedTuple
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Hashable, Iterator, Sequence
     from typing import Literal
+
+    from claude_code.transcripts import Transcript
 
     # A helper is the client's own, such as compaction. "unsaved" is what it billed and wrote into no transcript.
     Kind = Literal["agent", "main", "helper", "unsaved"]
@@ -56,6 +57,9 @@ class Run(NamedTuple):
     origin: Origin
     failed: bool
     requests: tuple[Request, ...]
+    ended: str = ""
+    branch: str = ""
+    interrupted: bool = False  # by the person
 
 
 class Terms(NamedTuple):
@@ -87,9 +91,7 @@ def runs_in(transcript: Transcript) -> Iterator[Run]:
             continue
         origin = transcript.origins.get(agent_id, Origin())
         kind: Kind = "agent"
-        if conversation.is_teammate:
-            origin = Origin(origin.agent or DEFAULT_AGENT)
-        elif agent_id == MAIN:
+        if agent_id == MAIN and not conversation.is_teammate:
             kind = "main"
         elif is_helper(agent_id, origin.agent):
             kind = "helper"
@@ -100,7 +102,10 @@ def runs_in(transcript: Transcript) -> Iterator[Run]:
             started=conversation.started,
             origin=origin,
             failed=conversation.failed,
-            requests=tuple(conversation.requests.values()),
+            requests=conversation.requests,
+            ended=conversation.ended,
+            branch=conversation.branch,
+            interrupted=conversation.interrupted,
         )
 
 
@@ -124,10 +129,10 @@ def grouped(requests: Sequence[Request]) -> list[tuple[Subtotal, list[int]]]:
     groups: dict[Hashable, list[int]] = defaultdict(list)
     consultations = []
     for place, request in enumerate(requests):
-        groups[subtotal_key(request), _length_class(_prompt(request.tokens))].append(place)
+        groups[subtotal_key(request), _length_class(request.tokens.prompt)].append(place)
         for model, tokens in request.consultations:
             terms = Terms(model, us_only=request.us_only, is_advisor=True)  # never billed as fast
-            subtotal = Subtotal(request.time, terms, tokens, _prompt(tokens), requests=0, branch=request.branch)
+            subtotal = Subtotal(request.time, terms, tokens, tokens.prompt, requests=0, branch=request.branch)
             consultations.append((subtotal, [place]))
     own = [(_subtotal([requests[place] for place in places]), places) for places in groups.values()]
     return own + consultations
@@ -156,10 +161,6 @@ def summed(counts: Sequence[Sequence[int]]) -> Tokens:
     return Tokens(*map(sum, zip(*counts, strict=True)))
 
 
-def _prompt(tokens: Tokens) -> int:
-    return sum(tokens) - tokens.output
-
-
 def _subtotal(alike: list[Request]) -> Subtotal:
     first = alike[0]
     tokens = [request.tokens for request in alike]
@@ -167,7 +168,7 @@ def _subtotal(alike: list[Request]) -> Subtotal:
         time=first.time,
         terms=Terms(first.model, first.effort, first.fast, first.us_only),
         tokens=summed(tokens),
-        longest_prompt=max(map(_prompt, tokens)),
+        longest_prompt=max([each.prompt for each in tokens]),
         requests=len(alike),
         incomplete_requests=sum([not request.is_final for request in alike]),
         web_searches=sum([request.web_searches for request in alike]),

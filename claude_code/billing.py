@@ -9,6 +9,10 @@ if TYPE_CHECKING:
     from typing import Any
 
 MAX_COUNT = 10**12
+SHAPE_ERRORS = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
+
+_REPLY_OF_VERTEX = "msg_vrtx_"
+_NO_REGION = (None, "", "global", "not_available")
 
 
 class Tokens(NamedTuple):
@@ -17,6 +21,10 @@ class Tokens(NamedTuple):
     cache_read: int = 0
     cache_write_5m: int = 0
     cache_write_1h: int = 0
+
+    @property
+    def prompt(self) -> int:
+        return sum(self) - self.output
 
 
 class Consultation(NamedTuple):
@@ -39,7 +47,7 @@ class Request(NamedTuple):
     tokens: Tokens
     is_final: bool = True  # False if the client saved it before the last of its output was counted
     fast: bool = False
-    us_only: bool = False  # data residency
+    us_only: bool = False  # held to a region, for a premium: by US data residency, or at an endpoint of Vertex
     web_searches: int = 0
     consultations: tuple[Consultation, ...] = ()
     serial: str = ""  # tells replies apart where a relay gives them all one ID
@@ -60,11 +68,22 @@ class Bill(NamedTuple):
     opened: str  # a forked session goes on with its original's bill, and has the same value here
     by_model: dict[str, ModelBill]
 
+    @property
+    def size(self) -> int:
+        return sum(sum(used.tokens) for used in self.by_model.values())
+
 
 def read_request(
-    model: str, usage: dict[str, Any], time: str, request_id: str = "", effort: str = "", is_final: bool = True
+    model: str,
+    usage: dict[str, Any],
+    time: str,
+    request_id: str = "",
+    effort: str = "",
+    is_final: bool = True,
+    circumstances: tuple[Any, ...] = (),
 ) -> Request:
-    """A count that is not a number from 0 to MAX_COUNT raises one of `transcripts.SHAPE_ERRORS`."""
+    """`circumstances` are the fields from `serial` on. An impossible count raises one of SHAPE_ERRORS."""
+    region = usage.get("inference_geo")
     server_tools = usage.get("server_tool_use")
     iterations = usage.get("iterations")
     return Request(
@@ -75,20 +94,29 @@ def read_request(
         _tokens(usage),
         is_final,
         usage.get("speed") == "fast",
-        usage.get("inference_geo") == "us",
+        region == "us" or (region not in _NO_REGION and request_id.startswith(_REPLY_OF_VERTEX)),
         _count(server_tools.get("web_search_requests")) if server_tools else 0,
         _consultations(iterations) if iterations else (),
+        *circumstances,
     )
 
 
-def read_bill(cost_state: dict[str, Any]) -> Bill:
+def prompt_size(usage: dict[str, Any]) -> int:
+    return _tokens(usage).prompt
+
+
+def read_bill(opened: str, model_usage: dict[str, Any]) -> Bill:
     by_model = {}
-    for model, used in cost_state["modelUsage"].items():
+    for model, used in model_usage.items():
         hour = _count(used.get("cacheCreationEphemeral1hInputTokens"))
         five_minutes = max(_count(used["cacheCreationInputTokens"]) - hour, 0)
         counts = (_count(used[key]) for key in ("inputTokens", "outputTokens", "cacheReadInputTokens"))
         by_model[model] = ModelBill(Tokens._make((*counts, five_minutes, hour)), _count(used.get("webSearchRequests")))
-    return Bill(str(cost_state["startTime"]), by_model)
+    return Bill(opened, by_model)
+
+
+def larger_bill(known: Bill | None, bill: Bill | None) -> Bill | None:
+    return known if known and (bill is None or known.size > bill.size) else bill
 
 
 def fuller(known: Request, request: Request) -> Request:

@@ -45,7 +45,7 @@ def json_batches(path: str, decode: Decode = orjson.loads) -> Iterator[list[Any]
         yield from json_batches_in(file, decode)
 
 
-def json_batches_in(file: BinaryIO, decode: Decode) -> Iterator[list[Any]]:
+def json_batches_in(file: BinaryIO, decode: Decode = orjson.loads) -> Iterator[list[Any]]:
     """For each line: what `decode` makes of it, else its plain JSON value, else BLANK or, if it is not JSON, None."""
     for block in line_blocks(file, _BATCH_BYTES):
         lines = io.BytesIO(block).readlines()

@@ -8,7 +8,7 @@ from msgspec.structs import astuple
 from audit.history import SEVERAL, PricedRun, RunFacts, cached_key
 from audit.pricing.price_list import Picodollars, PriceList
 from audit.usage import Subtotal, summed
-from claude_code.names import FORK, MODELS, is_above, serves
+from claude_code.names import FORK, MODELS, effort_on, is_above, serves
 
 _FACTS = len(RunFacts.__struct_fields__)
 
@@ -18,7 +18,7 @@ def assess(run: RunFacts, usage: Sequence[Subtotal], prices: PriceList) -> Price
     models: set[str] = set()
     efforts: set[str] = set()
     unpriced: set[str] = set()
-    is_off_policy = False
+    is_off_policy = is_off_effort = False
     requests = incomplete_requests = 0
     costs: list[Picodollars] = []
     excesses: list[Picodollars] = []
@@ -38,7 +38,10 @@ def assess(run: RunFacts, usage: Sequence[Subtotal], prices: PriceList) -> Price
         if not terms.is_advisor:
             models.add(terms.model)
             efforts.add(terms.effort)
-            due_model = _due_instead_of(terms.model, run)
+            model = prices.model_behind(terms.model)
+            due_model = _due_instead_of(model, run)
+            if run.resolved_effort and terms.effort not in ("", run.resolved_effort):
+                is_off_effort |= terms.effort != effort_on(model, run.resolved_effort)
             is_off_policy |= bool(due_model)
         if (cost := price(subtotal)) is None:
             continue
@@ -53,7 +56,7 @@ def assess(run: RunFacts, usage: Sequence[Subtotal], prices: PriceList) -> Price
         served_model=SEVERAL.join(sorted(models)),
         served_effort=SEVERAL.join(sorted(efforts)),
         off_policy=is_off_policy,
-        off_effort=bool(run.resolved_effort and efforts - {run.resolved_effort}),
+        off_effort=is_off_effort,
         requests=requests,
         incomplete_requests=incomplete_requests,
         tokens=summed([subtotal.tokens for subtotal in usage]),

@@ -110,7 +110,7 @@ def build_report(history: History, by: Dimension = "agent", also: Iterable[Dimen
     return Report(by, total.figures(knows_the_guard=history.knows_the_guard), rows, history)
 
 
-def gate_failures(report: Report, max_drift: float | None, max_off_policy: float | None) -> list[str]:
+def gate_failures(report: Report, max_drift: float | None = None, max_off_policy: float | None = None) -> list[str]:
     """Limits are percentages. A gate with nothing to measure fails: a guard that never ran is no pass."""
     if max_drift is None and max_off_policy is None:
         return []

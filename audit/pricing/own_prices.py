@@ -5,7 +5,10 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from audit.pricing.price_list import PriceList, load_prices
+from audit.pricing.price_list import ClientPricing, PriceList, load_prices
+from claude_code.names import bare_model, overridden_model
+from claude_code.project import Project, current_project
+from claude_code.settings import ClientSettings
 from common.cache import cached
 from common.errors import UserError
 from resolver.config.locations import user_config
@@ -17,9 +20,22 @@ if TYPE_CHECKING:
 DEFAULT_VAULT = "~/.delegate"
 
 
-def own_prices(*, with_users: bool = True) -> PriceList:
-    """A faulty file of the user's is a UserError, and an unreadable one an OSError."""
-    return load_prices(os.path.join(vault_folder(), "_logs", "llm_pricing.json")) if with_users else PriceList()
+def own_prices(project: Project | None = None, *, with_users: bool = True) -> PriceList:
+    """With the client's settings for a project, by default the current one, and with the user's own file.
+
+    A faulty file is a UserError, and an unreadable one an OSError.
+    """
+    client = client_pricing(ClientSettings(project or current_project()))
+    if not with_users:
+        return PriceList(client=client)
+    return load_prices(os.path.join(vault_folder(), "_logs", "llm_pricing.json"), client)
+
+
+def client_pricing(settings: ClientSettings) -> ClientPricing:
+    merged = settings.merged()
+    overrides = merged.get("modelOverrides")
+    names = map(str, overrides.values()) if isinstance(overrides, dict) else ()
+    return ClientPricing(1, {}, {bare_model(name): overridden_model(name, merged) for name in names})
 
 
 def vault_folder() -> str:

@@ -48,6 +48,11 @@ def alias_model(alias: str, day: str = "9999") -> str:
     return releases[max(released, default=min(releases))] if releases else alias
 
 
+def releases_of(alias: str) -> list[str]:
+    """The IDs of an alias's family, oldest first."""
+    return list(_TABLE["aliases"][alias].values())
+
+
 class Rates(NamedTuple):
     """The price of each kind of token. A prompt above a threshold moves its whole request to the next tier."""
 
@@ -68,11 +73,33 @@ class Rates(NamedTuple):
         return sum(map(mul, self.tiers[bisect_left(self.thresholds, prompt)], tokens))
 
 
+class ClientPricing(NamedTuple):
+    """What Claude Code's settings change about its own bill."""
+
+    multiplier: float
+    rates: dict[str, Entry]  # by model
+    deployments: dict[str, str]  # a deployment's name or an ARN, to the Claude model behind it
+
+
+_AT_LIST_PRICE = ClientPricing(1, {}, {})
+
+
 class PriceList:
-    def __init__(self, users: Mapping[str, Entry] | None = None) -> None:
+    def __init__(self, users: Mapping[str, Entry] | None = None, client: ClientPricing = _AT_LIST_PRICE) -> None:
         self.users = {bare_model(model): entry for model, entry in (users or {}).items()}
+        self.client = client
+        self._web_search = round(_WEB_SEARCH * client.multiplier)
         self._entries: dict[tuple[str, str, str], Entry | None] = {}
         self._billed: dict[tuple[Terms, str, str], Rates | None] = {}
+
+    @property
+    def adjustments(self) -> object:
+        """All that makes it differ from the published prices."""
+        return self.users, self.client
+
+    def model_behind(self, served_model: str) -> str:
+        deployments = self.client.deployments
+        return deployments.get(bare_model(served_model), served_model) if deployments else served_model
 
     def rates(self, model: str, day: str, service_tier: str = "") -> Rates | None:
         """None for a model that has no price. `day` is YYYY-MM-DD, in UTC."""
@@ -88,13 +115,19 @@ class PriceList:
 
     def price(self, subtotal: Subtotal, as_model: str = "") -> Picodollars | None:
         """On the model that served it, or on the model or alias `as_model`. None if that has no price."""
-        key = (subtotal.terms, subtotal.time[:10], as_model)
-        if key not in self._billed:
-            self._billed[key] = self._billed_rates(*key)
-        rates = self._billed[key]
+        rates = self.token_rates(subtotal, as_model)
         if rates is None:
             return None
-        return rates.cost(subtotal.tokens, subtotal.longest_prompt) + subtotal.web_searches * _WEB_SEARCH
+        return sum(map(mul, rates, subtotal.tokens)) + subtotal.web_searches * self._web_search
+
+    def token_rates(self, subtotal: Subtotal, as_model: str = "") -> tuple[Picodollars, ...] | None:
+        """The price of each of the five kinds of token in it."""
+        key = (subtotal.terms, subtotal.time[:10], as_model)
+        try:
+            rates = self._billed[key]
+        except KeyError:
+            rates = self._billed[key] = self._billed_rates(*key)
+        return rates.tiers[bisect_left(rates.thresholds, subtotal.longest_prompt)] if rates else None
 
     def total(self, usage: Iterable[Subtotal], as_model: str = "") -> Picodollars | None:
         """Of all that has a price, or None if nothing has."""
@@ -106,13 +139,14 @@ class PriceList:
 
     def _billed_rates(self, terms: Terms, day: str, as_model: str) -> Rates | None:
         model = as_model if as_model and not terms.is_advisor else terms.model  # an advisor stays who it is
-        entry = self._entry(alias_model(model, day), day, "")
+        model = alias_model(model, day)
+        entry = self._own_entry(model) or self._entry(self.model_behind(model), day, "")
         if entry is None:
             return None
-        factor = _TABLE["us_only"] if terms.us_only else 1
+        factor = self.client.multiplier * (_TABLE["us_only"] if terms.us_only else 1)
         if terms.fast:
             factor *= entry.get("fast", 1)
-        if _is_regional(terms.model):
+        if _is_regional(terms.model) and not terms.us_only:
             factor *= entry.get("regional", 1)
         return Rates.of(entry, day, factor)
 
@@ -133,11 +167,11 @@ class PriceList:
         return ours
 
 
-def load_prices(user_file: str) -> PriceList:
+def load_prices(user_file: str, client: ClientPricing = _AT_LIST_PRICE) -> PriceList:
     """With the user's own prices, if the file exists. A faulty one is a UserError, and an unreadable one an OSError."""
     if not os.path.exists(user_file):
-        return PriceList()
-    return PriceList(cached("prices", [user_file], _read_user_file, code=("audit/pricing/user_file.py",)))
+        return PriceList(client=client)
+    return PriceList(cached("prices", [user_file], _read_user_file, code=("audit/pricing/user_file.py",)), client)
 
 
 def _read_user_file(sources: Sources) -> Mapping[str, Entry]:
@@ -162,8 +196,8 @@ def _plain_id(model: str) -> str:
 
 
 def _is_regional(model: str) -> bool:
-    """Bedrock charges more for `us.anthropic.…` and its kin than for `global.anthropic.…`."""
-    return ".anthropic." in model and "global.anthropic." not in model
+    """Bedrock charges more for `us.anthropic.…` than for `global.anthropic.…`, and Vertex likewise for a location."""
+    return (".anthropic." in model or "/locations/" in model) and not re.search(r"\bglobal[./]", model)
 
 
 def _tier(prices: Entry, factor: float) -> tuple[Picodollars, ...]:

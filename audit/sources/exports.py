@@ -1,5 +1,6 @@
 """Flat rows, one for each spawn or run, that a team can pool and read back."""
 
+import io
 from collections.abc import Iterator
 from itertools import chain
 from typing import Any
@@ -9,11 +10,10 @@ from msgspec import convert, structs
 from audit.history import History, PricedRun, cached_key, parse_time
 from audit.pricing.price_list import PER_USD, Picodollars, usd_if_known
 from audit.sources.row_formats import HEADER_WORD, ExportedRun
-from audit.sources.sessions import display_name
+from audit.store.places import display_name
 from audit.usage import Tokens
-from claude_code.transcripts import text
 from common.jsonl import timestamp
-from common.row_batches import row_batches
+from common.row_batches import json_batches_in, row_batches
 
 FORMAT_VERSION = 1
 COLUMNS = (  # a new one goes last
@@ -65,10 +65,12 @@ def _spawn_fields(history: History) -> Iterator[dict[str, Any]]:
     for path in dict.fromkeys(group.path for group in history.spawns):
         groups = (group for group in history.spawns if group.path == path)
         wanted = {spawn.line: (group, spawn) for group in groups for spawn in group.spawns()}
-        for line, row in enumerate(chain.from_iterable(row_batches(path, HEADER_WORD))):
+        rescued = history.rescued.get(path)
+        batches = json_batches_in(io.BytesIO(rescued)) if rescued else row_batches(path, HEADER_WORD)
+        for line, row in enumerate(chain.from_iterable(batches)):
             if line in wanted and isinstance(row, dict):
                 group, spawn = wanted[line]
-                yield {name: text(row, name) for name in _SPAWN_TEXTS} | {
+                yield {name: _as_text(row.get(name)) for name in _SPAWN_TEXTS} | {
                     "kind": "spawn",
                     "timestamp": spawn.timestamp,
                     "project": group.project,
@@ -83,6 +85,10 @@ def _run_fields(run: PricedRun) -> dict[str, Any]:
     amounts = map(usd_if_known, (run.cost, run.excess, run.repriced))
     tokens = {f"{kind}_tokens": count for kind, count in run.tokens._asdict().items()}
     return {**structs.asdict(run), "kind": "run", **tokens, **dict(zip(_MONEY, amounts, strict=True))}
+
+
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else ""
 
 
 def _as_amount(cell: object) -> object:

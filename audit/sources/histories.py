@@ -1,24 +1,27 @@
-"""Gathering the history that an audit command's options ask for."""
+"""Gathering a history: from transcripts alone, or from the guard's logs and from exports."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+import os
+from contextlib import closing
 
+from audit import guard_logs
 from audit.history import History, Selection
 from audit.pricing.own_prices import own_prices
-from audit.sources.log_paths import files_at, logs_of, project_folder
+from audit.sources.forgotten import Forgotten
+from audit.sources.kept_logs import keep_logs, rescued_rows
+from audit.sources.log_paths import files_at, is_whole_project, logs_of, project_of
 from audit.sources.logs import logged_history
-from audit.sources.scan import Scan, replay
+from audit.sources.ratings import add_ratings
+from audit.sources.replay import replay
+from audit.sources.scan import Scan
 from audit.sources.transcript_reading import Progress
+from audit.store import losses
 from audit.store.database import Store, store_path
+from audit.store.records import LogRecord, LossRecord
 from claude_code.project import Project
 from claude_code.transcript_paths import known_project_folders
 from resolver.policy import what_if_policy
 
 _EVERYTHING = Selection()
-
-
-def _unseen(_done: int, _total: int) -> None:
-    pass
 
 
 def scanned_history(
@@ -29,16 +32,16 @@ def scanned_history(
     use_store: bool = True,
     profile: str = "",
     policy_file: str = "",
-    progress: Progress = _unseen,
+    progress: Progress | None = None,
 ) -> History:
     """From transcripts, under each project's policy, or under another profile or policy file."""
     if profile or policy_file:
         what_if_policy(project, profile, policy_file)  # a fault is named before the long read
-    prices, notes = own_prices(), list[str]()
-    with _store(use_store, notes) as store:
+    prices = own_prices(project)
+    with closing(Store(store_path() if use_store else "")) as store:
         scan = Scan(project, None if all_projects else [project], store, progress)
-    history = replay(scan, prices, lambda scanned: what_if_policy(scanned, profile, policy_file))
-    history.gaps.notes += notes
+        history = replay(scan, prices, lambda scanned: what_if_policy(scanned, profile, policy_file))
+        _add_the_stores_word(history, store)
     return selection.of(history)
 
 
@@ -49,28 +52,51 @@ def reported_history(
     *,
     all_projects: bool = False,
     use_store: bool = True,
-    progress: Progress = _unseen,
+    progress: Progress | None = None,
 ) -> History:
-    """From the logs and exports at `paths`, or else from the logs of this project or of all."""
+    """From the projects, logs and exports at `paths`, or else from the logs of this project or of all."""
     files = [file for path in paths for file in files_at(path)] if paths else logs_of(project)
-    scan: Scan | None
-    prices, notes = own_prices(), list[str]()
-    with _store(use_store, notes) as store:
-        if all_projects:
-            scan = Scan(project, None, store, progress)
-            projects = (*scan.projects.values(), *map(Project, known_project_folders()))
-            files += (file for each in dict.fromkeys(projects) for file in logs_of(each))
+    owners = list(filter(None, map(project_of, paths))) if paths else [project]
+    prices = own_prices(project)
+    with closing(Store(store_path() if use_store else "")) as store:
+        if all_projects or owners:
+            scan = Scan(project, None if all_projects else owners, store, progress)
+            if all_projects:
+                files += _logs_of_all(scan)
+            rescued = _rescued(scan, files) if all_projects or all(map(is_whole_project, paths)) else {}
+            history = logged_history(files, store, prices, rescued, scan.forgotten, replay(scan, prices))
         else:
-            owners = [Project(folder) for folder in set(map(project_folder, files)) if folder] if paths else [project]
-            scan = Scan(project, owners, store, progress) if owners else None
-        history = logged_history(files, store, prices, replay(scan, prices) if scan else None)
-    history.gaps.notes += notes
+            history = logged_history(files, store, prices, {}, Forgotten(), None)
+        _add_the_stores_word(history, store, is_needed=bool(all_projects or owners))
     return selection.of(history)
 
 
-@contextmanager
-def _store(use_store: bool, notes: list[str]) -> Iterator[Store]:
-    with closing(Store(store_path() if use_store else "")) as store:
-        yield store
-    if store.problem:
-        notes.append(store.problem)
+def _logs_of_all(scan: Scan) -> list[str]:
+    folders = (*known_project_folders(), *(log.project for log in scan.store.read(LogRecord)))
+    with_sessions = dict.fromkeys(session.project for session in scan.sessions.values())
+    others = [project for project in dict.fromkeys(map(scan.projects.at, folders)) if project not in with_sessions]
+    for project in others if scan.store.path else ():
+        keep_logs(project, scan.store, scan.forgotten)
+    return [file for project in (*with_sessions, *others) for file in logs_of(project)]
+
+
+def _rescued(scan: Scan, files: list[str]) -> dict[str, bytes]:
+    """By the path that each log would have today."""
+    logs = [log for log in scan.store.read(LogRecord) if scan.projects.is_wanted(scan.projects.at(log.project))]
+    folders = {log.path: guard_logs.log_folder(scan.projects.at(log.project)) for log in logs}
+    rescued: dict[str, bytes] = {}
+    for old_path, rows in rescued_rows(logs, files, scan.store).items():
+        path = os.path.join(folders[old_path], os.path.basename(old_path))
+        rescued[path] = rescued.get(path, b"") + rows
+    return rescued
+
+
+def _add_the_stores_word(history: History, store: Store, *, is_needed: bool = True) -> None:
+    """Its ratings and its faults. Exports can be read in full without it, so there its losses fail no gate."""
+    add_ratings(history, store)
+    if is_needed and store.hides_history:
+        history.gaps.unreadable[store.path] = store.problem
+    elif store.problem:
+        history.gaps.notes.append(f"Nothing new was kept in {store.path}: {store.problem}.")
+    if is_needed and (lost := store.read(LossRecord)):
+        history.gaps.unreadable[store.path] = f"{losses.describe(lost)}. The rest is counted. {losses.MEND}."

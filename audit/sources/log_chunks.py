@@ -18,10 +18,10 @@ from audit.sources import moai
 from audit.sources.exports import run_from_export
 from audit.sources.log_paths import project_name
 from audit.sources.row_formats import LoggedRun, SpawnRow
-from audit.sources.sessions import display_name
+from audit.store.places import display_name
 from audit.usage import Subtotal, Terms, is_helper, subtotals_of
+from claude_code.billing import SHAPE_ERRORS
 from claude_code.names import DEFAULT_AGENT
-from claude_code.transcripts import SHAPE_ERRORS
 from common.row_batches import BLANK
 from resolver.verdicts import ACTIONS, VERDICTS, Action, Verdict
 
@@ -74,7 +74,7 @@ def read_chunk(items: Iterable[Any], first_line: int, path: str, prices: PriceLi
             own_id = row.spawn_id or row.tool_use_id or row.agent_id
             alike[_judgement_of(row)].append((row.timestamp, row.session_id, own_id, line))
         elif not (row.agent_id or row.kind or row.event or row.served_model or row.served_models):
-            alike[row.agent, row.verdict].append((row.timestamp, row.session_id, row.tool_use_id, line))
+            alike[row.agent, row.verdict].append((row.timestamp, row.session_id, row.spawn_id or row.tool_use_id, line))
     chunk.lines = line + 1 - first_line
     for fields, spawns in alike.items():
         judgement = _Judgement(*fields)
@@ -95,12 +95,18 @@ def _sort_out(item: Any, chunk: Chunk, project: str, prices: PriceList) -> Spawn
             chunk.runs.append(run_from_export(item))
         elif "served" in item:
             chunk.runs.extend(_logged_run(convert(item, LoggedRun, strict=False), project, prices))
-        elif "action" in item or "agent_key" in item or not item.keys() >= {"timestamp", "session_id"}:
+        elif "action" in item or "agent_key" in item or _is_no_other_row_of_moai(item):
             return convert(item, SpawnRow)
     except SHAPE_ERRORS:
         chunk.skipped_lines += 1
         chunk.unreadable_rows += isinstance(item, dict) and not _KEYS_OF_OUR_ROWS.isdisjoint(item)
     return None
+
+
+def _is_no_other_row_of_moai(item: dict[str, Any]) -> bool:
+    """Its rows of other kinds share our log, and are no fault."""
+    is_a_spawn = "verdict" in item and not any(map(item.get, moai.SIGNS_OF_ANOTHER_KIND))
+    return is_a_spawn or not item.keys() >= {"timestamp", "session_id"}
 
 
 def _skip_rows(chunk: Chunk, count: int) -> None:
@@ -137,6 +143,8 @@ def _logged_run(row: LoggedRun, project: str, prices: PriceList) -> Iterator[Pri
         agent=row.agent or UNKNOWN,
         tool_use_id=row.tool_use_id,
         via=row.via,
+        retry_of=row.retry_of,
+        seconds=max((parse_time(row.timestamp) - parse_time(started)).total_seconds(), 0),
         failed=row.failed,
         unguarded=True,  # until its spawn is found
         stopped=row.stopped,

@@ -3,7 +3,7 @@
 import os
 
 from audit import guard_logs
-from audit.sources.sessions import display_name
+from audit.store.places import display_name
 from claude_code.project import Project
 from common.errors import UserError
 
@@ -28,7 +28,23 @@ def files_at(path: str) -> list[str]:
     return [os.path.join(path, name) for name in names if not name.endswith(guard_logs.ERRORS)]
 
 
-def project_folder(path: str) -> str:
+def project_of(path: str) -> Project | None:
+    """The project that a path names, or whose logs it names."""
+    if any(os.path.exists(os.path.join(path, sign)) for sign in (".git", ".moai")):
+        return Project(path)
+    folder = _project_folder(os.path.join(path, guard_logs.SPAWNS) if os.path.isdir(path) else path)
+    return Project(folder) if folder else None
+
+
+def is_whole_project(path: str) -> bool:
+    """And not one of its logs, or a copy of another's that lies within it."""
+    project = project_of(path)
+    return (
+        os.path.isdir(path) and project is not None and list(map(os.path.abspath, files_at(path))) == logs_of(project)
+    )
+
+
+def _project_folder(path: str) -> str:
     """Of the project that a log lies in, or "" for a file that lies anywhere else."""
     folder = os.path.dirname(os.path.abspath(path))
     return folder.removesuffix(_LOG_FOLDER) if folder.endswith(_LOG_FOLDER) else ""
@@ -36,7 +52,7 @@ def project_folder(path: str) -> str:
 
 def project_name(path: str) -> str:
     """Of the project that a log lies in, or else of its folder."""
-    return display_name(os.path.basename(project_folder(path) or os.path.dirname(path)))
+    return display_name(os.path.basename(_project_folder(path) or os.path.dirname(path)))
 
 
 def _logs_in(folder: str) -> list[str]:

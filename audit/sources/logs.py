@@ -2,55 +2,62 @@
 
 import csv
 import os
-from collections.abc import Container, Iterable, Iterator
-from datetime import datetime, time
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 
 from msgspec import structs
 
 from audit import guard_logs
-from audit.analysis.assessment import assess
-from audit.history import Gaps, History, PricedRun, SpawnGroup, SpawnKey, identity, spawn_identities
+from audit.history import SEVERAL, Gaps, History, PricedRun, SpawnGroup, SpawnKey, identity, spawn_identities
 from audit.pricing.price_list import PriceList
 from audit.sources import moai
+from audit.sources.completing import complete
+from audit.sources.forgotten import Forgotten
 from audit.sources.log_chunks import Chunk
 from audit.sources.log_reading import LogReader
 from audit.store.database import Store
+from audit.usage import summed
 
 _NOT_OURS = "no line is a row of ours. A log or export has a row on each line, and a CSV file has a header"
+_RESCUED = " (kept in the store)"
 
 
-def logged_history(paths: Iterable[str], store: Store, prices: PriceList, scanned: History | None = None) -> History:
-    """`scanned` is from the same projects' transcripts, which hold what the logs cannot: see `_complete`."""
+def logged_history(
+    paths: Iterable[str],
+    store: Store,
+    prices: PriceList,
+    rescued: Mapping[str, bytes],
+    forgotten: Forgotten,
+    scanned: History | None,
+) -> History:
+    """`rescued` are rows that a log has lost, by its path. `scanned` is from the same projects' transcripts."""
     history = History(prices, knows_the_guard=True, paths=list(dict.fromkeys(map(os.path.abspath, paths))))
-    reader = LogReader(store, prices)
+    history.rescued = {path + _RESCUED: rows for path, rows in rescued.items()}
+    reader = LogReader(store, prices, forgotten)
     may_overlap = sum(os.path.basename(path) != guard_logs.RUNS for path in history.paths) > 1
     seen: set[int] = set()
     runs: dict[int, PricedRun] = {}
-    for path in history.paths:
-        chunks = _chunks(reader, path, history.gaps)
+    sources = chain(
+        ((path + _RESCUED, reader.chunks(path, rows)) for path, rows in rescued.items()),
+        ((path, _chunks(reader, path, history.gaps)) for path in history.paths),
+    )
+    for path, chunks in sources:
         for group in moai.without_twins([group for chunk in chunks for group in chunk.spawns]):
             group.path = path
             # MoAI-ADK's rows are known by their place, so only another file can repeat one.
             history.spawns.append(_unseen(group, seen) if group.is_ours or may_overlap else group)
         for run in (run for chunk in chunks for run in chunk.runs):
             known = runs.setdefault(key := hash((run.session_id, run.agent_id)), run)
-            if run.requests >= known.requests:  # a resumed agent is logged again
+            if (run.requests, run.seconds) >= (known.requests, known.seconds):  # a resumed agent is logged again
                 runs[key] = run
-    history.runs = list(runs.values())
+    history.runs = _with_retries_added(list(runs.values()))
+    del runs
+    if forgotten.sessions:
+        _leave_out(forgotten, history)
+    history.baseline = history.runs
     if scanned:
-        history.scanned_runs = scanned.runs
-        _complete(history, scanned, seen)
-    ran_off_policy: set[int] = set()
-    for place, run in enumerate(history.runs):
-        spawn = spawn_identities(run)
-        if run.unguarded and not seen.isdisjoint(spawn):
-            history.runs[place] = structs.replace(run, unguarded=False)
-        if run.off_policy:
-            ran_off_policy.update(spawn)
-    history.spawns = [part for group in history.spawns for part in _split(group, ran_off_policy) if part.count]
-    logged = {run.agent_id for run in history.runs}
-    history.baseline = history.runs + [run for run in history.scanned_runs if run.agent_id not in logged]
+        complete(history, scanned, seen)
+    _pair_runs_with_spawns(history, seen)
     return history
 
 
@@ -78,65 +85,59 @@ def _unseen(group: SpawnGroup, seen: set[int]) -> SpawnGroup:
     return group if len(new) == group.count else group.holding(new)
 
 
-def _split(group: SpawnGroup, ran_off_policy: set[int]) -> list[SpawnGroup]:
+def _with_retries_added(runs: list[PricedRun]) -> list[PricedRun]:
+    """A workflow starts a stalled agent again under a new ID, and each attempt has a row."""
+    retries = [run for run in runs if run.retry_of]
+    if not retries:
+        return runs
+    firsts = {(run.session_id, run.agent_id): run for run in runs if not run.retry_of}
+    for retry in retries:
+        first = firsts.get(key := (retry.session_id, retry.retry_of))
+        firsts[key] = _both(first, retry) if first else structs.replace(retry, agent_id=retry.retry_of, retry_of="")
+    return list(firsts.values())
+
+
+def _both(first: PricedRun, retry: PricedRun) -> PricedRun:
+    changes: dict[str, object] = {"failed": retry.failed, "stopped": retry.stopped or first.stopped}
+    for name in ("seconds", "requests", "incomplete_requests", "cost", "excess", "repriced"):
+        amounts = [amount for run in (first, retry) if (amount := getattr(run, name)) is not None]
+        changes[name] = sum(amounts) if amounts else None
+    for name in ("served_model", "served_effort", "unpriced_models"):
+        words = {word for run in (first, retry) for word in getattr(run, name).split(SEVERAL)}
+        changes[name] = SEVERAL.join(sorted(words - {""}))
+    for name in ("off_policy", "off_effort"):
+        changes[name] = getattr(first, name) or getattr(retry, name)
+    return structs.replace(first, tokens=summed([first.tokens, retry.tokens]), **changes)
+
+
+def _leave_out(forgotten: Forgotten, history: History) -> None:
+    history.runs = [run for run in history.runs if not forgotten.covers(run.session_id, run.agent_id)]
+    history.spawns = [
+        group.where(lambda spawn: not forgotten.covers(spawn.session_id, spawn.id)) for group in history.spawns
+    ]
+
+
+def _pair_runs_with_spawns(history: History, logged_spawns: set[int]) -> None:
+    ran_off_policy: set[int] = set()
+    unlogged = history.baseline[len(history.runs) :]
+    for place, run in enumerate(history.runs):
+        spawn = spawn_identities(run)
+        if run.unguarded and not logged_spawns.isdisjoint(spawn):
+            history.runs[place] = structs.replace(run, unguarded=False)
+        if run.off_policy:
+            ran_off_policy.update(spawn)
+    history.baseline = history.runs + unlogged
+    history.spawns = [part for group in history.spawns for part in _split(group, ran_off_policy) if part.count]
+
+
+def _split(group: SpawnGroup, ran_off_policy: set[int]) -> Iterator[SpawnGroup]:
     """A spawn that we changed is not corrected if it ran off policy all the same."""
     if not (ran_off_policy and group.is_corrected and group.action == "injected"):
-        return [group]
+        yield group
+        return
     corrected: list[SpawnKey] = []
     uncorrected: list[SpawnKey] = []
     for spawn in group.spawns():
         (uncorrected if identity(spawn) in ran_off_policy else corrected).append(spawn)
-    return [group.holding(corrected), structs.replace(group.holding(uncorrected), is_corrected=False)]
-
-
-def _complete(history: History, scanned: History, logged_spawns: set[int]) -> None:
-    """Adds the main conversations, and the requests that reached a transcript after the run's row was written."""
-    if not (scanned.runs or scanned.main):
-        return
-    sessions, first_day = _extent(history)
-    unlogged = {run.agent_id: run for run in scanned.runs}
-    history.runs = list(_first_parts(history.runs, unlogged))
-    lack_a_transcript: set[str] = set()  # sessions whose bill has a remainder that the logs count already
-    for place, run in enumerate(history.runs):
-        seen = unlogged.pop(run.agent_id, None)
-        if seen and _fullness(seen) > _fullness(run):
-            history.runs[place] = assess(structs.replace(run, failed=seen.failed), seen.usage, history.prices)
-        elif not seen and run.requests:
-            lack_a_transcript.add(run.session_id)
-    for run in unlogged.values():
-        is_in_own_pane = run.agent_id == run.session_id  # a teammate, which no hook knows to be an agent
-        if run.timestamp >= first_day if is_in_own_pane else not logged_spawns.isdisjoint(spawn_identities(run)):
-            history.runs.append(structs.replace(run, stopped=""))  # a scan's `stopped` is only what might have been
-    with_agents = {run.session_id for run in scanned.runs}
-    history.main = [
-        part
-        for part in scanned.main
-        if part.session_id in sessions or (part.session_id not in with_agents and part.timestamp >= first_day)
-        if not (part.kind == "unsaved" and part.session_id in lack_a_transcript)
-    ]
-
-
-def _first_parts(runs: list[PricedRun], scanned_ids: Container[str]) -> Iterator[PricedRun]:
-    """An agent that outlives /clear is logged in each session, part by part. Its transcripts have the whole."""
-    firsts: dict[str, PricedRun] = {}
-    for run in runs:
-        first = firsts.setdefault(run.agent_id, run) if run.agent_id in scanned_ids else run
-        if first is run:
-            yield run
-        else:
-            structs.force_setattr(first, "stopped", first.stopped or run.stopped)
-
-
-def _fullness(run: PricedRun) -> tuple[int, int, int, int]:
-    return run.requests, sum(run.tokens), -run.incomplete_requests, run.cost or 0
-
-
-def _extent(history: History) -> tuple[set[str], datetime]:
-    """The sessions that the guard saw, and the start of the first day on which it saw any."""
-    spawns = (spawn for group in history.spawns if group.is_ours for spawn in group.spawns())
-    sessions: set[str] = set()
-    first = datetime.now().astimezone()
-    for record in chain[SpawnKey | PricedRun](history.runs, spawns):
-        sessions.add(record.session_id)
-        first = min(first, record.timestamp)
-    return sessions, datetime.combine(first.astimezone().date(), time()).astimezone()
+    yield group.holding(corrected)
+    yield structs.replace(group.holding(uncorrected), is_corrected=False)

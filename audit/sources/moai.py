@@ -5,6 +5,7 @@ from collections import Counter
 from audit.history import SpawnGroup, SpawnKey, cached_key
 
 NEWER_VERDICTS = {"declared": "unmapped", "inherit": "unmapped"}
+SIGNS_OF_ANOTHER_KIND = ("agent_id", "kind", "event", "served_model", "served_models")  # of row than a spawn's
 
 _TWIN_SECONDS = (-2, -1, 0, 1, 2)
 

@@ -1,20 +1,31 @@
 """Making many transcripts' usage add up to what was billed: nothing twice, and nothing left out."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from audit.sources.transcript_reading import RunSummary, summarise
-from audit.usage import Request, Run, Subtotal, Terms, Tokens, summed
-from claude_code.billing import Bill, ModelBill, fuller
+from msgspec import structs
+
+from audit.sources.readings import Identity, best_of, identifier
+from audit.store.packing import identities_in, origin_in
+from audit.store.records import RunRecord
+from audit.usage import Request, Subtotal, Terms, Tokens, subtotals, summed
+from claude_code.billing import Bill, ModelBill
+from claude_code.conversations import Origin
 from claude_code.names import bare_model
+
+_RunIdentity = tuple[str, str]  # its key, and its call where several agents have that key
 
 
 class Found(NamedTuple):
-    """A run, and the transcript that it is in."""
+    """A run, and the transcript that it begins in."""
 
     path: str
-    summary: RunSummary
+    record: RunRecord
+    origin: Origin  # with what its parent's transcript adds
+    usage: list[Subtotal]
+    requests: Sequence[Request] | None = None  # where they are not those of the record
+    inherited: Sequence[Request] = ()  # which its transcript repeats from another run
 
 
 class Reconciled(NamedTuple):
@@ -22,73 +33,93 @@ class Reconciled(NamedTuple):
     relatives: dict[str, set[str]]  # a session's ID to those of the sessions with which it shares requests or an agent
 
 
-def counted_once(found: list[Found], whole_runs: Callable[[str], list[Run]]) -> Reconciled:
+def counted_once(found: list[Found], requests_of: Callable[[RunRecord], Sequence[Request] | None]) -> Reconciled:
     """A forked or resumed session repeats requests, and whole agents. Only such runs are looked at again."""
-    overlapping = dict.fromkeys((item.path, item.summary.run.key) for item in _overlapping(found))
-    paths = dict.fromkeys(path for path, _ in overlapping)
-    parts = [(path, run) for path in paths for run in whole_runs(path) if (path, run.key) in overlapping]
+    overlapping = {place: requests_of(found[place].record) for place in _overlapping(found)}
+    parts = [(found[place], requests) for place, requests in overlapping.items() if requests is not None]
     # A request belongs to the main conversation first, and then to the oldest agent.
-    parts.sort(key=lambda part: (part[1].kind != "main", part[1].started, part[1].key))
+    parts.sort(key=lambda part: (part[0].record.kind != "main", part[0].record.started, part[0].record.key))
+    identity_of = identifier(requests for _, requests in parts)
 
-    first_parts: dict[str, tuple[str, Run]] = {}
-    requests: dict[str, dict[str, Request]] = defaultdict(dict)  # by run, then by ID
-    owners: dict[str, Run] = {}
+    pieces: dict[_RunIdentity, list[Found]] = defaultdict(list)
+    own: dict[_RunIdentity, dict[Identity, Request]] = defaultdict(dict)
+    inherited: dict[_RunIdentity, dict[Identity, Request]] = defaultdict(dict)
+    owners: dict[Identity, _RunIdentity] = {}
     relatives: dict[str, set[str]] = defaultdict(set)
-    for path, run in parts:
-        _, first_part = first_parts.setdefault(run.key, (path, run))
-        relatives[run.session_id].add(first_part.session_id)  # an agent that outlives /clear goes on in a new session
-        for request in run.requests:
-            owner = owners.setdefault(request.id, run)
-            owned = requests[owner.key]
-            owned[request.id] = fuller(owned.get(request.id, request), request)
-            relatives[run.session_id].add(owner.session_id)
-            relatives[owner.session_id].add(run.session_id)
+    for run, (item, requests) in zip(_run_identities([item for item, _ in parts]), parts, strict=True):
+        pieces[run].append(item)
+        sharers = {run}  # an agent that outlives /clear goes on in a new session
+        for request in requests:
+            identity = identity_of(request)
+            sharers.add(owner := owners.setdefault(identity, run))
+            known = own[owner].get(identity)
+            own[owner][identity] = best_of(known, request) if known and known != request else request
+            if owner != run:
+                inherited[run][identity] = request
+        for session_id in (pieces[sharer][0].record.session_id for sharer in sharers):
+            relatives[item.record.session_id].add(session_id)
+            relatives[session_id].add(item.record.session_id)
 
-    runs = [item for item in found if (item.path, item.summary.run.key) not in overlapping]
-    for key, (path, run) in first_parts.items():
-        runs.append(Found(path, summarise(run._replace(requests=tuple(requests[key].values())))))
+    runs = [item for place, item in enumerate(found) if overlapping.get(place) is None]
+    runs += (_whole(pieces[run], [*own[run].values()], [*inherited[run].values()]) for run in pieces)
     return Reconciled(runs, relatives)
 
 
-def unsaved_usage(bills: Iterable[Bill], runs: list[RunSummary]) -> Iterator[Subtotal]:
-    """What the client billed for and wrote into no transcript: compaction, web searches and its other helpers.
+def unsaved_usage(bills: Iterable[Bill], usage: Iterable[Subtotal]) -> list[Subtotal] | None:
+    """What the client billed for and wrote into no transcript: compaction, web searches, a reply's last tokens.
 
-    The bills are those of a session and its forks, and the runs are all that those bills may cover.
+    The bills are those of a session and its forks, and the usage is all that those bills may cover. None where the
+    two cannot be compared, as when a gateway renamed a model.
     """
     billed: dict[str, list[ModelBill]] = {}
-    for model, used in max(bills, key=_size).by_model.items():
+    for model, used in max(bills, key=lambda bill: bill.size).by_model.items():
         billed.setdefault(bare_model(model), []).append(used)
     saved: dict[str, list[Subtotal]] = {}
-    for subtotal in (subtotal for summary in runs for subtotal in summary.usage):
+    for subtotal in usage:
         saved.setdefault(bare_model(subtotal.terms.model), []).append(subtotal)
-    if not saved or not saved.keys() <= billed.keys():  # a gateway renamed a model, so the two cannot be compared
-        return
-    time = max(subtotal.time for subtotals in saved.values() for subtotal in subtotals)
+    if not saved or not saved.keys() <= billed.keys():
+        return None
+    last = max((subtotal for subtotals in saved.values() for subtotal in subtotals), key=lambda subtotal: subtotal.time)
+    unsaved = []
     for model, entries in billed.items():
         known = saved.get(model, [])
         counts = zip(summed([used.tokens for used in entries]), summed([part.tokens for part in known]), strict=True)
         tokens = Tokens(*(max(in_bill - in_transcripts, 0) for in_bill, in_transcripts in counts))
-        if any(part.incomplete_requests for part in known):  # the missing output may well be an agent's
-            tokens = tokens._replace(output=0)
         searches = max(sum(used.web_searches for used in entries) - sum(part.web_searches for part in known), 0)
         if any(tokens) or searches:
             terms = known[-1].terms if known else Terms(model)
-            yield Subtotal(time, terms, tokens, longest_prompt=0, requests=0, web_searches=searches)
+            unsaved.append(Subtotal(last.time, terms, tokens, 0, requests=0, web_searches=searches, branch=last.branch))
+    return unsaved
 
 
-def _overlapping(found: list[Found]) -> list[Found]:
+def _run_identities(items: list[Found]) -> Iterator[_RunIdentity]:
+    """Older clients' short IDs can be drawn twice, and then each agent has a call of its own."""
+    calls: dict[str, set[str]] = defaultdict(set)
+    for item in items:
+        calls[item.record.key].add(item.origin.tool_use_id)
+    for item in items:
+        key = item.origin.retry_of or item.record.key
+        yield key, item.origin.tool_use_id if len(calls[key] - {""}) > 1 else ""
+
+
+def _whole(pieces: list[Found], requests: list[Request], inherited: list[Request]) -> Found:
+    first = pieces[0]
+    last = max(reversed(pieces), key=lambda piece: piece.record.ended).record
+    key = origin_in(first.record).retry_of or first.record.key
+    record = structs.replace(first.record, key=key, ended=last.ended, failed=last.failed, interrupted=last.interrupted)
+    return Found(first.path, record, first.origin, subtotals(requests), requests, inherited)
+
+
+def _overlapping(found: list[Found]) -> list[int]:
+    """The places of the runs that share a key or a request."""
     seen: set[int] = set()
     of_repeaters: set[int] = set()  # all the identities of each run that repeats something of an earlier one
     for item in found:
-        identities = item.summary.identities
+        identities = identities_in(item.record)
         size_if_all_are_new = len(seen) + len(identities)
         seen.update(identities)
         if len(seen) < size_if_all_are_new:
             of_repeaters.update(identities)
     if not of_repeaters:
         return []
-    return [item for item in found if not of_repeaters.isdisjoint(item.summary.identities)]
-
-
-def _size(bill: Bill) -> int:
-    return sum(sum(used.tokens) for used in bill.by_model.values())
+    return [place for place, item in enumerate(found) if not of_repeaters.isdisjoint(identities_in(item.record))]

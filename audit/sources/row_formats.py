@@ -69,6 +69,7 @@ class _RunRow(Struct, kw_only=True, gc=False):
 
 class LoggedRun(_RunRow, kw_only=True):
     started: str = ""
+    retry_of: str = ""
     aliases: dict[str, str] = {}
     served: list[Served]
     advisors: list[Served] = []

@@ -1,58 +1,60 @@
-"""Finding the transcripts in Claude Code's folder and in the store, and the project that each belongs to."""
+"""Finding the sessions in Claude Code's folder and in the store, and the project that each belongs to."""
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 from unicodedata import normalize
 
 from audit.history import Gaps
+from audit.sources.projects import Projects
+from audit.store.places import Place
 from claude_code.project import Project
 from claude_code.transcript_paths import agent_transcripts, projects_folder, session_of
+from claude_code.transcripts import starting_folder
 
 
-def find_transcripts(
-    here: Project,
-    wanted: Iterable[Project] | None,
-    stored_paths: Iterable[str],
-    starting_folder: Callable[[str], str],
-    gaps: Gaps,
-) -> Iterator[tuple[str, Project]]:
-    """Those of the wanted projects, or of all, in an order that does not depend on which files still exist.
+class Session(NamedTuple):
+    transcripts: list[str]  # its own first, and then its agents'. Some may be only in the store
+    place: Place  # with only its folder, until the session is stored
+    project: Project
 
-    A folder's name encodes a path lossily (all Hangul names of one length are alike), so the rows decide.
+
+def find_sessions(projects: Projects, stored: Mapping[str, Place], gaps: Gaps) -> Iterator[Session]:
+    """Those of the wanted projects, in an order that does not depend on which files still exist.
+
+    `stored` is by a transcript's path. A folder's name encodes a path lossily (all Hangul names of one length are
+    alike), so the rows decide.
     """
-    known = {_spelling(project): project for project in (here, *(wanted or ()))}
-    wanted_spellings = None if wanted is None else set(map(_spelling, wanted))
-    stored: dict[str, set[str]] = {}
-    for path in stored_paths:
-        stored.setdefault(session_of(path), set()).add(path)
-
-    @cache
-    def project_at(folder: str) -> Project:
-        project = Project(_as_on_disk(folder))
-        return known.setdefault(_spelling(project), project)
-
-    @cache
-    def agents_of(session: str) -> list[str]:
-        return sorted(stored.get(session, set()).union(agent_transcripts(session).values()) - {session})
-
-    for session in sorted({*_sessions_on_disk(gaps), *stored}):
-        own = [session] if session in stored.get(session, ()) or os.path.lexists(session) else []
-        start = next(filter(None, map(starting_folder, own)), "")
-        start = start or next(filter(None, map(starting_folder, agents_of(session))), "")
-        folder = os.path.dirname(session)
-        project = here if not start and os.path.basename(folder) == _encoded(here.main) else project_at(start or folder)
-        if wanted_spellings is None or _spelling(project) in wanted_spellings:
-            yield from ((path, project) for path in own + agents_of(session))
+    stored_by_session: dict[str, set[str]] = {}
+    for path in stored:
+        stored_by_session.setdefault(session_of(path), set()).add(path)
+    for path in sorted({*sessions_on_disk(gaps), *stored_by_session}):
+        in_store = stored_by_session.get(path, set())
+        place = place_of_session(path, sorted(in_store), stored)
+        folder = os.path.dirname(path)
+        if not place.folder and os.path.basename(folder) == _encoded(projects.here.main):
+            project = projects.here
+        else:
+            project = projects.at(place.project or place.folder or folder)
+        if projects.is_wanted(project):
+            yield Session(transcripts_of(path, in_store), place, project)
 
 
-def display_name(name: str) -> str:
-    """A folder's name as text that can be stored, and that is the same however the system composes Hangul."""
-    return normalize("NFC", name.encode(errors="replace").decode())
+def transcripts_of(session: str, stored: set[str]) -> list[str]:
+    own = [session] if session in stored or os.path.lexists(session) else []
+    return own + sorted(stored.union(agent_transcripts(session).values()) - {session})
 
 
-def _sessions_on_disk(gaps: Gaps) -> Iterator[str]:
+def place_of_session(session: str, stored_paths: list[str], stored: Mapping[str, Place]) -> Place:
+    """A session's own path sorts before its agents', whose working folder may be another."""
+    if place := next((stored[path] for path in stored_paths if stored[path].folder), None):
+        return place
+    folder = starting_folder(session)
+    return Place(folder or next(filter(None, map(starting_folder, transcripts_of(session, set()))), ""))
+
+
+def sessions_on_disk(gaps: Gaps) -> Iterator[str]:
     """Where each session's transcript is, or would be: its agents' folder may be all that is left."""
     for folder in _entries(projects_folder(), gaps):
         if folder.is_dir():
@@ -70,19 +72,6 @@ def _entries(folder: str, gaps: Gaps) -> list[os.DirEntry[str]]:
     except OSError as error:
         gaps.unreadable[folder] = error.strerror or "cannot be listed"
         return []
-
-
-def _as_on_disk(path: str) -> str:
-    """The client records a path with its letters composed, where macOS may have stored them decomposed."""
-    parent, name = os.path.split(path)
-    if path.isascii() or not name or os.path.exists(path):
-        return path
-    spellings = [os.path.join(_as_on_disk(parent), form) for form in (name, normalize("NFD", name), display_name(name))]
-    return next(filter(os.path.exists, spellings), spellings[0])
-
-
-def _spelling(project: Project) -> str:
-    return normalize("NFC", project.main)
 
 
 def _encoded(path: str) -> str:

@@ -1,187 +1,176 @@
-"""Reading transcripts into summaries of their usage, unless the store already has them."""
+"""Bringing the store up to date with transcripts. Only what is new is read."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from hashlib import blake2b
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-import orjson
-from msgspec import Raw, Struct, msgpack
-
 from audit.history import Gaps
-from audit.store.database import Row, Store
-from audit.usage import Run, Subtotal, runs_in, subtotals
-from claude_code.billing import Bill
+from audit.sources.forgotten import Forgotten
+from audit.sources.kept_logs import has_draws
+from audit.sources.readings import Reading, Stored
+from audit.sources.sessions import Session
+from audit.store.database import Store
+from audit.store.places import Place, place_of
+from audit.store.records import Record, RequestsRecord, RunRecord, TranscriptRecord
+from audit.usage import runs_in
+from claude_code.conversations import AgentCall
 from claude_code.transcript_paths import agent_id_of, projects_folder, sidecar_path
-from claude_code.transcripts import AgentCall, Origin, Transcript, read_transcript
-from common.file_marks import Mark, Stamp, has_only_grown, mark_at, stamp_of
-from common.files import reading
-from common.lines import lines
+from claude_code.transcripts import READER_VERSION, Bookmark, Transcript
+from common.file_marks import checksum_of_ends, stamp_of
 
 Progress = Callable[[int, int], None]  # bytes read, of so many
 
-_LINES_TO_A_FOLDER = 200
 _PARALLEL_ABOVE_BYTES = 32 * 1024 * 1024
 _MAX_WORKERS = 8
 _FILES_TO_A_TRANSACTION = 400
-_NO_FILE: Stamp = (0, 0, 0, 0)
+_SIDECAR = " with "  # in a stamp, before the sidecar's
 
 
-class RunSummary(Struct, array_like=True, gc=False):
-    run: Run  # without its requests
-    usage: list[Subtotal]
-    id_digests: bytes  # of the run and of each request: a quarter of their text's size, and quicker to compare
+class Names:
+    """The store names a transcript by its path within Claude Code's folder."""
 
-    @property
-    def identities(self) -> Sequence[int]:
-        return memoryview(self.id_digests).cast("q")
+    def __init__(self) -> None:
+        self._top = os.path.join(projects_folder(), "")
 
+    def of(self, path: str) -> str:
+        return path.removeprefix(self._top).replace(os.sep, "/").encode(errors="backslashreplace").decode()
 
-class Summary(Struct, array_like=True, gc=False):
-    """All that a report needs of one transcript, unless another repeats some of its requests."""
-
-    runs: list[RunSummary]
-    origins: dict[str, Origin]
-    calls: dict[str, AgentCall]
-    bill: Bill | None
-    skipped_lines: int
-
-
-class _StoredSummary(Struct, array_like=True, gc=False):
-    mark: Mark
-    sidecar: Stamp
-    starting_folder: str
-    summary: Raw
-
-
-class _StoredTranscript(Struct, array_like=True):
-    mark: Mark
-    transcript: Transcript
+    def path(self, name: str) -> str:
+        return name if os.path.isabs(name) else self._top + name.replace("/", os.sep)
 
 
 class _Job(NamedTuple):
     path: str
-    stamp: Stamp
-    sidecar: Stamp
-    earlier: Transcript | None
-    is_kept: bool
+    name: str
+    stamp: str
+    size: int
+    place: Place
+    is_on_trial: bool  # its project has drawn spawns for a trial, which needs to know of redos
+    stored: Stored
+    forgotten: Forgotten
 
 
-_decode_summary = msgpack.Decoder(Summary).decode
-_decode_stored_summary = msgpack.Decoder(_StoredSummary).decode
+class Shelf:
+    """The store's transcripts and runs, by a transcript's path."""
 
-
-class TranscriptReader:
-    def __init__(self, store: Store, gaps: Gaps) -> None:
+    def __init__(self, store: Store, transcripts: Iterable[TranscriptRecord], runs: Iterable[RunRecord]) -> None:
+        self.names = Names()
+        self.transcripts: dict[str, TranscriptRecord] = {}
+        self.runs: dict[str, dict[str, RunRecord]] = defaultdict(dict)  # and then by key
         self._store = store
-        self._gaps = gaps
-        self._top = os.path.join(projects_folder(), "")
-        stored = store.read("summaries", _StoredSummary)
-        self._known = {self._top + name.replace("/", os.sep): summary for name, summary in stored}
+        self._place_of = cache(place_of)
+        self._has_draws = cache(has_draws)
+        self._add((*transcripts, *runs))
 
-    def stored_paths(self) -> list[str]:
-        return list(self._known)
+    def stored(self, path: str) -> Stored:
+        runs = list(self.runs.get(path, {}).values())
+        ids = [RequestsRecord.id_of(run.transcript, run.key) for run in runs]
+        requests = self._store.get(RequestsRecord, ids, are_expected=True) if ids else {}
+        return Stored(self.transcripts.get(path), runs, list(requests.values()))
 
-    def starting_folder(self, path: str) -> str:
-        """The working folder that a transcript names first, or ""."""
-        known = self._known.get(path)
-        if known and stamp_of(path) in (known.mark.stamp, _NO_FILE):
-            return known.starting_folder
-        return _starting_folder(path)
+    def update(
+        self, sessions: Iterable[Session], forgotten: Forgotten, gaps: Gaps, progress: Progress | None = None
+    ) -> None:
+        """Without `progress`, it starts no workers. A transcript that is gone keeps the records that it had."""
+        jobs = [job for session in sessions for job in self._jobs(session, forgotten)]
+        done, total = 0, sum(job.size for job in jobs)
+        results = zip(jobs, _results(jobs, is_worth_workers=bool(progress) and total >= _PARALLEL_ABOVE_BYTES))  # noqa: B905
+        for _ in range(0, len(jobs), _FILES_TO_A_TRANSACTION):
+            records: list[Record] = []
+            for job, result in islice(results, _FILES_TO_A_TRANSACTION):
+                if isinstance(result, OSError):
+                    gaps.unreadable[job.path] = result.strerror or "cannot be read"
+                else:
+                    records += result
+                done += job.size
+                if progress:
+                    progress(done, total)
+            self._store.write(records)
+            self._add(records)
 
-    def summaries(self, paths: list[str], progress: Progress) -> Iterator[tuple[str, Summary]]:
-        """A transcript that is gone keeps the summary that it had."""
-        self._read(list(filter(None, map(self._job, paths))), progress)
-        return ((path, _decode_summary(self._known[path].summary)) for path in paths if path in self._known)
+    def _add(self, records: Iterable[Record]) -> None:
+        path_of = self.names.path
+        for record in records:
+            if type(record) is TranscriptRecord:
+                self.transcripts[path_of(record.name)] = record
+            elif type(record) is RunRecord:
+                self.runs[path_of(record.transcript)][record.key] = record
 
-    def whole_runs(self, path: str) -> list[Run]:
-        """With their requests, for a transcript that `summaries` has given."""
-        try:
-            return list(runs_in(self._stored_transcript(path) or read_transcript(path, orjson.loads)))
-        except OSError as error:
-            self._gaps.unreadable[path] = error.strerror or "cannot be read"
-            return []
+    def _jobs(self, session: Session, forgotten: Forgotten) -> Iterator[_Job]:
+        """The session's own transcript comes last, so that the session is whole once that is stored."""
+        for path in reversed(session.transcripts):
+            known = self.transcripts.get(path)
+            stamp = stamp_with_sidecar(path)
+            if (known and is_current(known, stamp)) or (not stamp and not os.path.lexists(path)):
+                continue
+            size = os.path.getsize(path) - (known.bookmark if known else 0) if stamp else 0
+            place, is_on_trial = self._place(session), self._has_draws(session.project)
+            name = self.names.of(path)
+            yield _Job(path, name, stamp, max(size, 0), place, is_on_trial, self.stored(path), forgotten)
 
-    def _job(self, path: str) -> _Job | None:
-        stamp = stamp_of(path)
-        sidecar = stamp_of(sidecar_path(path)) if agent_id_of(path) else _NO_FILE
-        earlier = None
-        if known := self._known.get(path):
-            # The client's clean-up may have taken the sidecar first.
-            if stamp == _NO_FILE or (stamp == known.mark.stamp and sidecar in (known.sidecar, _NO_FILE)):
-                return None
-            if has_only_grown(path, stamp, known.mark):
-                earlier = self._stored_transcript(path)
-        return _Job(path, stamp, sidecar, earlier, self._store.is_kept)
-
-    def _stored_transcript(self, path: str) -> Transcript | None:
-        stored = dict(self._store.read("transcripts", _StoredTranscript, self._name(path))).get(self._name(path))
-        return stored.transcript if stored and stored.mark == self._known[path].mark else None
-
-    def _read(self, jobs: list[_Job], progress: Progress) -> None:
-        sizes = [job.stamp[1] - (job.earlier.end if job.earlier else 0) for job in jobs]
-        done, total = 0, sum(sizes)
-        summaries: list[Row] = []
-        transcripts: list[Row] = []
-        for number, (job, result) in enumerate(zip(jobs, _results(jobs, total), strict=True), 1):
-            if isinstance(result, OSError):
-                self._gaps.unreadable[job.path] = result.strerror or "cannot be read"
-            else:
-                summary, transcript = result
-                self._known[job.path] = _decode_stored_summary(summary)
-                summaries.append((self._name(job.path), 0, summary))
-                transcripts.append((self._name(job.path), 0, transcript))
-            if summaries and (number == len(jobs) or number % _FILES_TO_A_TRANSACTION == 0):
-                self._store.write({"summaries": summaries, "transcripts": transcripts})
-                summaries, transcripts = [], []
-            done += sizes[number - 1]
-            progress(done, total)
-
-    def _name(self, path: str) -> str:
-        """In the store, which may be moved to another machine with the Claude folder."""
-        return path.removeprefix(self._top).replace(os.sep, "/")
+    def _place(self, session: Session) -> Place:
+        """What was found while the folder was the session's stands, whatever is there today."""
+        if session.place.repository or not session.place.folder:
+            return session.place
+        return self._place_of(session.project)._replace(folder=session.place.folder)
 
 
-def summarise(run: Run) -> RunSummary:
-    ids = (run.key, *(request.id for request in run.requests))
-    digests = b"".join(blake2b(text.encode(), digest_size=8).digest() for text in ids)
-    return RunSummary(run._replace(requests=()), subtotals(run.requests), digests)
+def stamp_with_sidecar(path: str) -> str:
+    stamp = stamp_of(path)
+    return f"{stamp}{_SIDECAR}{stamp_of(sidecar_path(path))}" if stamp and agent_id_of(path) else stamp
 
 
-def _results(jobs: list[_Job], total_bytes: int) -> Iterator[tuple[bytes, bytes] | OSError]:
+def is_current(record: TranscriptRecord, stamp: str) -> bool:
+    return record.stamp == stamp and record.reader_version >= READER_VERSION
+
+
+def _results(jobs: Sequence[_Job], *, is_worth_workers: bool) -> Iterator[list[Record] | OSError]:
     workers = min(os.cpu_count() or 1, _MAX_WORKERS)
-    if total_bytes < _PARALLEL_ABOVE_BYTES or workers == 1:
+    if not is_worth_workers or workers == 1:
         return map(_do, jobs)
     from common.workers import map_in_workers
 
     return map_in_workers(_do, jobs, workers)
 
 
-def _do(job: _Job) -> tuple[bytes, bytes] | OSError:
-    """The summary and the transcript as the store keeps them, which is also the quickest way out of a worker."""
+def _do(job: _Job) -> list[Record] | OSError:
     try:
-        transcript = read_transcript(job.path, orjson.loads, earlier=job.earlier)
-        mark = mark_at(job.path, job.stamp, transcript.end) if job.is_kept else Mark(job.stamp, 0, 0)
+        transcript = Transcript(job.path, _bookmark(job))
+        transcript.read_on(job.path)
+        offset, skipped_before = transcript.bookmark
+        checksum = checksum_of_ends(job.path, offset)
+        calls = _with_redos(transcript.calls, job.path) if job.is_on_trial else transcript.calls
     except OSError as error:
         return error
-    runs = list(map(summarise, runs_in(transcript)))
-    summary = Summary(runs, transcript.origins, transcript.calls, transcript.bill, transcript.skipped_lines)
-    stored = _StoredSummary(mark, job.sidecar, _starting_folder(job.path), Raw(msgpack.encode(summary)))
-    return msgpack.encode(stored), msgpack.encode(_StoredTranscript(mark, transcript)) if job.is_kept else b""
+    found = Reading({run.key: run for run in runs_in(transcript)}, calls, transcript.origins, transcript.bill)
+    reading = job.forgotten.left_of(job.stored.reading().with_later(found))
+    record = TranscriptRecord(
+        name=job.name,
+        **job.place._asdict(),
+        reader_version=READER_VERSION,
+        stamp=job.stamp,
+        bookmark=offset,
+        bookmark_checksum=checksum,
+        skipped_before_bookmark=skipped_before,
+        skipped_lines=transcript.skipped_lines,
+    )
+    return job.stored.updated(record, reading, job.place)
 
 
-def _starting_folder(path: str) -> str:
-    try:
-        with reading(path) as file:
-            return next(filter(None, map(_cwd, islice(lines(file), _LINES_TO_A_FOLDER))), "")
-    except OSError:  # named later, when it is read
-        return ""
+def _bookmark(job: _Job) -> Bookmark:
+    """Where the last reading left off, if the file has only grown since."""
+    known = job.stored.transcript
+    is_usable = known and known.reader_version >= READER_VERSION
+    if known and is_usable and checksum_of_ends(job.path, known.bookmark) == known.bookmark_checksum:
+        return Bookmark(known.bookmark, known.skipped_before_bookmark)
+    return Bookmark()
 
 
-def _cwd(line: bytes) -> str:
-    try:
-        cwd = orjson.loads(line.removeprefix(b"\xef\xbb\xbf"))["cwd"]
-    except (ValueError, LookupError, TypeError):
-        return ""
-    return cwd if isinstance(cwd, str) and "\0" not in cwd else ""
+def _with_redos(calls: Mapping[str, AgentCall], path: str) -> dict[str, AgentCall]:
+    from claude_code.redos import read_redos
+
+    redos = read_redos(path) if len(calls) > 1 else {}
+    return {key: call._replace(redone_by=redos.get(key, "")) for key, call in calls.items()}

@@ -4,32 +4,29 @@ from __future__ import annotations
 
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from typing import Literal, TypeVar
-from zlib import crc32
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing, suppress
+from glob import escape, glob
+from typing import TypeVar
 
-from msgspec import DecodeError, msgpack
-
+from audit.store import records, tables
+from audit.store.records import TABLES, DerivedRecord, LossRecord, Record
+from audit.store.tables import DamageError, Key, Kind
 from claude_code.project import claude_folder
-from common.files import open_regular
+from common.files import Replacing, open_regular, read_bytes
 
-Record = TypeVar("Record")
-Table = Literal["summaries", "transcripts", "log_chunks"]
-Row = tuple[str, int, bytes]  # a file's name, the number of the part, and its content in MessagePack
+Result = TypeVar("Result")
 
-FORMAT_VERSION = 1
-
-_TABLES: tuple[Table, ...] = ("summaries", "transcripts", "log_chunks")
-_COLUMNS = "name BLOB, part INTEGER, checksum INTEGER NOT NULL, content BLOB NOT NULL, PRIMARY KEY (name, part)"
 _LOCK_SECONDS = 20
+_HURRIED_LOCK_SECONDS = 0.5
+_DAMAGED_COPY = ".damaged-"
+_SIGNS_OF_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_TOOBIG", "SQLITE_MISMATCH")
+_FAULTS = (DamageError, OSError, sqlite3.Error, UnicodeDecodeError, MemoryError)
 
 
-class _UnusableError(Exception):
-    """Says what is wrong with the store, and what to do about it."""
-
-
-_DAMAGED = "is damaged. Move it away to start a new one"
+class _NewerFormatError(OSError):
+    pass
 
 
 def store_path() -> str:
@@ -37,110 +34,203 @@ def store_path() -> str:
 
 
 class Store:
-    """No method raises. After a fault nothing more is written, and `problem` says why.
+    """No method raises. A file that is damaged or of an earlier format is rebuilt from all that it still holds.
 
-    A store without a path holds nothing and keeps nothing.
+    Where the file cannot be used, and with no path, the store lives in memory, and `problem` says why.
     """
 
-    def __init__(self, path: str = "") -> None:
+    def __init__(self, path: str = "", *, is_hurried: bool = False) -> None:
+        """A hook `is_hurried`: it hardly waits for another process, and has no use for a copy in memory."""
+        self.path = path
         self.problem = ""
-        self._path = path
-        self._connection: sqlite3.Connection | None = None
-        self._is_checked = False
-
-    @property
-    def is_kept(self) -> bool:
-        return bool(self._path) and not self.problem
+        self.hides_history = False  # the file could not be read at all
+        self._is_hurried = is_hurried
+        self._lock_seconds = _HURRIED_LOCK_SECONDS if is_hurried else _LOCK_SECONDS
+        self._file: sqlite3.Connection | None = None
+        self._memory = None if path else tables.new_database()
+        self._inode = 0
+        self._is_checked = self._is_rebuilt = self._is_reading = False
 
     def close(self) -> None:
-        if self._connection:
-            self._connection.close()
+        """The next use opens it again."""
+        if self._file:
+            self._file.close()
+        self._file = None
 
-    def read(self, table: Table, shape: type[Record], name: str = "") -> Iterator[tuple[str, Record]]:
-        """Each part of the file `name` in order, or of all files, with its name."""
-        if not os.path.lexists(self._path):
-            return
-        decode = msgpack.Decoder(shape).decode
-        with self._noting_faults():
-            if not self._has_tables():
-                return
-            condition, arguments = ("WHERE name = ? ORDER BY part", [os.fsencode(name)]) if name else ("", [])
-            query = f"SELECT name, checksum, content FROM {table} {condition}"
-            for stored_name, checksum, content in self._connect().execute(query, arguments):
-                if not isinstance(content, bytes) or _checksum(stored_name, content) != checksum:
-                    raise _UnusableError(_DAMAGED)
-                yield os.fsdecode(stored_name), decode(content)
+    def read(self, kind: type[Kind]) -> list[Kind]:
+        return self._reading(lambda connection: tables.read_all(connection, kind))
 
-    def names(self, table: Table) -> list[str]:
-        with self._noting_faults():
-            if os.path.lexists(self._path) and self._has_tables():
-                return [os.fsdecode(name) for (name,) in self._connect().execute(f"SELECT DISTINCT name FROM {table}")]
-        return []
+    def get(self, kind: type[Kind], ids: Sequence[int], *, are_expected: bool = False) -> dict[int, Kind]:
+        """By ID. If they `are_expected`, one that is missing has the store examined."""
+        found = self._reading(lambda connection: tables.read_some(connection, kind, ids))
+        if are_expected and not self._is_checked and len(found) < len(set(ids)):
+            self.examine()
+            return self.get(kind, ids)
+        return found
 
-    def write(self, rows: dict[Table, Iterable[Row]], *, dropping_logs: dict[str, int] | None = None) -> None:
-        """In one transaction. `dropping_logs` first takes out each log's chunks from a number on."""
-        if not self.is_kept:
-            return
-        with self._noting_faults(), self._transaction() as connection:
-            for name, part in (dropping_logs or {}).items():
-                connection.execute("DELETE FROM log_chunks WHERE name = ? AND part >= ?", (os.fsencode(name), part))
-            for table, new_rows in rows.items():
-                connection.executemany(f"INSERT OR REPLACE INTO {table} VALUES (?, ?, ?, ?)", map(_sealed, new_rows))
+    def together(self, read: Callable[[], Result]) -> Result:
+        """For several reads that must see the store at one moment."""
+        return self._reading(lambda _: read())
 
-    @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
-        os.makedirs(os.path.dirname(self._path), 0o700, exist_ok=True)
-        if self._connection is None:  # closing a descriptor would release the locks of an open connection
-            os.close(open_regular(self._path, os.O_RDWR | os.O_CREAT))  # SQLite would let others read it
-        with self._connect() as connection:
-            connection.execute("BEGIN IMMEDIATE")
-            if not self._has_tables():
-                for table in _TABLES:
-                    connection.execute(f"CREATE TABLE {table} ({_COLUMNS})")
-                connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-            elif not self._is_checked and connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
-                raise _UnusableError(_DAMAGED)
-            self._is_checked = True
-            yield connection
+    def derived_from_files(self) -> dict[int, str]:
+        """The file of each record that has one, by ID."""
+        query = f"SELECT id, file FROM {DerivedRecord.table} WHERE file != ''"
+        return self._reading(lambda connection: dict(connection.execute(query)))
 
-    def _connect(self) -> sqlite3.Connection:
-        if self._connection is None:
-            os.close(open_regular(self._path, os.O_RDONLY))  # a FIFO would make SQLite wait for ever
-            self._connection = sqlite3.connect(self._path, timeout=_LOCK_SECONDS, isolation_level=None)
-        return self._connection
+    def write(self, new: Iterable[Record], dropped: Iterable[Key] = ()) -> None:
+        """In one transaction."""
+        new, dropped = list(new), list(dropped)
 
-    def _has_tables(self) -> bool:
-        query = "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
-        version, tables = self._connect().execute(query).fetchone()
-        if version > FORMAT_VERSION:
-            raise _UnusableError("was written by a newer release. Upgrade agent-model-guard")
-        if tables and version < FORMAT_VERSION:
-            raise _UnusableError(_DAMAGED)
-        return bool(tables)
+        def change(connection: sqlite3.Connection) -> None:
+            self._check_pages(connection)  # a write through a damaged page could destroy sound ones
+            tables.change(connection, new, dropped)
 
-    @contextmanager
-    def _noting_faults(self) -> Iterator[None]:
+        if new or dropped:
+            if self._memory is None and not os.path.lexists(self.path):
+                self._rebuild()
+            self._transact("BEGIN IMMEDIATE", change)
+
+    def examine(self) -> None:
+        """Reads all of it, so that any damage is found."""
+
+        def read_everything(connection: sqlite3.Connection) -> None:
+            self._check_pages(connection)
+            for kind in TABLES:
+                tables.read_all(connection, kind)
+
+        self._reading(read_everything)
+
+    def accept_losses(self) -> int:
+        """Stops naming them, and removes the damaged files that were set aside. Returns how many there were."""
+        losses = self.read(LossRecord)
+        self.write([], [(LossRecord, loss.id) for loss in losses])
+        for path in self.damaged_copies():
+            os.unlink(path)
+        return len(losses)
+
+    def damaged_copies(self) -> list[str]:
+        return sorted(glob(f"{escape(self.path)}{_DAMAGED_COPY}*")) if self.path else []
+
+    def _reading(self, read: Callable[[sqlite3.Connection], Result]) -> Result:
+        if self._is_reading:
+            return read(self._connection())
+        if self._memory is None and not os.path.lexists(self.path):
+            with closing(tables.new_database()) as empty:
+                return read(empty)
+        self._is_reading = True
         try:
-            yield
-        except (_UnusableError, OSError, sqlite3.Error, DecodeError, UnicodeDecodeError) as fault:
-            self.problem = self.problem or f"Went on without the store: {self._path} {_explain(fault)}."
+            return self._transact("BEGIN", read)
+        finally:
+            self._is_reading = False
+
+    def _transact(self, begin: str, work: Callable[[sqlite3.Connection], Result]) -> Result:
+        """Each fault leads a step towards a store in memory, where there are none."""
+        while True:
+            try:
+                with self._connection() as connection:
+                    connection.execute(begin)
+                    return work(connection)
+            except _FAULTS as fault:
+                if self._memory:
+                    raise
+                if _is_damage(fault) and not self._is_rebuilt:
+                    self._rebuild()
+                else:
+                    self._go_on_in_memory(fault)
+
+    def _connection(self) -> sqlite3.Connection:
+        if connection := self._memory or self._file:
+            return connection
+        descriptor = open_regular(self.path, os.O_RDONLY)  # a FIFO would make SQLite wait for ever
+        self._inode = os.fstat(descriptor).st_ino
+        os.close(descriptor)
+        self._file = sqlite3.connect(self.path, timeout=self._lock_seconds, isolation_level=None)
+        (version,) = self._file.execute("PRAGMA user_version").fetchone()
+        if version > records.FORMAT_VERSION:
+            self.close()
+            raise _NewerFormatError
+        if version < records.FORMAT_VERSION:
+            raise DamageError
+        self._file.execute("PRAGMA secure_delete = ON")  # what is forgotten is gone
+        return self._file
+
+    def _check_pages(self, connection: sqlite3.Connection) -> None:
+        if not self._is_checked and connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+            raise DamageError
+        self._is_checked = True
+
+    def _rebuild(self) -> None:
+        """The old file stays as it is until the new one is whole on the disk, so a kill loses nothing."""
+        from filelock import FileLock
+
+        self._is_rebuilt = True
+        try:
+            os.makedirs(os.path.dirname(self.path), 0o700, exist_ok=True)
+            with FileLock(f"{self.path}.lock", self._lock_seconds, mode=0o600):
+                exists = os.path.lexists(self.path)
+                if not exists or os.stat(self.path).st_ino == self._inode:  # or else another process has just done it
+                    self._replace_file(self._content() if exists else None)
+                self.close()
+        except (OSError, sqlite3.Error) as fault:
+            self._go_on_in_memory(fault)
+
+    def _replace_file(self, content: bytes | None) -> None:
+        rebuilt, has_losses = _database_from(content)
+        for draft in glob(f"{escape(self.path)}.*.tmp"):  # of a rebuild that was killed
+            os.unlink(draft)
+        if content and has_losses:
+            _save(f"{self.path}{_DAMAGED_COPY}{time.strftime('%Y%m%d-%H%M%S')}", content)
+        self.close()
+        with closing(rebuilt):
+            _save(self.path, rebuilt.serialize())
+
+    def _content(self) -> bytes:
+        """The file's bytes, between two writes wherever SQLite can still see to that."""
+        with closing(sqlite3.connect(self.path, timeout=self._lock_seconds, isolation_level=None)) as connection:
+            with suppress(sqlite3.DatabaseError, UnicodeDecodeError, MemoryError):
+                connection.execute("BEGIN")
+                connection.execute("PRAGMA user_version")
+            return read_bytes(self.path)
+
+    def _go_on_in_memory(self, fault: BaseException) -> None:
+        self.close()
+        content = None
+        self.hides_history = os.path.lexists(self.path)
+        if self.hides_history and not (self._is_hurried or isinstance(fault, _NewerFormatError)):
+            with suppress(OSError):
+                content = read_bytes(self.path)
+                self.hides_history = False
+        self._memory, _ = _database_from(content)
+        self.problem = _explain(fault)
 
 
-def _explain(fault: Exception) -> str:
-    if isinstance(fault, _UnusableError):
-        return str(fault)
-    is_passing = isinstance(fault, sqlite3.OperationalError) and fault.sqlite_errorname != "SQLITE_ERROR"
-    if isinstance(fault, OSError) or is_passing:
-        reason = fault.strerror if isinstance(fault, OSError) else fault
-        return f"cannot be used ({reason}). Check its permissions and the disk, or pass --no-store"
-    return _DAMAGED
+def _database_from(content: bytes | None) -> tuple[sqlite3.Connection, bool]:
+    """In memory, and whether it lacks anything."""
+    database = tables.new_database()
+    if content is None:
+        return database, False
+    from audit.store.salvage import salvage
+
+    saved, losses = salvage(content)
+    tables.change(database, [*saved, *losses])
+    return database, bool(losses)
 
 
-def _sealed(row: Row) -> tuple[bytes, int, int, bytes]:
-    name, part, content = row
-    return os.fsencode(name), part, _checksum(os.fsencode(name), content), content
+def _save(path: str, content: bytes) -> None:
+    with Replacing(path, 0o600) as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
 
 
-def _checksum(name: object, content: bytes) -> int:
-    """SQLite checks its own pages, but not what they hold."""
-    return crc32(content, crc32(name)) if isinstance(name, bytes) else -1
+def _is_damage(fault: BaseException) -> bool:
+    if isinstance(fault, sqlite3.Error):  # one with no name is Python's own, about text that is not UTF-8
+        return str(getattr(fault, "sqlite_errorname", _SIGNS_OF_DAMAGE[0])).startswith(_SIGNS_OF_DAMAGE)
+    return not isinstance(fault, OSError)
+
+
+def _explain(fault: BaseException) -> str:
+    if isinstance(fault, _NewerFormatError):
+        return "it was written by a newer release. Upgrade agent-model-guard"
+    reason = getattr(fault, "strerror", None) or str(fault) or "it was damaged again"
+    return f"it cannot be used ({reason}). Check its permissions and the disk, or pass --no-store"

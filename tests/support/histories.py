@@ -2,12 +2,15 @@
 
 import json
 import os
+from contextlib import closing
 from unittest import mock
 
 from audit.analysis.report import build_report
 from audit.history import Selection
+from audit.sources.forgetting import forget
+from audit.sources.histories import reported_history, scanned_history
+from audit.store.database import Store
 from claude_code.project import Project
-from model_guard.commands.audit.sources import reported_history, scanned_history
 
 
 class Home:
@@ -26,11 +29,17 @@ class Home:
         path.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
         return path
 
-    def scan(self, by="agent", selection=None, all_projects=False, use_store=False, **trial):
+    def scan(self, by="agent", selection=None, all_projects=False, use_store=False, **what_if):
         here, selection = Project(str(self.project)), selection or Selection()
         return build_report(
-            scanned_history(here, selection, all_projects=all_projects, use_store=use_store, **trial), by
+            scanned_history(here, selection, all_projects=all_projects, use_store=use_store, **what_if), by
         )
+
+    def forget(self, **filters):
+        here, selection = Project(str(self.project)), Selection(**filters)
+        histories = [scanned_history(here, selection), reported_history(here, (), selection)]
+        with closing(Store(str(self.store))) as store:
+            forget(histories, selection, store)
 
     def report(self, by="agent", all_projects=False, use_store=False):
         here = Project(str(self.project))

@@ -11,6 +11,7 @@ from audit.history import History
 from audit.sources.exports import export_rows
 from claude_code.project import Project, current_project
 from common.errors import UserError
+from model_guard.commands.audit.forget import forget
 from model_guard.commands.audit.options import (
     all_projects_option,
     output_option,
@@ -106,6 +107,9 @@ def export(
     say("\n".join([*gap_notes(history.gaps), f"Exported {count:,} rows."]), err=True)
     if not count:
         say("Run `model-guard init` and use a subagent, or widen the filters.", err=True)
+
+
+audit.add_command(forget)
 
 
 def _reported(project: Project, paths: tuple[str, ...], options: dict[str, Any]) -> History:

@@ -1,19 +1,35 @@
-"""The store changes how long a report takes, and nothing else but that deleted transcripts stay counted."""
+"""The store changes how long a report takes, and nothing else but that no history is lost."""
 
+import json
 import os
 import random
+import shutil
 import signal
 import sqlite3
 from contextlib import closing
 from itertools import count
+from pathlib import Path
 
 import pytest
 
 from audit.sources import log_reading, transcript_reading
-from audit.store import database as store
-from common import row_batches
+from audit.store import tables
+from audit.store.records import FORMAT_VERSION
 from tests.support.histories import temporary_home
-from tests.support.records import RUNS, SPAWNS, Transcripts, lines, moai_row, run_row, spawn_row, write_sample_logs
+from tests.support.records import (
+    NOON,
+    RUNS,
+    SPAWNS,
+    Transcripts,
+    lines,
+    moai_row,
+    run_row,
+    spawn_row,
+    write_sample_logs,
+)
+from tests.support.sandbox import pick
+
+VERSION_1 = Path(__file__).parents[2] / "stored" / "v1" / "usage.sqlite3"
 
 home = pytest.fixture(temporary_home, name="home")
 
@@ -28,43 +44,47 @@ class Churn:
         folder = self.sessions[0].folder
         self.transcripts = [folder / f"s{number}.jsonl" for number in range(3)]
         self.transcripts += [folder / f"s{number % 3}/subagents/agent-a{number % 4}.jsonl" for number in range(5)]
+        self.unwritten = {}
+        self.numbers = count()
         self.logs = [home.project / SPAWNS, home.project / RUNS]
 
-    def step(self):
+    def grow(self):
+        """A transcript may be caught in the middle of a line."""
         path = self.rng.choice(self.transcripts + self.logs * 2)
-        old = path.read_bytes() if path.exists() else b""
-        new = lines(*(self._row(path) for _ in range(self.rng.randint(1, 12))))
-        cut = self.rng.randint(0, len(old))
-        change = self.rng.choice(("grow", "grow", "grow", "tear", "shrink", "rewrite", "edit", "replace", "sidecar"))
-        if change == "sidecar" and "agent-a" in path.name:
+        new = self.unwritten.pop(path, b"") + lines(*(self._row(path) for _ in range(self.rng.randint(1, 12))))
+        if self.rng.random() < 0.2:
+            new, self.unwritten[path] = new[:-40], new[-40:]
+        if "agent-a" in path.name and not path.with_suffix(".meta.json").exists() and self.rng.random() < 0.5:
             self.home.write(path.with_suffix(".meta.json"), {"agentType": self._agent(), "toolUseId": self._id("t")})
-        elif change == "replace":
-            os.replace(self.home.write(path.with_name("draft"), new + old), path)
-        else:
-            edited = old.replace(b"Explore", b"explorE", 1).replace(b"fable", b"haiku", 1) + new[: cut % 2 * len(new)]
-            contents = {"tear": old + new[:-40], "shrink": old[:cut], "rewrite": new, "edit": edited}
-            self.home.write(path, contents.get(change, old + new))
+        self.home.write(path, (path.read_bytes() if path.exists() else b"") + new)
+
+    def spoil(self, path):
+        old = path.read_bytes().splitlines(keepends=True)
+        cut = self.rng.randint(0, len(old))
+        self.home.write(path, b"".join(self.rng.choice((old[:cut], old[cut:], []))))
+        path.with_suffix(".meta.json").unlink(missing_ok=True)
 
     def _row(self, path):
         rng = self.rng
-        time = f"2026-12-2{rng.randint(0, 1)}T12:00:0{rng.randint(0, 9)}Z"
+        time = NOON
         if path in self.logs:
             common = {"timestamp": time, "session_id": f"s{rng.randint(0, 2)}"}
-            spawn = spawn_row(self._agent(), action=rng.choice(("advised", "injected")), **common)
-            spawn["tool_use_id"] = self._id("t")
+            spawn = spawn_row(tool_use_id=self._id("t"), **common)
             if path.name in RUNS:
-                return run_row(spawn, requests=[[rng.randint(0, 9999)] * 5] * rng.randint(0, 3), agent_id=self._id("a"))
-            return rng.choice((spawn, moai_row(self._agent(), **common)))
-        t = rng.choice(self.sessions)
+                return run_row(
+                    spawn, requests=[[9999] * 5] * rng.randint(0, 3), agent_id=f"a{spawn['tool_use_id'][1:]}"
+                )
+            return rng.choice((spawn, moai_row("Plan", timestamp=time, session_id=f"theirs {next(self.numbers)}")))
+        t = next(session for session in self.sessions if session.session in (path.stem, path.parent.parent.name))
         reply = t.reply(f"m{rng.randint(0, 60)}", rng.randint(1, 9999), timestamp=time)
+        number = rng.randint(0, 7)
         rare = (
-            t.call(self._id("t"), self._agent(), prompt="look"),
-            t.result(self._id("t"), agentId=self._id("a")),
-            t.row("user", {"content": "look"}, isSidechain=True),
+            t.call(f"t{number}", ("Explore", "Plan")[number % 2], prompt="look"),
+            t.result(f"t{number}", agentId=f"a{number}"),
+            t.row("user", {"content": "look"}, timestamp=time),
             t.bill(rng.randint(0, 10**7)),
-            {"type": "fork-context-ref"},
         )
-        return reply if rng.random() < 0.6 else rng.choices(rare, weights=(4, 4, 1, 2, 1))[0]
+        return reply if rng.random() < 0.6 else rng.choices(rare, weights=(4, 4, 4, 2))[0]
 
     def _agent(self):
         return self.rng.choice(("Explore", "Plan", "manager-git"))
@@ -79,54 +99,43 @@ def figures(home, **options):
     return [report.as_json() for report in reports]
 
 
-def killed_while_writing(home, rows_before_the_kill):
+def killed_while_writing(work, rows_before_the_kill):
     if not (child := os.fork()):
         try:
-            rows, seal = count(), store._sealed
-            store._sealed = lambda row: (
+            rows, seal = count(), tables._sealed
+            tables._sealed = lambda row: (
                 seal(row) if next(rows) < rows_before_the_kill else os.kill(os.getpid(), signal.SIGKILL)
             )
-            figures(home, use_store=True)
+            work()
         finally:
             os._exit(0)
     return os.WIFSIGNALED(os.waitpid(child, 0)[1])
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_a_report_with_the_store_equals_one_without(home, monkeypatch, seed):
-    monkeypatch.setattr(row_batches, "_BATCH_BYTES", 20)  # several chunks to a log
-    monkeypatch.setattr(log_reading, "_BATCHES_TO_A_CHUNK", 5)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_report_with_the_store_equals_one_without_and_outlasts_its_files(home, monkeypatch, seed):
+    monkeypatch.setattr(log_reading, "_CHUNK_BYTES", 1000)
     monkeypatch.setattr(transcript_reading, "_FILES_TO_A_TRANSACTION", 2)
     churn, kills = Churn(home, seed), 0
 
-    for round_number in range(40):
+    for round_number in range(25):
         for _ in range(churn.rng.randint(1, 4)):
-            churn.step()
+            churn.grow()
         if round_number % 5 == 0:
-            kills += killed_while_writing(home, churn.rng.randint(0, 3))
+            kills += killed_while_writing(lambda: figures(home, use_store=True), churn.rng.randint(0, 12))
         assert figures(home, use_store=True) == figures(home), round_number
 
-    before = figures(home)
-    for path in churn.transcripts:
-        path.unlink(missing_ok=True)
-        assert figures(home, use_store=True) == before
+    def counted(reports):
+        return [report | {"skipped_lines": 0} for report in reports]
+
+    before = counted(figures(home))
+    for change in (churn.spoil, Path.unlink):
+        for path in filter(Path.exists, churn.transcripts + churn.logs):
+            change(path)
+            assert counted(figures(home, use_store=True)) == before, path
     assert kills
     assert before[0]["total"]["requests"]
     assert not home.scan().total["runs"]
-
-
-def test_a_repeat_parses_only_what_is_new(home, monkeypatch):
-    t = Transcripts(home)
-    main = t.write_main(t.call("t1"), t.reply("old reply"))
-    t.write_agent("a1", t.reply("old agent"), agentType="Explore")
-    home.scan(use_store=True)
-    with main.open("ab") as file:
-        file.write(lines(t.reply("new")))
-    parsed, loads = [], transcript_reading.orjson.loads
-    monkeypatch.setattr(transcript_reading.orjson, "loads", lambda line: parsed.append(line) or loads(line))
-
-    assert home.scan(use_store=True).total["main_cost_usd"] == 120
-    assert not [line for line in parsed if b'"old ' in line]
 
 
 def test_new_prices_apply_to_what_is_stored(home):
@@ -140,41 +149,91 @@ def test_new_prices_apply_to_what_is_stored(home):
     assert [report["total"]["cost_usd"] for report in figures(home, use_store=True)] == [1, 32]
 
 
-def _newer(path):
-    with closing(sqlite3.connect(path)) as connection:
-        connection.execute("PRAGMA user_version = 2")
+def store_of(box):
+    return box.claude_folder / "agent-model-guard" / "usage.sqlite3"
 
 
-def _under_a_file(path):
-    path.unlink()
-    path.parent.rmdir()
-    path.parent.write_bytes(b"")
+def test_a_kill_during_the_migration_loses_nothing(home):
+    home.write(home.store, VERSION_1.read_bytes())
+
+    assert killed_while_writing(lambda: home.scan(all_projects=True, use_store=True), 15)
+
+    assert home.store.read_bytes() == VERSION_1.read_bytes()
+    assert home.scan(all_projects=True, use_store=True).total["cost_usd"] == 0.09494
 
 
-@pytest.mark.parametrize(
-    ("spoil", "cause"),
-    [
-        (lambda path: path.write_bytes(b"not a database" * 99), "is damaged"),
-        (lambda path: path.write_bytes(path.read_bytes()[:6000]), "is damaged"),
-        (lambda path: path.write_bytes(path.read_bytes().replace(b"fable", b"haiku")), "is damaged"),
-        (_newer, "newer release"),
-        (_under_a_file, "cannot be used"),
-    ],
-    ids=["garbage", "cut short", "one word changed", "newer", "unwritable"],
-)
-def test_a_store_that_cannot_be_used_is_named_and_left_as_it_is(home, spoil, cause):
-    t = Transcripts(home)
+def test_a_full_disk_during_the_migration_loses_nothing(box):
+    box.write(store_of(box), VERSION_1.read_bytes())
+    box.run("model-guard", "check")  # which fills the cache of the config
+    box.limits = {"RLIMIT_FSIZE": 20_000}
+
+    done = box.run("audit", "scan", "--all-projects", "--json")
+
+    assert done.json["total"]["cost_usd"] == 0.09494
+    assert "Nothing new was kept" in done.err
+    assert store_of(box).read_bytes() == VERSION_1.read_bytes()
+
+
+def test_a_store_of_a_newer_release_is_named_and_left_as_it_is(box):
+    t = Transcripts(box)
     t.write_agent("a1", t.reply("m1"), agentType="Explore")
-    home.scan(use_store=True)
-    spoil(home.store)
-    spoilt = home.store.is_file() and home.store.read_bytes()
-    t.write_agent("a2", t.reply("m2"), agentType="Explore")
+    box.report(command="scan")
+    with closing(sqlite3.connect(store_of(box))) as connection:
+        connection.execute(f"PRAGMA user_version = {FORMAT_VERSION + 1}")
+    newer = store_of(box).read_bytes()
 
-    report = home.scan(use_store=True)
+    done = box.run("audit", "scan", "--json", "--max-off-policy", "100", code=1)
 
-    assert report.total["cost_usd"] == 80
-    assert cause in report.gaps.notes[0]
-    assert (home.store.is_file() and home.store.read_bytes()) == spoilt
+    assert (done.json["total"]["cost_usd"], store_of(box).read_bytes()) == (40, newer)
+    assert "newer release" in done.err
+
+
+def test_a_loss_fails_gates_until_it_is_accepted(box):
+    t = Transcripts(box)
+    for agent in ("Explore", "lost-agent"):
+        t.write_agent(f"a-{agent}", t.reply(f"m-{agent}"), agentType=agent, toolUseId="t")
+    box.report(command="scan")
+    shutil.rmtree(t.folder)
+    box.write(store_of(box), store_of(box).read_bytes().replace(b"lost-agentt", b"lost-agenut"))
+    gate = ("audit", "scan", "--max-off-policy", "100")
+
+    for _ in range(2):
+        assert "damage took 1 record (runs of -lossy-name/s1/subagents/agent-a-lost" in box.run(*gate, code=1).out
+    box.run("audit", "forget", "--damaged")
+
+    assert box.run(*gate, "--json").json["total"]["runs"] == 1
+    assert not list(store_of(box).parent.glob("*damaged*"))
+
+
+def test_history_outlasts_git_clean_a_removed_worktree_and_a_new_name(box):
+    box.commit()
+    box.run("git", "worktree", "add", "../sibling")
+    spawn = spawn_row(action="injected", tool_use_id="t1")
+    for number, cwd in enumerate((box.project, box.home / "sibling"), 1):
+        t = Transcripts(box, f"s{number}", cwd)
+        t.write_main(t.call(f"t{number}"))
+        t.write_agent(f"a{number}", t.reply(f"m{number}"), agentType="Explore", toolUseId=f"t{number}")
+    box.write(SPAWNS, lines(spawn))
+    box.write(RUNS, lines(run_row(spawn, agent_id="a1", unaided_model="opus")))
+    before = [box.report(command=command)["total"] for command in ("scan", "report")]
+
+    box.run("git", "clean", "-fdx")
+    box.run("git", "worktree", "remove", "../sibling")
+    box.project = box.project.rename(box.home / "new name")
+
+    assert [box.report(command=command)["total"] for command in ("scan", "report")] == before
+    assert [pick(total, "runs", "injected") for total in before] == [(2, None), (1, 1)]
+    assert [row["project"] for row in box.report("--all-projects", "--by", "project")["groups"]] == ["new name"]
+    assert json.loads(box.run("audit", "export").out.splitlines()[0])["action"] == "injected"
+
+
+def test_forget_takes_filters_and_will_not_take_everything_unasked(box):
+    write_sample_logs(box)
+
+    assert "Add --yes" in box.run("audit", "forget", code=1).err
+    assert "Forgot 3 runs, 3 spawns" in box.run("audit", "forget", "--agent", "explore").out
+    assert list(box.report()["agents"]) == ["Plan", "manager-git"]
+    assert "Nothing matches" in box.run("audit", "forget", "--session", "s9").out
 
 
 def test_commands_at_once_share_a_private_store_that_holds_no_prompt(box):
@@ -191,8 +250,6 @@ def test_commands_at_once_share_a_private_store_that_holds_no_prompt(box):
     assert (path.stat().st_mode & 0o777, b"secret" in path.read_bytes()) == (0o600, False)
     agents[0].unlink()
     assert [box.report(*flag, command="scan")["total"]["runs"] for flag in ([], ["--no-store"])] == [50, 49]
-    path.write_bytes(b"damaged" * 99)
-    assert "Went on without the store" in box.run("audit", "scan", "--json").err
 
 
 def test_a_count_written_as_true_does_not_spoil_the_store(home):

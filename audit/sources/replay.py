@@ -1,0 +1,176 @@
+"""The history in Claude Code's own transcripts, under today's policy or a what-if one."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from typing import TYPE_CHECKING
+
+from msgspec import structs
+
+from audit.analysis.assessment import assess
+from audit.history import UNKNOWN, Gaps, History, PricedRun, RunFacts, SpawnGroup, SpawnKey, parse_time
+from audit.pricing.price_list import PriceList, releases_of
+from audit.sources.reconciling import Found, unsaved_usage
+from audit.sources.scan import Scan, ScanArchive
+from audit.store.places import display_name
+from audit.usage import Kind, Subtotal
+from claude_code.agents import Agents
+from claude_code.conversations import AgentCall
+from claude_code.model_lists import stepped_down
+from claude_code.names import DEFAULT_AGENT, MODELS, remapped_aliases
+from claude_code.project import Project
+from claude_code.settings import ClientSettings
+from resolver.limits import run_limit
+from resolver.policy import load_policy
+from resolver.resolution import Resolution, resolve
+from resolver.verdicts import Verdict, judge
+
+if TYPE_CHECKING:
+    from resolver.policy_data import Policy
+
+_NO_CALL = ("", AgentCall("", "", UNKNOWN, ""))
+
+
+def replay(scan: Scan, prices: PriceList, policy_of: Callable[[Project], Policy] = load_policy) -> History:
+    history = History(prices, False, paths=list(scan.sessions), archive=ScanArchive(scan), gaps=scan.gaps)
+    rules_of = cache(lambda project: _Rules(project, policy_of(project), history.gaps))
+    calls = dict(scan.calls)
+    for found in scan.runs:
+        record, origin = found.record, found.origin
+        if record.kind != "agent":
+            history.main += _main_runs("main" if record.kind == "main" else "helper", found, found.usage, scan, history)
+            continue
+        if origin.has_no_call:
+            agent = origin.agent or DEFAULT_AGENT
+            call = AgentCall(record.started, record.session_id, agent, origin.named_model, branch=record.branch)
+            calls[record.key] = (found.path, call)
+        try:
+            history.runs.append(_agent_run(found, scan, rules_of(scan.sessions[found.path].project), prices))
+        except ValueError:
+            history.gaps.skipped_lines += 1
+    history.scanned_runs = history.baseline = history.runs
+    _add_unsaved_usage(scan, history)
+    history.spawns += _spawn_groups(calls, scan, rules_of, history.gaps)
+    return history
+
+
+class _Rules:
+    """One project's policy."""
+
+    def __init__(self, project: Project, policy: Policy, gaps: Gaps) -> None:
+        self.project = project
+        self.project_name = display_name(project.name)
+        self.profile = "" if policy["fault"] else policy["profile"]
+        self.ceiling = policy["ceiling"]
+        self.aliases = _aliases(ClientSettings(project))
+        self.resolution = cache(self._resolution)
+        self.run_limit = cache(lambda agent: run_limit(policy["limits"], agent))
+        self._policy = policy
+        self._agents = Agents(project)
+        if fault := policy["fault"]:
+            gaps.unreadable[fault["place"]] = f"{fault['message']} Its agents count as unmapped."
+
+    def _resolution(self, agent: str) -> Resolution:
+        return resolve(self._policy, agent, self._agents.pins_model) if agent != UNKNOWN else Resolution()
+
+
+def _aliases(settings: ClientSettings) -> dict[str, str]:
+    """Those that do not mean the newest of their family."""
+    merged = settings.merged()
+    older = {alias: stepped_down(alias, releases_of(alias), merged, settings.environment) for alias in MODELS}
+    return {alias: model for alias, model in older.items() if model} | remapped_aliases(settings.environment)
+
+
+def _agent_run(found: Found, scan: Scan, rules: _Rules, prices: PriceList) -> PricedRun:
+    record, origin = found.record, found.origin
+    _, call = scan.calls.get(origin.tool_use_id, _NO_CALL)
+    is_in_own_pane = record.key == record.session_id
+    agent = origin.agent or (DEFAULT_AGENT if is_in_own_pane else call.agent)
+    resolution = rules.resolution(agent)
+    started = parse_time(record.started)
+    facts = RunFacts(
+        timestamp=started,
+        project=rules.project_name,
+        session_id=record.session_id,
+        agent_id=record.key,
+        agent=agent,
+        project_folder=rules.project.main,
+        repository=scan.repository_of(found.path),
+        branch=call.branch or record.branch,  # an agent in a worktree of its own works for its caller's branch
+        transcript=found.path,
+        seconds=(parse_time(record.ended or record.started) - started).total_seconds(),
+        tool_use_id=origin.tool_use_id,
+        parent=call.caller,
+        is_fork=origin.is_fork,
+        failed=bool(record.failed),
+        interrupted=bool(record.interrupted),
+        redone_by=call.redone_by,
+        profile=rules.profile,
+        source=resolution.source,
+        resolved_model=resolution.model,
+        resolved_effort=resolution.effort,
+        ceiling=rules.ceiling,
+        aliases=rules.aliases,
+    )
+    run = assess(facts, found.usage, prices)
+    limit = rules.run_limit(agent)
+    return structs.replace(run, stopped=limit["key"]) if limit and (run.cost_usd or 0) > limit["value"] else run
+
+
+def _main_runs(
+    kind: Kind, found: Found, usage: Iterable[Subtotal], scan: Scan, history: History
+) -> Iterator[PricedRun]:
+    """One for each subtotal, since a session can last for days and go from branch to branch."""
+    record, project = found.record, scan.sessions[found.path].project
+    name, repository = display_name(project.name), scan.repository_of(found.path)
+    for part, subtotal in enumerate(usage):
+        try:
+            time = parse_time(subtotal.time)
+        except ValueError:
+            history.gaps.skipped_lines += 1
+            continue
+        facts = RunFacts(
+            timestamp=time,
+            project=name,
+            session_id=record.session_id,
+            agent_id=record.session_id if kind == "unsaved" else record.key,
+            agent="",
+            kind=kind,
+            project_folder=project.main,
+            repository=repository,
+            branch=subtotal.branch,
+            transcript=found.path,
+            part=part,
+        )
+        yield assess(facts, [subtotal], history.prices)
+
+
+def _add_unsaved_usage(scan: Scan, history: History) -> None:
+    by_session: dict[str, list[Found]] = defaultdict(list)
+    for found in scan.runs if scan.bills else ():
+        by_session[found.record.session_id].append(found)
+    for bills in scan.bills.values():
+        sessions = set(bills).union(*(scan.relatives.get(session_id, ()) for session_id in bills))
+        runs = [found for session_id in sorted(sessions) for found in by_session[session_id]]
+        usage = unsaved_usage(bills.values(), (subtotal for found in runs for subtotal in found.usage))
+        if usage is not None and sessions.isdisjoint(scan.forgotten.sessions):
+            history.main += _main_runs("unsaved", runs[0], usage, scan, history)
+            history.billed_sessions.update(bills)
+
+
+def _spawn_groups(
+    calls: dict[str, tuple[str, AgentCall]], scan: Scan, rules_of: Callable[[Project], _Rules], gaps: Gaps
+) -> Iterator[SpawnGroup]:
+    alike: dict[tuple[_Rules, str, str], list[SpawnKey]] = defaultdict(list)
+    for spawn_id, (path, call) in calls.items():
+        try:
+            spawn = SpawnKey(parse_time(call.time), call.session_id, spawn_id)
+        except ValueError:
+            gaps.skipped_lines += 1
+        else:
+            alike[rules_of(scan.sessions[path].project), call.agent, call.model].append(spawn)
+    for (rules, agent, model), spawns in alike.items():
+        verdict: Verdict = judge(model, rules.resolution(agent).model)
+        yield SpawnGroup(agent, verdict, "none", is_corrected=False, project=rules.project_name).holding(spawns)

@@ -1,0 +1,143 @@
+"""Gathering the rows of one conversation into its requests."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from msgspec import Struct
+
+from claude_code.billing import SHAPE_ERRORS, Request, ToolResult, prompt_size, read_request
+from claude_code.conversations import MAIN, Conversation
+from claude_code.sidecars import as_name
+from claude_code.transcript_rows import Message, Row
+
+_NO_MODEL = "<synthetic>"
+_REPLY_OF_A_MOD = "msg_hook_"
+_TEAM_LEAD = "team-lead"
+_END_OF_TURN = "end_turn"
+UNTAGGED = "~"  # begins a serial that is only the UUID of a reply's first row
+
+
+class Reply(Struct, gc=False):
+    """It is written as several rows, and only the one with the most output tokens has its final usage."""
+
+    id: str
+    serial: str
+    model: str
+    sent: str
+    branch: str
+    follows_compaction: bool
+    tool_results: list[ToolResult]
+    is_answered: bool = False  # a prompt or a tool result has come since its last row
+    fullness: tuple[int, bool] = (-1, False)  # its output tokens, and whether they are final
+    usage: dict[str, Any] | None = None
+    stop_reason: str | None = None
+    time: str = ""
+    effort: str = ""
+    request: Request | None = None  # once it has been worked out
+
+
+class Replies:
+    """One conversation, as far as its rows have been read."""
+
+    def __init__(self, owner: str, first_row: Row) -> None:
+        self.session_id = first_row.session_id or ""
+        self.started = self.ended = first_row.timestamp or ""
+        self.branch = as_name(first_row.git_branch)
+        is_in_a_team = owner == MAIN and first_row.team_name is not None
+        self.is_teammate = is_in_a_team and first_row.agent_name not in (None, _TEAM_LEAD)
+        self.failed = self.interrupted = self.was_ended_by_a_mod = self.awaits_reply_after_compaction = False
+        self.unreadable = 0  # replies with an impossible count
+        self._replies: list[Reply] = []
+        self._by_identity: dict[tuple[str, str], Reply] = {}
+        self._by_row: dict[str, Reply] = {}  # by UUID, where rows name no request
+        self._last: Reply | None = None
+        self._sent = ""
+
+    def add_question(self, row: Row) -> None:
+        """A prompt or a tool result."""
+        self._sent = self.ended = row.timestamp or self.ended
+        if self._last:
+            self._last.is_answered = True
+
+    def add_reply(self, row: Row, message: Message) -> Reply | None:
+        """None if no model wrote it."""
+        reply_id, model = message.id or row.uuid, message.model
+        if reply_id is None or model is None:
+            raise TypeError
+        self.ended = row.timestamp or self.ended
+        if reply_id.startswith(_REPLY_OF_A_MOD):
+            self.was_ended_by_a_mod = True
+            return None
+        if model == _NO_MODEL:
+            self.failed = bool(row.is_api_error_message)
+            return None
+        self.failed = self.interrupted = False
+        tag = row.request_id or row.request_ref or ""
+        reply = self._by_identity.get((reply_id, tag)) if tag else self._untagged(reply_id, row, message)
+        if reply is None:
+            reply = self._by_identity[reply_id, tag] = self._open(reply_id, tag, model, row)
+        if not tag and row.uuid:
+            self._by_row[row.uuid] = reply
+        self._last, reply.is_answered = reply, False
+        if usage := message.usage:
+            fullness = (int(usage.get("output_tokens") or 0), message.stop_reason is not None)
+            if fullness >= reply.fullness or reply.usage is None:
+                reply.fullness, reply.usage, reply.stop_reason = fullness, usage, message.stop_reason
+                reply.time = row.timestamp or self.started
+                reply.effort = row.effort if isinstance(row.effort, str) else ""
+                reply.request = None
+        return reply
+
+    def conversation(self) -> Conversation:
+        requests = [reply.request or self._request(reply) for reply in self._replies if reply.usage]
+        return Conversation(
+            session_id=self.session_id,
+            started=self.started,
+            ended=self.ended,
+            branch=self.branch,
+            requests=tuple(filter(None, requests)),
+            failed=self.failed,
+            interrupted=self.interrupted,
+            is_teammate=self.is_teammate,
+            was_ended_by_a_mod=self.was_ended_by_a_mod,
+        )
+
+    def _open(self, reply_id: str, tag: str, model: str, row: Row) -> Reply:
+        branch = self.branch if row.git_branch == self.branch else as_name(row.git_branch)
+        serial = tag or f"{UNTAGGED}{row.uuid}"
+        reply = Reply(reply_id, serial, model, self._sent, branch, self.awaits_reply_after_compaction, [])
+        self.awaits_reply_after_compaction = False
+        self._replies.append(reply)
+        return reply
+
+    def _untagged(self, reply_id: str, row: Row, message: Message) -> Reply | None:
+        """The reply that a row continues. Some relays give every reply one ID, so that alone does not settle it.
+
+        Neither does a tool result in between, since a tool can end before the reply that called it.
+        """
+        reply = self._by_row.get(row.uuid or "")
+        if reply and reply.id == reply_id:
+            return reply
+        reply = self._by_identity.get((reply_id, ""))
+        if reply is None or not (reply.is_answered and reply.usage and message.usage):
+            return reply
+        has_another_prompt = prompt_size(reply.usage) not in (0, prompt_size(message.usage))
+        is_in_another_turn = reply.stop_reason == _END_OF_TURN and row.timestamp != reply.time
+        return None if has_another_prompt or is_in_another_turn else reply
+
+    def _request(self, reply: Reply) -> Request | None:
+        try:
+            reply.request = read_request(
+                reply.model,
+                reply.usage or {},
+                reply.time,
+                reply.id,
+                reply.effort,
+                reply.fullness[1],
+                (reply.serial, reply.sent, reply.branch, reply.follows_compaction, tuple(reply.tool_results)),
+            )
+        except SHAPE_ERRORS:
+            reply.usage = None
+            self.unreadable += 1
+        return reply.request

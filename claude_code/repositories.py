@@ -1,0 +1,42 @@
+"""Which repository a checkout is of, by a name that every clone of it shares."""
+
+import re
+import subprocess
+from urllib.parse import urlsplit
+
+FIRST_COMMIT = "commit "  # begins the name of one that has no remote
+
+_GIT_SECONDS = 5
+
+
+def repository_name(checkout: str) -> str:
+    """Its remote, else its first commit, else ""."""
+    remotes = dict(re.findall(r"^(\S+)\t(.+?) \(fetch\)", _git(checkout, "remote", "-v"), re.MULTILINE))
+    if name := remote_name(remotes.get("origin") or next(iter(remotes.values()), "")):
+        return name
+    roots = _git(checkout, "rev-list", "--max-parents=0", "--first-parent", "HEAD").split()
+    return FIRST_COMMIT + roots[-1][:12] if roots else ""
+
+
+def remote_name(url: str) -> str:
+    """`host/owner/name`, without credentials, however the address is written. A folder on disk has none."""
+    if "://" not in url:  # user@host:path, where a single letter would be a Windows drive
+        url = re.sub(r"^([^/]{2,}?):/?", r"ssh://\1/", url)
+    try:
+        address = urlsplit(url)
+    except ValueError:
+        return ""
+    if not address.hostname:
+        return ""
+    path = address.path.rpartition("@")[2].strip("/").removesuffix(".git")  # a password may have a slash in it
+    return (path if "@" in address.path else f"{address.hostname}/{path}").lower()
+
+
+def _git(checkout: str, *arguments: str) -> str:
+    """Nothing where git fails or is absent. Naming `.git` keeps it from looking in the folders above."""
+    command = ["git", "--git-dir", f"{checkout}/.git", *arguments]
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_GIT_SECONDS, check=True)
+    except (OSError, subprocess.SubprocessError):
+        return ""
+    return done.stdout.decode(errors="replace")

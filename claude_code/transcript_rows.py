@@ -1,0 +1,99 @@
+"""The fields that we read of a transcript's lines. The parser skips the rest, which is nearly all of their bytes."""
+
+import json
+from typing import Any
+
+from msgspec import Raw, Struct, ValidationError
+from msgspec.json import Decoder
+
+_NOTHING = Raw(b"null")
+_IMAGE_SIZE = 6000  # as many bytes of text cost about as many tokens
+_KINDS_WITH_USAGE = ("assistant", "cost-state")
+
+
+class Block(Struct, gc=False):
+    type: str = ""
+    id: str | None = None
+    name: str | None = None
+    tool_use_id: str | None = None
+    input: Raw = _NOTHING
+    content: Raw = _NOTHING
+    text: Raw = _NOTHING
+
+
+class Message(Struct, gc=False):
+    id: str | None = None
+    model: str | None = None
+    content: list[Block | str] | str | None = None
+    usage: dict[str, Any] | None = None
+    stop_reason: str | None = ""  # null until the reply's last count
+
+
+class ToolOutcome(Struct, rename="camel", gc=False):
+    agent_id: Any = None
+    agent_type: Any = None
+
+
+class Row(Struct, rename="camel", gc=False):
+    type: str
+    message: Message | None = None
+    uuid: str | None = None
+    parent_uuid: str | None = None
+    timestamp: str | None = None
+    session_id: str | None = None
+    is_sidechain: bool | None = None
+    agent_id: str | None = None
+    cwd: Any = None
+    git_branch: Any = None
+    effort: Any = None
+    request_id: str | None = None
+    request_ref: str | None = None  # the client's own ID for the request
+    is_api_error_message: Any = None
+    is_meta: Any = None
+    is_compact_summary: Any = None
+    subtype: Any = None
+    tool_use_result: ToolOutcome | list[Raw] | str | float | bool | None = None
+    team_name: Any = None
+    agent_name: Any = None
+    agent_setting: Any = None
+    start_time: Any = None
+    model_usage: Any = None
+
+
+class _Kind(Struct):
+    type: str
+
+
+decode_row = Decoder(Row).decode
+
+_decode_kind = Decoder(_Kind).decode
+_decode_blocks = Decoder(list[Block]).decode
+
+
+def decode_odd_row(line: bytes) -> Row:
+    """For a line that `decode_row` refuses, such as one with half a surrogate pair, which the client does write."""
+    clean = json.dumps(json.loads(line), ensure_ascii=False).encode(errors="replace")
+    try:
+        return decode_row(clean)
+    except ValidationError:
+        if _decode_kind(clean).type in _KINDS_WITH_USAGE:
+            raise
+        return Row("")
+
+
+def size_of_result(content: Raw) -> int:
+    """In about bytes of text. An image or a document is billed by far less than its length."""
+    if len(content) < _IMAGE_SIZE or memoryview(content)[0] != ord("["):
+        return len(content)
+    blocks = _decode_blocks(content)
+    return sum(_IMAGE_SIZE if block.type in ("image", "document") else len(block.text) for block in blocks)
+
+
+def first_text(message: Message) -> str:
+    """Of a prompt, or "" for a message that begins with anything else."""
+    content = message.content
+    if isinstance(content, str):
+        return content
+    if content and isinstance(block := content[0], Block) and block.type == "text":
+        return str(json.loads(bytes(block.text)))
+    return ""

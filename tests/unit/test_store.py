@@ -1,0 +1,278 @@
+"""The store keeps each request, and neither worse input nor damage takes more than it must."""
+
+import os
+import random
+import shutil
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime
+
+import pytest
+
+from audit.analysis.report import gate_failures
+from audit.sources import transcript_reading
+from audit.sources.catching_up import keep_session
+from audit.sources.ratings import rate
+from audit.store import records
+from claude_code import transcripts
+from claude_code.project import Project
+from claude_code.repositories import remote_name
+from model_guard.doctor.store import check_store
+from tests.support.histories import temporary_home
+from tests.support.records import RUNS, SPAWNS, Transcripts, lines, run_row, spawn_row, write_sample_logs
+
+home = pytest.fixture(temporary_home, name="home")
+
+
+@pytest.fixture(autouse=True)
+def _no_waiting_for_the_disk(monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda _descriptor: None)
+
+
+def scan(home, *names, **options):
+    total = home.scan(use_store=True, **options).total
+    return tuple(total[name] for name in names)
+
+
+def use(tool_use_id, tool):
+    return {"type": "tool_use", "id": tool_use_id, "name": tool, "input": {"command": "a secret"}}
+
+
+def result(t, tool_use_id, content, **extra):
+    return t.row(
+        "user", {"content": [{"type": "tool_result", "tool_use_id": tool_use_id, "content": content}]}, **extra
+    )
+
+
+def test_each_request_is_kept_with_what_followed_it(home):
+    t = Transcripts(home)
+    image = [{"type": "image", "source": {"data": "x" * 99_000}}]
+    t.write_main(
+        t.row("user", {"content": "go"}, timestamp="2026-12-20T11:00:00Z"),
+        t.reply("m1", 7, content=[use("u1", "Bash")], effort="low", gitBranch="main"),
+        result(t, "u1", "a secret"),
+        t.reply("m1", 9, content=[use("u2", "Read")], effort="low", gitBranch="main"),
+        result(t, "u2", image, timestamp="2026-12-20T12:00:05Z"),
+        {"type": "system", "subtype": "compact_boundary"},
+        t.reply("m2", 5, gitBranch="fix", timestamp="2026-12-20T12:09:00Z"),
+    )
+    home.scan(use_store=True)
+    shutil.rmtree(t.folder)
+
+    history = home.scan(use_store=True).history
+
+    assert [
+        (each.sent[11:], each.tokens.output, each.effort, each.branch, each.follows_compaction, each.tool_results)
+        for each in history.archive.requests(history.main[0])
+    ] == [("11:00:00Z", 9, "low", "main", False, (("Bash", 10), ("Read", 6000))), ("12:00:05Z", 5, "", "fix", True, ())]
+    assert b"secret" not in home.store.read_bytes()
+
+
+def test_a_run_keeps_its_parent_its_end_and_its_rating(home):
+    t = Transcripts(home)
+    stop = t.row("user", {"content": "[Request interrupted by user]"}, timestamp="2026-12-20T12:01:30Z")
+    t.write_agent("a1", t.call("t2"), agentType="Plan")
+    t.write_agent("a2", t.reply("m2"), stop, agentType="Explore", toolUseId="t2")
+    rate(home.scan(use_store=True).history.runs[1:], "bad")
+    shutil.rmtree(t.folder)
+
+    runs = home.scan(use_store=True).history.runs
+
+    assert [(run.parent, run.seconds, run.interrupted, run.rating) for run in runs] == [
+        ("", 0, False, ""),
+        ("a1", 90, True, "bad"),
+    ]
+
+
+def test_a_redo_is_noted_in_a_project_with_a_trial(home):
+    t = Transcripts(home)
+    task = {"description": "review", "prompt": "review the cart"}
+    t.write_main(t.call("t1", **task), t.call("t2", **task))
+    t.write_agent("a1", t.reply("m1"), agentType="Explore", toolUseId="t1")
+    spawn = spawn_row(tool_use_id="t1", trial="x", arm="control")
+    home.write(SPAWNS, lines(spawn))
+    home.write(RUNS, lines(run_row(spawn, agent_id="a1", trial="x", arm="control")))
+
+    assert [(run.arm, run.redone_by) for run in home.report(use_store=True).history.runs] == [("control", "t2")]
+
+
+def test_what_is_derived_is_worked_out_again_only_when_its_run_changes(home):
+    t, asked = Transcripts(home), []
+
+    def counts():
+        history = home.scan(use_store=True).history
+        return history.archive.derived(
+            "n", 1, lambda run, all: asked.append(run.agent_id) or b"x" * len(all), history.runs
+        )
+
+    for agent_id in ("a1", "a2"):
+        t.write_agent(agent_id, t.reply(agent_id), agentType="Plan")
+    assert counts() == counts() == [b"x", b"x"]
+    t.write_agent("a2", t.reply("later"), agentType="Plan")
+
+    assert (counts(), asked) == ([b"x", b"xx"], ["a1", "a2", "a2"])
+
+
+@pytest.mark.parametrize("kept", [slice(0, 1), slice(9, 10), slice(0, 0)], ids=["head", "tail", "nothing"])
+def test_a_trimmed_transcript_without_its_sidecar_takes_nothing_away(home, kept):
+    t = Transcripts(home)
+    rows = [t.reply(f"m{number}") for number in range(10)]
+    path = t.write_agent("a1", *rows, agentType="Explore")
+    home.scan(use_store=True)
+    path.with_suffix(".meta.json").unlink()
+
+    t.write_agent("a1", *rows[kept])
+    assert home.scan(use_store=True).rows["agent"]["Explore"]["requests"] == 10
+    t.write_agent("a1", *rows[kept], t.reply("new"))
+    assert home.scan(use_store=True).rows["agent"]["Explore"]["requests"] == 11
+
+
+def test_a_repeat_reads_only_the_last_turn_until_the_reader_learns_more(home, monkeypatch):
+    t = Transcripts(home)
+    rows = [t.reply("first turn"), t.row("user", {"content": "go on"}), t.reply("m2")]
+    t.write_main(*rows)
+    home.scan(use_store=True)
+    t.write_main(*rows, t.reply("m3"))
+    parsed, decode = [], transcripts.decode_row
+    monkeypatch.setattr(transcripts, "decode_row", lambda line: parsed.append(line) or decode(line))
+
+    assert (scan(home, "main_cost_usd"), len(parsed)) == ((120,), 3)
+    assert (scan(home, "main_cost_usd"), len(parsed)) == ((120,), 3)
+    monkeypatch.setattr(transcript_reading, "READER_VERSION", transcripts.READER_VERSION + 1)
+    assert (scan(home, "main_cost_usd"), len(parsed)) == ((120,), 7)
+
+
+def test_a_raised_format_is_migrated(home, monkeypatch):
+    t = Transcripts(home)
+    t.write_agent("a1", t.reply("m1"), agentType="Explore")
+    home.scan(use_store=True)
+    shutil.rmtree(t.folder)
+    monkeypatch.setattr(records, "FORMAT_VERSION", records.FORMAT_VERSION + 1)
+
+    report = home.scan(use_store=True)
+
+    assert (report.total["cost_usd"], report.gaps.unreadable, report.gaps.notes) == (40, {}, [])
+    with closing(sqlite3.connect(home.store)) as connection:
+        assert connection.execute("PRAGMA user_version").fetchone() == (records.FORMAT_VERSION,)
+
+
+@pytest.fixture
+def sound(home):
+    """The bytes of a store of 200 runs of $40, whose transcripts are gone."""
+    for session in range(10):
+        t = Transcripts(home, f"s{session}")
+        for number in range(20 * session, 20 * session + 20):
+            t.write_agent(f"a{number}", t.reply(f"m{number}"), agentType="Explore", toolUseId=f"call-{number:03}")
+    home.scan(use_store=True)
+    shutil.rmtree(t.folder)
+    return home.store.read_bytes()
+
+
+def flipped(content, place, bit=0):
+    return content[:place] + bytes([content[place] ^ 1 << bit]) + content[place + 1 :]
+
+
+def test_a_flipped_bit_costs_one_record_and_is_named(home, sound):
+    home.store.write_bytes(flipped(sound, sound.index(b"Explorecall-100")))
+
+    report = home.scan(use_store=True)
+
+    assert report.total["runs"] == 199
+    assert "1 record (runs of -lossy-name/s5/subagents/agent-a100.jsonl)" in report.gaps.unreadable[str(home.store)]
+    assert gate_failures(report, max_off_policy=100)
+    assert [finding.level for finding in check_store()] == ["fail"]
+
+
+def test_a_transcript_that_still_exists_makes_good_its_damaged_record(home, sound):
+    home.store.write_bytes(flipped(sound, sound.index(b"Explorecall-100")))
+    t = Transcripts(home, "s5")
+    t.write_agent("a100", t.reply("m100"), agentType="Explore")
+
+    report = home.scan(use_store=True)
+
+    assert (report.total["runs"], report.gaps.unreadable) == (200, {})
+    assert [finding.level for finding in check_store()] == ["ok"]
+
+
+def test_no_flip_or_cut_gives_a_wrong_figure_unsaid(home, sound):
+    rng = random.Random(19)
+    page_heads = [4096 * rng.randrange(len(sound) // 4096) + rng.randrange(12) for _ in range(12)]
+    places = [0, 17, 63, 4000, *page_heads, *(rng.randrange(len(sound)) for _ in range(12))]
+    flips = [flipped(sound, place, 1 if place == 63 else rng.randrange(8)) for place in places]
+    cuts = [sound[:length] for length in (0, 50, 4096, len(sound) // 2, len(sound) - 4096)]
+    counts = []
+    for content in flips + cuts:
+        home.store.write_bytes(content)
+        report = home.scan(use_store=True)
+        counts.append(runs := report.total["runs"])
+        assert (report.total["cost_usd"] or 0) == 40 * runs
+        assert runs == 200 or report.gaps.unreadable
+
+    assert counts[:4] == [200] * 4  # the header and the schema hold no record
+    assert sorted(counts[: len(flips)])[2] >= 180  # a page's worth, unless it leads to the others
+    assert counts[-1] >= 180
+    assert counts[-2] > 0
+
+
+def test_a_sessions_end_keeps_it_with_its_logs_and_catches_up_on_a_killed_one(home):
+    write_sample_logs(home)
+    ended, killed = Transcripts(home, "s1"), Transcripts(home, "s2")
+    path = ended.write_main(ended.reply("m1"))
+    killed.write_main(killed.reply("m2"))
+    killed.write_agent("a1", killed.reply("m3"), agentType="Plan")
+
+    assert keep_session(str(path), Project(str(home.project)), seconds_for_others=60) == ""
+
+    shutil.rmtree(ended.folder)
+    shutil.rmtree(home.project / ".moai")
+    assert scan(home, "cost_usd", "main_cost_usd") == (40, 80)
+    assert home.report(use_store=True).total["cost_usd"] == 110
+
+
+def test_a_project_outside_git_is_known_by_its_logs_after_a_renaming(home):
+    write_sample_logs(home)
+    t = Transcripts(home)
+    t.write_main(t.reply("m1"))
+    home.scan(use_store=True)
+
+    home.project = home.project.rename(home.top / "renamed")
+
+    assert scan(home, "main_cost_usd") == (40,)
+    assert home.report(use_store=True).total["spawns"] == 6
+
+
+def test_what_is_forgotten_leaves_the_file_and_does_not_come_back(home):
+    t = Transcripts(home)
+    old, new = ({"timestamp": f"2026-12-{day}T12:00:00Z"} for day in (10, 20))
+    main = [t.reply("m1", **old), t.call("t1") | old, t.reply("m2", **new), t.bill(5_000_000)]
+    t.write_main(*main)
+    t.write_agent("a1", t.reply("m3", **old), agentType="old-agent")
+    t.write_agent("a2", t.reply("m4", **new), agentType="Plan")
+    home.write(RUNS, lines(run_row(spawn_row("old-agent", **old), agent_id="a1")))
+
+    home.forget(until=datetime(2026, 12, 15, tzinfo=UTC))
+    t.write_main(*main, t.reply("m5", **new))
+    t.write_agent("a1", t.reply("m3", **old), agentType="old-agent")
+
+    assert scan(home, "spawns", "runs", "main_cost_usd") == (0, 1, 80)
+    assert home.report(use_store=True).total["runs"] == 0
+    assert b"old-agent" not in home.store.read_bytes()
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "git@example.com:Team/App.git",
+        "ssh://git@example.com:2222/team/app",
+        "https://example.com/team/app.git/",
+        "https://me:token@example.com/team/app",
+        "https://me:to/ken@example.com/team/app.git",
+    ],
+)
+def test_every_address_of_a_remote_has_one_name_without_credentials(url):
+    assert remote_name(url) == "example.com/team/app"
+
+
+@pytest.mark.parametrize("url", ["/srv/app.git", "../app", "file:///srv/app", "C:/code/app", ""])
+def test_a_remote_on_disk_has_no_name(url):
+    assert remote_name(url) == ""
