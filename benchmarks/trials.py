@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from audit.analysis.trials.evidence import Evidence, Outcome
 from benchmarks.measure import Result
+from claude_code.names import family, is_above
 
 TRIALS = 400
 MOST_RUNS = 1000
@@ -64,14 +65,15 @@ def verdicts(path: Path) -> Iterator[Result]:
         yield from _one_model(source, runs)
     misses = []
     for control, candidate in product(sources, repeat=2):
-        if control[:2] == candidate[:2] and "opus" in control.model and "sonnet" in candidate.model:
+        if control[:2] == candidate[:2] and is_above(family(control.model), family(candidate.model)):
             name = f"{control} to {candidate.model.removeprefix('claude-')}"
             wrong, missed = _two_models(name, sources[control], sources[candidate])
             misses.append(missed)
             yield wrong
     yield Result("the interval ever lost the true ratio, all pairs", fmean(misses), "%", at_most=5)
-    explained = median(map(_explained_by_repository, sources.values()))
-    yield Result("variance that the repository explains, median", 100 * explained, "%")
+    explained = [100 * _explained_by_repository(runs) for runs in sources.values()]
+    detail = f"from {min(explained):.1f} to {max(explained):.1f}%"
+    yield Result("variance that the repository explains, median", median(explained), "%", detail=detail)
 
 
 def _one_model(source: Source, runs: Sequence[dict[str, str]]) -> Iterator[Result]:

@@ -11,7 +11,7 @@ from audit.analysis.trials.results import Choice, TrialResult
 from audit.history import PricedRun
 from claude_code.agents import Agents
 from claude_code.model_lists import forbids
-from claude_code.names import FORK, INHERIT, MODELS, agent_key, is_glob
+from claude_code.names import FORK, INHERIT, MODELS, agent_key, family, is_glob
 from claude_code.overrules import Overrule, find_overrules
 from claude_code.settings import ClientSettings
 from common.errors import UserError, unknown
@@ -60,6 +60,12 @@ def start(edits: ConfigEdits, agent: str, candidate: Choice, runs: Sequence[Pric
     return Started(trial, file, control, pace_of(own_runs), doubts)
 
 
+def start_command(agent: str, candidate: Choice, *, is_for_user: bool = False) -> str:
+    model = family(candidate.model)
+    flags = [f"--{name} {value}" for name, value in (("model", model), ("effort", candidate.effort)) if value]
+    return guard_command("trial start", agent, is_for_user=is_for_user, options=" ".join(flags))
+
+
 def find(agent: str, results: Sequence[TrialResult]) -> tuple[TrialResult, Trial]:
     """The agent's trial in the policy."""
     listed = {agent_key(result.agent): (result, result.entry) for result in results if result.entry}
@@ -75,9 +81,8 @@ def adopt(edits: ConfigEdits, trial: Trial, result: TrialResult) -> str:
     control = resolve(sound(edits.policy()), trial["agent"], Agents(edits.project).pins_model)
     model = trial["model"] or (result.candidate.model if control.model == INHERIT else control.model)
     if model not in MODELS:
-        command = guard_command("override set", trial["agent"], then=f"MODEL --effort {trial['effort']}")
+        command = guard_command("override set", trial["agent"], then="MODEL", options=f"--effort {trial['effort']}")
         raise UserError(f"A rule needs a model, and no run of this trial shows one. Choose it:\n  {command}")
-    edits.end_trial(trial["agent"], "adopted")
     return edits.set_override(trial["agent"], model, trial["effort"] or control.effort or None, reason="From a trial")
 
 

@@ -3,9 +3,9 @@
 import shlex
 
 
-def guard_command(words: str, *agents: str, is_for_user: bool = False, then: str = "") -> str:
+def guard_command(words: str, *agents: str, is_for_user: bool = False, then: str = "", options: str = "") -> str:
     """`then` follows the agents, whose names may hold anything and may look like options."""
-    scope = ["--scope", "user"] * is_for_user
+    flags = options.split() + ["--scope", "user"] * is_for_user
     names = [*agents, *then.split()]
-    arguments = [*scope, "--", *names] if any(agent.startswith("-") for agent in agents) else [*names, *scope]
+    arguments = [*flags, "--", *names] if any(agent.startswith("-") for agent in agents) else [*names, *flags]
     return shlex.join(["model-guard", *words.split(), *arguments])

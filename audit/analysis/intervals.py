@@ -77,6 +77,16 @@ def cost_ratio(after: Costs, before: Costs) -> Interval | None:
     return Interval(ratio, ratio / factor, ratio * factor)
 
 
+def narrowed(earlier: Interval | None, latest: Interval | None) -> Interval | None:
+    """All looks hold together, so an earlier bound stands, unless the estimate has since passed it.
+
+    Otherwise most verdicts would be withdrawn within a few runs, since each comes at the very edge.
+    """
+    if earlier is None or latest is None or not earlier.low <= latest.estimate <= earlier.high:
+        return latest
+    return Interval(latest.estimate, max(earlier.low, latest.low), min(earlier.high, latest.high))
+
+
 def rate_gap(hits: int, runs: int, other_hits: int, other_runs: int) -> Interval | None:
     """One rate less the other, by Newcombe's method, which holds for rates near zero too."""
     if not runs or not other_runs:

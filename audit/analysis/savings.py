@@ -1,23 +1,21 @@
 """What moving runs to another model or effort really saved, against runs of the same agent that were not moved."""
 
-import math
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from statistics import mode
 from typing import Literal, NamedTuple
 
-from audit.analysis.intervals import Costs, Interval, cost_ratio, more_runs_needed, total
+from audit.analysis.intervals import Costs, Interval, cost_ratio, more_runs_needed, narrowed, runs_to_show, total
 from audit.analysis.trials.outcomes import Outcomes
-from audit.analysis.trials.results import Choice, served_choice
+from audit.analysis.trials.results import Choice, alias_of, served_choice
 from audit.history import PricedRun, cached_key
+from claude_code.names import MODELS, bare_model
 
 Basis = Literal["trial", "history"]
 Finding = Literal["saved", "cost more", "too early"]
-
-_MOST_LOOKS = 60
 
 
 class Change(NamedTuple):
@@ -27,10 +25,15 @@ class Change(NamedTuple):
     trial: str = ""  # the ID of the trial whose candidate they were. Else they went from `before` to `after`
     before: Choice = Choice()  # with an effort only where the guard changed that
     after: Choice = Choice()
+    version: str = ""  # the ID of the model in `before`, where the guard knew it
 
 
 class Paid(NamedTuple):
+    """One run's cost. They sort in the order in which a trial takes its runs."""
+
     time: datetime
+    is_moved: bool
+    agent_id: str
     usd: float
 
 
@@ -58,6 +61,7 @@ class Comparison:
     moved: list[Paid]
     costs: Costs
     ratio: Interval  # of the cost of a moved run to that of one of the baseline
+    is_whole_trial: bool  # then its interval is the trial's own, narrowed by each earlier look
 
     @property
     def saved_usd(self) -> Interval:
@@ -73,17 +77,20 @@ class Comparison:
         """None where the baseline is too small for any number to do, and 0 where the costs are known to be close."""
         return more_runs_needed(self.costs, self.baseline.costs, is_before_over=self.baseline.basis == "history")
 
-    def looks(self) -> Iterator[Look]:
-        """The interval as runs came in: a few dozen looks, the last of which is today's."""
-        before, after = Costs(), Costs()
-        arrivals = [(paid, before) for paid in self.baseline.runs] + [(paid, after) for paid in self.moved]
-        arrivals.sort(key=lambda arrival: arrival[0].time)
-        stride = math.ceil(len(self.moved) / _MOST_LOOKS)
-        for number, (paid, side) in enumerate(arrivals, 1):
-            side.add(paid.usd)
-            is_due = number == len(arrivals) or (side is after and after.runs % stride == 0)
-            if is_due and (ratio := cost_ratio(after, before)):
-                yield Look(paid.time, after.runs + before.runs, ratio)
+    @property
+    def runs_of_a_trial(self) -> int:
+        """How many a new trial would take to show the difference seen so far."""
+        return runs_to_show(self.ratio.estimate, max(self.costs.spread, self.baseline.costs.spread))
+
+    def looks(self) -> list[Look]:
+        """The interval after each run. The last is today's."""
+        before, after, looks = Costs(), Costs(), []
+        ratio = None
+        for paid in sorted(self.baseline.runs + self.moved):
+            (after if paid.is_moved else before).add(paid.usd)
+            if ratio := narrowed(ratio if self.is_whole_trial else None, cost_ratio(after, before)):
+                looks.append(Look(paid.time, after.runs + before.runs, ratio))
+        return looks
 
 
 @dataclass
@@ -136,30 +143,41 @@ class Savings:
         if change not in self._baselines:
             self._baselines[change] = self._baseline(change)
         baseline = self._baselines[change]
-        moved = self._paid(runs, baseline.basis)
+        moved = self._paid(runs, baseline.basis, are_moved=True)
         costs = Costs.of(paid.usd for paid in moved)
         ratio = cost_ratio(costs, baseline.costs)
-        return Comparison(runs[-1].agent, change, baseline, moved, costs, ratio) if ratio else None
+        if ratio is None:
+            return None
+        is_whole_trial = baseline.basis == "trial" and len(runs) == self._candidates[change]
+        comparison = Comparison(runs[-1].agent, change, baseline, moved, costs, ratio, is_whole_trial)
+        if is_whole_trial:
+            comparison.ratio = comparison.looks()[-1].ratio
+        return comparison
 
     def _baseline(self, change: Change) -> Baseline:
         basis, runs = self._unmoved(change)
-        paid = self._paid(runs, basis)
+        paid = self._paid(runs, basis, are_moved=False)
         return Baseline(basis, paid, Costs.of(each.usd for each in paid))
 
     def _unmoved(self, change: Change) -> tuple[Basis, list[PricedRun]]:
         """A trial's control that a rule moved is not what the runs would have had, so it is the last resort."""
         of_agent = self._runs_by_agent[change.agent]
         if not change.trial:
-            return "history", _left_on(change.before, of_agent)
+            return "history", _left_alone(change, of_agent)
         control = [run for run in of_agent if run.arm == "control" and run.trial == change.trial]
-        unaided = [_unaided_choice(run) for run in control if was_moved(run)]
-        past = _left_on(mode(unaided), of_agent) if unaided else []
+        changes = [_change_of(run) for run in control if was_moved(run)]
+        past = _left_alone(mode(changes), of_agent) if changes else []
         return ("history", past) if past else ("trial", control)
 
-    def _paid(self, runs: list[PricedRun], basis: Basis) -> list[Paid]:
+    def _paid(self, runs: list[PricedRun], basis: Basis, *, are_moved: bool) -> list[Paid]:
         """A trial counts all that a run set off. In a history, that would count the change to a nested agent twice."""
         costs = (self._outcomes.of(run).cost_usd if basis == "trial" else run.cost_usd for run in runs)
-        return [Paid(run.timestamp, cost) for run, cost in zip(runs, costs, strict=True) if cost is not None]
+        priced = zip(runs, costs, strict=True)
+        return [Paid(run.timestamp, are_moved, run.agent_id, cost) for run, cost in priced if cost is not None]
+
+    @cached_property
+    def _candidates(self) -> Counter[Change]:
+        return Counter(_change_of(run) for run in self._runs if run.arm == "candidate")
 
     @cached_property
     def _runs_by_agent(self) -> dict[str, list[PricedRun]]:
@@ -174,25 +192,35 @@ class Savings:
 
 
 def was_moved(run: PricedRun) -> bool:
-    return bool(run.unaided_model or run.unaided_effort) or run.arm == "candidate"
+    """A rule can name the very model that the run would have had."""
+    if run.unaided_effort or run.arm == "candidate":
+        return True
+    return bool(run.unaided_model) and not _ran_on(run, alias_of(run.unaided_model, run.aliases), _version(run))
 
 
 def _change_of(run: PricedRun) -> Change:
     if run.arm == "candidate":
         return Change(cached_key(run.agent), run.trial)
-    return Change(cached_key(run.agent), "", _unaided_choice(run), served_choice(run))
+    before = Choice(alias_of(run.unaided_model or run.served_model, run.aliases), run.unaided_effort)
+    return Change(cached_key(run.agent), "", before, served_choice(run), _version(run))
 
 
-def _unaided_choice(run: PricedRun) -> Choice:
-    return Choice(run.unaided_model or served_choice(run).model, run.unaided_effort)
+def _version(run: PricedRun) -> str:
+    return "" if run.unaided_model in MODELS else bare_model(run.unaided_model)
 
 
-def _left_on(choice: Choice, runs: list[PricedRun]) -> list[PricedRun]:
-    """Only on the version of the model that ran last, since an older one had other prices and habits."""
+def _ran_on(run: PricedRun, alias: str, version: str) -> bool:
+    """A served model's ID may add a date or a cloud's prefix to the one that was asked for."""
+    return alias_of(run.served_model, run.aliases) == alias and version in bare_model(run.served_model)
+
+
+def _left_alone(change: Change, runs: list[PricedRun]) -> list[PricedRun]:
+    """On one version of the model, the latest to run if it is not known, since each has its own prices and habits."""
+    model, effort = change.before
     alike = [
         run
         for run in runs
-        if not was_moved(run) and served_choice(run).model == choice.model and choice.effort in ("", run.served_effort)
+        if _ran_on(run, model, change.version) and effort in ("", run.served_effort) and not was_moved(run)
     ]
     latest = max(alike, key=lambda run: run.timestamp, default=None)
     return [run for run in alike if latest and run.served_model == latest.served_model]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from audit.analysis.advice.undoing import Regret
 from audit.analysis.savings import Comparison, Saving
 from audit.analysis.trials.results import named_in
-from audit.analysis.trials.words import more_runs
+from audit.analysis.trials.words import more_runs, rounded
 from model_guard.views.columns import counted, dollars
 
 
@@ -40,17 +40,18 @@ def _total_line(saving: Saving) -> SavingLine:
         return SavingLine("Saved", dollars(estimate), f"{dollars(low)} to {dollars(high)}, {basis}", is_gain=True)
     if saving.finding == "cost more":
         return SavingLine("Cost more", dollars(-estimate), f"{dollars(-high)} to {dollars(-low)}, {basis}")
-    return SavingLine("Saving", "too early", _what_it_needs(saving))
+    so_far = f"{dollars(abs(estimate))} {'less' if estimate > 0 else 'more'} so far"
+    return SavingLine("Saving", "too early", f"{so_far}; {_what_it_needs(saving)}")
 
 
 def _what_it_needs(saving: Saving) -> str:
     """Going by the change on which most was spent, of those that are still open."""
     first = next((each for each in saving.comparisons if each.finding == "too early"), None)
     if first is None:
-        return "to tell: the changes so far cancel out"
+        return "the changes cancel out"
     if (needed := first.runs_needed) is None:
-        return "to tell: too few past runs, so it needs a trial"
-    return f"to tell: it needs about {more_runs(needed)}" if needed else "to tell: the costs are within about 10%"
+        return f"needs a trial of about {rounded(first.runs_of_a_trial):,} runs"
+    return f"needs about {more_runs(needed)}" if needed else "the costs are within about 10%"
 
 
 def _regret_line(regret: Regret) -> SavingLine:

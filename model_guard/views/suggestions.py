@@ -6,7 +6,11 @@ from audit.analysis.advice.decision import Suggestion
 from audit.analysis.advice.review import Advice
 from audit.analysis.advice.undoing import Regret
 from audit.analysis.next_steps import Setting
+from audit.analysis.trials.pace import pace_of
+from audit.analysis.trials.words import SIZES, trial_length
+from audit.history import PricedRun, cached_key
 from model_guard.terminal import one_line, say, say_table, say_wrapped
+from model_guard.trials import start_command
 from model_guard.views.columns import count, counted, dollars
 from model_guard.views.savings import change_name
 from resolver.profiles import PROFILES
@@ -37,11 +41,15 @@ def as_json(advice: Advice, regrets: list[Regret], profile: str, applied: Applie
     }
 
 
-def show(advice: Advice, regrets: list[Regret], setting: Setting, applied: Applied | None) -> None:
+def show(
+    advice: Advice, regrets: list[Regret], setting: Setting, applied: Applied | None, runs: list[PricedRun]
+) -> None:
     for regret in regrets:
         _show_regret(regret)
     if advice.suggestions:
         _show_suggestions(advice, setting.policy["profile"])
+        if not applied:
+            _show_trial_lengths(advice.suggestions, runs)
     elif not regrets:
         say("Nothing to add: no agent needs a new rule.\n")
     if advice.skipped:
@@ -87,7 +95,11 @@ def _show_regret(regret: Regret) -> None:
     comparison = regret.comparison
     extra = f"{dollars(-comparison.saved_usd.estimate)} more in {counted(comparison.costs.runs, 'run')}"
     each = f"{dollars(comparison.costs.mean)} a run, against {dollars(comparison.baseline.costs.mean)}"
-    say_wrapped(f"Putting {change_name(comparison)} has cost {extra}: {each}. To take it back:")
+    say_wrapped(f"Putting {change_name(comparison)} has cost {extra}: {each}.")
+    if comparison.finding == "too early":
+        trial = start_command(comparison.agent, comparison.change.before)
+        say(f"It is too early to tell. To settle it:\n  {one_line(trial)}")
+    say("To take it back:")
     say(f"  {one_line(regret.undo)}\n")
 
 
@@ -115,6 +127,16 @@ def _show_suggestions(advice: Advice, profile: str) -> None:
     reasons = [[suggestion.agent, suggestion.reason] for suggestion in advice.suggestions]
     say_table(["Agent", "Why"], reasons, text_columns=2)
     say_wrapped(f"\n{_CAVEAT}")
+    say()
+
+
+def _show_trial_lengths(suggestions: list[Suggestion], runs: list[PricedRun]) -> None:
+    rows = []
+    for suggestion in suggestions:
+        pace = pace_of([run for run in runs if cached_key(run.agent) == cached_key(suggestion.agent)])
+        rows.append([suggestion.agent, *(trial_length(pace, ratio) for ratio in SIZES)])
+    say("At your pace, a trial's verdict takes about:")
+    say_table(["Agent", *(f"If it costs {size}" for size in SIZES.values())], rows, text_columns=3)
     say()
 
 

@@ -12,7 +12,7 @@ from audit.analysis.trials.words import forecast_lines, range_line, trouble_line
 from claude_code.names import INHERIT
 from model_guard.terminal import one_line, say, say_table, say_wrapped
 from model_guard.trials import Started
-from model_guard.views.columns import count, dollars
+from model_guard.views.columns import count, counted, dollars
 
 _ENDINGS = {
     "worse": "The trial has ended itself.",
@@ -31,13 +31,16 @@ def show(results: Sequence[TrialResult]) -> None:
     for result in results:
         say_wrapped(verdict_line(result))
     for result in results:
-        if len(results) > 1:
+        details = list(filter(None, (range_line(result), trouble_line(result), _state_line(result))))
+        if len(results) > 1 and (details or result.evidence.runs):
             say(f"\n{one_line(result.agent)}")
-        for line in filter(None, (range_line(result), trouble_line(result), _state_line(result))):
+        for line in details:
             say_wrapped(line)
         if result.evidence.runs:
             say()
             _show_arms(result)
+    if any(result.evidence.runs for result in results):
+        say_wrapped("\nA run had trouble if it failed, or was stopped, redone or rated bad.")
 
 
 def show_started(trials: Sequence[Started]) -> None:
@@ -79,6 +82,11 @@ def step_after(results: Sequence[TrialResult]) -> Step | None:
 def _state_line(result: TrialResult) -> str:
     if result.state == "paused":
         return f"No run is being drawn, since {result.obstacle}."
+    if result.left_out > result.evidence.runs:
+        return (
+            f"{counted(result.left_out, 'run')} since it began took no part. A run is drawn only where the guard is "
+            "at work, and its call names no model. `model-guard doctor` checks the guard."
+        )
     return _ENDINGS.get(result.entry["ended"], "") if result.entry else "It is not a trial of this policy."
 
 
@@ -87,7 +95,7 @@ def _show_arms(result: TrialResult) -> None:
     arms = result.evidence.control, result.evidence.candidate
     figures: list[tuple[str, Callable[[Arm], float | None], Callable[[float], str]]] = [
         ("Runs", lambda arm: arm.runs, count),
-        ("Troubled", lambda arm: arm.troubled, count),
+        ("Had trouble", lambda arm: arm.troubled, count),
         ("Cost a run", lambda arm: arm.cost_per_run_usd, dollars),
         ("Requests a run", lambda arm: arm.requests_per_run, count),
         ("Seconds a run", lambda arm: arm.seconds_per_run, count),
@@ -111,6 +119,7 @@ def _trial_json(result: TrialResult) -> dict[str, Any]:
         "summary": verdict_line(result),
         "runs_needed": result.runs_needed,
         "days_needed": _rounded(result.days_needed),
+        "runs_left_out": result.left_out,
         **_interval_json("cost_ratio", evidence.cost_ratio),
         **_interval_json("trouble_gap", evidence.trouble_gap),
         "control": _arm_json(result.control, evidence.control),

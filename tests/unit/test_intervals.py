@@ -6,7 +6,17 @@ from statistics import fmean, median
 
 import pytest
 
-from audit.analysis.intervals import Costs, Interval, cost_ratio, more_runs_needed, rate_gap, reach, runs_to_show, total
+from audit.analysis.intervals import (
+    Costs,
+    Interval,
+    cost_ratio,
+    more_runs_needed,
+    narrowed,
+    rate_gap,
+    reach,
+    runs_to_show,
+    total,
+)
 from audit.analysis.trials.evidence import Outcome
 from benchmarks.trials import simulate
 
@@ -31,6 +41,13 @@ def test_a_gap_in_rates_by_hand():
 
     assert rate_gap(0, 30, 0, 30) == pytest.approx((0, -edge, edge))
     assert rate_gap(30, 30, 0, 30) == pytest.approx((1, 1 - math.sqrt(2) * edge, 1))
+
+
+def test_an_earlier_bound_stands_until_the_estimate_passes_it():
+    earlier = Interval(0.6, 0.4, 0.9)
+
+    assert narrowed(earlier, Interval(0.7, 0.5, 1.1)) == (0.7, 0.5, 0.9)
+    assert narrowed(earlier, Interval(0.95, 0.7, 1.3)) == (0.95, 0.7, 1.3)
 
 
 def test_errors_add_as_the_sides_of_a_right_triangle():

@@ -4,10 +4,11 @@ import re
 
 import pytest
 
-from audit.analysis.advice.undoing import regrets
+from audit.analysis.advice.undoing import doubts, regrets
 from audit.analysis.savings import Savings
+from audit.analysis.trials.results import trial_results
 from model_guard.views.savings import saving_lines
-from model_guard.views.trial_chart import chart_svg
+from model_guard.views.trial_chart import charts
 from resolver.config.locations import user_config
 from tests.support.priced_runs import candidate, control, moved, policy_of, runs
 
@@ -38,7 +39,9 @@ def test_six_noisy_reviews_are_too_early_to_tell():
 
     assert saving.usd.low < saving.usd.estimate == pytest.approx(-1.2)
     assert saving.usd.high > 0
-    assert headline(history) == ["Saving too early to tell: too few past runs, so it needs a trial"]
+    assert headline(history) == ["Saving too early $1.20 more so far; needs a trial of about 230 runs"]
+    assert [doubt.undo for doubt in doubts(saving, policy_of(RULE))] == ["model-guard profile unset reviewer"]
+    assert doubts(saving, policy_of("{}")) == doubts(measure(runs(6, 1, 3) + moved(6, 1, 2)), policy_of(RULE)) == []
 
 
 @pytest.mark.parametrize(
@@ -46,8 +49,8 @@ def test_six_noisy_reviews_are_too_early_to_tell():
     [
         (runs(5, 1), r"Saving none yet the guard has moved no run"),
         (moved(5, 1), r"Saving unknown no runs to compare 5 moved runs with"),
-        (runs(200, 1, 3) + moved(6, 0.5, 1.5), r"Saving too early to tell: it needs about \d\d? more runs"),
-        (runs(30, 1) + moved(30, 1), r"Saving too early to tell: the costs are within about 10%"),
+        (runs(200, 1, 3) + moved(6, 0.5, 1.5), r"Saving too early \$6.00 less so far; needs about \d\d? more runs"),
+        (runs(30, 1) + moved(30, 1), r"Saving too early \$0.00 more so far; the costs are within about 10%"),
         (runs(30, 2) + moved(20, 0.5), r"Saved \$30.00 \$30.00 to \$30.00, against past runs"),
         (control(40, 1, 3) + candidate(40, 0.5, 1.5), r"Saved \$40.00 \$1\d\.\d\d to \$\d\d\.\d\d, by trial"),
     ],
@@ -77,6 +80,31 @@ def test_the_baseline_is_the_same_agent_left_on_what_it_would_have_had(unlike):
     history = runs(20, 50, **unlike) + runs(20, 2, agent="Reviewer") + (ours := moved(10, 1))
 
     assert Savings(history).of(ours).usd.estimate == pytest.approx(10)
+
+
+@pytest.mark.parametrize(
+    ("unaided", "saved"), [("claude-opus-5-6[1m]", 10), ("claude-opus-4-5", 40), ("opus", 40), ("claude-opus-6", None)]
+)
+def test_the_baseline_is_of_the_version_that_it_would_have_had(unaided, saved):
+    history = runs(20, 2) + runs(20, 5, served_model="claude-opus-4-5-20251101") + moved(10, 1, unaided_model=unaided)
+
+    found = measure(history).usd
+
+    assert (found and found.estimate) == pytest.approx(saved)
+
+
+def test_a_run_that_got_what_it_would_have_had_was_not_moved():
+    assert measure(moved(5, 1, unaided_model="claude-sonnet-5-6") + moved(5, 1, unaided_model="sonnet")).moved_runs == 0
+
+
+def test_a_report_has_the_same_interval_as_its_trial():
+    history = [run for _ in range(40) for run in control(1, 1) + candidate(2, 0.5, 1.5) + control(1, 3)]
+    history += candidate(1, 15)  # which alone would widen it
+
+    [comparison], [result] = measure(history).comparisons, trial_results(history, policy_of("{}"))
+
+    assert comparison.ratio == pytest.approx(result.evidence.cost_ratio)
+    assert (comparison.finding, result.verdict) == ("saved", "cheaper")
 
 
 def test_an_effort_counts_as_a_change():
@@ -130,11 +158,12 @@ def test_the_undo_of_a_users_rule_or_of_a_trial():
 
 
 def test_the_chart_narrows_to_todays_interval():
-    [comparison] = measure(runs(200, 1, 3) + moved(500, 0.5, 1.5)).comparisons
+    saving = measure(runs(200, 1, 3) + moved(500, 0.5, 1.5))
+    [comparison], [chart] = saving.comparisons, charts(saving)
 
-    looks = list(comparison.looks())
+    looks = comparison.looks()
 
-    assert 30 < len(looks) <= 61
+    assert chart.caption.startswith("A run costs 50% less, against past runs.")
     assert (looks[-1].runs, looks[-1].ratio) == (700, pytest.approx(comparison.ratio))
     assert looks[0].ratio.low < looks[5].ratio.low < looks[-1].ratio.low
-    assert '436.0,128.0" fill="none"' in chart_svg(comparison)  # the estimate ends on the line for half
+    assert '436.0,128.0" fill="none"' in chart.svg  # the estimate ends on the line for half

@@ -47,7 +47,7 @@ def test_the_verdict_is_one_plain_line(history, verdict, line):
 def test_quality_is_a_gap_that_is_ruled_out():
     line = trouble_line(result_of(control(30, 2) + candidate(30, 1)))
 
-    assert "up to 26 more runs in 100" in line  # Wilson's bound for none of 30 is 0.254
+    assert "At worst, 26 more runs in 100" in line  # Wilson's bound for none of 30 is 0.254
 
 
 @pytest.mark.parametrize(
@@ -90,6 +90,16 @@ def test_only_the_runs_drawn_for_this_trial_count():
         ("x", "sonnet", "unlisted", 7),
         ("reviewer", "haiku", "unlisted", 5),
     ]
+
+
+def test_runs_that_are_not_drawn_make_the_wait_longer():
+    entry = "{model: sonnet, started: 2020-01-01T00:00:00Z}"
+    drawn = control(4, 1, 3, trial=(trial := "sonnet/@2020-01-01T00:00:00Z")) + candidate(5, 0.5, 1.5, trial=trial)
+
+    result = result_of(drawn + runs(30, 2), entry)
+
+    assert result.left_out == 30
+    assert result.days_needed == pytest.approx(4 * result.runs_needed / result.pace.runs_per_day)
 
 
 def test_the_verdict_that_ended_a_trial_stands():

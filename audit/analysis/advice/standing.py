@@ -6,7 +6,7 @@ from audit.analysis.trials.results import named_in
 from audit.history import UNKNOWN
 from claude_code.agents import Agents
 from claude_code.model_lists import forbids
-from claude_code.names import FORK, MAX_NAME_LENGTH, agent_key, is_above, is_glob, plain_name
+from claude_code.names import FORK, INHERIT, MAX_NAME_LENGTH, agent_key, is_above, is_glob, plain_name
 from claude_code.project import Project
 from claude_code.settings import ClientSettings
 from resolver.policy import load_policy
@@ -25,6 +25,11 @@ class Standing:
     @cached_property
     def policy(self) -> Policy:
         return load_policy(self._project)
+
+    def model_for(self, agent: str) -> str:
+        """What the policy gives it, or "" where that is left to the client."""
+        model = resolve(self.policy, agent, self._agents.pins_model).model
+        return "" if model == INHERIT else model
 
     def why_pinned(self, agent: str) -> str:
         found = self._agents.find(agent)

@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
+from audit.analysis.advice.decision import FEWEST_RUNS
 from audit.analysis.command_lines import guard_command
+from audit.analysis.intervals import SMALLEST_DIFFERENCE
 from audit.analysis.savings import Comparison, Saving
 from claude_code.names import INHERIT, is_above
 from resolver.config.locations import user_config
@@ -12,7 +14,7 @@ from resolver.resolution import resolve
 
 
 class Regret(NamedTuple):
-    """A change that was measured to cost more."""
+    """A change that has cost more."""
 
     comparison: Comparison
     undo: str  # a command, or "" where the guard makes that change no longer
@@ -23,6 +25,19 @@ def regrets(saving: Saving, policy: Policy) -> list[Regret]:
     dearer = [comparison for comparison in saving.comparisons if comparison.finding == "cost more"]
     dearer.sort(key=lambda comparison: comparison.saved_usd.estimate)
     return [Regret(comparison, _undo(comparison, policy)) for comparison in dearer]
+
+
+def doubts(saving: Saving, policy: Policy) -> list[Regret]:
+    """The rules in force that have cost clearly more so far, although it is too early to tell."""
+    suspects = [
+        comparison
+        for comparison in saving.comparisons
+        if comparison.finding == "too early"
+        and not comparison.change.trial
+        and comparison.ratio.estimate > 1 + SMALLEST_DIFFERENCE
+        and min(comparison.costs.runs, comparison.baseline.costs.runs) >= FEWEST_RUNS
+    ]
+    return [Regret(comparison, undo) for comparison in suspects if (undo := _undo(comparison, policy))]
 
 
 def _undo(comparison: Comparison, policy: Policy) -> str:

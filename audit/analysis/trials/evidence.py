@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from audit.analysis.intervals import Costs, Interval, cost_ratio, more_runs_needed, rate_gap
+from audit.analysis.intervals import Costs, Interval, cost_ratio, more_runs_needed, narrowed, rate_gap
 
 Verdict = Literal["worse", "dearer", "cheaper", "undecided"]
 
@@ -53,18 +53,16 @@ class Arm:
 class Evidence:
     control: Arm = field(default_factory=Arm)
     candidate: Arm = field(default_factory=Arm)
+    cost_ratio: Interval | None = None  # below 1 where the candidate is cheaper
 
     def add(self, outcome: Outcome, *, is_candidate: bool) -> None:
+        """In the order in which they ran."""
         (self.candidate if is_candidate else self.control).add(outcome)
+        self.cost_ratio = narrowed(self.cost_ratio, cost_ratio(self.candidate.costs, self.control.costs))
 
     @property
     def runs(self) -> int:
         return self.control.runs + self.candidate.runs
-
-    @property
-    def cost_ratio(self) -> Interval | None:
-        """Below 1 where the candidate is cheaper."""
-        return cost_ratio(self.candidate.costs, self.control.costs)
 
     @property
     def trouble_gap(self) -> Interval | None:

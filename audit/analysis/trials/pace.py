@@ -25,8 +25,13 @@ class Pace(NamedTuple):
 def pace_of(runs: Sequence[PricedRun]) -> Pace:
     """`runs` are all of one agent."""
     now = datetime.now(UTC)
-    ages = [(now - run.timestamp) / timedelta(days=1) for run in runs]
-    days = min(max(1, max(ages, default=0)), RECENT_DAYS)
+    age = (now - min((run.timestamp for run in runs), default=now)) / timedelta(days=1)
+    days = min(max(1, age), RECENT_DAYS)
     costs = Costs.of(run.cost for run in runs if run.cost)
     spread = costs.spread if costs.runs >= RUNS_TO_SHOW_A_SPREAD else TYPICAL_SPREAD
-    return Pace(sum(age <= RECENT_DAYS for age in ages) / days, spread)
+    return Pace(len(recent(runs)) / days, spread)
+
+
+def recent(runs: Sequence[PricedRun]) -> list[PricedRun]:
+    since = datetime.now(UTC) - timedelta(days=RECENT_DAYS)
+    return [run for run in runs if run.timestamp >= since]

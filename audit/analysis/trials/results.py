@@ -1,7 +1,7 @@
 """Each trial of a policy or of a history, with its runs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from audit.analysis.trials.evidence import Evidence, Verdict
 from audit.analysis.trials.outcomes import Outcomes
 from audit.analysis.trials.pace import Pace, pace_of
-from audit.history import SEVERAL, PricedRun, cached_key
+from audit.history import SEVERAL, PricedRun, cached_key, parse_time
 from claude_code.names import family
 from resolver.policy_data import Policy, Trial
 from resolver.trials import obstacle
@@ -39,6 +39,7 @@ class TrialResult:
     candidate: Choice
     evidence: Evidence
     pace: Pace
+    left_out: int  # the agent's runs since the trial began that were not drawn
 
     @property
     def state(self) -> State:
@@ -70,7 +71,9 @@ class TrialResult:
 
     @property
     def days_needed(self) -> float | None:
-        return self.pace.days_for(self.runs_needed) if self.runs_needed else None
+        """Runs that are left out, such as those whose call names a model, bring it no nearer."""
+        days = self.pace.days_for(self.runs_needed) if self.runs_needed else None
+        return days and days * (self.evidence.runs + self.left_out + 1) / (self.evidence.runs + 1)
 
 
 def trial_results(runs: Sequence[PricedRun], policy: Policy) -> list[TrialResult]:
@@ -88,19 +91,20 @@ def trial_results(runs: Sequence[PricedRun], policy: Policy) -> list[TrialResult
     results = []
     for (key, trial_id), own_runs in drawn.items():
         entry, evidence = entries.get((key, trial_id)), Evidence()
-        for run in own_runs:
+        for run in sorted(own_runs, key=lambda run: (run.timestamp, run.arm == "candidate", run.agent_id)):
             evidence.add(outcomes.of(run), is_candidate=run.arm == "candidate")
-        served = _usual_choice(run for run in own_runs if run.arm == "candidate")
+        served = usual_choice(run for run in own_runs if run.arm == "candidate")
         named = named_in(trial_id)
         result = TrialResult(
             agent=entry["agent"] if entry else own_runs[0].agent,
             id=trial_id,
             entry=entry,
             obstacle=obstacle(policy, entry) if entry else "",
-            control=_usual_choice(run for run in own_runs if run.arm == "control"),
+            control=usual_choice(run for run in own_runs if run.arm == "control"),
             candidate=Choice(named.model or served.model, named.effort or served.effort),
             evidence=evidence,
             pace=pace_of(runs_by_agent[key]),
+            left_out=_left_out(entry, runs_by_agent[key]) if entry else 0,
         )
         results.append(result)
     return results
@@ -113,13 +117,23 @@ def named_in(trial_id: str) -> Choice:
 
 
 def served_choice(run: PricedRun) -> Choice:
-    """By its alias, where one model that has an alias served it."""
-    if SEVERAL in run.served_model:
-        return Choice(run.served_model, run.served_effort)
-    remapped = (alias for alias, model in run.aliases.items() if model == run.served_model)
-    return Choice(family(run.served_model) or next(remapped, run.served_model), run.served_effort)
+    return Choice(alias_of(run.served_model, run.aliases), run.served_effort)
 
 
-def _usual_choice(runs: Iterable[PricedRun]) -> Choice:
+def alias_of(model: str, remaps: Mapping[str, str]) -> str:
+    """A model that has no alias, or several models together, stay as they are."""
+    if SEVERAL in model:
+        return model
+    return family(model) or next((alias for alias, target in remaps.items() if target == model), model)
+
+
+def _left_out(trial: Trial, runs: Iterable[PricedRun]) -> int:
+    if not trial["started"] or trial["ended"]:
+        return 0
+    started = parse_time(trial["started"])
+    return sum(run.timestamp > started and not run.trial for run in runs)
+
+
+def usual_choice(runs: Iterable[PricedRun]) -> Choice:
     counts = Counter(served_choice(run) for run in runs if run.served_model)
     return max(counts, key=counts.__getitem__, default=Choice())

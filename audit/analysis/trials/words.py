@@ -7,7 +7,10 @@ from audit.analysis.trials.pace import RECENT_DAYS, Pace
 from audit.analysis.trials.results import LIKELY_RATIO, TrialResult, named_in
 from claude_code.names import plain_name
 
-_HALF = 0.5
+SIZES = {0.5: "half as much", LIKELY_RATIO: "a quarter less"}  # the differences for which a length is foretold
+
+_TOLD_AS_TIMES = 3
+_WIDEST_RANGE_TOLD = 25
 _UNITS = (("year", 365), ("month", 30), ("week", 7))
 
 
@@ -18,7 +21,10 @@ def verdict_line(result: TrialResult) -> str:
 
 def range_line(result: TrialResult) -> str:
     ratio = result.evidence.cost_ratio
-    return f"The true cost is very likely between {ratio_range(ratio)}." if ratio else ""
+    if ratio is None or ratio.high > _WIDEST_RANGE_TOLD * ratio.low:
+        return ""
+    so_far = f"So far a run costs {difference(ratio.estimate)}. " if result.verdict in ("undecided", "worse") else ""
+    return f"{so_far}The true figure is very likely between {ratio_range(ratio)}."
 
 
 def trouble_line(result: TrialResult) -> str:
@@ -28,7 +34,7 @@ def trouble_line(result: TrialResult) -> str:
         return ""
     if gap.high <= 0:
         return "Fewer of its runs had trouble."
-    return f"It may still have trouble in up to {math.ceil(100 * gap.high)} more runs in 100. More is ruled out."
+    return f"At worst, {math.ceil(100 * gap.high)} more runs in 100 have trouble. A larger gap is ruled out."
 
 
 def forecast_lines(pace: Pace, share: float) -> list[str]:
@@ -37,13 +43,13 @@ def forecast_lines(pace: Pace, share: float) -> list[str]:
         heading = f"At your pace of {_rate(pace.runs_per_day)}, a verdict takes about:"
     else:
         heading = f"It has not run in {RECENT_DAYS} days, so your pace is unknown. A verdict takes about:"
-    lines = [heading]
-    for ratio, size in ((_HALF, "half as much"), (LIKELY_RATIO, "a quarter less")):
-        runs = pace.runs_to_show(ratio, share)
-        days = pace.days_for(runs)
-        length = f"{_span(days)} ({rounded(runs):,} runs)" if days else f"{rounded(runs):,} runs"
-        lines.append(f"  {length} if it costs {size}")
-    return lines
+    return [heading, *(f"  {trial_length(pace, ratio, share)} if it costs {size}" for ratio, size in SIZES.items())]
+
+
+def trial_length(pace: Pace, ratio: float, share: float = 50) -> str:
+    runs = pace.runs_to_show(ratio, share)
+    days = pace.days_for(runs)
+    return f"{_span(days)} ({rounded(runs):,} runs)" if days else f"{rounded(runs):,} runs"
 
 
 def ratio_range(ratio: Interval) -> str:
@@ -51,7 +57,7 @@ def ratio_range(ratio: Interval) -> str:
 
 
 def difference(ratio: float) -> str:
-    if ratio >= 3:
+    if ratio >= _TOLD_AS_TIMES:
         return f"{ratio:,.0f} times as much"
     percent = 100 * abs(ratio - 1)
     size = f"{percent:.1f}" if percent < 1 or 99 < percent < 100 else f"{percent:.0f}"
@@ -74,14 +80,18 @@ def _finding(result: TrialResult) -> str:
         ours, theirs = (f"{arm.troubled:,} of {arm.runs:,}" for arm in (evidence.candidate, evidence.control))
         return f"{candidate} does worse. {ours} runs had trouble, against {theirs} on {control}."
     if result.verdict != "undecided":
-        figure = f" A run costs {difference(ratio.estimate)} than on {control}." if ratio else ""
-        return f"{candidate} is {result.verdict}.{figure.replace('as much than', 'as much as')}"
+        figure = f" A run costs {_compared(ratio.estimate)} on {control}." if ratio else ""
+        return f"{candidate} is {result.verdict}.{figure}"
     if not result.runs_needed:
         return f"{candidate} costs about the same as {control}."
     if result.state == "ended":
         return f"the trial of {candidate} was stopped too early to tell."
     wait = f" ({_span(result.days_needed)})" if result.days_needed and result.state == "running" else ""
     return f"too early to tell about {candidate}. It needs about {more_runs(result.runs_needed)}{wait}."
+
+
+def _compared(ratio: float) -> str:
+    return f"{difference(ratio)} {'as' if ratio >= _TOLD_AS_TIMES else 'than'}"
 
 
 def _names(result: TrialResult) -> tuple[str, str]:

@@ -12,7 +12,7 @@ import click
 
 from audit.analysis.advice.decision import Suggestion
 from audit.analysis.advice.review import Advice, review
-from audit.analysis.advice.undoing import regrets
+from audit.analysis.advice.undoing import doubts, regrets
 from audit.analysis.command_lines import guard_command
 from audit.analysis.next_steps import Setting, Step, step_to_enforce
 from audit.analysis.savings import Savings
@@ -62,7 +62,8 @@ def suggest(
     history = reported_history(project, (), selection, all_projects=all_projects or everywhere, use_store=use_store)
     runs = [run for run in history.scanned_runs if all_projects or run.project_folder == project.main]
     advice = review(runs, history.prices, project, {run.project_folder for run in history.scanned_runs})
-    to_undo = [each for each in regrets(Savings(history.baseline).of(history.runs), setting.policy) if each.undo]
+    saving = Savings(history.baseline).of(history.runs)
+    to_undo = [each for each in regrets(saving, setting.policy) if each.undo]
     applied = _apply(advice.suggestions, project, setting) if apply and advice.suggestions else None
     started = _try(advice.suggestions, history.baseline, project, setting) if trial and advice.suggestions else []
 
@@ -79,7 +80,7 @@ def suggest(
         show_started(started)
         say_step(step_after_starting(setting))
     elif not as_json:
-        view.show(advice, to_undo, setting, applied)
+        view.show(advice, to_undo + doubts(saving, setting.policy), setting, applied, runs)
         say_step(_step_to_take(advice) if advice.suggestions and not applied else step_to_enforce(setting))
 
 

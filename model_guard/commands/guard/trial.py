@@ -106,7 +106,12 @@ def start(agent: str, model: str | None, effort: str | None, share: str, dry_run
 @trial.command()
 @agent_argument
 @click.option("--adopt", is_flag=True, help="Write the rule that gives every run what was on trial.")
-def stop(agent: str, adopt: bool) -> None:
+@click.option(
+    "--scope",
+    type=click.Choice(("project", "user"), case_sensitive=False),
+    help="Where --adopt writes the rule. Default: where the trial is.",
+)
+def stop(agent: str, adopt: bool, scope: str | None) -> None:
     """Stop AGENT's trial. Its results stay."""
     project = current_project()
     result, entry = trials.find(agent, settled_trials(project))
@@ -114,13 +119,14 @@ def stop(agent: str, adopt: bool) -> None:
         result.entry = entry if entry["ended"] else settling.end(entry, "stopped", project)
         view.show([result])
         return
-    edits = ConfigEdits(project, entry["layer"])
+    scope = scope or entry["layer"]
+    edits = ConfigEdits(project, scope)
     file = trials.adopt(edits, entry, result)
     edits.save()
+    result.entry = entry if entry["ended"] else settling.end(entry, "adopted", project)
     show_outcome(result.agent, edits.policy(), Agents(project))
-    result.entry = {**entry, "ended": entry["ended"] or "adopted"}
     say_wrapped(verdict_line(result))
-    undo = guard_command("override unset", result.agent, is_for_user=entry["layer"] == "user")
+    undo = guard_command("override unset", result.agent, is_for_user=scope == "user")
     say(f"\nSaved in {one_line(file)}\nTo undo that:\n  {one_line(undo)}")
 
 
