@@ -1,0 +1,97 @@
+"""Trials in a few words, for the pane and the setup inside Claude Code. Nothing here prints or saves."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from audit.analysis.advice.decision import FEWEST_RUNS, LEAST_COST_USD
+from audit.analysis.advice.review import review
+from audit.analysis.advice.standing import Standing
+from audit.analysis.command_lines import guard_command
+from audit.analysis.trials import settling
+from audit.analysis.trials.pace import RECENT_DAYS, Pace, recent
+from audit.analysis.trials.results import Choice, trial_results, usual_choice
+from audit.analysis.trials.words import SIZES, trial_length, verdict_line
+from audit.history import PricedRun, cached_key
+from audit.sources.histories import reported_history
+from claude_code.names import is_above
+from claude_code.project import Project
+from common.errors import UserError
+from model_guard import trials
+from model_guard.views.columns import counted, dollars
+from resolver.config.edits import ConfigEdits
+from resolver.policy import load_policy
+
+_CHEAPER_MODEL = "sonnet"
+
+
+class Offer(NamedTuple):
+    agent: str
+    candidate: str
+    figure: str  # a sentence on what is at stake
+    duration: str  # a sentence
+    start: str  # a command
+    undo: str  # a command
+
+
+def trial_lines(project: Project) -> list[str]:
+    """A line for each trial of the policy. Reads the history, unless there is none."""
+    policy = load_policy(project)
+    if not policy["trials"]:
+        return []
+    history = reported_history(project, all_projects=settling.spans_projects(policy))
+    return [verdict_line(result) for result in trial_results(history.baseline, policy) if result.entry]
+
+
+def trials_worth_starting(project: Project, scope: str = "user") -> list[Offer]:
+    """For each agent that is in regular use above Sonnet, the most spent first. Long work is offered too.
+
+    `suggest` leaves long work on Opus, since only a trial can tell whether Sonnet would cost less.
+    """
+    history = reported_history(project, all_projects=scope == "user")
+    standing = Standing(project)
+    suggested = {
+        cached_key(suggestion.agent): Choice(suggestion.model, suggestion.efforts[standing.policy["profile"]])
+        for suggestion in review(history.scanned_runs, history.prices, project).suggestions
+        if suggestion.saving_usd > 0
+    }
+    runs_by_agent = defaultdict(list)
+    for run in recent(history.baseline):
+        runs_by_agent[cached_key(run.agent)].append(run)
+
+    offers = []
+    for runs in sorted(runs_by_agent.values(), key=_cost_usd, reverse=True):
+        agent = runs[-1].agent
+        candidate = suggested.get(cached_key(agent), Choice(_CHEAPER_MODEL))
+        if _is_worth_trying(runs, candidate, standing):
+            with suppress(UserError):  # what `trial start` would refuse is no offer
+                started = trials.start(ConfigEdits(project, scope), agent, candidate, history.baseline)
+                offers.append(_offer(runs, candidate, started.pace, scope))
+    return offers
+
+
+def _is_worth_trying(runs: Sequence[PricedRun], candidate: Choice, standing: Standing) -> bool:
+    agent = runs[-1].agent
+    if standing.why_unnameable(agent) or standing.why_tried(agent, candidate.model):
+        return False
+    is_in_use = len(runs) >= FEWEST_RUNS and _cost_usd(runs) >= LEAST_COST_USD
+    return is_in_use and is_above(standing.model_for(agent) or usual_choice(runs).model, _CHEAPER_MODEL)
+
+
+def _offer(runs: Sequence[PricedRun], candidate: Choice, pace: Pace, scope: str) -> Offer:
+    agent = runs[-1].agent
+    spent = f"{dollars(_cost_usd(runs))} in {counted(len(runs), 'run')}"
+    lengths = ", or ".join(f"{trial_length(pace, ratio)} if it costs {size}" for ratio, size in SIZES.items())
+    return Offer(
+        agent=agent,
+        candidate=str(candidate),
+        figure=f"It cost {spent} in the last {RECENT_DAYS} days, mostly on {usual_choice(runs).model}.",
+        duration=f"At your pace a verdict takes about {lengths}.",
+        start=trials.start_command(agent, candidate, is_for_user=scope == "user"),
+        undo=guard_command("trial stop", agent),
+    )
+
+
+def _cost_usd(runs: Sequence[PricedRun]) -> float:
+    return sum(run.cost_usd or 0 for run in runs)

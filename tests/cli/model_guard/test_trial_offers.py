@@ -1,0 +1,61 @@
+"""What the pane and the setup are given, and that their commands work."""
+
+import json
+import sys
+from datetime import UTC, datetime
+
+from tests.support.records import Transcripts
+from tests.support.sandbox import PROJECT_FILE
+
+ASKING = """
+import json
+from claude_code.project import current_project
+from model_guard.trial_offers import trial_lines, trials_worth_starting
+project = current_project()
+print(json.dumps([trial_lines(project), [offer._asdict() for offer in trials_worth_starting(project)]]))
+"""
+
+
+def ask(box):
+    return json.loads(box.run(sys.executable, "-c", ASKING).out)
+
+
+def ran(box, agent, model="opus", requests=2, runs=6, day=None):
+    """Each request costs $1 on opus."""
+    session = Transcripts(box, f"session-{agent}")
+    session.common["timestamp"] = f"{day or datetime.now(UTC).date()}T00:00:00Z"
+    for run in range(runs):
+        replies = [session.reply(f"{agent}{run}-{step}", 50_000, f"claude-{model}-5-6") for step in range(requests)]
+        session.write_agent(f"{agent}{run}", *replies, agentType=agent)
+
+
+def test_the_agents_worth_a_trial_are_offered_with_commands_that_work(box):
+    ran(box, "reader")
+    ran(box, "builder", requests=20)
+    ran(box, "cheap", "sonnet")
+    ran(box, "rare", runs=5)
+    ran(box, "retired", day="2020-01-01")
+    for agent in ("Explore", "fork", "tried"):
+        ran(box, agent)
+    box.write(PROJECT_FILE, "trials: {tried: {model: sonnet, ended: dearer}}")
+
+    lines, offers = ask(box)
+
+    assert lines == ["tried: sonnet is dearer."]
+    assert [(offer["agent"], offer["candidate"]) for offer in offers] == [
+        ("builder", "sonnet"),
+        ("reader", "sonnet/low"),
+    ]
+    assert offers[0]["figure"] == "It cost $120.00 in 6 runs in the last 30 days, mostly on opus."
+    assert "2 weeks (91 runs) if it costs half as much" in offers[0]["duration"]
+
+    box.run("sh", "-c", offers[1]["start"])
+    lines, left = ask(box)
+
+    assert "reader" in box.read(box.user_config)
+    assert any(line.startswith("reader: too early to tell about sonnet/low.") for line in lines)
+    assert [offer["agent"] for offer in left] == ["builder"]
+
+    box.run("sh", "-c", offers[1]["undo"])
+
+    assert ask(box)[1] == offers
