@@ -1,0 +1,1 @@
+"""Why it was dear: the bill split into causes, and the settings that would have lowered it."""

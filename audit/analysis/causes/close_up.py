@@ -1,0 +1,148 @@
+"""One run or session, request by request: its context over time, its dearest steps and the calls that it repeated."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from heapq import nlargest
+from typing import NamedTuple
+
+from audit.analysis.causes.attribution import UNSTATED_EFFORT
+from audit.analysis.causes.context import OUTPUT, READ, Cause, Source, Step, billed_as, end_billed_as, steps
+from audit.analysis.causes.explanation import MAIN, ExplainedRun, Explanation, Rates, price
+from audit.history import History
+from audit.pricing.price_list import Picodollars
+from audit.usage import grouped
+from claude_code.work import ToolCall, read_work
+
+_MOST_STEPS = 10
+_MOST_REPEATS = 10
+
+
+class Moment(NamedTuple):
+    """A request, and its prompt."""
+
+    number: int  # from 1
+    step: Step
+    rates: Rates
+
+    @property
+    def cost(self) -> Picodollars:
+        return price(self.step.request.tokens, self.rates)
+
+    @property
+    def context(self) -> dict[Cause, int]:
+        tokens: dict[Cause, int] = dict.fromkeys(("startup", "tool_results", "conversation"), 0)
+        for source, size in self.step.layers:
+            tokens[source.cause] += size
+        return tokens
+
+
+class DearStep(NamedTuple):
+    """What one request wrote, added to the context or lost from the cache, with all that this cost from then on."""
+
+    run: ExplainedRun
+    moment: Moment
+    source: Source
+    tokens: int
+    cost: Picodollars
+    carried: int = 0  # by so many requests
+
+
+class Repeat(NamedTuple):
+    run: ExplainedRun
+    tool: str
+    subject: str
+    times: int
+    cost: Picodollars  # of the requests that made it again
+
+
+@dataclass(frozen=True)
+class CloseUp:
+    run: ExplainedRun  # of a session, its main conversation
+    moments: list[Moment]  # of that run
+    dearest_steps: list[DearStep]
+    repeats: list[Repeat]
+    task: str
+    has_transcript: bool
+
+    def without_words(self) -> "CloseUp":
+        """For a file, which may be passed on: no task's name, command or path."""
+        repeats = [repeat._replace(subject="") for repeat in self.repeats]
+        return CloseUp(self.run, self.moments, self.dearest_steps, repeats, "", self.has_transcript)
+
+
+def close_up(explanation: Explanation, history: History) -> CloseUp:
+    """Of an explanation that has one run, or one session's."""
+    lead = next((run for run in explanation.runs if run.agent == MAIN), explanation.runs[0])
+    runs = [(run, _moments(run, history), read_work(run.first.transcript)) for run in explanation.runs]
+    dear = (step for run, moments, _ in runs for step in _dear_steps(run, moments))
+    repeats = (repeat for run, moments, work in runs if work for repeat in _repeats(run, moments, work.calls))
+    moments, work = next((moments, work) for run, moments, work in runs if run is lead)
+    return CloseUp(
+        run=lead,
+        moments=moments,
+        dearest_steps=nlargest(_MOST_STEPS, (step for step in dear if step.cost > 0), key=lambda step: step.cost),
+        repeats=nlargest(_MOST_REPEATS, repeats, key=lambda repeat: repeat.cost),
+        task=work.task if work else "",
+        has_transcript=work is not None,
+    )
+
+
+def _moments(run: ExplainedRun, history: History) -> list[Moment]:
+    """Those that the filters kept, and that have a price."""
+    requests, inherited = history.archive.requests(run.first), history.archive.inherited(run.first)
+    kept = {piece.subtotal: rates for piece, rates in run.slices if not piece.subtotal.terms.is_advisor}
+    rates = {place: kept[subtotal] for subtotal, places in grouped(requests) if subtotal in kept for place in places}
+    own_steps = list(steps([*inherited, *requests]))[len(inherited) :]
+    return [Moment(place + 1, step, rates[place]) for place, step in enumerate(own_steps) if place in rates]
+
+
+def _dear_steps(run: ExplainedRun, moments: Sequence[Moment]) -> Iterator[DearStep]:
+    """From the end, so that what a token goes on to cost is known when it is added."""
+    onward = 0.0  # what a token of this prompt costs in the later requests, as a read
+    carriers = 0
+    startup = 0
+    prompts = [moment for moment in moments if moment.step.prompt]
+    for place, moment in reversed(list(enumerate(prompts))):
+        step, rates = moment.step, moment.rates
+        output = step.request.tokens.output
+        effort = step.request.effort or UNSTATED_EFFORT
+        yield DearStep(run, moment, Source("output", effort), output, output * rates[OUTPUT])
+        yield DearStep(run, moment, Source("cache_rebuilds", step.reason), step.rebuilt, price(step.rebuild, rates))
+        startup += sum(count * rates[kind] for _, kind, count in billed_as(step.layers[:1], step.tokens_if_cached))
+        carriers += 1
+        for source, (tokens, cost) in _added(step, rates).items():
+            if source.cause == "startup":
+                yield DearStep(run, moment, source, tokens, startup, len(prompts))
+            else:
+                yield DearStep(run, moment, source, tokens, cost + round(tokens * onward), carriers)
+        onward += rates[READ]
+        if step.is_compacted:
+            onward = carriers = 0
+        elif step.has_shrunk and place:
+            earlier = prompts[place - 1].step
+            onward *= max(step.prompt - step.startup, 0) / max(earlier.prompt - earlier.startup, 1)
+
+
+def _added(step: Step, rates: Rates) -> dict[Source, tuple[int, Picodollars]]:
+    """The tokens that a request was the first to carry, and what it paid for them."""
+    found: dict[Source, tuple[int, Picodollars]] = {}
+    for source, kind, count in end_billed_as(step.added, step.tokens_if_cached):
+        whole = source._replace(is_over_cap=False)
+        tokens, cost = found.get(whole, (0, 0))
+        found[whole] = (tokens + count, cost + count * rates[kind])
+    return found
+
+
+def _repeats(run: ExplainedRun, moments: Sequence[Moment], calls: Sequence[ToolCall]) -> Iterator[Repeat]:
+    """A request's cost is shared among its calls."""
+    costs = {moment.step.request.id: moment.cost for moment in moments}
+    calls_of_request = Counter(call.request_id for call in calls)
+    alike: dict[tuple[str, str], list[ToolCall]] = defaultdict(list)
+    for call in calls:
+        if call.request_id in costs:
+            alike[call.tool, call.arguments].append(call)
+    for first, *again in alike.values():
+        if again:
+            cost = sum(costs[call.request_id] // calls_of_request[call.request_id] for call in again)
+            yield Repeat(run, first.tool, first.subject, len(again) + 1, cost)

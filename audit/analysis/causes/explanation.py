@@ -1,0 +1,166 @@
+"""A history's cost, split into causes that add up to it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from operator import mul
+from typing import NamedTuple, get_args
+
+from msgspec import msgpack
+
+from audit.analysis.causes.attribution import VERSION, Attribution, Slice, attribute, extra
+from audit.analysis.causes.context import STARTUP, Cause, Source
+from audit.history import History, PricedRun
+from audit.pricing.price_list import Picodollars
+from audit.usage import Request
+
+MAIN = "(main)"
+HELPERS = "(helpers)"
+
+OUTSIDE_TRANSCRIPTS = Source("extras", "outside_transcripts")
+_SEARCHES = Source("extras", "searches")
+_UNEXPLAINED = Source("extras", "unexplained")  # what is known only as a sum, from a log or an export
+
+Rates = Sequence[Picodollars]  # in the order of Tokens
+_RunKey = tuple[str, str, str]
+
+_decode = msgpack.Decoder(Attribution).decode
+
+
+class Part(NamedTuple):
+    name: str
+    cost: Picodollars
+
+
+class CauseCost(NamedTuple):
+    cause: Cause
+    cost: Picodollars
+    parts: list[Part]  # the largest first
+
+
+@dataclass
+class ExplainedRun:
+    """As much of an agent's run, or of a main conversation, as the filters kept."""
+
+    first: PricedRun
+    attribution: Attribution
+    slices: list[tuple[Slice, Rates]] = field(default_factory=list)
+    costs: dict[Source, Picodollars] = field(default_factory=lambda: defaultdict(int))
+
+    @property
+    def agent(self) -> str:
+        return agent_of(self.first)
+
+    @property
+    def cost(self) -> Picodollars:
+        return sum(self.costs.values())
+
+    @property
+    def requests(self) -> int:
+        return sum(piece.subtotal.requests for piece, _ in self.slices)
+
+    @property
+    def largest_cause(self) -> Cause:
+        costs: dict[Cause, Picodollars] = defaultdict(int)
+        for source, cost in self.costs.items():
+            costs[source.cause] += cost
+        return max(costs, key=costs.__getitem__)
+
+    def saving(self, value: str) -> Picodollars:
+        """With a setting at this value: a lifetime or a window."""
+        return -sum(price(piece.changes[value], rates) for piece, rates in self.slices if value in piece.changes)
+
+
+@dataclass(frozen=True)
+class Explanation:
+    runs: list[ExplainedRun]  # the dearest first
+    causes: list[CauseCost]  # all of them, the largest first
+
+    @property
+    def cost(self) -> Picodollars:
+        return sum(cause.cost for cause in self.causes)
+
+    @property
+    def unexplained(self) -> Picodollars:
+        return sum(run.costs.get(_UNEXPLAINED, 0) for run in self.runs)
+
+    def cost_by_agent(self) -> list[Part]:
+        costs: Counter[str] = Counter()
+        for run in self.runs:
+            costs[run.agent] += run.cost
+        return [Part(agent, cost) for agent, cost in costs.most_common()]
+
+
+def explain(history: History) -> Explanation:
+    """Quick once the store has each run's attribution. What has no price is left out, as it is from the bill."""
+    records = [record for record in (*history.runs, *history.main) if record.cost]
+    records.sort(key=lambda record: record.kind == "unsaved")  # it joins its session's main conversation
+    attributions = _attributions(records, history)
+    runs: dict[_RunKey, ExplainedRun] = {}
+    for record in records:
+        key = _key(record)
+        if key not in runs:
+            runs[key] = ExplainedRun(record, attributions.get(key) or Attribution([]))
+        run = runs[key]
+        explained = sum(_add(run, piece, history) for piece in _slices_of(record, run.attribution))
+        if rest := (record.cost or 0) - explained:
+            run.costs[_UNEXPLAINED] += rest
+    dearest_first = sorted(runs.values(), key=lambda run: -run.cost)
+    return Explanation(dearest_first, _causes(dearest_first))
+
+
+def agent_of(run: PricedRun) -> str:
+    if run.kind == "agent":
+        return run.agent
+    return HELPERS if run.kind == "helper" else MAIN
+
+
+def price(counts: Iterable[int], rates: Rates) -> Picodollars:
+    return sum(map(mul, counts, rates))
+
+
+def _key(record: PricedRun) -> _RunKey:
+    """Older clients' short IDs can be drawn twice."""
+    return record.session_id, record.agent_id, record.tool_use_id
+
+
+def _attributions(records: list[PricedRun], history: History) -> dict[_RunKey, Attribution]:
+    def compute(run: PricedRun, requests: Sequence[Request]) -> bytes:
+        return msgpack.encode(attribute(requests, history.archive.inherited(run)))
+
+    runs = {_key(record): record for record in records if record.kind != "unsaved"}
+    packed = history.archive.derived("causes", VERSION, compute, list(runs.values()))
+    return {key: _decode(data) for key, data in zip(runs, packed, strict=True) if data}
+
+
+def _slices_of(record: PricedRun, attribution: Attribution) -> list[Slice]:
+    if record.kind == "unsaved":
+        return [extra(subtotal, OUTSIDE_TRANSCRIPTS) for subtotal in record.usage]
+    return attribution.slices if record.kind == "agent" else attribution.slices[record.part : record.part + 1]
+
+
+def _add(run: ExplainedRun, piece: Slice, history: History) -> Picodollars:
+    """Returns what its shares came to."""
+    subtotal = piece.subtotal
+    rates = history.prices.token_rates(subtotal)
+    if rates is None:
+        return 0
+    run.slices.append((piece, rates))
+    costs = [(source, price(counts, rates)) for source, counts in piece.shares]
+    if subtotal.web_searches:
+        costs.append((_SEARCHES, (history.prices.price(subtotal) or 0) - price(subtotal.tokens, rates)))
+    for source, cost in costs:
+        run.costs[source] += cost
+    return sum(cost for _, cost in costs)
+
+
+def _causes(runs: list[ExplainedRun]) -> list[CauseCost]:
+    parts: dict[Cause, Counter[str]] = {cause: Counter() for cause in get_args(Cause)}
+    for run in runs:
+        for source, cost in run.costs.items():
+            parts[source.cause][run.agent if source == STARTUP else source.part] += cost
+    causes = [
+        CauseCost(cause, costs.total(), [Part(name, cost) for name, cost in costs.most_common() if name and cost])
+        for cause, costs in parts.items()
+    ]
+    return sorted(causes, key=lambda cause: -cause.cost)

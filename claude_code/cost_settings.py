@@ -1,0 +1,80 @@
+"""The settings of Claude Code that change what the same work costs, and where each is set today."""
+
+import os
+import re
+from typing import NamedTuple
+
+from claude_code.frontmatter import frontmatter_text
+from claude_code.project import Project, claude_folder
+from claude_code.settings import ClientSettings
+
+LIFETIMES = {"5m": 300, "1h": 3600}  # of the prompt cache, in seconds
+BYTES_PER_TOKEN = 4  # roughly
+COMPACTS_EARLY_BY = 35_000  # tokens: the client keeps room for the summary and a reply
+
+
+class ClientSetting(NamedTuple):
+    key: str  # in a settings file. `env.NAME` stands for a variable
+    variable: str = ""  # which beats the key
+    in_agent_file: str = ""  # the field that does the same for one agent
+
+
+MAIN_CACHE = ClientSetting("promptCacheTtl", "CLAUDE_CODE_PROMPT_CACHE_TTL")
+AGENT_CACHE = ClientSetting("subagentPromptCacheTtl", "CLAUDE_CODE_SUBAGENT_PROMPT_CACHE_TTL", "experimental.cacheTtl")
+COMPACT_WINDOW = ClientSetting("autoCompactWindow", "CLAUDE_CODE_AUTO_COMPACT_WINDOW", "autoCompactWindow")
+OMIT_CLAUDE_MD = "omitClaudeMd"
+
+
+class OutputCap(NamedTuple):
+    """A limit on what a tool returns, well below the client's own."""
+
+    tools: str
+    setting: ClientSetting
+    value: int | str
+    tokens: int
+
+
+def _variable(name: str) -> ClientSetting:
+    return ClientSetting(f"env.{name}", name)
+
+
+BASH_CAP = OutputCap("Bash", ClientSetting("bashOutputMaxChars"), 10_000, 10_000 // BYTES_PER_TOKEN)
+READ_CAP = OutputCap("Read", _variable("CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS"), "10000", 10_000)
+MCP_CAP = OutputCap("MCP", _variable("MAX_MCP_OUTPUT_TOKENS"), "10000", 10_000)
+
+_CAPS_BY_TOOL = {"Bash": BASH_CAP, "PowerShell": BASH_CAP, "Read": READ_CAP}
+FORCES_FIVE_MINUTES = "FORCE_PROMPT_CACHING_5M"
+
+
+class InForce(NamedTuple):
+    value: str
+    place: str  # a file, or "the environment"
+    variable: str = ""  # if a variable sets it
+
+
+def output_cap(tool: str) -> OutputCap | None:
+    return MCP_CAP if tool.startswith("mcp__") else _CAPS_BY_TOOL.get(tool)
+
+
+def in_force(setting: ClientSetting, settings: ClientSettings) -> InForce | None:
+    """None where the client is left to choose."""
+    is_forced = settings.environment.get(FORCES_FIVE_MINUTES, "").lower() in ("1", "true", "yes", "on")
+    if is_forced and setting in (MAIN_CACHE, AGENT_CACHE):
+        return InForce("5m", settings.origins[FORCES_FIVE_MINUTES], FORCES_FIVE_MINUTES)
+    if value := settings.environment.get(setting.variable):
+        return InForce(value, settings.origins[setting.variable], setting.variable)
+    values = settings.values(setting.key).items()
+    return next((InForce(str(value), path) for path, value in values if isinstance(value, str | int)), None)
+
+
+def in_agent_file(field: str, path: str) -> str:
+    """The value of a field, or "". It is found by its last name, which spares a report the import of YAML."""
+    found = re.search(rf"""(?:^|[{{,])\s*{field.rpartition(".")[2]}:\s*["']?(\w+)""", frontmatter_text(path), re.M)
+    return found[1] if found else ""
+
+
+def claude_md_tokens(project: Project) -> int:
+    """About how many the user's and the project's CLAUDE.md files hold today, without what they import."""
+    names = ("CLAUDE.md", "CLAUDE.local.md", os.path.join(".claude", "CLAUDE.md"))
+    paths = {os.path.join(claude_folder(), "CLAUDE.md"), *(os.path.join(project.root, name) for name in names)}
+    return sum(map(os.path.getsize, filter(os.path.isfile, paths))) // BYTES_PER_TOKEN
