@@ -22,6 +22,7 @@ from model_guard.commands.audit.options import (
 )
 from model_guard.commands.audit.output import format_of, present
 from model_guard.commands.audit.sources import reported_history, scanned_history
+from model_guard.commands.audit.why import why
 from model_guard.commands.base import Commands
 from model_guard.output import writing_to
 from model_guard.terminal import say
@@ -110,6 +111,7 @@ def export(
 
 
 audit.add_command(forget)
+audit.add_command(why)
 
 
 def _reported(project: Project, paths: tuple[str, ...], options: dict[str, Any]) -> History:

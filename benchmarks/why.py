@@ -1,0 +1,25 @@
+"""`audit why` beside a repeated scan, and beside itself on ten times the history."""
+
+from collections.abc import Iterator
+
+from benchmarks.generate import Sessions
+from benchmarks.measure import Command, Result, median_seconds, ratio
+from tests.support.sandbox import BIN, Sandbox
+
+_WHY = Command([BIN / "audit", "why"])
+
+
+def beside_a_scan(box: Sandbox) -> Iterator[Result]:
+    Sessions(box.claude_folder, box.project).write(450)
+    total = box.report(command="scan")["total"]
+    if abs(box.run("audit", "why", "--json").json["cost_usd"] - total["cost_usd"] - total["main_cost_usd"]) > 1e-6:
+        raise RuntimeError("the causes do not add up to the bill")
+    scan = Command([BIN / "audit", "scan", "--json"])
+    yield ratio("audit why, 450 MB / a repeated scan", *median_seconds(box, [_WHY, scan], rounds=7), at_most=2)
+
+
+def growth(box: Sandbox) -> Iterator[Result]:
+    Sessions(box.claude_folder, box.project).write(450)
+    Sessions(larger := box.top / "larger", box.project).write(4500)
+    of_larger = Command(_WHY.words, env={"CLAUDE_CONFIG_DIR": str(larger)})
+    yield ratio("audit why, 4.5 GB / 450 MB", *median_seconds(box, [of_larger, _WHY], rounds=3), at_most=10)

@@ -1,0 +1,79 @@
+"""`audit why` and its options. Every audit command loads this file, so the work is imported when it is asked for."""
+
+import shlex
+from typing import Any
+
+import click
+
+from claude_code.project import current_project
+from model_guard.commands.audit.options import (
+    all_projects_option,
+    output_option,
+    selection_from,
+    selection_options,
+    store_option,
+)
+from model_guard.commands.audit.output import format_of
+from model_guard.commands.base import json_option
+
+_FORMATS = ("table", "json", "html")
+_AS_TYPED = "why.arguments"
+
+
+class _Repeatable(click.Command):
+    """Keeps its arguments as they were typed, to offer them again with --apply."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[_AS_TYPED] = list(args)
+        return super().parse_args(ctx, args)
+
+
+@click.command(cls=_Repeatable)
+@click.argument("run_id", metavar="[ID]", default="")
+@all_projects_option
+@selection_options
+@json_option
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(_FORMATS, case_sensitive=False),
+    help="Default: table, or by --output's ending.",
+)
+@output_option
+@click.option("--apply", is_flag=True, help="Write the replayed fixes to your Claude Code settings.")
+@click.option("--undo", multiple=True, metavar="SETTING[=VALUE]", help="Take one out again, as --apply printed it.")
+@store_option
+@click.pass_context
+def why(ctx: click.Context, /, run_id: str, apply: bool, undo: tuple[str, ...], **options: Any) -> None:
+    """Split the bill into its causes, with the settings that would have saved.
+
+    With the start of a run's or a session's ID, look into that one.
+    """
+    from model_guard.commands.audit import explaining
+
+    form = _chosen_format(options)
+    if undo and (apply or run_id):
+        raise click.UsageError("--undo takes neither an ID nor --apply. Write a value as SETTING=5m.")
+    if (apply or undo) and (options["output"] or form == "html"):
+        raise click.UsageError("--apply and --undo write no report. Run `audit why` again for the file.")
+    project = current_project()
+    question = explaining.Question(
+        project, selection_from(options), run_id, options["all_projects"], options["use_store"]
+    )
+    if undo:
+        explaining.undo(undo, project, as_json=form == "json")
+    elif apply:
+        explaining.apply(question, as_json=form == "json")
+    else:
+        explaining.show(
+            question, form, options["output"], shlex.join(["audit", "why", *ctx.meta[_AS_TYPED], "--apply"])
+        )
+
+
+def _chosen_format(options: dict[str, Any]) -> str:
+    if options["as_json"] and options["form"] not in (None, "json"):
+        raise click.UsageError("--json and --format ask for different things. Drop one.")
+    form: str = "json" if options["as_json"] else options["form"] or format_of(options["output"]) or "table"
+    if form not in _FORMATS:
+        raise click.UsageError(f"`audit why` writes no {form}. End the file's name with .html, .json or .txt.")
+    return form

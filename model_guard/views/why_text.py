@@ -1,0 +1,129 @@
+"""`audit why` in a terminal, with the answer first."""
+
+from collections.abc import Sequence
+from math import ceil
+
+from audit.analysis.causes.answer import Answer
+from audit.analysis.causes.close_up import CloseUp, Moment
+from audit.analysis.causes.fixes import Fix, Fixes
+from model_guard.install.cache_lifetimes import Change
+from model_guard.terminal import is_utf8, one_line, say, say_table, say_wrapped
+from model_guard.views import why_words as words
+from model_guard.views.columns import Table, count
+
+_MOST_FIXES = 4
+_MOST_ROWS = 5
+_CHART_ROWS = 10
+_BAR_WIDTH = 20
+
+
+def write_terminal(answer: Answer, user_file: str, apply_command: str) -> None:
+    say_wrapped(one_line(words.headline(answer)) + "\n")
+    _say_rows(words.causes(answer.explanation))
+    _say_fixes(answer.fixes, user_file, apply_command)
+    for shares in answer.plan:
+        say_wrapped(one_line(words.plan_note(shares)) + "\n")
+    if answer.close_up:
+        _say_close_up(answer.close_up)
+    if len(answer.explanation.runs) > 1:
+        _say_titled(words.dearest_runs(answer.explanation, _MOST_ROWS))
+    if others := [run for run in answer.explanation.runs if not answer.close_up or run is not answer.close_up.run]:
+        say(f"To look into one:\n  audit why {one_line(words.short_id(others[0]))}\n")
+
+
+def say_change(change: Change) -> None:
+    for key, value in change.after.items():
+        if value == change.before[key]:
+            say(f"{key} is already {value or 'unset'} in {one_line(change.path)}")
+        else:
+            say(f"{f'Set {key} to {value} in' if value else f'Removed {key} from'} {one_line(change.path)}")
+
+
+def say_applied(change: Change | None, applied: Sequence[Fix], fixes: Fixes) -> None:
+    """Then the replayed fixes that the person must write themselves."""
+    if change:
+        say_change(change)
+        saving = words.money(sum(fix.saving for fix in applied))
+        say_wrapped(f"On this history that would have saved {saving}. It holds for new sessions, in every project.")
+        say(f"To undo it:\n  {change.undo}")
+    elif not fixes.applicable:
+        say("Nothing was changed: no replayed fix belongs in your settings.")
+    for fix in fixes.offered:
+        if fix.basis == "replayed" and fix.place:
+            say()
+            _say_fix(fix)
+    for withheld in fixes.withheld:
+        say_wrapped(one_line(words.withheld_note(withheld)))
+
+
+def say_notes(notes: Sequence[str], gap_notes: Sequence[str], *, err: bool) -> None:
+    for note in map(one_line, notes):
+        if err:
+            say(note, err=True)
+        else:
+            say_wrapped(note)
+    for note in gap_notes:
+        say(note, err=err)  # a path stays whole, to be copied
+
+
+def _say_fix(fix: Fix, user_file: str = "", apply_command: str = "") -> None:
+    """Paths and lines stay whole, to be copied."""
+    say_wrapped(one_line(f"{words.offer(fix)} {fix.risk}".strip()))
+    if fix.can_be_applied:
+        say(f"  {words.line_of(fix)}, which this writes:\n  {one_line(apply_command)}")
+    else:
+        say(f"  {words.line_of(fix)}\n  in {one_line(fix.place or user_file)}")
+
+
+def _say_fixes(fixes: Fixes, user_file: str, apply_command: str) -> None:
+    shown = [fix for place, fix in enumerate(fixes.offered) if place < _MOST_FIXES or fix.can_be_applied]
+    if shown:
+        say("What a setting would have saved" + (", each on its own" if len(shown) > 1 else ""))
+    elif not fixes.withheld:
+        say("No setting of Claude Code's would have saved on this.")
+    for fix in shown:
+        _say_fix(fix, user_file, apply_command)
+    if len(shown) < len(fixes.offered):
+        say(f"--json has {len(fixes.offered) - len(shown):,} more.")
+    for withheld in fixes.withheld:
+        say_wrapped(one_line(words.withheld_note(withheld)))
+    say()
+
+
+def _say_close_up(close_up: CloseUp) -> None:
+    marks = "█▒░" if is_utf8() else "#=."
+    if close_up.moments:
+        say("Context: {} start-up, {} tool results, {} conversation".format(*marks))
+    _say_rows(_chart(close_up.moments, marks))
+    _say_titled(words.dearest_steps(close_up, _MOST_ROWS))
+    _say_titled(words.repeats(close_up, _MOST_ROWS))
+
+
+def _chart(moments: Sequence[Moment], marks: str) -> Table:
+    """A row stands for some requests in a row, and shows the longest of their prompts."""
+    longest = max((moment.step.prompt for moment in moments), default=0) or 1
+    size = ceil(len(moments) / _CHART_ROWS) or 1
+    rows = []
+    for start in range(0, len(moments), size):
+        group = moments[start : start + size]
+        fullest = max(group, key=lambda moment: moment.step.prompt)
+        bar, tokens = "", 0
+        for mark, layer in zip(marks, fullest.context.values(), strict=True):
+            tokens += layer
+            bar = bar.ljust(round(_BAR_WIDTH * tokens / longest), mark)
+        numbers = "-".join(dict.fromkeys(str(moment.number) for moment in (group[0], group[-1])))
+        cost = words.money(sum(moment.cost for moment in group))
+        rows.append([numbers, words.clock(group[0].step.sent), bar, count(tokens), cost])
+    return Table("", ["Request", "Sent", "", "Tokens", "Cost"], rows, [], text_columns=3)
+
+
+def _say_titled(table: Table) -> None:
+    if table.rows:
+        say(table.title)
+    _say_rows(table)
+
+
+def _say_rows(table: Table) -> None:
+    if table.rows:
+        say_table(table.headers, table.rows, text_columns=table.text_columns)
+        say()

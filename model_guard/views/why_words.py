@@ -1,0 +1,219 @@
+"""The words and tables of `audit why`, which the terminal and the page both show."""
+
+import json
+from collections.abc import Iterator
+from datetime import datetime
+
+from audit.analysis.causes.answer import Answer
+from audit.analysis.causes.close_up import CloseUp, DearStep
+from audit.analysis.causes.explanation import HELPERS, MAIN, CauseCost, ExplainedRun, Explanation
+from audit.analysis.causes.fixes import Fix, Withheld
+from audit.analysis.causes.plan_shares import WindowShares
+from audit.history import SEVERAL
+from audit.pricing.price_list import Picodollars, usd
+from model_guard.views.columns import Table, count, counted, dollars, percent
+
+API_PRICES = "Costs are estimates at API prices, whatever plan you pay by."
+
+_PARTS = {MAIN: "main", HELPERS: "helpers", "outside_transcripts": "outside transcripts"}
+_REASONS = {"expired": "expired", "model": "new model", "compaction": "compaction", "other": "changed prompt"}
+_MEANINGS = {
+    "output": "what the model wrote and thought",
+    "startup": "the first prompt (system, tools, CLAUDE.md, the task), paid for again by every request",
+    "tool_results": "what tools returned, paid for again by every later request",
+    "conversation": "earlier replies and messages, paid for again by every later request",
+    "cache_rebuilds": "writing again what had been cached",
+    "extras": "searches, advisors, and what Claude Code billed outside its transcripts",
+}
+_WINDOWS = {"five_hour": "5-hour", "seven_day": "7-day"}
+_SHORT_ID = 8
+_MOST_CAUSES = 3
+_MOST_AGENTS = 5
+_LONGEST_PARTS = 46
+_MOST_PARTS = 2
+_LONGEST_SUBJECT = 100
+
+
+def money(amount: Picodollars) -> str:
+    return dollars(usd(amount))
+
+
+def label(cause: str) -> str:
+    return "Start-up" if cause == "startup" else cause.replace("_", " ").capitalize()
+
+
+def parts_of(cause: CauseCost) -> str:
+    """Its largest, as in "Read $3.10, Bash $0.42"."""
+    names = _REASONS if cause.cause == "cache_rebuilds" else _PARTS
+    parts = cause.parts[:_MOST_PARTS]
+    kind = " effort" if cause.cause == "output" else ""
+    if len(cause.parts) == 1:
+        return names.get(parts[0].name, parts[0].name) + kind
+    return ", ".join(f"{names.get(part.name, part.name)} {money(part.cost)}" for part in parts)
+
+
+def headline(answer: Answer) -> str:
+    explanation, close_up = answer.explanation, answer.close_up
+    largest = explanation.causes[0]
+    subject = _subject(close_up, explanation) if close_up else _period(answer)
+    share = percent(largest.cost / explanation.cost)
+    return f"{subject} cost {money(explanation.cost)}. Of that, {share} was {_MEANINGS[largest.cause]}."
+
+
+def summary(answer: Answer) -> list[str]:
+    """The bill and its largest causes, a line each."""
+    explanation = answer.explanation
+    if not explanation.runs:
+        return []
+    rows = (
+        f"  {label(cause.cause):<15}{money(cause.cost):>10}  {_cut(parts_of(cause), _LONGEST_PARTS)}".rstrip()
+        for cause in largest_causes(explanation)
+    )
+    return [f"{_period(answer)} cost {money(explanation.cost)}, mostly for:", *rows]
+
+
+def largest_causes(explanation: Explanation) -> list[CauseCost]:
+    return [cause for cause in explanation.causes[:_MOST_CAUSES] if cause.cost > 0]
+
+
+def plan_note(shares: WindowShares) -> str:
+    window = shares.window
+    name = f"Your plan's {_WINDOWS.get(window.window, window.window)} window"
+    if window.resets_at and window.resets_at <= datetime.now().astimezone():
+        standing = f"{name} reached {window.percent:.0f}% before its reset at {clock(window.resets_at.timestamp())}"
+    else:
+        standing = f"{name} is {window.percent:.0f}% used"
+    agents = (f"{_PARTS.get(agent, agent)} {percent(share / 100)}" for agent, share in shares.agents[:_MOST_AGENTS])
+    return f"{standing}. Estimated shares of it: {', '.join(agents)}."
+
+
+def causes(explanation: Explanation) -> Table:
+    rows = [
+        [label(cause.cause), parts_of(cause), money(cause.cost), percent(cause.cost / explanation.cost)]
+        for cause in explanation.causes
+        if cause.cost
+    ]
+    return Table("Causes", ["Cause", "Mostly", "Cost", "Share"], rows, [], text_columns=2)
+
+
+def offer(fix: Fix) -> str:
+    saving = money(fix.saving) if fix.basis == "replayed" else f"About {money(fix.saving)}"
+    return f"{saving}, {fix.basis}: {fix.purpose}."
+
+
+def line_of(fix: Fix) -> str:
+    """As it is written in an agent's file, or in a settings file."""
+    group, _, key = fix.setting.rpartition(".")
+    if fix.agent:
+        line = f"{key}: {json.dumps(fix.value)}"
+        return f"{group}: {{{line}}}" if group else line
+    line = f'"{key}": {json.dumps(fix.value)}'
+    return f'"{group}": {{{line}}}' if group else line
+
+
+def withheld_note(withheld: Withheld) -> str:
+    fix = withheld.fix
+    reason = {
+        "already_set": f"It is set by now, in {fix.place}.",
+        "managed": f"Your administrator decides it, in {fix.place}.",
+        "loses_elsewhere": f"It is not offered, since it would cost {money(withheld.loss)} more without the filters.",
+    }[withheld.reason]
+    return f"To {fix.purpose} would have saved {money(fix.saving)} here. {reason}"
+
+
+def refusal(fix: Fix, loss: Picodollars, local_file: str) -> str:
+    return (
+        f"{fix.setting} was not set. It would have saved {money(fix.saving)} here, but cost {money(loss)} more in all "
+        f"your projects together.\nFor this project alone, add it to {local_file}\n  {line_of(fix)}"
+    )
+
+
+def dearest_runs(explanation: Explanation, most: int) -> Table:
+    rows = [
+        [short_id(run), name_of(run), _day(run), label(run.largest_cause), money(run.cost)]
+        for run in explanation.runs[:most]
+    ]
+    return Table("Dearest runs", ["ID", "Agent", "Day", "Mostly", "Cost"], rows, [], text_columns=4)
+
+
+def dearest_steps(close_up: CloseUp, most: int) -> Table:
+    rows = [
+        [f"{_whose(step.run, close_up)}{step.moment.number}", _what(step), count(step.tokens), money(step.cost)]
+        for step in close_up.dearest_steps[:most]
+    ]
+    return Table("Dearest steps", ["Request", "What", "Tokens", "Cost"], rows, [], text_columns=2)
+
+
+def repeats(close_up: CloseUp, most: int) -> Table:
+    rows = [
+        [f"{_whose(each.run, close_up)}{each.tool} {_cut(each.subject)}".strip(), count(each.times), money(each.cost)]
+        for each in close_up.repeats[:most]
+    ]
+    return Table("Repeated calls", ["Call", "Times", "Repeats cost"], rows, [])
+
+
+def notes(answer: Answer) -> Iterator[str]:
+    history = answer.history
+    runs = (*history.runs, *history.main)
+    if answer.close_up and not answer.close_up.has_transcript:
+        yield "The transcript is gone, and with it the task's name and the repeated calls."
+    if incomplete := sum(run.incomplete_requests for run in runs):
+        yield f"Replies saved without their final token count, which cost more than is shown: {incomplete:,}."
+    if unpriced := {model for run in runs for model in run.unpriced_models.split(SEVERAL) if model}:
+        yield f"Left out, having no price: {', '.join(sorted(unpriced))}."
+    if unexplained := answer.explanation.unexplained:
+        yield f"Extras include {money(unexplained)} of runs whose single requests are not known."
+
+
+def short_id(run: ExplainedRun) -> str:
+    """A helper's ID starts with its job, so its own part comes late."""
+    return run.first.agent_id if run.agent == HELPERS else run.first.agent_id[:_SHORT_ID]
+
+
+def name_of(run: ExplainedRun) -> str:
+    return _PARTS.get(run.agent, run.agent)
+
+
+def clock(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds).astimezone():%m-%d %H:%M}" if seconds > 0 else "-"
+
+
+def _day(run: ExplainedRun) -> str:
+    return f"{run.first.timestamp.astimezone():%m-%d}"
+
+
+def _period(answer: Answer) -> str:
+    times = [run.timestamp for run in (*answer.history.runs, *answer.history.main)]
+    first, last = (f"{time.astimezone():%Y-%m-%d}" for time in (min(times), max(times)))
+    sessions = len({run.first.session_id for run in answer.explanation.runs})
+    return f"{counted(sessions, 'session')} {f'on {first}' if first == last else f'from {first} to {last}'}"
+
+
+def _subject(close_up: CloseUp, explanation: Explanation) -> str:
+    run, task = close_up.run, f' "{_cut(close_up.task)}"' if close_up.task else ""
+    if run.agent == MAIN or len(explanation.runs) > 1:
+        return f"Session {run.first.session_id[:_SHORT_ID]}{task if run.agent == MAIN else ''}"
+    return f"Run {short_id(run)} of {name_of(run)}{task}"
+
+
+def _whose(run: ExplainedRun, close_up: CloseUp) -> str:
+    return "" if run is close_up.run else f"{short_id(run)}: "
+
+
+def _what(dear: DearStep) -> str:
+    step, (cause, part, _) = dear.moment.step, dear.source
+    if cause == "output":
+        return "Output"
+    if cause == "cache_rebuilds":
+        return f"Cache expired after {_span(step.pause)}" if part == "expired" else f"Cache lost: {_REASONS[part]}"
+    thing = {"startup": "Start-up", "conversation": "Summary" if step.is_compacted else "Messages"}.get(cause)
+    return f"{thing or f'{part} result'}, carried by {counted(dear.carried, 'request')}"
+
+
+def _span(seconds: float) -> str:
+    return f"{seconds / 60:.0f} min" if seconds < 2 * 3600 else f"{seconds / 3600:,.0f} hours"
+
+
+def _cut(text: str, longest: int = _LONGEST_SUBJECT) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= longest else text[: longest - 3] + "..."

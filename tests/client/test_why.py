@@ -1,0 +1,84 @@
+"""A replayed saving is borne out: the same work, before and after the fix, by the client's own bill."""
+
+import shlex
+
+import pytest
+
+from tests.support.caching_api import Clock, run_with_cache
+from tests.support.client import spawn
+
+
+@pytest.fixture
+def clock(box):
+    box.define_agent("tester")
+    return Clock(box)
+
+
+def agent_that_waits(claude, clock, *pauses):
+    script = [*map(clock.wait, pauses), "passed"]
+    return run_with_cache(claude, clock, spawn("tester", "tests"), tests=script)
+
+
+def bill(session):
+    return session.result["total_cost_usd"]
+
+
+def replayed(found):
+    return {fix["setting"]: fix for fix in found["fixes"] if fix["basis"] == "replayed"}
+
+
+def test_the_clients_bill_falls_by_our_figure(box, claude, clock):
+    pauses = (400, 20, 900, 4000, 400, 400, 20)
+    before = agent_that_waits(claude, clock, *pauses)
+    found = box.run("audit", "why", "--apply", "--json").json
+    after = agent_that_waits(claude, clock, *pauses)
+
+    assert (before.lifetimes("tests"), after.lifetimes("tests")) == ({"5m"}, {"1h"})
+    assert found["cost_usd"] == pytest.approx(bill(before))
+    assert list(replayed(found)) == ["subagentPromptCacheTtl"]
+    saving = replayed(found)["subagentPromptCacheTtl"]["saving_usd"]
+    assert saving > 0.1
+    assert bill(before) - bill(after) == pytest.approx(saving, abs=0.001)
+
+    box.run(*shlex.split(found["applied"]["undo"]))
+    assert agent_that_waits(claude, clock).lifetimes("tests") == {"5m"}
+
+
+def test_the_same_holds_for_a_main_conversation_that_is_left_waiting(box, claude, clock):
+    def work():
+        return run_with_cache(claude, clock, *map(clock.wait, (600, 600, 10, 600)))
+
+    before = work()
+    fix = replayed(box.run("audit", "why", "--apply", "--json").json)["promptCacheTtl"]
+    assert bill(before) - bill(work()) == pytest.approx(fix["saving_usd"], abs=0.001)
+
+
+def test_a_longer_cache_that_would_lose_is_not_offered(box, claude, clock):
+    before = agent_that_waits(claude, clock, 20, 4000, 20, 400)
+    assert replayed(box.run("audit", "why", "--apply", "--json").json) == {}
+    assert not (box.claude_folder / "settings.json").exists()
+
+    box.write(box.claude_folder / "settings.json", {"subagentPromptCacheTtl": "1h"})
+    after = agent_that_waits(claude, clock, 20, 4000, 20, 400)
+    assert bill(after) > bill(before)
+    found = box.run("audit", "why", "--json", "--session", after.result["session_id"]).json
+    way_back = replayed(found)["subagentPromptCacheTtl"]
+    assert (way_back["value"], way_back["saving_usd"]) == ("5m", pytest.approx(bill(after) - bill(before), abs=0.001))
+
+
+def test_the_line_for_one_agents_file_saves_as_much(box, claude, clock):
+    box.define_agent("scout")
+
+    def work():
+        script = [*map(clock.wait, (400, 400, 400)), "passed"]
+        return run_with_cache(
+            claude, clock, spawn("scout", "look"), spawn("tester", "tests"), look=["ok"], tests=script
+        )
+
+    before = work()
+    fix = replayed(box.run("audit", "why", "--json").json)["experimental.cacheTtl"]
+    key, _, value = fix["line"].partition(": ")
+    box.define_agent(fix["agent"], **{key: value})
+    after = work()
+    assert (after.lifetimes("look"), after.lifetimes("tests")) == ({"5m"}, {"1h"})
+    assert bill(before) - bill(after) == pytest.approx(fix["saving_usd"], abs=0.001)
