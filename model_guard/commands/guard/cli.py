@@ -20,6 +20,7 @@ _MODULES = {
     "mode": "guard.mode",
     "override": "guard.override",
     "profile": "guard.profile",
+    "rate": "guard.rate",
     "schema": "guard.schema",
     "suggest": "guard.suggest",
     "trial": "guard.trial",
