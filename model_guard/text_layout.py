@@ -1,6 +1,7 @@
 """Tables and paragraphs by their width on the screen, where a Hangul letter takes two columns."""
 
 from collections.abc import Sequence
+from io import StringIO
 
 from rich.box import Box
 from rich.cells import cell_len
@@ -35,5 +36,7 @@ def table_lines(
 
 
 def _lines(content: RenderableType, width: int) -> list[str]:
-    lines = Console(width=width, height=1, legacy_windows=False).render_lines(content, pad=False)
+    # With stdout as its file, rich would draw a grid of its own wherever that is not UTF-8.
+    console = Console(file=StringIO(), width=width, height=1, legacy_windows=False)
+    lines = console.render_lines(content, pad=False)
     return ["".join(segment.text for segment in line).rstrip() for line in lines]

@@ -30,3 +30,9 @@ def test_a_long_name_with_escape_codes_is_shown_short_and_plain(box, command):
     assert "2Jred" in shown
     assert "\x1b" not in shown
     assert shown.count("long") < 200
+
+
+def test_a_table_differs_only_in_its_rule_where_the_terminal_is_not_utf8(box):
+    tables = [box.run("model-guard", "profile", env={"PYTHONIOENCODING": name}).out for name in ("utf-8", "cp949")]
+
+    assert tables[0].replace("─", "-") == tables[1]
