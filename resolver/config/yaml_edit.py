@@ -12,12 +12,11 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.scalarstring import SingleQuotedScalarString
 
 from common.errors import UserError
-from resolver.config.yaml_file import Entry, parse
+from resolver.config.yaml_file import BOM, Entry, encoding_of, parse, with_plain_spaces
 from resolver.resolution import rule_key
 
 Key = tuple[str, ...]
 
-_BOM = "\ufeff"
 _COMMENT_LINE = re.compile(r"\s*#")
 # What may follow an entry in a flow mapping: an alias as its value, comments, and its comma.
 _REST_OF_ITEM = re.compile(r"\A(?: *: *\*[^\s,}]+)?(?:((?:\s|#.*)*+), *)?")
@@ -36,12 +35,12 @@ def with_value(path: str, before: bytes | OSError, key: Key, value: object) -> b
     """The file with the key set to the value, or removed for None, in the encoding that it had."""
     parse(path, before)
     assert isinstance(before, bytes), "parse refuses a file that cannot be read"
-    encoding = yaml.reader.Reader(before).encoding or "utf-8"
+    encoding = encoding_of(before)
     original = before.decode(encoding)
-    text = _verified(path, original.removeprefix(_BOM), key, value)
+    text = _verified(path, original.removeprefix(BOM), key, value)
     if value is None and holds(path, before, key):
         text = _without_emptied_entry(path, text, key[:-1])
-    return (_BOM * original.startswith(_BOM) + text).encode(encoding)
+    return (BOM * original.startswith(BOM) + text).encode(encoding)
 
 
 def _without_emptied_entry(path: str, text: str, key: Key) -> str:
@@ -128,7 +127,8 @@ def _splice(root: Entry, text: str, key: Key, value: object) -> str:
         start, end = (node.start_mark.line, _end_line(entry)) if node else (len(lines), len(lines))
         indent, remaining = 0, key
     step = next((_column(child.children[-1]) - _column(child) for child in root.children if _is_block(child.node)), 2)
-    snippet = _rewrite(textwrap.dedent("".join(lines[start:end]).replace("\r\n", "\n")), remaining, value, step)
+    old_lines = with_plain_spaces("".join(lines[start:end]).replace("\r\n", "\n"))
+    snippet = _rewrite(textwrap.dedent(old_lines), remaining, value, step)
     head = "".join(lines[:start])
     if head and not head.endswith(("\n", "\r")):
         head += newline

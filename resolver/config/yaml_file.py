@@ -1,5 +1,6 @@
 """A config file as a tree of entries that know their line. Only the values that we ask for are ever built."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,11 +12,14 @@ from common.cache import MAX_CONFIG_BYTES
 from common.errors import UserError
 from resolver.policy_data import Problem
 
+BOM = "\ufeff"
 MAX_DEPTH = 64
 MAX_VALUES = 100_000  # counting each alias as everything that it stands for
 
 _DEPTH_LIMIT = f"{MAX_DEPTH} nested levels"
 _ANCHORABLE = (yaml.ScalarEvent, yaml.CollectionStartEvent)
+# Text pasted from a web page has no-break spaces, and an East Asian keyboard types wide ones.
+_LAYOUT_SPACES = re.compile(r"(?:^|(?<=[:,]))[ \xa0\u3000]+", re.MULTILINE)
 Loader = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
 
 
@@ -93,8 +97,9 @@ def parse(path: str, content: bytes | OSError) -> Entry:
     if len(content) > MAX_CONFIG_BYTES:
         raise ConfigError(path, "is over the limit of 1 MiB for a config file. Shorten it.", "too_large")
     try:
-        _check_limits(path, content)
-        return Entry(path, yaml.compose(content, Loader))
+        text = _text(content)
+        _check_limits(path, text)
+        return Entry(path, yaml.compose(text, Loader))
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(path, error) from error
     except yaml.reader.ReaderError as error:
@@ -106,13 +111,27 @@ def parse(path: str, content: bytes | OSError) -> Entry:
 
 def anchor_holders(root: Entry, content: bytes | OSError) -> list[Entry]:
     """The top-level entries of a parsed file in which an anchor is set."""
-    events = yaml.parse(content, Loader) if isinstance(content, bytes) and b"&" in content else ()
-    anchors = [event.start_mark.index for event in events if isinstance(event, _ANCHORABLE) and event.anchor]
+    events = yaml.parse(_text(content), Loader) if isinstance(content, bytes) and b"&" in content else ()
+    marks = (event.start_mark for event in events if isinstance(event, _ANCHORABLE) and event.anchor)
+    anchors = [mark.index for mark in marks if mark]
     return [
         entry
         for entry in root.children
         if entry.node and any(entry.node.start_mark.index <= anchor < entry.node.end_mark.index for anchor in anchors)
     ]
+
+
+def encoding_of(content: bytes) -> str:
+    return yaml.reader.Reader(content).encoding or "utf-8"
+
+
+def with_plain_spaces(text: str) -> str:
+    """Every character keeps its place."""
+    return _LAYOUT_SPACES.sub(lambda spaces: " " * len(spaces[0]), text)
+
+
+def _text(content: bytes) -> str:
+    return with_plain_spaces(content.decode(encoding_of(content)).removeprefix(BOM))
 
 
 def _place(path: str, mark: Any) -> str:
@@ -131,12 +150,12 @@ def _syntax_error(path: str, error: yaml.MarkedYAMLError) -> ConfigError:
     return ConfigError(_place(path, error.problem_mark), f"is not valid YAML ({reason}). {hint}", "syntax")
 
 
-def _check_limits(path: str, content: bytes) -> None:
+def _check_limits(path: str, text: str) -> None:
     """Walk the parser's events, so that nothing is built from a file that would explode."""
     values = 0
     anchored: dict[str | None, int] = {}
     unclosed: list[tuple[str | None, int]] = []
-    for event in yaml.parse(content, Loader):
+    for event in yaml.parse(text, Loader):
         if isinstance(event, yaml.CollectionStartEvent):
             unclosed.append((event.anchor, values))
             anchored[event.anchor] = MAX_VALUES + 1  # an alias to a collection from inside it has no end

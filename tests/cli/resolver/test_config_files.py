@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.sandbox import LLM, WORKFLOW
+from tests.support.sandbox import LLM, PROJECT_FILE, WORKFLOW
 
 CLEAN = """\
 # 팀 정책
@@ -124,3 +124,22 @@ def test_past_a_limit_a_hook_fails_open_and_a_command_names_it(box, limit):
     assert list(box.spawn("Explore")) == ["systemMessage"]
     for command in (["check"], ["profile"], ["mode", "--inject"]):
         assert message in box.run("model-guard", *command, code=1).text
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\u3000"], ids=["no-break", "wide"])
+def test_a_file_that_was_pasted_with_other_spaces_is_read_and_edited(box, space):
+    box.write(PROJECT_FILE, "llm:\n  agent_overrides:\n    Plan: {model: haiku, effort: low}\n".replace(" ", space))
+
+    box.run("model-guard", "override", "set", "Explore", "opus", "--effort", "max", "--reason", "why")
+
+    resolved = box.resolved()
+    assert (resolved["Plan"], resolved["Explore"]) == ("haiku/low override", "opus/max override")
+
+
+def test_check_names_an_unknown_key_in_a_file_of_our_own_but_not_in_a_shared_one(box):
+    box.write(LLM, "llm: {floor: sonnet}")
+    box.run("model-guard", "check")
+
+    box.write(PROJECT_FILE, "llm: {floor: sonnet}")
+
+    assert "floor" in box.run("model-guard", "check", code=1).out
