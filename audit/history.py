@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache
@@ -15,6 +16,7 @@ from claude_code.names import agent_key
 from resolver.verdicts import Action, Verdict
 
 UNKNOWN = "(unknown)"
+MAIN_AGENT = "(main)"  # in place of an agent's name, in a row about the main conversation
 SEVERAL = " + "
 FIRST_YEAR, LAST_YEAR = 1971, 2999  # beyond these, local time can overflow
 
@@ -45,6 +47,7 @@ class SpawnGroup(Struct, array_like=True, gc=False):
     project: str
     label: str = ""
     is_ours: bool = True  # and not MoAI-ADK's
+    unguarded: bool = False  # only a transcript tells of them
     path: str = ""
     count: int = 0
     packed: bytes = b""
@@ -78,6 +81,7 @@ class RunFacts(Struct, array_like=True, gc=False, frozen=True):
     branch: str = ""
     transcript: str = ""  # its path, although the file may be gone
     part: int = 0  # a main conversation is cut into its subtotals, and this is the place of one
+    part_id: str = ""  # see `with_part_ids`
     seconds: float = 0
 
     tool_use_id: str = ""
@@ -163,6 +167,7 @@ class History:
     prices: PriceList
     knows_the_guard: bool
     spawns: list[SpawnGroup] = field(default_factory=list)
+    ended_turns: list[SpawnGroup] = field(default_factory=list)  # of main conversations, by a limit
     runs: list[PricedRun] = field(default_factory=list)
     main: list[PricedRun] = field(default_factory=list)  # the runs of every other kind than "agent"
     baseline: list[PricedRun] = field(default_factory=list)  # every agent's run that is known, whatever the filters
@@ -189,14 +194,18 @@ class Selection:
         """A main conversation belongs to no agent, so naming agents leaves it out."""
         if not self.narrows:
             return history
-        groups = (group.where(self._admits) for group in history.spawns if self._names(group.agent))
         return replace(
             history,
-            spawns=[group for group in groups if group.count],
+            spawns=self._groups(history.spawns),
+            ended_turns=self._groups(history.ended_turns),
             runs=self._runs(history.runs),
             scanned_runs=self._runs(history.scanned_runs),
             main=[] if self.agents else list(filter(self._admits, history.main)),
         )
+
+    def _groups(self, groups: list[SpawnGroup]) -> list[SpawnGroup]:
+        narrowed = (group.where(self._admits) for group in groups if self._names(group.agent))
+        return [group for group in narrowed if group.count]
 
     def _runs(self, runs: list[PricedRun]) -> list[PricedRun]:
         return [run for run in runs if self._names(run.agent) and self._admits(run)]
@@ -210,6 +219,15 @@ class Selection:
             and (self.until is None or record.timestamp < self.until)
             and (not self.sessions or record.session_id.startswith(self.sessions))
         )
+
+
+def with_part_ids(parts: Iterable[PricedRun]) -> Iterator[PricedRun]:
+    """Each part of a main conversation, with an ID that stays the same while the part and its session grow."""
+    seen: Counter[tuple[str, str]] = Counter()
+    for part in parts:
+        moment = "end" if part.kind == "unsaved" else int(part.timestamp.timestamp())
+        seen[key := (part.agent_id, f"{moment}/{part.served_model}")] += 1
+        yield part if part.part_id else structs.replace(part, part_id=f"{key[1]}/{seen[key]}")
 
 
 def spawn_identities(run: PricedRun) -> tuple[int, int]:

@@ -6,12 +6,13 @@ from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import orjson
 
 from common.files import read_bytes, reading
 from common.lines import line_blocks
+from common.spreadsheet_numbers import decimal_mark, plain_number
 
 Decode = Callable[[bytes], Any]
 
@@ -22,13 +23,19 @@ _BATCH_ROWS = 1000
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
+class CsvLayout(NamedTuple):
+    header_word: str  # the table starts at the first line that has it, since people put titles above one
+    counts: frozenset[str]  # the columns of whole numbers
+    amounts: frozenset[str]  # and of other numbers, where an empty cell is null
+
+
 def is_plain_json_lines(path: str) -> bool:
     """In UTF-8, as programs write them, and not as a spreadsheet or PowerShell's `>` saves rows."""
     return not _is_csv(path) and read_bytes(path, 2) not in (BOM_UTF16_LE, BOM_UTF16_BE)
 
 
-def row_batches(path: str, header_word: str, decode: Decode = orjson.loads) -> Iterator[list[Any]]:
-    """A CSV file starts at the first line with `header_word` in it: people put titles above a table."""
+def row_batches(path: str, layout: CsvLayout, decode: Decode = orjson.loads) -> Iterator[list[Any]]:
+    """A CSV file's cells stay text, with numbers as a program writes them. It may raise AmbiguousNumberError."""
     if is_plain_json_lines(path):
         return json_batches(path, decode)
     from charset_normalizer import from_bytes
@@ -37,7 +44,7 @@ def row_batches(path: str, header_word: str, decode: Decode = orjson.loads) -> I
     if text is None:
         raise UnicodeError(f"{path} is not text")
     content = io.BytesIO(text.output())
-    return _csv_batches(content, header_word) if _is_csv(path) else json_batches_in(content, decode)
+    return _csv_batches(content.getvalue(), layout) if _is_csv(path) else json_batches_in(content, decode)
 
 
 def json_batches(path: str, decode: Decode = orjson.loads) -> Iterator[list[Any]]:
@@ -74,14 +81,30 @@ def _decode_line(line: bytes, decode: Decode) -> Any:
     return None if line.strip() else BLANK
 
 
-def _csv_batches(content: io.BytesIO, header_word: str) -> Iterator[list[Any]]:
-    file = io.TextIOWrapper(content, "utf-8-sig", newline="")
+def _csv_batches(content: bytes, layout: CsvLayout) -> Iterator[list[Any]]:
+    delimiter, rows = _csv_rows(content, layout.header_word)
+    mark = decimal_mark(row[name].strip() for row in rows for name in layout.amounts if name in row)
+    mark = mark or ("." if delimiter == "," else "")
+
+    def with_plain_numbers(row: dict[str, str]) -> dict[str, str | None]:
+        counts = {name: plain_number(row[name].strip(), mark, is_whole=True) for name in layout.counts if name in row}
+        amounts = (name for name in layout.amounts if name in row)
+        return row | counts | {name: plain_number(row[name].strip(), mark, is_whole=False) or None for name in amounts}
+
+    _, rows = _csv_rows(content, layout.header_word)
+    while batch := list(islice(rows, _BATCH_ROWS)):
+        yield list(map(with_plain_numbers, batch))
+
+
+def _csv_rows(content: bytes, header_word: str) -> tuple[str, Iterator[dict[str, str]]]:
+    """The delimiter, and each row by the names in the header."""
+    file = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", newline="")
     first_line = next((line for line in file if header_word in line.lower()), "")
-    if not first_line and content.getvalue().strip():
+    if not first_line and content.strip():
         raise csv.Error("there is no header")
     dialect = csv.Sniffer().sniff(first_line or ",", ",;\t")
     reader = csv.reader(chain([first_line], file), dialect, doublequote=True)
     rows = (row for row in reader if any(map(str.strip, row)))
     header = [name.strip().lower() for name in next(rows, [])]
-    while batch := list(islice(rows, _BATCH_ROWS)):
-        yield [{name: cell.removeprefix("'") for name, cell in zip(header, row, strict=False)} for row in batch]
+    named = ({name: cell.removeprefix("'") for name, cell in zip(header, row, strict=False)} for row in rows)
+    return dialect.delimiter, named

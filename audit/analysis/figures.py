@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TypedDict
 
-from audit.history import PricedRun, SpawnGroup
+from audit.analysis.savings import Basis, Saving, was_moved
+from audit.history import MAIN_AGENT, PricedRun, SpawnGroup
 from audit.pricing.price_list import PER_USD, Picodollars, usd_if_known
 from resolver.verdicts import Action, Verdict
 
@@ -47,6 +48,11 @@ class Figures(TypedDict):
     stopped: int
     main_cost_usd: float | None
     subagent_share: float | None
+    saved_low_usd: float | None
+    saved_high_usd: float | None
+    saved_basis: Basis | None
+    repriced_usd: float | None
+    turns_ended: int | None
 
 
 @dataclass(slots=True)
@@ -72,8 +78,10 @@ class Tally:
     cache_write_1h_tokens: int = 0
     cost: Picodollars | None = None
     excess: Picodollars | None = None
-    saved: Picodollars | None = None
+    repriced: Picodollars | None = None
     main_cost: Picodollars | None = None
+    turns_ended: int = 0
+    moved: list[PricedRun] = field(default_factory=list)
 
     @classmethod
     def total_of(cls, tallies: Iterable[Tally]) -> Tally:
@@ -86,6 +94,9 @@ class Tally:
         return total
 
     def add_spawns(self, group: SpawnGroup, count: int) -> None:
+        if group.agent == MAIN_AGENT:
+            self.turns_ended += count
+            return
         self.verdicts[group.verdict] += count
         self.actions[group.action] += count
         if group.verdict in ("missing", "mismatch") and not group.is_corrected:
@@ -112,13 +123,17 @@ class Tally:
         if run.excess is not None:
             self.excess = (self.excess or 0) + run.excess
         if run.repriced is not None:
-            self.saved = (self.saved or 0) + run.repriced
+            self.repriced = (self.repriced or 0) + run.repriced
+        if was_moved(run):
+            self.moved.append(run)
 
     def add_main(self, part: PricedRun) -> None:
         if part.cost is not None:
             self.main_cost = (self.main_cost or 0) + part.cost
 
-    def figures(self, *, knows_the_guard: bool) -> Figures:
+    def figures(self, saving: Saving, *, knows_the_guard: bool) -> Figures:
+        """`saving` is that of its `moved` runs."""
+        saved, saved_low, saved_high = [round(amount, 6) for amount in saving.usd] if saving.usd else (None,) * 3
         verdicts = self.verdicts
         drifted = verdicts["missing"] + verdicts["mismatch"]
         judged = verdicts["ok"] + drifted
@@ -150,12 +165,17 @@ class Tally:
             "cost_usd": usd_if_known(self.cost),
             "cost_per_run_usd": _ratio(self.cost or 0, self.priced_runs * PER_USD),
             "excess_usd": usd_if_known(self.excess),
-            "saved_usd": usd_if_known(self.saved) if knows_the_guard else None,
+            "saved_usd": saved,
             "incomplete_requests": self.incomplete_requests,
             "limited": self.actions["limited"] if knows_the_guard else None,
             "stopped": self.stopped,
             "main_cost_usd": usd_if_known(self.main_cost),
             "subagent_share": self._subagent_share(),
+            "saved_low_usd": saved_low,
+            "saved_high_usd": saved_high,
+            "saved_basis": saving.basis,
+            "repriced_usd": usd_if_known(self.repriced) if knows_the_guard else None,
+            "turns_ended": self.turns_ended if knows_the_guard else None,
         }
 
     def _subagent_share(self) -> float | None:

@@ -11,6 +11,7 @@ from heapq import nlargest
 from typing import Any, Literal, get_args
 
 from audit.analysis.figures import Figures, Tally
+from audit.analysis.savings import Saving, Savings
 from audit.history import (
     SEVERAL,
     UNKNOWN,
@@ -25,7 +26,7 @@ from audit.history import (
 )
 from claude_code.agents import BUILT_IN
 
-Dimension = Literal["agent", "day", "week", "model", "session", "project", "label"]
+Dimension = Literal["agent", "day", "week", "model", "session", "project", "label", "branch", "repo"]
 
 SCHEMA = 1
 DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)
@@ -42,6 +43,7 @@ class Report:
     total: Figures
     rows: dict[Dimension, dict[str, Figures]]  # days and weeks are in order, and the others worst first
     history: History
+    savings: Saving  # of all its runs
 
     @property
     def knows_the_guard(self) -> bool:
@@ -53,7 +55,7 @@ class Report:
 
     @property
     def is_empty(self) -> bool:
-        return not (self.total["spawns"] or self.total["runs"])
+        return not (self.total["spawns"] or self.total["runs"] or self.history.main or self.history.ended_turns)
 
     @property
     def dearest_runs(self) -> list[PricedRun]:
@@ -106,40 +108,24 @@ def build_report(history: History, by: Dimension = "agent", also: Iterable[Dimen
     total = Tally.total_of(tallies["agent"].values())
     for part in history.main:
         total.add_main(part)
-    rows = {dimension: _rows(history, dimension, tallies[dimension]) for dimension in dimensions}
-    return Report(by, total.figures(knows_the_guard=history.knows_the_guard), rows, history)
+    total.turns_ended = sum(group.count for group in history.ended_turns)
+    savings = Savings(history.baseline)
+    rows = {dimension: _rows(history, dimension, tallies[dimension], savings) for dimension in dimensions}
+    saving = savings.of(total.moved)
+    return Report(by, total.figures(saving, knows_the_guard=history.knows_the_guard), rows, history, saving)
 
 
-def gate_failures(report: Report, max_drift: float | None = None, max_off_policy: float | None = None) -> list[str]:
-    """Limits are percentages. A gate with nothing to measure fails: a guard that never ran is no pass."""
-    if max_drift is None and max_off_policy is None:
-        return []
-    failures = []
-    if report.gaps.unreadable:
-        failures.append(f"A gate cannot pass without {', '.join(report.gaps.unreadable)}. Mend it or leave it out.")
-    if count := report.gaps.unreadable_rows:
-        failures.append(f"A gate cannot pass while whole rows cannot be read: {count:,}. Export them again.")
-    for flag, limit, name, rate, subject in (
-        ("--max-drift", max_drift, "uncorrected_rate", report.total["uncorrected_rate"], "spawn of a mapped agent"),
-        ("--max-off-policy", max_off_policy, "off_policy_rate", report.total["off_policy_rate"], "run"),
-    ):
-        if limit is None:
-            continue
-        if rate is None:
-            failures.append(f"{flag} found no {subject} to measure. Check the paths and filters.")
-        elif round(100 * rate, 9) > limit:
-            failures.append(f"{name} is {rate:.2%}, above {flag} {limit:g}%.")
-    return failures
-
-
-def _rows(history: History, dimension: Dimension, tallies: Mapping[str, Tally]) -> dict[str, Figures]:
-    rows = {name: tallies[name].figures(knows_the_guard=history.knows_the_guard) for name in sorted(tallies)}
+def _rows(history: History, dimension: Dimension, tallies: Mapping[str, Tally], savings: Savings) -> dict[str, Figures]:
+    rows = {
+        name: tally.figures(savings.of(tally.moved), knows_the_guard=history.knows_the_guard)
+        for name, tally in sorted(tallies.items())
+    }
     if dimension in ("day", "week"):
         return rows
 
     def badness(name: str) -> tuple[float, ...]:
         row = rows[name]
-        excess, cost = row["excess_usd"] or 0, row["cost_usd"] or 0
+        excess, cost = row["excess_usd"] or 0, (row["cost_usd"] or 0) + (row["main_cost_usd"] or 0)
         return max(excess, 0), row["off_policy"], tallies[name].uncorrected, cost, row["spawns"]
 
     names = _agent_names(history) if dimension == "agent" else {}
@@ -148,21 +134,22 @@ def _rows(history: History, dimension: Dimension, tallies: Mapping[str, Tally]) 
 
 
 def _tallies(history: History, dimension: Dimension) -> Mapping[str, Tally]:
+    """A main conversation belongs to no agent, so it is in every grouping but that one."""
     tallies: dict[str, Tally] = defaultdict(Tally)
+    groups = history.spawns if dimension == "agent" else history.spawns + history.ended_turns
     if row_of_group := _ROW_OF_GROUP.get(dimension):  # all the spawns of a group share these
-        for group in history.spawns:
+        for group in groups:
             tallies[row_of_group(group)].add_spawns(group, group.count)
     else:
-        row_of_spawn = _model_of_its_run(history) if dimension == "model" else _ROW_OF_MOMENT[dimension]
-        for group in history.spawns:
+        row_of_spawn = _ROW_OF_MOMENT.get(dimension) or _row_of_its_run(history, dimension)
+        for group in groups:
             for name, count in Counter(map(row_of_spawn, group.spawns())).items():
                 tallies[name].add_spawns(group, count)
     row_of_run = _ROW_OF_RUN[dimension]
     for run in history.runs:
         tallies[row_of_run(run)].add_run(run)
-    if row_of_main := _ROW_OF_MAIN.get(dimension):
-        for part in history.main:
-            tallies[row_of_main(part)].add_main(part)
+    for part in history.main if dimension != "agent" else ():
+        tallies[row_of_run(part)].add_main(part)
     return tallies
 
 
@@ -179,13 +166,13 @@ def _agent_names(history: History) -> dict[str, str]:
     return names
 
 
-def _model_of_its_run(history: History) -> Callable[[SpawnKey], str]:
-    models = {spawn: _served_model(run) for run in history.runs for spawn in spawn_identities(run)}
-    return lambda spawn: models.get(identity(spawn), NO_RUN)
-
-
-def _served_model(run: PricedRun) -> str:
-    return run.served_model or UNKNOWN
+def _row_of_its_run(history: History, dimension: Dimension) -> Callable[[SpawnKey], str]:
+    """A spawn that never ran has no model or branch, but it has its session's repository."""
+    row_of_run = _ROW_OF_RUN[dimension]
+    by_spawn = {spawn: row_of_run(run) for run in history.runs for spawn in spawn_identities(run)}
+    in_sessions = (*history.runs, *history.main) if dimension == "repo" else ()
+    by_session = {run.session_id: row_of_run(run) for run in in_sessions}
+    return lambda spawn: by_spawn.get(identity(spawn), by_session.get(spawn.session_id, NO_RUN))
 
 
 def _day(record: SpawnKey | PricedRun) -> str:
@@ -217,5 +204,10 @@ _ROW_OF_MOMENT: dict[Dimension, Callable[[SpawnKey | PricedRun], str]] = {
     "week": _week,
     "session": lambda record: record.session_id,
 }
-_ROW_OF_RUN: dict[Dimension, Callable[[PricedRun], str]] = {**_ROW_OF_GROUP, **_ROW_OF_MOMENT, "model": _served_model}
-_ROW_OF_MAIN: dict[Dimension, Callable[[PricedRun], str]] = {**_ROW_OF_MOMENT, "project": lambda part: part.project}
+_ROW_OF_RUN: dict[Dimension, Callable[[PricedRun], str]] = {
+    **_ROW_OF_GROUP,
+    **_ROW_OF_MOMENT,
+    "model": lambda run: run.served_model,
+    "branch": lambda run: run.branch,
+    "repo": lambda run: run.repository,
+}

@@ -6,6 +6,7 @@ import os
 from contextlib import suppress
 
 from audit.pricing.price_list import ClientPricing, PriceList, load_prices
+from claude_code.model_pricing import negotiated_rates
 from claude_code.names import bare_model, overridden_model
 from claude_code.project import Project, current_project
 from claude_code.settings import ClientSettings
@@ -35,7 +36,8 @@ def client_pricing(settings: ClientSettings) -> ClientPricing:
     merged = settings.merged()
     overrides = merged.get("modelOverrides")
     names = map(str, overrides.values()) if isinstance(overrides, dict) else ()
-    return ClientPricing(1, {}, {bare_model(name): overridden_model(name, merged) for name in names})
+    deployments = {bare_model(name): overridden_model(name, merged) for name in names}
+    return ClientPricing(*negotiated_rates(settings), deployments)
 
 
 def vault_folder() -> str:

@@ -140,6 +140,8 @@ class PriceList:
     def _billed_rates(self, terms: Terms, day: str, as_model: str) -> Rates | None:
         model = as_model if as_model and not terms.is_advisor else terms.model  # an advisor stays who it is
         model = alias_model(model, day)
+        if negotiated := self._negotiated_entry(model):  # which includes every premium
+            return Rates.of(negotiated, day, self.client.multiplier)
         entry = self._own_entry(model) or self._entry(self.model_behind(model), day, "")
         if entry is None:
             return None
@@ -150,6 +152,12 @@ class PriceList:
             factor *= entry.get("regional", 1)
         return Rates.of(entry, day, factor)
 
+    def _negotiated_entry(self, model: str) -> Entry | None:
+        """A row for the very ID comes before one for the model, which covers all its spellings."""
+        rates = self.client.rates
+        by_model = {_undated(_plain_id(name)): entry for name, entry in rates.items() if "arn:" not in name}
+        return rates.get(bare_model(model)) or by_model.get(_undated(_plain_id(self.model_behind(model))))
+
     def _entry(self, model: str, day: str, service_tier: str) -> Entry | None:
         key = (model, day, service_tier)
         if key not in self._entries:
@@ -159,7 +167,7 @@ class PriceList:
     def _own_entry(self, model: str) -> Entry | None:
         """The user's, or ours. The user's rates are taken to include their region, but not fast mode."""
         plain = _plain_id(model)
-        undated = re.sub(r"-\d{4}-?\d\d-?\d\d$", "", plain)
+        undated = _undated(plain)
         ours: Entry | None = _TABLE["models"].get(undated)
         for name in (bare_model(model), plain, undated):
             if name in self.users:
@@ -193,6 +201,10 @@ def _plain_id(model: str) -> str:
     name = bare_model(model).removeprefix("models/")
     claude = re.search(r"claude-.*?(?=-v\d+(:\d+)?$|$)", name)
     return claude[0].replace("@", "-") if claude else name
+
+
+def _undated(model: str) -> str:
+    return re.sub(r"-\d{4}-?\d\d-?\d\d$", "", model)
 
 
 def _is_regional(model: str) -> bool:

@@ -7,7 +7,7 @@ from itertools import chain
 from msgspec import structs
 
 from audit.analysis.assessment import assess
-from audit.history import History, PricedRun, SpawnKey, spawn_identities
+from audit.history import History, PricedRun, SpawnGroup, SpawnKey, spawn_identities
 
 _FACTS_OF_TRANSCRIPTS = (
     *("project_folder", "repository", "branch", "transcript", "seconds"),
@@ -15,7 +15,7 @@ _FACTS_OF_TRANSCRIPTS = (
 )
 
 
-def complete(history: History, scanned: History, logged_spawns: set[int]) -> None:
+def complete(history: History, scanned: History, logged_spawns: set[int], *, with_unguarded: bool) -> None:
     """The main conversations, where each run worked, and the requests that came after its row was written."""
     history.scanned_runs, history.archive = scanned.runs, scanned.archive
     history.billed_sessions = scanned.billed_sessions
@@ -43,14 +43,26 @@ def complete(history: History, scanned: History, logged_spawns: set[int]) -> Non
             runs.append(run)
         else:
             never_seen.append(structs.replace(run, unguarded=True))
-    history.runs, history.baseline = runs, runs + never_seen
+    history.baseline = runs + never_seen
+    history.main = [part for part in scanned.main if part.kind != "unsaved" or part.session_id not in lack_a_transcript]
+    if with_unguarded:
+        history.runs = history.baseline
+        history.spawns += _unguarded_spawns(history, scanned)
+        return
+    history.runs = runs
     with_agents = {run.session_id for run in scanned.runs}
     history.main = [
         part
-        for part in scanned.main
+        for part in history.main
         if part.session_id in sessions or (part.session_id not in with_agents and part.timestamp >= first_day)
-        if not (part.kind == "unsaved" and part.session_id in lack_a_transcript)
     ]
+
+
+def _unguarded_spawns(history: History, scanned: History) -> list[SpawnGroup]:
+    """Of the sessions that no log tells of. In the others, a row of MoAI-ADK's could be of the same spawn."""
+    logged = {spawn.session_id for group in history.spawns for spawn in group.spawns()}
+    groups = (group.where(lambda spawn: spawn.session_id not in logged) for group in scanned.spawns)
+    return [structs.replace(group, unguarded=True) for group in groups]
 
 
 def _with_transcripts(

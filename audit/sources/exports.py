@@ -1,4 +1,4 @@
-"""Flat rows, one for each spawn or run, that a team can pool and read back."""
+"""Flat rows, one for each spawn, run or part of a main conversation, that a team can pool and read back."""
 
 import io
 from collections.abc import Iterator
@@ -7,15 +7,17 @@ from typing import Any
 
 from msgspec import convert, structs
 
-from audit.history import History, PricedRun, cached_key, parse_time
+from audit.history import MAIN_AGENT, History, PricedRun, SpawnGroup, SpawnKey, cached_key, parse_time, with_part_ids
 from audit.pricing.price_list import PER_USD, Picodollars, usd_if_known
-from audit.sources.row_formats import HEADER_WORD, ExportedRun
+from audit.sources.row_formats import CSV_LAYOUT, ExportedPart, ExportedRun, ExportedUsage
 from audit.store.places import display_name
 from audit.usage import Tokens
 from common.jsonl import timestamp
 from common.row_batches import json_batches_in, row_batches
 
-FORMAT_VERSION = 1
+Fields = dict[str, Any]
+
+FORMAT_VERSION = 2
 COLUMNS = (  # a new one goes last
     *("kind", "v", "timestamp", "project", "label", "session_id", "spawn_id", "agent_id", "tool_use_id", "agent"),
     *("via", "profile", "source", "declared_model", "declared_effort", "resolved_model", "resolved_effort"),
@@ -23,21 +25,26 @@ COLUMNS = (  # a new one goes last
     *("served_model", "served_effort", "off_policy", "off_effort", "failed", "requests"),
     *("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_5m_tokens", "cache_write_1h_tokens"),
     *("cost_usd", "excess_usd", "unpriced_models", "unguarded"),
-    *("ceiling", "unaided_model", "limit", "reason", "stopped", "saved_usd", "incomplete_requests"),
+    *("ceiling", "unaided_model", "limit", "reason", "stopped", "repriced_usd", "incomplete_requests"),
+    *("repository", "branch", "main_cost_usd", "part_id", "seconds", "parent", "unaided_effort"),
+    *("trial", "arm", "rating", "interrupted", "redone_by"),
 )
 
 _SPAWN_TEXTS = (
     *("label", "session_id", "agent_id", "tool_use_id", "via", "profile", "source", "declared_model"),
     *("declared_effort", "resolved_model", "resolved_effort", "parent_model", "injected_model", "injected_effort"),
-    *("error", "ceiling", "unaided_model", "limit", "reason"),
+    *("error", "ceiling", "unaided_model", "limit", "reason", "unaided_effort", "trial", "arm"),
 )
-_MONEY = ("cost_usd", "excess_usd", "saved_usd")
-_SHARED_FIELDS = [name for name in ExportedRun.__struct_fields__ if name in PricedRun.__struct_fields__]
+_SHARED_FIELDS: dict[type[ExportedUsage], list[str]] = {
+    row: [name for name in row.__struct_fields__ if name in PricedRun.__struct_fields__]
+    for row in (ExportedRun, ExportedPart)
+}
 
 
-def export_rows(history: History, label: str) -> Iterator[dict[str, Any]]:
+def export_rows(history: History, label: str) -> Iterator[Fields]:
     """Every row has every column, so that a database can infer one schema from any part of a file."""
-    for fields in chain(_spawn_fields(history), map(_run_fields, history.runs)):
+    runs, parts = map(_run_fields, history.runs), map(_part_fields, with_part_ids(history.main))
+    for fields in chain(_spawns(history), runs, parts):
         fields["v"] = FORMAT_VERSION
         fields["timestamp"] = timestamp(fields["timestamp"].timestamp())
         fields["agent_key"] = cached_key(fields["agent"])
@@ -45,57 +52,78 @@ def export_rows(history: History, label: str) -> Iterator[dict[str, Any]]:
         yield {column: fields.get(column) for column in COLUMNS}
 
 
-def run_from_export(fields: dict[str, Any]) -> PricedRun:
-    """Not strictly, since a CSV file has only text, and an empty cell for null."""
-    amounts = {name: _as_amount(fields[name]) for name in _MONEY if name in fields}
-    row = convert(fields | amounts, ExportedRun, strict=False)
-    shared = {name: getattr(row, name) for name in _SHARED_FIELDS}
-    shared |= {"timestamp": parse_time(row.timestamp), "project": display_name(row.project)}
+def run_from_export(fields: Fields) -> PricedRun:
+    """Not strictly, since a CSV file has only text."""
+    row = convert(fields, ExportedRun, strict=False)
     return PricedRun(
-        **shared,
-        tokens=Tokens._make(getattr(row, f"{kind}_tokens") for kind in Tokens._fields),
+        **_facts_in(row),
         cost=_as_picodollars(row.cost_usd),
         excess=_as_picodollars(row.excess_usd),
-        repriced=_as_picodollars(row.saved_usd),
+        repriced=_as_picodollars(row.saved_usd if row.repriced_usd is None else row.repriced_usd),
     )
 
 
-def _spawn_fields(history: History) -> Iterator[dict[str, Any]]:
+def part_from_export(fields: Fields) -> PricedRun:
+    row = convert(fields, ExportedPart, strict=False)
+    return PricedRun(**_facts_in(row), agent="", kind=row.via, cost=_as_picodollars(row.main_cost_usd))
+
+
+def _facts_in(row: ExportedUsage) -> Fields:
+    return {name: getattr(row, name) for name in _SHARED_FIELDS[type(row)]} | {
+        "timestamp": parse_time(row.timestamp),
+        "project": display_name(row.project),
+        "tokens": Tokens._make(getattr(row, f"{kind}_tokens") for kind in Tokens._fields),
+    }
+
+
+def _spawns(history: History) -> Iterator[Fields]:
     """A history keeps only what reports need of a spawn, so its file is read again for the rest."""
-    for path in dict.fromkeys(group.path for group in history.spawns):
-        groups = (group for group in history.spawns if group.path == path)
+    by_path: dict[str, list[SpawnGroup]] = {}
+    for group in (*history.spawns, *history.ended_turns):
+        by_path.setdefault(group.path, []).append(group)
+    for group in by_path.pop("", ()):  # which only a transcript tells of
+        yield from (_spawn_fields(group, spawn, {"session_id": spawn.session_id}) for spawn in group.spawns())
+    for path, groups in by_path.items():
         wanted = {spawn.line: (group, spawn) for group in groups for spawn in group.spawns()}
         rescued = history.rescued.get(path)
-        batches = json_batches_in(io.BytesIO(rescued)) if rescued else row_batches(path, HEADER_WORD)
+        batches = json_batches_in(io.BytesIO(rescued)) if rescued else row_batches(path, CSV_LAYOUT)
         for line, row in enumerate(chain.from_iterable(batches)):
             if line in wanted and isinstance(row, dict):
-                group, spawn = wanted[line]
-                yield {name: _as_text(row.get(name)) for name in _SPAWN_TEXTS} | {
-                    "kind": "spawn",
-                    "timestamp": spawn.timestamp,
-                    "project": group.project,
-                    "spawn_id": spawn.id,
-                    "agent": group.agent,
-                    "verdict": group.verdict,
-                    "action": group.action,
-                }
+                yield _spawn_fields(*wanted[line], row)
 
 
-def _run_fields(run: PricedRun) -> dict[str, Any]:
-    amounts = map(usd_if_known, (run.cost, run.excess, run.repriced))
-    tokens = {f"{kind}_tokens": count for kind, count in run.tokens._asdict().items()}
-    return {**structs.asdict(run), "kind": "run", **tokens, **dict(zip(_MONEY, amounts, strict=True))}
+def _spawn_fields(group: SpawnGroup, spawn: SpawnKey, row: Fields) -> Fields:
+    return {name: _as_text(row.get(name)) for name in _SPAWN_TEXTS} | {
+        "kind": "turn" if group.agent == MAIN_AGENT else "spawn",
+        "timestamp": spawn.timestamp,
+        "project": group.project,
+        "spawn_id": spawn.id,
+        "agent": group.agent,
+        "verdict": group.verdict,
+        "action": group.action,
+        "unguarded": group.unguarded,
+    }
+
+
+def _run_fields(run: PricedRun) -> Fields:
+    amounts = {"cost_usd": run.cost, "excess_usd": run.excess, "repriced_usd": run.repriced}
+    dollars = {name: usd_if_known(amount) for name, amount in amounts.items()}
+    return structs.asdict(run) | _token_fields(run) | dollars | {"kind": "run", "seconds": round(run.seconds)}
+
+
+def _part_fields(part: PricedRun) -> Fields:
+    """Its cost has a column of its own, so that a sum of `cost_usd` still counts agents alone."""
+    facts = {name: getattr(part, name) for name in _SHARED_FIELDS[ExportedPart]}
+    own = {"kind": "main", "agent": MAIN_AGENT, "via": part.kind, "main_cost_usd": part.cost_usd}
+    return facts | _token_fields(part) | own
+
+
+def _token_fields(run: PricedRun) -> Fields:
+    return {f"{kind}_tokens": count for kind, count in run.tokens._asdict().items()}
 
 
 def _as_text(value: object) -> str:
     return value if isinstance(value, str) else ""
-
-
-def _as_amount(cell: object) -> object:
-    """A spreadsheet saves a number with the decimal mark of its locale."""
-    if not isinstance(cell, str):
-        return cell
-    return float(cell.replace(",", ".")) if cell else None
 
 
 def _as_picodollars(dollars: float | None) -> Picodollars | None:

@@ -47,7 +47,7 @@ def _dropped(histories: list[History], selection: Selection) -> dict[str, Droppe
     for history in histories:
         for run in history.runs:
             ids[run.session_id].add(run.agent_id)
-        for spawn in (spawn for group in history.spawns for spawn in group.spawns()):
+        for spawn in (spawn for group in (*history.spawns, *history.ended_turns) for spawn in group.spawns()):
             ids[spawn.session_id].add(spawn.id)
     with_main = {part.session_id for history in histories for part in history.main}
     start = selection.since.timestamp() if selection.since else 0

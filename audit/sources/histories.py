@@ -52,9 +52,13 @@ def reported_history(
     *,
     all_projects: bool = False,
     use_store: bool = True,
+    with_unguarded: bool = False,
     progress: Progress | None = None,
 ) -> History:
-    """From the projects, logs and exports at `paths`, or else from the logs of this project or of all."""
+    """From the projects, logs and exports at `paths`, or else from the logs of this project or of all.
+
+    `with_unguarded` adds the projects' sessions that the guard never saw, such as those from before it was installed.
+    """
     files = [file for path in paths for file in files_at(path)] if paths else logs_of(project)
     owners = list(filter(None, map(project_of, paths))) if paths else [project]
     prices = own_prices(project)
@@ -63,8 +67,17 @@ def reported_history(
             scan = Scan(project, None if all_projects else owners, store, progress)
             if all_projects:
                 files += _logs_of_all(scan)
-            rescued = _rescued(scan, files) if all_projects or all(map(is_whole_project, paths)) else {}
-            history = logged_history(files, store, prices, rescued, scan.forgotten, replay(scan, prices))
+            is_whole = all_projects or all(is_whole_project(path) for path in paths if project_of(path))
+            rescued = _rescued(scan, files) if is_whole else {}
+            history = logged_history(
+                files,
+                store,
+                prices,
+                rescued,
+                scan.forgotten,
+                replay(scan, prices),
+                with_unguarded=with_unguarded and is_whole,
+            )
         else:
             history = logged_history(files, store, prices, {}, Forgotten(), None)
         _add_the_stores_word(history, store, is_needed=bool(all_projects or owners))

@@ -15,7 +15,7 @@ from audit.analysis.assessment import assess
 from audit.history import FIRST_YEAR, LAST_YEAR, UNKNOWN, PricedRun, RunFacts, SpawnGroup, parse_time
 from audit.pricing.price_list import PER_USD, PriceList
 from audit.sources import moai
-from audit.sources.exports import run_from_export
+from audit.sources.exports import part_from_export, run_from_export
 from audit.sources.log_paths import project_name
 from audit.sources.row_formats import LoggedRun, SpawnRow
 from audit.store.places import display_name
@@ -53,6 +53,7 @@ class _Judgement(NamedTuple):
     reason: str = ""
     project: str = ""
     label: str = ""
+    unguarded: object = None
 
 
 _judgement_of = attrgetter(*_Judgement._fields)
@@ -63,7 +64,7 @@ def read_chunk(items: Iterable[Any], first_line: int, path: str, prices: PriceLi
     chunk = Chunk()
     line = first_line - 1
     project = project_name(path)
-    alike: dict[tuple[str, ...], list[tuple[datetime, str, str, int]]] = defaultdict(list)
+    alike: dict[tuple[Any, ...], list[tuple[datetime, str, str, int]]] = defaultdict(list)
     for line, item in enumerate(items, first_line):
         row = item if type(item) is SpawnRow else _sort_out(item, chunk, project, prices)
         if row is None:
@@ -93,6 +94,8 @@ def _sort_out(item: Any, chunk: Chunk, project: str, prices: PriceList) -> Spawn
     try:
         if item.get("kind") == "run":
             chunk.runs.append(run_from_export(item))
+        elif item.get("kind") == "main":
+            chunk.runs.append(part_from_export(item))
         elif "served" in item:
             chunk.runs.extend(_logged_run(convert(item, LoggedRun, strict=False), project, prices))
         elif "action" in item or "agent_key" in item or _is_no_other_row_of_moai(item):
@@ -127,7 +130,9 @@ def _empty_group(row: _Judgement, project: str) -> SpawnGroup | None:
     only_lowered = row.injected_model not in ("", row.resolved_model)  # to the ceiling
     is_corrected = action in ("blocked", "limited") or (action == "injected" and not only_lowered)
     agent = row.agent if is_ours else row.agent or DEFAULT_AGENT
-    return SpawnGroup(agent, verdict, action, is_corrected, display_name(row.project) or project, row.label, is_ours)
+    project = display_name(row.project) or project
+    unguarded = str(row.unguarded).lower() == "true"
+    return SpawnGroup(agent, verdict, action, is_corrected, project, row.label, is_ours, unguarded)
 
 
 def _logged_run(row: LoggedRun, project: str, prices: PriceList) -> Iterator[PricedRun]:

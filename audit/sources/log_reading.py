@@ -15,7 +15,7 @@ from audit.history import PricedRun, SpawnKey
 from audit.pricing.price_list import PriceList
 from audit.sources.forgotten import Forgotten
 from audit.sources.log_chunks import Chunk, decode_spawn, read_chunk
-from audit.sources.row_formats import HEADER_WORD
+from audit.sources.row_formats import CSV_LAYOUT
 from audit.store.database import Store
 from audit.store.places import display_name
 from audit.store.records import DerivedRecord
@@ -44,7 +44,7 @@ class LogReader:
         if rescued is not None:
             return list(self._parsed(json_batches_in(io.BytesIO(rescued), decode_spawn), 0, path))
         if not (self._store.path and is_plain_json_lines(path)):
-            return list(self._parsed(row_batches(path, HEADER_WORD, decode_spawn), 0, path))
+            return list(self._parsed(row_batches(path, CSV_LAYOUT, decode_spawn), 0, path))
         chunks: list[Chunk] = []
         new: list[DerivedRecord] = []
         name, line = display_name(path), 0

@@ -8,7 +8,18 @@ from itertools import chain
 from msgspec import structs
 
 from audit import guard_logs
-from audit.history import SEVERAL, Gaps, History, PricedRun, SpawnGroup, SpawnKey, identity, spawn_identities
+from audit.history import (
+    MAIN_AGENT,
+    SEVERAL,
+    Gaps,
+    History,
+    PricedRun,
+    SpawnGroup,
+    SpawnKey,
+    identity,
+    spawn_identities,
+    with_part_ids,
+)
 from audit.pricing.price_list import PriceList
 from audit.sources import moai
 from audit.sources.completing import complete
@@ -17,6 +28,7 @@ from audit.sources.log_chunks import Chunk
 from audit.sources.log_reading import LogReader
 from audit.store.database import Store
 from audit.usage import summed
+from common.spreadsheet_numbers import AmbiguousNumberError
 
 _NOT_OURS = "no line is a row of ours. A log or export has a row on each line, and a CSV file has a header"
 _RESCUED = " (kept in the store)"
@@ -29,13 +41,19 @@ def logged_history(
     rescued: Mapping[str, bytes],
     forgotten: Forgotten,
     scanned: History | None,
+    *,
+    with_unguarded: bool = False,
 ) -> History:
-    """`rescued` are rows that a log has lost, by its path. `scanned` is from the same projects' transcripts."""
+    """`rescued` are rows that a log has lost, by its path. `scanned` is from the same projects' transcripts.
+
+    `with_unguarded` takes from it also the sessions that the guard never saw.
+    """
     history = History(prices, knows_the_guard=True, paths=list(dict.fromkeys(map(os.path.abspath, paths))))
     history.rescued = {path + _RESCUED: rows for path, rows in rescued.items()}
     reader = LogReader(store, prices, forgotten)
     may_overlap = sum(os.path.basename(path) != guard_logs.RUNS for path in history.paths) > 1
-    seen: set[int] = set()
+    logged: set[int] = set()
+    unguarded: set[int] = set()
     runs: dict[int, PricedRun] = {}
     sources = chain(
         ((path + _RESCUED, reader.chunks(path, rows)) for path, rows in rescued.items()),
@@ -44,21 +62,35 @@ def logged_history(
     for path, chunks in sources:
         for group in moai.without_twins([group for chunk in chunks for group in chunk.spawns]):
             group.path = path
+            seen = unguarded if group.unguarded else logged
             # MoAI-ADK's rows are known by their place, so only another file can repeat one.
             history.spawns.append(_unseen(group, seen) if group.is_ours or may_overlap else group)
-        for run in (run for chunk in chunks for run in chunk.runs):
-            known = runs.setdefault(key := hash((run.session_id, run.agent_id)), run)
-            if (run.requests, run.seconds) >= (known.requests, known.seconds):  # a resumed agent is logged again
-                runs[key] = run
-    history.runs = _with_retries_added(list(runs.values()))
+        _add_runs((run for chunk in chunks for run in chunk.runs), runs)
+    history.runs = _with_retries_added([run for run in runs.values() if run.kind == "agent"])
+    exported_parts = [run for run in runs.values() if run.kind != "agent"]
     del runs
     if forgotten.sessions:
         _leave_out(forgotten, history)
     history.baseline = history.runs
     if scanned:
-        complete(history, scanned, seen)
-    _pair_runs_with_spawns(history, seen)
+        complete(history, scanned, logged, with_unguarded=with_unguarded)
+    if exported_parts:
+        parts: dict[int, PricedRun] = {}
+        _add_runs(chain(exported_parts, with_part_ids(history.main)), parts)
+        history.main = list(parts.values())
+    _pair_runs_with_spawns(history, logged)
+    history.ended_turns = [group for group in history.spawns if group.agent == MAIN_AGENT]
+    history.spawns = [group for group in history.spawns if group.agent != MAIN_AGENT]
     return history
+
+
+def _add_runs(new: Iterable[PricedRun], runs: dict[int, PricedRun]) -> None:
+    """A resumed agent is logged again, and a later export repeats an earlier one."""
+    for run in new:
+        known = runs.setdefault(key := hash((run.session_id, run.agent_id, run.part_id)), run)
+        if known is not run:
+            fuller = max(run, known, key=lambda each: (each.requests, each.seconds, each.tokens.output))
+            runs[key] = structs.replace(fuller, rating=run.rating or known.rating, label=run.label or known.label)
 
 
 def _chunks(reader: LogReader, path: str, gaps: Gaps) -> list[Chunk]:
@@ -66,6 +98,9 @@ def _chunks(reader: LogReader, path: str, gaps: Gaps) -> list[Chunk]:
         chunks = reader.chunks(path)
     except OSError as error:
         gaps.unreadable[path] = error.strerror or "cannot be read"
+        return []
+    except AmbiguousNumberError as error:
+        gaps.unreadable[path] = str(error)
         return []
     except (UnicodeError, csv.Error):
         gaps.unreadable[path] = "it is not a CSV file with our header. Export it again"

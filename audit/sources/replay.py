@@ -144,7 +144,8 @@ def _main_runs(
             transcript=found.path,
             part=part,
         )
-        yield assess(facts, [subtotal], history.prices)
+        run = assess(facts, [subtotal], history.prices)
+        yield structs.replace(run, served_model=subtotal.terms.model) if subtotal.terms.is_advisor else run
 
 
 def _add_unsaved_usage(scan: Scan, history: History) -> None:

@@ -1,13 +1,18 @@
 """The rows of logs and exports, as they are checked on reading. docs/logs.md describes each field."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from claude_code.billing import MAX_COUNT
+from claude_code.billing import MAX_COUNT, Tokens
+from common.row_batches import CsvLayout
 
-HEADER_WORD = "session_id"
+CSV_LAYOUT = CsvLayout(
+    header_word="session_id",
+    counts=frozenset({"requests", "incomplete_requests", *(f"{kind}_tokens" for kind in Tokens._fields)}),
+    amounts=frozenset({"cost_usd", "main_cost_usd", "excess_usd", "repriced_usd", "saved_usd", "seconds"}),
+)
 
 Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)]
 Time = Annotated[datetime, Meta(tz=True)]
@@ -31,6 +36,7 @@ class SpawnRow(Struct, kw_only=True, gc=False):
     injected_model: str = ""
     reason: str = ""
     kind: str = ""
+    unguarded: bool | str | None = None  # a CSV file has text
     # MoAI-ADK's rows of other kinds have one of these.
     event: Any = None
     served_model: Any = None
@@ -47,7 +53,7 @@ class Served(Struct, gc=False):
     web_searches: Count = 0
 
 
-class _RunRow(Struct, kw_only=True, gc=False):
+class LoggedRun(Struct, kw_only=True, gc=False):
     timestamp: str
     session_id: str
     agent_id: str
@@ -65,9 +71,6 @@ class _RunRow(Struct, kw_only=True, gc=False):
     arm: str = ""
     failed: bool = False
     stopped: str = ""
-
-
-class LoggedRun(_RunRow, kw_only=True):
     started: str = ""
     retry_of: str = ""
     aliases: dict[str, str] = {}
@@ -75,22 +78,58 @@ class LoggedRun(_RunRow, kw_only=True):
     advisors: list[Served] = []
 
 
-class ExportedRun(_RunRow, kw_only=True):
+class ExportedUsage(Struct, kw_only=True, gc=False):
+    timestamp: str
     project: str
     label: str
+    repository: str = ""
+    branch: str = ""
+    session_id: str
+    agent_id: str
     served_model: str
     served_effort: str
-    off_policy: bool
-    off_effort: bool
     requests: Count
+    incomplete_requests: Count = 0
     input_tokens: Count
     output_tokens: Count
     cache_read_tokens: Count
     cache_write_5m_tokens: Count
     cache_write_1h_tokens: Count
+    unpriced_models: str
+
+
+class ExportedPart(ExportedUsage, kw_only=True):
+    """Of a main conversation."""
+
+    via: Literal["main", "helper", "unsaved"]
+    part_id: str
+    main_cost_usd: Dollars | None
+
+
+class ExportedRun(ExportedUsage, kw_only=True):
+    tool_use_id: str = ""
+    agent: str = ""
+    via: str = ""
+    parent: str = ""
+    profile: str = ""
+    source: str = ""
+    resolved_model: str = ""
+    resolved_effort: str = ""
+    ceiling: str = ""
+    unaided_model: str = ""
+    unaided_effort: str = ""
+    trial: str = ""
+    arm: str = ""
+    unguarded: bool = False
+    off_policy: bool
+    off_effort: bool
+    seconds: Annotated[float, Meta(ge=0, le=1e10)] = 0
+    failed: bool = False
+    stopped: str = ""
+    interrupted: bool = False
+    redone_by: str = ""
+    rating: str = ""
     cost_usd: Dollars | None
     excess_usd: Dollars | None
-    unpriced_models: str
-    unguarded: bool = False
-    saved_usd: Dollars | None = None
-    incomplete_requests: Count = 0
+    repriced_usd: Dollars | None = None
+    saved_usd: Dollars | None = None  # format 1's name for `repriced_usd`

@@ -44,6 +44,12 @@ class _Column(NamedTuple):
         return _ABSENT if value is None else self.show(value)
 
 
+def _measured_saving(row: Figures) -> float | None:
+    """None while its interval still holds zero."""
+    low, high = row["saved_low_usd"] or 0, row["saved_high_usd"] or 0
+    return row["saved_usd"] if low > 0 or high < 0 else None
+
+
 # Money comes first, since a phone shows only the first columns.
 _SPAWNS = _Column("Spawns", lambda row: row["spawns"], count)
 _DECLARED = [
@@ -55,7 +61,7 @@ _DECLARED = [
     _Column("Drift", lambda row: row["drift_rate"], percent),
 ]
 _CORRECTED = [
-    _Column("Saved", lambda row: row["saved_usd"], dollars),
+    _Column("Saved", _measured_saving, dollars),
     _SPAWNS,
     _Column("Injected", lambda row: row["injected"], count),
     _Column("Blocked", lambda row: row["blocked"], count),
@@ -65,6 +71,7 @@ _LIMITED = [
     _Column("Limited", lambda row: row["limited"], count),
     _Column("Stopped", lambda row: row["stopped"], count),
 ]
+_ENDED = _Column("Turns ended", lambda row: row["turns_ended"], count)
 _SERVED = [
     _Column("Cost", lambda row: row["cost_usd"], dollars),
     _Column("Excess", lambda row: row["excess_usd"], dollars),
@@ -107,7 +114,8 @@ def policy_tables(report: Report) -> list[Table]:
     tables = []
     if total["injected"] or total["blocked"]:
         tables += _table(report, "Corrected: what the guard did", _CORRECTED, itemgetter("spawns"))
-    tables += _table(report, "Limits: spawns refused, and runs wound down", _LIMITED, _has_met_a_limit)
+    limits = [*_LIMITED, _ENDED] if total["turns_ended"] else _LIMITED
+    tables += _table(report, "Limits: spawns refused, and runs wound down", limits, _has_met_a_limit)
     return tables + _table(report, "Declared: what the calls asked for", _DECLARED, itemgetter("spawns"))
 
 
@@ -117,14 +125,14 @@ def dearest_runs(report: Report, most: int) -> list[Table]:
             run.agent,
             SEVERAL.join(model.removeprefix("claude-") for model in run.served_model.split(SEVERAL)),
             f"{run.timestamp.astimezone():%Y-%m-%d}",
-            run.session_id[:8],
+            run.agent_id[:8],
             count(run.requests),
             dollars(run.cost_usd),
         ]
         for run in report.dearest_runs[:most]
         if run.cost_usd
     ]
-    headers = ["Agent", "Model", "Day", "Session", "Requests", "Cost"]
+    headers = ["Agent", "Model", "Day", "ID", "Requests", "Cost"]
     return [Table("The dearest runs", headers, rows, [], text_columns=4)] if rows else []
 
 
@@ -142,4 +150,4 @@ def _has_cost(row: Figures) -> bool:
 
 
 def _has_met_a_limit(row: Figures) -> bool:
-    return bool(row["limited"] or row["stopped"])
+    return bool(row["limited"] or row["stopped"] or row["turns_ended"])

@@ -9,7 +9,7 @@ from tests.support.client import api_error, spawn, tool, workflow
 from tests.support.sandbox import pick
 
 WORK = tool("Bash", command="true")
-ONLY_THE_GUARD_KNOWS = ("injected", "blocked", "unguarded", "limited", "saved_usd")
+ONLY_THE_GUARD_KNOWS = ("injected", "blocked", "unguarded", "limited", "repriced_usd", "turns_ended")
 ADVISOR_TURN = {"type": "advisor_message", "model": "claude-fable-5-2", "input_tokens": 3300, "output_tokens": 1600}
 
 
@@ -151,7 +151,7 @@ def test_a_compaction_and_a_forked_session_are_in_the_bill_once(box, claude):
     assert whole_bill(box.report(command="scan")) == fork.result["total_cost_usd"]  # which goes on from the original's
 
 
-def test_saved_is_the_drop_in_the_clients_own_bill(box, claude):
+def test_repriced_is_the_drop_in_the_clients_own_bill_for_the_same_tokens(box, claude):
     def bill():
         calls = [spawn("Explore", "a"), spawn("manager-git", "b"), spawn("Plan", "c")]
         scripted = workflow(("d", {"agentType": "manager-git"}))
@@ -164,7 +164,7 @@ def test_saved_is_the_drop_in_the_clients_own_bill(box, claude):
     with_inject = bill()
 
     assert with_inject < without_inject
-    assert box.report()["total"]["saved_usd"] == pytest.approx(without_inject - with_inject)
+    assert box.report()["total"]["repriced_usd"] == pytest.approx(without_inject - with_inject)
 
 
 def test_a_report_before_the_session_ends_has_every_request_of_quick_agents(box, claude):

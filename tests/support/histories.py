@@ -41,9 +41,9 @@ class Home:
         with closing(Store(str(self.store))) as store:
             forget(histories, selection, store)
 
-    def report(self, by="agent", all_projects=False, use_store=False):
-        here = Project(str(self.project))
-        return build_report(reported_history(here, (), Selection(), all_projects=all_projects, use_store=use_store), by)
+    def report(self, by="agent", selection=None, all_projects=False, use_store=False):
+        here, selection = Project(str(self.project)), selection or Selection()
+        return build_report(reported_history(here, (), selection, all_projects=all_projects, use_store=use_store), by)
 
 
 def temporary_home(tmp_path):

@@ -5,10 +5,11 @@ from unicodedata import normalize
 
 import pytest
 
+from audit.analysis.gates import gate_failures
 from audit.history import Selection
 from common import lines as bounded
 from tests.support.histories import temporary_home
-from tests.support.records import RUNS, SPAWNS, Transcripts, lines, run_row, spawn_row
+from tests.support.records import MILLION_OUT, RUNS, SPAWNS, Transcripts, lines, moai_row, run_row, spawn_row
 
 home = pytest.fixture(temporary_home, name="home")
 
@@ -156,18 +157,18 @@ def test_which_spawns_are_drift_and_which_are_corrected(home, spawn, served, exp
     assert total(home.report(), "drift_rate", "uncorrected_rate", "limited") == expected
 
 
-def test_saved_is_negative_where_we_raised_a_run(home):
+def test_repriced_is_negative_where_we_raised_a_run(home):
     lowered = run_row(spawn_row(), SONNET, unaided_model="claude-fable-5-2", stopped="run_usd")
     raised = run_row(spawn_row("manager-git"), SONNET, unaided_model="haiku")
     home.write(RUNS, lines(lowered, raised, run_row(spawn_row(), OPUS)))
 
     report = home.report()
 
-    assert {name: row["saved_usd"] for name, row in report.rows["agent"].items()} == {
+    assert {name: row["repriced_usd"] for name, row in report.rows["agent"].items()} == {
         "Explore": 30,
         "manager-git": -9.5,
     }
-    assert total(report, "saved_usd", "stopped") == (20.5, 1)
+    assert total(report, "repriced_usd", "stopped") == (20.5, 1)
 
 
 def test_a_report_takes_from_the_transcripts_what_the_logs_lack(home):
@@ -182,7 +183,7 @@ def test_a_report_takes_from_the_transcripts_what_the_logs_lack(home):
     unguarded.write_main(unguarded.reply("m4"))
     unguarded.write_agent("a3", unguarded.reply("m5"), agentType="Explore")
 
-    figures = total(home.report(), "runs", "requests", "unguarded", "cost_usd", "saved_usd", "main_cost_usd")
+    figures = total(home.report(), "runs", "requests", "unguarded", "cost_usd", "repriced_usd", "main_cost_usd")
     assert figures == (2, 2, 0, 20, 30, 80)
 
 
@@ -221,3 +222,107 @@ def test_all_projects_are_those_with_transcripts_and_those_that_the_client_remem
     home.write(home.top / ".claude.json", {"projects": {str(home.top / "old"): {}}})
 
     assert set(home.report("project", all_projects=True).rows["project"]) == {"app", "recent", "old"}
+
+
+def test_the_cache_hit_rate_counts_every_kind_of_prompt_token(home):
+    home.write(RUNS, lines(run_row(spawn_row(), requests=[[100, 7, 600, 50, 250]])))
+
+    assert total(home.report(), "cache_hit_rate") == (0.6,)
+
+
+def test_a_saving_is_measured_against_runs_from_before_the_guard_and_outside_the_filter(home):
+    """Twenty reviews at $20, and then twenty on the cheaper model that take three times the tokens."""
+    before = Transcripts(home, "before")
+    for number in range(20):
+        reply = before.reply(f"m{number}", 990_000 + number % 2 * 20_000, OPUS, timestamp="2026-12-01T12:00:00Z")
+        before.write_agent(f"a{number}", reply, agentType="reviewer")
+    moved = [run_row(spawn_row("reviewer"), SONNET, [MILLION_OUT] * 3, unaided_model="opus") for _ in range(20)]
+    home.write(RUNS, lines(*moved))
+
+    report = home.report(selection=Selection(since=datetime(2026, 12, 10, tzinfo=UTC)))
+
+    for row in (report.total, report.rows["agent"]["reviewer"]):
+        assert (row["runs"], row["saved_usd"], row["saved_basis"], row["repriced_usd"]) == (20, -200, "history", 600)
+        assert row["saved_low_usd"] < -200 < row["saved_high_usd"] < 0
+
+
+@pytest.mark.parametrize("has_request_ids", [False, True])
+def test_a_relay_that_gives_every_reply_one_id_hides_no_request(home, has_request_ids):
+    t = Transcripts(home)
+
+    def turn(number, model):
+        tags = {"requestId": f"r{number}"} if has_request_ids else {}
+        time = f"2026-12-20T12:00:0{number}Z"
+        reply = t.reply("msg_1", 100_000, model, usage={"input_tokens": 1000 * number}, timestamp=time, **tags)
+        return t.row("user", {"content": "go on"}, timestamp=time), reply
+
+    t.write_main(*turn(0, OPUS))
+    t.write_agent("a1", *(row for number in range(1, 7) for row in turn(number, SONNET)), agentType="Explore")
+
+    assert total(home.scan(), "requests", "cost_usd", "main_cost_usd") == (6, 6.042, 2)
+
+
+def test_two_sessions_that_drew_one_agent_id_have_a_run_each(home):
+    for session, agent in (("s1", "Explore"), ("s2", "Plan")):
+        t = Transcripts(home, session)
+        t.write_main(t.call(f"{session}-t", agent), t.result(f"{session}-t", agentId="a123abc"))
+        t.write_agent("a123abc", t.reply(f"{session}-a", 25_000, OPUS))
+
+    assert {name: row["cost_usd"] for name, row in home.scan().rows["agent"].items()} == {"Explore": 0.5, "Plan": 0.5}
+
+
+def test_the_sessions_own_total_makes_up_for_a_missing_final_count(home):
+    t = Transcripts(home)
+    t.write_main(t.reply("m0", 0, SONNET, usage={"input_tokens": 7000}), t.bill(50_000, SONNET))
+    t.write_agent("a1", t.reply("m1", 4, SONNET, stop_reason=None), agentType="Explore")
+
+    report = home.scan()
+
+    assert (sum(total(report, "cost_usd", "main_cost_usd")), report.history.billed_sessions) == (0.514, {"s1"})
+
+
+def test_a_row_with_another_spelling_of_its_date_fails_a_gate(home):
+    spawn = spawn_row(timestamp="25/12/2026")
+    home.write(SPAWNS, lines(spawn_row(), spawn, moai_row(timestamp="25/12/2026")))
+    home.write(RUNS, lines(run_row(spawn)))
+
+    report = home.report()
+
+    assert (report.total["spawns"], report.gaps.skipped_lines) == (1, 3)
+    assert "whole rows cannot be read: 3" in gate_failures(report, max_drift=100)[-1]
+
+
+def test_a_report_names_a_transcript_that_it_cannot_read(home):
+    home.write(SPAWNS, lines(spawn_row()))
+    t = Transcripts(home)
+    t.write_main(t.reply("m0"))
+    (unreadable := t.folder / "s1/subagents/agent-a1.jsonl").parent.mkdir(parents=True)
+    unreadable.symlink_to(unreadable)
+
+    assert str(unreadable) in gate_failures(home.report(), max_drift=100)[0]
+
+
+def test_an_alias_is_priced_as_the_model_that_the_clients_list_leaves_it(home):
+    """A million cached tokens cost $0.20 on Opus, $0.10 on today's Sonnet, and $0.30 on Sonnet 4.6."""
+    home.write(".claude/settings.json", {"availableModels": ["opus", "claude-sonnet-4-6"]})
+    t = Transcripts(home)
+    replies = (t.reply(f"m{number}", 0, OPUS, usage={"cache_read_input_tokens": 100_000}) for number in range(10))
+    t.write_agent("a1", *replies, agentType="Explore")
+
+    assert total(home.scan(), "cost_usd", "excess_usd") == (0.2, -0.1)
+
+
+@pytest.mark.parametrize(("region", "cost"), [("global", 20), ("us-east5", 22)])
+def test_a_regional_endpoint_of_vertex_has_its_premium(home, region, cost):
+    t = Transcripts(home)
+    t.write_agent("a1", t.reply("msg_vrtx_1", model=OPUS, usage={"inference_geo": region}), agentType="Plan")
+
+    assert total(home.scan(), "cost_usd") == (cost,)
+
+
+def test_a_logged_retry_is_one_run_with_its_first_attempt(home):
+    first = run_row(spawn := spawn_row(), agent_id="a1", failed=True)
+    home.write(SPAWNS, lines(spawn))
+    home.write(RUNS, lines(first, run_row(spawn, agent_id="a2", retry_of="a1")))
+
+    assert total(home.report(), "spawns", "runs", "requests", "failed", "cost_usd") == (1, 1, 2, 0, 80)

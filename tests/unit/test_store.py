@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from audit.analysis.report import gate_failures
+from audit.analysis.gates import gate_failures
 from audit.sources import transcript_reading
 from audit.sources.catching_up import keep_session
 from audit.sources.ratings import rate

@@ -13,6 +13,7 @@ from claude_code.project import Project, current_project
 from common.errors import UserError
 from model_guard.commands.audit.forget import forget
 from model_guard.commands.audit.options import (
+    GIVEN,
     all_projects_option,
     output_option,
     report_options,
@@ -33,6 +34,8 @@ from resolver.profiles import PROFILES
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+
+_IF_NO_ROWS = "Run this in a project where you have used Claude Code, add --all-projects, or widen the filters."
 
 _paths_argument = click.argument("paths", nargs=-1, type=click.Path(readable=False))
 
@@ -59,7 +62,7 @@ def report(paths: tuple[str, ...], **options: Any) -> None:
 @all_projects_option
 @store_option
 @click.option("--profile", type=click.Choice(PROFILES, case_sensitive=False), help="Judge under this profile.")
-@click.option("--policy", metavar="FILE", help="Judge with this file as a layer above the project's.")
+@click.option("--policy", type=GIVEN, metavar="FILE", help="Judge with this file as a layer above the project's.")
 @report_options
 def scan(**options: Any) -> None:
     """Report from Claude Code's own transcripts. Uses today's policy or a what-if one, and needs no hook."""
@@ -90,14 +93,20 @@ def scan(**options: Any) -> None:
     help="Default: jsonl, or by --output's ending.",
 )
 @output_option
-@click.option("--otlp", metavar="URL", help="Send the rows to this OpenTelemetry collector, over OTLP/HTTP.")
+@click.option(
+    "--otlp", type=GIVEN, metavar="URL", help="Send the rows to this OpenTelemetry collector, over OTLP/HTTP."
+)
 def export(
     paths: tuple[str, ...], label: str, form: str | None, output: str | None, otlp: str | None, **options: Any
 ) -> None:
-    """Write one flat row for each spawn and run, for a team to pool."""
+    """Write the whole history as flat rows, for a team to pool."""
     if otlp and (output or form):
         raise click.UsageError("--otlp sends the rows instead of writing them. Run a second export for the file.")
-    history = _reported(current_project(), paths, options)
+    history = _reported(current_project(), paths, options, with_unguarded=True)
+    is_empty = not (history.spawns or history.ended_turns or history.runs or history.main)
+    if is_empty and output and os.path.isfile(output) and os.path.getsize(output):
+        gaps = gap_notes(history.gaps)
+        raise UserError(" ".join([f"There is nothing to export, so {output} is left as it was.", *gaps, _IF_NO_ROWS]))
     rows = export_rows(history, label)
     if otlp:
         count = _send(rows, otlp)
@@ -107,17 +116,24 @@ def export(
             count = exports.write_csv(rows) if is_csv else exports.write_jsonl(rows)
     say("\n".join([*gap_notes(history.gaps), f"Exported {count:,} rows."]), err=True)
     if not count:
-        say("Run `model-guard init` and use a subagent, or widen the filters.", err=True)
+        say(_IF_NO_ROWS, err=True)
 
 
 audit.add_command(forget)
 audit.add_command(why)
 
 
-def _reported(project: Project, paths: tuple[str, ...], options: dict[str, Any]) -> History:
+def _reported(
+    project: Project, paths: tuple[str, ...], options: dict[str, Any], *, with_unguarded: bool = False
+) -> History:
     selection = selection_from(options)
     return reported_history(
-        project, paths, selection, all_projects=options["all_projects"], use_store=options["use_store"]
+        project,
+        paths,
+        selection,
+        all_projects=options["all_projects"],
+        use_store=options["use_store"],
+        with_unguarded=with_unguarded,
     )
 
 

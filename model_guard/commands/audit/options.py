@@ -17,6 +17,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 FORMATS = ("table", "json", "csv", "markdown", "html")
 
 _UNITS = {"h": "hours", "d": "days", "w": "weeks"}
+_DAYS_AGO = {"today": 0, "yesterday": 1}
 
 
 class _Moment(click.ParamType[datetime]):
@@ -26,15 +27,38 @@ class _Moment(click.ParamType[datetime]):
         self._is_end = is_end
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> datetime:
+        text, now = value.strip().lower(), datetime.now().astimezone()
         try:
-            if span := re.fullmatch(r"(\d+) ?([hdw])", value.strip().lower()):
-                return datetime.now().astimezone() - timedelta(**{_UNITS[span[2]]: int(span[1])})
-            if len(value.strip()) <= len("2026-12-25"):  # a day that ends a range belongs to it
-                day = date.fromisoformat(value.strip()) + timedelta(days=self._is_end)
-                return datetime.combine(day, time()).astimezone()
-            return datetime.fromisoformat(value.strip()).astimezone()
+            if span := re.fullmatch(r"(\d+) ?([hdw])", text):
+                return now - timedelta(**{_UNITS[span[2]]: int(span[1])})
+            if len(text) > len("2026-12-25"):
+                return datetime.fromisoformat(value.strip()).astimezone()
+            day = now.date() - timedelta(days=_DAYS_AGO[text]) if text in _DAYS_AGO else date.fromisoformat(text)
+            day += timedelta(days=self._is_end)  # a day that ends a range belongs to it
+            return datetime.combine(day, time()).astimezone()
         except (ValueError, OverflowError):
-            self.fail(f"{value!r} is not a time. Write 2026-12-25, 2026-12-25T09:30, or 12h, 7d or 4w.", param, ctx)
+            examples = "today, yesterday, 2026-12-25, 2026-12-25T09:30, or 12h, 7d or 4w"
+            self.fail(f"{value!r} is not a time. Write {examples}.", param, ctx)
+
+
+class _Given(click.ParamType[str]):
+    """A script's unset variable must not pass for a choice: an empty ID would match every session."""
+
+    name = "text"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if not value.strip():
+            self.fail("it is empty. Give a value, or leave the option out.", param, ctx)
+        return value
+
+
+class _Dollars(click.ParamType[float]):
+    name = "usd"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        if not (amount := re.fullmatch(r"\$?(\d+(\.\d+)?|\.\d+)", value.strip())):
+            self.fail(f"{value!r} is not an amount in dollars. Write it like 5 or 1200.50.", param, ctx)
+        return float(amount[1])
 
 
 class _Percentage(click.ParamType[float]):
@@ -55,12 +79,21 @@ def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Com
     return decorate
 
 
+GIVEN = _Given()
+
 selection_options = _together(
-    click.option("--since", type=_Moment(is_end=False), help="From this local date or time, or a span such as 7d."),
-    click.option("--until", type=_Moment(is_end=True), help="Up to and including this date."),
-    click.option("--agent", "agents", multiple=True, metavar="NAME", help="Only this agent. Repeatable."),
     click.option(
-        "--session", "sessions", multiple=True, metavar="ID", help="Only this session, or the start of its ID."
+        "--since", type=_Moment(is_end=False), help="From today, yesterday, a date or time, or a span such as 7d."
+    ),
+    click.option("--until", type=_Moment(is_end=True), help="Up to and including this date."),
+    click.option("--agent", "agents", type=GIVEN, multiple=True, metavar="NAME", help="Only this agent. Repeatable."),
+    click.option(
+        "--session",
+        "sessions",
+        type=GIVEN,
+        multiple=True,
+        metavar="ID",
+        help="Only this session, or the start of its ID.",
     ),
 )
 all_projects_option = click.option("--all-projects", is_flag=True, help="Every project, not only this one.")
@@ -82,6 +115,13 @@ report_options = _together(
     click.option("--max-drift", type=_Percentage(), help="Exit 1 if uncorrected drift is above this, or unknown."),
     click.option(
         "--max-off-policy", type=_Percentage(), help="Exit 1 if more of the runs are off policy, or none ran."
+    ),
+    click.option("--max-cost", type=_Dollars(), help="Exit 1 if the whole bill is above this, or unknown."),
+    click.option(
+        "--max-stopped",
+        type=click.IntRange(0),
+        metavar="N",
+        help="Exit 1 if limits stopped more spawns, runs and turns.",
     ),
 )
 

@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from audit.analysis.report import build_report, gate_failures
+from audit.analysis.gates import gate_failures
+from audit.analysis.report import build_report
 from audit.history import History
 from claude_code.project import Project
 from common.errors import UserError
@@ -45,7 +46,8 @@ def present(history: History, project: Project, options: dict[str, Any], if_empt
             say(note, err=True)
     if output:
         say(f"Wrote {output}", err=True)
-    if failures := gate_failures(report, options["max_drift"], options["max_off_policy"]):
+    gates = {name: options.get(name) for name in ("max_drift", "max_off_policy", "max_cost", "max_stopped")}
+    if failures := gate_failures(report, **gates):
         raise UserError(" ".join(failures))
 
 

@@ -36,11 +36,23 @@ def scanned_history(
 
 
 def reported_history(
-    project: Project, paths: tuple[str, ...], selection: Selection, *, all_projects: bool, use_store: bool
+    project: Project,
+    paths: tuple[str, ...],
+    selection: Selection,
+    *,
+    all_projects: bool,
+    use_store: bool,
+    with_unguarded: bool = False,
 ) -> History:
     with progress_bar(_READING) as progress:
         history = histories.reported_history(
-            project, paths, selection, all_projects=all_projects, use_store=use_store, progress=progress
+            project,
+            paths,
+            selection,
+            all_projects=all_projects,
+            use_store=use_store,
+            with_unguarded=with_unguarded,
+            progress=progress,
         )
     history.gaps.notes += _doubts_about_prices(project)
     return history

@@ -43,7 +43,12 @@ def test_the_figures_worst_first(box):
         "cost_usd": 110,
         "cost_per_run_usd": 27.5,
         "excess_usd": 60,
-        "saved_usd": 0,
+        "saved_usd": None,
+        "saved_low_usd": None,
+        "saved_high_usd": None,
+        "saved_basis": None,
+        "repriced_usd": 0,
+        "turns_ended": 0,
         "incomplete_requests": 0,
         "limited": 0,
         "stopped": 0,
@@ -96,7 +101,7 @@ def test_a_span_counts_back_from_now(box):
     box.write(SPAWNS, lines(*(spawn_row(timestamp=time) for time in times)))
 
     assert box.report("--since", "7d")["total"]["spawns"] == 1
-    assert "Write 2026-12-25" in box.run("audit", "report", "--since", "12/01/2026", code=2).err
+    assert "Write today, yesterday, 2026-12-25" in box.run("audit", "report", "--since", "12/01/2026", code=2).err
 
 
 def test_moai_rows_count_unless_one_of_ours_is_their_twin(box):
