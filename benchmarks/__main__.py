@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import advice, delegation, hooks, reports, workflow
+from benchmarks import advice, delegation, hooks, reports, why, workflow
 from tests.support.sandbox import Sandbox
 
 BENCHMARKS = {
@@ -17,6 +17,8 @@ BENCHMARKS = {
     "report": reports.report,
     "scan": reports.scan,
     "session-end": reports.session_end,
+    "why": why.beside_a_scan,
+    "why-growth": why.growth,
     "suggest": advice.suggest,
     "delegate": delegation.calls,
 }
