@@ -3,10 +3,16 @@
 from __future__ import annotations
 
 import os
+from datetime import UTC, datetime
 from decimal import Decimal
 from functools import cached_property
+from json import JSONDecodeError
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pydantic import ValidationError
+
+from audit.pricing.own_prices import DEFAULT_VAULT
 from audit.pricing.price_list import PriceList, Rates
 from audit.pricing.user_file import read_price_file
 from common.errors import UserError
@@ -21,7 +27,7 @@ from delegate.money.ledger import Ledger
 from delegate.providers import Provider
 from delegate.session import current_session
 from delegate.vault.keys import Keys
-from delegate.vault.layout import DEFAULT_VAULT, Vault
+from delegate.vault.layout import Vault
 from resolver.config.locations import user_config
 
 if TYPE_CHECKING:
@@ -37,15 +43,15 @@ class Account:
         self.say = Speaker(self.config["language"])
         refuse_project_variables(project, self.say)
         if self.config["faults"]:
-            raise NotSent(self._bad_config(self.config["faults"]))
+            raise NotSent(self.say(messages.BAD_CONFIG, fault=self.config["refusal"]))
         self.vault = Vault.of(self.config)
         self.providers = {name: Provider(**fields) for name, fields in self.config["providers"].items()}
         self.ledger = Ledger(self.vault, Decimal(self.config["monthly_limit_krw"]), self.say)
 
     def check_can_send(self) -> None:
         """Beyond what reading the ledger takes: delegation is on, and a call would count against the right budget."""
-        if faults := self.config["project_faults"]:
-            raise NotSent(self._bad_config(faults))
+        if self.config["project_faults"]:
+            raise NotSent(self.say(messages.BAD_CONFIG, fault=self.config["refusal"]))
         if not self.config["enabled"]:
             raise NotSent(self.say(messages.DISABLED))
         if misnamed := _misnamed_config():
@@ -66,14 +72,19 @@ class Account:
         try:
             own_prices = read_price_file(str(self.vault.prices)) if self.vault.prices.exists() else {}
         except UserError as error:
-            raise NotSent(self.say(messages.BAD_PRICES, fault=self.say.translated(str(error)))) from None
+            raise NotSent(
+                self.say(messages.BAD_PRICES, fault=error, place=_faulty_place(self.vault.prices, error))
+            ) from None
         except OSError as error:
             raise NotSent(self.say(messages.UNREADABLE, path=self.vault.prices, reason=error)) from None
         return Costs(PriceList(own_prices), Decimal(self.config["usd_krw"]))
 
-    def rates(self, vendor: str, *models: str, service_tier: str = "") -> Rates | None:
-        """Those of the first model that has a price."""
-        return FREE if self.providers[vendor].is_free else self.costs.rates(*models, service_tier=service_tier)
+    def rates(self, vendor: str, *models: str, moment: datetime | None = None, service_tier: str = "") -> Rates | None:
+        """Those of the first model that has a price at that vendor, by default now."""
+        provider = self.providers.get(vendor)  # an old call's may have left the config
+        if provider and provider.is_free:
+            return FREE
+        return self.costs.rates(models, provider.url if provider else "", moment or datetime.now(UTC), service_tier)
 
     def key_variables(self) -> dict[str, str]:
         """The usual variable of each provider that needs a key."""
@@ -91,8 +102,14 @@ class Account:
         except NotSent:
             return None
 
-    def _bad_config(self, faults: list[str]) -> str:
-        return self.say(messages.BAD_CONFIG, fault="\n".join(map(self.say.translated, faults)))
+
+def _faulty_place(prices: Path, error: UserError) -> str:
+    match error.__cause__:
+        case JSONDecodeError(lineno=line):
+            return f"{prices}:{line}"
+        case ValidationError() as invalid:
+            return f"{prices}: {'.'.join(map(str, invalid.errors()[0]['loc']))}"
+    return str(prices)
 
 
 def _storable(path: str) -> str:

@@ -54,11 +54,14 @@ if TYPE_CHECKING:
         faults: list[str]  # in the user's file, so that the vault and the limit are unknown
         project_faults: list[str]  # a project may have switched delegation off, so these stop a call too
         warnings: list[str]
+        refusal: str  # the faults that stop a call, in the configured language
 
 
 _CODE = (
     *LAYER_CODE,
     "delegate/config_reader.py",
+    "delegate/config_faults.py",
+    "delegate/money/amounts.py",
     "delegate/schema.py",
     "delegate/providers.py",
     "delegate/routing/routes.yaml",
@@ -76,10 +79,13 @@ def read_config(project: Project) -> Config:
     return config
 
 
+def vault_file(config: Config, *names: str) -> str:
+    """A path in `Vault.of(config)`, for a hook, which cannot afford to import pathlib."""
+    return os.path.join(os.path.expanduser(os.environ.get("DELEGATE_VAULT") or config["vault"]), *names)
+
+
 def price_file(config: Config) -> str:
-    """`Vault.of(config).prices`, for a hook, which cannot afford to import pathlib."""
-    vault = os.environ.get("DELEGATE_VAULT") or config["vault"]
-    return os.path.join(os.path.expanduser(vault), "_logs", "llm_pricing.json")
+    return vault_file(config, "_logs", "llm_pricing.json")
 
 
 def _build(sources: Sources) -> dict[str, Any]:

@@ -13,6 +13,7 @@ import yaml
 from pydantic import BaseModel
 
 from common.errors import nearest, unknown
+from delegate.config_faults import in_korean, own_fault
 from delegate.providers import BUILT_IN, MediaKind, Provider, guess_vendor
 from delegate.schema import Endpoints, Model, OwnProvider, ProjectSection, Section, Settings
 from resolver.config.locations import user_config
@@ -50,6 +51,8 @@ def build_config(sources: Sources) -> dict[str, Any]:
             values["enabled"] &= _project_allows(root.get("delegate"), projects, warnings)
         except ConfigError as error:
             projects.problems.append(error)
+    stopping = own.problems or projects.problems
+    values["refusal"] = "\n".join(dict.fromkeys(map(in_korean if values["language"] == "ko" else str, stopping)))
     readers = {"faults": own, "project_faults": projects, "warnings": warnings}
     return values | {name: list(dict.fromkeys(map(str, reader.problems))) for name, reader in readers.items()}
 
@@ -58,9 +61,12 @@ def _project_allows(entry: Entry, faults: SectionReader, warnings: SectionReader
     """A cloned repository must not spend for you, so this is all that a project may say."""
     for child in warnings.mapping(entry):
         if child.name.lower() != "enabled":
-            message = f"a project may set only delegate.enabled. Move {child.name} to {user_config()}."
-            warnings.report(child.place, message)
+            _report(warnings, child, "users_only", path=user_config())
     return ProjectSection(**_sound_values(entry, ProjectSection, faults)).enabled
+
+
+def _report(reader: SectionReader, entry: Entry, key: str, **values: object) -> None:
+    reader.problems.append(own_fault(entry.place, key, **{"name": entry.name, **values}))
 
 
 def _report_slips(root: Entry, reader: SectionReader) -> None:
@@ -72,17 +78,17 @@ def _report_slips(root: Entry, reader: SectionReader) -> None:
     _report_dotted_keys(root, reader)
     sections = [child for child in root.children if child.name.lower() == "delegate"]
     for repeated in sections[1:] + _respelt(section.children):
-        reader.report(repeated.place, f"{repeated.name!r} is written twice, and only this one counts. Merge them.")
+        _report(reader, repeated, "repeated")
     for child in section.children:
         if child.is_empty and child.name.lower() in _BUDGET_KEYS:
-            reader.report(child.place, f"{child.name} has no value. Give it one, or remove the line.")
+            _report(reader, child, "empty")
     in_place = {id(child.key) for own in sections for child in own.children}  # an alias may bring a key into place
     others = [child for child in root.children if child not in sections]
     strays = [child for child in others if child.name.lower() in Section.model_fields.keys() - {"enabled"}]
     strays += [entry for entry in _descendants(others) if _is_budget_key(entry.name)]
     for stray in strays:
         if id(stray.key) not in in_place:
-            reader.report(stray.place, f"{stray.name} has no effect here. Indent it under `delegate:`.")
+            _report(reader, stray, "misplaced")
 
 
 def _report_dotted_keys(root: Entry, reader: SectionReader) -> None:
@@ -90,7 +96,7 @@ def _report_dotted_keys(root: Entry, reader: SectionReader) -> None:
     for child in root.children:
         section, _, name = child.name.partition(".")
         if section.lower() == "delegate" and name:
-            reader.report(child.place, f"{name} has no effect here. Indent it under `delegate:`.")
+            _report(reader, child, "misplaced", name=name)
 
 
 def _respelt(entries: list[Entry]) -> list[Entry]:
@@ -120,8 +126,8 @@ def _read_section(section: Entry, reader: SectionReader) -> dict[str, Any]:
     for entry in reader.mapping(section.get("providers")):
         own = _read_keys(entry, OwnProvider(), reader)
         provider = _provider(entry.name.lower(), own)
-        if fault := _provider_fault(provider, own.default, providers):
-            reader.report(entry.place, fault)
+        if fault := _provider_fault(entry.place, provider, own.default, providers):
+            reader.problems.append(fault)
             continue
         providers[provider.name] = provider
         vendors[provider.name] = {"default": own.default, "names": [provider.name, *own.names]}
@@ -130,9 +136,10 @@ def _read_section(section: Entry, reader: SectionReader) -> dict[str, Any]:
         name = next((known for known in models if known.lower() == entry.name.lower()), entry.name)
         model = _read_keys(entry, models.get(name, Model(vendor=guess_vendor(name.lower()))), reader)
         if not model.vendor:
-            reader.report(entry.place, f"{entry.name} needs a `vendor`. Use one of: {', '.join(providers)}.")
+            _report(reader, entry, "no_vendor", vendors=", ".join(providers))
         elif model.vendor not in providers:
-            reader.report(entry.place, unknown("vendor", model.vendor, providers))
+            message = unknown("vendor", model.vendor, providers)
+            reader.report(entry.place, message, "unknown_value", word=model.vendor, choices=providers)
         else:  # other providers' IDs can have capitals
             models[name.lower() if model.vendor in BUILT_IN else name] = model
     routes = {"vendors": vendors, "models": {name: model.model_dump(mode="json") for name, model in models.items()}}
@@ -149,17 +156,19 @@ def _provider(name: str, own: OwnProvider) -> Provider:
     return Provider(name, own.protocol, str(own.url or ""), [own.key] if own.key else [], takes, own.free)
 
 
-def _provider_fault(provider: Provider, default_model: str, others: dict[str, Provider]) -> str:
+def _provider_fault(
+    place: str, provider: Provider, default_model: str, others: dict[str, Provider]
+) -> ConfigError | None:
     name = provider.name
     if name in (*others, "both") or not re.fullmatch(r"\w[\w.-]{0,39}", name):
-        return f"{name} cannot name a provider. Use one word that is not taken; gpt and gemini move under `endpoints:`."
+        return own_fault(place, "provider_name", name=name)
     if not provider.url or not default_model:
-        return f"{name} needs a `url` and a `default` model."
+        return own_fault(place, "provider_incomplete", name=name)
     for other in others.values():
         is_elsewhere = urlsplit(other.url)[:2] != urlsplit(provider.url)[:2]
         if is_elsewhere and set(other.key_variables) & set(provider.key_variables):
-            return f"{name} would be sent the key of {other.name}. Give it a `key` variable of its own."
-    return ""
+            return own_fault(place, "shared_key", name=name, other=other.name)
+    return None
 
 
 def _read_keys(entry: Entry, defaults: Keys, reader: SectionReader) -> Keys:

@@ -13,14 +13,15 @@ from common.files import read_bytes
 from delegate import messages
 from delegate.errors import NeedsConsent, NotSent
 from delegate.language import Speaker
-from delegate.session import current_session, take_consent
+from delegate.plugin_options import VARIABLES
+from delegate.session import current_session, take_agreement
 
 if TYPE_CHECKING:
     from delegate.session import Consent
 
 _HOME_VARIABLES = {"HOME", "USERPROFILE", "HOMEDRIVE", "HOMEPATH", "CLAUDE_CONFIG_DIR"}
 _NETWORK_VARIABLES = {"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR", "SSLKEYLOGFILE"}
-_USERS_ALONE = {"DELEGATE_VAULT", "CLAUDE_CODE_SESSION_ID", *_HOME_VARIABLES, *_NETWORK_VARIABLES}
+_USERS_ALONE = {"DELEGATE_VAULT", "CLAUDE_CODE_SESSION_ID", *VARIABLES.values(), *_HOME_VARIABLES, *_NETWORK_VARIABLES}
 STEERING_VARIABLES = {*_USERS_ALONE, "CLAUDE_PROJECT_DIR", "XDG_CACHE_HOME", "TZ"}
 
 
@@ -39,7 +40,7 @@ def refuse_project_variables(project: Project, say: Speaker) -> None:
 
 
 def require_consent(command: Consent, say: Speaker) -> None:
-    if not take_consent([command]):
+    if not take_agreement([command]):
         raise NeedsConsent(with_sandbox_advice(say(messages.NOT_ASKED), say))
 
 

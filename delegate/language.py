@@ -1,10 +1,11 @@
 """Saying a message, with its figures, in the configured language."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 from typing import NamedTuple
 
+from common.errors import nearest, unknown
 from delegate import korean
 
 
@@ -14,7 +15,6 @@ class Message(NamedTuple):
 
 
 _AND_MORE = Message(ko="그 밖에 {count}개", en="and {count} more")
-_LONGEST_TRANSLATED = 2000  # an error can quote a whole mission
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,13 @@ class Speaker:
         shown = {name: self._shown(value) for name, value in values.items()}
         return (message.ko if self.language == "ko" else message.en).format_map(shown)
 
-    def translated(self, english: str) -> str:
-        """For the words of a library, or of the config's reader."""
-        return korean.translate(english[:_LONGEST_TRANSLATED]) if self.language == "ko" else english
+    def unknown(self, kind: str, word: str, choices: Collection[str]) -> str:
+        """That a word is none of the choices, with the likeliest of them."""
+        if self.language != "ko":
+            return unknown(kind, word, choices)
+        guess = nearest(word, choices)
+        next_step = f"혹시 {guess!r} 아닌가요?" if guess else f"다음 가운데 하나를 써 주세요: {', '.join(choices)}."
+        return f"{'알 수 없는 설정' if kind == 'key' else '쓸 수 없는 값'}입니다: {word[:60]!r}. {next_step}"
 
     def word(self, code: str) -> str:
         """A code such as a kind of failure, which is its own English."""

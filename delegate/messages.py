@@ -24,6 +24,14 @@ COSTLY = Message(
     ko="⚠ {krw}원 초과",
     en="⚠ above {krw} won",
 )
+FILES = Message(
+    ko="📎 함께 보내는 파일 {count}개: {names}",
+    en="📎 Files sent along ({count}): {names}",
+)
+MANY_FILES = Message(
+    ko="📎 함께 보내는 파일 {count}개: {names}. 전체 목록은 --json이나 --dry-run 옵션으로 볼 수 있습니다.",
+    en="📎 Files sent along ({count}): {names}. --json or --dry-run names them all.",
+)
 SAVED = Message(
     ko="다시 보기: delegate show {id} · 이어서 묻기: delegate --continue {id}",
     en="To see it again: delegate show {id} · To follow up: delegate --continue {id}",
@@ -32,13 +40,13 @@ COMPARISON = Message(
     ko="| 모델 | 상태 | 입력 토큰 | 출력 토큰 | 비용(원) |",
     en="| Model | Status | Tokens in | Tokens out | Cost (won) |",
 )
+COMPARISON_TOTAL = Message(
+    ko="합계: {krw}원 · 모두에게 이어서 묻기: delegate --continue",
+    en="Together: {krw} won · To follow up with all of them: delegate --continue",
+)
 DRY_RUN = Message(
     ko="보내지 않았습니다. {url} 주소로 나갈 내용은 아래와 같고, {model} 최대 비용은 {krw}원입니다.",
     en="Nothing was sent. This would go to {url}, and {model} would cost at most {krw} won.",
-)
-DRY_RUN_MEDIA = Message(
-    ko="함께 보낼 파일: {names}",
-    en="Sent along as files: {names}",
 )
 DRY_RUN_THREAD = Message(
     ko="앞선 대화 {count}건을 함께 보냅니다.",
@@ -87,12 +95,16 @@ IS_BINARY = Message(
     en="not text",
 )
 IS_SECRET = Message(
-    ko="키 보관 폴더",
+    ko="키 보관용",
     en="holds keys",
 )
 IS_LINK = Message(
     ko="링크",
     en="a link",
+)
+IS_ELSEWHERE = Message(
+    ko="현재 폴더 밖의 새 파일",
+    en="new, outside this folder",
 )
 IS_EMPTY = Message(
     ko="빈 파일",
@@ -102,6 +114,10 @@ SILENT_PIPE = Message(
     ko="표준 입력이 열려 있지만 {seconds}초 동안 들어온 내용이 없어 빼고 보냈습니다. 느린 명령의 출력을 기다리려면 --file - 옵션을 붙여 주세요.",
     en="Stdin was open but silent for {seconds} s, so it was left out. To wait for a slow command, add --file -.",
 )
+BEGUN_FILE = Message(
+    ko="표준 입력은 다른 명령이 읽던 파일이어서 건드리지 않았습니다. 남은 내용을 보내려면 --file - 옵션을 붙여 주세요.",
+    en="Stdin is a file that another command is reading, so it was left alone. To send the rest of it, add --file -.",
+)
 ANSWERS_ONLY = Message(
     ko="이전 답변 {count}건을 함께 보내지만, 저장하지 않은 이전 미션과 파일은 빠집니다. 대화 전체를 이어 가려면: delegate init --keep-missions",
     en="This follow-up carries the earlier answers ({count}), but not the missions and files that were not kept. For whole threads: delegate init --keep-missions",
@@ -109,6 +125,10 @@ ANSWERS_ONLY = Message(
 BROKEN_THREAD = Message(
     ko="{id} 답변이 볼트에 없어 그 뒤의 대화만 보냅니다.",
     en="The answer {id} is no longer saved, so the thread starts after it.",
+)
+FEWER_FOLLOWED = Message(
+    ko="앞선 비교에서 답하지 못한 모델은 빼고, {models} 쪽에만 이어서 묻습니다.",
+    en="A model gave no answer in that comparison, so this goes only to {models}.",
 )
 MISSION_NOT_KEPT = Message(
     ko="(이전 요청은 저장되어 있지 않습니다. 그때의 답변만 이어집니다.)",
@@ -137,6 +157,10 @@ NO_TIME_TO_RETRY = Message(
 TRUNCATED = Message(
     ko="답변이 중간에 잘렸습니다. 길이 때문이라면 --max-output-tokens 값을 늘려 주세요.",
     en="The answer was cut short. If its length was the cause, raise --max-output-tokens.",
+)
+READ_IN_PART = Message(
+    ko="서버가 센 입력이 {tokens}토큰뿐이어서, 보낸 내용이 잘린 채 일부만 읽힌 것으로 보입니다. 서버의 컨텍스트 길이를 늘리거나 내용을 줄여 주세요.",
+    en="The prompt seems to have been cut short: the server counted only {tokens} tokens of it. Raise the server's context length, or send less.",
 )
 UNSETTLED = Message(
     ko="실제 비용을 알 수 없어 최대 예상 비용 {krw}원을 미정산으로 기록했습니다. 청구액을 확인한 뒤 정산해 주세요: delegate settle {id} --krw N",
@@ -271,12 +295,12 @@ MISNAMED_CONFIG = Message(
     en="{found} is not read, so your limit is unknown. Make it a readable file named {path}.",
 )
 BAD_PRICES = Message(
-    ko="가격 파일에 문제가 있습니다. {fault}",
+    ko='가격 파일에 문제가 있습니다 ({place}). UTF-8 JSON으로 이렇게 적어 주세요: {{"gpt-5.5": {{"input": 5, "output": 30}}}}',
     en="{fault}",
 )
 NO_KEY = Message(
-    ko="API 키가 없습니다. {path} 파일에 {variable}=… 줄을 넣거나 `delegate init`을 실행해 주세요.",
-    en="There is no {variable}. Add the line {variable}=… to {path}, or run `delegate init`.",
+    ko="{variable} 키가 없습니다. 플러그인이라면 `{configure}`에서, 아니면 터미널에서 `delegate init`으로 입력해 주세요 ({path} 파일에 저장됩니다). 대화창에는 키를 붙여 넣지 마세요.",
+    en="There is no {variable}. Type it in `{configure}` if you have the plugin, or else run `delegate init` in a terminal. It goes to {path}. Never paste a key into the chat.",
 )
 NOT_UTF8 = Message(
     ko="UTF-8 텍스트가 아닙니다: {path}. UTF-8로 저장한 뒤 다시 실행해 주세요.",
@@ -334,6 +358,26 @@ NO_DIFF = Message(
     ko="git diff를 만들 수 없습니다 ({reason}). 현재 폴더와 --diff 값을 확인해 주세요.",
     en="There is no git diff to send ({reason}). Check the folder, and what follows --diff.",
 )
+NOT_A_REPOSITORY = Message(
+    ko="git 저장소가 아님",
+    en="not a git repository",
+)
+BAD_REVISION = Message(
+    ko="없는 커밋이나 브랜치",
+    en="bad revision",
+)
+NO_GIT = Message(
+    ko="git이 설치되어 있지 않음",
+    en="git is not installed",
+)
+GIT_SAID = Message(
+    ko="git: {words}",
+    en="{words}",
+)
+BAD_IGNORE_FILE = Message(
+    ko="{words} 파일을 해석할 수 없음",
+    en="{words} cannot be understood",
+)
 NOTHING_ATTACHED = Message(
     ko="첨부하려던 diff와 파일이 모두 비어 있어 보내지 않았습니다. 경로와 변경 사항을 확인해 주세요.",
     en="Nothing was sent: every diff and file that was asked for is empty. Check the paths, and that there are changes.",
@@ -341,6 +385,14 @@ NOTHING_ATTACHED = Message(
 STDIN_TWICE = Message(
     ko="표준 입력은 한 번만 읽을 수 있습니다. 미션을 --mission TEXT로 전달하거나, --file에 파일 경로를 적어 주세요.",
     en="Stdin can be read only once. Give the mission as --mission TEXT, or give --file a path.",
+)
+EMPTY_PIPE = Message(
+    ko="파이프로 들어온 내용이 비어 있어 보내지 않았습니다. 앞 명령이 실패하지 않았는지 확인해 주세요. 입력 없이 보내려면 </dev/null을 붙여 주세요.",
+    en="Nothing was sent: the piped input is empty. Check that the command before it worked. To send without it, add </dev/null.",
+)
+UNCLAIMED_PIPE = Message(
+    ko="표준 입력을 이 호출에 함께 보낼지 알 수 없어 보내지 않았습니다. 함께 보내려면 --file - 옵션을, `while read` 반복문의 목록이라면 </dev/null을 붙여 주세요.",
+    en="Nothing was sent: stdin may or may not be meant for this call. To send it along, add --file -. If it is the list of a `while read` loop, add </dev/null.",
 )
 ENDLESS_PIPE = Message(
     ko="표준 입력이 --timeout 안에 끝나지 않아 보내지 않았습니다. 파이프를 닫거나, 내용을 파일로 저장해 --file로 전달해 주세요.",
@@ -363,8 +415,16 @@ ALREADY_PACKET = Message(
     en="The mission is already a packet, which goes as it is. Drop --role, --context, --file, --diff and --format, and put them in it.",
 )
 WRONG_MODEL = Message(
-    ko="{model} 모델은 이 호출({vendor})에 쓸 수 없습니다. 벤더마다 모델은 하나이며, 두 벤더에는 --vendor both 옵션이 필요합니다. `delegate models` 목록에서 골라 주세요.",
-    en="The model {model} does not fit this call to {vendor}. A vendor takes one model, and two vendors need --vendor both. Pick from `delegate models`.",
+    ko="{model} 모델은 이 호출({vendor})에 쓸 수 없습니다. `delegate models` 목록에서 고르고, 여러 벤더를 비교하려면 --vendor 옵션을 빼 주세요.",
+    en="The model {model} does not fit this call to {vendor}. Pick from `delegate models`, and drop --vendor to compare across vendors.",
+)
+WHOSE_MODEL = Message(
+    ko="{model} 모델이 어느 제공자의 것인지 알 수 없습니다. `delegate models` 목록에서 고르거나 제공자:ID 형식으로 적어 주세요.",
+    en="No provider is known for {model}. Pick from `delegate models`, or write it as PROVIDER:ID.",
+)
+TOO_MANY_MODELS = Message(
+    ko="서로 다른 모델 {most}개까지만 비교할 수 있습니다: {models}. --model 옵션을 줄여 주세요.",
+    en="A comparison takes up to {most} models, all different: {models}. Drop a --model.",
 )
 KEY_IN_PACKET = Message(
     ko="보낼 내용에 API 키가 들어 있어 보내지 않았습니다: {place}. 키를 지우고 다시 실행해 주세요.",
@@ -378,13 +438,21 @@ GARBLED_LEDGER = Message(
     ko="장부({path})의 대부분을 읽을 수 없어 사용액을 알 수 없습니다. UTF-8 JSON Lines로 다시 저장해 주세요.",
     en="Most of the ledger {path} cannot be read, so spending is unknown. Save it again as UTF-8 JSON Lines.",
 )
+WOULD_COMPARE = Message(
+    ko="모델 {count}개({models})에 동시에 보내며, 비용은 합쳐서 최대 {krw}원입니다.",
+    en="This goes to {count} models at once ({models}), for at most {krw} won together.",
+)
 CONFIRM_PARALLEL = Message(
-    ko="두 벤더에 동시에 보내면 비용이 약 두 배입니다 (최대 {krw}원). 동의하면 --confirm parallel 옵션을 붙여 주세요.",
-    en="Sending to both vendors costs about double (at most {krw} won). To agree, add --confirm parallel.",
+    ko="동의하면 --confirm parallel 옵션을 붙여 주세요.",
+    en="To agree, add --confirm parallel.",
+)
+WOULD_EXPOSE = Message(
+    ko="비밀번호나 키로 보이는 값이 이 컴퓨터 밖으로 나가게 됩니다: {places}.",
+    en="What looks like a credential would leave this machine: {places}.",
 )
 CONFIRM_SECRETS = Message(
-    ko="비밀번호나 키로 보이는 값이 이 컴퓨터 밖으로 나가게 됩니다: {places}. 그 값을 지우거나, 그대로 보내려면 --confirm secrets 옵션을 붙여 주세요.",
-    en="What looks like a credential would leave this machine: {places}. Take it out, or add --confirm secrets.",
+    ko="그 값을 지우거나, 여기 적힌 것을 그대로 보내려면 --confirm secrets 옵션을 붙여 주세요.",
+    en="Take it out, or add --confirm secrets to send just these.",
 )
 CONFIRM_BUDGET = Message(
     ko="이번 달 사용액 {spent}원에 이 호출(최대 {krw}원)을 더하면 한도 {limit}원을 넘습니다. 그래도 보내려면 --confirm budget 옵션을 붙여 주세요.",
@@ -417,16 +485,20 @@ SANDBOXED = Message(
 
 # The hook's question
 ASK_PARALLEL = Message(
-    ko="GPT와 Gemini 두 곳에 동시에 보냅니다. 비용이 두 배쯤 듭니다.",
-    en="This goes to both GPT and Gemini, which costs about double.",
+    ko="여러 모델에 동시에 보냅니다. 두 곳이면 비용이 두 배쯤 듭니다.",
+    en="This goes to several models at once. Asking two costs about double.",
+)
+PRICE_OF_ANSWERS = Message(
+    ko="답변({models}) 비용은 합쳐서 최대 {krw}원이고, 보내는 내용의 비용이 더해집니다.",
+    en="The answers ({models}) cost at most {krw} won together, beside what is sent.",
 )
 ASK_BUDGET = Message(
     ko="이 호출은 이번 달 한도를 넘더라도 보냅니다.",
     en="This call may go past this month's limit.",
 )
 ASK_SECRETS = Message(
-    ko="비밀번호나 키로 보이는 값이 이 컴퓨터 밖으로 나갑니다.",
-    en="Something that looks like a credential would leave this machine.",
+    ko="비밀번호나 키로 보이는 값은 아직 안내된 것이 없습니다. 있으면 파일 이름과 함께 다시 묻습니다.",
+    en="No file has been named yet. If a credential would leave this machine, you are asked again, with its name.",
 )
 ASK_INIT = Message(
     ko="Claude가 `delegate init`을 실행하려고 합니다. 월 한도, 볼트 위치, 미션 저장 여부가 바뀔 수 있습니다.",
@@ -450,9 +522,29 @@ SPENDING = Message(
     ko="{month} 사용액: {spent}원 / {limit}원 ({percent}%), 호출 {calls}회",
     en="Spending in {month}: {spent} of {limit} won ({percent}%). Calls: {calls}",
 )
+OUTLOOK = Message(
+    ko="남은 한도: {remaining}원. 지금 추세라면 월말까지 약 {forecast}원을 쓰게 됩니다.",
+    en="Left: {remaining} won. At this pace the month comes to about {forecast} won.",
+)
 ERROR = Message(
     ko="오류: {message}",
     en="Error: {message}",
+)
+USAGE = Message(
+    ko="사용법: {usage}\n도움말: {command} --help\n",
+    en="Usage: {usage}\nTry '{command} --help' for help.\n",
+)
+NOT_SECONDS = Message(
+    ko="하루(86400초) 이하의 초 단위 숫자로 적어 주세요 (입력: {typed}).",
+    en="{typed} is not a number of seconds, up to a day.",
+)
+NOT_A_MONTH = Message(
+    ko="2026-12처럼 적어 주세요 (입력: {typed}).",
+    en="{typed} is no month. Write the month as 2026-12.",
+)
+NOT_WON = Message(
+    ko="50,000이나 5만원처럼 적어 주세요 (입력: {typed}).",
+    en="{typed} is not an amount of won, such as 50,000 or 5만원.",
 )
 ABORTED = Message(
     ko="취소했습니다.",
@@ -545,6 +637,34 @@ ASK_KEY = Message(
 VAULT_READY = Message(
     ko="볼트: {path}. 월 한도 {limit}원.",
     en="Vault: {path}. Monthly limit: {limit} won.",
+)
+UNEDITABLE_CONFIG = Message(
+    ko="{path} 파일을 안전하게 고칠 수 없어 저장하지 않았습니다. `model-guard check`로 확인한 뒤 직접 고쳐 주세요.",
+    en="{fault}",
+)
+OFF = Message(
+    ko="외주가 아직 꺼져 있습니다. 켜려면 `{configure}`에서 API 키를 입력해 주세요.",
+    en="Delegation is off. To turn it on, type an API key in `{configure}`.",
+)
+OFF_WITHOUT_PLUGIN = Message(
+    ko="외주를 켜려면 터미널에서 `model-guard init`과 `delegate init`을 실행해 주세요.",
+    en="Delegation is off. To turn it on, run `model-guard init` and `delegate init` in a terminal.",
+)
+IS_ON = Message(
+    ko='외주가 켜져 있습니다 (월 한도 {limit}원). "GPT한테 물어봐"처럼 말해 보세요.',
+    en='Delegation is on, with a monthly limit of {limit} won. Try "ask GPT".',
+)
+SWITCHED_ON = Message(
+    ko='외주를 켰습니다. 월 한도를 바꾸려면 Claude에게 "외주 한도 3만원으로"처럼 말해 주세요.',
+    en="Delegation is on. To change the monthly limit, tell Claude.",
+)
+NOT_SWITCHED_ON = Message(
+    ko="외주를 켜지 못했습니다. `model-guard init --scope {scope}` 명령으로 원인을 확인해 주세요.",
+    en="Delegation could not be turned on: {fault}",
+)
+SLOW_SET_UP = Message(
+    ko="외주를 켜는 중입니다. 몇 초 뒤에 요청해 주세요.",
+    en="Delegation is being turned on. Ask for it in a few seconds.",
 )
 VAULT_OVERRULED = Message(
     ko="DELEGATE_VAULT 변수가 있는 동안에는 {path} 폴더가 볼트입니다. 바꾸려면 그 변수를 지워 주세요.",

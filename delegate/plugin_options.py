@@ -1,7 +1,19 @@
 """The plugin's options. Claude Code asks for them in a masked dialog, and gives them to hooks alone, as variables."""
 
-import os
+from __future__ import annotations
 
+import os
+from zlib import crc32
+
+from common import files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+    Stage = Literal["tried", "taken"]  # by `delegate init`
+
+SWITCH = "AGENT_MODEL_GUARD_DELEGATION"  # wakes the plugin's delegation hooks, all but the one on each prompt
 CONFIGURE = "/plugin configure agent-model-guard@agent-model-guard"
 
 # The limit is no option: the client keeps plain options in its settings, which the model can edit.
@@ -34,6 +46,25 @@ def typed_keys() -> dict[str, str]:
 
 def typed_language() -> str:
     return _option("language").lower()
+
+
+def options_are(stage: Stage) -> bool:
+    """Options are taken once, so that a key which the person has since put in the vault is not overwritten."""
+    return os.path.isfile(_mark_file(stage)) and files.read_bytes(_mark_file(stage)) == _mark()
+
+
+def mark_options(stage: Stage) -> None:
+    if os.environ.get("CLAUDE_PLUGIN_DATA"):
+        files.replace(_mark_file(stage), _mark(), 0o600)
+
+
+def _mark_file(stage: Stage) -> str:
+    return os.path.join(os.environ.get("CLAUDE_PLUGIN_DATA", ""), f"options-{stage}")
+
+
+def _mark() -> bytes:
+    """Enough to notice a change, and far too little to give a key away."""
+    return b"%08x" % crc32(ascii((typed_keys(), typed_language())).encode())
 
 
 def _option(name: str) -> str:

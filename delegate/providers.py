@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 ProtocolName = Literal["responses", "chat", "gemini"]
 MediaKind = Literal["image", "pdf"]
@@ -23,6 +23,16 @@ class Provider:
     def is_openai(self) -> bool:
         """Only OpenAI itself is sent the options that other servers of its protocols may refuse."""
         return self.name == "gpt" or self.url.startswith(BUILT_IN["gpt"].url)
+
+
+class Addressee(NamedTuple):
+    """A model at a provider."""
+
+    vendor: str
+    model: str
+
+    def __str__(self) -> str:
+        return self.model if self.model.lower().startswith(self.vendor) else f"{self.model} ({self.vendor})"
 
 
 BUILT_IN = {

@@ -5,49 +5,59 @@ import re
 from collections.abc import Callable
 from datetime import date
 from decimal import Decimal
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal, LiteralString, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, HttpUrl
+from pydantic_core import PydanticCustomError
 
+from audit.pricing.own_prices import DEFAULT_VAULT
+from common.errors import unknown
+from delegate.config_faults import OURS
+from delegate.money.amounts import plain_amount
 from delegate.providers import BUILT_IN, MediaKind, ProtocolName
-from delegate.vault.layout import DEFAULT_VAULT
-from resolver.config.schema import Switch, one_of
+from resolver.config.schema import Switch
 
 Language = Literal["ko", "en"]
 LANGUAGES = get_args(Language)
 
 
-def without_thousands_commas(value: object) -> str:
-    """`50,000` is plain; `50,5` could be either, and stays an error."""
-    groups = str(value).strip().partition(".")[0].split(",")
-    return str(value).replace(",", "") if all(len(group) == 3 for group in groups[1:]) else str(value)
+def _choice(kind: str, literal: object) -> Callable[[object], str]:
+    choices = get_args(literal)
+
+    def chosen(value: object) -> str:
+        if (word := str(value).strip().lower()) not in choices:
+            values = {"words": unknown(kind, str(value), choices).removesuffix("."), "word": word, "choices": choices}
+            raise PydanticCustomError("unknown_value", "{words}", values)
+        return word
+
+    return chosen
 
 
-def _choice(kind: str, choices: object) -> Callable[[object], str]:
-    return lambda value: one_of(kind, value, get_args(choices))
+def _refusal(key: LiteralString) -> PydanticCustomError:
+    return PydanticCustomError(key, "{words}", {"words": OURS[key].en})
 
 
 def _absolute(folder: str) -> str:
     if not os.path.isabs(os.path.expanduser(folder)):
-        raise ValueError("must be an absolute path or start with ~, so that every project shares one budget.")
+        raise _refusal("relative_path")
     return folder
 
 
 def _plausible_rate(rate: Decimal) -> Decimal:
     """`1.400` would make every call look a thousand times cheaper. Other low rates may mean another currency."""
     if 1 < rate < 2:
-        raise ValueError("is too low for won to the dollar. Write it with no separator, such as 1400.")
+        raise _refusal("low_rate")
     return rate
 
 
 def _variable_name(name: str) -> str:
     """The error does not quote the value, which may be the key itself."""
     if not re.fullmatch(r"[A-Za-z]\w{0,63}", name, re.ASCII) or re.search(r"[A-Za-z0-9]{20}", name):
-        raise ValueError("must name a variable, such as DEEPSEEK_API_KEY. Put the key itself in the vault.")
+        raise _refusal("not_a_variable")
     return name.upper()
 
 
-_Amount = Annotated[Decimal, BeforeValidator(without_thousands_commas), Field(ge=0, le=10**12)]
+_Amount = Annotated[Decimal, BeforeValidator(plain_amount), Field(ge=0, le=10**12)]
 _AS_LIST = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 _Words = Annotated[list[str], _AS_LIST]
 _Kinds = Annotated[list[Annotated[MediaKind, BeforeValidator(_choice("value", MediaKind))]], _AS_LIST]
@@ -79,7 +89,7 @@ class Settings(ProjectSection):
     """The assumed rate, in won to the dollar."""
     alert_krw: _Amount = Decimal(5)
     """A call that costs more won than this is flagged."""
-    max_output_tokens: Annotated[int, BeforeValidator(without_thousands_commas), Field(gt=0)] = 16_000
+    max_output_tokens: Annotated[int, BeforeValidator(plain_amount), Field(gt=0)] = 16_000
     """The cap on an answer and its reasoning."""
     retry_wait_seconds: Annotated[float, Field(ge=0, le=3600)] = 30
     """How long to wait before the one retry after a rate limit."""

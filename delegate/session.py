@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 
 from common.files import reading
 from common.session_notes import SessionNotes
@@ -24,8 +25,20 @@ if TYPE_CHECKING:
         language: str
         whole_text: str  # the file that holds a long answer, or ""
 
+    class Objection(TypedDict):
+        """Why a call needs a consent, which then covers no more than this."""
+
+        text: str
+        names: list[str]  # the files with a credential, or the models of a comparison
+        krw: float
+
+    Objections = dict[Consent, Objection]
+    Agreement = dict[Consent, Objection | None]  # None where the person agreed without hearing the particulars
+
 
 CONFIRMABLE: tuple[Consent, ...] = ("parallel", "budget", "secrets")
+
+_OBJECTION_SECONDS = 3600
 
 
 def current_session() -> str:
@@ -48,28 +61,46 @@ def take_announcements(session_id: str, purpose: Purpose) -> list[Announcement]:
     return [{"whole_text": "", **note} for note in taken]  # type: ignore[typeddict-item]
 
 
-def record_question(
-    session_id: str, consents: Collection[Consent], *, tool_use_id: str, number: int, transcript: str
-) -> None:
+def leave_objections(objections: Objections) -> None:
+    """For the hook's next question, or for the person's next try in their terminal."""
+    _notes_of(current_session()).write("objections", {"time": time.time(), "objections": objections})
+
+
+def last_objections(session_id: str) -> Objections:
+    note = _notes_of(session_id).read("objections")
+    objections: Objections = note["objections"] if note and time.time() - note["time"] < _OBJECTION_SECONDS else {}
+    return objections
+
+
+def record_question(session_id: str, asked: Agreement, *, tool_use_id: str, number: int, transcript: str) -> None:
     """The hook's word that the person is being asked about the `number`th run of `delegate` in a tool call."""
     name = f"question-{tool_use_id}-{number}"
-    question = {"name": name, "consents": sorted(consents), "tool_use_id": tool_use_id, "transcript": transcript}
+    question = {"name": name, "asked": asked, "tool_use_id": tool_use_id, "transcript": transcript}
     SessionNotes(session_id).write(name, question)
 
 
-def take_consent(consents: Collection[Consent]) -> bool:
-    """Whether the person agreed to these. In a session that takes a question of the hook's, each good for one run.
+def take_agreement(consents: Collection[Consent]) -> Agreement:
+    """What the person agreed to, which is all of these or nothing.
 
-    So a hook that timed out, is not wired for this tool, or could not see into a script lets nothing through.
+    In a session that takes a question of the hook's, each good for one run. So a hook that timed out, is not wired for
+    this tool, or could not see into a script lets nothing through.
     """
-    if not consents or not (session_id := current_session()):
-        return True
+    if not consents:
+        return {}
+    if not (session_id := current_session()):
+        named = last_objections("").get("secrets")
+        return {consent: named if consent == "secrets" else None for consent in consents}
     notes = SessionNotes(session_id)
     for question in notes.read_all("question-"):
-        is_about_this = question["consents"] == sorted(consents)
-        if is_about_this and notes.remove(question["name"]) and not _was_declined(question):
-            return True
-    return False
+        asked: Agreement = question.get("asked", {})
+        if asked.keys() == set(consents) and notes.remove(question["name"]) and not _was_declined(question):
+            return asked
+    return {}
+
+
+def _notes_of(session_id: str) -> SessionNotes:
+    """In a terminal, the working folder stands in for the session."""
+    return SessionNotes(session_id or f"terminal {os.getcwd()}")
 
 
 def _was_declined(question: dict[str, str]) -> bool:

@@ -1,6 +1,7 @@
 """Correcting a cost that the ledger only guessed."""
 
 from contextlib import suppress
+from datetime import datetime
 from decimal import Decimal
 
 from msgspec.structs import replace
@@ -21,7 +22,7 @@ def settle(account: Account, call_id: str, krw: Decimal | None) -> list[str]:
         raise NotSent(account.say(messages.NOT_UNSETTLED, id=call_id))
     usd_krw = attempt.usd_krw or account.costs.usd_krw
     if krw is None:
-        rates = account.costs.rates(attempt.model)
+        rates = account.rates(attempt.vendor, attempt.model, moment=datetime.fromisoformat(attempt.timestamp))
         if attempt.status == "unsettled" or not rates:
             raise NotSent(account.say(messages.AMOUNT_NEEDED, id=call_id))
         usd = cost_usd(_usage(attempt), rates)

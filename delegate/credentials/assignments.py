@@ -19,7 +19,7 @@ _VALUE = re.compile(
     r"""
     (?:
         \\?["'`\]*]{0,3} [ \t]*
-        (?: (?: :[ ]?[&\w.\[\]<>?|' ]{1,30}? | [ ]string | \[\d*\] ) [ \t]* (?==) )?  # a type
+        (?: (?: :[ ]?[&\w.\[\]<>?|' ]{1,30}? | [ ]string | \[\d*\] | \{[a-z; ]{4,30}\} ) [ \t]* (?==) )?  # a type
         (?P<sign> := | => | [?|]{0,2}=(?!=) | ={2,3} | <- | :-? | \|\| | \?\? | \| ) \*{0,2}
       | ["'] \)? (?: , | [ ]or | [ ]\?\? | [ ]\|\| ) (?: [ ]default= )? (?=[ ]*["'])  # define('KEY', '…')
       | "? \s+ value [=:] | "> | >  # XML, and Kubernetes' env
@@ -60,7 +60,7 @@ def _is_secret(name: re.Match[str], found: re.Match[str]) -> bool:
     if len(value) < _SHORTEST_CHOSEN or not value.isascii() or is_placeholder(value) or _ADDRESS.match(value):
         return False
     is_variable = name[0].isupper() and found[0].startswith("=")  # NAME=value, where nothing needs quotes
-    if found["bare"] and _EXPRESSION.match(value) and not (is_variable and is_random(value)):
+    if found["bare"] and _EXPRESSION.match(value) and not (is_variable and _is_mixed(value)):
         return False
     if " " in value:
         return bool(name["chosen"] and found["sign"]) and _is_passphrase(name[0], value)

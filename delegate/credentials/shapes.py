@@ -20,18 +20,19 @@ class Shape(NamedTuple):
     is_secret: Callable[[str], bool]
 
 
-# `assignments` finds what these do. Azure's takes a lock file's digests for keys, and the others need a second a MiB.
+# Our rules find what these do. Azure's takes a lock file's digests for keys, and the others are slow on long texts.
 _PASSED_OVER = (
+    "ArtifactoryDetector",
     "AzureStorageKeyDetector",
     "CloudantDetector",
     "IbmCloudIamDetector",
     "IbmCosHmacDetector",
+    "JwtTokenDetector",
     "SoftlayerDetector",
 )
 _DETECTOR_KINDS: dict[str, Kind] = {
     "PrivateKeyDetector": "private key",
     "BasicAuthDetector": "password in a URL",
-    "JwtTokenDetector": "access token",
     "GitHubTokenDetector": "access token",
 }
 _SIGNING_CALL = r"(?:[lL]ogin|[aA]uth(?:enticate|entication)?|Credentials?|[cC]onnect(?:ion)?|mysqli|PDO|jwt\.\w+|[hH]mac|[eE]ncrypt)(?: ?= ?)?\("
@@ -65,14 +66,21 @@ def _is_token(value: str) -> bool:
 _OURS: list[tuple[Kind, str, Callable[[str], bool]]] = [
     ("private key", r"-----BEGIN [A-Z\d ]{0,20}PRIVATE KEY|PuTTY-User-Key-File-\d|AGE-SECRET-KEY-1\w{50}", bool),
     ("private key", r"LS0tLS1CRUdJTi[\w+]{0,16}(?:UFJJVkFURS|BSSVZBVEUg|QUklWQVRF)", bool),  # that header in base64
-    ("API key", r"\b(?:sk-|[sr]k_(?:live|test)_|AIza|AQ\.|GOCSPX-|ya29\.)(?=[a-z_-]*[A-Z\d])[\w-]{16,}", _is_filled_in),
+    (
+        "API key",
+        r"\b(?:sk-|[sr]k_(?:live|test)_|AIza|AQ\.|GOCSPX-|ya29\.)(?=[a-z_-]{0,20}[A-Z\d])[\w-]{16,}",
+        _is_filled_in,
+    ),
     (
         "access token",
         r"\b(?:hf_[A-Za-z]{30,}|(?:github_pat_|gl[a-z]{2,4}-|xox[a-z]-|xapp-|pypi-Ag)[\w-]{20,})",
         _is_token,
     ),
     ("access token", r"(?:Bearer|bearer|Basic|Token|Bot|SSWS|KakaoAK) +([\w.~+/=:|-]{12,})", _is_token),
+    ("access token", r"eyJ[\w=-]{10,1000}+\.[\w.=+/-]{10,}", bool),  # a JWT
     ("access token", r"(?i:/(?:web)?hook)[\w./@-]{0,200}?/([\w-]{24,})", _is_token),
+    ("API key", r"(?:/v\d/|[?&](?:key|token)=)(?=[\w-]{0,9}[A-Z])([\w-]{10,100})(?![^\s\"'&])", _is_token),
+    ("API key", r"[?&]\w{0,20}(?i:key|token|secret)=([\w-]{16,100})&", _is_token),
     ("access token", r"\d{8}:(AA[\w-]{30,})", _is_token),  # a Telegram bot's
     ("password in a URL", r"://[^\s/:@]{0,64}:(?!\d+/)([^\s/\"']{3,128})@[\w\[]", _is_filled_in),
     ("password in a URL", r"://([\w-]{24,128})@", _is_token),

@@ -3,23 +3,24 @@
 import logging
 import os
 import re
-import sys
 from collections.abc import Iterable
 from io import BytesIO
 from pathlib import Path
-from threading import Event
 
 from delegate import messages
-from delegate.background import in_background
+from delegate.credentials.stores import is_credential_store
 from delegate.errors import NotSent
 from delegate.language import Message, Speaker
 from delegate.mission import folders, git
+from delegate.mission.diffs import changed_names
 from delegate.mission.packet import MAX_MEDIA_BYTES, MAX_TEXT_BYTES, NamedText
+from delegate.mission.stdin import read_stdin, stdin_source
+from delegate.text import as_text
 from delegate.turns import Media
 from delegate.vault.layout import is_secret
 
 MAX_PAGES = 1000
-PIPE_SECONDS = 3  # for its first byte
+PIPE_SECONDS = 3  # for the first byte of a pipe that nobody typed
 
 _MEDIA_TYPES = {
     ".png": "image/png",
@@ -40,9 +41,10 @@ class Attachments:
         self.files: list[NamedText] = []
         self.media: list[Media] = []
         self.paths: set[str] = set()  # the real path of each file that was read
+        self.stores: list[str] = []  # the stores of credentials that were named by themselves
         self._say = say
         self._left_out: dict[str, Message] = {}
-        self._pipe_was_silent = False
+        self._stdin_notices: list[str] = []
         self._text_room = MAX_TEXT_BYTES
         self._media_room = MAX_MEDIA_BYTES
 
@@ -51,11 +53,15 @@ class Attachments:
         return not self.media and not any(file.text.strip() for file in self.files)
 
     def notices(self) -> list[str]:
-        notices = [self._say(messages.SILENT_PIPE, seconds=PIPE_SECONDS)] if self._pipe_was_silent else []
-        names = [f"{name} ({self._say(reason)})" for name, reason in self._left_out.items()]
-        if names:
-            notices.append(self._say(messages.LEFT_OUT, names=self._say.listing(names, _MOST_NAMED)))
-        return notices
+        """Of the files that were left out, those that hold keys are all named, however many the others are."""
+        sent = {*(file.name for file in self.files), *(media.name for media in self.media)}
+        left_out = [(name, reason) for name, reason in self._left_out.items() if name not in sent]
+        if len(left_out) > _MOST_NAMED:
+            left_out.sort(key=lambda item: item[1] != messages.IS_SECRET)
+        names = [f"{name} ({self._say(reason)})" for name, reason in left_out]
+        most = _MOST_NAMED + sum(reason == messages.IS_SECRET for _, reason in left_out)
+        listing = [self._say(messages.LEFT_OUT, names=self._say.listing(names, most))] if names else []
+        return self._stdin_notices + listing
 
     def add_path(self, path: str) -> None:
         """A file, a folder or a glob, or `-` for stdin."""
@@ -76,44 +82,56 @@ class Attachments:
             diff = git.diff(ref, self._text_room)
             new_files = [] if ".." in ref or "^!" in ref else git.new_files()
         except git.GitError as error:
-            raise NotSent(self._say(messages.NO_DIFF, reason=self._say.translated(str(error)))) from None
+            raise NotSent(self._say(messages.NO_DIFF, reason=self._why(error))) from None
         self._take_text_room(len(diff))
         if diff:
             changes = re.split(rb"(?m)^(?=diff --git )", diff)
             self._add_text(f"git diff {ref}".strip(), "".join(map(self._diff_text, changes)))
-        self._add_found(found for path in new_files for found in folders.walk(path, path.parent, set()))
+        here = Path.cwd().resolve()
+        for path in new_files:
+            is_here = path.is_relative_to(here)
+            self._add_found(folders.walk(path, path.parent, ()) if is_here else [(path, messages.IS_ELSEWHERE)])
 
-    def add_piped_input(self, timeout_seconds: float) -> None:
-        """A caller may leave a pipe open and never write to it, so one that stays silent is passed over."""
-        if sys.stdin is None or sys.stdin.isatty():
+    def add_piped_input(self, timeout_seconds: float, *, has_room: bool) -> None:
+        """Sends or refuses what stands on stdin. It has no room beside other attachments, or beside a packet."""
+        source = stdin_source()
+        if source == "begun":
+            self._stdin_notices.append(self._say(messages.BEGUN_FILE))
+        if source in (None, "begun"):
             return
-        has_spoken = Event()
-        reading = in_background(lambda: _read_pipe(self._text_room + 1, has_spoken))
-        if not has_spoken.wait(PIPE_SECONDS):
-            self._pipe_was_silent = True
-            return
+        patience = PIPE_SECONDS if source == "chance" else timeout_seconds
         try:
-            content = reading.result(timeout_seconds)
+            content = read_stdin(self._text_room + 1, first_byte_seconds=patience, seconds=timeout_seconds)
         except TimeoutError:
             raise NotSent(self._say(messages.ENDLESS_PIPE)) from None
-        except OSError:  # `nohup` leaves a stdin that cannot be read
+        if source == "chance" and not (content or b"").strip():
+            self._stdin_notices += [self._say(messages.SILENT_PIPE, seconds=PIPE_SECONDS)] if content is None else []
             return
+        if content is None:
+            raise NotSent(self._say(messages.ENDLESS_PIPE))
+        if source == "shared" or (content and not has_room):
+            raise NotSent(self._say(messages.UNCLAIMED_PIPE))
         self._take_text_room(len(content))
-        if (text := self._decoded(content, "stdin")).strip():
-            self._add_text("stdin", text)
+        if not (text := self._decoded(content, "stdin")).strip():
+            raise NotSent(self._say(messages.EMPTY_PIPE))
+        self._add_text("stdin", text)
 
     def read_text(self, path: str) -> str:
-        """A file, or stdin for `-`, with its line ends as they are."""
+        """A file that was named by itself, or stdin for `-`, with its line ends as they are."""
         content = self._read(path, self._text_room, messages.TOO_MUCH_TEXT)
         self._take_text_room(len(content))
+        if path != "-" and is_credential_store(path):
+            self.stores.append(_label(path))
         return self._decoded(content, _label(path))
+
+    def _why(self, error: git.GitError) -> str:
+        return self._say(error.reason, words=error.words)
 
     def _add_many(self, pattern: str) -> None:
         try:
             found = list(folders.expand(pattern))
         except git.GitError as error:
-            reason = self._say.translated(str(error))
-            raise NotSent(self._say(messages.IGNORED_UNKNOWN, path=pattern, reason=reason)) from None
+            raise NotSent(self._say(messages.IGNORED_UNKNOWN, path=pattern, reason=self._why(error))) from None
         if not found and folders.is_glob(pattern):
             raise NotSent(self._say(messages.NO_MATCH, pattern=pattern))
         self._add_found(found)
@@ -178,7 +196,7 @@ class Attachments:
         names = header.decode(errors="replace")
         text = as_text(mark + hunks)
         if text is None or "\nBinary files " in names:
-            self._left_out[names.partition("\n")[0].rpartition(" b/")[2]] = messages.IS_BINARY
+            self._left_out[("git diff", *changed_names(names))[-1]] = messages.IS_BINARY
             return ""
         return names + text
 
@@ -208,16 +226,6 @@ class Attachments:
             raise NotSent(self._say(messages.TOO_MUCH_TEXT))
 
 
-def as_text(content: bytes) -> str | None:
-    """UTF-8, UTF-16 or cp949 as text, and anything else as None."""
-    from charset_normalizer import from_bytes
-
-    readings = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp949"], threshold=100, preemptive_behaviour=False)
-    # Left to itself, the library takes some short UTF-8 for cp949.
-    reading = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
-    return None if reading is None or "\0" in str(reading) else str(reading)
-
-
 def _starts_binary(path: str) -> bool:
     """So that a large binary file is left out unread, and does not count as too much text."""
     try:
@@ -226,17 +234,6 @@ def _starts_binary(path: str) -> bool:
     except OSError:  # reading it in full will say why
         return False
     return b"\0" in start and not start.startswith((b"\xff\xfe", b"\xfe\xff"))
-
-
-def _read_pipe(limit: int, has_spoken: Event) -> bytes:
-    content = bytearray()
-    try:
-        while len(content) < limit and (chunk := os.read(0, 1 << 16)):
-            has_spoken.set()
-            content += chunk
-    finally:
-        has_spoken.set()
-    return bytes(content)
 
 
 def _label(path: str) -> str:

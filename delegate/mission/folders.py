@@ -2,13 +2,14 @@
 
 import glob
 import os
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import takewhile
 from pathlib import Path
 
 from delegate import messages
+from delegate.credentials.stores import is_credential_store
 from delegate.language import Message
-from delegate.mission import git
+from delegate.mission.ignoring import ignored_around
 from delegate.vault.layout import is_secret
 
 Found = tuple[Path, Message | None]  # a file to send, or a file or folder with the reason to leave it out
@@ -28,7 +29,7 @@ def expand(pattern: str) -> Iterator[Found]:
     else:
         real_base = Path(pattern).resolve()
         matches = [real_base]
-    ignored = git.ignored_around(real_base) if matches else set()
+    ignored = ignored_around(real_base) if matches else ()
     for match in matches:
         if ignored_folder := next((parent for parent in match.parents if parent in ignored), None):
             yield ignored_folder, messages.IS_IGNORED
@@ -36,7 +37,7 @@ def expand(pattern: str) -> Iterator[Found]:
             yield from walk(match, real_base, ignored)
 
 
-def walk(path: Path, base: Path, ignored: set[Path]) -> Iterator[Found]:
+def walk(path: Path, base: Path, ignored: Container[Path]) -> Iterator[Found]:
     """A link is followed only to a file under `base`: one in a cloned repository could point at anything of yours."""
     if path in ignored or path.name == ".git":
         yield path, messages.IS_IGNORED
@@ -46,8 +47,10 @@ def walk(path: Path, base: Path, ignored: set[Path]) -> Iterator[Found]:
         yield path, messages.IS_LINK
     elif path.is_dir():
         is_other_repository = path != base and (path / ".git").exists()
-        ignored = git.ignored_around(path) if is_other_repository else ignored
+        ignored = ignored_around(path) if is_other_repository else ignored
         for child in sorted(path.iterdir()):
             yield from walk(child, base, ignored)
+    elif is_credential_store(str(path)):
+        yield path, messages.IS_SECRET
     else:
         yield path, None if path.is_file() else messages.IS_BINARY

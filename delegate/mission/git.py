@@ -5,40 +5,65 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from delegate import messages
+from delegate.language import Message
 from delegate.vault.layout import SECRETS
 
 # The user's config could otherwise add colour, drop the prefixes or run a program on each file.
-_PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/")
+_PLAIN_DIFF = (
+    "--no-color",
+    "--no-ext-diff",
+    "--no-textconv",
+    "--src-prefix=a/",
+    "--dst-prefix=b/",
+    "--submodule=short",
+)
 _UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard")
+_NO = (b"no", b"false", b"off", b"0")
+_REASONS = {
+    "not a git repository": messages.NOT_A_REPOSITORY,
+    **dict.fromkeys(("bad revision", "bad object", "Invalid revision", "Invalid symmetric"), messages.BAD_REVISION),
+}
 
 
 class GitError(Exception):
-    pass
+    """`reason` is what to tell the person, with git's own `words` where we have none."""
+
+    def __init__(self, reason: Message, words: str = "") -> None:
+        self.reason = reason
+        self.words = words
 
 
 def diff(ref: str, limit: int) -> bytes:
-    """The current repository against `ref`, or "" for its uncommitted changes. At most one byte past the limit."""
+    """The project against `ref`, or "" for its uncommitted changes. At most one byte past the limit."""
     top = _top(Path.cwd())
-    without_secrets = f":(exclude,glob,icase)**/{SECRETS}/**"
-    return _git(top, "diff", *_PLAIN_DIFF, "--end-of-options", ref or _head(top), "--", without_secrets, limit=limit)
+    paths = (".", f":(exclude,glob,icase)**/{SECRETS}/**")
+    return _git(_project(top), "diff", *_PLAIN_DIFF, "--end-of-options", ref or _head(top), "--", *paths, limit=limit)
 
 
 def new_files() -> list[Path]:
-    top = _top(Path.cwd())
-    return _paths(top, _git(top, *_UNTRACKED))
+    """Those of the project that `git status` would show."""
+    project = _project(_top(Path.cwd()))
+    shown = _git(project, "config", "--default", "normal", "--get", "status.showUntrackedFiles")
+    return [] if shown.strip().lower() in _NO else _paths(project, _git(project, *_UNTRACKED))
 
 
-def ignored_around(folder: Path) -> set[Path]:
-    """What the folder's repository ignores, a whole folder as one entry. Nothing, outside a repository."""
+def ignored_around(folder: Path) -> set[Path] | None:
+    """What the folder's repository ignores, a whole folder as one entry. None outside a repository."""
     if not any((parent / ".git").exists() for parent in (folder, *folder.parents)):
-        return set()
+        return None
     try:
         top = _top(folder)
     except GitError as error:
-        if str(error).startswith("not a git repository"):
-            return set()
+        if error.reason == messages.NOT_A_REPOSITORY:
+            return None
         raise  # what it ignores is unknown, and may be a key
     return set(_paths(top, _git(top, *_UNTRACKED, "--ignored", "--directory")))
+
+
+def _project(top: Path) -> Path:
+    """A repository that holds the home folder is one of dotfiles, and no project. There the working folder is."""
+    return Path.cwd().resolve() if Path.home().resolve().is_relative_to(top) else top
 
 
 def _top(folder: Path) -> Path:
@@ -66,7 +91,7 @@ def _git(folder: Path, *arguments: str, limit: int | None = None) -> bytes:
                 command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=complaints, env=environment
             )
         except OSError:
-            raise GitError("git is not installed") from None
+            raise GitError(messages.NO_GIT) from None
         with process:
             assert process.stdout
             output = process.stdout.read(-1 if limit is None else limit + 1)
@@ -75,5 +100,7 @@ def _git(folder: Path, *arguments: str, limit: int | None = None) -> bytes:
                 return output
         if process.returncode:
             complaints.seek(0)
-            raise GitError(complaints.readline().decode(errors="replace").strip().removeprefix("fatal: "))
+            words = complaints.readline().decode(errors="replace").strip().removeprefix("fatal: ")
+            reasons = (reason for start, reason in _REASONS.items() if words.startswith(start))
+            raise GitError(next(reasons, messages.GIT_SAID), words)
     return output

@@ -1,31 +1,41 @@
-"""From `--vendor` and `--model` to the model that each vendor is sent."""
+"""From `--vendor` and `--model` to the models that a mission goes to."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from common.errors import unknown
 from delegate import messages
 from delegate.errors import NotSent
 from delegate.language import Speaker
-from delegate.providers import BUILT_IN, MODEL_ID, guess_vendor
+from delegate.providers import BUILT_IN, MODEL_ID, Addressee, guess_vendor
+from delegate.routing.lines import model_meant
 
 if TYPE_CHECKING:
     from delegate.config import Routes
 
 
-def choose_models(vendor: str | None, models: Sequence[str], routes: Routes, say: Speaker) -> dict[str, str]:
-    """By vendor. The vendor defaults to the model's, and a model that belongs to none goes where `--vendor` says."""
+MOST_COMPARED = 3
+
+
+def choose_models(vendor: str | None, models: Sequence[str], routes: Routes, say: Speaker) -> list[Addressee]:
+    """A model that belongs to no vendor goes where `--vendor` says, and a vendor with no model gets its default."""
     vendors = vendors_named(vendor, routes, say)
-    chosen: dict[str, str] = {}
+    chosen: list[Addressee] = []
     for typed in models:
         owner, model = _identify(typed.strip(), vendors, routes)
-        vendors = vendors or (owner,)
-        if owner not in vendors or owner in chosen or not MODEL_ID.fullmatch(model):
-            raise NotSent(say(messages.WRONG_MODEL, model=typed, vendor=", ".join(vendors)))
-        chosen[owner] = model
-    return {name: chosen.get(name, routes["vendors"][name]["default"]) for name in vendors or ("gpt",)}
+        if not owner and not vendors and len(models) > 1:
+            raise NotSent(say(messages.WHOSE_MODEL, model=typed))
+        addressee = Addressee(owner or (*vendors, "gpt")[0], model)
+        if (vendors and addressee.vendor not in vendors) or not MODEL_ID.fullmatch(model):
+            raise NotSent(say(messages.WRONG_MODEL, model=typed, vendor=", ".join(vendors) or addressee.vendor))
+        chosen.append(addressee)
+    for name in vendors or (() if chosen else ("gpt",)):
+        if all(addressee.vendor != name for addressee in chosen):
+            chosen.append(Addressee(name, routes["vendors"][name]["default"]))
+    if len(set(chosen)) < len(chosen) or len(chosen) > MOST_COMPARED:
+        raise NotSent(say(messages.TOO_MANY_MODELS, models=", ".join(map(str, chosen)), most=MOST_COMPARED))
+    return sorted(chosen, key=lambda addressee: vendors.index(addressee.vendor)) if vendors else chosen
 
 
 def vendors_named(option: str | None, routes: Routes, say: Speaker) -> tuple[str, ...]:
@@ -35,7 +45,7 @@ def vendors_named(option: str | None, routes: Routes, say: Speaker) -> tuple[str
         return built_ins
     if vendor := _vendor_called(option.strip().lower(), routes):
         return (vendor,)
-    raise NotSent(say.translated(f"--vendor: {unknown('vendor', option, [*routes['vendors'], 'both'])}"))
+    raise NotSent(f"--vendor: {say.unknown('vendor', option, [*routes['vendors'], 'both'])}")
 
 
 def built_ins_named(option: str | None) -> tuple[str, ...]:
@@ -51,13 +61,17 @@ def _vendor_called(word: str, routes: Routes) -> str:
 
 
 def _identify(typed: str, vendors: Sequence[str], routes: Routes) -> tuple[str, str]:
-    """The vendor and ID of a model given by its ID, by a word such as `mini` or `미니`, or by its vendor's name."""
+    """The vendor, or "", and the ID, from an ID, `PROVIDER:ID`, a word such as `mini` or `미니`, or a vendor's name."""
+    prefix, _, rest = typed.partition(":")
+    if rest and not vendors and (named := _vendor_called(prefix.lower(), routes)):
+        owner, model_id = _identify(rest, [named], routes)
+        return named, model_id if owner == named else rest
     spelt = typed.lower().removeprefix("models/")
     words = {spelt, "-".join(routes["words"].get(part, part) for part in spelt.split())}
     for name, model in routes["models"].items():
         fits = not vendors or model["vendor"] in vendors
         if fits and words & {name.lower(), *model["variants"], *model["names"]}:
-            return model["vendor"], name
+            return model["vendor"], name if spelt == name.lower() else model_meant(name, spelt, routes)
     vendor = _vendor_called(spelt, routes)
     if vendors and vendors[0] not in BUILT_IN and vendor != vendors[0]:
         return vendors[0], typed  # it may serve anyone's models, and their IDs can have capitals
@@ -66,4 +80,4 @@ def _identify(typed: str, vendors: Sequence[str], routes: Routes) -> tuple[str, 
     owners = (model["vendor"] for name, model in routes["models"].items() if name.lower() == spelt)
     if owner := next(owners, guess_vendor(spelt)):
         return owner, spelt
-    return vendors[0] if vendors else "gpt", typed
+    return "", typed

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from delegate.mission.diffs import changed_names, line_at, split_changes
 from delegate.turns import Media
 
 MAX_TEXT_BYTES = 4 * 1024 * 1024
@@ -31,6 +32,13 @@ class NamedText(NamedTuple):
     name: str
     text: str
 
+    def by_file(self) -> list["NamedText"]:
+        """A diff becomes its files' changes, each under its file's name."""
+        return [NamedText((self.name, *changed_names(change))[-1], change) for change in split_changes(self.text)]
+
+    def place(self, offset: int) -> str:
+        return f"{self.name}:{line_at(self.text, offset)}"
+
 
 @dataclass(frozen=True)
 class Mission:
@@ -54,6 +62,11 @@ class Mission:
         context = "\n".join(filter(None, (self.context, *files, *media)))
         given = {"TO": model, "ROLE": self.role, "CONTEXT": context, "TASK": self.task, "FORMAT": self.shape}
         return "\n".join(f"{label}: {given.get(label) or _DEFAULTS[language][label]}" for label in LABELS)
+
+    def file_names(self) -> list[str]:
+        """Of all that goes along, with each file that a diff changes."""
+        texts = (part for file in self.files for part in file.by_file() or [file])
+        return list(dict.fromkeys((*(text.name for text in texts), *(media.name for media in self.media))))
 
     def parts(self) -> list[NamedText]:
         """All the user's text in the packet, under the names that they know it by."""

@@ -1,5 +1,6 @@
 """Follow-ups: the earlier answers that one carries, with their missions where the user keeps those."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from delegate.account import Account
 from delegate.errors import NotSent
 from delegate.mission.packet import MAX_MEDIA_BYTES, MAX_TEXT_BYTES
 from delegate.turns import Turn
-from delegate.vault.answers import Answer, answer_file, load_answer, saved_answers
+from delegate.vault.answers import Answer, answer_file, compared_answers, load_answer, saved_answers
 from delegate.vault.layout import Vault, prepare_folder
 
 _MAX_STORED_MISSIONS = MAX_TEXT_BYTES + MAX_MEDIA_BYTES * 4 // 3  # media are stored in base64
@@ -26,6 +27,7 @@ class _KeptMission(msgspec.Struct):
 class Thread:
     last_id: str = ""
     turns: tuple[Turn, ...] = ()
+    file_names: tuple[str, ...] = ()  # of those that its kept missions carry
     notices: tuple[str, ...] = ()
 
 
@@ -34,16 +36,16 @@ def keep_mission(vault: Vault, answer_id: str, turn: Turn) -> None:
     files.replace(str(_mission_file(vault, answer_id)), msgspec.json.encode(_KeptMission(1, turn)), 0o600)
 
 
-def answer_to_follow(account: Account, answer_id: str, vendors: tuple[str, ...]) -> Answer:
-    """The answer with that ID, or else this project's last one, from those vendors if any are named."""
+def answers_to_follow(account: Account, answer_id: str, vendors: Collection[str]) -> list[Answer]:
+    """The answer with that ID. Or else this project's last from any of those vendors, with those of its comparison."""
     if answer_id:
-        answer = load_answer(account.vault, answer_id)
-    else:
-        own = (answer for answer in saved_answers(account.vault) if answer.project_path == account.project_path)
-        answer = next((answer for answer in own if not vendors or answer.vendor in vendors), None)
-    if answer is None:
-        raise NotSent(account.say(messages.NO_ANSWER if answer_id else messages.NOTHING_TO_FOLLOW, id=answer_id))
-    return answer
+        if not (answer := load_answer(account.vault, answer_id)):
+            raise NotSent(account.say(messages.NO_ANSWER, id=answer_id))
+        return [answer]
+    own = (answer for answer in saved_answers(account.vault) if answer.project_path == account.project_path)
+    if not (last := next((answer for answer in own if not vendors or answer.vendor in vendors), None)):
+        raise NotSent(account.say(messages.NOTHING_TO_FOLLOW))
+    return compared_answers(account.vault, last)
 
 
 def thread_ending_in(last: Answer, account: Account) -> Thread:
@@ -62,7 +64,8 @@ def thread_ending_in(last: Answer, account: Account) -> Thread:
     notices = [say(messages.ANSWERS_ONLY, count=len(answers))] if stand_in in turns else []
     if answers[0].follows:
         notices.append(say(messages.BROKEN_THREAD, id=answers[0].follows))
-    return Thread(last.id, tuple(turns), tuple(notices))
+    file_names = (name for answer in answers if missions.get(answer.id) for name in answer.files)
+    return Thread(last.id, tuple(turns), tuple(file_names), tuple(notices))
 
 
 def _answers_up_to(last: Answer, account: Account) -> list[Answer]:

@@ -3,8 +3,33 @@
 import os
 from datetime import datetime
 from decimal import Decimal
+from typing import Literal
 
 from msgspec import Struct, structs
+
+Failure = Literal[
+    "key_refused",
+    "forbidden",
+    "residency",
+    "rate_limit",
+    "quota",
+    "free_tier",
+    "not_found",
+    "bad_request",
+    "too_large",
+    "server",
+    "timeout",
+    "interrupted",
+    "no_connection",
+    "malformed",
+    "empty",
+    "refusal",
+    "token_cap",
+    "reasoning_deadline",
+    "unfinished",
+]
+Status = Literal["settled", "unsettled"]
+Ending = Literal["sent", "ok", "settled_by_hand", Failure]
 
 
 class Charge(Struct, kw_only=True, gc=False):
@@ -25,8 +50,8 @@ class Attempt(Charge, kw_only=True):
     vendor: str = ""
     model: str = ""
     project: str = ""
-    status: str = "settled"
-    outcome: str = ""
+    status: Status = "settled"
+    outcome: Ending | Literal[""] = ""
     input_tokens: int = 0
     output_tokens: int = 0
     cache_read_tokens: int = 0

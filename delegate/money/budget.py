@@ -1,8 +1,9 @@
 """The month's arithmetic: what has been spent, what still fits, and which alerts are due."""
 
+from calendar import monthrange
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from decimal import Decimal
 
 from common.jsonl import timestamp
@@ -21,6 +22,16 @@ class Spending:
     @property
     def percent(self) -> Decimal:
         return 100 * self.spent_krw / self.limit_krw if self.limit_krw else Decimal(100)
+
+    @property
+    def remaining_krw(self) -> Decimal:
+        return max(self.limit_krw - self.spent_krw, Decimal(0))
+
+    def forecast_krw(self, today: date) -> Decimal:
+        """What the month comes to at its daily average so far, today counted as a whole day."""
+        if self.month != f"{today:%Y-%m}":
+            return self.spent_krw
+        return self.spent_krw * monthrange(today.year, today.month)[1] / today.day
 
     def has_room_for(self, krw: Decimal) -> bool:
         """A call that costs nothing fits even past the limit."""

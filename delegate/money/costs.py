@@ -26,10 +26,10 @@ class Costs:
         self._prices = prices
         self.usd_krw = usd_krw
 
-    def rates(self, *models: str, service_tier: str = "") -> Rates | None:
-        """Those of the first model that has a price."""
-        today = datetime.now(UTC).date().isoformat()
-        return next(filter(None, (self._prices.rates(model, today, service_tier) for model in models if model)), None)
+    def rates(self, models: Sequence[str], url: str, moment: datetime, service_tier: str = "") -> Rates | None:
+        """Those of the first model that has a price, at that host and hour."""
+        found = (self._prices.rates_at(model, moment, url=url, service_tier=service_tier) for model in models if model)
+        return next(filter(None, found), None)
 
     def misspelt_models(self, known: Collection[str]) -> dict[str, str]:
         """Each name in the user's price file that is no model, but is much like a known one, with that one."""

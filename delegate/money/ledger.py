@@ -28,6 +28,7 @@ FORMAT_VERSION = 1
 
 _DECODER = Decoder(Charge)
 _LOCK_SECONDS = 30
+_WIDE_QUOTE = b'\0"\0'  # as UTF-16 and UTF-32 write it, and no crash does
 _TABLE_RULE = "|---|---|---|--:|--:|--:|--:|---|"
 
 
@@ -132,6 +133,8 @@ class Ledger:
 
     def _take_rows(self, lines: bytes) -> int:
         """Returns how many lines it could not use."""
+        if _WIDE_QUOTE in lines:
+            raise NotSent(self._say(messages.GARBLED_LEDGER, path=self.path))
         skipped = garbled = 0
         for row in chain.from_iterable(json_batches_in(BytesIO(lines), _DECODER.decode)):
             if type(row) is Charge and row.cost_krw.is_finite():

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from datetime import datetime
 from decimal import Decimal
 from typing import Any, Literal
 
@@ -20,6 +21,8 @@ def usage_of(ledger: Ledger, month: str, by: Grouping) -> dict[str, Any]:
     every_attempt = ledger.attempts()
     attempts = [attempt for attempt in every_attempt if start <= attempt.timestamp < end]
     usage = {"month": month, "calls": spending.calls, **spending.as_json(), "models": _totals(attempts, "model")}
+    usage["remaining_krw"] = as_number(rounded(spending.remaining_krw))
+    usage["forecast_krw"] = as_number(rounded(spending.forecast_krw(datetime.now().astimezone().date())))
     if by == "project":
         usage["projects"] = _totals(attempts, "project")
     usage["unsettled"] = [_unsettled(attempt) for attempt in every_attempt if attempt.status == "unsettled"]

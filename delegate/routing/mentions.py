@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
+from delegate.routing.lines import model_meant
 from delegate.routing.screening import squeeze, vendor_names
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ _AND = re.compile(
     r" ?(?:이?랑|하고|와|과|및|도|그리고|vs|as well as|[,&+/·→])? ?(?:and )?@?|, \w+[은는] "
 )  # 보안은 GPT, 성능은 Gemini
 _PACKAGE = re.compile(r"@[a-z-]+/[a-z-]+")  # @openai/codex
+_OWN = re.compile(r"(?:의|'s)? ?")  # OpenAI o3
 _OR = re.compile(r" ?(?:이?나|이?든|또는|혹은|아니면|or) ?")
 
 
@@ -48,7 +50,9 @@ def find_mentions(sentence: str, routes: Routes) -> list[Mention]:
         last_start, last_end = last.span
         if start < last_end:
             continue
-        if _AND.fullmatch(sentence, last_end, start):
+        if _OWN.fullmatch(sentence, last_end, start) and _is_maker(last, mention, routes):
+            mentions[-1] = Mention((last_start, end), last.routes[:-1] + mention.routes)
+        elif _AND.fullmatch(sentence, last_end, start):
             mentions[-1] = Mention((last_start, end), last.routes + mention.routes)
         elif _OR.fullmatch(sentence, last_end, start):
             mentions[-1] = Mention((last_start, end), last.routes or mention.routes)
@@ -72,6 +76,11 @@ def any_spelling(*names: str) -> str:
     return f"(?:{'|'.join(spellings)})" if spellings else "(?!)"
 
 
+def _is_maker(first: Mention, second: Mention, routes: Routes) -> bool:
+    """Whether the first ends in the bare name of the second's vendor."""
+    return bool(second.routes) and first.routes[-1:] == (default_route(second.routes[0]["vendor"], routes),)
+
+
 def _models(sentence: str, routes: Routes) -> Iterator[Mention]:
     """The models that are named without their vendor: "o3", "Codex", or a provider's default by its ID."""
     named = {(vendor, fields["default"]): [fields["default"]] for vendor, fields in routes["vendors"].items()}
@@ -81,7 +90,8 @@ def _models(sentence: str, routes: Routes) -> Iterator[Mention]:
         if not any(squeeze(name) in letters for name in names):
             continue
         for match in re.finditer(rf"{_NAME_START}{any_spelling(*names)}(?P<suffix>(?:-[a-z0-9]+)*)(?![0-9])", sentence):
-            yield Mention(match.span(), ({"vendor": vendor, "model": model_id + match["suffix"]},))  # o3-pro is not o3
+            model = model_meant(model_id, match[0], routes) if model_id in routes["models"] else model_id
+            yield Mention(match.span(), ({"vendor": vendor, "model": model + match["suffix"]},))  # o3-pro is not o3
 
 
 def _vendors(sentence: str, routes: Routes) -> Iterator[Mention]:
@@ -119,7 +129,7 @@ def _route_for(vendor: str, parts: list[str], routes: Routes) -> Route:
     for model_id, model in reversed(routes["models"].items()):  # the user's own come last, and win
         variants = [spelt(re.split(r"[ -]", variant)) for variant in model["variants"]]
         if model["vendor"] == vendor and spelt(parts) in variants:
-            return {"vendor": vendor, "model": model_id}
+            return {"vendor": vendor, "model": model_meant(model_id, spelt(parts), routes)}
     if not routes["vendors"][vendor]["default"].startswith(f"{vendor}-"):  # its IDs cannot be guessed from its name
         return default_route(vendor, routes)
     return {"vendor": vendor, "model": f"{vendor}-{spelt(parts)}"}

@@ -54,12 +54,12 @@ _OTHER_MODELS = re.compile(
 
 
 def route(prompt: str, routes: Routes) -> Routing:
-    """One model for each vendor that the prompt asks for, and the role that it gives them."""
+    """The models that the prompt asks for, and the role that it gives them."""
     sentences = _own_sentences(screen(prompt, routes))
     respelt = [korean.respell(sentence.lower()) for sentence in sentences]
     asked = _asked_by_grammar(respelt, routes) or _asked_by_keywords(". ".join(respelt), routes)
-    first_of_each = {found["vendor"]: found for found in reversed(asked)}
-    chosen = [first_of_each[vendor] for vendor in routes["vendors"] if vendor in first_of_each]
+    distinct = {(found["vendor"], found["model"]): found for found in asked}.values()
+    chosen = [found for vendor in routes["vendors"] for found in distinct if found["vendor"] == vendor]
     return {"routes": chosen, "role": find_role(". ".join(sentences)) if chosen else None}
 
 
@@ -91,7 +91,7 @@ def _asked_by_grammar(sentences: list[str], routes: Routes) -> list[Route]:
         if last_named and (korean.asks_it_again(rest) or english.asks_it_again(rest)):
             asked += last_named
         if _says(sentence, routes["both"], korean.wants, english.wants):
-            asked += [default_route(vendor, routes) for vendor in BOTH]
+            asked += [default_route(vendor, routes) for vendor in BOTH if vendor not in _vendors_of(asked)]
         if not mentions:
             wants_an_outsider |= _says(sentence, routes["second_opinions"], korean.wants, english.wants)
             wants_an_outsider |= _says(sentence, routes["outsourcing"], korean.outsources, english.outsources)
@@ -106,6 +106,10 @@ def _asked_by_keywords(text: str, routes: Routes) -> list[Route]:
     mentions = find_mentions(text, routes)
     candidates = [mention for mention in mentions if keywords.is_candidate(*_around(text, mention.span))]
     return [found for mention in candidates for found in mention.routes]
+
+
+def _vendors_of(asked: list[Route]) -> set[str]:
+    return {found["vendor"] for found in asked}
 
 
 def _says(sentence: str, phrases: list[str], in_korean: Rule, in_english: Rule) -> bool:

@@ -11,22 +11,25 @@ vendors:
             geminai, jemini, 재미나이, 재미니, 제미나아이, 쩨미나이, 잼미니, 젬미니, 잼민이, 젬민이, 젬나이, 잼나이, ㅈㅁㄴㅇ]
 
 # variants follow a vendor's name ("GPT mini"); names stand alone ("o3").
-# Retirement dates and successors are those reported on 2026-12-25.
+# One with no version in it passes to the successor on the day that its model retires.
+# The dates are those reported on 2026-12-25, as are the successors but for gpt-5.3-codex's and gemini-3.1-flash-lite's.
 models:
   gpt-5.5: {}
   gpt-5.4-mini: {variants: [mini]}
   gpt-5.4-nano: {variants: [nano], retires: 2027-04-01, successor: gpt-6-luna}
   gpt-5.5-pro: {variants: [pro]}
-  gpt-5.1-codex: {variants: [codex], names: [codex, 코덱스], retires: 2026-07-23, successor: gpt-5.6-sol}
+  gpt-5.3-codex: {variants: [codex], names: [codex, 코덱스], retires: 2027-04-01, successor: gpt-6.2-sol}
+  gpt-5.1-codex: {names: [codex 5.1, 코덱스 5.1], retires: 2026-07-23, successor: gpt-5.6-sol}
   o3: {names: [o3, 오쓰리], retires: 2026-12-11, successor: gpt-6.2-sol}
   gpt-6.2-sol: {variants: [sol]}
   gpt-6.1-terra: {variants: [terra]}
   gpt-6-luna: {variants: [luna]}
   gemini-3.1-pro-preview: {variants: [pro, "3", 3-pro, "3.1", 3.1-pro]}
-  gemini-3.1-flash-lite-preview: {variants: [flash], retires: 2026-05-25, successor: gemini-3.1-flash-lite}
+  gemini-3.1-flash-lite-preview: {retires: 2026-05-25, successor: gemini-3.1-flash-lite}
   gemini-2.5-pro: {variants: ["2.5"], retires: 2026-12-01, successor: gemini-3.8-flash}
-  gemini-3.1-flash-lite: {variants: [flash-lite], retires: 2027-05-07}
-  gemini-3.8-flash: {}
+  gemini-3.1-flash-lite: {variants: [flash-lite], retires: 2027-05-07, successor: gemini-3.5-flash-lite}
+  gemini-3.5-flash-lite: {}
+  gemini-3.8-flash: {variants: [flash]}
 
 # Korean spellings of the words in model IDs.
 words:

@@ -1,4 +1,4 @@
-"""Carrying out a delegation: every vendor at once, each recorded as soon as it ends."""
+"""Carrying out a delegation: every model at once, each recorded as soon as it ends."""
 
 import signal
 import time
@@ -12,13 +12,14 @@ from threading import Event
 from delegate import messages
 from delegate.account import Account
 from delegate.background import in_background
+from delegate.mission.consents import check_consents
 from delegate.mission.delegation import Delegation
-from delegate.money.attempt import Attempt
+from delegate.money.attempt import Attempt, new_id
 from delegate.money.budget import Spending
 from delegate.sending.errand import Errand
 from delegate.sending.report import summary_lines
 from delegate.session import announce
-from delegate.vault.answers import Result, whole_text_file
+from delegate.vault.answers import Comparison, Result, whole_text_file
 
 _SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
 
@@ -38,24 +39,35 @@ def dispatch(delegation: Delegation, on_wait: Callable[[float], None]) -> Delive
     """`on_wait` is told how many seconds have passed, about once a second."""
     account = delegation.account
     delegation.check_content()
-    for vendor in delegation.models:
-        account.keys.require(vendor)  # before the person is asked to consent to a call that cannot be made
-    delegation.check_consents()
+    for addressee in delegation.threads:
+        account.keys.require(addressee.vendor)  # before the person is asked to consent to a call that cannot be made
+    check_consents(delegation)
     interrupt = Event()
-    errands = [Errand(delegation, vendor, interrupt) for vendor in delegation.models]
+    errands = _errands(delegation, interrupt)
     started = time.monotonic()
     deadline = started + delegation.timeout_seconds
     reservations = [errand.reservation(deadline) for errand in errands]
     with _signals_setting(interrupt):
-        account.ledger.reserve(reservations, past_the_limit="budget" in delegation.consents)
+        account.ledger.reserve(reservations, past_the_limit="budget" in delegation.agreement)
         running = [
             in_background(partial(_run, errand, reserved, deadline, account))
             for errand, reserved in zip(errands, reservations, strict=True)
         ]
         while wait(running, timeout=1).not_done:
             on_wait(time.monotonic() - started)
+    spending = account.spending_so_far()  # read once, with no reservation of ours still in it
+    for errand in errands:
+        _announce(errand, spending, account)
     alerts = [alert for errand in errands for alert in errand.alerts]
-    return Delivery([errand.result for errand in errands], alerts, account.spending_so_far())
+    return Delivery([errand.result for errand in errands], alerts, spending)
+
+
+def _errands(delegation: Delegation, interrupt: Event) -> list[Errand]:
+    shared_id, size = new_id(), len(delegation.threads)
+    return [
+        Errand(delegation, addressee, Comparison(id=shared_id, position=n, size=size) if size > 1 else None, interrupt)
+        for n, addressee in enumerate(delegation.threads)
+    ]
 
 
 def _run(errand: Errand, reserved: Attempt, deadline: float, account: Account) -> None:
@@ -64,12 +76,16 @@ def _run(errand: Errand, reserved: Attempt, deadline: float, account: Account) -
         result.notices.append(account.say(messages.SKIPPED_LINES, count=skipped, path=account.ledger.path))
     try:
         errand.run(reserved, deadline)
-    except Exception as fault:  # the other vendor's answer is still to be delivered
+    except Exception as fault:  # the other answers are still to be delivered
         errand.abandon(reserved, fault)
+
+
+def _announce(errand: Errand, spending: Spending | None, account: Account) -> None:
+    result = errand.result
     announce(
         {
             "id": result.id,
-            "lines": [*summary_lines(result, account.spending_so_far(), account), *errand.alerts],
+            "lines": [*summary_lines(result, spending, account), *errand.alerts],
             "is_answered": result.status == "ok",
             "language": account.say.language,
             "whole_text": whole_text_file(account.vault, result),

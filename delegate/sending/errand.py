@@ -1,52 +1,64 @@
-"""One vendor's part of a delegation: its attempts, each reserved before it is sent and settled after."""
+"""One model's part of a delegation: its attempts, each reserved before it is sent and settled after."""
 
 import time
 from contextlib import suppress
 from dataclasses import asdict
+from datetime import datetime
 from threading import Event
 
 from msgspec.structs import replace
 
+from audit.pricing.price_list import Rates
 from common.jsonl import timestamp
 from delegate import messages
 from delegate.environment import with_sandbox_advice
 from delegate.errors import NotSent
 from delegate.mission.delegation import Delegation
 from delegate.mission.threads import keep_mission
-from delegate.money.attempt import Attempt, new_id
+from delegate.money.attempt import Attempt, Failure, new_id
 from delegate.money.costs import cost_usd, without_snapshot_date
 from delegate.money.tokens import NOT_BILLED
-from delegate.providers import BUILT_IN
-from delegate.sending.protocols.outcome import Failure, Outcome
+from delegate.providers import BUILT_IN, Addressee
+from delegate.sending.protocols.outcome import Outcome, was_read_in_part
 from delegate.sending.protocols.parcel import Parcel
 from delegate.sending.protocols.transport import exchange, load_protocol
 from delegate.sending.retry import EXPLANATIONS, Retry, retry_after
-from delegate.vault.answers import Answer, save_answer
+from delegate.vault.answers import Answer, Comparison, save_answer
 
 
 class Errand:
-    def __init__(self, delegation: Delegation, vendor: str, interrupt: Event) -> None:
+    def __init__(
+        self, delegation: Delegation, addressee: Addressee, comparison: Comparison | None, interrupt: Event
+    ) -> None:
         self._delegation = delegation
         self._account = account = delegation.account
         self._say = account.say
-        self._provider = account.providers[vendor]
-        self._key = account.keys.require(vendor)
+        self._first_asked = addressee
+        self._thread = delegation.threads[addressee]
+        self._provider = account.providers[addressee.vendor]
+        self._key = account.keys.require(addressee.vendor)
         self._protocol = load_protocol(self._provider.protocol)
-        self._model = delegation.models[vendor]
+        self._model = addressee.model
         self._interrupt = interrupt
         self.alerts: list[str] = []
         self.result = Answer(
-            vendor=vendor,
+            vendor=addressee.vendor,
             model=self._model,
-            notices=delegation.warnings(vendor, self._model),
+            notices=delegation.warnings(self._thread, addressee),
             project=account.project_name,
             project_path=account.project_path,
-            follows=delegation.thread.last_id,
+            follows=self._thread.last_id,
+            comparison=comparison,
         )
+
+    @property
+    def _addressee(self) -> Addressee:
+        """A retry can change the model."""
+        return Addressee(self._provider.name, self._model)
 
     def reservation(self, deadline: float) -> Attempt:
         """The next attempt, as it will stand on the ledger if we never hear back."""
-        usd = self._delegation.worst_case_usd(self._provider.name, self._model)
+        usd = self._delegation.worst_case_usd(self._thread, self._addressee)
         usd_krw = self._account.costs.usd_krw
         return Attempt(
             id=new_id(),
@@ -95,12 +107,12 @@ class Errand:
         self._model = retry.model
         reserved = self.reservation(deadline)
         try:
-            self._account.ledger.reserve([reserved], past_the_limit="budget" in self._delegation.consents)
+            self._account.ledger.reserve([reserved], past_the_limit="budget" in self._delegation.agreement)
         except NotSent as refusal:
             cause = self._say.word(failure)
             self.result.error = self._say(messages.RETRY_REFUSED, failure=cause, model=retry.model, reason=refusal)
             return None
-        warnings = self._delegation.warnings(self._provider.name, retry.model)
+        warnings = self._delegation.warnings(self._thread, self._addressee)
         self.result.notices = list(dict.fromkeys((*self.result.notices, notice, *warnings)))
         return reserved
 
@@ -113,7 +125,7 @@ class Errand:
         parcel = Parcel(
             provider=self._provider,
             model=self._model,
-            turns=self._delegation.turns(self._model),
+            turns=self._delegation.turns(self._thread, self._model),
             key=self._key,
             max_output_tokens=self._delegation.max_output_tokens,
             effort=self._delegation.effort,
@@ -124,6 +136,7 @@ class Errand:
         outcome = exchange(self._protocol, parcel, self._account.keys.redact)
         ended = self._settlement(reserved, outcome)
         self._add_to_result(ended, outcome)
+        self._add_notices(ended, outcome, parcel)
         if not outcome.failure:
             self._save(parcel)
         try:
@@ -134,13 +147,18 @@ class Errand:
 
     def _settlement(self, reserved: Attempt, outcome: Outcome) -> Attempt:
         model = without_snapshot_date(outcome.model) or self._model
-        ended = replace(reserved, model=model, outcome=str(outcome.failure or "ok"), deadline="")
-        usage = outcome.counted_usage or (NOT_BILLED if self._provider.is_free else None)
-        if usage is None:
-            return ended
-        rates = self._account.rates(self._provider.name, outcome.model, self._model, service_tier=outcome.service_tier)
-        usd = cost_usd(usage, rates)
-        return replace(ended, status="settled", cost_usd=usd, cost_krw=usd * ended.usd_krw, **asdict(usage))
+        ended = replace(reserved, model=model, outcome=outcome.failure or "ok", deadline="")
+        usage, usd = outcome.counted_usage, outcome.stated_usd
+        if usd is None:
+            if usage is None and not self._provider.is_free:
+                return ended
+            usd = cost_usd(usage or NOT_BILLED, self._rates(reserved, outcome))
+        counts = asdict(usage or NOT_BILLED)
+        return replace(ended, status="settled", cost_usd=usd, cost_krw=usd * ended.usd_krw, **counts)
+
+    def _rates(self, attempt: Attempt, outcome: Outcome) -> Rates | None:
+        started, models = datetime.fromisoformat(attempt.timestamp), (outcome.model, self._model)
+        return self._account.rates(self._provider.name, *models, moment=started, service_tier=outcome.service_tier)
 
     def _add_to_result(self, ended: Attempt, outcome: Outcome) -> None:
         result = self.result
@@ -156,10 +174,19 @@ class Errand:
         result.text = outcome.text
         result.error_kind = outcome.failure
         result.error = outcome.failure and self._explain(outcome.failure, outcome.detail)
+        if (ended.status, ended.outcome) != ("settled", "no_connection"):
+            result.files = self._delegation.file_names(self._thread)
+
+    def _add_notices(self, ended: Attempt, outcome: Outcome, parcel: Parcel) -> None:
+        notices, say = self.result.notices, self._say
+        if ended.cost_usd and outcome.stated_usd is None and not self._rates(ended, outcome):
+            notices.append(say(messages.UNPRICED, model=self._model, path=self._account.vault.prices))
         if ended.status == "unsettled":
-            result.notices.append(self._say(messages.UNSETTLED, id=ended.id, krw=ended.cost_krw))
+            notices.append(say(messages.UNSETTLED, id=ended.id, krw=ended.cost_krw))
         if outcome.is_truncated:
-            result.notices.append(self._say(messages.TRUNCATED))
+            notices.append(say(messages.TRUNCATED))
+        if outcome.text and was_read_in_part(parcel.turns, ended.input_tokens):
+            notices.append(say(messages.READ_IN_PART, tokens=f"{ended.input_tokens:,}"))
 
     def _save(self, parcel: Parcel) -> None:
         vault = self._account.vault
@@ -172,7 +199,7 @@ class Errand:
 
     def _explain(self, failure: Failure, detail: str) -> str:
         variables = self._provider.key_variables
-        needs_key = failure == Failure.KEY_REFUSED and not variables
+        needs_key = failure == "key_refused" and not variables
         explanation = self._say(
             messages.KEY_NEEDED if needs_key else EXPLANATIONS[failure],
             detail=f" ({detail})" if detail else "",
@@ -183,13 +210,13 @@ class Errand:
             setting="delegate.endpoints" if self._provider.name in BUILT_IN else "delegate.providers",
             resend=self._account.keys.redact(self._resend()),
         )
-        is_blocked = failure in (Failure.NO_CONNECTION, Failure.FORBIDDEN)
+        is_blocked = failure in ("no_connection", "forbidden")
         return with_sandbox_advice(explanation, self._say) if is_blocked else explanation
 
     def _resend(self) -> str:
         """GPT and Gemini stand in for each other. A mission for any other provider may be meant for it alone."""
         vendor, delegation = self._provider.name, self._delegation
-        others = BUILT_IN.keys() - delegation.models.keys()
-        if vendor in BUILT_IN and others and not delegation.thread.turns:
-            return self._say(messages.RESEND_TO_OTHER, command=delegation.command_for(others.pop()))
-        return self._say(messages.RESEND_ALONE, command=delegation.command_for(vendor))
+        others = BUILT_IN.keys() - {addressee.vendor for addressee in delegation.threads}
+        if vendor in BUILT_IN and others and not self._thread.turns:
+            return self._say(messages.RESEND_TO_OTHER, command=delegation.command_for(Addressee(others.pop(), "")))
+        return self._say(messages.RESEND_ALONE, command=delegation.command_for(self._first_asked))

@@ -7,7 +7,10 @@ from delegate import messages
 from delegate.account import Account
 from delegate.language import amount
 from delegate.money.budget import Spending
+from delegate.providers import Addressee
 from delegate.vault.answers import Result, quoted, whole_text_file
+
+_MOST_FILES = 20
 
 
 def render(results: Sequence[Result], alerts: Sequence[str], spending: Spending | None, account: Account) -> str:
@@ -18,6 +21,8 @@ def render(results: Sequence[Result], alerts: Sequence[str], spending: Spending 
     if len(results) > 1:
         rows = (_comparison_row(result, account) for result in results)
         sections.append("\n".join((account.say(messages.COMPARISON), "|---|---|--:|--:|--:|", *rows)))
+        total = sum((result.cost_krw for result in results), Decimal(0))
+        sections.append(account.say(messages.COMPARISON_TOTAL, krw=total))
     return "\n\n".join((*sections, *alerts))
 
 
@@ -30,6 +35,13 @@ def summary_lines(result: Result, spending: Spending | None, account: Account) -
 def spending_line(spending: Spending, account: Account) -> str:
     figures = {"spent": spending.spent_krw, "limit": spending.limit_krw, "percent": spending.percent}
     return account.say(messages.SPENDING, month=spending.month, calls=spending.calls, **figures)
+
+
+def files_line(names: Sequence[str], account: Account, most: int) -> list[str]:
+    """One line, or none where no file went along."""
+    message = messages.MANY_FILES if len(names) > most else messages.FILES
+    shown = [" ".join(name.splitlines()) for name in names]
+    return [account.say(message, count=len(names), names=account.say.listing(shown, most))] if names else []
 
 
 def _section(result: Result, spending: Spending | None, account: Account) -> list[str]:
@@ -47,8 +59,7 @@ def _section(result: Result, spending: Spending | None, account: Account) -> lis
 
 
 def _heading(result: Result, account: Account) -> str:
-    says_its_vendor = result.model.lower().startswith(result.vendor)
-    model = result.model if says_its_vendor else f"{result.model} ({result.vendor})"
+    model = Addressee(result.vendor, result.model)
     return account.say(messages.HEADING if result.status == "ok" else messages.FAILED, model=model)
 
 
@@ -57,9 +68,10 @@ def _closing_lines(result: Result, spending: Spending | None, account: Account) 
     alert_krw = Decimal(account.config["alert_krw"])
     if result.cost_krw > alert_krw:
         cost += f" {account.say(messages.COSTLY, krw=alert_krw)}"
-    return [*(f"⚠ {notice}" for notice in result.notices), cost]
+    return [*files_line(result.files, account, _MOST_FILES), *(f"⚠ {notice}" for notice in result.notices), cost]
 
 
 def _comparison_row(result: Result, account: Account) -> str:
     tokens = (f"{result.input_tokens:,}", f"{result.output_tokens:,}")
-    return f"| {' | '.join((result.model, account.say.word(result.status), *tokens, amount(result.cost_krw)))} |"
+    model = str(Addressee(result.vendor, result.model))
+    return f"| {' | '.join((model, account.say.word(result.status), *tokens, amount(result.cost_krw)))} |"

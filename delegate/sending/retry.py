@@ -5,29 +5,29 @@ from dataclasses import dataclass
 
 from delegate import messages
 from delegate.language import Message
-from delegate.sending.protocols.outcome import Failure
+from delegate.money.attempt import Failure
 
 FREE_TIER_MODEL = "gemini-3.1-flash-lite"
-EXPLANATIONS = {
-    Failure.KEY_REFUSED: messages.KEY_REFUSED,
-    Failure.FORBIDDEN: messages.FORBIDDEN,
-    Failure.RATE_LIMIT: messages.RATE_LIMIT,
-    Failure.QUOTA: messages.QUOTA,
-    Failure.FREE_TIER: messages.FREE_TIER,
-    Failure.NOT_FOUND: messages.NOT_FOUND,
-    Failure.BAD_REQUEST: messages.BAD_REQUEST,
-    Failure.SERVER: messages.SERVER,
-    Failure.TIMEOUT: messages.TIMEOUT,
-    Failure.NO_CONNECTION: messages.NO_CONNECTION,
-    Failure.MALFORMED: messages.MALFORMED,
-    Failure.EMPTY: messages.EMPTY,
-    Failure.REFUSAL: messages.REFUSAL,
-    Failure.RESIDENCY: messages.RESIDENCY,
-    Failure.TOO_LARGE: messages.TOO_LARGE,
-    Failure.INTERRUPTED: messages.INTERRUPTED,
-    Failure.REASONING_DEADLINE: messages.REASONING_DEADLINE,
-    Failure.UNFINISHED: messages.UNFINISHED,
-    Failure.TOKEN_CAP: messages.TOKEN_CAP,
+EXPLANATIONS: dict[Failure, Message] = {
+    "key_refused": messages.KEY_REFUSED,
+    "forbidden": messages.FORBIDDEN,
+    "rate_limit": messages.RATE_LIMIT,
+    "quota": messages.QUOTA,
+    "free_tier": messages.FREE_TIER,
+    "not_found": messages.NOT_FOUND,
+    "bad_request": messages.BAD_REQUEST,
+    "server": messages.SERVER,
+    "timeout": messages.TIMEOUT,
+    "no_connection": messages.NO_CONNECTION,
+    "malformed": messages.MALFORMED,
+    "empty": messages.EMPTY,
+    "refusal": messages.REFUSAL,
+    "residency": messages.RESIDENCY,
+    "too_large": messages.TOO_LARGE,
+    "interrupted": messages.INTERRUPTED,
+    "reasoning_deadline": messages.REASONING_DEADLINE,
+    "unfinished": messages.UNFINISHED,
+    "token_cap": messages.TOKEN_CAP,
 }
 
 
@@ -44,9 +44,10 @@ def retry_after(
     """None means stop. Each remedy is tried once, and none leaves the vendor."""
     if failure in earlier:
         return None
-    return {
-        Failure.RATE_LIMIT: Retry(model, messages.AFTER_RATE_LIMIT, wait_seconds),
-        Failure.EMPTY: Retry(model, messages.AFTER_EMPTY),
-        Failure.FREE_TIER: Retry(FREE_TIER_MODEL, messages.AFTER_FREE_TIER),
-        Failure.NOT_FOUND: Retry(successor, messages.AFTER_NOT_FOUND) if successor else None,
-    }.get(failure)
+    remedies: dict[Failure, Retry | None] = {
+        "rate_limit": Retry(model, messages.AFTER_RATE_LIMIT, wait_seconds),
+        "empty": Retry(model, messages.AFTER_EMPTY),
+        "free_tier": Retry(FREE_TIER_MODEL, messages.AFTER_FREE_TIER),
+        "not_found": Retry(successor, messages.AFTER_NOT_FOUND) if successor else None,
+    }
+    return remedies.get(failure)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,9 +15,10 @@ from pydantic import BaseModel
 from common import files
 from common.jsonl import timestamp
 from delegate.language import as_number, rounded
+from delegate.providers import Addressee
 from delegate.vault.layout import Vault, prepare_folder
 
-_LONG_TEXT_BYTES = 12_000  # two of these stay within the 30,000 characters that Claude Code shows of an output
+_LONG_TEXT_BYTES = 9_000  # three of these stay within the 30,000 characters that Claude Code shows of an output
 _PREVIEW_CHARACTERS = 80
 
 
@@ -32,6 +34,7 @@ class Result(BaseModel):
     output_tokens: int = 0
     cost_usd: Decimal = Decimal(0)
     cost_krw: Decimal = Decimal(0)
+    files: list[str] = []  # the names of those that were sent along
     notices: list[str] = []
     error: str | None = None
     error_kind: str | None = None
@@ -41,15 +44,28 @@ class Result(BaseModel):
         return self.model_dump(include=set(Result.model_fields)) | money
 
 
-class Answer(Result):
-    """A result as it is saved. Version 1 has none of the fields after `v`."""
+class Comparison(BaseModel):
+    """An answer's place among those that one mission asked for."""
 
-    v: int = 2
+    id: str  # made before those of its answers
+    position: int
+    size: int
+
+
+class Answer(Result):
+    """A result as it is saved. Version 1 has none of the fields after `v`; 3 adds `comparison` and `files`."""
+
+    v: int = 3
     timestamp: str = ""
     project: str = ""
     project_path: str = ""
     requested_model: str = ""  # a server may answer under a name that it does not accept
     follows: str = ""  # the ID of the answer that this is a follow-up to
+    comparison: Comparison | None = None
+
+    @property
+    def addressee(self) -> Addressee:
+        return Addressee(self.vendor, self.requested_model or self.model)
 
     def mentions(self, text: str) -> bool:
         return _folded(text) in _folded(" ".join((self.id, self.model, self.project, self.text)))
@@ -79,6 +95,17 @@ def saved_answers(vault: Vault) -> Iterator[Answer]:
     """Newest first. An ID starts with its time, to the second."""
     paths = sorted(vault.results.glob("*.json"), key=lambda path: (path.name[:15], path.lstat().st_mtime_ns))
     return filter(None, map(_load, reversed(paths)))
+
+
+def compared_answers(vault: Vault, answer: Answer) -> list[Answer]:
+    """That answer with the others to its mission, in the order in which their models were named."""
+    if not (comparison := answer.comparison):
+        return [answer]
+    since = takewhile(lambda other: other.id[:15] >= comparison.id[:15], saved_answers(vault))
+    found = {
+        other.comparison.position: other for other in since if other.comparison and other.comparison.id == comparison.id
+    }
+    return [other for _, other in sorted((found | {comparison.position: answer}).items())]
 
 
 def whole_text_file(vault: Vault, result: Result) -> str:

@@ -3,15 +3,19 @@
 import os
 import re
 from collections.abc import Mapping
+from io import StringIO
 from pathlib import Path
 
 from dotenv import dotenv_values, set_key
 
+from common import files
 from delegate import messages
 from delegate.environment import with_sandbox_advice
 from delegate.errors import NotSent
 from delegate.language import Speaker
+from delegate.plugin_options import CONFIGURE
 from delegate.providers import BUILT_IN, Provider
+from delegate.text import as_text
 from delegate.vault.layout import prepare_folder
 
 REDACTED = "[redacted]"
@@ -44,7 +48,8 @@ class Keys:
         names = self._providers[vendor].key_variables
         key = self.find(vendor) if names else _NO_KEY
         if not re.fullmatch(r"[!-~]+", key):
-            refusal = self._say(messages.BAD_KEY if key else messages.NO_KEY, variable=names[0], path=self.path)
+            message = messages.BAD_KEY if key else messages.NO_KEY
+            refusal = self._say(message, variable=names[0], path=self.path, configure=CONFIGURE)
             raise NotSent(with_sandbox_advice(refusal, self._say))  # it can hide the key file
         return key
 
@@ -57,25 +62,31 @@ class Keys:
             text = text.replace(secret, REDACTED)
         return _MASKED_KEY.sub(self._redact_masked, text) if "****" in text else text
 
+    def save(self, variable: str, key: str) -> None:
+        """The file is in UTF-8 afterwards, however it was saved before."""
+        path = self.path.resolve()
+        files.replace(str(path), self._text().encode(), 0o600)
+        set_key(path, variable, key.strip())
+        path.chmod(0o600)
+
     def _redact_masked(self, match: re.Match[str]) -> str:
         tail = match[0].rpartition("*")[2]
         is_key = match[0].startswith("sk-") or any(secret.endswith(tail) for secret in self._secrets)
         return REDACTED if is_key else match[0]
 
     def _read(self) -> dict[str, str]:
+        values = dotenv_values(stream=StringIO(self._text(), newline=None), interpolate=False)
+        return {name.upper(): value.strip() for name, value in values.items() if value and value.strip()}
+
+    def _text(self) -> str:
         try:
-            values = dotenv_values(self.path, encoding="utf-8-sig", interpolate=False) if self.path.is_file() else {}
-        except UnicodeDecodeError:
-            raise NotSent(self._say(messages.NOT_UTF8, path=self.path)) from None
+            text = as_text(self.path.read_bytes()) if self.path.is_file() else ""
         except OSError as error:
             refusal = self._say(messages.UNREADABLE, path=self.path, reason=error)
             raise NotSent(with_sandbox_advice(refusal, self._say)) from None
-        return {name.upper(): value.strip() for name, value in values.items() if value and value.strip()}
-
-
-def save_key(path: Path, variable: str, key: str) -> None:
-    set_key(path, variable, key.strip())
-    path.chmod(0o600)
+        if text is None:
+            raise NotSent(self._say(messages.NOT_UTF8, path=self.path))
+        return text
 
 
 def create_key_file(path: Path) -> None:

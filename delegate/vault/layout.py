@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypedDict
 
-DEFAULT_VAULT = "~/.delegate"
 SECRETS = "_secrets"
 
 

@@ -7,15 +7,15 @@ import re
 
 from claude_code.project import Project
 from claude_code.transcript_paths import agent_transcript
-from delegate.config import load_config, price_file
-from delegate.session import CONFIRMABLE, record_question
+from delegate.config import load_config
+from delegate.session import CONFIRMABLE, last_objections, record_question
 from hooks.fail_open import record_exception
 from hooks.shell_text import arguments_of, simple_commands
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from claude_code.events import Event
-    from delegate.session import Consent
+    from delegate.session import Consent, Objections
 
 _GUARDED_COMMANDS: tuple[Consent, ...] = ("init", "settle")
 _VARIABLE = r"(?:-u|--unset=)?(?P<bash>[A-Z_]+|[a-z]+_proxy)(?:\+?=.*)?|(?i:\$?env:[\\/]?(?P<powershell>\w+)(?:=.*)?)"
@@ -26,20 +26,22 @@ def consent_question(event: Event) -> dict[str, str]:
     text = event.text("tool_input", "command")
     is_powershell = event.text("tool_name") == "PowerShell"
     commands = simple_commands(text, powershell=is_powershell)
-    runs = [consents_in(arguments) for arguments in arguments_of("delegate", commands)]
-    consents = list(dict.fromkeys(consent for run in runs for consent in run))
+    runs = list(arguments_of("delegate", commands))
+    consents = _consents_of(runs)
     sends = "delegate" in text.lower() and any(word.startswith("--mission") for words in commands for word in words)
     changes_budget = _changes_budget(event, text, is_powershell)
     if not (sends or consents or changes_budget):
         return {}
     variables = variables_changed(commands)
+    objections = last_objections(event.text("session_id"))
     try:
-        decision, reason = _decide(event, consents, variables, changes_budget)
+        decision, reason = _decide(event, runs, objections, variables, changes_budget)
     except Exception as fault:  # the question matters more than its words
         record_exception(event, fault)
         decision, reason = "ask", " ".join(("delegate", *consents, *variables))
+        objections = {}
     if decision == "ask":
-        _leave_word(event, runs)
+        _leave_word(event, runs, objections)
     return {"permissionDecision": decision, "permissionDecisionReason": reason} if decision else {}
 
 
@@ -65,17 +67,19 @@ def variables_changed(commands: list[list[str]]) -> list[str]:
 
 def _changes_budget(event: Event, text: str, is_powershell: bool) -> bool:
     """Whether the command would write to the user's config, ledger or prices, where they have a vault."""
-    from hooks.events.tampering import GuardedFiles, change_by_command
+    from audit.pricing.own_prices import vault_folder
+    from hooks.file_changes import GuardedFiles, change_by_command
     from resolver.config.locations import user_config
 
-    logs = os.path.dirname(price_file(load_config(Project(event.folder()))))
-    if not os.path.isdir(os.path.dirname(logs)):
+    if not os.path.isdir(vault := vault_folder()):
         return False
-    guarded = GuardedFiles([logs, user_config()], event.text("cwd"))
+    guarded = GuardedFiles([os.path.join(vault, "_logs"), user_config()], event.text("cwd"))
     return bool(change_by_command(text, guarded, powershell=is_powershell))
 
 
-def _decide(event: Event, consents: list[Consent], variables: list[str], changes_budget: bool) -> tuple[str, str]:
+def _decide(
+    event: Event, runs: list[list[str]], objections: Objections, variables: list[str], changes_budget: bool
+) -> tuple[str, str]:
     """The decision, or "" for none, with a reason that says what is being agreed to."""
     from delegate import messages
     from delegate.environment import refuse_project_variables
@@ -95,34 +99,47 @@ def _decide(event: Event, consents: list[Consent], variables: list[str], changes
         "init": messages.ASK_INIT,
         "settle": messages.ASK_SETTLE,
     }
-    lines = [say(questions[consent]) for consent in consents]
+    lines = [objections[each]["text"] if each in objections else say(questions[each]) for each in _consents_of(runs)]
+    unpriced = [] if "parallel" in objections else [run for run in runs if "parallel" in consents_in(run)]
     if changes_budget:
         lines.append(say(messages.ASK_FILES))
     if variables:
         lines.append(say(messages.ASK_VARIABLES, names=", ".join(variables)))
-    return ("ask", " ".join((*lines, _spending(project))).strip()) if lines else ("", "")
+    return ("ask", " ".join((*lines, *_figures(project, unpriced)))) if lines else ("", "")
 
 
-def _spending(project: Project) -> str:
-    """This month's, or "" where the config or the ledger has a fault, which `delegate` itself will explain."""
+def _figures(project: Project, comparisons: list[list[str]]) -> list[str]:
+    """The comparisons' prices and this month's spending, as far as no fault hides them. `delegate` explains that."""
+    from contextlib import suppress
+
     from delegate.account import Account
     from delegate.errors import NotSent
     from delegate.sending.report import spending_line
+    from hooks.delegation.estimate import price_of_answers
 
     try:
         account = Account(project)
     except NotSent:
-        return ""
+        return []
+    figures = []
+    for arguments in comparisons:
+        with suppress(NotSent, ValueError):
+            figures.append(price_of_answers(arguments, account))
     spending = account.spending_so_far()
-    return spending_line(spending, account) if spending else ""
+    return [*figures, spending_line(spending, account)] if spending else figures
 
 
-def _leave_word(event: Event, runs: list[list[Consent]]) -> None:
+def _consents_of(runs: list[list[str]]) -> list[Consent]:
+    return list(dict.fromkeys(consent for run in runs for consent in consents_in(run)))
+
+
+def _leave_word(event: Event, runs: list[list[str]], objections: Objections) -> None:
     """Done last, so that a hook which times out has left none."""
     transcript = event.detail("transcript_path")
     if agent_id := event.detail("agent_id"):
         transcript = agent_transcript(transcript, agent_id)
     session_id, tool_use_id = event.text("session_id"), event.detail("tool_use_id")
-    for number, consents in enumerate(runs):
+    for number, consents in enumerate(map(consents_in, runs)):
         if consents:
-            record_question(session_id, consents, tool_use_id=tool_use_id, number=number, transcript=transcript)
+            asked = {consent: objections.get(consent) for consent in consents}
+            record_question(session_id, asked, tool_use_id=tool_use_id, number=number, transcript=transcript)

@@ -1,59 +1,94 @@
-"""UserPromptSubmit: on a request to delegate, tell Claude the route and the command."""
+"""UserPromptSubmit: on a request to delegate, tell Claude the command, or the person how to turn delegation on."""
 
 from __future__ import annotations
 
 from claude_code.project import Project
 from delegate.config import load_config
+from delegate.plugin_options import CONFIGURE
 from delegate.routing.screening import screen
+from hooks.delegation.switching_on import has_keys_to_take, is_asleep, switch_on
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from claude_code.events import Event
+    from delegate.config import Config
     from delegate.routing.mentions import Route
     from delegate.routing.router import Routing
 
+_WHILE_OFF = (
+    "Delegation to outside models is off, and the user has been shown how to turn it on. "
+    "Do not run `delegate`, and never ask for a key in the chat."
+)
 
-def route_hint(event: Event) -> str:
-    """The note for Claude, or "" if the prompt asks for no outside model."""
+
+def prompt_notes(event: Event) -> tuple[str, str]:
+    """What to tell the person, and what to tell Claude. Mostly nothing."""
     prompt = event.text("prompt")
     if "<task-notification>" in prompt:  # the person did not write it
-        return ""
+        return "", ""
     config = load_config(Project(event.folder()))
-    if not config["enabled"] or not screen(prompt, config["routes"]):
-        return ""
+    routing = _request_in(prompt, config)
+    has_switched_on, news = False, ""
+    if config["enabled"] and has_keys_to_take(config, is_wanted_now=bool(routing)):
+        has_switched_on, news = switch_on(event.folder(), config["language"])
+    if not routing:
+        return news, ""
+    if config["enabled"] and not is_asleep():
+        return news, hint_for(routing)
+    if has_switched_on:
+        return news, f"{hint_for(routing)}\nThe Skill tool has that skill only from the next turn. It says:\n{_skill()}"
+    return news or _how_to_turn_on(prompt, config), _WHILE_OFF
+
+
+def _skill() -> str:
+    from importlib.resources import files
+
+    return (files("delegate") / "SKILL.md").read_text(encoding="utf-8").partition("-->")[2].strip()
+
+
+def _request_in(prompt: str, config: Config) -> Routing | None:
+    if not screen(prompt, config["routes"]):
+        return None
     from delegate.routing.router import route
 
     routing = route(prompt, config["routes"])
-    return hint_for(routing) if routing["routes"] else ""
+    return routing if routing["routes"] else None
+
+
+def _how_to_turn_on(prompt: str, config: Config) -> str:
+    """Someone who has set nothing up has chosen no language, so the request's own is used."""
+    from delegate import messages
+    from delegate.language import Speaker
+    from delegate.routing.korean import HANGUL
+
+    say = Speaker("ko" if HANGUL.search(prompt) else "en")
+    return say(messages.OFF if config["enabled"] else messages.DISABLED, configure=CONFIGURE)
 
 
 def hint_for(routing: Routing) -> str:
-    """No command in it has a `--confirm`: without one, `delegate` states the price that the person is to agree to."""
-    from delegate.routing.router import BOTH
-
-    routes, role = routing["routes"], routing["role"]
-    if {found["vendor"] for found in routes} == set(BOTH):
-        commands = [_command("both", routes, role)]
-    else:
-        commands = [_command(found["vendor"], [found], role) for found in routes]
-    models = " and ".join(found["model"] for found in routes)
+    """The command has no `--confirm`: without one, `delegate` states the price that the person is to agree to."""
+    models = " and ".join(found["model"] for found in routing["routes"])
     return (
         f"This reads as a request to delegate to {models}. If the user only talks about the model, ignore this. "
         "Otherwise follow the delegate-llm skill, and give their own wording on stdin to: "
-        + ", and, as a further paid call, to: ".join(commands)
+        + _command(routing["routes"], routing["role"])
     )
 
 
-def _command(vendor: str, routes: list[Route], role: str | None) -> str:
+def _command(routes: list[Route], role: str | None) -> str:
     import shlex
     import shutil
 
     from common.executables import executable
+    from delegate.routing.router import BOTH
 
     program = "delegate" if shutil.which("delegate") else executable("delegate")
-    words = [program, "--vendor", vendor]
+    vendors = {found["vendor"] for found in routes}
+    sole_vendor = routes[0]["vendor"] if len(vendors) == 1 else ""
+    vendor = "both" if vendors == set(BOTH) else sole_vendor
+    words = [program, "--vendor", vendor] if vendor else [program]
     for found in routes:
-        words += ["--model", found["model"]]
+        words += ["--model", found["model"] if vendor else f"{found['vendor']}:{found['model']}"]
     if role:
         words += ["--role", role]
     return shlex.join([*words, "--mission", "-"])

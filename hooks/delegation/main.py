@@ -18,17 +18,18 @@ def handle(event: Event) -> Reply:
     if name not in ("UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop"):
         return {}
     question: dict[str, str] = {}
-    to_model = []
+    news = hint = ""
     if name == "PreToolUse" and _may_concern_us(event.text("tool_input", "command").lower()):
         from hooks.delegation.consent import consent_question
 
         question = consent_question(event)
     elif name == "UserPromptSubmit":
-        from hooks.delegation.hints import route_hint
+        from hooks.delegation.hints import prompt_notes
 
-        to_model.append(route_hint(event))
+        news, hint = prompt_notes(event)
     calls = take_announcements(event.text("session_id"), "delegation")
-    to_person = "\n".join(line for call in calls for line in call["lines"])
+    to_person = "\n".join(filter(None, (news, *(line for call in calls for line in call["lines"]))))
+    to_model = [hint]
     if name == "Stop":
         return reply(event, to_person=to_person) | _send_back_if_unevaluated(event)
     if answers := [call for call in calls if call["is_answered"]]:

@@ -6,7 +6,6 @@ import pytest
 
 from delegate.config_reader import build_config
 from delegate.errors import NotSent
-from delegate.korean import translate
 from delegate.language import Speaker
 from delegate.mission.model_choice import choose_models
 from resolver.config.locations import user_config
@@ -29,7 +28,7 @@ SLIPS = [
     ("delegate:monthly_limit_krw:100", "must hold indented"),
     ("delegate:\n  models:\n    monthly_limit_krw: 100", "must hold indented"),
     ("delegate:\n\tmonthly_limit_krw: 100", "not valid YAML"),
-    ("delegate: {monthly_limit_krw: 5만원}", "valid decimal"),
+    ("delegate: {monthly_limit_krw: 많이}", "valid decimal"),
     ("delegate: {monthly_limit_krw: .inf}", "finite"),
     ("delegate: {monthly_limit_krw: -1}", "greater than or equal"),
     ("delegate: {usd_krw: 1.400}", "too low"),
@@ -64,7 +63,7 @@ def test_a_slip_is_a_fault(text, words):
 
     assert words in faults
     assert "TESTONLY" not in faults
-    assert not re.search(r"[A-Za-z]+ [a-z]+\b", translate(faults))
+    assert not re.search(r"[A-Za-z]+ [a-z]+\b", config(text)["refusal"].replace(user_config(), ""))
 
 
 def test_so_is_a_project_that_means_to_switch_delegation_off_with_a_dotted_key():
@@ -105,17 +104,27 @@ ROUTES = config(f"delegate: {{providers: {{house: {{{HOUSE}, names: [우리집]}
         ("both", ["mini"], {"gpt": "gpt-5.4-mini", "gemini": "gemini-3.1-pro-preview"}),
         (None, ["house-7b"], {"house": "House-7B"}),
         ("우리집", [], {"house": "House-7B"}),
+        (None, ["house:gpt-5.5"], {"house": "gpt-5.5"}),
+        (None, ["우리집:Org/Other:Q4", "gemini:pro"], {"house": "Org/Other:Q4", "gemini": "gemini-3.1-pro-preview"}),
         ("house", ["gpt-5.5"], {"house": "gpt-5.5"}),
         ("house", ["Org/Other:Q4"], {"house": "Org/Other:Q4"}),
     ],
 )
 def test_the_models_that_the_options_choose(vendor, models, chosen):
-    assert choose_models(vendor, models, ROUTES, Speaker("en")) == chosen
+    assert dict(choose_models(vendor, models, ROUTES, Speaker("en"))) == chosen
 
 
 @pytest.mark.parametrize(
     ("vendor", "models"),
-    [("deepseek", []), ("gemini", ["gpt-5.5"]), ("gpt", ["House-7B"]), (None, ["mini", "nano"]), (None, ["a b"])],
+    [
+        ("deepseek", []),
+        ("gemini", ["gpt-5.5"]),
+        ("gpt", ["House-7B"]),
+        (None, ["mini", "gpt-5.4-mini"]),
+        (None, ["mini", "sol", "pro", "luna"]),
+        (None, ["mini", "qwen3"]),
+        (None, ["a b"]),
+    ],
 )
 def test_a_mission_never_goes_to_a_vendor_that_was_not_meant(vendor, models):
     with pytest.raises(NotSent):
@@ -125,3 +134,33 @@ def test_a_mission_never_goes_to_a_vendor_that_was_not_meant(vendor, models):
 @pytest.mark.parametrize("rate", ["1", "0.92", "7.1"])
 def test_a_rate_for_another_currency_is_no_slip(rate):
     assert config(f"delegate: {{usd_krw: {rate}}}")["faults"] == []
+
+
+@pytest.mark.parametrize(
+    ("day", "word", "model"),
+    [
+        ("2026-12-31", "코덱스", "gpt-5.3-codex"),
+        ("2027-04-01", "코덱스", "gpt-6.2-sol"),
+        ("2026-12-31", "플래시", "gemini-3.8-flash"),
+        ("2027-03-31", "나노", "gpt-5.4-nano"),
+        ("2027-04-01", "나노", "gpt-6-luna"),
+        ("2027-04-01", "gpt-5.4-nano", "gpt-5.4-nano"),
+        ("2026-12-31", "gpt-5.1-codex", "gpt-5.1-codex"),
+        ("2026-12-31", "오쓰리", "o3"),
+        ("2026-12-31", "2.5", "gemini-2.5-pro"),
+    ],
+)
+def test_an_everyday_name_means_the_current_model_and_a_version_itself(day, word, model, monkeypatch):
+    monkeypatch.setattr("delegate.routing.lines.today", lambda: day)
+
+    assert [chosen.model for chosen in choose_models(None, [word], ROUTES, Speaker("en"))] == [model]
+
+
+@pytest.mark.parametrize("typed", ["5만원", "5만 원", "'50,000'", "50000원", "₩50,000", "4만 9천 1,000원"])
+def test_an_amount_as_people_type_it(typed):
+    assert config(f"delegate:\n  monthly_limit_krw: {typed}")["monthly_limit_krw"] == "50000"
+
+
+@pytest.mark.parametrize("typed", ["50,5", "5 0", "원", "$50", "5만만"])
+def test_what_could_be_another_amount_is_a_fault(typed):
+    assert config(f"delegate:\n  monthly_limit_krw: {typed}")["faults"]

@@ -1,15 +1,16 @@
+from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import pytest
 
-from audit.pricing.price_list import Rates
-from delegate.mission.attachments import as_text
-from delegate.mission.credentials import find_credential, place
+from audit.pricing.price_list import PriceList, Rates
+from delegate.mission.packet import NamedText
 from delegate.money.budget import Spending, alerts_due
-from delegate.money.costs import cost_usd, worst_case_usd
+from delegate.money.costs import Costs, cost_usd, usd_per_million, worst_case_usd
 from delegate.money.tokens import Usage
-from delegate.sending.protocols.outcome import Failure
+from delegate.sending.protocols.outcome import was_read_in_part
 from delegate.sending.retry import retry_after
+from delegate.text import as_text
 from delegate.turns import Media, Turn
 
 RATES = Rates.of({"input": 2, "output": 10, "cache_read": 0.1, "cache_write": 2.5})
@@ -30,14 +31,14 @@ diff --git a/src/b.py b/src/b.py
 @pytest.mark.parametrize(
     ("failure", "earlier", "successor", "retry"),
     [
-        (Failure.RATE_LIMIT, [], "", ("m", 30)),
-        (Failure.RATE_LIMIT, [Failure.RATE_LIMIT], "", None),
-        (Failure.EMPTY, [Failure.RATE_LIMIT], "", ("m", 0)),
-        (Failure.FREE_TIER, [], "", ("gemini-3.1-flash-lite", 0)),
-        (Failure.NOT_FOUND, [], "next", ("next", 0)),
-        (Failure.NOT_FOUND, [], "", None),
-        (Failure.TIMEOUT, [], "next", None),
-        (Failure.TOO_LARGE, [], "next", None),
+        ("rate_limit", [], "", ("m", 30)),
+        ("rate_limit", ["rate_limit"], "", None),
+        ("empty", ["rate_limit"], "", ("m", 0)),
+        ("free_tier", [], "", ("gemini-3.1-flash-lite", 0)),
+        ("not_found", [], "next", ("next", 0)),
+        ("not_found", [], "", None),
+        ("timeout", [], "next", None),
+        ("too_large", [], "next", None),
     ],
 )
 def test_the_retry_table(failure, earlier, successor, retry):
@@ -70,7 +71,9 @@ def test_a_reservation_covers_the_dearest_reply(model, turn, dearest):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp949"])
-@pytest.mark.parametrize("text", ["# 합계를 구한다\r\ntotal = 1\r\n", "리뷰 § ×", "\x1b[31mred\x1b[0m", "똠", ""])
+@pytest.mark.parametrize(
+    "text", ["# 합계를 구한다\r\ntotal = 1\r\n", "리뷰 § ×", "\x1b[31mred\x1b[0m", "25°C ± 2", "똠", ""]
+)
 def test_text_is_read_as_it_was_saved(text, encoding):
     assert as_text(text.encode(encoding)) == text
 
@@ -80,18 +83,67 @@ def test_other_bytes_are_no_text(content):
     assert as_text(content) is None
 
 
-@pytest.mark.parametrize(
-    ("text", "found"),
-    [
-        ("x = 'postgres://app:hunter22@db'", ("password in a URL", 13)),
-        ("token = parse_token_v2(header)", None),
-        ("password = os.environ['DB_PASSWORD']", None),
-    ],
-)
-def test_what_looks_like_a_credential(text, found):
-    assert find_credential(text) == found
-
-
 @pytest.mark.parametrize(("text", "where"), [("a\r\nb HERE", "name:2"), (DIFF, "src/b.py:51")])
 def test_a_warning_names_the_file_and_line(text, where):
-    assert place("name", text, text.index("HERE")) == where
+    file = NamedText("name", text).by_file()[-1]
+
+    assert file.place(file.text.index("HERE")) == where
+
+
+@pytest.mark.parametrize(
+    ("header", "name"),
+    [
+        ("a/my file.py b/my file.py", "my file.py"),
+        ("a/old b/new", "new"),
+        ('"a/t\\tb" "b/t\\tb"', "t\\tb"),
+        ("x/y.py x/y.py", "y.py"),
+        ("src/y.py src/y.py", "src/y.py"),
+    ],
+)
+def test_a_change_goes_by_its_files_name(header, name):
+    assert [file.name for file in NamedText("stdin", f"diff --git {header}\n").by_file()] == [name]
+
+
+@pytest.mark.parametrize(
+    ("usage", "usd"),
+    [
+        (Usage(1000, 100), "0.003"),  # 1,000 x 2 + 100 x 10
+        (Usage(1000, 100, cache_read_tokens=900), "0.00129"),  # 100 x 2 + 900 x 0.1 + 100 x 10
+        (Usage(1000, 100, cache_write_tokens=400), "0.0032"),  # 600 x 2 + 400 x 2.5 + 100 x 10
+        (Usage(10_000, 2000, 4000, 5000), "0.0349"),  # 1,000 x 2 + 4,000 x 0.1 + 5,000 x 2.5 + 2,000 x 10
+    ],
+)
+def test_each_token_is_billed_once_at_its_own_rate(usage, usd):
+    assert cost_usd(usage, RATES) == Decimal(usd)
+
+
+def test_a_reservation_is_every_byte_written_to_the_cache_and_the_whole_cap():
+    assert worst_case_usd([Turn("user", "가" * 100)], "m", 50, RATES) == Decimal("0.00125")  # 300 x 2.5 + 50 x 10
+
+
+@pytest.mark.parametrize(
+    ("model", "url", "hour", "usd"),
+    [
+        ("deepseek-flash", "https://api.deepseek.com/v1", 12, ("0.15", "0.6")),
+        ("deepseek-flash", "https://api.deepseek.com/v1", 2, ("0.3", "1.2")),
+        ("gpt-5.5", "http://127.0.0.1:1/v1", 2, ("5", "30")),
+        ("deepseek-flash", "https://api.groq.com/openai/v1", 12, None),
+    ],
+)
+def test_the_price_is_the_hosts_and_the_hours(model, url, hour, usd):
+    rates = Costs(PriceList(), Decimal(1400)).rates([model], url, datetime(2026, 12, 23, hour, tzinfo=UTC))
+
+    assert (rates and usd_per_million(rates)) == (usd and tuple(map(Decimal, usd)))
+
+
+@pytest.mark.parametrize(("today", "forecast"), [(date(2026, 12, 10), 186), (date(2027, 1, 2), 60)])
+def test_the_forecast_is_the_daily_average_over_the_month(today, forecast):
+    assert Spending("2026-12", 1, Decimal(60), Decimal(100)).forecast_krw(today) == forecast
+
+
+@pytest.mark.parametrize(
+    ("size", "tokens", "is_cut"),
+    [(214_000, 4096, True), (30_000, 4096, True), (16_000, 4096, False), (30_000, 5000, False), (500, 1, False)],
+)
+def test_a_prompt_that_a_server_read_only_in_part(size, tokens, is_cut):
+    assert was_read_in_part([Turn("user", "x" * size)], tokens) == is_cut

@@ -1,12 +1,13 @@
 import re
 from string import Formatter
+from typing import get_args
 
 import pytest
 
 from delegate import korean, messages
+from delegate.credentials.shapes import Kind
 from delegate.language import Message
-from delegate.mission import credentials
-from delegate.sending.protocols.outcome import Failure
+from delegate.money.attempt import Ending, Failure, Status
 from delegate.sending.retry import EXPLANATIONS
 from model_guard.commands.delegate.cli import delegate
 
@@ -18,12 +19,15 @@ def blanks(text):
 
 
 def test_both_languages_have_the_same_blanks():
-    assert [name for name, message in MESSAGES.items() if blanks(message.ko) != blanks(message.en)] == []
+    """But where the English is the fault's own text."""
+    differing = [message for message in MESSAGES.values() if blanks(message.ko) != blanks(message.en)]
+
+    assert all(blanks(message.en) == {"fault"} for message in differing)
 
 
 def test_every_failure_and_credential_has_its_words():
-    assert EXPLANATIONS.keys() == set(Failure)
-    assert {*Failure, *credentials.KINDS} <= korean.WORDS.keys()
+    assert EXPLANATIONS.keys() == set(get_args(Failure))
+    assert {*get_args(Ending), *get_args(Status), *get_args(Kind)} <= korean.WORDS.keys()
 
 
 @pytest.mark.parametrize(

@@ -12,11 +12,16 @@ from hooks.delegation.hints import hint_for
 
 ROUTES = build_config({})["routes"]
 PROVIDERS = {
-    "deepseek": {"default": "deepseek-chat", "names": ["딥시크"]},
+    "deepseek": {"default": "deepseek-flash", "names": ["딥시크"]},
     "local": {"default": "Qwen3:8B", "names": []},
     "house-llm": {"default": "h1", "names": ["사내 모델", "c++ bot"]},
 }
 WITH_PROVIDERS = {**ROUTES, "vendors": ROUTES["vendors"] | PROVIDERS}
+
+
+@pytest.fixture(autouse=True)
+def _before_more_models_retire(monkeypatch):
+    monkeypatch.setattr("delegate.routing.lines.today", lambda: "2026-12-31")
 
 
 def rows(name):
@@ -119,7 +124,9 @@ def test_a_provider_is_routed_to_by_name_and_only_once_it_is_configured(prompt, 
 
 
 def test_the_model_that_is_meant():
-    assert models("코덱스한테 맡겨") == "gpt-5.1-codex"
+    assert models("코덱스한테 맡겨") == "gpt-5.3-codex"
+    assert models("코덱스 5.1한테 맡겨") == "gpt-5.1-codex"
+    assert models("GPT 미니랑 GPT 나노한테 물어봐") == "gpt-5.4-mini gpt-5.4-nano"
     assert models("ask local", WITH_PROVIDERS) == "Qwen3:8B"
     assert models("local 미니한테 물어봐", WITH_PROVIDERS) == "Qwen3:8B"
 
@@ -155,11 +162,10 @@ def test_a_prompt_that_names_nobody_stops_at_the_screen(prompt):
     assert screen(prompt, ROUTES) == ""
 
 
-def test_the_hint_has_a_command_for_each_call_and_no_consent():
+def test_the_hint_has_one_command_and_no_consent():
     both = hint_for(route("2종세트", ROUTES))
     two = hint_for(route("ask gpt and deepseek", WITH_PROVIDERS))
 
     assert both.endswith("--vendor both --model gpt-5.5 --model gemini-3.1-pro-preview --mission -")
-    assert "--vendor gpt --model gpt-5.5 --mission -" in two
-    assert "--vendor deepseek --model deepseek-chat --mission -" in two
+    assert two.endswith("delegate --model gpt:gpt-5.5 --model deepseek:deepseek-flash --mission -")
     assert "--confirm" not in both + two

@@ -5,14 +5,16 @@ from dataclasses import replace
 from openai import APIStatusError, OpenAI, omit
 from openai.types.chat import ChatCompletion, ChatCompletionContentPartParam, ChatCompletionMessageParam
 
-from delegate.money.tokens import NOT_BILLED, Usage
-from delegate.sending.protocols.openai_sdk import cached_tokens, failure_for_error, rejection
+from delegate.money.attempt import Failure
+from delegate.money.tokens import Usage
+from delegate.sending.protocols.openai_sdk import cached_tokens, failed_within, rejection, stated_usd
 from delegate.sending.protocols.openai_sdk import connect as connect
-from delegate.sending.protocols.outcome import Failure, Outcome, not_the_api
+from delegate.sending.protocols.outcome import Outcome, not_the_api
 from delegate.sending.protocols.parcel import Parcel
 from delegate.turns import Media, Turn
 
-_WITHOUT_TEXT = {"stop": Failure.EMPTY, "length": Failure.TOKEN_CAP, "content_filter": Failure.REFUSAL}
+_FINISHED = ("stop", "eos", "eos_token", "end_turn", "stop_sequence", "complete")
+_WITHOUT_TEXT: dict[str, Failure] = {"stop": "empty", "length": "token_cap", "content_filter": "refusal"}
 
 
 def send(client: OpenAI, parcel: Parcel) -> Outcome:
@@ -49,22 +51,23 @@ def _part(media: Media) -> ChatCompletionContentPartParam:
 
 def _read(completion: ChatCompletion) -> Outcome:
     tier = str(completion.service_tier or "")
-    billed = Outcome(_usage(completion), model=str(completion.model or ""), service_tier=tier)
-    if isinstance(error := getattr(completion, "error", None), dict):  # a gateway's, under HTTP 200
-        message = str(error.get("message") or "")
-        failure = failure_for_error(str(error.get("code")), message) or Failure.SERVER
-        return replace(billed, usage=billed.usage or NOT_BILLED, failure=failure, detail=message)
+    stated = stated_usd(completion.usage)
+    billed = Outcome(_usage(completion), model=str(completion.model or ""), service_tier=tier, stated_usd=stated)
+    if error := getattr(completion, "error", None):
+        return failed_within(billed, error)
     try:
         choice = completion.choices[0]
         text = _text(choice.message.content)
     except (TypeError, AttributeError, LookupError):  # the SDK does not validate what it parses
-        return replace(billed, failure=Failure.MALFORMED)
+        return replace(billed, failure="malformed")
     reason = str(choice.finish_reason or "stop")
     if text.strip():
-        return replace(billed, text=text, is_truncated=reason in ("length", "content_filter", "error"))
+        return replace(billed, text=text, is_truncated=reason.lower() not in _FINISHED)
+    if error := getattr(choice, "error", None):
+        return failed_within(billed, error)
     if choice.message.refusal:
-        return replace(billed, failure=Failure.REFUSAL, detail=str(choice.message.refusal))
-    return replace(billed, failure=_WITHOUT_TEXT.get(reason, Failure.UNFINISHED), detail=reason)
+        return replace(billed, failure="refusal", detail=str(choice.message.refusal))
+    return replace(billed, failure=_WITHOUT_TEXT.get(reason, "unfinished"), detail=reason)
 
 
 def _text(content: str | list[dict[str, str]] | None) -> str:
@@ -81,6 +84,8 @@ def _usage(completion: ChatCompletion) -> Usage | None:
     try:
         # Some servers count the reasoning in the total alone.
         output_tokens = max(usage.completion_tokens, (usage.total_tokens or 0) - usage.prompt_tokens)
-        return Usage(usage.prompt_tokens, output_tokens, *cached_tokens(usage.prompt_tokens_details))
+        read, written = cached_tokens(usage.prompt_tokens_details)
+        read = read or getattr(usage, "prompt_cache_hit_tokens", 0) or cached_tokens(usage)[0]  # DeepSeek; Moonshot
+        return Usage(usage.prompt_tokens, output_tokens, read, written)
     except (ValueError, TypeError, AttributeError):
         return None

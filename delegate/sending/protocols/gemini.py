@@ -6,8 +6,9 @@ from math import ceil
 
 from google.genai import Client, errors, types
 
+from delegate.money.attempt import Failure
 from delegate.money.tokens import NOT_BILLED, Usage
-from delegate.sending.protocols.outcome import Failure, Outcome, failure_for_status
+from delegate.sending.protocols.outcome import Outcome, failure_for_status
 from delegate.sending.protocols.parcel import Parcel
 from delegate.turns import Turn
 
@@ -51,7 +52,7 @@ def _content(turn: Turn) -> types.Content:
 def _read(response: types.GenerateContentResponse) -> Outcome:
     billed = Outcome(_usage(response.usage_metadata), model=response.model_version or "")
     if response.prompt_feedback and response.prompt_feedback.block_reason:
-        return replace(billed, failure=Failure.REFUSAL, detail=response.prompt_feedback.block_reason.value)
+        return replace(billed, failure="refusal", detail=response.prompt_feedback.block_reason.value)
     candidate = response.candidates[0] if response.candidates else types.Candidate()
     reason = candidate.finish_reason.value if candidate.finish_reason else ""
     parts = (candidate.content and candidate.content.parts) or []
@@ -59,10 +60,10 @@ def _read(response: types.GenerateContentResponse) -> Outcome:
     if text.strip():
         return replace(billed, text=text, is_truncated=reason not in _FINISHED)
     if reason in _FINISHED:
-        return replace(billed, failure=Failure.EMPTY if response.candidates or billed.usage else Failure.MALFORMED)
+        return replace(billed, failure="empty" if response.candidates or billed.usage else "malformed")
     if any(sign in reason for sign in _BLOCKED):
-        return replace(billed, failure=Failure.REFUSAL, detail=reason)
-    return replace(billed, failure=Failure.TOKEN_CAP if reason in _CUT_SHORT else Failure.UNFINISHED, detail=reason)
+        return replace(billed, failure="refusal", detail=reason)
+    return replace(billed, failure="token_cap" if reason in _CUT_SHORT else "unfinished", detail=reason)
 
 
 def _usage(counts: types.GenerateContentResponseUsageMetadata | None) -> Usage | None:
@@ -76,15 +77,15 @@ def _usage(counts: types.GenerateContentResponseUsageMetadata | None) -> Usage |
 def _classify(error: errors.APIError, model: str) -> Failure:
     body = str(error.details)
     if error.code == 403 or "API_KEY_INVALID" in body:  # a bad key is a 400
-        return Failure.KEY_REFUSED
+        return "key_refused"
     if "exceeds the maximum number of tokens" in body:
-        return Failure.TOO_LARGE
+        return "too_large"
     if error.code != 429:
         return failure_for_status(error.code)
     # `retryDelay` is a few seconds even where the limit is zero, so only the quota's name tells whether to wait.
     quotas = re.findall(r"'quotaId': '([^']*)'", body)
     if "spending cap" in body:
-        return Failure.QUOTA
+        return "quota"
     if "-pro" in model and re.search(r"-FreeTier|_free_tier_|limit: 0\b", body):  # the details may be missing
-        return Failure.FREE_TIER
-    return Failure.QUOTA if any("PerDay" in quota for quota in quotas) else Failure.RATE_LIMIT
+        return "free_tier"
+    return "quota" if any("PerDay" in quota for quota in quotas) else "rate_limit"

@@ -1,20 +1,25 @@
 """What the Responses API and Chat Completions share: the `openai` client, and its errors."""
 
-from openai import APIStatusError, DefaultHttpxClient, OpenAI
+from contextlib import suppress
+from dataclasses import replace
+from decimal import Decimal, InvalidOperation
 
+from openai import APIStatusError, BaseModel, DefaultHttpxClient, OpenAI
+
+from delegate.money.attempt import Failure
 from delegate.money.tokens import NOT_BILLED
-from delegate.sending.protocols.outcome import Failure, Outcome, failure_for_status
+from delegate.sending.protocols.outcome import Outcome, failure_for_status
 from delegate.sending.protocols.parcel import Parcel
 
 # Parts of an error's type or code. The first that is found decides.
-_SIGNS = {
-    Failure.QUOTA: ("insufficient_quota", "credit_balance_exhausted", "billing_", "spend_limit", "usage_limit"),
-    Failure.REFUSAL: ("_policy", "content_filter"),
-    Failure.RESIDENCY: ("data_residency",),
-    Failure.REASONING_DEADLINE: ("reasoning_deadline",),
-    Failure.TOO_LARGE: ("context_length", "too_large"),
-    Failure.BAD_REQUEST: ("invalid_prompt", "image"),
-    Failure.RATE_LIMIT: ("rate_limit",),
+_SIGNS: dict[Failure, tuple[str, ...]] = {
+    "quota": ("insufficient_quota", "credit_balance_exhausted", "billing_", "spend_limit", "usage_limit"),
+    "refusal": ("_policy", "content_filter"),
+    "residency": ("data_residency",),
+    "reasoning_deadline": ("reasoning_deadline",),
+    "too_large": ("context_length", "too_large"),
+    "bad_request": ("invalid_prompt", "image"),
+    "rate_limit": ("rate_limit",),
 }
 
 
@@ -23,20 +28,45 @@ def connect(parcel: Parcel) -> OpenAI:
     return OpenAI(api_key=parcel.key, base_url=parcel.provider.url, max_retries=0, http_client=http_client)
 
 
-def failure_for_error(code: str, message: str) -> Failure | None:
-    """What an error says of itself, whether it came with an HTTP status or inside a reply."""
-    if message.lower().startswith("request too large"):  # coded as a rate limit, though no wait can help
-        return Failure.TOO_LARGE
-    return next((failure for failure, signs in _SIGNS.items() if any(sign in code for sign in signs)), None)
-
-
 def rejection(error: APIStatusError) -> Outcome:
-    body = error.body if isinstance(error.body, dict) else {}
-    message = str(body.get("message") or body.get("detail") or "")
-    failure = failure_for_error(f"{error.type} {error.code}", message) or failure_for_status(error.status_code)
-    return Outcome(NOT_BILLED, failure, f"HTTP {error.status_code} {message}")
+    failure, words = read_error(error.body)
+    return Outcome(NOT_BILLED, failure or failure_for_status(error.status_code), f"HTTP {error.status_code} {words}")
+
+
+def failed_within(billed: Outcome, error: object) -> Outcome:
+    """For an error inside a reply with HTTP 200. A gateway gives the status that it met as the error's code."""
+    failure, words = read_error(error)
+    code = str(_fields(error).get("code") or "")
+    failure = failure or (failure_for_status(int(code)) if code.isdecimal() and len(code) == 3 else "server")
+    return replace(billed, usage=billed.usage or NOT_BILLED, failure=failure, detail=words or code)
+
+
+def read_error(error: object) -> tuple[Failure | None, str]:
+    """What an error says of itself: its kind, where that shows, and its words."""
+    fields = _fields(error)
+    words = str(fields.get("message") or fields.get("detail") or "")
+    if words.lower().startswith("request too large"):  # coded as a rate limit, though no wait can help
+        return "too_large", words
+    code = f"{fields.get('type')} {fields.get('code')}"
+    return next((failure for failure, signs in _SIGNS.items() if any(sign in code for sign in signs)), None), words
+
+
+def stated_usd(usage: object) -> Decimal | None:
+    """A gateway's `usage.cost`. Some give its parts, with their total."""
+    cost = getattr(usage, "cost", None)
+    with suppress(InvalidOperation):
+        usd = Decimal(str(cost.get("total_cost") if isinstance(cost, dict) else cost))
+        return usd if 0 <= usd < 10**6 else None
+    return None
 
 
 def cached_tokens(details: object) -> tuple[int, int]:
     """How many of the input tokens were read from the cache, and how many written to it."""
     return getattr(details, "cached_tokens", 0) or 0, getattr(details, "cache_write_tokens", 0) or 0
+
+
+def _fields(error: object) -> dict[str, object]:
+    """Some servers give bare text for an error. A proxy's web page is not worth quoting."""
+    if isinstance(error, str):
+        return {} if error.lstrip().startswith("<") else {"message": error}
+    return dict(error) if isinstance(error, dict | BaseModel) else {}

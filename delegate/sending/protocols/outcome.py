@@ -1,41 +1,22 @@
 """What came of a request, in terms that belong to no SDK."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
+from decimal import Decimal
 
+from delegate.money.attempt import Failure
 from delegate.money.tokens import NOT_BILLED, Usage
+from delegate.turns import Turn
 
-
-class Failure(StrEnum):
-    KEY_REFUSED = "key_refused"
-    FORBIDDEN = "forbidden"
-    RESIDENCY = "residency"
-    RATE_LIMIT = "rate_limit"
-    QUOTA = "quota"
-    FREE_TIER = "free_tier"
-    NOT_FOUND = "not_found"
-    BAD_REQUEST = "bad_request"
-    TOO_LARGE = "too_large"
-    SERVER = "server"
-    TIMEOUT = "timeout"
-    INTERRUPTED = "interrupted"
-    NO_CONNECTION = "no_connection"
-    MALFORMED = "malformed"
-    EMPTY = "empty"
-    REFUSAL = "refusal"
-    TOKEN_CAP = "token_cap"
-    REASONING_DEADLINE = "reasoning_deadline"
-    UNFINISHED = "unfinished"
-
-
-_STATUS_FAILURES = {
-    401: Failure.KEY_REFUSED,
-    402: Failure.QUOTA,
-    403: Failure.FORBIDDEN,
-    404: Failure.NOT_FOUND,
-    408: Failure.SERVER,
-    413: Failure.TOO_LARGE,
-    429: Failure.RATE_LIMIT,
+_WINDOWS = [2**power for power in range(11, 18)]
+_STATUS_FAILURES: dict[int, Failure] = {
+    401: "key_refused",
+    402: "quota",
+    403: "forbidden",
+    404: "not_found",
+    408: "server",
+    413: "too_large",
+    429: "rate_limit",
 }
 
 
@@ -48,6 +29,7 @@ class Outcome:
     is_truncated: bool = False
     model: str = ""
     service_tier: str = ""
+    stated_usd: Decimal | None = None  # the cost, where the provider says it
 
     @property
     def counted_usage(self) -> Usage | None:
@@ -55,14 +37,22 @@ class Outcome:
         return None if self.text and self.usage == NOT_BILLED else self.usage
 
 
+def was_read_in_part(turns: Sequence[Turn], input_tokens: int) -> bool:
+    """A local server drops what its window cannot hold, and only its count of tokens shows that."""
+    size = sum(len(" ".join(turn.text.split()).encode()) for turn in turns)
+    fills_a_window = any(0 <= window - input_tokens <= 2 for window in _WINDOWS)
+    most_bytes_a_token = 5 if fills_a_window else 12  # code and prose take about 4
+    return input_tokens > 0 and size > max(most_bytes_a_token * input_tokens, _WINDOWS[0])
+
+
 def failure_for_status(status: int) -> Failure:
     if 400 <= status < 500:
-        return _STATUS_FAILURES.get(status, Failure.BAD_REQUEST)
-    return Failure.MALFORMED if status < 400 else Failure.SERVER
+        return _STATUS_FAILURES.get(status, "bad_request")
+    return "malformed" if status < 400 else "server"
 
 
 def not_the_api(body: str) -> Outcome:
     """A web page comes from a proxy, before any billing. Broken JSON may be what is left of a paid answer."""
     if body.lstrip().startswith("<"):
-        return Outcome(NOT_BILLED, Failure.MALFORMED, "HTML")
-    return Outcome(None, Failure.MALFORMED)
+        return Outcome(NOT_BILLED, "malformed", "HTML")
+    return Outcome(None, "malformed")

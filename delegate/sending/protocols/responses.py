@@ -7,20 +7,21 @@ from openai import APIConnectionError, APIError, APIStatusError, OpenAI, omit
 from openai.types.responses import EasyInputMessageParam, Response, ResponseInputContentParam
 
 from delegate.background import in_background
-from delegate.money.tokens import NOT_BILLED, Usage
-from delegate.sending.protocols.openai_sdk import cached_tokens, failure_for_error, rejection
+from delegate.money.attempt import Failure
+from delegate.money.tokens import Usage
+from delegate.sending.protocols.openai_sdk import cached_tokens, failed_within, rejection, stated_usd
 from delegate.sending.protocols.openai_sdk import connect as connect
-from delegate.sending.protocols.outcome import Failure, Outcome, not_the_api
+from delegate.sending.protocols.outcome import Outcome, not_the_api
 from delegate.sending.protocols.parcel import Parcel
 from delegate.turns import Media, Turn
 
 _PENDING = ("queued", "in_progress")
 _LONGEST_POLL_SECONDS = 5
-_INCOMPLETE = {
-    "": Failure.EMPTY,
-    "max_output_tokens": Failure.TOKEN_CAP,
-    "content_filter": Failure.REFUSAL,
-    "reasoning_deadline_exceeded": Failure.REASONING_DEADLINE,
+_INCOMPLETE: dict[str, Failure] = {
+    "": "empty",
+    "max_output_tokens": "token_cap",
+    "content_filter": "refusal",
+    "reasoning_deadline_exceeded": "reasoning_deadline",
 }
 
 
@@ -66,7 +67,7 @@ def _collect(client: OpenAI, response_id: str, parcel: Parcel) -> Outcome:
         return outcome
     with suppress(APIError, ValueError):
         client.responses.cancel(response_id)
-    return Outcome(None, Failure.TIMEOUT)
+    return Outcome(None, "timeout")
 
 
 def _poll(client: OpenAI, response_id: str, parcel: Parcel) -> Outcome | None:
@@ -79,8 +80,8 @@ def _poll(client: OpenAI, response_id: str, parcel: Parcel) -> Outcome | None:
                 return _read(polled)
         except APIStatusError as error:
             rejected = rejection(error)
-            if rejected.failure not in (Failure.SERVER, Failure.RATE_LIMIT):
-                return Outcome(None, Failure.SERVER, rejected.detail)
+            if rejected.failure not in ("server", "rate_limit"):
+                return Outcome(None, "server", rejected.detail)
         except (APIConnectionError, ValueError):
             pass
         pause = max(0.1, min(2 * pause, _LONGEST_POLL_SECONDS, parcel.seconds_left / 2))
@@ -88,10 +89,10 @@ def _poll(client: OpenAI, response_id: str, parcel: Parcel) -> Outcome | None:
 
 
 def _read(response: Response) -> Outcome:
-    billed = Outcome(_usage(response), model=str(response.model or ""), service_tier=str(response.service_tier or ""))
-    if error := response.error:
-        failure = failure_for_error(str(error.code), str(error.message)) or Failure.SERVER
-        return replace(billed, usage=billed.usage or NOT_BILLED, failure=failure, detail=error.message or error.code)
+    tier, stated = str(response.service_tier or ""), stated_usd(response.usage)
+    billed = Outcome(_usage(response), model=str(response.model or ""), service_tier=tier, stated_usd=stated)
+    if response.error:
+        return failed_within(billed, response.error)
     try:
         # `output_text` would also join in the model's running commentary.
         messages = [item for item in response.output if item.type == "message" and item.phase != "commentary"]
@@ -99,15 +100,15 @@ def _read(response: Response) -> Outcome:
         text = "".join(part.text for part in parts if part.type == "output_text")
         refusal = " ".join(part.refusal for part in parts if part.type == "refusal")
     except (TypeError, AttributeError):  # the SDK does not validate what it parses
-        return replace(billed, failure=Failure.MALFORMED)
+        return replace(billed, failure="malformed")
     if text.strip():
         return replace(billed, text=text, is_truncated=response.status == "incomplete")
     if refusal:
-        return replace(billed, failure=Failure.REFUSAL, detail=refusal)
+        return replace(billed, failure="refusal", detail=refusal)
     if response.status == "cancelled":
-        return replace(billed, failure=Failure.UNFINISHED, detail="cancelled")
+        return replace(billed, failure="unfinished", detail="cancelled")
     reason = str(response.incomplete_details.reason or "") if response.incomplete_details else ""
-    return replace(billed, failure=_INCOMPLETE.get(reason, Failure.UNFINISHED), detail=reason)
+    return replace(billed, failure=_INCOMPLETE.get(reason, "unfinished"), detail=reason)
 
 
 def _usage(response: Response) -> Usage | None:

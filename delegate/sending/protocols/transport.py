@@ -11,7 +11,7 @@ from typing import Any, Protocol, cast
 from delegate.background import in_background
 from delegate.money.tokens import NOT_BILLED
 from delegate.providers import MODEL_ID, ProtocolName
-from delegate.sending.protocols.outcome import Failure, Outcome, not_the_api
+from delegate.sending.protocols.outcome import Outcome, not_the_api
 from delegate.sending.protocols.parcel import Parcel
 
 _CANCELLING_SECONDS = 5
@@ -35,10 +35,10 @@ def load_protocol(name: ProtocolName) -> ProtocolModule:
 def exchange(protocol: ProtocolModule, parcel: Parcel, redact: Callable[[str], str]) -> Outcome:
     """Everything that a vendor says passes here, and is redacted once."""
     outcome = _send(protocol, parcel)
-    was_cut_off = outcome.failure == Failure.TIMEOUT and parcel.interrupt.is_set()
+    was_cut_off = outcome.failure == "timeout" and parcel.interrupt.is_set()
     return replace(
         outcome,
-        failure=Failure.INTERRUPTED if was_cut_off else outcome.failure,
+        failure="interrupted" if was_cut_off else outcome.failure,
         text=redact(outcome.text).encode(errors="replace").decode(),
         detail=" ".join(redact(str(outcome.detail)).split())[:_MAX_DETAIL],
         model=outcome.model if MODEL_ID.fullmatch(redact(outcome.model)) else "",
@@ -50,9 +50,9 @@ def _send(protocol: ProtocolModule, parcel: Parcel) -> Outcome:
     try:
         client = protocol.connect(parcel)
     except Exception as error:
-        return Outcome(NOT_BILLED, Failure.NO_CONNECTION, f"{type(error).__name__}; *_PROXY, SSL_CERT_FILE")
+        return Outcome(NOT_BILLED, "no_connection", f"{type(error).__name__}; *_PROXY, SSL_CERT_FILE")
     if parcel.interrupt.is_set():
-        return Outcome(NOT_BILLED, Failure.INTERRUPTED)
+        return Outcome(NOT_BILLED, "interrupted")
     sending = in_background(lambda: protocol.send(client, parcel))
     parcel.wait_for(sending)  # the SDKs' timeouts bound each wait on the network, not the whole call
     try:
@@ -69,9 +69,9 @@ def _outcome_of(error: BaseException) -> Outcome:
         error = error.__cause__  # OpenAI's SDK wraps what Google's lets through
     name = type(error).__name__
     if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
-        return Outcome(NOT_BILLED, Failure.NO_CONNECTION, name)
+        return Outcome(NOT_BILLED, "no_connection", name)
     if isinstance(error, TimeoutError | httpx2.TimeoutException):
-        return Outcome(None, Failure.TIMEOUT)
+        return Outcome(None, "timeout")
     if isinstance(error, httpx2.TransportError):  # dropped after the request had left
-        return Outcome(None, Failure.NO_CONNECTION, name)
-    return not_the_api(error.doc) if isinstance(error, JSONDecodeError) else Outcome(None, Failure.MALFORMED, name)
+        return Outcome(None, "no_connection", name)
+    return not_the_api(error.doc) if isinstance(error, JSONDecodeError) else Outcome(None, "malformed", name)

@@ -15,14 +15,16 @@ from delegate.account import Account
 from delegate.language import as_number, rounded
 from delegate.mission.delegation import Delegation
 from delegate.mission.model_choice import built_ins_named, vendors_named
+from delegate.providers import Addressee
 from delegate.sending.dispatch import Delivery, dispatch
-from delegate.sending.report import render
+from delegate.sending.report import files_line, render
 from delegate.session import CONFIRMABLE
 from delegate.turns import Effort
 from model_guard.commands.base import Commands, json_option
 from model_guard.commands.delegate import records, setup
 from model_guard.commands.delegate.errors import MODELS, WANTS_JSON, errors_explained
 from model_guard.commands.delegate.options import DEFAULT_TIMEOUT_SECONDS, Options, addressees, delegation_from
+from model_guard.commands.delegate.usage_errors import Mistyped
 from model_guard.terminal import harmless, say, say_json
 
 
@@ -64,7 +66,7 @@ def _seconds(text: str) -> float:
     with suppress(ValueError):
         if 0 < float(text) <= 86_400:
             return float(text)
-    raise ValueError("give a number of seconds, up to a day.")
+    raise Mistyped(messages.NOT_SECONDS, text)
 
 
 @click.group(
@@ -77,7 +79,9 @@ def _seconds(text: str) -> float:
 @click.option(
     "--vendor", metavar="NAME", help="gpt, gemini, both, or a provider of yours. Default: the model's, else gpt."
 )
-@click.option("--model", multiple=True, metavar="ID", help="With --vendor both, once for each vendor.")
+@click.option(
+    "--model", multiple=True, metavar="ID", help="An ID, PROVIDER:ID or a name. Repeat it to compare up to three."
+)
 @click.option("--mission", metavar="TEXT", help="The task in the user's own words, or - for stdin.")
 @click.option("--mission-file", type=_ANY_PATH, help="A file that holds the task.")
 @click.option("--role", default="", help="Who the model should answer as.")
@@ -96,7 +100,7 @@ def _seconds(text: str) -> float:
     is_flag=False,
     flag_value="",
     metavar="[ID]",
-    help="Follow up a saved answer. Default: this project's last.",
+    help="Follow up a saved answer. Default: this project's last answer or comparison.",
 )
 @click.option("--format", default="", metavar="SHAPE", help="The shape of the answer.")
 @click.option("--effort", type=click.Choice(get_args(Effort), case_sensitive=False), help="How hard the model reasons.")
@@ -117,12 +121,14 @@ def delegate(ctx: click.Context, /, **given: Any) -> None:
     if ctx.invoked_subcommand:
         ctx.default_map = {ctx.invoked_subcommand: {"as_json": options.as_json}}  # `delegate --json usage`
         return
-    ctx.meta[MODELS] = dict.fromkeys(built_ins_named(options.vendor), "")  # a faulty config hides the other names
+    # Each step knows better whom an error is about. A faulty config hides all names but the built-in ones.
+    ctx.meta[MODELS] = [Addressee(name, "") for name in built_ins_named(options.vendor)]
     account = Account(current_project())
-    ctx.meta[MODELS] = dict.fromkeys(vendors_named(options.vendor, account.config["routes"], account.say), "")
-    models, followed = addressees(options, account)
-    ctx.meta[MODELS] = models
-    delegation = delegation_from(options, models, followed, account)
+    vendors = vendors_named(options.vendor, account.config["routes"], account.say)
+    ctx.meta[MODELS] = [Addressee(name, "") for name in vendors]
+    threads = addressees(options, account)
+    ctx.meta[MODELS] = list(threads)
+    delegation = delegation_from(options, threads, account)
     if options.dry_run:
         _preview(delegation, as_json=options.as_json)
         return
@@ -135,25 +141,23 @@ def delegate(ctx: click.Context, /, **given: Any) -> None:
 def _preview(delegation: Delegation, *, as_json: bool) -> None:
     delegation.check_content()
     account = delegation.account
-    files = [media.name for media in delegation.media]
-    remarks = []
-    if places := delegation.credentials():
-        remarks.append(account.say(messages.HOLDS_CREDENTIAL, places=places))
-    if files:
-        remarks.append(account.say(messages.DRY_RUN_MEDIA, names=", ".join(files)))
-    if delegation.thread.turns:
-        remarks.append(account.say(messages.DRY_RUN_THREAD, count=len(delegation.thread.turns) // 2))
     previews = []
-    for vendor, model in delegation.models.items():
+    for addressee, thread in delegation.threads.items():
+        vendor, model = addressee
         url = account.providers[vendor].url
-        usd = delegation.worst_case_usd(vendor, model)
+        usd = delegation.worst_case_usd(thread, addressee)
         krw = usd * account.costs.usd_krw
-        packet = delegation.turns(model)[-1].text
-        notices = [*delegation.warnings(vendor, model), *remarks]
-        request = {"vendor": vendor, "model": model, "url": url, "packet": packet, "notices": notices}
-        previews.append(request | {"worst_case_usd": as_number(usd), "worst_case_krw": as_number(rounded(krw))})
+        packet = delegation.turns(thread, model)[-1].text
+        names, notices = delegation.file_names(thread), delegation.warnings(thread, addressee)
+        if not account.rates(vendor, model):
+            notices.append(account.say(messages.UNPRICED, model=model, path=account.vault.prices))
+        if thread.turns:
+            notices.append(account.say(messages.DRY_RUN_THREAD, count=len(thread.turns) // 2))
+        preview = {"vendor": vendor, "model": model, "url": url, "packet": packet, "files": names, "notices": notices}
+        previews.append(preview | {"worst_case_usd": as_number(usd), "worst_case_krw": as_number(rounded(krw))})
         if not as_json:
-            say("\n".join([account.say(messages.DRY_RUN, url=url, model=model, krw=krw), *notices, "", packet, ""]))
+            heading = account.say(messages.DRY_RUN, url=url, model=model, krw=krw)
+            say("\n".join([heading, *files_line(names, account, len(names)), *notices, "", packet, ""]))
     if as_json:
         say_json({"dry_run": True, "requests": previews})
 
@@ -164,7 +168,7 @@ def _waiting(delegation: Delegation) -> Iterator[Callable[[float], None]]:
     from rich.text import Text
 
     def text(seconds: float) -> Text:
-        models = ", ".join(delegation.models.values())
+        models = ", ".join(addressee.model for addressee in delegation.threads)
         return Text(delegation.account.say(messages.WAITING, models=models, seconds=round(seconds)))
 
     with Console(stderr=True, quiet=not sys.stderr.isatty()).status(text(0)) as status:

@@ -11,17 +11,18 @@ from common.errors import UserError
 from delegate import messages
 from delegate.account import Account
 from delegate.config import load_config
+from delegate.credentials.scanning import without_credentials
 from delegate.environment import with_sandbox_advice
 from delegate.errors import NeedsConsent, NotSent
 from delegate.language import Speaker
-from delegate.mission.credentials import without_credentials
 from delegate.sending.dispatch import Delivery
 from delegate.vault.answers import Result
 from delegate.vault.keys import REDACTED
+from model_guard.commands.delegate.usage_errors import explained, usage_lines
 from model_guard.terminal import say, say_json
 
 # Keys of the context's `meta`
-MODELS = "delegate.models"  # the model for each vendor, or "" until it is chosen
+MODELS = "delegate.models"  # the addressees, whose model is "" until it is chosen
 WANTS_JSON = "delegate.json"
 
 
@@ -33,11 +34,10 @@ def errors_explained(ctx: click.Context) -> Iterator[None]:
         raise
     except click.UsageError as error:
         speaker = _speaker()
-        failed = error.ctx or ctx
-        say(speaker.translated(f"{failed.get_usage()}\nTry '{failed.command_path} --help' for help.\n"), err=True)
-        _fail(ctx, NotSent(error.format_message()), is_english=True)
+        say(usage_lines(error.ctx or ctx, speaker), err=True)
+        _fail(ctx, NotSent(explained(error, speaker)))
     except UserError as error:
-        _fail(ctx, error, is_english=not isinstance(error, NotSent))
+        _fail(ctx, error)
     except (click.Abort, KeyboardInterrupt):
         _fail(ctx, UserError(_speaker()(messages.ABORTED)))
     except OSError as error:
@@ -48,7 +48,7 @@ def errors_explained(ctx: click.Context) -> Iterator[None]:
         _fail(ctx, NotSent(with_sandbox_advice(unreadable, speaker)))
 
 
-def _fail(ctx: click.Context, error: UserError, *, is_english: bool = False) -> None:
+def _fail(ctx: click.Context, error: UserError) -> None:
     """An error quotes its argument, which may be a mission with a key in it."""
     speaker = _speaker()
     message, spending = str(error), None
@@ -56,13 +56,12 @@ def _fail(ctx: click.Context, error: UserError, *, is_english: bool = False) -> 
         account = Account(current_project())
         spending = account.spending_so_far() if ctx.meta[WANTS_JSON] else None
         message = account.keys.redact(message)
-    message = without_credentials(message, REDACTED)
-    if is_english:
-        message = speaker.translated(message)
+    if not isinstance(error, NeedsConsent):  # that one quotes nothing, and must name its files whole
+        message = without_credentials(message, REDACTED)
     if ctx.meta[WANTS_JSON]:
         kind = "needs_consent" if isinstance(error, NeedsConsent) else "not_sent"
-        models = ctx.meta.get(MODELS) or {"gpt": ""}
-        results = [Result(vendor=name, model=model, error=message, error_kind=kind) for name, model in models.items()]
+        models = ctx.meta.get(MODELS) or [("gpt", "")]
+        results = [Result(vendor=name, model=model, error=message, error_kind=kind) for name, model in models]
         say_json(Delivery(results, [], spending).as_json())
     say(speaker(messages.ERROR, message=message), err=True)
     ctx.exit(error.exit_code)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -15,8 +15,9 @@ from delegate.mission.attachments import Attachments
 from delegate.mission.delegation import Delegation
 from delegate.mission.model_choice import choose_models, vendors_named
 from delegate.mission.packet import Mission
-from delegate.mission.threads import Thread, answer_to_follow, thread_ending_in
-from delegate.session import take_consent
+from delegate.mission.threads import Thread, answers_to_follow, thread_ending_in
+from delegate.providers import Addressee
+from delegate.session import take_agreement
 from delegate.turns import Effort
 from delegate.vault.answers import Answer
 from delegate.vault.layout import is_secret
@@ -51,28 +52,38 @@ class Options:
     as_json: bool
 
 
-def addressees(options: Options, account: Account) -> tuple[dict[str, str], Answer | None]:
-    """The model for each vendor, and the answer that the mission follows, if it is a follow-up."""
+def addressees(options: Options, account: Account) -> dict[Addressee, Thread]:
+    """Whom the mission goes to, each with the thread that it continues."""
     say, routes = account.say, account.config["routes"]
     if any(account.keys.offset_in(model) is not None for model in options.model):
         raise NotSent(say(messages.KEY_IN_PACKET, place="--model"))
     if options.follows is None:
-        return choose_models(options.vendor, options.model, routes, say), None
-    named = choose_models(options.vendor, options.model, routes, say) if options.model else {}
-    vendors = tuple(named) or vendors_named(options.vendor, routes, say)
-    answer = answer_to_follow(account, options.follows, vendors)
-    vendors_named(answer.vendor, routes, say)  # it may have left the config since
-    model = answer.requested_model or answer.model
-    if vendors not in ((), (answer.vendor,)) or named.get(answer.vendor, model) not in (model, answer.model):
-        raise NotSent(say(messages.OTHER_MODEL, model=model))
-    return {answer.vendor: model}, answer
+        return dict.fromkeys(choose_models(options.vendor, options.model, routes, say), Thread())
+    named = choose_models(options.vendor, options.model, routes, say) if options.model else []
+    vendors = {addressee.vendor for addressee in named} or set(vendors_named(options.vendor, routes, say))
+    answers = answers_to_follow(account, options.follows, vendors)
+    chosen = [answer for answer in answers if _is_asked_for(answer, named, vendors)]
+    if len(chosen) < max(len(named), len(vendors)):
+        raise NotSent(say(messages.OTHER_MODEL, model=", ".join(answer.addressee.model for answer in answers)))
+    for answer in chosen:
+        vendors_named(answer.vendor, routes, say)  # it may have left the config since
+    threads = {answer.addressee: thread_ending_in(answer, account) for answer in chosen}
+    comparison = answers[0].comparison
+    if comparison and comparison.size > len(answers) and not (options.follows or vendors):
+        notice = say(messages.FEWER_FOLLOWED, models=", ".join(map(str, threads)))
+        return {addressee: replace(thread, notices=(notice, *thread.notices)) for addressee, thread in threads.items()}
+    return threads
 
 
-def delegation_from(options: Options, models: dict[str, str], followed: Answer | None, account: Account) -> Delegation:
-    confirmed = frozenset(options.confirm)
-    is_agreed = take_consent(confirmed)
+def _is_asked_for(answer: Answer, named: list[Addressee], vendors: set[str]) -> bool:
+    if named:
+        return answer.addressee in named or (answer.vendor, answer.model) in named
+    return not vendors or answer.vendor in vendors
+
+
+def delegation_from(options: Options, threads: dict[Addressee, Thread], account: Account) -> Delegation:
+    agreement = take_agreement(options.confirm)
     account.check_can_send()
-    thread = thread_ending_in(followed, account) if followed else Thread()
     timeout_seconds = options.timeout or DEFAULT_TIMEOUT_SECONDS
     attachments = Attachments(account.say)
     mission = _mission(options, attachments, timeout_seconds, account)
@@ -81,15 +92,15 @@ def delegation_from(options: Options, models: dict[str, str], followed: Answer |
     return Delegation(
         account=account,
         mission=mission,
-        thread=thread,
-        models=models,
+        threads=threads,
+        stores=attachments.stores,
         max_output_tokens=options.max_output_tokens or account.config["max_output_tokens"],
         effort=options.effort,
         timeout_seconds=timeout_seconds,
-        consents=confirmed if is_agreed else frozenset(),
-        was_not_asked=not is_agreed,
+        agreement=agreement,
+        was_not_asked=bool(options.confirm) and not agreement,
         notices=attachments.notices(),
-        command_for=partial(_command_for, options, models, thread.last_id),
+        command_for=partial(_command_for, options, threads),
     )
 
 
@@ -107,11 +118,11 @@ def _mission(options: Options, attachments: Attachments, timeout_seconds: float,
         attachments.add_diff(options.diff)
     for path in options.file:
         attachments.add_path(path)
-    if options.file or options.diff is not None:
-        if attachments.is_empty:
-            raise NotSent("\n".join((say(messages.NOTHING_ATTACHED), *attachments.notices())))
-    elif typed and not Mission(task).is_packet:
-        attachments.add_piped_input(timeout_seconds)
+    has_attachments = bool(options.file) or options.diff is not None
+    if has_attachments and attachments.is_empty:
+        raise NotSent("\n".join((say(messages.NOTHING_ATTACHED), *attachments.notices())))
+    if not {"-", "/dev/stdin"} & {options.mission, options.mission_file, *options.file}:
+        attachments.add_piped_input(timeout_seconds, has_room=not has_attachments and not Mission(task).is_packet)
     files, media = tuple(attachments.files), tuple(attachments.media)
     return Mission(task, options.role, options.context, options.format, files, media)
 
@@ -125,13 +136,13 @@ def _check_output(path: str, inputs: set[str], account: Account) -> None:
         raise NotSent(account.say(messages.OUTPUT_UNWRITABLE, path=path))
 
 
-def _command_for(options: Options, models: dict[str, str], followed_id: str, vendor: str) -> str:
+def _command_for(options: Options, threads: dict[Addressee, Thread], addressee: Addressee) -> str:
     """With no `--confirm`: the person agreed to one call."""
     is_long = len(options.mission or "") > _LONGEST_ECHOED_MISSION
     values = {
-        "--vendor": vendor,
-        "--model": models.get(vendor) if options.model else None,
-        "--continue": followed_id,
+        "--vendor": addressee.vendor,
+        "--model": addressee.model if options.model else None,
+        "--continue": threads.get(addressee, Thread()).last_id,
         "--role": options.role,
         "--context": options.context,
         "--format": options.format,

@@ -14,12 +14,13 @@ from delegate.account import Account
 from delegate.environment import require_consent
 from delegate.errors import NotSent
 from delegate.language import amount
+from delegate.money.amounts import plain_amount
 from delegate.money.budget import this_month
 from delegate.money.usage import Grouping, usage_of
-from delegate.schema import without_thousands_commas
 from delegate.sending.report import render, spending_line
 from delegate.vault.answers import load_answer, saved_answers
 from model_guard.commands.base import json_option
+from model_guard.commands.delegate.usage_errors import Mistyped
 from model_guard.terminal import say, say_json, say_table
 
 _HISTORY_LENGTH = 20
@@ -27,15 +28,15 @@ _HISTORY_LENGTH = 20
 
 def _month(text: str) -> str:
     if not (match := re.fullmatch(r"(2[0-9]{3})-(0?[1-9]|1[0-2])", text)):
-        raise ValueError("write the month as 2026-12.")
+        raise Mistyped(messages.NOT_A_MONTH, text)
     return f"{match[1]}-{match[2]:0>2}"
 
 
 def won(text: str) -> Decimal:
     with suppress(InvalidOperation):
-        if 0 <= (value := Decimal(without_thousands_commas(text))) <= 10**12:
+        if 0 <= (value := Decimal(plain_amount(text))) <= 10**12:
             return value
-    raise click.BadParameter(f"{text!r} is not an amount of won, such as 50000 or 22.95.")
+    raise Mistyped(messages.NOT_WON, text)
 
 
 @click.command()
@@ -51,6 +52,9 @@ def usage(month: str | None, by: Grouping, as_json: bool) -> None:
         say_json(summary)
         return
     say(spending_line(account.ledger.spending(month), account))
+    if month == this_month():
+        outlook = {name: Decimal(str(summary[f"{name}_krw"])) for name in ("remaining", "forecast")}
+        say(account.say(messages.OUTLOOK, **outlook))
     if groups := summary[f"{by}s"]:
         headers = account.say(messages.USAGE_BY_MODEL if by == "model" else messages.USAGE_BY_PROJECT)
         say_table(headers.split("|"), [_usage_row(group, by) for group in groups])

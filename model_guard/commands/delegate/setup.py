@@ -7,69 +7,74 @@ from pathlib import Path
 
 import click
 
-from claude_code.project import Project, current_project
+from claude_code.project import current_project
 from delegate import messages
 from delegate.account import Account
 from delegate.config import read_config
 from delegate.environment import refuse_project_variables, require_consent
 from delegate.language import Speaker, as_number
 from delegate.money.costs import usd_per_million
+from delegate.plugin_options import mark_options, options_are, typed_keys, typed_language
 from delegate.routing.router import route as route_prompt
 from delegate.schema import LANGUAGES
-from delegate.vault.keys import create_key_file, save_key
-from delegate.vault.layout import Vault, prepare_folder
+from delegate.vault.layout import Vault
 from model_guard.commands.base import json_option
 from model_guard.commands.delegate.records import won
+from model_guard.commands.delegate.setting_up import open_vault, save_settings, wake_plugin
 from model_guard.terminal import is_interactive, say, say_json, say_table
+
+_LANGUAGE_NAMES = {"ko": "ko", "korean": "ko", "한국어": "ko", "en": "en", "english": "en", "영어": "en"}
 
 
 @click.command()
 @click.option("--vault", type=click.Path(file_okay=False), help="The folder for keys, ledger and answers.")
 @click.option("--language", type=click.Choice(LANGUAGES, case_sensitive=False), help="Of answers and messages.")
-@click.option("--monthly-limit", type=won, metavar="KRW", help="The budget for a calendar month.")
+@click.option("--monthly-limit", type=won, metavar="KRW", help="The budget for a calendar month: 50,000 or 5만원.")
 @click.option(
     "--keep-missions/--no-keep-missions",
     default=None,
     help="Save missions, so that --continue carries the whole thread.",
 )
-def init(vault: str | None, language: str | None, monthly_limit: Decimal | None, keep_missions: bool | None) -> None:
+@click.option("--from-plugin", is_flag=True, hidden=True)  # the hook's: take what was typed in /plugin configure
+def init(
+    vault: str | None,
+    language: str | None,
+    monthly_limit: Decimal | None,
+    keep_missions: bool | None,
+    from_plugin: bool,
+) -> None:
     """Find or make the vault, and ask for the keys that it lacks."""
     project = current_project()
+    if from_plugin and not options_are("taken"):
+        language = _LANGUAGE_NAMES.get(typed_language())
     speaker = Speaker(language or read_config(project)["language"])
     refuse_project_variables(project, speaker)
     require_consent("init", speaker)
-    account = _configured(
+    account = save_settings(
         project,
+        speaker,
         language=language,
         monthly_limit_krw=None if monthly_limit is None else as_number(monthly_limit),
         vault=os.path.abspath(os.path.expanduser(vault)) if vault else None,
         keep_missions=keep_missions,
     )
-    if not vault and (adopted := _offer_nearest_vault(account)):
-        account = _configured(project, vault=str(adopted.root))
+    if not (vault or from_plugin) and (adopted := _offer_nearest_vault(account)):
+        account = save_settings(project, speaker, vault=str(adopted.root))
     if vault and os.environ.get("DELEGATE_VAULT"):
         say(account.say(messages.VAULT_OVERRULED, path=account.vault.root), err=True)
-    create_key_file(account.vault.keys)
-    prepare_folder(account.vault.ledger.parent)
+    if wake_plugin(project, speaker):  # first, since it brings the rule that keeps Claude from the keys
+        say(speaker(messages.SWITCHED_ON))
+    takes_keys = from_plugin and not (options_are("taken") and account.vault.keys.exists())
+    open_vault(account, typed_keys() if takes_keys else {})
+    if takes_keys:
+        mark_options("taken")
     if is_interactive():
         _ask_for_keys(account)
         is_undecided = keep_missions is None and not account.config["keep_missions"]
         if is_undecided and click.confirm(account.say(messages.OFFER_MISSIONS)):
-            _configured(project, keep_missions=True)
+            save_settings(project, speaker, keep_missions=True)
     say(account.say(messages.VAULT_READY, path=account.vault.root, limit=Decimal(account.config["monthly_limit_krw"])))
     _show_keys(Account(project))
-
-
-def _configured(project: Project, **settings: object) -> Account:
-    """Saves each setting that is not None in the user's config, and gives the account that results."""
-    from resolver.config.edits import ConfigEdits
-
-    edits = ConfigEdits(project, "user")
-    for key, value in settings.items():
-        if value is not None:
-            edits.set(("delegate", key), value)
-    edits.save()
-    return Account(project)
 
 
 def _offer_nearest_vault(account: Account) -> Vault | None:
@@ -91,7 +96,7 @@ def _ask_for_keys(account: Account) -> None:
         if not account.keys.find(vendor):
             question = account.say(messages.ASK_KEY, variable=variable)
             if key := click.prompt(question, default="", hide_input=True, show_default=False):
-                save_key(account.vault.keys, variable, key)
+                account.keys.save(variable, key)
 
 
 @click.command()

@@ -96,13 +96,15 @@ def test_a_folder_or_glob_leaves_out_and_names_what_should_not_go(box, vendors):
     assert "what git ignores in src is unknown" in vendors.send("--file", "src", code=2).err
 
 
-def test_piped_input_goes_along_where_nothing_else_is_attached(box, vendors):
+def test_piped_input_goes_along_and_beside_a_file_it_must_be_named(box, vendors):
     box.write("cart.py", "total = 1")
 
-    vendors.send(stdin="diff --git a/x b/x")
-    vendors.send("--file", "cart.py", stdin="unrelated")
-
-    assert [names_in(request.json["input"]) for request in vendors.requests] == [["stdin"], ["cart.py"]]
+    assert preview(vendors, stdin="a log")["files"] == ["stdin"]
+    assert "add --file -" in vendors.send("--file", "cart.py", stdin="a log", code=2).err
+    assert names_in(preview(vendors, "--file", "cart.py", "--file", "-", stdin="a log")["packet"]) == [
+        "cart.py",
+        "stdin",
+    ]
 
 
 def test_a_pipe_left_open_and_silent_does_not_hang_the_call(box, vendors):

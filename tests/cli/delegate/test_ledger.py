@@ -4,6 +4,7 @@ import threading
 from decimal import Decimal
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -70,3 +71,21 @@ def test_a_row_that_is_finished_while_the_ledger_is_being_read_counts(tmp_path):
         reader.spending(this_month())
 
     assert (reader.spending(this_month()).spent_krw, reader.skipped_lines) == (3000, 0)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+def test_a_ledger_saved_again_as_utf_16_stops_a_call(box, vendors, encoding):
+    box.write(vendors.ledger, f"{json.dumps(attempt(1, 'settled', Decimal(49_999)).as_row())}\n".encode(encoding))
+
+    assert "Save it again as UTF-8" in vendors.send(code=2).err
+    assert vendors.requests == []
+
+
+def test_usage_says_what_is_left_of_a_limit_typed_in_korean(box, vendors):
+    box.run("delegate", "init", "--monthly-limit", "3만원")
+    box.write(vendors.ledger, f"{json.dumps(attempt(1, 'settled', Decimal(1000)).as_row())}\n")
+
+    usage = vendors.usage()
+
+    assert (usage["limit_krw"], usage["remaining_krw"]) == (30_000, 29_000)
+    assert 1000 <= usage["forecast_krw"] <= 31_000

@@ -31,6 +31,7 @@ def test_the_json_result(vendors):
         "output_tokens": 500,
         "cost_usd": 0.016392,
         "cost_krw": 22.95,
+        "files": [],
         "notices": [],
         "error": None,
         "error_kind": None,
@@ -215,8 +216,8 @@ def test_a_key_is_in_no_output_or_file_even_when_the_vendor_echoes_it(box, vendo
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(f'OPENAI_API_KEY="{GPT_KEY}\\nmore"'.encode(), "holds a space"), (f"K={GPT_KEY}".encode("utf-16"), "not UTF-8")],
-    ids=["line-break", "utf-16"],
+    [(f'OPENAI_API_KEY="{GPT_KEY}\\nmore"'.encode(), "holds a space"), (f"K={GPT_KEY}\0".encode(), "not UTF-8")],
+    ids=["line-break", "binary"],
 )
 def test_a_key_that_cannot_be_used_is_explained_without_being_shown(box, vendors, content, cause):
     box.write(vendors.key_file, content)
@@ -284,4 +285,4 @@ def test_a_project_can_only_switch_delegation_off(box, vendors):
     box.write(PROJECT_FILE, "delegate: {enabled: 'False'}")
 
     assert "switched off" in vendors.send(code=2).err
-    assert box.hook("UserPromptSubmit", "delegate-hook", prompt="ask gpt") == {}
+    assert "switched off" in box.hook("UserPromptSubmit", "delegate-hook", prompt="ask gpt")["systemMessage"]

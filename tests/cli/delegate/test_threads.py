@@ -1,5 +1,6 @@
 """Follow-ups, and the answers that they stand on."""
 
+import json
 import os
 import shutil
 import sys
@@ -143,6 +144,15 @@ def test_a_version_2_thread_opens_whole(box, vendors):
     assert (first["project"], image["image_url"]) == ("shop", "data:image/png;base64,iVBORw==")
     assert "TASK: 리뷰해줘" in text["text"]
     assert [text for role, text in later if role == "assistant"] == ["첫째", "둘째"]
+
+
+def test_a_version_3_comparison_opens_whole(box, vendors):
+    for path in (STORED / "v3/vault/_results").iterdir():
+        saved = json.loads(path.read_bytes()) | {"project_path": str(box.project)}
+        box.write(vendors.vault / "_results" / path.name, saved)
+
+    assert [preview["model"] for preview in follow_up(box, "--dry-run")["requests"]] == ["gpt-5.5", "gpt-5.4-mini"]
+    assert box.run("delegate", "show", "--json").json["files"] == ["cart.py"]
 
 
 def test_a_long_answer_starts_with_where_to_read_all_of_it(box, vendors):

@@ -1,0 +1,58 @@
+"""What a delegation needs the person to agree to, and whether they have."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from delegate import messages
+from delegate.environment import with_sandbox_advice
+from delegate.errors import NeedsConsent
+from delegate.mission.delegation import Delegation
+from delegate.session import current_session, leave_objections
+
+if TYPE_CHECKING:
+    from delegate.session import Agreement, Consent, Objection, Objections
+
+_ESTIMATE_LEEWAY = 1.1  # Claude may reword its digest between the question and the call
+_HOW_TO_AGREE = {"secrets": messages.CONFIRM_SECRETS, "parallel": messages.CONFIRM_PARALLEL}
+
+
+def check_consents(delegation: Delegation) -> None:
+    """Names all that are missing at once, since each costs the person a question."""
+    say, agreement = delegation.account.say, delegation.agreement
+    objections = _objections(delegation)
+    missing = [
+        f"{objection['text']} {say(_HOW_TO_AGREE[consent])}"
+        for consent, objection in objections.items()
+        if not is_covered(consent, objection, agreement)
+    ]
+    if "budget" not in agreement and (too_dear := delegation.account.ledger.objection_to(delegation.worst_case_krw)):
+        missing.append(too_dear)
+    if not missing:
+        return
+    if delegation.was_not_asked:
+        missing.append(with_sandbox_advice(say(messages.NOT_ASKED), say))
+    leave_objections(objections)
+    raise NeedsConsent("\n".join(missing))
+
+
+def is_covered(consent: Consent, objection: Objection, agreement: Agreement) -> bool:
+    if consent not in agreement:
+        return False
+    if told := agreement[consent]:
+        return set(objection["names"]) <= set(told["names"]) and objection["krw"] <= told["krw"] * _ESTIMATE_LEEWAY
+    # In a terminal the person chose the files. In a session Claude did, and the question named none.
+    return consent != "secrets" or not current_session()
+
+
+def _objections(delegation: Delegation) -> Objections:
+    say = delegation.account.say
+    objections: Objections = {}
+    if exposures := delegation.exposures:
+        text = say(messages.WOULD_EXPOSE, places=", ".join(exposures.values()))
+        objections["secrets"] = {"text": text, "names": list(exposures), "krw": 0}
+    if len(delegation.threads) > 1:
+        names, krw = list(map(str, delegation.threads)), delegation.worst_case_krw
+        text = say(messages.WOULD_COMPARE, models=", ".join(names), count=len(names), krw=krw)
+        objections["parallel"] = {"text": text, "names": names, "krw": float(krw)}
+    return objections

@@ -1,0 +1,21 @@
+"""Which parts of a mission would show a credential to the vendor."""
+
+from collections.abc import Iterable
+
+from delegate import messages
+from delegate.credentials.scanning import find_credential
+from delegate.credentials.stores import is_credential_store
+from delegate.language import Speaker
+from delegate.mission.diffs import changed_names
+from delegate.mission.packet import NamedText
+
+
+def exposures(parts: Iterable[NamedText], stores: Iterable[str], say: Speaker) -> dict[str, str]:
+    """By the name of each such file or option: where the credential stands, and its kind."""
+    found = {name: f"{name} ({say(messages.IS_SECRET)})" for name in stores}
+    for file in (file for part in parts for file in part.by_file()):
+        if credential := find_credential(file.text):
+            found[file.name] = f"{file.place(credential.start)} ({say.word(credential.kind)})"
+        elif any(map(is_credential_store, changed_names(file.text))):
+            found[file.name] = f"{file.name} ({say(messages.IS_SECRET)})"
+    return found

@@ -1,0 +1,76 @@
+"""What stands on stdin though no option asked for it, and whether it was meant for this call."""
+
+import os
+import stat
+import sys
+from contextlib import suppress
+from pathlib import Path
+from threading import Event
+from typing import Literal
+
+from delegate.background import in_background
+
+# typed:  `command | delegate` or `delegate < file`
+# shared: a pipe that a shell reads too, such as the list of a `while read` loop
+# begun:  a file that another has begun to read, and will read on
+# chance: what a program, cron or CI gave us, which is mostly empty, and may never be closed
+Source = Literal["typed", "shared", "begun", "chance"]
+
+_SHELLS = ("sh", "bash", "dash", "busybox", "zsh", "ksh", "fish", "csh", "tcsh", "nu", "pwsh")
+
+
+def stdin_source() -> Source | None:
+    """None for a terminal, the null device, or no stdin at all."""
+    try:
+        status = os.fstat(sys.stdin.fileno())
+    except (OSError, AttributeError, ValueError):
+        return None
+    if stat.S_ISREG(status.st_mode):
+        return "begun" if os.lseek(0, 0, os.SEEK_CUR) else "typed"
+    if stat.S_ISFIFO(status.st_mode):
+        return _source_of_pipe(status) if sys.platform == "linux" else "typed"
+    return "chance" if stat.S_ISSOCK(status.st_mode) else None
+
+
+def read_stdin(limit: int, *, first_byte_seconds: float, seconds: float) -> bytes | None:
+    """None if it stays silent. A TimeoutError if it starts, and does not end."""
+    has_spoken = Event()
+    reading = in_background(lambda: _read(limit, has_spoken))
+    return reading.result(seconds) if has_spoken.wait(first_byte_seconds) else None
+
+
+def _source_of_pipe(pipe: os.stat_result) -> Source:
+    """Goes up through the processes that handed it down, to the one that made it."""
+    heirs = []
+    try:
+        process = Path("/proc", str(os.getppid()))
+        while _has_as_stdin(process, pipe):
+            heirs.append(process)
+            process = Path("/proc", (process / "stat").read_bytes().rpartition(b")")[2].split()[1].decode())
+        if not _is_shell(process):
+            return "chance"
+        return "shared" if any(map(_is_shell, heirs)) else "typed"
+    except OSError:  # it was made outside this container
+        return "chance"
+
+
+def _has_as_stdin(process: Path, pipe: os.stat_result) -> bool:
+    try:
+        return os.path.samestat((process / "fd/0").stat(), pipe)
+    except OSError:
+        return False
+
+
+def _is_shell(process: Path) -> bool:
+    """By its program, since a script's process bears the script's name."""
+    return (process / "exe").readlink().name.partition(" ")[0] in _SHELLS
+
+
+def _read(limit: int, has_spoken: Event) -> bytes:
+    content = bytearray()
+    with suppress(OSError):  # `nohup` leaves a stdin that cannot be read
+        while len(content) < limit and (chunk := os.read(0, 1 << 16)):
+            has_spoken.set()
+            content += chunk
+    has_spoken.set()
+    return bytes(content)

@@ -1,0 +1,18 @@
+"""Amounts of won, as people type them."""
+
+import re
+from decimal import Decimal
+
+_NUMBER = r"(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?"
+_UNITS = {"억": 10**8, "천만": 10**7, "백만": 10**6, "십만": 10**5, "만": 10**4, "천": 10**3, "백": 100}
+_AMOUNT = re.compile("".join(rf"(?:({_NUMBER}|){unit})?" for unit in _UNITS) + f"({_NUMBER})?")
+
+
+def plain_amount(typed: object) -> str:
+    """`5만원`, `1만 5천` and `₩50,000` as digits. What is no amount, or could be two (`50,5`), stays as it is."""
+    bare = re.sub(r"(?i)^[₩￦]|(?:원|won|krw)$|(?<!\d) | (?!\d)", "", str(typed).strip())
+    if not bare or not (match := _AMOUNT.fullmatch(bare)):
+        return str(typed)
+    counts = zip(match.groups(), (*_UNITS.values(), 1), strict=True)
+    parts = [Decimal(count.replace(",", "") or 1) * unit for count, unit in counts if count is not None]
+    return f"{sum(parts, Decimal(0)).normalize():f}"

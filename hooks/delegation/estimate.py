@@ -1,0 +1,26 @@
+"""The price of a comparison that Claude confirms before `delegate` has stated one."""
+
+from decimal import Decimal
+from itertools import pairwise
+
+from delegate import messages
+from delegate.account import Account
+from delegate.mission.model_choice import choose_models
+from delegate.mission.threads import answers_to_follow
+from delegate.money.costs import cost_usd
+from delegate.money.tokens import Usage
+
+
+def price_of_answers(arguments: list[str], account: Account) -> str:
+    """What is sent is not known yet, but the output caps are most of a reservation."""
+    words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word])]
+    last = dict(pairwise(words))
+    models = [value for option, value in pairwise(words) if option == "--model"]
+    if "--continue" in words and not models:
+        addressees = [answer.addressee for answer in answers_to_follow(account, "", ())]
+    else:
+        addressees = choose_models(last.get("--vendor"), models, account.config["routes"], account.say)
+    cap = Usage(output_tokens=int(last.get("--max-output-tokens", account.config["max_output_tokens"])))
+    usd = sum((cost_usd(cap, account.rates(*addressee)) for addressee in addressees), Decimal(0))
+    names = ", ".join(map(str, addressees))
+    return account.say(messages.PRICE_OF_ANSWERS, models=names, krw=usd * account.costs.usd_krw)

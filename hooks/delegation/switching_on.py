@@ -1,0 +1,58 @@
+"""UserPromptSubmit, in the plugin: a key typed in `/plugin configure` turns delegation on."""
+
+from __future__ import annotations
+
+import os
+
+from delegate.config import vault_file
+from delegate.plugin_options import SWITCH, mark_options, options_are, typed_keys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from delegate.config import Config
+
+_SET_UP_SECONDS = 3.5  # the hook has 5
+
+
+def is_asleep() -> bool:
+    """Whether this is the plugin's hook, and delegation has not been turned on beside it."""
+    return bool(os.environ.get("CLAUDE_PLUGIN_ROOT")) and not os.environ.get(SWITCH)
+
+
+def has_keys_to_take(config: Config, *, is_wanted_now: bool) -> bool:
+    """New keys are tried at once. After that only a request tries again, and only if something is still missing."""
+    if not (typed_keys() and os.environ.get("CLAUDE_PLUGIN_DATA")):
+        return False
+    if not options_are("tried"):
+        return True
+    has_key_file = os.path.isfile(vault_file(config, "_secrets", ".env"))
+    return is_wanted_now and (is_asleep() or not has_key_file or not options_are("taken"))
+
+
+def switch_on(folder: str, language: str) -> tuple[bool, str]:
+    """Runs `delegate init` as the person, who has typed the key. Returns whether it worked, and what to tell them."""
+    import subprocess
+    from tempfile import TemporaryFile
+
+    from common.executables import executable
+
+    mark_options("tried")
+    environment = {name: value for name, value in os.environ.items() if name != "CLAUDE_CODE_SESSION_ID"}
+    with TemporaryFile("w+", encoding="utf-8") as output:
+        process = subprocess.Popen(
+            [executable("delegate"), "init", "--from-plugin"],
+            cwd=folder,
+            env=environment | {"PYTHONUTF8": "1"},
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+        )
+        try:
+            process.wait(_SET_UP_SECONDS)
+        except subprocess.TimeoutExpired:  # it is left to finish, or a slow machine could never turn delegation on
+            from delegate import messages
+            from delegate.language import Speaker
+
+            return False, Speaker(language)(messages.SLOW_SET_UP)
+        output.seek(0)
+        return not process.returncode, output.read().strip()

@@ -1,0 +1,82 @@
+"""The steps of setting delegation up. None asks or prints, so any front end can take them."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+
+from claude_code.project import Project
+from claude_code.settings import SCOPES
+from common.errors import UserError
+from delegate import messages
+from delegate.account import Account
+from delegate.errors import NotSent
+from delegate.language import Speaker
+from delegate.plugin_options import CONFIGURE
+from delegate.vault.keys import create_key_file
+from delegate.vault.layout import prepare_folder
+from resolver.config.locations import user_config
+
+
+def delegation_line(project: Project) -> str:
+    """One line: that delegation is on, or how to turn it on. Until then no language is chosen, so it is in both."""
+    from model_guard.install.standalone import active_standalone
+
+    try:
+        account = Account(project)
+        has_key = any(map(account.keys.find, account.providers))
+    except NotSent as fault:
+        return " ".join(str(fault).splitlines())
+    if not account.config["enabled"]:
+        return account.say(messages.DISABLED)
+    if has_key and _is_wired(project):
+        return account.say(messages.IS_ON, limit=Decimal(account.config["monthly_limit_krw"]))
+    if active_standalone(project):
+        return " / ".join(wording.format(configure=CONFIGURE) for wording in reversed(messages.OFF))
+    return " / ".join(reversed(messages.OFF_WITHOUT_PLUGIN))
+
+
+def save_settings(project: Project, say: Speaker, **settings: object) -> Account:
+    """Saves each setting that is not None in the user's config, and gives the account that results."""
+    from resolver.config.edits import ConfigEdits
+
+    try:
+        edits = ConfigEdits(project, "user")
+        for key, value in settings.items():
+            if value is not None:
+                edits.set(("delegate", key), value)
+        edits.save()
+    except UserError as fault:
+        raise NotSent(say(messages.UNEDITABLE_CONFIG, path=user_config(), fault=fault)) from None
+    return Account(project)
+
+
+def open_vault(account: Account, keys: Mapping[str, str]) -> None:
+    """Makes it if need be, and saves those keys in it, by their variables."""
+    create_key_file(account.vault.keys)
+    prepare_folder(account.vault.ledger.parent)
+    for variable, key in keys.items():
+        account.keys.save(variable, key)
+
+
+def wake_plugin(project: Project, say: Speaker) -> bool:
+    """Gives the plugin delegation's hooks, skill and permission rules. False if there is no plugin, or it has them."""
+    from model_guard.install.install import Installation
+    from model_guard.install.standalone import active_standalone, users_marketplace
+
+    plugin = active_standalone(project)
+    if not plugin or _is_wired(project):
+        return False
+    is_for_all_projects = plugin.origin == "managed" or users_marketplace(project)
+    installation = Installation(project, "user" if is_for_all_projects else "local")
+    try:
+        installation.check_place(with_skill=True)
+        installation.install(with_delegation=True)
+    except UserError as fault:
+        raise NotSent(say(messages.NOT_SWITCHED_ON, scope=installation.scope, fault=fault)) from None
+    return True
+
+
+def _is_wired(project: Project) -> bool:
+    from model_guard.install.hook_commands import DELEGATE_HOOK
+    from model_guard.install.install import Installation
+
+    return any(DELEGATE_HOOK in Installation(project, scope).programs() for scope in SCOPES)
