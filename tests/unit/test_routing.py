@@ -105,7 +105,7 @@ def test_talk_and_pasted_text_are_no_request(prompt):
         ("딥시크로 요약해줘", "-", "deepseek"),
         ("외부 LLM한테 물어봐. 딥시크가 좋겠다", "-", "-"),
         ("get a second opinion from DeepSeek", "-", "deepseek"),
-        ("deepseek-chat한테 위임해줘", "-", "deepseek"),
+        ("deepseek-flash한테 위임해줘", "-", "deepseek"),
         ("ask gpt and deepseek", "gpt", "gpt,deepseek"),
         ("GPT가 틀렸네. 딥시크한테 다시 물어봐", "-", "deepseek"),
         ("delegate this to local", "-", "local"),
