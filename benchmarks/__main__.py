@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import advice, delegation, hooks, reports, why, workflow
+from benchmarks import advice, credentials, delegation, hooks, reports, why, workflow
 from tests.support.sandbox import Sandbox
 
 BENCHMARKS = {
@@ -21,6 +21,7 @@ BENCHMARKS = {
     "why-growth": why.growth,
     "suggest": advice.suggest,
     "delegate": delegation.calls,
+    "credentials": credentials.check,
 }
 
 
