@@ -1,16 +1,22 @@
-"""The one command that carries a person on: through scan, suggest, init and report, and then to what is left."""
+"""The one command that is worth most to a person, of those that would have changed something."""
 
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from audit.analysis.advice.outlook import Outlook
+from audit.analysis.advice.undoing import Regret
+from audit.analysis.causes.fixes import Fix
 from audit.analysis.report import Report
+from audit.pricing.price_list import usd
 from resolver.policy_data import Policy
 
 
 class Step(NamedTuple):
     command: str
     purpose: str  # completes "Next, ..."
+    worth_usd: float = 0  # how much less the history would have cost
+    basis: str = ""  # of that figure: replayed, measured, estimated or repriced
 
 
 class Setting(NamedTuple):
@@ -39,19 +45,21 @@ class Setting(NamedTuple):
     def reach_flag(self) -> str:
         return " --all-projects" if self.all_projects else ""
 
+    @property
+    def history_flags(self) -> str:
+        return self.reach_flag + (f" --since {self.since.astimezone():%Y-%m-%d}" if self.since else "")
 
-def next_step(report: Report, outlook: Outlook, setting: Setting) -> Step | None:
+
+def next_step(
+    report: Report, outlook: Outlook, setting: Setting, fixes: Sequence[Fix] = (), regrets: Sequence[Regret] = ()
+) -> Step | None:
     """None where nothing is left to mend."""
     if setting.policy["fault"]:
         return Step("model-guard check", "find the fault that switches the policy off")
-    if report.is_empty:
-        return None
-    if outlook.advice.suggestions:
-        since = f" --since {setting.since:%Y-%m-%d}" if setting.since else ""
-        return Step(f"model-guard suggest{setting.reach_flag}{since}", "get rules for the agents that have none")
-    if setting.is_enforced and report.knows_the_guard:
-        return _step_to_tighten(report, outlook, setting)
-    return step_to_enforce(setting)
+    if undo := next((regret.undo for regret in regrets if regret.undo), ""):
+        return Step(undo, "take back the rule that cost more")
+    steps = [*(_step_to_fix(fix, setting) for fix in fixes), *_steps_of_the_guard(report, outlook, setting)]
+    return max(steps, key=lambda step: step.worth_usd, default=None)
 
 
 def step_to_enforce(setting: Setting) -> Step:
@@ -70,12 +78,31 @@ def step_to_adopt(profile: str, setting: Setting) -> Step:
     return Step(f"model-guard profile set {profile}{setting.scope_flag}", "if you like it, choose this profile")
 
 
-def _step_to_tighten(report: Report, outlook: Outlook, setting: Setting) -> Step | None:
-    if outlook.off_policy_runs and report.total["mismatch"] and not setting.policy["block"]:
-        return Step(f"model-guard mode --block{setting.scope_flag}", "refuse a spawn that names the wrong model")
-    if outlook.off_policy_runs or report.total["unguarded"]:
-        return Step("model-guard doctor", "look for what lets runs past the policy")
-    if outlook.advice.run_limit and not setting.policy["limits"]:
-        command = f"model-guard limits set run_usd {outlook.advice.run_limit.usd}{setting.scope_flag}"
-        return Step(command, "set a limit that winds down a runaway agent")
-    return None
+def _step_to_fix(fix: Fix, setting: Setting) -> Step:
+    command = f"audit why{setting.history_flags}"
+    if fix.can_be_applied:
+        return Step(f"{command} --apply", fix.purpose, usd(fix.saving), fix.basis)
+    return Step(command, f"see how to {fix.purpose}", usd(fix.saving), fix.basis)
+
+
+def _steps_of_the_guard(report: Report, outlook: Outlook, setting: Setting) -> Iterator[Step]:
+    """Where they have no figure, the more pressing comes first."""
+    advice, unnamed, misnamed = outlook
+    total = report.total
+    if advice.suggestions:
+        command = f"model-guard suggest{setting.history_flags}"
+        basis = "measured" if advice.is_measured else "repriced"
+        yield Step(command, "see which agents could try a cheaper model", advice.saving_usd, basis)
+    if not setting.is_enforced and (unnamed.runs or total["off_effort"] or (total["missing"] and not total["runs"])):
+        yield step_to_enforce(setting)._replace(worth_usd=unnamed.excess_usd, basis="repriced")
+    if misnamed.runs:
+        command = f"model-guard {'mode' if setting.is_wired else 'init'} --block{setting.scope_flag}"
+        yield Step(command, "refuse a spawn that names the wrong model", misnamed.excess_usd, "repriced")
+    if setting.is_enforced and (unnamed.runs or total["unguarded"]):
+        yield Step("model-guard doctor", "look for what lets runs past the policy", unnamed.excess_usd, "repriced")
+    if setting.is_enforced and not report.knows_the_guard and total["runs"]:
+        yield step_to_enforce(setting)
+    limit = advice.run_limit
+    if setting.is_wired and limit and limit.would_have_stopped and not setting.policy["limits"]:
+        command = f"model-guard limits set run_usd {limit.usd}{setting.scope_flag}"
+        yield Step(command, f"set a limit that would have stopped {limit.would_have_stopped:,} of {limit.runs:,} runs")

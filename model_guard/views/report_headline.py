@@ -1,18 +1,32 @@
-"""The answer with which every view of a report begins."""
+"""The answer with which every view of a report begins. In a terminal it takes at most 24 rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from audit.analysis.advice.outlook import Outlook
+from audit.analysis.advice.undoing import Regret
+from audit.analysis.causes.explanation import MAIN, Explanation
 from audit.analysis.next_steps import Step
 from audit.analysis.report import Report
+from audit.analysis.unusual_day import UnusualDay, unusual_day
+from audit.pricing.price_list import usd
+from model_guard.views import why_words
 from model_guard.views.columns import count, counted, dollars, percent
+from model_guard.views.savings import saving_lines
+
+_MOST_SAVING_LINES = 2
+_LONGEST_NAME = 40
+_WORTH = {
+    "replayed": "Replayed with that, these requests cost {}.",
+    "measured": "Going by their runs on each model, they would have cost {}.",
+    "estimated": "By an estimate, this work would have cost {}.",
+    "repriced": "At the other models' prices, the same tokens cost {}: an estimate.",
+}
 
 
 class Fact(NamedTuple):
     label: str
     figure: str
-    detail: str  # short enough to follow the other two in 80 columns
+    detail: str
     is_lower_bound: bool = False
     is_gain: bool = False
 
@@ -25,24 +39,31 @@ class Headline(NamedTuple):
     caption: str
     facts: list[Fact]
     step: Step | None
+    causes: Sequence[Fact] = ()
+    unusual_day: str = ""
 
 
-def headline_of(report: Report, outlook: Outlook, step: Step | None) -> Headline:
-    facts = list(_costs(report))
-    if report.total["cost_usd"] is not None:
-        facts += [*_saved(report, outlook), _still_to_save(outlook, report.knows_the_guard)]
+def headline_of(report: Report, explanation: Explanation, regrets: list[Regret], step: Step | None) -> Headline:
+    facts = [*_costs(report), *_saved(report, regrets), *_corrections(report), *_limits(report)]
     source = "the guard's logs" if report.knows_the_guard else "transcripts, under today's policy"
-    return Headline(_caption(report, source), [*facts, *_limits(report)], step)
+    day = unusual_day(report)
+    return Headline(_caption(report, source), facts, step, _causes(report, explanation), _day(day) if day else "")
 
 
 def what_if_headline_of(report: Report, profile: str, policy_file: str, step: Step | None) -> Headline:
     """For a what-if scan."""
     facts = list(_costs(report))
     if (excess := report.total["excess_usd"]) is not None:
+        figure = f"{dollars(abs(excess))} {'more' if excess < 0 else 'less'}"
         detail = f"an estimate: {counted(report.total['off_policy'], 'run')} on another model"
-        facts.append(Fact("Would add" if excess < 0 else "Would save", dollars(abs(excess)), detail))
+        facts.append(Fact("Same tokens", figure, detail))
     what_if = " and ".join(filter(None, (profile and f"profile {profile}", policy_file)))
     return Headline(_caption(report, f"transcripts, as if under {what_if}"), [*facts, *_limits(report)], step)
+
+
+def worth_of(step: Step) -> str:
+    amount = f"{dollars(abs(step.worth_usd))} {'less' if step.worth_usd > 0 else 'more'}"
+    return _WORTH[step.basis].format(amount)
 
 
 def _caption(report: Report, source: str) -> str:
@@ -69,40 +90,32 @@ def _costs(report: Report) -> Iterator[Fact]:
         yield Fact("Spawns", count(total["spawns"]), "no run of theirs has a known cost")
 
 
-def _saved(report: Report, outlook: Outlook) -> Iterator[Fact]:
-    """Only the guard's logs tell what it saved. Transcripts tell what it would have."""
-    if not report.knows_the_guard:
-        if outlook.past_excess_usd > 0:
-            detail = "an estimate, had the policy always held"
-            yield Fact("Would have saved", dollars(outlook.past_excess_usd), detail, is_gain=True)
-        return
-    saved, corrected = report.total["saved_usd"] or 0, report.total["injected"] or 0
-    if saved < 0:
-        detail = "an estimate: the policy raised some agents"
-    elif saved or corrected:
-        detail = f"an estimate, from {counted(corrected, 'corrected spawn')}"
-    else:
-        detail = "the guard has corrected no spawn yet"
-    yield Fact("Saved", dollars(saved), detail, is_gain=saved > 0)
+def _causes(report: Report, explanation: Explanation) -> list[Fact]:
+    """None where most of the bill is known only from logs or exports, which keep no single requests."""
+    bill = (report.total["cost_usd"] or 0) + (report.total["main_cost_usd"] or 0)
+    if usd(explanation.cost - explanation.unexplained) <= bill / 2:
+        return []
+    facts = []
+    for cause in why_words.largest_causes(explanation):
+        detail = ": ".join(filter(None, (percent(usd(cause.cost) / bill), why_words.parts_of(cause))))
+        facts.append(Fact(why_words.label(cause.cause), why_words.money(cause.cost), detail))
+    return facts
 
 
-def _still_to_save(outlook: Outlook, knows_the_guard: bool) -> Fact:
-    by_rules, by_enforcing = outlook.advice.saving_usd, outlook.excess_usd
-    if outlook.saving_usd < 0:
-        detail = f"the policy's models would add {dollars(-outlook.saving_usd)}"
-    elif by_rules and by_enforcing > 0:
-        detail = f"an estimate; {dollars(by_rules)} of it needs new rules"
-    elif by_rules:
-        detail = f"an estimate, with {counted(len(outlook.advice.suggestions), 'new rule')}"
-    elif by_enforcing:
-        detail = f"an estimate, from {counted(outlook.off_policy_runs, 'run')} off policy"
-    elif outlook.past_excess_usd > 0 and knows_the_guard:
-        detail = "the excess came before the corrections began"
-    elif outlook.past_excess_usd > 0:
-        detail = "as long as the guard applies the policy"
-    else:
-        detail = "these runs show no further saving"
-    return Fact("Still to save", dollars(max(outlook.saving_usd, 0)), detail)
+def _saved(report: Report, regrets: list[Regret]) -> list[Fact]:
+    """Only the guard's logs tell which runs it moved."""
+    if not report.knows_the_guard or report.total["cost_usd"] is None:
+        return []
+    lines = saving_lines(report.savings, regrets)[:_MOST_SAVING_LINES]
+    return [Fact(line.label, line.figure, line.detail, is_gain=line.is_gain) for line in lines]
+
+
+def _corrections(report: Report) -> Iterator[Fact]:
+    total = report.total
+    if corrected := (total["injected"] or 0) + (total["blocked"] or 0):
+        left = total["uncorrected_rate"]
+        detail = f"{percent(left)} of the calls still missed the policy" if left else "no call got past the policy"
+        yield Fact("Corrected", counted(corrected, "spawn"), detail)
 
 
 def _limits(report: Report) -> Iterator[Fact]:
@@ -111,3 +124,17 @@ def _limits(report: Report) -> Iterator[Fact]:
     if stopped := report.total["stopped"]:
         detail = "wound down at a limit" if report.knows_the_guard else "would have passed run_usd"
         yield Fact("Stopped", counted(stopped, "run"), detail)
+
+
+def _day(day: UnusualDay) -> str:
+    first, times = day.runs[0], day.cost_usd / day.usual_usd
+    if first.agent == MAIN:
+        what = counted(len(day.runs), "main conversation")
+    else:
+        what = f"{counted(len(day.runs), 'run')} of {why_words.cut(why_words.name_of(first), _LONGEST_NAME)}"
+    which = f" ({why_words.short_id(first)})" if len(day.runs) == 1 else ""
+    cause = f", mostly for {why_words.label(day.cause).lower()}" if day.cause else ""
+    return (
+        f"{day.day} cost {dollars(day.cost_usd)}, {times:,.0f} times the usual {dollars(day.usual_usd)}. "
+        f"{why_words.money(sum(run.cost for run in day.runs))} of it was {what}{which}{cause}."
+    )

@@ -13,13 +13,13 @@ def gap_notes(gaps: Gaps) -> list[str]:
     return [one_line(note) for note in (*skipped, *unreadable, *gaps.notes)]
 
 
-def figure_notes(report: Report) -> list[str]:
+def figure_notes(report: Report, *, is_enforced: bool) -> list[str]:
     total = report.total
     notes = []
     if total["runs"] or total["main_cost_usd"] is not None:
         notes.append(
-            "Costs are estimates at list price, whatever plan you pay by. A saving or an excess prices the same "
-            "tokens on another model, which may take more or fewer requests."
+            "Costs are estimates at API prices, whatever plan you pay by. An excess prices the same tokens on "
+            "another model, which may take more or fewer requests."
         )
     if incomplete := total["incomplete_requests"] + report.incomplete_main_requests:
         notes.append(f"Replies saved without their final token count, which cost more than is shown: {incomplete:,}.")
@@ -27,6 +27,8 @@ def figure_notes(report: Report) -> list[str]:
         notes.append(f"Sessions whose main conversation is no longer on disk: {report.sessions_without_main:,}.")
     if total["injected"]:
         notes.append("Drift counts the calls as Claude wrote them, so it stays high while the guard corrects them.")
+    elif is_enforced and total["missing"] and not report.knows_the_guard:
+        notes.append("Drift counts the calls as Claude wrote them. `audit report` shows those that the guard corrected.")
     if total["unguarded"]:
         notes.append(f"Unguarded runs, whose spawn the guard never saw: {total['unguarded']:,}.")
     if report.unpriced_models:

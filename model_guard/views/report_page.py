@@ -12,9 +12,10 @@ from audit.analysis.figures import Figures
 from audit.analysis.report import Report
 from model_guard.terminal import one_line
 from model_guard.views import columns
-from model_guard.views.report_headline import Headline
+from model_guard.views.report_headline import Headline, worth_of
 from model_guard.views.report_notes import gap_notes
 from model_guard.views.report_periods import timeline
+from model_guard.views.trial_chart import charts
 from resolver.verdicts import VERDICTS
 
 _PERIODS = 62
@@ -52,6 +53,7 @@ def write_page(report: Report, headline: Headline, notes: list[str]) -> None:
         "percent": columns.percent,
         "dollars": columns.dollars,
         "line": one_line,
+        "worth": worth_of,
     }
     models, cost_bars = _cost_bars(report)
     lines = {"Drift": _points(report, lambda row: row["drift_rate"])}
@@ -60,6 +62,7 @@ def write_page(report: Report, headline: Headline, notes: list[str]) -> None:
     page = environment.get_template("report.html.jinja").render(
         report=report,
         headline=headline,
+        saving_charts=charts(report.savings),
         timeline=timeline(report.rows["day"], _PERIODS),
         models=models,
         cost_bars=cost_bars,

@@ -5,13 +5,15 @@ import sys
 
 from audit.analysis.next_steps import Step
 from audit.analysis.report import Report
-from model_guard.terminal import is_utf8, one_line, say, say_table, say_wrapped
+from model_guard.terminal import WIDTH, is_utf8, one_line, say, say_table, say_wrapped
 from model_guard.views import columns
 from model_guard.views.columns import Table, dollars
-from model_guard.views.report_headline import Headline
+from model_guard.views.report_headline import Fact, Headline, worth_of
 from model_guard.views.report_notes import gap_notes
 from model_guard.views.report_periods import timeline
+from model_guard.views.why_words import cut
 
+_CAUSES = "The largest causes"
 _PERIODS = 8
 _DEAREST_RUNS = 3
 _BAR_WIDTH = 28
@@ -19,12 +21,7 @@ _BAR_WIDTH = 28
 
 def write_terminal(report: Report, headline: Headline, notes: list[str]) -> None:
     if headline.facts:
-        say(one_line(headline.caption) + "\n")
-        label_width = max(len(fact.label) for fact in headline.facts)
-        figure_width = max(len(fact.stated) for fact in headline.facts)
-        for fact in headline.facts:
-            say(f"{fact.label:{label_width}}  {fact.stated:>{figure_width}}  {fact.detail}")
-        say()
+        _say_answer(headline)
     if headline.step:
         say_step(headline.step)
         say()
@@ -42,15 +39,24 @@ def write_terminal(report: Report, headline: Headline, notes: list[str]) -> None
 
 
 def say_step(step: Step) -> None:
-    say(f"Next, {step.purpose}:\n  {one_line(step.command)}")
+    say_wrapped(one_line(f"Next, {step.purpose}:"))
+    say(f"  {one_line(step.command)}")
+    if step.worth_usd:
+        say(worth_of(step))
 
 
 def write_markdown(report: Report, headline: Headline, notes: list[str]) -> None:
     say(f"# What Claude Code cost\n\n{_escaped(headline.caption)}\n")
     for fact in headline.facts:
-        say(f"- **{fact.label}: {_escaped(fact.stated)}**, {_escaped(fact.detail)}")
-    if headline.step:
-        say(f"\nNext, {headline.step.purpose}:\n\n    {one_line(headline.step.command)}")
+        say(_item(fact))
+    if headline.causes:
+        say(f"\n{_CAUSES}:\n\n" + "\n".join(map(_item, headline.causes)))
+    if headline.unusual_day:
+        say(f"\n{_escaped(headline.unusual_day)}")
+    if step := headline.step:
+        say(f"\nNext, {_escaped(step.purpose)}:\n\n    {one_line(step.command)}")
+        if step.worth_usd:
+            say(f"\n{_escaped(worth_of(step))}")
     for table in _tables(report):
         words = table.text_columns
         rule = ["---"] * words + ["--:"] * (len(table.headers) - words)
@@ -59,6 +65,26 @@ def write_markdown(report: Report, headline: Headline, notes: list[str]) -> None
         say("\n".join(f"| {' | '.join(row)} |" for row in (table.headers, rule, *rows, table.footer) if row))
     for note in notes + gap_notes(report.gaps):
         say(f"\n{_escaped(note)}")
+
+
+def _say_answer(headline: Headline) -> None:
+    facts = (*headline.facts, *headline.causes)
+    label_width = max(len(fact.label) for fact in facts)
+    figure_width = max(len(fact.stated) for fact in facts)
+
+    def line(fact: Fact) -> str:
+        start = f"{fact.label:{label_width}}  {fact.stated:>{figure_width}}  "
+        return start + cut(fact.detail, WIDTH - len(start))
+
+    say("\n".join([one_line(headline.caption), "", *map(line, headline.facts), ""]))
+    if headline.causes:
+        say("\n".join([f"{_CAUSES} (`audit why` has more)", *map(line, headline.causes), ""]))
+    if headline.unusual_day:
+        say_wrapped(one_line(headline.unusual_day) + "\n")
+
+
+def _item(fact: Fact) -> str:
+    return f"- **{fact.label}: {_escaped(fact.stated)}**, {_escaped(fact.detail)}"
 
 
 def _tables(report: Report) -> list[Table]:

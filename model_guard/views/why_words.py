@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterator
 from datetime import datetime
 
+from rich.cells import cell_len, set_cell_size
+
 from audit.analysis.causes.answer import Answer
 from audit.analysis.causes.close_up import CloseUp, DearStep
 from audit.analysis.causes.explanation import HELPERS, MAIN, CauseCost, ExplainedRun, Explanation
@@ -11,6 +13,7 @@ from audit.analysis.causes.fixes import Fix, Withheld
 from audit.analysis.causes.plan_shares import WindowShares
 from audit.history import SEVERAL
 from audit.pricing.price_list import Picodollars, usd
+from model_guard.terminal import one_line
 from model_guard.views.columns import Table, count, counted, dollars, percent
 
 API_PRICES = "Costs are estimates at API prices, whatever plan you pay by."
@@ -66,7 +69,7 @@ def summary(answer: Answer) -> list[str]:
     if not explanation.runs:
         return []
     rows = (
-        f"  {label(cause.cause):<15}{money(cause.cost):>10}  {_cut(parts_of(cause), _LONGEST_PARTS)}".rstrip()
+        f"  {label(cause.cause):<15}{money(cause.cost):>10}  {cut(parts_of(cause), _LONGEST_PARTS)}".rstrip()
         for cause in largest_causes(explanation)
     )
     return [f"{_period(answer)} cost {money(explanation.cost)}, mostly for:", *rows]
@@ -146,7 +149,7 @@ def dearest_steps(close_up: CloseUp, most: int) -> Table:
 
 def repeats(close_up: CloseUp, most: int) -> Table:
     rows = [
-        [f"{_whose(each.run, close_up)}{each.tool} {_cut(each.subject)}".strip(), count(each.times), money(each.cost)]
+        [f"{_whose(each.run, close_up)}{each.tool} {cut(each.subject)}".strip(), count(each.times), money(each.cost)]
         for each in close_up.repeats[:most]
     ]
     return Table("Repeated calls", ["Call", "Times", "Repeats cost"], rows, [])
@@ -190,7 +193,7 @@ def _period(answer: Answer) -> str:
 
 
 def _subject(close_up: CloseUp, explanation: Explanation) -> str:
-    run, task = close_up.run, f' "{_cut(close_up.task)}"' if close_up.task else ""
+    run, task = close_up.run, f' "{cut(close_up.task)}"' if close_up.task else ""
     if run.agent == MAIN or len(explanation.runs) > 1:
         return f"Session {run.first.session_id[:_SHORT_ID]}{task if run.agent == MAIN else ''}"
     return f"Run {short_id(run)} of {name_of(run)}{task}"
@@ -214,6 +217,7 @@ def _span(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 2 * 3600 else f"{seconds / 3600:,.0f} hours"
 
 
-def _cut(text: str, longest: int = _LONGEST_SUBJECT) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= longest else text[: longest - 3] + "..."
+def cut(text: str, width: int = _LONGEST_SUBJECT) -> str:
+    """On one line, within so many columns."""
+    text = one_line(" ".join(text.split()))
+    return text if cell_len(text) <= width else set_cell_size(text, width - 3) + "..."

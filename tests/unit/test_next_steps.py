@@ -1,6 +1,7 @@
-"""The next command, what is still to save, and cost over time, from histories built in memory."""
+"""The next command, and cost over time, from histories built in memory."""
 
 from datetime import UTC, datetime, timedelta
+from itertools import count
 
 import pytest
 
@@ -8,79 +9,106 @@ from audit.analysis.advice.decision import Suggestion
 from audit.analysis.advice.outlook import outlook_of
 from audit.analysis.advice.review import Advice
 from audit.analysis.advice.run_limit import RunLimit
+from audit.analysis.advice.undoing import Regret
+from audit.analysis.causes.fixes import Fix
 from audit.analysis.next_steps import Setting, next_step
 from audit.analysis.report import build_report
-from audit.history import History, PricedRun, SpawnGroup
+from audit.history import History, PricedRun, SpawnGroup, SpawnKey
 from audit.pricing.price_list import PER_USD, PriceList
 from model_guard.views.report_periods import timeline
 from resolver.config.merge import build_policy
 
-NOON = datetime(2026, 12, 7, 12, tzinfo=UTC)  # a Monday
-NO_ADVICE = Advice([], [], RunLimit(6, 100, 1))
+NOON = datetime(2026, 12, 7, 12, tzinfo=UTC).astimezone()  # a Monday
+NO_ADVICE = Advice([], [], RunLimit(6, 100, 0))
+RUNAWAY = Advice([], [], RunLimit(6, 100, 1))
 ADVICE = NO_ADVICE._replace(suggestions=[Suggestion("reader", "sonnet", {}, 6, 12, 5, "repriced", "")])
 
-
-def run(day=0, agent="Explore", project="p", excess=0, saved=0, **fields):
-    money = {"cost": PER_USD, "excess": excess * PER_USD, "repriced": saved * PER_USD}
-    return PricedRun(NOON + timedelta(day), project, "s", "a", agent, off_policy=bool(excess), **money, **fields)
+_ids = count()
 
 
-def scan(*runs):
-    return History(PriceList(), knows_the_guard=False, runs=list(runs))
+def run(day=0, agent="Explore", project="p", excess=0, **fields):
+    money = {"cost": PER_USD, "excess": excess * PER_USD, "off_policy": bool(excess)}
+    return PricedRun(NOON + timedelta(day), project, "s", f"a{next(_ids)}", agent, **money, **fields)
+
+
+def moved(day=0, **fields):
+    return run(day, served_model="claude-sonnet-5-6", unaided_model="opus", **fields)
+
+
+def history_of(runs, verdict, knows_the_guard):
+    keys = [SpawnKey(each.timestamp, "s", each.agent_id) for each in runs or [run()]]
+    spawns = [SpawnGroup("Explore", verdict, "advised", False, "p").holding(keys)]
+    return History(PriceList(), knows_the_guard, runs=list(runs), spawns=spawns)
+
+
+def scan(*runs, verdict="missing"):
+    return history_of(runs, verdict, knows_the_guard=False)
 
 
 def logs(*runs, verdict="missing"):
-    spawns = [SpawnGroup("Explore", verdict, "advised", False, "p", count=1)]
-    return History(PriceList(), knows_the_guard=True, runs=list(runs), spawns=spawns)
+    return history_of(runs, verdict, knows_the_guard=True)
 
 
 def setting(*scopes, all_projects=False, since=None, **policy):
     return Setting(build_policy({}) | policy, list(scopes), all_projects, since)
 
 
+def step_for(history, advice, today, **more):
+    outlook = outlook_of(history, advice, injects=today.is_enforced, blocks=today.policy["block"])
+    step = next_step(build_report(history), outlook, today, **more)
+    return step and (step.command.removeprefix("model-guard "), step.worth_usd)
+
+
 ENFORCED = setting("local", inject=True)
+EVERYWHERE = setting("local", all_projects=True)
 
 
 @pytest.mark.parametrize(
-    ("history", "advice", "today", "command"),
+    ("history", "advice", "today", "step"),
     [
-        (scan(), NO_ADVICE, setting(), None),
-        (scan(run()), ADVICE, setting(fault={"place": "f:1"}), "model-guard check"),
-        (scan(run()), ADVICE, setting(since=NOON), "model-guard suggest --since 2026-12-07"),
-        (logs(run()), ADVICE, ENFORCED, "model-guard suggest"),
-        (scan(run()), NO_ADVICE, setting(inject=True), "model-guard init --inject"),
-        (scan(run()), NO_ADVICE, setting("local", all_projects=True), "model-guard init --inject --scope user"),
-        (scan(run()), NO_ADVICE, setting("managed", all_projects=True), "model-guard mode --inject --scope user"),
-        (scan(run(excess=1)), NO_ADVICE, ENFORCED, "audit report"),
-        (logs(run(excess=1), verdict="mismatch"), NO_ADVICE, ENFORCED, "model-guard mode --block"),
-        (logs(run(saved=1), run(1, excess=1)), NO_ADVICE, ENFORCED, "model-guard doctor"),
-        (logs(run(unguarded=True)), NO_ADVICE, ENFORCED, "model-guard doctor"),
-        (logs(run(excess=1), run(1, saved=1)), NO_ADVICE, ENFORCED, "model-guard limits set run_usd 6"),
-        (logs(run(saved=1)), NO_ADVICE, setting("user", inject=True, limits=[{"key": "day_usd"}]), None),
+        (scan(run()), ADVICE, setting(fault={"place": "f:1"}), ("check", 0)),
+        (scan(run(excess=4)), ADVICE, setting(since=NOON), (f"suggest --since {NOON:%Y-%m-%d}", 5)),
+        (scan(run(excess=7), run(excess=-1)), ADVICE, setting(inject=True), ("init --inject", 6)),
+        (scan(run(agent="Reader", excess=9)), ADVICE, setting(), ("suggest", 5)),
+        (scan(run(excess=1)), NO_ADVICE, EVERYWHERE, ("init --inject --scope user", 1)),
+        (scan(run(off_effort=True)), NO_ADVICE, setting("managed"), ("mode --inject", 0)),
+        (logs(), NO_ADVICE, setting(), ("init --inject", 0)),
+        (scan(run(excess=1)), NO_ADVICE, ENFORCED, ("audit report", 0)),
+        (scan(run(excess=2), verdict="mismatch"), NO_ADVICE, setting(), ("init --block", 2)),
+        (logs(run(excess=2), verdict="mismatch"), NO_ADVICE, ENFORCED, ("mode --block", 2)),
+        (logs(run(excess=3), moved(1), run(2, excess=4)), NO_ADVICE, ENFORCED, ("doctor", 4)),
+        (logs(run(unguarded=True)), NO_ADVICE, ENFORCED, ("doctor", 0)),
+        (logs(run(excess=1), moved(1)), RUNAWAY, ENFORCED, ("limits set run_usd 6", 0)),
     ],
 )
-def test_the_next_command(history, advice, today, command):
-    outlook = outlook_of(history, advice, is_enforced=today.is_enforced)
-
-    step = next_step(build_report(history), outlook, today)
-
-    assert (step and step.command) == command
+def test_the_step_that_is_worth_most(history, advice, today, step):
+    assert step_for(history, advice, today) == step
 
 
 @pytest.mark.parametrize(
-    ("history", "is_enforced", "still_to_save", "past"),
+    ("history", "advice", "today"),
     [
-        (scan(run(excess=3), run(excess=-1)), False, 5 + 2, 0),
-        (scan(run(excess=3)), True, 5, 3),
-        (scan(run(agent="Reader", excess=3)), False, 5, 0),
-        (logs(run(excess=3), run(1, saved=1), run(2, excess=4)), True, 5 + 4, 3),
-        (logs(run(excess=3), run(1, project="other", saved=1)), True, 5 + 3, 0),
+        (History(PriceList(), knows_the_guard=False), NO_ADVICE, setting()),
+        (scan(run()), NO_ADVICE, setting()),
+        (logs(run(excess=1), moved(1)), NO_ADVICE, ENFORCED),
+        (logs(moved(project="other"), run(1, excess=1)), NO_ADVICE, ENFORCED),
+        (logs(run(excess=1), verdict="mismatch"), NO_ADVICE, setting("user", inject=True, block=True)),
+        (logs(moved()), RUNAWAY, setting("user", inject=True, limits=[{"key": "day_usd"}])),
     ],
 )
-def test_what_is_still_to_save_counts_nothing_twice_and_nothing_mended(history, is_enforced, still_to_save, past):
-    outlook = outlook_of(history, ADVICE, is_enforced=is_enforced)
+def test_no_step_is_offered_that_would_have_changed_nothing(history, advice, today):
+    assert step_for(history, advice, today) is None
 
-    assert (outlook.saving_usd, outlook.past_excess_usd) == (still_to_save, past)
+
+def test_a_setting_competes_with_the_guards_steps_and_a_regret_beats_both():
+    fix = Fix("promptCacheTtl", "1h", 6 * PER_USD, "replayed", "keep it")
+    estimate = Fix("autoCompactWindow", 1, 7 * PER_USD, "estimated", "compact")
+    regrets = [Regret(None, ""), Regret(None, "model-guard ceiling off")]
+
+    assert step_for(scan(), ADVICE, EVERYWHERE, fixes=[fix]) == ("audit why --all-projects --apply", 6)
+    assert step_for(scan(), ADVICE, setting(), fixes=[fix, estimate]) == ("audit why", 7)
+    assert step_for(scan(run(excess=8)), ADVICE, setting(), fixes=[fix]) == ("init --inject", 8)
+    assert step_for(scan(), ADVICE, setting(), fixes=[fix], regrets=regrets) == ("ceiling off", 0)
 
 
 @pytest.mark.parametrize(

@@ -1,44 +1,51 @@
-"""What is still to be saved in a history: by enforcing the rules that there are, and by adding those that it lacks."""
+"""Where a history could still have cost less: by the rules that there are, and by those that it lacks."""
 
 from datetime import datetime
 from typing import NamedTuple
 
 from audit.analysis.advice.review import Advice
-from audit.history import History, PricedRun, cached_key
+from audit.analysis.savings import was_moved
+from audit.history import History, PricedRun, cached_key, identity, spawn_identities
 from audit.pricing.price_list import usd
+
+
+class OffPolicy(NamedTuple):
+    """Runs that would still get past the guard."""
+
+    runs: int
+    excess_usd: float  # over the same tokens on the policy's models. Negative where those cost more
 
 
 class Outlook(NamedTuple):
     advice: Advice
-    off_policy_runs: int  # those that would still get past the guard
-    excess_usd: float  # of those runs. Negative where the policy's models cost more
-    past_excess_usd: float  # of the off-policy runs that the guard would correct today
-
-    @property
-    def saving_usd(self) -> float:
-        return self.excess_usd + self.advice.saving_usd
+    unnamed: OffPolicy  # whose calls named no model, which inject mends
+    misnamed: OffPolicy  # whose calls named another, which only block does
 
 
-def outlook_of(history: History, advice: Advice, *, is_enforced: bool) -> Outlook:
-    """Logs show when the guard began to correct spawns. Transcripts do not, so there `is_enforced` decides."""
-    # A suggestion's saving includes what its agent spent above the ceiling.
+def outlook_of(history: History, advice: Advice, *, injects: bool, blocks: bool) -> Outlook:
+    """Logs show when the guard began to correct spawns. Transcripts do not, so there today's modes decide."""
+    # A suggestion's figure includes what its agent spent above the ceiling.
     advised = {cached_key(suggestion.agent) for suggestion in advice.suggestions}
-    off_policy = [run for run in history.runs if run.off_policy and cached_key(run.agent) not in advised]
-    if history.knows_the_guard:
+    mismatches = {identity(spawn) for group in history.spawns if group.verdict == "mismatch" for spawn in group.spawns()}
+    unnamed: list[PricedRun] = []
+    misnamed: list[PricedRun] = []
+    for run in history.runs:
+        if run.off_policy and cached_key(run.agent) not in advised:
+            (unnamed if mismatches.isdisjoint(spawn_identities(run)) else misnamed).append(run)
+    if injects:
         began = _first_corrections(history.runs)
-        still_open = [run for run in off_policy if run.timestamp >= began.get((run.label, run.project), run.timestamp)]
-    else:
-        still_open = [] if is_enforced else off_policy
-    open_excess = sum(run.excess or 0 for run in still_open)
-    past_excess = sum(run.excess or 0 for run in off_policy) - open_excess
-    return Outlook(advice, len(still_open), usd(open_excess), usd(past_excess))
+        unnamed = [run for run in unnamed if (first := began.get((run.label, run.project))) and run.timestamp >= first]
+    return Outlook(advice, _summed(unnamed), _summed([] if blocks else misnamed))
+
+
+def _summed(runs: list[PricedRun]) -> OffPolicy:
+    return OffPolicy(len(runs), usd(sum(run.excess or 0 for run in runs)))
 
 
 def _first_corrections(runs: list[PricedRun]) -> dict[tuple[str, str], datetime]:
-    """When the guard first changed a run's model, by label and project."""
+    """When the guard first moved a run, by label and project."""
     times: dict[tuple[str, str], datetime] = {}
-    for run in runs:
-        if run.repriced:
-            where = (run.label, run.project)
-            times[where] = min(run.timestamp, times.get(where, run.timestamp))
+    for run in filter(was_moved, runs):
+        where = (run.label, run.project)
+        times[where] = min(run.timestamp, times.get(where, run.timestamp))
     return times

@@ -76,6 +76,11 @@ class Explanation:
     runs: list[ExplainedRun]  # the dearest first
     causes: list[CauseCost]  # all of them, the largest first
 
+    @classmethod
+    def of(cls, runs: Iterable[ExplainedRun]) -> "Explanation":
+        dearest_first = sorted(runs, key=lambda run: -run.cost)
+        return cls(dearest_first, _causes(dearest_first))
+
     @property
     def cost(self) -> Picodollars:
         return sum(cause.cost for cause in self.causes)
@@ -105,8 +110,7 @@ def explain(history: History) -> Explanation:
         explained = sum(_add(run, piece, history) for piece in _slices_of(record, run.attribution))
         if rest := (record.cost or 0) - explained:
             run.costs[_UNEXPLAINED] += rest
-    dearest_first = sorted(runs.values(), key=lambda run: -run.cost)
-    return Explanation(dearest_first, _causes(dearest_first))
+    return Explanation.of(runs.values())
 
 
 def agent_of(run: PricedRun) -> str:

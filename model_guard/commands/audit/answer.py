@@ -1,12 +1,18 @@
 """Working out the answer that heads a report for people, and handing it to a view."""
 
+from dataclasses import replace
 from typing import Any
 
 from audit.analysis.advice.outlook import outlook_of
 from audit.analysis.advice.review import review
+from audit.analysis.advice.undoing import regrets
+from audit.analysis.causes.explanation import Explanation, explain
+from audit.analysis.causes.fixes import fixes_for
 from audit.analysis.next_steps import Setting, next_step, step_to_adopt
 from audit.analysis.report import Report
+from audit.history import History, Selection
 from claude_code.project import Project
+from model_guard.commands.audit.options import selection_from
 from model_guard.install.scopes import wired_scopes
 from model_guard.views import report_text
 from model_guard.views.report_headline import Headline, headline_of, what_if_headline_of
@@ -15,8 +21,9 @@ from resolver.policy import load_policy
 
 
 def write_for_people(report: Report, form: str, project: Project, options: dict[str, Any], notes: list[str]) -> None:
-    headline = _headline(report, project, options)
-    notes = notes + figure_notes(report)
+    setting = Setting(load_policy(project), wired_scopes(project), options["all_projects"], options["since"])
+    headline = _headline(report, project, setting, options)
+    notes = notes + figure_notes(report, is_enforced=setting.is_enforced)
     if form == "html":
         from model_guard.views.report_page import write_page
 
@@ -27,12 +34,29 @@ def write_for_people(report: Report, form: str, project: Project, options: dict[
         report_text.write_terminal(report, headline, notes)
 
 
-def _headline(report: Report, project: Project, options: dict[str, Any]) -> Headline:
-    setting = Setting(load_policy(project), wired_scopes(project), options["all_projects"], options["since"])
+def _headline(report: Report, project: Project, setting: Setting, options: dict[str, Any]) -> Headline:
     profile, policy_file = options.get("profile") or "", options.get("policy") or ""
     if profile or policy_file:
         step = None if policy_file else step_to_adopt(profile, setting)
         return what_if_headline_of(report, profile, policy_file, step)
-    advice = review(report.history.scanned_runs, report.history.prices, project)
-    outlook = outlook_of(report.history, advice, is_enforced=setting.is_enforced)
-    return headline_of(report, outlook, next_step(report, outlook, setting))
+    history = report.history
+    advice = review(history.scanned_runs, history.prices, project)
+    blocks = setting.is_wired and setting.policy["block"]
+    outlook = outlook_of(history, advice, injects=setting.is_enforced, blocks=blocks)
+    explanation = explain(_from_transcripts(history))
+    # A fix is offered only where `audit why` would find it in the same runs.
+    is_whole = selection_from(options) == Selection(setting.since) and _is_local(explanation, project, setting)
+    fixes = fixes_for(explanation, project).offered if is_whole else []
+    if fixes and report.knows_the_guard:  # its logs begin later than the transcripts do
+        setting = setting._replace(since=min(run.first.timestamp for run in explanation.runs))
+    dearer = regrets(report.savings, setting.policy)
+    return headline_of(report, explanation, dearer, next_step(report, outlook, setting, fixes, dearer))
+
+
+def _from_transcripts(history: History) -> History:
+    runs, main = ([run for run in records if run.transcript] for records in (history.runs, history.main))
+    return replace(history, runs=runs, main=main)
+
+
+def _is_local(explanation: Explanation, project: Project, setting: Setting) -> bool:
+    return setting.all_projects or all(run.first.project_folder == project.main for run in explanation.runs)

@@ -1,0 +1,80 @@
+"""What a report says before its tables."""
+
+import re
+import shlex
+
+import pytest
+from rich.cells import cell_len
+
+from tests.support.planting import Talk, with_a_warm_cache, with_an_expiring_cache
+from tests.support.records import RUNS, SPAWNS, Transcripts, lines, run_row, spawn_row
+
+
+def first_screen(box, *arguments):
+    rows = box.run("audit", *arguments).out.splitlines()
+    end = next(place for place, row in enumerate(rows) if re.match("Cost over time|Served|The whole bill|Costs ", row))
+    assert end <= 24
+    assert max(map(cell_len, rows[:end])) <= 80
+    return " ".join(" ".join(rows[:end]).split())
+
+
+def usual_days(box, days=4):
+    """Each costs $0.68."""
+    for day in range(10, 10 + days):
+        with_a_warm_cache(Transcripts(box, f"s{day}"), f"2026-12-{day}T12:00:00Z").as_main()
+
+
+def test_the_bill_its_causes_the_unusual_day_and_the_step_that_saves_most(box):
+    usual_days(box)
+    with_an_expiring_cache(Transcripts(box, "s13")).as_agent("a1b2c3", "tester")
+
+    assert first_screen(box, "scan") == (
+        "2026-12-10 to 2026-12-20, from transcripts, under today's policy "
+        "Whole bill $7.72 $2.72 in the main conversation "
+        "Agents $5.00 65% of the bill, in 1 run "
+        "The largest causes (`audit why` has more) "
+        "Cache rebuilds $4.32 56%: expired "
+        "Start-up $3.40 44%: main $2.72, tester $0.68 "
+        "2026-12-20 cost $5.00, 7 times the usual $0.68. "
+        "$5.00 of it was 1 run of tester (a1b2c3), mostly for cache rebuilds. "
+        "Next, keep agents' cache for an hour: audit why --apply "
+        "Replayed with that, these requests cost $4.02 less."
+    )
+    for form in ("markdown", "html"):
+        out = box.run("audit", "scan", "--format", form).out
+        assert [part for part in ("56%: expired", "7 times the usual", "4.02 less") if part not in out] == []
+    assert "Next" not in first_screen(box, "scan", "--agent", "tester")
+    box.run(*shlex.split("audit why --apply"))
+    assert "Next" not in first_screen(box, "scan")
+
+
+def test_a_day_of_many_runs_names_their_agent_in_exports_too(box):
+    usual_days(box)
+    for number in range(9):
+        Talk(Transcripts(box, "s13")).request(output=50_000).as_agent(f"a{number}", "긴-이름-" * 20)
+    box.run("audit", "export", "-o", "mine.jsonl")
+
+    assert re.search(r"\$9\.00 of it was 9 runs of 긴-\S+ ?\.\.\., mostly for output\.", first_screen(box, "scan"))
+    pooled = first_screen(box, "report", "mine.jsonl")
+    assert "13 times the usual $0.68. $9.00 of it was 9 runs" in pooled
+    assert not re.search("mostly|causes", pooled)
+
+
+@pytest.mark.parametrize(("days", "output"), [(2, 500_000), (4, 100_000)])
+def test_no_day_is_unusual_among_too_few_or_below_three_times(box, days, output):
+    usual_days(box, days)
+    Talk(Transcripts(box)).request(output=output).as_main()
+    assert "usual" not in first_screen(box, "scan")
+
+
+def test_a_guard_that_corrects_every_spawn_does_not_look_like_a_failure(box):
+    box.run("model-guard", "init", "--inject")
+    spawns = [spawn_row(action="injected", injected_model="sonnet") for _ in range(3)]
+    box.write(SPAWNS, lines(*spawns))
+    box.write(RUNS, lines(*(run_row(spawn, "claude-sonnet-5-6", unaided_model="opus") for spawn in spawns)))
+
+    shown = first_screen(box, "report")
+
+    assert "Corrected 3 spawns no call got past the policy" in shown
+    assert "Saving unknown no runs to compare 3 moved runs with" in shown
+    assert not re.search(r"[Dd]rift|100%|\$0\.00|Next", shown)
