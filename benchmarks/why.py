@@ -1,5 +1,6 @@
 """`audit why` beside a repeated scan, and beside itself on ten times the history."""
 
+import shutil
 from collections.abc import Iterator
 
 from benchmarks.generate import Sessions
@@ -12,10 +13,15 @@ _WHY = Command([BIN / "audit", "why"])
 def beside_a_scan(box: Sandbox) -> Iterator[Result]:
     Sessions(box.claude_folder, box.project).write(450)
     total = box.report(command="scan")["total"]
+    store = box.claude_folder / "agent-model-guard"
+    unexplained = shutil.copytree(store, box.top / "store")
     if abs(box.run("audit", "why", "--json").json["cost_usd"] - total["cost_usd"] - total["main_cost_usd"]) > 1e-6:
         raise RuntimeError("the causes do not add up to the bill")
     scan = Command([BIN / "audit", "scan", "--json"])
-    yield ratio("audit why, 450 MB / a repeated scan", *median_seconds(box, [_WHY, scan], rounds=7), at_most=2)
+    first = Command(["sh", "-c", 'cp "$0"/*.sqlite3 "$1" && exec "$2" why', unexplained, store, BIN / "audit"])
+    scanning, for_the_first_time, again = median_seconds(box, [scan, first, _WHY], rounds=5)
+    yield ratio("audit why, 450 MB / a repeated scan", again, scanning, at_most=2)
+    yield ratio("audit why, 450 MB, no run explained yet / the same", for_the_first_time, scanning)
 
 
 def growth(box: Sandbox) -> Iterator[Result]:

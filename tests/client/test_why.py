@@ -82,3 +82,15 @@ def test_the_line_for_one_agents_file_saves_as_much(box, claude, clock):
     after = work()
     assert (after.lifetimes("look"), after.lifetimes("tests")) == ({"5m"}, {"1h"})
     assert bill(before) - bill(after) == pytest.approx(fix["saving_usd"], abs=0.001)
+
+
+def test_it_holds_for_runs_that_share_their_start(box, claude, clock):
+    def work():
+        spawns = [spawn("tester", name) for name in ("one", "two", "late")]
+        one = [clock.wait(400), clock.wait(400), "passed"]
+        return run_with_cache(claude, clock, *spawns[:2], clock.wait(900), spawns[2], one=one)
+
+    before = work()
+    fixes = replayed(box.run("audit", "why", "--apply", "--json").json)
+    saving = sum(fix["saving_usd"] for fix in fixes.values() if not fix["file"])
+    assert bill(before) - bill(work()) == pytest.approx(saving, abs=0.005)
