@@ -58,7 +58,7 @@ def next_step(
         return Step("model-guard check", "find the fault that switches the policy off")
     if undo := next((regret.undo for regret in regrets if regret.undo), ""):
         return Step(undo, "take back the rule that cost more")
-    steps = [*(_step_to_fix(fix, setting) for fix in fixes), *_steps_of_the_guard(report, outlook, setting)]
+    steps = [*(_step_to_fix(fix, report, setting) for fix in fixes), *_steps_of_the_guard(report, outlook, setting)]
     return max(steps, key=lambda step: step.worth_usd, default=None)
 
 
@@ -78,7 +78,9 @@ def step_to_adopt(profile: str, setting: Setting) -> Step:
     return Step(f"model-guard profile set {profile}{setting.scope_flag}", "if you like it, choose this profile")
 
 
-def _step_to_fix(fix: Fix, setting: Setting) -> Step:
+def _step_to_fix(fix: Fix, report: Report, setting: Setting) -> Step:
+    if report.knows_the_guard:  # its logs begin later than the transcripts do
+        setting = setting._replace(since=min(run.timestamp for run in (*report.history.runs, *report.history.main)))
     command = f"audit why{setting.history_flags}"
     if fix.can_be_applied:
         return Step(f"{command} --apply", fix.purpose, usd(fix.saving), fix.basis)

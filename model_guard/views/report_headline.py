@@ -11,6 +11,7 @@ from audit.analysis.unusual_day import UnusualDay, unusual_day
 from audit.pricing.price_list import usd
 from model_guard.views import why_words
 from model_guard.views.columns import count, counted, dollars, percent
+from model_guard.views.report_notes import uncounted_replies
 from model_guard.views.savings import saving_lines
 
 _MOST_SAVING_LINES = 2
@@ -79,8 +80,7 @@ def _costs(report: Report) -> Iterator[Fact]:
     agents, main, share = total["cost_usd"], total["main_cost_usd"], total["subagent_share"]
     lacks_agents = bool(total["incomplete_requests"]) or any(run.unpriced_models for run in report.history.runs)
     if main is not None:
-        lacks_main = report.incomplete_main_requests or report.sessions_without_main or report.unpriced_models
-        lacks_some = lacks_agents or bool(lacks_main)
+        lacks_some = bool(uncounted_replies(report.history) or report.sessions_without_main or report.unpriced_models)
         yield Fact("Whole bill", dollars(main + (agents or 0)), f"{dollars(main)} in the main conversation", lacks_some)
     if agents is not None:
         runs = counted(total["runs"], "run")
@@ -124,6 +124,8 @@ def _limits(report: Report) -> Iterator[Fact]:
     if stopped := report.total["stopped"]:
         detail = "wound down at a limit" if report.knows_the_guard else "would have passed run_usd"
         yield Fact("Stopped", counted(stopped, "run"), detail)
+    if ended := report.total["turns_ended"]:
+        yield Fact("Ended", counted(ended, "turn"), "of the main conversation, at a limit")
 
 
 def _day(day: UnusualDay) -> str:

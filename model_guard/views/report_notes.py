@@ -1,7 +1,8 @@
 """The small print of a report: what its figures leave out."""
 
 from audit.analysis.report import Report
-from audit.history import Gaps
+from audit.history import Gaps, History
+from audit.pricing.price_list import PriceList
 from model_guard.terminal import one_line
 
 
@@ -13,22 +14,41 @@ def gap_notes(gaps: Gaps) -> list[str]:
     return [one_line(note) for note in (*skipped, *unreadable, *gaps.notes)]
 
 
+def price_note(prices: PriceList) -> str:
+    is_negotiated = prices.client.multiplier != 1 or prices.client.rates
+    rates = "your organisation's rates (modelPricing)" if is_negotiated else "list price"
+    return f"Costs are estimates at {rates}, whatever plan you pay by."
+
+
+def uncounted_replies(history: History) -> int:
+    """Those saved without their final token count, where the client's own total has not made up for it."""
+    made_up = history.billed_sessions.intersection(part.session_id for part in history.main)
+    return sum(run.incomplete_requests for run in (*history.runs, *history.main) if run.session_id not in made_up)
+
+
+def uncounted_notes(history: History) -> list[str]:
+    count = uncounted_replies(history)
+    return (
+        [f"Replies saved without their final token count, which cost more than is shown: {count:,}."] if count else []
+    )
+
+
 def figure_notes(report: Report, *, is_enforced: bool) -> list[str]:
     total = report.total
     notes = []
     if total["runs"] or total["main_cost_usd"] is not None:
-        notes.append(
-            "Costs are estimates at API prices, whatever plan you pay by. An excess prices the same tokens on "
-            "another model, which may take more or fewer requests."
-        )
-    if incomplete := total["incomplete_requests"] + report.incomplete_main_requests:
-        notes.append(f"Replies saved without their final token count, which cost more than is shown: {incomplete:,}.")
+        notes.append(price_note(report.history.prices))
+    if total["runs"]:
+        notes.append("An excess prices the same tokens on another model, which may take more or fewer requests.")
+    notes += uncounted_notes(report.history)
     if report.sessions_without_main and total["main_cost_usd"] is not None:
         notes.append(f"Sessions whose main conversation is no longer on disk: {report.sessions_without_main:,}.")
     if total["injected"]:
         notes.append("Drift counts the calls as Claude wrote them, so it stays high while the guard corrects them.")
     elif is_enforced and total["missing"] and not report.knows_the_guard:
-        notes.append("Drift counts the calls as Claude wrote them. `audit report` shows those that the guard corrected.")
+        notes.append(
+            "Drift counts the calls as Claude wrote them. `audit report` shows those that the guard corrected."
+        )
     if total["unguarded"]:
         notes.append(f"Unguarded runs, whose spawn the guard never saw: {total['unguarded']:,}.")
     if report.unpriced_models:

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Sequence
 
 from audit.analysis.next_steps import Step
 from audit.analysis.report import Report
@@ -68,19 +69,22 @@ def write_markdown(report: Report, headline: Headline, notes: list[str]) -> None
 
 
 def _say_answer(headline: Headline) -> None:
-    facts = (*headline.facts, *headline.causes)
-    label_width = max(len(fact.label) for fact in facts)
-    figure_width = max(len(fact.stated) for fact in facts)
-
-    def line(fact: Fact) -> str:
-        start = f"{fact.label:{label_width}}  {fact.stated:>{figure_width}}  "
-        return start + cut(fact.detail, WIDTH - len(start))
-
-    say("\n".join([one_line(headline.caption), "", *map(line, headline.facts), ""]))
+    say(one_line(headline.caption) + "\n")
+    _say_facts(headline.facts)
     if headline.causes:
-        say("\n".join([f"{_CAUSES} (`audit why` has more)", *map(line, headline.causes), ""]))
+        say(f"{_CAUSES} (`audit why` has more)")
+        _say_facts(headline.causes)
     if headline.unusual_day:
         say_wrapped(one_line(headline.unusual_day) + "\n")
+
+
+def _say_facts(facts: Sequence[Fact]) -> None:
+    label_width = max(len(fact.label) for fact in facts)
+    figure_width = max(len(fact.stated) for fact in facts)
+    for fact in facts:
+        start = f"{fact.label:{label_width}}  {fact.stated:>{figure_width}}  "
+        say(start + cut(fact.detail, WIDTH - len(start)))
+    say()
 
 
 def _item(fact: Fact) -> str:

@@ -15,8 +15,7 @@ from audit.history import SEVERAL
 from audit.pricing.price_list import Picodollars, usd
 from model_guard.terminal import one_line
 from model_guard.views.columns import Table, count, counted, dollars, percent
-
-API_PRICES = "Costs are estimates at API prices, whatever plan you pay by."
+from model_guard.views.report_notes import uncounted_notes
 
 _PARTS = {MAIN: "main", HELPERS: "helpers", "outside_transcripts": "outside transcripts"}
 _REASONS = {"expired": "expired", "model": "new model", "compaction": "compaction", "other": "changed prompt"}
@@ -160,8 +159,7 @@ def notes(answer: Answer) -> Iterator[str]:
     runs = (*history.runs, *history.main)
     if answer.close_up and not answer.close_up.has_transcript:
         yield "The transcript is gone, and with it the task's name and the repeated calls."
-    if incomplete := sum(run.incomplete_requests for run in runs):
-        yield f"Replies saved without their final token count, which cost more than is shown: {incomplete:,}."
+    yield from uncounted_notes(history)
     if unpriced := {model for run in runs for model in run.unpriced_models.split(SEVERAL) if model}:
         yield f"Left out, having no price: {', '.join(sorted(unpriced))}."
     if unexplained := answer.explanation.unexplained:

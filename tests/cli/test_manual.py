@@ -43,7 +43,7 @@ def test_the_quick_start_ends_with_a_corrected_spawn_in_the_report(box, claude):
     shown = box.run("bash", "-euo", "pipefail", "-c", after_claude).out
 
     assert session.served("scout") == ("sonnet", "low")
-    assert re.search(r"Saved +\$0\.10 .* 1 corrected spawn", shown)
+    assert re.search(r"Corrected +1 spawn", shown)
 
 
 @pytest.mark.parametrize("page", blocks("yaml"))

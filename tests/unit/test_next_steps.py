@@ -107,6 +107,7 @@ def test_a_setting_competes_with_the_guards_steps_and_a_regret_beats_both():
 
     assert step_for(scan(), ADVICE, EVERYWHERE, fixes=[fix]) == ("audit why --all-projects --apply", 6)
     assert step_for(scan(), ADVICE, setting(), fixes=[fix, estimate]) == ("audit why", 7)
+    assert step_for(logs(run()), ADVICE, setting(), fixes=[estimate]) == (f"audit why --since {NOON:%Y-%m-%d}", 7)
     assert step_for(scan(run(excess=8)), ADVICE, setting(), fixes=[fix]) == ("init --inject", 8)
     assert step_for(scan(), ADVICE, setting(), fixes=[fix], regrets=regrets) == ("ceiling off", 0)
 

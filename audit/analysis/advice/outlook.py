@@ -26,12 +26,13 @@ def outlook_of(history: History, advice: Advice, *, injects: bool, blocks: bool)
     """Logs show when the guard began to correct spawns. Transcripts do not, so there today's modes decide."""
     # A suggestion's figure includes what its agent spent above the ceiling.
     advised = {cached_key(suggestion.agent) for suggestion in advice.suggestions}
-    mismatches = {identity(spawn) for group in history.spawns if group.verdict == "mismatch" for spawn in group.spawns()}
+    off_policy = [run for run in history.runs if run.off_policy and cached_key(run.agent) not in advised]
+    groups = (group for group in history.spawns if off_policy and group.verdict == "mismatch")
+    mismatches = {identity(spawn) for group in groups for spawn in group.spawns()}
     unnamed: list[PricedRun] = []
     misnamed: list[PricedRun] = []
-    for run in history.runs:
-        if run.off_policy and cached_key(run.agent) not in advised:
-            (unnamed if mismatches.isdisjoint(spawn_identities(run)) else misnamed).append(run)
+    for run in off_policy:
+        (unnamed if mismatches.isdisjoint(spawn_identities(run)) else misnamed).append(run)
     if injects:
         began = _first_corrections(history.runs)
         unnamed = [run for run in unnamed if (first := began.get((run.label, run.project))) and run.timestamp >= first]

@@ -47,8 +47,6 @@ def _headline(report: Report, project: Project, setting: Setting, options: dict[
     # A fix is offered only where `audit why` would find it in the same runs.
     is_whole = selection_from(options) == Selection(setting.since) and _is_local(explanation, project, setting)
     fixes = fixes_for(explanation, project).offered if is_whole else []
-    if fixes and report.knows_the_guard:  # its logs begin later than the transcripts do
-        setting = setting._replace(since=min(run.first.timestamp for run in explanation.runs))
     dearer = regrets(report.savings, setting.policy)
     return headline_of(report, explanation, dearer, next_step(report, outlook, setting, fixes, dearer))
 

@@ -19,7 +19,7 @@ from model_guard.install.cache_lifetimes import set_lifetimes
 from model_guard.output import writing_to
 from model_guard.terminal import one_line, say, say_json
 from model_guard.views import why_json, why_text, why_words
-from model_guard.views.report_notes import gap_notes
+from model_guard.views.report_notes import gap_notes, price_note
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,8 @@ def show(question: Question, form: str, output: str | None, apply_command: str) 
     if found.close_up and (output or form == "html"):
         found = replace(found, close_up=found.close_up.without_words())
     notes = _notes(found, question)
+    if form != "json" and found.explanation.runs:
+        notes.append(price_note(found.history.prices))
     with writing_to(output, found.history.paths, as_utf8=form == "html"):
         if form == "json":
             say_json(why_json.as_json(found))
@@ -74,8 +76,6 @@ def show(question: Question, form: str, output: str | None, apply_command: str) 
             write_page(found, notes + gap_notes(found.history.gaps))
         elif found.explanation.runs:
             why_text.write_terminal(found, settings_path("user", question.project), apply_command)
-        if form == "table" and found.explanation.runs:
-            notes.append(why_words.API_PRICES)
         if form != "html":
             why_text.say_notes(notes, gap_notes(found.history.gaps), err=form == "json")
     if output:

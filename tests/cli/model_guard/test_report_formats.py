@@ -32,41 +32,42 @@ def test_the_table_fits_80_columns_and_begins_with_the_answer(box):
     out = box.run("audit", "report").out
 
     assert max(map(cell_len, out.splitlines())) <= 80
-    assert [" ".join(line.split()) for line in out.splitlines()[:8]] == [
+    assert [" ".join(line.split()) for line in out.splitlines()[:9]] == [
         "2026-12-20 to 2026-12-21, from the guard's logs",
         "",
         "Agents at least $150.00 in 6 runs",  # one ran on a model with no price
-        "Saved $0.00 an estimate, from 1 corrected spawn",
-        "Still to save $90.00 an estimate, from 3 runs off policy",
+        "Saving none yet the guard has moved no run",
+        "Corrected 2 spawns 50% of the calls still missed the policy",
         "",
         "Next, wire the guard, to put agents on the policy:",
         "model-guard init --inject",
+        "At the other models' prices, the same tokens cost $90.00 less: an estimate.",
     ]
     assert re.search(r"Explore +\$90\.00 +\$60\.00 +4 +2 +0 +1\.0 +- +\$30\.00", out)
     assert re.search(r"2026-12-20 +█{28} +\$130\.00 +-\n2026-12-21 +█{4} +\$20\.00", out)
-    assert re.search(r"Explore +fable-5-2 +2026-12-20 +s1 +1 +\$40\.00", out)
+    assert re.search(r"Explore +fable-5-2 +2026-12-20 +a-toolu_ +1 +\$40\.00", out)
 
 
 @pytest.mark.parametrize("form", ["table", "markdown", "html"])
 def test_once_a_policy_has_worked_the_headline_says_what_it_saved(box, form):
-    before = spawn_row(timestamp="2026-12-01T12:00:00Z")
-    corrected = [spawn_row(action="injected", injected_model="sonnet") for _ in range(2)]
+    before = [spawn_row(timestamp="2026-12-01T12:00:00Z") for _ in range(20)]
+    corrected = [spawn_row(action="injected", injected_model="sonnet") for _ in range(20)]
     refused = spawn_row(action="limited", limit="session_agents")
     runs = [run_row(spawn, "claude-sonnet-5-6", unaided_model="fable") for spawn in corrected]
-    box.write(SPAWNS, lines(before, *corrected, refused))
-    box.write(RUNS, lines(run_row(before), runs[0], runs[1] | {"stopped": "run_usd"}))
+    box.write(SPAWNS, lines(*before, *corrected, refused))
+    box.write(RUNS, lines(*map(run_row, before), *runs[1:], runs[0] | {"stopped": "run_usd"}))
     session = Transcripts(box)
-    session.write_main(session.reply("main", 500_000))
+    session.write_main(session.reply("main", 6_250_000))
 
     out = box.run("audit", "report", "--format", form).out
 
     words = " ".join(re.sub(r"<style>.*</style>|<[^>]*>|[*\\:,]", " ", out, flags=re.DOTALL).split())
     headline = words[: words.index("Next")]
     for fact in (
-        "$80.00 $20.00 in the main conversation",
-        "Agents $60.00 75% of the bill",
-        "Saved $60.00 an estimate from 2 corrected spawns",
-        "Still to save $0.00",
+        "$1 250.00 $250.00 in the main conversation",
+        "Agents $1 000.00 80% of the bill",
+        "Saved $600.00 $600.00 to $600.00 against past runs",
+        "Corrected 20 spawns",
         "Limited 1 spawn",
         "Stopped 1 run",
     ):
@@ -84,6 +85,11 @@ def test_a_cost_is_at_least_so_much_where_a_replys_final_count_is_missing(box):
     out = box.run("audit", "scan").out
 
     assert re.search(r"Whole bill +at least \$80\.00 .*\nAgents +at least \$40\.00", out)
+
+    session.write_main(session.call("t1"), session.bill(2_500_000))
+    out = box.run("audit", "scan").out
+    assert re.search(r"Whole bill +\$100\.00 ", out)
+    assert "without their final token count" not in out
 
 
 def test_a_cost_is_at_least_so_much_where_a_model_has_no_price(box):
@@ -103,7 +109,7 @@ def test_a_what_if_scan_says_what_that_policy_would_have_done(box):
 
     low, trial = (box.run("audit", "scan", *flags).out for flags in (["--profile", "low"], ["--policy", "trial.yaml"]))
 
-    assert re.search(r"as if under profile low\n.*Would save +\$30\.00 .* profile set low\n", low, re.DOTALL)
+    assert re.search(r"as if under profile low\n.*Same tokens +\$30\.00 less .* profile set low\n", low, re.DOTALL)
     assert re.search(r"as if under trial.yaml\n.*Stopped +1 run +would have passed run_usd", trial, re.DOTALL)
 
 
