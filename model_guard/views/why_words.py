@@ -1,21 +1,26 @@
 """The words and tables of `audit why`, which the terminal and the page both show."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterator
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from rich.cells import cell_len, set_cell_size
 
-from audit.analysis.causes.answer import Answer
-from audit.analysis.causes.close_up import CloseUp, DearStep
 from audit.analysis.causes.explanation import HELPERS, MAIN, CauseCost, ExplainedRun, Explanation
 from audit.analysis.causes.fixes import Fix, Withheld
-from audit.analysis.causes.plan_shares import WindowShares
 from audit.history import SEVERAL
 from audit.pricing.price_list import Picodollars, usd
 from model_guard.terminal import one_line
 from model_guard.views.columns import Table, count, counted, dollars, percent
 from model_guard.views.report_notes import uncounted_notes
+
+if TYPE_CHECKING:  # a report borrows a few words, and does not pay for the rest
+    from audit.analysis.causes.answer import Answer
+    from audit.analysis.causes.close_up import CloseUp, DearStep
+    from audit.analysis.causes.plan_shares import WindowShares
 
 _PARTS = {MAIN: "main", HELPERS: "helpers", "outside_transcripts": "outside transcripts"}
 _REASONS = {"expired": "expired", "model": "new model", "compaction": "compaction", "other": "changed prompt"}
