@@ -8,6 +8,8 @@ from audit.analysis.trials.results import named_in
 from audit.analysis.trials.words import more_runs, rounded
 from model_guard.views.columns import counted, dollars
 
+_WIDEST_TOLD = 10
+
 
 class SavingLine(NamedTuple):
     label: str
@@ -37,7 +39,9 @@ def _total_line(saving: Saving) -> SavingLine:
     estimate, low, high = saving.usd
     basis = "by trial" if saving.basis == "trial" else "against past runs"
     if saving.finding == "saved":
-        return SavingLine("Saved", dollars(estimate), f"{dollars(low)} to {dollars(high)}, {basis}", is_gain=True)
+        is_open_ended = high > _WIDEST_TOLD * estimate  # as where some agent has only a run or two
+        bounds = f"at least {dollars(low)}" if is_open_ended else f"{dollars(low)} to {dollars(high)}"
+        return SavingLine("Saved", dollars(estimate), f"{bounds}, {basis}", is_gain=True)
     if saving.finding == "cost more":
         return SavingLine("Cost more", dollars(-estimate), f"{dollars(-high)} to {dollars(-low)}, {basis}")
     so_far = f"{dollars(abs(estimate))} {'less' if estimate > 0 else 'more'} so far"

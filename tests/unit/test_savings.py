@@ -52,6 +52,10 @@ def test_six_noisy_reviews_are_too_early_to_tell():
         (runs(200, 1, 3) + moved(6, 0.5, 1.5), r"Saving too early \$6.00 less so far; needs about \d\d? more runs"),
         (runs(30, 1) + moved(30, 1), r"Saving too early \$0.00 more so far; the costs are within about 10%"),
         (runs(30, 2) + moved(20, 0.5), r"Saved \$30.00 \$30.00 to \$30.00, against past runs"),
+        (
+            runs(30, 2) + moved(20, 0.5) + runs(1, 1, agent="x") + moved(1, 1, agent="x"),
+            r"Saved \$30.00 at least \$29.00, .*",
+        ),
         (control(40, 1, 3) + candidate(40, 0.5, 1.5), r"Saved \$40.00 \$1\d\.\d\d to \$\d\d\.\d\d, by trial"),
     ],
 )
