@@ -6,6 +6,7 @@ from math import ceil
 from audit.analysis.causes.answer import Answer
 from audit.analysis.causes.close_up import CloseUp, Moment
 from audit.analysis.causes.fixes import Fix, Fixes
+from claude_code.cost_settings import AGENT_CACHE
 from model_guard.install.cache_lifetimes import Change
 from model_guard.terminal import is_utf8, one_line, say, say_table, say_wrapped
 from model_guard.views import why_words as words
@@ -50,7 +51,8 @@ def say_applied(change: Change | None, applied: Sequence[Fix], fixes: Fixes) -> 
         say("Nothing was changed: no replayed fix belongs in your settings.")
     for fix in fixes.offered:
         if fix.basis == "replayed" and fix.place:
-            say()
+            is_overruled = fix.agent and any(each.setting == AGENT_CACHE.key for each in applied)
+            say("\nOr undo that, since it beats an agent's file, and add this:" if is_overruled else "")
             _say_fix(fix)
     for withheld in fixes.withheld:
         say_wrapped(one_line(words.withheld_note(withheld)))

@@ -35,6 +35,7 @@ _MEANINGS = {
 _WINDOWS = {"five_hour": "5-hour", "seven_day": "7-day"}
 _SHORT_ID = 8
 _MOST_CAUSES = 3
+_LEAST_SHARE = 0.01
 _MOST_AGENTS = 5
 _LONGEST_PARTS = 46
 _MOST_PARTS = 2
@@ -80,7 +81,7 @@ def summary(answer: Answer) -> list[str]:
 
 
 def largest_causes(explanation: Explanation) -> list[CauseCost]:
-    return [cause for cause in explanation.causes[:_MOST_CAUSES] if cause.cost > 0]
+    return [cause for cause in explanation.causes[:_MOST_CAUSES] if cause.cost >= explanation.cost * _LEAST_SHARE]
 
 
 def plan_note(shares: WindowShares) -> str:

@@ -94,3 +94,9 @@ def test_it_holds_for_runs_that_share_their_start(box, claude, clock):
     fixes = replayed(box.run("audit", "why", "--apply", "--json").json)
     saving = sum(fix["saving_usd"] for fix in fixes.values() if not fix["file"])
     assert bill(before) - bill(work()) == pytest.approx(saving, abs=0.005)
+
+
+def test_the_setting_for_all_agents_beats_an_agents_file(box, claude, clock):
+    box.define_agent("tester", experimental='{cacheTtl: "1h"}')
+    box.write(box.claude_folder / "settings.json", {"subagentPromptCacheTtl": "5m"})
+    assert agent_that_waits(claude, clock).lifetimes("tests") == {"5m"}
