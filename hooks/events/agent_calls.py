@@ -9,7 +9,7 @@ from claude_code.events import reply
 from claude_code.names import DEFAULT_AGENT, INHERIT, MAX_NAME_LENGTH, MODELS, agent_key, plain_name
 from claude_code.permissions import takes_rewrite
 from claude_code.project import claude_folder
-from hooks.events.spawns import Spawn, with_changes
+from hooks.spawns.decision import Spawn, with_changes
 from resolver.verdicts import Call, Decision
 
 TYPE_CHECKING = False
@@ -53,7 +53,7 @@ def before_call(context: Context) -> Reply:
     try:
         spawn = _CalledSpawn(context, _read_call(event), event.detail("model"))
         if context.state.rewrite(spawn.call.agent):
-            from hooks.events.refusals import stand_down_if_refused
+            from hooks.spawns.refusals import stand_down_if_refused
 
             stand_down_if_refused(context, spawn.call.agent)
         decision = spawn.decide()

@@ -7,7 +7,7 @@ import os
 from audit import guard_logs
 from claude_code.events import reply
 from claude_code.names import agent_key, family, plain_name, remapped_aliases, serves
-from hooks.events import runs
+from hooks import runs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import time
 from hooks.events.tampering import before_tool
 from hooks.server.choices import Choices
 from hooks.server.limits import enforcement, words
-from hooks.server.limits.budget import Budget
+from hooks.server.limits.books import Budget
 from hooks.server.spawns import plan_percent
 
 TYPE_CHECKING = False

@@ -13,9 +13,9 @@ from claude_code.names import FORK, agent_key, is_above, running_family
 from claude_code.transcript_paths import agent_transcript
 from claude_code.transcripts import read_sidecar
 from hooks.events.outcomes import warn_if_overruled
-from hooks.events.refusals import stand_down
-from hooks.events.spawns import changes_in, with_changes
 from hooks.server.spawns import ModSpawn, SteppingSpawn
+from hooks.spawns.decision import changes_in, with_changes
+from hooks.spawns.refusals import stand_down
 from resolver.verdicts import Decision, judge
 
 TYPE_CHECKING = False

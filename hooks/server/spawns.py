@@ -10,7 +10,7 @@ from claude_code import effort
 from claude_code.names import MODELS, bare_model, is_above, running_family
 from claude_code.project import claude_folder
 from claude_code.transcripts import named_model
-from hooks.events.spawns import Spawn
+from hooks.spawns.decision import Spawn
 from resolver.limits import calls_for_economy
 from resolver.policy import load_policy
 from resolver.resolution import resolve

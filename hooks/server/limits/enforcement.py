@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from typing import TypedDict
 
     from hooks.events.context import Context
-    from hooks.server.limits.budget import Budget
+    from hooks.server.limits.books import Budget
     from hooks.server.limits.spending import Account
     from resolver.limits import Used
     from resolver.policy_data import Limit, LimitKey
