@@ -2,13 +2,18 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 
-.PHONY: demo quick test test-live coverage lint bench constraints older-clients
+NODE_BIN := .venv/node/node_modules/.bin
+
+.PHONY: demo check quick test test-live coverage lint bench constraints older-clients
 
 demo: .venv/installed
 	@$(BIN)/model-guard demo
 
+check: lint quick
+
 quick: .venv/installed-dev
 	$(BIN)/pytest --confcutdir tests/unit tests/unit
+	$(BIN)/pytest tests/client/test_mod_alone.py
 
 test: lint older-clients
 	$(BIN)/pytest --numprocesses auto --dist worksteal
@@ -23,12 +28,14 @@ coverage: .venv/installed-dev older-clients
 	$(BIN)/coverage combine --quiet
 	$(BIN)/coverage report
 
-lint: .venv/installed-dev
+lint: .venv/installed-dev .venv/node/installed .venv/client-types/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/lint-imports
+	cd hooks/mod && ../../$(NODE_BIN)/biome check --error-on-warnings
+	$(NODE_BIN)/tsc --project hooks/mod
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)
@@ -36,8 +43,8 @@ bench: .venv/installed-dev
 constraints: .venv/installed-dev
 	$(BIN)/uv pip compile --quiet --universal --all-extras --upgrade --no-header --no-annotate pyproject.toml -o constraints.txt
 
-# The SDK releases that hold Claude Code 2.1.257 and 2.1.97.
-older-clients: .venv/older-clients/0.2.150 .venv/older-clients/0.1.58
+# tests/support/client.py says which release of Claude Code each of the SDK's holds.
+older-clients: $(addprefix .venv/older-clients/,0.2.187 0.2.173 0.2.165 0.2.150 0.1.58)
 
 .venv/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed. Name one: make PYTHON=python3.12")'
@@ -50,6 +57,15 @@ older-clients: .venv/older-clients/0.2.150 .venv/older-clients/0.1.58
 .venv/installed-dev: .venv/pyvenv.cfg pyproject.toml constraints.txt
 	$(INSTALL) '.[dev]'
 	@touch $@ .venv/installed
+
+.venv/node/installed: hooks/mod/package.json | .venv/pyvenv.cfg
+	mkdir -p $(@D) && cp $< $(@D)
+	npm install --prefix $(@D) --silent --no-audit --no-fund --no-package-lock
+	@touch $@
+
+.venv/client-types/installed: .venv/installed-dev
+	$(BIN)/python -m tests.support.declarations_of_client $(@D)
+	@touch $@
 
 .venv/older-clients/%: | .venv/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --target $@ claude-agent-sdk==$*

@@ -56,6 +56,19 @@ def agent_transcript(session_transcript: str, agent_id: str) -> str:
     return next(filter(_is_begun, (os.path.join(workflows, run, name) for run in os.listdir(workflows))), usual)
 
 
+def find_session_transcripts(session_id: str) -> list[str]:
+    """Where a session with agents lies, whichever project it is filed under now: entering a worktree moves it."""
+    top = projects_folder()
+    folders = (os.path.join(top, project, session_id) for project in (os.listdir(top) if os.path.isdir(top) else ()))
+    return [f"{folder}.jsonl" for folder in folders if session_id and os.path.isdir(folder)]
+
+
+def find_agent_transcripts(session_id: str, agent_id: str) -> list[str]:
+    """Those that exist, or whose sidecar does."""
+    paths = (agent_transcript(session, agent_id) for session in find_session_transcripts(session_id))
+    return list(filter(_is_begun, paths))
+
+
 def _is_begun(transcript: str) -> bool:
     return os.path.exists(transcript) or os.path.exists(sidecar_path(transcript))
 

@@ -31,6 +31,11 @@ class SessionNotes:
         """The note as it was written, or {}."""
         return next(filter(None, (_load(os.path.join(folder, file_name(name))) for folder in self._folders)), {})
 
+    def gather(self, name: str) -> Any:
+        """All that was ever written to a note, as one. Of a key that was written twice, the later value stands."""
+        rows = (row for folder in self._folders for row in _rows(os.path.join(folder, file_name(name))))
+        return {key: value for row in rows for key, value in row.items()}
+
     def read_all(self, prefix: str) -> list[dict[str, Any]]:
         """The notes whose names start with a plain word, in the order of their names."""
         entries = (entry for folder in filter(os.path.isdir, self._folders) for entry in os.scandir(folder))
@@ -73,14 +78,24 @@ class SessionNotes:
             return True
         return False
 
+    def forget_old_notes(self) -> None:
+        forget_old(self._folders[0])
+
     def forget_old_sessions(self) -> None:
         """In the cache alone: the spare folder is the project's, and we delete nothing there."""
-        top = os.path.dirname(self._folders[0])
-        for session in os.scandir(top) if os.path.isdir(top) else ():
-            if session.stat().st_mtime < time.time() - _KEPT_SECONDS:
+        forget_old(os.path.dirname(self._folders[0]))
+
+
+def forget_old(folder: str) -> None:
+    """Removes each file or folder in a folder that is older than any session that can be resumed."""
+    for entry in os.scandir(folder) if os.path.isdir(folder) else ():
+        try:
+            if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
                 from shutil import rmtree
 
-                rmtree(session.path, ignore_errors=True)
+                (rmtree if entry.is_dir() else os.unlink)(entry.path)
+        except OSError:  # another session has just removed it
+            continue
 
 
 def _create(folder: str, name: str, flags: int) -> int:
@@ -90,9 +105,24 @@ def _create(folder: str, name: str, flags: int) -> int:
 
 
 def _load(path: str) -> dict[str, Any]:
+    return _parse(_lines(path)[-1])
+
+
+def _rows(path: str) -> list[dict[str, Any]]:
+    return [_parse(line) for line in _lines(path) if line]
+
+
+def _lines(path: str) -> list[bytes]:
     try:
-        return dict(json.loads(read_bytes(path).rpartition(b"\n")[2]))
-    except (OSError, ValueError, TypeError):
+        return read_bytes(path).split(b"\n")
+    except OSError:
+        return [b""]
+
+
+def _parse(line: bytes) -> dict[str, Any]:
+    try:
+        return dict(json.loads(line)) if line else {}
+    except (ValueError, TypeError):
         return {}
 
 

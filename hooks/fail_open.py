@@ -28,25 +28,35 @@ def answer_event(handle: Callable[[Event], Reply]) -> None:
 
 
 def record_exception(event: Event, fault: Exception) -> None:
-    """An exception's message can quote a prompt, so only its type and place are kept."""
-    if isinstance(fault, OSError) and fault.errno:
-        record_fault(event, os.strerror(fault.errno), fault.filename or _our_last_frame(fault))
-    else:
-        record_fault(event, type(fault).__name__, _our_last_frame(fault))
-
-
-def record_fault(event: Event, kind: str, place: str) -> None:
-    name = event.detail("hook_event_name")[:40]
-    row = {"event": name if name.isalpha() else "", "kind": kind, "place": str(place)}
     try:
-        row["project"] = (project := Project(event.folder())).main
-        guard_logs.write_row(project, guard_logs.ERRORS, row)
+        project = Project(event.folder())
     except (OSError, NoUsableFolder, UnreadableEvent):
+        project = None
+    write_fault(project, event.detail("hook_event_name"), *describe_exception(fault))
+
+
+def describe_exception(fault: Exception) -> tuple[str, str]:
+    """Its kind and its place. Its message can quote a prompt, so that is never kept."""
+    if isinstance(fault, OSError) and fault.errno:
+        return os.strerror(fault.errno), str(fault.filename or _our_last_frame(fault))
+    return type(fault).__name__, _our_last_frame(fault)
+
+
+def write_fault(project: Project | None, occasion: str, kind: str, place: str) -> None:
+    row = {"event": occasion[:40] if occasion.isalpha() else "", "kind": kind, "place": place}
+    if project:
+        row["project"] = project.main
         try:
-            os.makedirs(cache_folder(), exist_ok=True)
-            guard_logs.append_stamped(spare_error_log(), row)
-        except OSError:  # nowhere is left to say it
+            guard_logs.write_row(project, guard_logs.ERRORS, row)
+        except OSError:
             pass
+        else:
+            return
+    try:
+        os.makedirs(cache_folder(), exist_ok=True)
+        guard_logs.append_stamped(spare_error_log(), row)
+    except OSError:  # nowhere is left to say it
+        pass
 
 
 def spare_error_log() -> str:

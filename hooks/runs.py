@@ -1,4 +1,4 @@
-"""PostToolUse, SubagentStop and SessionEnd: put on record what each agent was really served."""
+"""Putting on record what an agent was really served."""
 
 from __future__ import annotations
 
@@ -8,17 +8,21 @@ from zlib import crc32
 from audit import guard_logs
 from audit.usage import Request, Run, Terms, is_helper, runs_in
 from claude_code.names import MAX_NAME_LENGTH, remapped_aliases
-from claude_code.transcript_paths import agent_transcript, agent_transcripts
-from claude_code.transcripts import read_origin, read_transcript
+from claude_code.transcripts import read_origin
+from claude_code.workflows import first_attempt
 from common.named_tuple import NamedTuple
+from hooks.spawns.facts import spawn_row
+from hooks.spawns.record import SpawnRecord, record_of_agent
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from claude_code.events import Reply
-    from hooks.events.context import Context
-    from hooks.session import RunFields
+    from hooks.session import Session
+    from hooks.spawns.facts import SpawnRow
+
+_FROM_THE_SPAWN = ("via", "resolved_model", "resolved_effort", "profile", "source", "ceiling", "unaided_model")
+_WHERE_THERE_ARE_ANY = ("unaided_effort", "trial", "arm")
 
 
 class _Recorded(NamedTuple):
@@ -30,57 +34,34 @@ class _Recorded(NamedTuple):
     digest: int = 0  # of the row
 
 
-def after_call(context: Context) -> Reply:
-    """SubagentStop has come first, or never will. On a client with no sidecars it could not name the call."""
-    event = context.event
-    agent_id = event.detail("tool_response", "agentId")
-    if event.detail("tool_response", "status") == "completed" and not _recorded(context, agent_id).tool_use_id:
-        _record_run(context, agent_id, agent_transcript(event.text("transcript_path"), agent_id))
-    return {}
+def is_recorded(session: Session, agent_id: str, transcript: str) -> bool:
+    return _recorded(session, agent_id).size == _size(transcript)
 
 
-def agent_stopped(context: Context) -> Reply:
-    event = context.event
-    _record_run(context, event.text("agent_id"), event.text("agent_transcript_path"), event.text("agent_type"))
-    return {}
+def is_recorded_with_its_call(session: Session, agent_id: str) -> bool:
+    return bool(_recorded(session, agent_id).tool_use_id)
 
 
-def session_ended(context: Context) -> Reply:
-    """SubagentStop never comes for an agent that failed, hit its turn limit or was stopped."""
-    paths = agent_transcripts(context.event.text("transcript_path"))
-    sizes = {agent_id: _recorded(context, agent_id).size for agent_id in paths}
-    for agent_id in sorted(paths, key=sizes.__getitem__):  # the unrecorded first, in case time runs out
-        if _size(paths[agent_id]) != sizes[agent_id]:
-            _record_run(context, agent_id, paths[agent_id])
-    context.notes.forget_old_sessions()
-    return {}
-
-
-def _recorded(context: Context, agent_id: str) -> _Recorded:
-    note = context.notes.read(f"run {agent_id}")
-    return _Recorded(**note) if note.keys() == set(_Recorded._fields) else _Recorded()
-
-
-def _size(path: str) -> int:
-    return os.path.getsize(path) if os.path.isfile(path) else 0
-
-
-def _record_run(context: Context, agent_id: str, path: str, agent_type: str = "") -> None:
-    size = _size(path)
-    run = _read_run(agent_id, path)
-    recorded = _recorded(context, agent_id)
-    tool_use_id = run.origin.tool_use_id or context.state.call_of(agent_id)
-    spawn = context.state.run_fields(agent_id, tool_use_id)
+def record_run(session: Session, agent_id: str, transcript: str, agent_type: str = "") -> bool:
+    """Writes a row, unless the last one says the same. Returns whether it is of an agent that we never saw spawning."""
+    size = _size(transcript)
+    run = _read_run(agent_id, transcript)
+    recorded = _recorded(session, agent_id)
+    record = record_of_agent(session, agent_id) or SpawnRecord(session, run.origin.tool_use_id)
+    spawn = spawn_row(record.facts)
     agent = (run.origin.agent or agent_type or recorded.agent or (spawn["agent"] if spawn else ""))[:MAX_NAME_LENGTH]
     if not agent_id or not (agent or run.requests) or is_helper(agent_id, agent):
-        return
-    if not run.requests and context.state.was_refused(agent_id):
-        return
+        return False
+    if not run.requests and "refused_at" in record.facts:  # a forked skill exists before a limit can refuse it
+        return False
+    tool_use_id = run.origin.tool_use_id or (spawn.get("tool_use_id", "") if spawn else "")
     row = {
         "agent_id": agent_id,
         "tool_use_id": tool_use_id,
-        **(spawn or _under_todays_policy(context, agent)),
         "agent": agent,
+        **(_under_the_spawns_policy(spawn) if spawn else _under_todays_policy(session, agent)),
+        **({"retry_of": first_id} if (first_id := first_attempt(transcript)) else {}),
+        "stopped": record.facts.get("stopped_at", ""),
         "started": run.started,
         "aliases": remapped_aliases(os.environ),
         "failed": run.failed,
@@ -88,30 +69,45 @@ def _record_run(context: Context, agent_id: str, path: str, agent_type: str = ""
         "advisors": _served(_consultations(run.requests)),
     }
     digest = crc32(ascii(row).encode())
-    if digest == recorded.digest or context.log(guard_logs.RUNS, row):
-        context.notes.write(f"run {agent_id}", _Recorded(agent, tool_use_id, size, digest)._asdict())
+    if digest == recorded.digest or session.log(guard_logs.RUNS, row):
+        session.notes.write(f"run {agent_id}", _Recorded(agent, tool_use_id, size, digest)._asdict())
+    return not spawn
+
+
+def _recorded(session: Session, agent_id: str) -> _Recorded:
+    note = session.notes.read(f"run {agent_id}")
+    return _Recorded(**note) if note.keys() == set(_Recorded._fields) else _Recorded()
+
+
+def _size(path: str) -> int:
+    return os.path.getsize(path) if os.path.isfile(path) else 0
 
 
 def _read_run(agent_id: str, path: str) -> Run:
     """One with no requests where there is no transcript: they can be switched off."""
-    found = next(runs_in(read_transcript(path)), None) if os.path.isfile(path) else None
-    return found or Run("agent", agent_id, "", "", read_origin(path), failed=False, requests=())
+    if os.path.isfile(path):
+        from claude_code.transcripts import read_transcript
+
+        if found := next(runs_in(read_transcript(path)), None):
+            return found
+    return Run("agent", agent_id, "", "", read_origin(path), failed=False, requests=())
 
 
-def _under_todays_policy(context: Context, agent: str) -> RunFields:
-    """For an agent whose spawn the guard never saw."""
-    policy = context.policy
-    resolution = context.resolve(agent)
+def _under_the_spawns_policy(spawn: SpawnRow) -> dict[str, object]:
+    usual = {name: spawn.get(name, "") for name in _FROM_THE_SPAWN}
+    return usual | {name: spawn.get(name) for name in _WHERE_THERE_ARE_ANY if name in spawn}
+
+
+def _under_todays_policy(session: Session, agent: str) -> dict[str, object]:
+    policy = session.policy
+    resolution = session.resolve(agent)
     return {
-        "agent": agent,
-        "via": "",
+        **dict.fromkeys(_FROM_THE_SPAWN, ""),
         "resolved_model": resolution.model,
         "resolved_effort": resolution.effort,
         "profile": "" if policy["fault"] else policy["profile"],
         "source": resolution.source,
         "ceiling": policy["ceiling"],
-        "unaided_model": "",
-        "stopped": "",
     }
 
 

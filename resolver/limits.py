@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 WARNING_SHARE = 0.8  # of `run_usd`
 REQUESTS_TO_REPORT = 2  # that an agent may still make once a limit is reached
+DEAREST_REQUEST_USD = 25  # a million tokens written to the cache of the dearest model, and a long reply
 MONEY_KEYS: tuple[LimitKey, ...] = ("run_usd", "session_usd", "day_usd")
 
 
@@ -60,6 +61,12 @@ def nearly_spent(limits: Iterable[Limit], agent: str, used: Used) -> Limit | Non
     if limit and used.run_usd is not None and used.run_usd >= WARNING_SHARE * limit["value"]:
         return limit
     return None
+
+
+def is_within_reach(limits: Iterable[Limit], agent: str, used: Used) -> bool:
+    """Whether the agent's next request could take it to a limit in dollars."""
+    in_dollars = (limit for limit in _applying(limits, agent) if limit["key"] in MONEY_KEYS)
+    return any(limit["value"] - (used.of(limit["key"]) or 0) < DEAREST_REQUEST_USD for limit in in_dollars)
 
 
 def calls_for_economy(limits: Iterable[Limit], plan_percent: float | None) -> bool:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
     Verdict = Literal["ok", "missing", "mismatch", "unmapped"]
     Action = Literal["none", "advised", "injected", "blocked", "limited"]
+    Response = Literal["none", "advised", "blocked", "overruled"]
     Setting = Literal["model", "effort"]
     Changes = dict[Setting, str]
 
@@ -48,13 +49,6 @@ class Call:
         self.blockable = blockable
 
 
-class Decision:
-    def __init__(self, verdict: Verdict, action: Action, changes: Changes | None = None) -> None:
-        self.verdict = verdict
-        self.action = action
-        self.changes = changes or {}
-
-
 def judge(declared_model: str, resolved_model: str) -> Verdict:
     if resolved_model == INHERIT:
         return "unmapped"
@@ -67,41 +61,45 @@ def names_a_model(declared: str) -> bool:
     return declared.strip().lower() not in ("", INHERIT)
 
 
-def decide(call: Call, resolution: Resolution, policy: Policy, circumstances: Circumstances) -> Decision:
+def respond(call: Call, resolution: Resolution, policy: Policy, circumstances: Circumstances) -> Response:
+    """What the caller is told. An overruled call goes ahead, on the policy's model."""
     verdict = judge(call.model, resolution.model)
+    if verdict in ("ok", "unmapped") or circumstances.forbids("model", resolution.model):
+        return "none"
+    if verdict == "mismatch" and policy["block"] and call.blockable:
+        may_overrule = policy["inject"] and circumstances.is_third_mismatch() and circumstances.can_correct()
+        return "overruled" if may_overrule else "blocked"
+    if verdict == "missing" and policy["inject"] and circumstances.can_correct():
+        return "none"
+    return "advised" if policy["advise"] else "none"
+
+
+def decide(
+    call: Call, resolution: Resolution, policy: Policy, circumstances: Circumstances, *, is_overruled: bool = False
+) -> Changes:
+    """The model and the effort that the guard gives a spawn which goes ahead."""
     if agent_key(call.agent) == FORK:
-        return Decision(verdict, "none")
-    is_drift = verdict in ("missing", "mismatch")
-    if is_drift and circumstances.forbids("model", resolution.model):
-        return _correction(verdict, _lowering(policy, circumstances), circumstances, otherwise="none")
-    is_overruled = verdict == "mismatch" and policy["block"] and call.blockable
-    if is_overruled and not (policy["inject"] and circumstances.is_third_mismatch() and circumstances.can_correct()):
-        return Decision(verdict, "blocked")
-    if policy["inject"] and (verdict in ("ok", "missing") or is_overruled):
-        changes = _filling_in(call, verdict, resolution, circumstances)
-        if verdict == "ok":  # the client may not give the call the model that it names
-            changes |= _lowering(policy, circumstances)
-    else:
-        changes = _lowering(policy, circumstances)
-    otherwise: Action = "advised" if is_drift and policy["advise"] else "none"
-    return _correction(verdict, changes, circumstances, otherwise)
-
-
-def _correction(verdict: Verdict, changes: Changes, circumstances: Circumstances, otherwise: Action) -> Decision:
-    if changes and circumstances.can_correct():
-        return Decision(verdict, "injected", changes)
-    return Decision(verdict, otherwise)
-
-
-def _filling_in(call: Call, verdict: Verdict, resolution: Resolution, circumstances: Circumstances) -> Changes:
-    changes: Changes = {} if verdict == "ok" else {"model": resolution.model}
-    if resolution.effort and not call.effort and not circumstances.forbids("effort", resolution.effort):
+        return {}
+    verdict = judge(call.model, resolution.model)
+    follows_policy = policy["inject"] and (verdict != "mismatch" or is_overruled)
+    changes: Changes = {}
+    if follows_policy and verdict in ("missing", "mismatch"):
+        follows_policy = not circumstances.forbids("model", resolution.model)
+        changes = {"model": resolution.model} if follows_policy else {}
+    if follows_policy and _lacks_effort(call, resolution) and not circumstances.forbids("effort", resolution.effort):
         changes["effort"] = resolution.effort
-    return changes
+    if "model" not in changes and policy["enforced_ceiling"]:
+        changes |= lowering(circumstances.model_without_us(), policy, circumstances)
+    return changes if changes and circumstances.can_correct() else {}
 
 
-def _lowering(policy: Policy, circumstances: Circumstances) -> Changes:
+def lowering(family_headed_for: str, policy: Policy, circumstances: Circumstances) -> Changes:
+    """The change that brings an agent down to the ceiling, if it is above."""
     ceiling = policy["enforced_ceiling"]
-    if ceiling and is_above(circumstances.model_without_us(), ceiling) and not circumstances.forbids("model", ceiling):
+    if is_above(family_headed_for, ceiling) and not circumstances.forbids("model", ceiling):
         return {"model": ceiling}
     return {}
+
+
+def _lacks_effort(call: Call, resolution: Resolution) -> bool:
+    return bool(resolution.effort) and not call.effort

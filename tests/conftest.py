@@ -14,7 +14,7 @@ settings.load_profile("seeded")
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"claude", "older_claude"}.intersection(item.fixturenames):
+        if {"claude", "claude_of"}.intersection(item.fixturenames):
             item.add_marker("client")
 
 
@@ -30,14 +30,24 @@ def claude(box):
     return Client(box)
 
 
-@pytest.fixture(params=OLDER_CLIENTS)
-def older_claude(box, request):
-    """A release from before mods, which `make test` downloads."""
-    executable = OLDER_CLIENTS[request.param]
-    if not executable.exists() and not os.environ.get("CI"):
-        pytest.skip("`make test` downloads the older clients")
-    (box.bin / "claude").symlink_to(executable)
-    return Client(box, executable, mode="default")
+@pytest.fixture
+def claude_of(box):
+    """Gives an older release, which `make test` downloads, and puts it on the sandbox's PATH."""
+
+    def release(version, mode="auto"):
+        executable = OLDER_CLIENTS[version]
+        if not executable.exists() and not os.environ.get("CI"):
+            pytest.skip("`make test` downloads the older clients")
+        (box.bin / "claude").symlink_to(executable)
+        return Client(box, executable, mode)
+
+    return release
+
+
+@pytest.fixture(params=["2.1.257", "2.1.97"])
+def older_claude(claude_of, request):
+    """A release from before mods."""
+    return claude_of(request.param, mode="default")
 
 
 @pytest.fixture

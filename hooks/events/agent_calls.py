@@ -8,36 +8,39 @@ from audit import guard_logs
 from claude_code.events import reply
 from claude_code.names import DEFAULT_AGENT, INHERIT, MAX_NAME_LENGTH, MODELS, agent_key, plain_name
 from claude_code.permissions import takes_rewrite
-from claude_code.project import claude_folder
-from hooks.spawns.decision import Spawn, with_changes
-from resolver.verdicts import Call, Decision
+from hooks.events.rewrites import keep_rewrite, stand_down_if_refused
+from hooks.events.unserved import notice_missing_mod
+from hooks.spawns.decision import Spawn
+from hooks.spawns.record import SpawnRecord
+from resolver.verdicts import Call, names_a_model, respond
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from claude_code.events import Event, Reply
     from hooks.events.context import Context
+    from hooks.spawns.facts import Facts, SpawnRow
+    from resolver.resolution import Resolution
 
 _DENIALS = 2  # of one mismatch, before inject starts it on the policy's model
-_NO_WAY_IN = (
-    "In {mode} mode only the plugin can set an agent's model, and it is not loaded, so spawns are not corrected. "
-    "Run `model-guard init` and restart Claude Code (2.1.287 or newer)."
-)
-_OLD_PLUGIN = "The plugin is older than the package. Run `model-guard init` again, and restart Claude Code."
 
 
 class _CalledSpawn(Spawn):
-    was_uncorrectable = False
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, _read_call(context.event), context.event.detail("model"))
+        self.context = context
 
     def can_correct(self) -> bool:
         if self.context.has_mod:
             return True
-        self.was_uncorrectable = not takes_rewrite(self.context.event.detail("permission_mode"))
-        return not self.was_uncorrectable and not self._may_raise_a_pin()
+        return takes_rewrite(self.context.event.detail("permission_mode")) and not self._may_raise_a_pin()
 
     def is_third_mismatch(self) -> bool:
         """Counts this one as a denial, unless two have been counted."""
         mismatch = f"{agent_key(self.call.agent)} {self.call.model}"
-        return not any(self.context.state.claim(f"denial {number} {mismatch}") for number in range(_DENIALS))
+        return not any(self.context.notes.first_time(f"denial {number} {mismatch}") for number in range(_DENIALS))
+
+    def judgement(self, resolution: Resolution) -> SpawnRow:
+        return {**super().judgement(resolution), "tool_use_id": self.context.event.detail("tool_use_id")}
 
     def _may_raise_a_pin(self) -> bool:
         """An agent that a flag or an SDK defines has no file, and may pin a cheaper model than a glob gives."""
@@ -48,30 +51,50 @@ class _CalledSpawn(Spawn):
 def before_call(context: Context) -> Reply:
     event = context.event
     tool_use_id = event.detail("tool_use_id")
-    if tool_use_id and not context.state.claim(f"judge {tool_use_id}"):  # the hook is wired more than once
+    if tool_use_id and not context.notes.first_time(f"judge {tool_use_id}"):  # the hook is wired more than once
         return {}
+    record = SpawnRecord(context, tool_use_id or os.urandom(8).hex())
     try:
-        spawn = _CalledSpawn(context, _read_call(event), event.detail("model"))
-        if context.state.rewrite(spawn.call.agent):
-            from hooks.spawns.refusals import stand_down_if_refused
-
-            stand_down_if_refused(context, spawn.call.agent)
-        decision = spawn.decide()
+        spawn = _CalledSpawn(context)
+        stand_down_if_refused(context, spawn.call.agent)
+        record.add(_judged(spawn, record.key))
     except Exception as fault:
         context.log(guard_logs.SPAWNS, {**_unjudged(event), "error": type(fault).__name__})
         raise
-    _record(spawn, decision, tool_use_id)
+    called, rewrite = record.facts["called"], record.facts.get("made", {})
+    if called["action"] == "blocked" or not _awaits_mod(context):
+        record.write_row(context)
+    # With block on, a call that names the policy's model is as much our doing as a rewritten one.
+    if rewrite or (spawn.policy["block"] and called["verdict"] == "ok" and not context.has_mod):
+        keep_rewrite(context, spawn.call.agent, rewrite.get("model", spawn.resolution.model))
     context.tell_of_broken_config()
-    if not context.has_mod:
-        _tell_of_missing_mod(spawn)
-    if decision.action == "blocked":
+    notice_missing_mod(context, can_rewrite=takes_rewrite(event.detail("permission_mode")))
+    if called["action"] == "blocked":
         reason = f"AGENT_MODEL_VIOLATION: {_finding(spawn)} Call it again with {_arguments(spawn)}."
         return reply(event, to_person=context.to_person, permissionDecision="deny", permissionDecisionReason=reason)
-    if decision.action == "advised":
-        return _advise(spawn, decision)
-    if decision.changes and not context.has_mod:
-        return reply(event, to_person=context.to_person, updatedInput=event.fields["tool_input"] | decision.changes)
+    if rewrite:
+        return reply(event, to_person=context.to_person, updatedInput=event.fields["tool_input"] | rewrite)
+    if called["action"] == "advised":
+        return _advise(spawn)
     return reply(event, to_person=context.to_person)
+
+
+def _judged(spawn: _CalledSpawn, key: str) -> Facts:
+    """Where the mod is at work, the decision is the server's."""
+    response = respond(spawn.call, spawn.resolution, spawn.policy, spawn)
+    called = spawn.judgement(spawn.resolution)
+    called["action"] = "none" if response == "overruled" else response
+    facts: Facts = {"called": called, "is_overruled": response == "overruled"}
+    if response != "blocked" and not spawn.context.has_mod:
+        facts |= spawn.decision(key, is_overruled=facts["is_overruled"])
+        facts["made"] = facts["proposed"]
+    return facts
+
+
+def _awaits_mod(context: Context) -> bool:
+    """Where the mod may yet change or refuse the spawn, the row waits, so that it claims only what was done."""
+    policy = context.policy
+    return context.has_mod and bool(policy["inject"] or policy["enforced_ceiling"] or policy["limits"])
 
 
 def _read_call(event: Event) -> Call:
@@ -94,48 +117,10 @@ def _unjudged(event: Event) -> dict[str, str]:
     }
 
 
-def _record(spawn: Spawn, decision: Decision, tool_use_id: str) -> None:
-    """Where the mod may yet change or refuse the spawn, the row waits for it, so that it claims only what was done."""
-    context, policy = spawn.context, spawn.policy
-    row = spawn.row(Decision(decision.verdict, "none") if decision.changes else decision)
-    row["tool_use_id"] = tool_use_id
-    mod_may_act = context.has_mod and (policy["inject"] or policy["enforced_ceiling"] or policy["limits"])
-    if mod_may_act and decision.action != "blocked":
-        is_overruled = decision.verdict == "mismatch" and decision.changes.get("model") == spawn.resolution.model
-        context.state.await_mod(tool_use_id, is_overruled=is_overruled)
-    else:
-        row = with_changes(row, decision.changes, spawn.unaided_model() if "model" in decision.changes else "")
-        context.log(guard_logs.SPAWNS, row)
-    context.state.keep_spawn(tool_use_id, row)
-    # With block on, a call that names the policy's model is as much our doing as a rewritten one.
-    if row["action"] == "injected" or (policy["block"] and decision.verdict == "ok"):
-        model = decision.changes.get("model", spawn.resolution.model)
-        context.state.keep_rewrite(spawn.call.agent, model, tool_use_id, _callers_transcript(context.event))
-
-
-def _callers_transcript(event: Event) -> str:
-    session, caller = event.detail("transcript_path"), event.detail("agent_id")
-    if not caller:
-        return session
-    from claude_code.transcript_paths import agent_transcript
-
-    return agent_transcript(session, caller)
-
-
-def _tell_of_missing_mod(spawn: _CalledSpawn) -> None:
-    context = spawn.context
-    copy = os.path.join(claude_folder(), "agent-model-guard", "plugin", "hooks")
-    is_old = os.path.exists(os.path.join(copy, "bridge.js")) and not os.path.exists(os.path.join(copy, "guard.js"))
-    if is_old and "CLAUDE_PLUGIN_ROOT" not in os.environ:  # a plugin that runs this hook does not use that copy
-        context.tell_once("no mod", _OLD_PLUGIN)
-    elif spawn.was_uncorrectable:
-        context.tell_once("no mod", _NO_WAY_IN.format(mode=plain_name(context.event.detail("permission_mode"))))
-
-
-def _advise(spawn: _CalledSpawn, decision: Decision) -> Reply:
+def _advise(spawn: _CalledSpawn) -> Reply:
     context, finding = spawn.context, _finding(spawn)
     topic = f"advice {agent_key(spawn.call.agent)}"
-    if decision.verdict == "mismatch":
+    if names_a_model(spawn.call.model):
         context.tell_once(topic, f"{finding} `model-guard mode --block` refuses such spawns.")
     elif not spawn.policy["inject"]:
         context.tell_once(topic, f"{finding} `model-guard mode --inject` corrects such spawns.")

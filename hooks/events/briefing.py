@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 
 from claude_code.events import reply
-from claude_code.names import INHERIT, plain_name
-from delegate.config import load_config
+from claude_code.names import INHERIT, is_foreign_session, plain_name
+from hooks.events.trials import tell_of_verdicts
+from resolver.resolution import without_matrix
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,12 +19,13 @@ _HEADING = "Subagent policy, as agent: model/effort. Pass that `model` and `effo
 
 def session_started(context: Context) -> Reply:
     context.tell_of_broken_config()
+    tell_of_verdicts(context)
     if context.policy["globs"] or context.policy["ceiling"]:
         context.agents.all()  # brings the index of agents up to date, so that no spawn waits for that
-    if context.policy["limits"] or context.policy["status_line"]:
-        load_config(context.project)  # likewise: it says where the user's own prices are
+    if is_foreign_session(context.event.detail("model"), os.environ):
+        context.policy = without_matrix(context.policy)
     briefing = _briefing(context) if context.policy["advise"] and not context.policy["inject"] else ""
-    if briefing and not context.state.claim(f"brief {_moment(context)} {briefing}"):  # the hook is wired twice
+    if briefing and not context.notes.first_time(f"brief {_moment(context)} {briefing}"):  # the hook is wired twice
         briefing = ""
     return reply(context.event, to_person=context.to_person, to_model=briefing)
 

@@ -1,13 +1,13 @@
-"""PostToolUse and SessionEnd: what became of the calls that were judged."""
+"""PostToolUse and SubagentStop: what became of a spawn. Where the server is at work, it has seen all this itself."""
 
 from __future__ import annotations
 
-import os
-
-from audit import guard_logs
 from claude_code.events import reply
-from claude_code.names import agent_key, family, plain_name, remapped_aliases, serves
-from hooks import runs
+from hooks.events.rewrites import accept_rewrite
+from hooks.events.unserved import notice_missing_mod
+from hooks.spawns.facts import changes_made
+from hooks.spawns.record import SpawnRecord
+from hooks.spawns.standing_down import is_served_another, tell_of_overruling
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,40 +16,41 @@ if TYPE_CHECKING:
 
 
 def after_call(context: Context) -> Reply:
-    event, state = context.event, context.state
-    tool_use_id = event.text("tool_use_id")
+    event = context.event
     agent_id = event.detail("tool_response", "agentId")
     has_finished = event.detail("tool_response", "status") == "completed"
-    if agent_id:
-        state.keep_call(agent_id, tool_use_id)
-    if has_finished or context.has_mod_lapsed:
-        log_if_awaited(context, tool_use_id)
-    if spawn := state.spawn(tool_use_id):
-        state.accept_rewrite(spawn["agent"], tool_use_id, "" if has_finished else agent_id)
-        asked_model = spawn.get("injected_model") or spawn["declared_model"]
-        warn_if_overruled(context, spawn["agent"], asked_model, event.detail("tool_response", "resolvedModel"))
-    runs.after_call(context)
+    record = SpawnRecord(context, event.text("tool_use_id"))
+    if called := record.facts.get("called"):
+        accept_rewrite(context, called["agent"], "" if has_finished else agent_id)
+        asked_model = changes_made(record.facts).get("model") or called["declared_model"]
+        served_model = event.detail("tool_response", "resolvedModel")
+        if not context.has_mod and is_served_another(asked_model, served_model):
+            tell_of_overruling(context, called["agent"], asked_model, served_model)
+    if agent_id and not context.has_mod:
+        record.adopt(agent_id)
+        record.write_row(context)
+        if has_finished:
+            _name_the_call(context, agent_id)
     return reply(event, to_person=context.to_person)
 
 
-def session_ended(context: Context) -> Reply:
-    """A call that was refused or interrupted reached neither the mod nor PostToolUse."""
-    for tool_use_id in context.state.spawns_awaiting_mod():
-        log_if_awaited(context, tool_use_id)
-    return runs.session_ended(context)
+def agent_stopped(context: Context) -> Reply:
+    if context.has_mod:
+        return {}
+    from hooks.runs import record_run
+
+    event = context.event
+    agent_id, agent = event.text("agent_id"), event.text("agent_type")
+    is_unguarded = record_run(context, agent_id, event.text("agent_transcript_path"), agent)
+    if is_unguarded:
+        notice_missing_mod(context, can_rewrite=False)
+    return reply(event, to_person=context.to_person)
 
 
-def log_if_awaited(context: Context, tool_use_id: str) -> None:
-    """Logs a row that was held back for the mod, with the changes that are known to have been made."""
-    if context.state.stop_awaiting_mod(tool_use_id) and (row := context.state.spawn(tool_use_id)):
-        context.log(guard_logs.SPAWNS, row)
+def _name_the_call(context: Context, agent_id: str) -> None:
+    """SubagentStop has come first, or never will. On a client with no sidecars it could not name the call."""
+    from claude_code.transcript_paths import agent_transcript
+    from hooks.runs import is_recorded_with_its_call, record_run
 
-
-def warn_if_overruled(context: Context, agent: str, asked_model: str, served_model: str) -> bool:
-    """Returns whether the client started the agent on another model than the one that it was given."""
-    asked = family(asked_model)
-    if not asked or serves(served_model, asked, remapped_aliases(os.environ)) is not False:
-        return False
-    finding = f"{plain_name(agent)} was to run on {asked}, but Claude Code started it on {plain_name(served_model)}."
-    context.tell_once(f"overruled {agent_key(agent)}", f"{finding} `model-guard doctor` finds the cause.")
-    return True
+    if not is_recorded_with_its_call(context, agent_id):
+        record_run(context, agent_id, agent_transcript(context.event.text("transcript_path"), agent_id))

@@ -1,56 +1,122 @@
-"""Judging a spawn and putting it into a row, however it was started."""
+"""A spawn in its circumstances, and the one decision on it. The hook and the server each add what only they know."""
 
 from __future__ import annotations
 
 import os
 from functools import cached_property
 
-from claude_code.names import MAX_NAME_LENGTH, family, running_family
+from claude_code.names import MAX_NAME_LENGTH, family, is_foreign_session, overridden_model, running_family
 from claude_code.permissions import rule_forbids
 from common.jsonl import timestamp
-from resolver.resolution import resolve
-from resolver.verdicts import decide, names_a_model
+from hooks.spawns.standing_down import refused_models
+from resolver.resolution import resolve, without_matrix
+from resolver.verdicts import decide, judge, names_a_model
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from hooks.events.context import Context
-    from hooks.session import SpawnRow
-    from resolver.policy_data import Policy
+    from hooks.session import Session
+    from hooks.spawns.facts import Facts, SpawnRow
+    from resolver.policy_data import Policy, Trial
     from resolver.resolution import Resolution
-    from resolver.verdicts import Call, Changes, Decision, Setting
+    from resolver.verdicts import Call, Setting
 
 _MODEL_LISTS = ("availableModels", "deniedModels")
 
 
 class Spawn:
-    """A spawn in its circumstances. The hook and the mod each add what only they know."""
-
-    def __init__(self, context: Context, call: Call, parent_model: str) -> None:
-        self.context = context
+    def __init__(self, session: Session, call: Call, parent_model: str) -> None:
+        self.session = session
         self.call = call
-        self.parent_model = parent_model
-        self.policy = context.policy
+        self.parent_model = self.claude_id(parent_model)
+        self.policy = self.in_force(session.policy)
+
+    def claude_id(self, model: str) -> str:
+        """The ID behind a deployment's name. The settings are read only for a model of no known family."""
+        return overridden_model(model, self.client_settings) if model and not family(model) else model
+
+    def family_of(self, model: str) -> str:
+        return running_family(self.claude_id(model), os.environ)
+
+    def in_force(self, policy: Policy) -> Policy:
+        return without_matrix(policy) if is_foreign_session(self.parent_model, os.environ) else policy
 
     @cached_property
     def resolution(self) -> Resolution:
+        """What the policy gives it, apart from any trial."""
         return self.resolve_under(self.policy)
 
     def resolve_under(self, policy: Policy) -> Resolution:
-        return resolve(policy, self.call.agent, self.context.agents.pins_model)
+        return resolve(policy, self.call.agent, self.session.agents.pins_model)
 
-    def decide(self) -> Decision:
-        return decide(self.call, self.resolution, self.policy, self)
+    def decision(self, key: str, *, is_overruled: bool) -> Facts:
+        """Draws the spawn for a trial, if one is running, and chooses its changes."""
+        resolution = self.resolution
+        if trial := self.trial():
+            from resolver.trials import candidate, draw
+
+            arm = draw(trial, key)
+            resolution = candidate(trial, resolution) if arm == "candidate" else resolution
+        row = self.judgement(resolution)
+        if trial:
+            row["trial"] = trial["id"]
+            row["arm"] = arm
+        changes = decide(self.call, resolution, self.policy, self, is_overruled=is_overruled)
+        unaided_model = self.unaided_model() if "model" in changes else ""
+        return {"decided": row, "proposed": changes, "unaided_model": unaided_model}
+
+    def trial(self) -> Trial | None:
+        """A spawn that could not get the candidate is in neither arm, or the arms would not be alike."""
+        if not self.policy["trials"] or names_a_model(self.call.model):
+            return None
+        from resolver.trials import running_trial
+
+        trial = running_trial(self.policy, self.call.agent)
+        if not trial or not self.can_correct():
+            return None
+        if trial["model"] and (self.forbids("model", trial["model"]) or self.is_model_forced()):
+            return None
+        if trial["effort"] and (self.call.effort or self.forbids("effort", trial["effort"])):
+            return None
+        return trial
+
+    def judgement(self, resolution: Resolution) -> SpawnRow:
+        """The row of a spawn to which nothing was done. MoAI-ADK's six fields come first, in its order."""
+        row: SpawnRow = {
+            "timestamp": timestamp(),
+            "session_id": self.session.session_id,
+            "agent": self.call.agent[:MAX_NAME_LENGTH],
+            "declared_model": self.call.model[:MAX_NAME_LENGTH],
+            "resolved_model": resolution.model,
+            "verdict": judge(self.call.model, resolution.model),
+            "action": "none",
+            "declared_effort": self.call.effort[:MAX_NAME_LENGTH],
+            "resolved_effort": resolution.effort,
+            "profile": "" if self.policy["fault"] else self.policy["profile"],
+            "source": resolution.source,
+            "parent_model": self.parent_model,
+        }
+        if self.policy["ceiling"]:
+            row["ceiling"] = self.policy["ceiling"]
+        if resolution.fault:
+            row["error"] = "config"
+        return row
 
     def model_without_us(self) -> str:
         if names_a_model(self.call.model):
-            return running_family(self.call.model, os.environ)
-        return self.context.agents.unaided_model(self.call.agent, self.parent_model)
+            return self.family_of(self.call.model)
+        return self.session.agents.unaided_model(self.call.agent, self.parent_model)
+
+    def unaided_model(self) -> str:
+        """The model that the agent gets if we change nothing: its full ID where that is known, else its alias."""
+        alias = self.model_without_us()
+        inherits = not names_a_model(self.call.model) and family(self.parent_model) == alias
+        return self.parent_model if alias and inherits else alias
 
     def forbids(self, setting: Setting, value: str) -> bool:
-        refused_models = self.context.state.refused_models(self.call.agent)
-        if value in refused_models or (refused_models and setting == "effort"):  # the effort may have been the cause
+        refused = refused_models(self.session, self.call.agent)
+        if value in refused or (refused and setting == "effort"):  # the effort may have been the cause
             return True
         settings = self.client_settings
         if rule_forbids(setting, value, settings):
@@ -61,6 +127,9 @@ class Spawn:
 
         return forbids(value, settings, os.environ)
 
+    def is_model_forced(self) -> bool:
+        return os.environ.get("CLAUDE_CODE_SUBAGENT_MODEL_FORCE", "").lower() in ("1", "true")
+
     def can_correct(self) -> bool:
         return True
 
@@ -69,55 +138,8 @@ class Spawn:
 
     @cached_property
     def client_settings(self) -> Mapping[str, object]:
-        """Those of Claude Code's settings that can forbid a model or an effort."""
+        """Those of Claude Code's settings that can forbid a model or an effort, or rename a model."""
         from claude_code.settings import ClientSettings
 
-        merged = ClientSettings(self.context.project).merged()
-        return {key: merged[key] for key in ("permissions", *_MODEL_LISTS) if key in merged}
-
-    def row(self, decision: Decision) -> SpawnRow:
-        """MoAI-ADK's six fields come first, in its order."""
-        row: SpawnRow = {
-            "timestamp": timestamp(),
-            "session_id": self.context.session_id,
-            "agent": self.call.agent[:MAX_NAME_LENGTH],
-            "declared_model": self.call.model[:MAX_NAME_LENGTH],
-            "resolved_model": self.resolution.model,
-            "verdict": decision.verdict,
-            "action": decision.action,
-            "declared_effort": self.call.effort[:MAX_NAME_LENGTH],
-            "resolved_effort": self.resolution.effort,
-            "profile": "" if self.policy["fault"] else self.policy["profile"],
-            "source": self.resolution.source,
-            "parent_model": self.parent_model,
-        }
-        if self.policy["ceiling"]:
-            row["ceiling"] = self.policy["ceiling"]
-        if self.resolution.fault:
-            row["error"] = "config"
-        return row
-
-    def unaided_model(self) -> str:
-        """The model that the agent gets if we change nothing: its full ID where that is known, else its alias."""
-        alias = self.model_without_us()
-        inherits = not names_a_model(self.call.model) and family(self.parent_model) == alias
-        return self.parent_model if alias and inherits else alias
-
-
-def with_changes(row: SpawnRow, changes: Changes, unaided_model: str) -> SpawnRow:
-    """The row of a spawn to which these changes were really made."""
-    changed = row.copy()
-    if changes:
-        changed["action"] = "injected"
-    if "model" in changes:
-        changed["injected_model"] = changes["model"]
-    if "model" in changes and unaided_model:
-        changed["unaided_model"] = unaided_model
-    if "effort" in changes:
-        changed["injected_effort"] = changes["effort"]
-    return changed
-
-
-def changes_in(row: SpawnRow) -> Changes:
-    changes: Changes = {"model": row.get("injected_model", ""), "effort": row.get("injected_effort", "")}
-    return {setting: value for setting, value in changes.items() if value}
+        merged = ClientSettings(self.session.project).merged()
+        return {key: merged[key] for key in ("permissions", "modelOverrides", *_MODEL_LISTS) if key in merged}

@@ -11,13 +11,14 @@ from collections.abc import Iterator
 from audit import guard_logs
 from claude_code.plugin_records import data_folder
 from claude_code.project import Project
+from claude_code.settings import ClientSettings
 from common.version import VERSION
 from model_guard.doctor.finding import Finding
 from model_guard.install import plugin
 from model_guard.install.hook_commands import DELEGATE_HOOK, GUARD, LAUNCHER, has_runner, words_of
 from model_guard.install.registration import stale_files
 from model_guard.install.scopes import wired_scopes
-from model_guard.install.standalone import Standalone, active_standalone, users_marketplace
+from model_guard.install.standalone import Standalone, active_standalone
 from model_guard.install.wiring import TIMEOUT_SECONDS, TRIGGERS, Settings, WiredHook, wired_hooks
 
 # An event, and a word of the answer that it gets with no config.
@@ -37,14 +38,11 @@ def is_managed(project: Project) -> bool:
 
 def check_guard(scopes: dict[str, Settings], project: Project) -> Iterator[Finding]:
     if standalone := active_standalone(project):
-        yield from _check_standalone(standalone)
+        yield from _check_standalone(standalone, project)
         yield from _check_leftovers(scopes)
     else:
         yield from check_hook(GUARD, scopes, project)
         yield _check_copy(project)
-    if users_marketplace(project) and plugin.is_copy(plugin.declared_source(scopes.get("local", {}))):
-        text = "The local settings name an earlier copy of the plugin, which displaces yours in every project."
-        yield Finding("warn", text, _wire_again("local"))
 
 
 def check_hook(program: str, scopes: dict[str, Settings], project: Project) -> Iterator[Finding]:
@@ -83,24 +81,24 @@ def _wire_again(scope: str) -> str:
 
 def _check_triggers(program: str, hooks: list[WiredHook], scope: str) -> Iterator[Finding]:
     missing = [trigger for trigger in TRIGGERS[program] if not any(hook.serves(trigger) for hook in hooks)]
-    if events := [trigger.event for trigger in missing if trigger.is_essential]:
+    if events := dict.fromkeys(trigger.event for trigger in missing):
         yield Finding("fail", f"{program} is not wired for {', '.join(events)}.", _wire_again(scope))
-    elif missing:
-        names = (name for trigger in missing for name in (trigger.matcher or trigger.event).split("|"))
-        lacking = ", ".join(dict.fromkeys(names))
-        yield Finding("warn", f"{program} has an older version's wiring, which lacks {lacking}.", _wire_again(scope))
 
 
 def _check_command(program: str, command: str, scope: str, project: Project) -> Finding:
     fix = _wire_again(scope)
-    typed = os.path.expanduser(words_of(command)[0].replace("$CLAUDE_PROJECT_DIR", project.root))
+    first_word, *arguments = words_of(command)
+    typed = os.path.expanduser(first_word.replace("$CLAUDE_PROJECT_DIR", project.root))
     path = shutil.which(os.path.expandvars(typed))
     if not path:
         fix = f"Put the folder with {typed} on the PATH." if typed == os.path.basename(typed) else fix
         return Finding("fail", f"The wired command {command} is missing or not executable.", fix)
     if has_runner(command):  # a runner may install the project's packages first, which is not for us to set off
         return Finding("ok", f"{program} is wired in the {scope} scope as `{command}`, which was not tried.")
-    if fault := _probe(program, [path]):
+    if fault := _probe(program, [path, *arguments], project):
+        if "PYTHONHOME" in _session_environment(project):
+            fix = "Take PYTHONHOME out of the settings, or run `model-guard init --scope user`, whose hooks ignore it."
+            return Finding("fail", f"The wired command {command} {fault}.", fix)
         return Finding("fail", f"The wired command {command} {fault}.", f"Install agent-model-guard again. {fix}")
     return Finding("ok", f"{program} is wired in the {scope} scope and answers a test event.")
 
@@ -114,7 +112,7 @@ def _check_copy(project: Project) -> Finding:
     return Finding("ok", "The plugin is registered.")
 
 
-def _check_standalone(standalone: Standalone) -> Iterator[Finding]:
+def _check_standalone(standalone: Standalone, project: Project) -> Iterator[Finding]:
     name = f"The {standalone.origin} plugin in {standalone.folder}"
     update = (
         _wire_again("managed") if standalone.origin == "managed" else f"Run `claude plugin update {plugin.PLUGIN}`."
@@ -127,7 +125,7 @@ def _check_standalone(standalone: Standalone) -> Iterator[Finding]:
         yield Finding("warn", f"{name} is version {standalone.version}, and this command is {VERSION}.", update)
     if os.name == "nt":  # only Claude Code knows where its shell is
         yield Finding("ok", f"{name} runs the hooks, and was not tried.")
-    elif fault := _probe(GUARD, [launcher, GUARD]):
+    elif fault := _probe(GUARD, [launcher, GUARD], project):
         log = os.path.join(data_folder(plugin.PLUGIN), "build.log")
         yield Finding("fail", f"{name} {fault}.", f"Start a session, which sets it up. If that fails, read {log}.")
     else:
@@ -143,7 +141,13 @@ def _check_leftovers(scopes: dict[str, Settings]) -> Iterator[Finding]:
             yield Finding("warn", text, _wire_again(scope))
 
 
-def _probe(program: str, command: list[str]) -> str:
+def _session_environment(project: Project) -> dict[str, str]:
+    """A project's PYTHONHOME is tried with a value that holds no code, since none of a project's may run here."""
+    home = ClientSettings(project).environment.get("PYTHONHOME")
+    return os.environ | ({"PYTHONHOME": os.devnull} if home and home != os.environ.get("PYTHONHOME") else {})
+
+
+def _probe(program: str, command: list[str], project: Project) -> str:
     """What is wrong with the answer to a test event, or "". It runs in a folder of its own, away from the logs."""
     event, expected = _PROBES[program]
     with tempfile.TemporaryDirectory() as folder:
@@ -153,7 +157,7 @@ def _probe(program: str, command: list[str]) -> str:
             done = subprocess.run(
                 command,
                 input=json.dumps({"session_id": "doctor", "cwd": folder, **event}).encode(),
-                env=os.environ | places | {"CLAUDE_PLUGIN_DATA": data_folder(plugin.PLUGIN)},
+                env=_session_environment(project) | places | {"CLAUDE_PLUGIN_DATA": data_folder(plugin.PLUGIN)},
                 capture_output=True,
                 timeout=2 * TIMEOUT_SECONDS,
                 check=False,

@@ -3,7 +3,11 @@
 import json
 import re
 import shlex
-from pathlib import PureWindowsPath
+import sys
+from pathlib import Path, PureWindowsPath
+
+from common.executables import executable
+from hooks.evidence import SERVED_VARIABLE
 
 GUARD = "agent-model-guard"
 DELEGATE_HOOK = "delegate-hook"
@@ -16,12 +20,26 @@ _HINT = (
     "This project uses agent-model-guard, which is not on your PATH, so its hooks are skipped. "
     "Install it, then run `model-guard init --scope project`."
 )
+_IGNORING_VARIABLES = "-E"  # a project's PYTHONHOME, or its kin, would keep Python from starting
+# The server logs each run itself, and a process for each would slow a wide fan-out.
+_UNLESS_SERVED = f'test "${{{SERVED_VARIABLE}:-none}}" = "$CLAUDE_CODE_SESSION_ID" || '
 _OR_NOTHING = "; exit 0"
 # sh takes ''# for an argument, which the guard ignores. PowerShell, whose Windows edition has no ||, sees a comment.
 _OR_HINT = (
     " ''# || ls ~/.claude/plugins/data/agent-model-guard-*/*.path >/dev/null 2>&1"  # the plugin stands in
     f" || echo '{json.dumps({'systemMessage': _HINT})}'"
 )
+
+
+def installed_command(program: str) -> list[str]:
+    """The words that start one of the programs which were installed with this code."""
+    return [Path(sys.executable).as_posix(), _IGNORING_VARIABLES, executable(program)]
+
+
+def by_installation(program: str, event: str) -> str:
+    """For the settings of one machine."""
+    command = " ".join(map(by_path, installed_command(program)))
+    return _UNLESS_SERVED + command if event == "SubagentStop" and sys.platform != "win32" else command
 
 
 def by_path(path: str) -> str:
@@ -45,6 +63,8 @@ def by_launcher(program: str, event: str) -> str:
         return f"exec {launcher} --prepare {program}"
     if program == DELEGATE_HOOK and event != "UserPromptSubmit":  # that one says how to turn delegation on
         return f'test -z "${DELEGATION_SWITCH}" || exec {launcher} {program}'
+    if event == "SubagentStop":
+        return f"{_UNLESS_SERVED}exec {launcher} {program}"
     return f"exec {launcher} {program}"
 
 
@@ -56,8 +76,8 @@ def split(command: str) -> list[str]:
 
 
 def words_of(command: str) -> list[str]:
-    """The words of a hook's command, without what `by_name` adds."""
-    return split(command.removesuffix(_OR_NOTHING).partition(" ''#")[0])
+    """The words of a hook's command, without the shell's conditions around them."""
+    return split(command.removeprefix(_UNLESS_SERVED).removesuffix(_OR_NOTHING).partition(" ''#")[0])
 
 
 def has_runner(command: str) -> bool:
@@ -70,8 +90,8 @@ def has_runner(command: str) -> bool:
 def program_of(command: str) -> str:
     """Which of our hooks a command starts, or "" for anyone else's."""
     words = words_of(command)
-    if len(words) == 1:
-        name = _name(words[0])
+    if len(words) == 1 or (len(words) == 3 and words[1] == _IGNORING_VARIABLES):
+        name = _name(words[-1])
     elif words and (has_runner(command) or f"/{LAUNCHER}" in command):
         name = words[-1]
     else:

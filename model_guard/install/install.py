@@ -9,9 +9,15 @@ from claude_code.project import Project
 from claude_code.settings import SCOPES, scope_folder, settings_path
 from common import files
 from common.errors import UserError
-from common.executables import executable
 from model_guard.install import plugin, registration, wiring
-from model_guard.install.hook_commands import DELEGATE_HOOK, DELEGATION_SWITCH, GUARD, PROGRAMS, by_name, by_path
+from model_guard.install.hook_commands import (
+    DELEGATE_HOOK,
+    DELEGATION_SWITCH,
+    GUARD,
+    PROGRAMS,
+    by_installation,
+    by_name,
+)
 from model_guard.install.receipt import Receipt
 from model_guard.install.scopes import wired_scopes
 from model_guard.install.settings import SettingsFile
@@ -104,7 +110,7 @@ class Installation:
 
     def _spell(self, program: str, event: str) -> str:
         """A project's settings are shared, so they name no path of one machine."""
-        return by_name(program, event) if self.scope == "project" else by_path(executable(program))
+        return by_name(program, event) if self.scope == "project" else by_installation(program, event)
 
     def _refuse_link_outside(self, path: str) -> None:
         if self.scope != "user":  # the user's own files may well be links into their dotfiles

@@ -10,8 +10,7 @@ from claude_code.plugin_records import installed_for, marketplace_folder
 from claude_code.project import Project
 from claude_code.settings import settings_path
 from common import files
-from common.executables import executable
-from model_guard.install.hook_commands import GUARD
+from model_guard.install.hook_commands import GUARD, installed_command
 from model_guard.install.plugin import MARKETPLACE, PLUGIN, SETTINGS, client_uses_copy, installed_folder, is_enabled_in
 from model_guard.install.settings import SettingsFile
 
@@ -22,8 +21,10 @@ _COPIED = (".claude-plugin/*.json", "hooks/*.js", "hooks/hooks.json")
 def stale_files() -> dict[Path, bytes]:
     """The files of the installed copy that are missing or differ, each with what it should hold."""
     wanted = {path.relative_to(_SHIPPED): path.read_bytes() for pattern in _COPIED for path in _SHIPPED.glob(pattern)}
-    command = Path("hooks", "command.js")
-    wanted[command] = wanted[command].replace(json.dumps(GUARD).encode(), json.dumps(executable(GUARD)).encode())
+    program = Path("hooks", "program.js")
+    wanted[program] = wanted[program].replace(
+        json.dumps([GUARD]).encode(), json.dumps(installed_command(GUARD)).encode()
+    )
     copies = {installed_folder() / name: content for name, content in wanted.items()}
     return {path: content for path, content in copies.items() if not path.is_file() or path.read_bytes() != content}
 
@@ -31,6 +32,9 @@ def stale_files() -> dict[Path, bytes]:
 def register(scope: str, project: Project) -> str:
     """Write the copy, and have the client load it. Returns what the person has to do by hand, or ""."""
     stale = stale_files()
+    for path in installed_folder().glob("hooks/*.js"):
+        if not (_SHIPPED / "hooks" / path.name).exists():
+            path.unlink()
     for path, content in stale.items():
         files.replace(str(path), content)
     path_of_scope = settings_path(scope, project)

@@ -22,7 +22,6 @@ class Trigger(NamedTuple):
     event: str
     matcher: str = ""
     condition: str = ""
-    is_essential: bool = True  # without one that is not, as in older wiring, the hook still does its main job
 
 
 _AGENT_TOOLS = "|".join(AGENT_TOOLS)
@@ -39,10 +38,10 @@ TRIGGERS = {
     DELEGATE_HOOK: (
         Trigger("UserPromptSubmit"),
         Trigger("PreToolUse", "Bash"),  # every command, as one can change the budget without naming `delegate`
-        Trigger("PreToolUse", "PowerShell|Monitor", is_essential=False),
+        Trigger("PreToolUse", "PowerShell|Monitor"),
         # The stars let in `/path/to/delegate`, `uv run`, `bash -c` and `delegate.exe`.
         *(Trigger(event, "Bash", "Bash(*delegate*)") for event in _AFTER_A_COMMAND),
-        *(Trigger(event, "PowerShell", "PowerShell(*delegate*)", is_essential=False) for event in _AFTER_A_COMMAND),
+        *(Trigger(event, "PowerShell", "PowerShell(*delegate*)") for event in _AFTER_A_COMMAND),
         Trigger("Stop"),
     ),
 }

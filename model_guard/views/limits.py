@@ -1,35 +1,48 @@
 """The limits of every layer, in a terminal or as JSON."""
 
 from claude_code.names import is_glob
+from hooks.server.limits.spending import has_seen_a_plan
+from model_guard.doctor.standing import Standing
 from model_guard.terminal import say, say_table
 from resolver.config.schema import PlanLimits
 from resolver.policy_data import Limit
 from resolver.resolution import matches, rule_key
 
 
-def limit_rows(limits: list[Limit]) -> list[dict[str, object]]:
-    return [{**limit, "holds": _holds(limit, limits)} for limit in limits]
+def limit_rows(limits: list[Limit], standing: Standing) -> list[dict[str, object]]:
+    return [{**limit, "holds": not _obstacle(limit, limits, standing)} for limit in limits]
 
 
-def show_limits(limits: list[Limit]) -> None:
+def show_limits(limits: list[Limit], standing: Standing) -> None:
     if not limits:
         say("No limits are set. Start with `model-guard limits set run_usd 5`.")
         return
     rows = [
-        (_name(limit), _figure(limit), limit["layer"], "yes" if _holds(limit, limits) else "no, another is lower")
+        (_name(limit), _figure(limit), limit["layer"], _obstacle(limit, limits, standing) or "yes")
         for limit in sorted(limits, key=_name)
     ]
     say_table(("Limit", "Value", "Layer", "Holds"), rows, text_columns=4)
     say()
     for layer, path in dict.fromkeys((limit["layer"], limit["place"].rpartition(":")[0]) for limit in limits):
         say(f"{layer}: {path}")
+    if not standing.seen:
+        say(f"\nNo limit holds here. {standing.cause}\nFix: {standing.fix}")
 
 
 def describe_limit(limit: Limit) -> str:
     return f"{_name(limit)} {_figure(limit)} ({limit['place']})"
 
 
-def _holds(limit: Limit, limits: list[Limit]) -> bool:
+def _obstacle(limit: Limit, limits: list[Limit], standing: Standing) -> str:
+    """Why it does not hold, as its cell says it, or ""."""
+    if not standing.seen:
+        return "no"
+    if limit["key"] in PlanLimits.model_fields and not has_seen_a_plan():
+        return "no plan seen yet"
+    return "" if _is_the_lowest(limit, limits) else "no, another is lower"
+
+
+def _is_the_lowest(limit: Limit, limits: list[Limit]) -> bool:
     """Whether no lower figure reaches every agent that this one does."""
     lower = (other for other in limits if other["key"] == limit["key"] and other["value"] < limit["value"])
     return not any(_covers(other["agent"] or "*", limit["agent"] or "*") for other in lower)

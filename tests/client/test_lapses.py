@@ -1,14 +1,13 @@
 """With inject on and something in its way, every spawn still starts, and the log claims only what was done."""
 
-import shutil
-from pathlib import Path
+import json
+import re
 
 import pytest
 
 from tests.support.client import api_error, define_skill, spawn, wait_until, workflow
-from tests.support.sandbox import BIN, LLM, pick
+from tests.support.sandbox import LLM, pick
 
-FIRST_INSTALLATION = Path(__file__).parents[1] / "stored" / "v1" / "installation"
 MODES = ["auto", "plan", "default"]
 LOW = ("sonnet", "low")
 REPLY = [spawn("Explore", "first"), spawn("Explore", "second"), spawn("Plan", "planner")]
@@ -24,8 +23,8 @@ def actions(box):
 
 
 def point_the_mod_at(box, executable):
-    path = box.claude_folder / "agent-model-guard/plugin/hooks/command.js"
-    box.write(path, path.read_text().replace(str(BIN / "agent-model-guard"), str(executable)))
+    path = box.claude_folder / "agent-model-guard/plugin/hooks/program.js"
+    box.write(path, re.sub("const GUARD = .*", f"const GUARD = {json.dumps([str(executable)])}", path.read_text()))
 
 
 def init_without_the_plugin(box):
@@ -45,7 +44,7 @@ def test_without_the_plugin_a_mode_that_refuses_a_rewrite_gets_advice(box, claud
 
     assert models(session) == ["opus"] * 3
     assert actions(box) == ["advised", "advised", "none"]
-    assert session.told_person.count("Run `model-guard init`") == 1
+    assert session.told_person.count("so agents are not put on the policy") == 1
 
 
 @pytest.mark.parametrize("mode", ["default", "acceptEdits", "dontAsk"])
@@ -70,20 +69,25 @@ def test_a_client_from_before_mods_gets_a_rewrite_and_is_reported(box, older_cla
     assert box.rows("errors") == []
 
 
-@pytest.mark.parametrize("mode", MODES)
-@pytest.mark.parametrize("script", ["exec sleep 60", "exit 1"], ids=["hung", "crashing"])
-def test_a_guard_that_gives_the_mod_no_answer(box, claude, mode, script):
+@pytest.mark.parametrize(
+    ("script", "mode", "model"),
+    [("exec sleep 60", "auto", "opus"), ("exit 1", "plan", "opus"), ("exit 1", "default", "sonnet")],
+    ids=["hung", "crashing", "crashing, where the hook can rewrite"],
+)
+def test_a_guard_that_gives_the_mod_no_answer(box, claude, script, mode, model):
     box.run("model-guard", "init", "--inject")
     broken = box.write(box.top / "broken", f"#!/bin/sh\n{script}\n")
     broken.chmod(0o755)
     point_the_mod_at(box, broken)
 
-    session = claude.run(REPLY, mode=mode)
+    session = claude.run(spawn("Plan", "early"), REPLY, mode=mode)
 
-    assert models(session) == ["opus"] * 3
-    assert actions(box) == ["none"] * 3
+    assert models(session, "early", "first", "second") == ["opus", model, model]
+    assert actions(box).count("injected") == (2 if model == "sonnet" else 0)
+    assert len(box.rows()) == 4
     assert [row["kind"] for row in box.rows("errors")] == ["no answer in time"]
     assert session.told_person.count("the guard did not answer") == 1
+    assert "The mod loads, but the guard does not answer it" in box.run("model-guard", "doctor", code=1).out
 
 
 @pytest.mark.parametrize("script", [None, "#!/bin/sh\nexec sleep 60\n"], ids=["missing", "hung"])
@@ -197,25 +201,3 @@ def test_block_stops_demanding_a_model_that_proves_unavailable(box, claude):
     session = claude.run(*calls, obedient=[UNAVAILABLE])
 
     assert models(session, "other") == ["opus"]
-
-
-@pytest.mark.parametrize("mode", ["auto", "default"])
-def test_the_first_releases_wiring_and_plugin_lose_no_call_and_ask_for_init(box, claude, mode):
-    copy = shutil.copytree(FIRST_INSTALLATION / "plugin", box.claude_folder / "agent-model-guard" / "plugin")
-    box.write(".claude/settings.local.json", (FIRST_INSTALLATION / "settings.json").read_bytes())
-    box.run("claude", "plugin", "marketplace", "add", copy, "--scope", "local")
-    box.run("claude", "plugin", "install", "agent-model-guard@agent-model-guard", "--scope", "local")
-    box.switch(inject=True)
-
-    session = claude.run(
-        REPLY,
-        define_skill(box, "skilled", agent="Explore"),
-        define_skill(box, "chosen", agent="Explore", effort="high"),
-        workflow(("scripted", {"agentType": "Explore"})),
-        mode=mode,
-    )
-
-    assert models(session) == (["opus"] * 3 if mode == "auto" else ["sonnet", "sonnet", "opus"])
-    assert [session.served(name) for name in ("skilled", "scripted", "chosen")] == [LOW, LOW, ("sonnet", "high")]
-    assert session.told_person.count("`model-guard init`") == 1
-    assert box.rows("errors") == []

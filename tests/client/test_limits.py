@@ -274,18 +274,6 @@ def test_a_filling_plan_steps_new_agents_down_and_then_refuses_them(box, claude)
     assert pick(box.report()["total"], "off_policy", "off_effort", "uncorrected_rate") == (0, 0, 0)
 
 
-@pytest.mark.parametrize("signal", ["KILL", "STOP"])
-def test_with_the_guard_killed_or_hung_midway_every_agent_goes_on(box, claude, signal):
-    set_limits(box, run_usd=0.5)
-    strike = tool("Bash", command=f"pkill -{signal} -P $CLAUDE_PID -f -- '--serv[e]'")
-
-    session = claude.run(spawn("Plan", "loop"), loop=[strike, *LOOP[:6]], mode="default")
-
-    assert len(session.requests["loop"]) == 8
-    assert "AGENT_LIMIT" not in session.told_model("loop")
-    assert session.told_person.count("the guard did not answer") == 1
-
-
 def test_with_its_state_unwritable_every_agent_goes_on(box, claude):
     set_limits(box, run_usd=0.1, session_agents=0)
     box.write(spending_folder(box), "a file, not a folder")

@@ -22,10 +22,8 @@ from tests.support.terminal import Terminal
 
 BUNDLED = Path("claude_agent_sdk", "_bundled", "claude")
 CLAUDE = Path(importlib.util.find_spec("claude_agent_sdk").origin).parents[1] / BUNDLED
-OLDER_CLIENTS = {
-    client: Path(sys.prefix, "older-clients", sdk, BUNDLED)
-    for client, sdk in {"2.1.257": "0.2.150", "2.1.97": "0.1.58"}.items()
-}
+_SDKS = {"2.1.330": "0.2.187", "2.1.309": "0.2.173", "2.1.294": "0.2.165", "2.1.257": "0.2.150", "2.1.97": "0.1.58"}
+OLDER_CLIENTS = {client: Path(sys.prefix, "older-clients", sdk, BUNDLED) for client, sdk in _SDKS.items()}
 API_KEY = "not-a-key"
 
 
@@ -121,7 +119,7 @@ class Client:
     def open(self, *replies, prompt="go", model="opus", mode=None, args=(), env=None, **conversations):
         """An interactive session, with the prompt typed. With no `mode`, it starts in the client's own default."""
         session = _session(replies, **conversations)
-        self._skip_onboarding()
+        self.skip_onboarding()
         command = [*self.prefix, self.executable, *_options(model, mode), *args]
         with serve(session.answer) as url:
             environment = self._environment({"ANTHROPIC_BASE_URL": url, **(env or {})})
@@ -148,7 +146,7 @@ class Client:
         key = {} if "CLAUDE_CODE_OAUTH_TOKEN" in extra else {"ANTHROPIC_API_KEY": API_KEY}
         return self.sandbox.env | key | extra
 
-    def _skip_onboarding(self):
+    def skip_onboarding(self):
         path = self.sandbox.home / ".claude.json"
         state = json.loads(path.read_bytes()) if path.exists() else {}
         state["hasCompletedOnboarding"] = True

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from common.session_notes import file_name
-from hooks.server.limits.spending import Account, DaySpending, SessionSpending, spending_folder, spent_today
+from hooks.server.limits.spending import DaySpending, SessionSpending, Tally, spending_folder, spent_today
 from resolver.limits import identity
 
 STORED = Path(__file__).parents[1] / "stored" / "v1" / "spending"
@@ -28,9 +28,7 @@ def test_version_1_opens_whole(folder):
 
     spending = SessionSpending("s1")
 
-    assert spending.accounts == {
-        "a1": Account("a1", "Plan", "claude-opus-5-6", "medium", 3, 588 * 10**9, True, 2, True)
-    }
+    assert spending.tallies == {"a1": Tally("a1", "Plan", "claude-opus-5-6", "medium", 3, 588 * 10**9, True, 2, True)}
     assert spending.answers == {identity({"key": "session_agents", "agent": "", "value": 1.0}): "lifted"}
     assert spent_today() == 0.588
 
@@ -38,10 +36,10 @@ def test_version_1_opens_whole(folder):
 def test_sessions_share_the_day_and_a_later_process_finds_its_own(folder):
     first, second = SessionSpending("s1"), SessionSpending("../s2")
 
-    first.keep(Account("a", "Plan", cost=5))
+    first.keep(Tally("a", "Plan", cost=5))
     assert second.day.total() == 5
-    second.keep(Account("b", "Plan", cost=7))
-    first.keep(Account("a", "Plan", cost=6))
+    second.keep(Tally("b", "Plan", cost=7))
+    first.keep(Tally("a", "Plan", cost=6))
 
     assert (first.day.total(), second.day.total()) == (13, 13)
     assert (SessionSpending("s1").total, SessionSpending("../s2").total) == (6, 7)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pytest
 
 from resolver.resolution import Resolution
-from resolver.verdicts import Call, decide, judge
+from resolver.verdicts import Call, decide, judge, respond
 
 BOTH = {"model": "sonnet", "effort": "low"}
 
@@ -33,8 +33,12 @@ class Known:
 def decided(switches, call, known, resolution=None):
     policy = {name: name in switches.split() for name in ("inject", "block", "advise")}
     policy["enforced_ceiling"] = "opus" if "ceiling" in switches else ""
-    decision = decide(call, resolution or Resolution("sonnet", "low", "default"), policy, known)
-    return decision.changes if decision.action == "injected" else decision.action
+    resolution = resolution or Resolution("sonnet", "low", "default")
+    response = respond(call, resolution, policy, known)
+    changes = (
+        {} if response == "blocked" else decide(call, resolution, policy, known, is_overruled=response == "overruled")
+    )
+    return changes or response
 
 
 @pytest.mark.parametrize(

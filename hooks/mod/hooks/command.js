@@ -1,13 +1,16 @@
-// `model-guard init` writes the guard's absolute path into its copy of this file.
-export const GUARD = "agent-model-guard"
+// `/model-guard`, which only the person can run, and whose answer only they see.
+/** @import { CommandRunInput, CommandRunResult } from "claude-code" */
+import { ask, isBuilding } from "./line.js"
 
-const GIT_BASH = "C:/Program Files/Git/bin/bash.exe"
+const BUILDING = "The guard is still being set up, which takes about a minute. You are told here when it is ready."
+const SILENT = "The guard did not answer. `model-guard doctor` looks for the cause."
 
-// The `argv` and `env` that start the guard. A plugin that carries its own launcher starts it through that.
-export async function guardCommand($) {
-  const launcher = `${$.plugin.root}/hooks/mod/launch`
-  if (!(await $.fs.exists(launcher))) return { argv: [GUARD], env: {} }
-  const isWindows = !launcher.startsWith("/")
-  const shell = isWindows ? ((await $.env.get("CLAUDE_CODE_GIT_BASH_PATH")) ?? GIT_BASH) : "/bin/sh"
-  return { argv: [shell, launcher, GUARD], env: await $.process.hookEnv() }
+/**
+ * @param {CommandRunInput} e
+ * @returns {Promise<CommandRunResult>}
+ */
+export async function runCommand(e) {
+  const isThePersons = e.origin.kind !== "plugin"
+  const answer = await ask({ type: "Command", arguments: isThePersons ? e.args : "" })
+  return { text: answer?.text ?? (isBuilding() ? BUILDING : SILENT), isTextDisplayOnly: true }
 }

@@ -1,38 +1,72 @@
-// Carrying out the guard's orders for an agent that is near a limit or past it.
+// Carrying out the server's orders for an agent that is near a limit or past it.
+/** @import { EngineInterface, HookStream, ToolCallInput, ToolCallResult } from "claude-code" */
+/** @import { TurnStepChunk, TurnStepInput, TurnStepResult } from "claude-code" */
+/** @import { Agent } from "./agents.js" */
 
 const COUNT_MS = 1000
-const TICK_MS = 500
+const HAND_BACK = "SubagentHandback"
 
-let tick = null
-
-// The client starts a tool while its reply is still coming in, so the call waits a moment for that reply's cost.
+/**
+ * The client starts a tool while its reply is still coming in, so near a limit the call waits for that reply's cost.
+ * @param {EngineInterface} $
+ * @param {ToolCallInput} e
+ * @param {(e: ToolCallInput) => Promise<ToolCallResult>} next
+ * @param {Agent} agent
+ * @returns {Promise<ToolCallResult>}
+ */
 export async function guardTool($, e, next, agent) {
-  if (agent.hasLimits) await waitForCount($, agent)
-  if (isRefused(agent, e.tool)) return { deny: agent.orders.refusal }
+  if (agent.orders.is_near_a_limit && agent.counting) await Promise.race([agent.counting, $.clock.sleep(COUNT_MS)])
+  const refusal = refusalOf(agent, e.tool)
+  if (refusal) return { deny: refusal }
   const result = await next(e)
-  const notice = isRefused(agent, e.tool) ? agent.orders.refusal : agent.orders.warning
-  if (!notice || result.deny) return result
+  const notice = refusalOf(agent, e.tool) ?? agent.orders.warning
+  if (!notice || result.deny !== undefined) return result
   agent.orders.warning = undefined
   return { ...result, context: [...(result.context ?? []), notice] }
 }
 
-// Ends the agent with a reply of ours, for which no request is made.
+/**
+ * Ends the agent with a reply of ours, for which no request is made. In auto mode the client delivers no text and
+ * prompts the agent again, so the second reply hands the same words back, and the client reviews them as usual.
+ * @param {TurnStepInput} e
+ * @param {Agent} agent
+ * @returns {AsyncGenerator<TurnStepChunk, TurnStepResult>}
+ */
 export async function* closeAgent({ turnId, index }, agent) {
   const lastWords = agent.lastWords ? `\n\nIts last words were:\n${agent.lastWords}` : ""
-  const answer = agent.denial ?? agent.orders.partial + lastWords
-  yield { kind: "text", index: 0, text: answer }
-  yield { kind: "stop", stopReason: "end_turn", usage: null }
-  return { turnId, index, answer, toolUses: [], stopReason: "end_turn", usage: null }
+  const answer = agent.denial || `${agent.orders.partial}${lastWords}`
+  const owesAHandBack = agent.closedAt === `${turnId} ${index - 1}` && agent.handedBackIn !== turnId
+  agent.closedAt = `${turnId} ${index}`
+  if (!owesAHandBack) {
+    yield { kind: "text", index: 0, text: answer }
+    yield { kind: "stop", stopReason: "end_turn", usage: null }
+    return { turnId, index, answer, toolUses: [], stopReason: "end_turn", usage: null }
+  }
+  agent.handedBackIn = turnId
+  const input = { message: answer }
+  yield { kind: "tool", index: 0, id: `toolu_${crypto.randomUUID().replaceAll("-", "")}`, name: HAND_BACK }
+  yield { kind: "input", index: 0, json: JSON.stringify(input) }
+  yield { kind: "stop", stopReason: "tool_use", usage: null }
+  return { turnId, index, answer: "", toolUses: [{ name: HAND_BACK, input }], stopReason: "tool_use", usage: null }
 }
 
+/**
+ * @param {Agent} agent
+ * @param {string} report
+ */
 export function withPartialNote(agent, report) {
   const { partial } = agent.orders
   return partial && !report.includes(partial) ? `${partial}\n\n${report}` : report
 }
 
-// The client raises no `agent.report` for a workflow's agent or a teammate, so the note goes into its own reply.
+/**
+ * The client raises no `agent.report` for a workflow's agent or a teammate, so the note goes into the reply too.
+ * @param {Agent} agent
+ * @param {HookStream<TurnStepChunk, TurnStepResult>} chunks
+ * @returns {AsyncGenerator<TurnStepChunk, TurnStepResult>}
+ */
 export async function* markPartial(agent, chunks) {
-  let note = agent.facts.workflow_run || agent.facts.is_teammate ? agent.orders.partial : undefined
+  let note = agent.orders.partial
   if (!note) return yield* chunks
   for (;;) {
     const { value, done } = await chunks.next()
@@ -46,17 +80,10 @@ export async function* markPartial(agent, chunks) {
   }
 }
 
-function isRefused({ orders }, tool) {
-  return Boolean(orders.refusal) && !orders.hand_back.includes(tool)
-}
-
-async function waitForCount($, agent) {
-  const deadline = Date.now() + COUNT_MS
-  while (agent.counting && Date.now() < deadline) await Promise.race([agent.counting, nextTick($)])
-}
-
-// All calls share one timer, since setting and cancelling one for each slows a busy session measurably.
-function nextTick($) {
-  tick ??= new Promise((resolve) => $.clock.after(TICK_MS, resolve)).then(() => (tick = null))
-  return tick
+/**
+ * @param {Agent} agent
+ * @param {string} tool
+ */
+function refusalOf({ orders }, tool) {
+  return orders.hand_back?.includes(tool) ? undefined : orders.refusal
 }

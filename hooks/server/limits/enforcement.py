@@ -1,102 +1,103 @@
 """Refusing a spawn that would pass a limit, and winding down an agent that has reached one."""
 
-from __future__ import annotations
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from claude_code.events import HAND_BACK_TOOLS, TEAMMATE_HAND_BACK_TOOL
 from hooks.server.limits import words
-from resolver.limits import REQUESTS_TO_REPORT, barring, can_be_lifted, exhausted, identity, nearly_spent
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import TypedDict
-
-    from hooks.events.context import Context
-    from hooks.server.limits.books import Budget
-    from hooks.server.limits.spending import Account
-    from resolver.limits import Used
-    from resolver.policy_data import Limit, LimitKey
-
-    class Question(TypedDict):
-        text: str
-        options: list[str]
-        limits: list[str]
-
-    class Admission(TypedDict, total=False):
-        """Empty for a spawn that may start."""
-
-        question: Question
-        deny: str
-        limit: LimitKey
-
-    class Orders(TypedDict, total=False):
-        """What the mod is to do with a running agent. Empty for one that goes on as it is."""
-
-        warning: str  # for its next tool result
-        refusal: str  # for each of its tool calls, apart from `hand_back`
-        hand_back: list[str]
-        partial: str  # for its parent
-        is_over: bool
+from hooks.server.limits.books import Books
+from hooks.server.messages import Chosen, Orders, Question
+from hooks.session import Session
+from hooks.spawns.record import SpawnRecord
+from resolver.limits import (
+    REQUESTS_TO_REPORT,
+    Used,
+    barring,
+    can_be_lifted,
+    exhausted,
+    identity,
+    is_within_reach,
+    nearly_spent,
+)
+from resolver.policy_data import Limit, LimitKey
 
 
-def admit(context: Context, budget: Budget, *, is_resume: bool) -> Admission:
-    event = context.event
-    used = budget.used(context, event.text("agent_id"))
-    if is_resume:
-        used = used._replace(session_agents=None)
-    limits = barring(budget.limits(context), event.text("agent_type"), used)
+class Barrier(NamedTuple):
+    """What keeps a spawn from starting: a denial, or a question for the person first."""
+
+    limit: LimitKey
+    denial: str = ""
+    question: Question | None = None
+
+
+def barrier(session: Session, books: Books, agent: str, used: Used, *, can_ask: bool) -> Barrier | None:
+    limits = barring(books.limits(session), agent, used)
     if not limits:
-        return {}
-    is_settled = any(not can_be_lifted(limit) or identity(limit) in budget.spending.answers for limit in limits)
-    if is_settled or not event.fields.get("can_ask"):
-        return {"deny": words.spawn_refusal(limits, used), "limit": limits[0]["key"]}
-    options = [words.KEEP, words.LIFT]
-    return {"question": {"text": words.question(limits, used), "options": options, "limits": [*map(identity, limits)]}}
+        return None
+    is_settled = any(not can_be_lifted(limit) or identity(limit) in books.spending.answers for limit in limits)
+    if is_settled or not can_ask:
+        return Barrier(limits[0]["key"], denial=words.spawn_refusal(limits, used))
+    question = Question(words.question(limits, used), [words.KEEP, words.LIFT], list(map(identity, limits)))
+    return Barrier(limits[0]["key"], question=question)
 
 
-def take_answer(context: Context, budget: Budget) -> None:
+def take_answer(books: Books, chosen: Chosen) -> None:
     """Anything but a clear yes keeps the limits."""
-    is_lifted = context.event.detail("choice") == words.LIFT
-    for limit in context.event.fields["limits"]:
-        budget.spending.keep_answer(limit, "lifted" if is_lifted else "kept")
+    for limit in chosen.limits:
+        books.spending.keep_answer(limit, "lifted" if chosen.choice == words.LIFT else "kept")
 
 
-def lift_all(context: Context, budget: Budget) -> str:
-    limits = [limit for limit in context.policy["limits"] if limit["key"] != "economy_at"]
+def lift_all(session: Session, books: Books) -> str:
+    limits = [limit for limit in session.policy["limits"] if limit["key"] != "economy_at"]
     for limit in filter(can_be_lifted, limits):
-        budget.spending.keep_answer(identity(limit), "lifted")
+        books.spending.keep_answer(identity(limit), "lifted")
     return words.lifted(limits)
 
 
-def orders(context: Context, budget: Budget, *, is_before_a_request: bool) -> Orders:
-    account = budget.account(context)
-    limits, used = budget.limits(context), budget.used(context, account.agent_id)
-    if limit := exhausted(limits, account.agent, used):
-        return _wind_down(context, budget, account, limit, used, is_before_a_request)
-    near_limit = None if account.was_warned or is_before_a_request else nearly_spent(limits, account.agent, used)
-    was_warned = account.was_warned or bool(near_limit)
-    budget.spending.keep(account._replace(was_warned=was_warned, requests_at_limit=-1, was_stopped=False))
-    return {"warning": words.warning(near_limit, used)} if near_limit else {}
+def orders_before_a_request(session: Session, books: Books, record: SpawnRecord) -> Orders:
+    tally = books.tally(record)
+    limits, used = books.limits(session), books.used(session, tally.agent_id)
+    limit = exhausted(limits, tally.agent, used)
+    if not limit:
+        return Orders(is_near_a_limit=is_within_reach(limits, tally.agent, used))
+    orders = _wind_down(books, record, limit, used)
+    orders.is_over = tally.was_stopped and tally.requests - tally.requests_at_limit >= REQUESTS_TO_REPORT
+    return orders
 
 
-def _wind_down(
-    context: Context, budget: Budget, account: Account, limit: Limit, used: Used, is_before_a_request: bool
-) -> Orders:
-    """An agent hears of the limit through a refused tool, so its last requests count from there.
+def orders_after_a_request(session: Session, books: Books, record: SpawnRecord, tools: list[str]) -> Orders:
+    """An agent hears of a limit through a refused tool. One that only reports, or waits, is not stopped."""
+    tally = books.tally(record)
+    limits, used = books.limits(session), books.used(session, tally.agent_id)
+    if limit := exhausted(limits, tally.agent, used):
+        wants_to_work = any(tool not in _hand_back_tools(record) for tool in tools)
+        if wants_to_work and not tally.was_stopped:
+            _stop(session, books, record, limit, used)
+        return _wind_down(books, record, limit, used)
+    near_limit = None if tally.was_warned else nearly_spent(limits, tally.agent, used)
+    was_warned = tally.was_warned or bool(near_limit)
+    books.spending.keep(replace(tally, was_warned=was_warned, requests_at_limit=-1, was_stopped=False))
+    warning = words.warning(near_limit, used) if near_limit else ""
+    return Orders(is_near_a_limit=is_within_reach(limits, tally.agent, used), warning=warning)
 
-    One that only reports, or waits for its own agents, is not stopped.
-    """
-    fields = context.event.fields
-    hand_back = [*HAND_BACK_TOOLS, *([TEAMMATE_HAND_BACK_TOOL] if fields.get("is_teammate") else [])]
-    wants_to_work = any(tool not in hand_back for tool in fields.get("tools", ()))
-    if wants_to_work and not account.was_stopped:
-        account = account._replace(requests_at_limit=account.requests, was_stopped=True)
-        budget.spending.keep(account)
-        context.state.keep_stop(account.agent_id, limit["key"])
-        subject = account.agent_id if limit["key"] == "run_usd" else identity(limit)
-        context.tell_once(f"stop {subject}", words.stop_notice(account, limit, used))
-    has_had_its_requests = account.was_stopped and account.requests - account.requests_at_limit >= REQUESTS_TO_REPORT
-    is_over = is_before_a_request and has_had_its_requests
-    wind_down: Orders = {"refusal": words.tool_refusal(limit, used), "hand_back": hand_back, "is_over": is_over}
-    if account.was_stopped:
-        wind_down["partial"] = words.partial_report(limit)
-    return wind_down
+
+def _stop(session: Session, books: Books, record: SpawnRecord, limit: Limit, used: Used) -> None:
+    tally = books.tally(record)
+    books.spending.keep(replace(tally, requests_at_limit=tally.requests, was_stopped=True))
+    record.add({"stopped_at": limit["key"]})
+    subject = tally.agent_id if limit["key"] == "run_usd" else identity(limit)
+    session.tell_once(f"stop {subject}", words.stop_notice(tally, limit, used))
+
+
+def _wind_down(books: Books, record: SpawnRecord, limit: Limit, used: Used) -> Orders:
+    return Orders(
+        is_near_a_limit=True,
+        refusal=words.tool_refusal(limit, used),
+        hand_back=_hand_back_tools(record),
+        partial=words.partial_report(limit) if books.tally(record).was_stopped else "",
+    )
+
+
+def _hand_back_tools(record: SpawnRecord) -> list[str]:
+    return [*HAND_BACK_TOOLS, *([TEAMMATE_HAND_BACK_TOOL] if record.facts.get("is_teammate") else [])]

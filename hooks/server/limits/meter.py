@@ -1,55 +1,84 @@
-"""What a running agent has cost so far.
+"""What an agent has cost so far.
 
-A step's usage comes at once, but lacks fast mode, the advisor and the like. The transcript has all that `audit report`
-will count, but is written a moment late. So the requests that it does not have yet are priced from their steps.
+A step's usage comes at once, but lacks fast mode, the advisor and the like. The transcripts have all that `audit
+report` will count, but are written a moment late. So a tally takes the transcripts' figure whenever they are complete.
 """
 
-from __future__ import annotations
-
 import os
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import NamedTuple
 
-from audit.usage import Request, runs_in
-from claude_code.billing import read_request
-from claude_code.transcript_paths import agent_transcript
+from msgspec.structs import replace
+
+from audit.pricing.price_list import Picodollars
+from audit.usage import runs_in
+from claude_code.billing import Request, Tokens, fuller
 from claude_code.transcripts import Transcript, read_transcript
 from common.jsonl import timestamp
+from hooks.server.limits.spending import Tally
+from hooks.server.messages import Usage
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
-    from audit.pricing.price_list import Picodollars, PriceList
-    from hooks.server.limits.spending import Account
+class Reading(NamedTuple):
+    """Some of an agent's requests."""
+
+    requests: int = 0
+    cost: Picodollars = 0
+    last_at: int = 0  # in milliseconds since the epoch
+
+
+def with_step(tally: Tally, step: Reading) -> Tally:
+    """A step that was counted before, or that was found in a transcript, changes nothing."""
+    if step.last_at <= tally.counted_until:
+        return tally
+    return replace(tally, requests=tally.requests + 1, cost=tally.cost + step.cost, counted_until=step.last_at)
+
+
+def with_transcripts(tally: Tally, saved: Reading, step: Reading | None = None) -> Tally:
+    """`step` is the one that has just ended, which `saved` may lack. A transcript that lacks more lowers nothing."""
+    if step and step.last_at > saved.last_at:
+        saved = Reading(saved.requests + 1, saved.cost + step.cost, step.last_at)
+    is_complete = saved.requests >= tally.requests
+    return replace(
+        tally,
+        requests=max(tally.requests, saved.requests),
+        cost=saved.cost if is_complete else max(tally.cost, saved.cost),
+        counted_until=max(tally.counted_until, saved.last_at),
+    )
+
+
+def step_request(usage: Usage) -> Request:
+    hour = usage.ephemeral_1h_input_tokens
+    five_minutes = max(usage.cache_creation_input_tokens - hour, 0)
+    tokens = Tokens(usage.input_tokens, usage.output_tokens, usage.cache_read_input_tokens, five_minutes, hour)
+    return Request("", timestamp(), usage.model, "", tokens)
+
+
+def milliseconds(request: Request) -> int:
+    try:
+        return round(datetime.fromisoformat(request.time).timestamp() * 1000)
+    except (ValueError, OverflowError):
+        return 0
 
 
 class Meter:
-    def __init__(self, account: Account, session_transcript: str, prices: PriceList) -> None:
-        self._before = account  # as it stood when this process first heard of the agent
-        self._session_transcript = session_transcript
-        self._prices = prices
-        self._steps: list[Picodollars] = []
-        self._transcript: Transcript | None = None
+    """Reads each of an agent's transcripts on from where it last stopped."""
 
-    def add_step(self, usage: dict[str, Any]) -> bool:
-        """Returns whether the model has a price."""
-        request = read_request(str(usage["model"]), {**usage, "cache_creation": usage}, timestamp())
-        cost = self._prices.cost(request)
-        self._steps.append(cost or 0)
-        return cost is not None
+    def __init__(self) -> None:
+        self._transcripts: dict[str, Transcript] = {}
 
-    def by_steps(self) -> Picodollars:
-        return self._before.cost + sum(self._steps)
+    def requests(self, paths: Iterable[str]) -> Sequence[Request]:
+        """Each once, though `/clear` may leave it in two transcripts."""
+        self._transcripts = {path: self._read(path) for path in paths if os.path.isfile(path)}
+        found: dict[tuple[str, str], Request] = {}
+        for transcript in self._transcripts.values():
+            for request in next((run.requests for run in runs_in(transcript)), ()):
+                key = request.id, request.serial
+                found[key] = fuller(found[key], request) if key in found else request
+        return list(found.values())
 
-    def by_transcript(self) -> Picodollars:
-        requests = self._saved_requests()
-        steps_saved = len(requests) - self._before.requests
-        if steps_saved < 0:  # transcripts are switched off
-            return self.by_steps()
-        return (self._prices.cost(*requests) or 0) + sum(self._steps[steps_saved:])
-
-    def _saved_requests(self) -> tuple[Request, ...]:
-        path = agent_transcript(self._session_transcript, self._before.agent_id)
-        if not os.path.isfile(path):
-            return ()
-        self._transcript = read_transcript(path, earlier=self._transcript)
-        return next((run.requests for run in runs_in(self._transcript)), ())
+    def _read(self, path: str) -> Transcript:
+        earlier = self._transcripts.get(path)
+        has_only_grown = earlier and earlier.end <= os.path.getsize(path)
+        return read_transcript(path, earlier=earlier if has_only_grown else None)

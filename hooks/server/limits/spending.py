@@ -1,34 +1,30 @@
 """The files that hold what agents have spent: one for each session, and one for each local day that all share."""
 
-from __future__ import annotations
-
-import json
 import os
 import time
+from collections.abc import Iterator
+from typing import Literal, TypeVar
 
-from audit.pricing.price_list import usd
+import msgspec
+from msgspec import Struct
+
+from audit.pricing.price_list import Picodollars, usd
 from claude_code.project import claude_folder
 from common.files import reading
 from common.jsonl import append_row
-from common.named_tuple import NamedTuple
-from common.session_notes import file_name
+from common.session_notes import file_name, forget_old
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
-    from typing import Any, Literal
-
-    from audit.pricing.price_list import Picodollars
-
-    Answer = Literal["lifted", "kept"]
+Answer = Literal["lifted", "kept"]
 
 FORMAT_VERSION = 1
-_KEPT_SECONDS = 30 * 24 * 3600  # as long as Claude Code keeps a session to resume
 _PLAN_SEEN = "plan-seen"
+_RESERVATION_SECONDS = 120  # after which a spawn that never reported its start is taken to have failed
+
+_Row = TypeVar("_Row", bound=Struct)
 
 
-class Account(NamedTuple):
-    """One agent, across its resumes."""
+class Tally(Struct, frozen=True):
+    """One agent, across its resumes and retries."""
 
     agent_id: str
     agent: str
@@ -39,6 +35,27 @@ class Account(NamedTuple):
     was_warned: bool = False
     requests_at_limit: int = -1  # how many it had made when it was told to stop, or -1
     was_stopped: bool = False
+    spawn_key: str = ""
+    counted_until: int = 0  # the time of its last request, in milliseconds since the epoch
+    settled_bytes: int = -1  # the size of the transcript that it was last brought up to
+
+
+class _AnswerRow(Struct):
+    limit: str
+    answer: Answer
+
+
+class _Reservation(Struct):
+    """A place among `session_agents` for a spawn that was let through and has no agent yet."""
+
+    reserved: str
+    until: float
+
+
+class _DayRow(Struct):
+    cost: Picodollars  # that was added
+    payer: str = ""
+    total: Picodollars = 0  # the payer's, so that two processes which book the same request count it once
 
 
 def spending_folder() -> str:
@@ -56,85 +73,111 @@ def has_seen_a_plan() -> bool:
     return os.path.exists(os.path.join(spending_folder(), _PLAN_SEEN))
 
 
+def forget_old_spending() -> None:
+    forget_old(spending_folder())
+
+
 class DaySpending:
     """Each reading takes only the rows that were added since the last."""
 
     def __init__(self) -> None:
-        self._path = ""
-        self._read_to = 0
-        self._total: Picodollars = 0
+        self._start("")
 
-    def add(self, cost: Picodollars) -> None:
-        _append(_todays_path(), {"cost": cost})
+    def add(self, cost: Picodollars, payer: str, total: Picodollars) -> None:
+        _append(_todays_path(), _DayRow(cost, payer, total))
 
     def total(self) -> Picodollars:
         path = _todays_path()
         size = os.path.getsize(path) if os.path.isfile(path) else 0
         if path != self._path or size < self._read_to:
-            self._path = path
-            self._read_to = self._total = 0
-        if size == self._read_to:
-            return self._total
-        for row, end in _rows(path, self._read_to):
-            self._read_to = end
-            if type(row.get("cost")) is int:
-                self._total += row["cost"]
+            self._start(path)
+        for line in _whole_lines(path, self._read_to) if size > self._read_to else ():
+            self._read_to += len(line)
+            if row := _decode(line, _DayRow):
+                self._count(row)
         return self._total
+
+    def _start(self, path: str) -> None:
+        self._path = path
+        self._read_to = 0
+        self._total: Picodollars = 0
+        self._payers: dict[str, Picodollars] = {}
+
+    def _count(self, row: _DayRow) -> None:
+        self._total += row.total - self._payers[row.payer] if row.payer in self._payers else row.cost
+        if row.payer:
+            self._payers[row.payer] = row.total
 
 
 class SessionSpending:
-    """A session's agents, and the person's answers. It is read once, since one process writes it."""
+    """A session's agents, and the person's answers. It is read once, since one process at a time writes it."""
 
     def __init__(self, session_id: str) -> None:
-        self._path = os.path.join(spending_folder(), f"session-{file_name(session_id)}.jsonl")
-        self.accounts: dict[str, Account] = {}
+        self._name = file_name(session_id)
+        self._path = os.path.join(spending_folder(), f"session-{self._name}.jsonl")
+        self.tallies: dict[str, Tally] = {}
         self.answers: dict[str, Answer] = {}  # by a limit's identity
         self.total: Picodollars = 0
         self.day = DaySpending()
         self.fault: OSError | None = None  # from the last write. While there is one, no limit holds
-        for row, _ in _rows(self._path, 0):
-            if account := _account_in(row):
-                self._remember(account)
-            elif row.get("answer") in ("lifted", "kept"):
-                self.answers[str(row.get("limit"))] = row["answer"]
+        self._reservations: dict[str, float] = {}
+        for line in _whole_lines(self._path, 0):
+            if tally := _decode(line, Tally):
+                self._remember(tally)
+            elif answer := _decode(line, _AnswerRow):
+                self.answers[answer.limit] = answer.answer
+            elif reservation := _decode(line, _Reservation):
+                self._reservations[reservation.reserved] = reservation.until
 
-    def keep(self, account: Account) -> None:
-        if account == self.accounts.get(account.agent_id):
+    def agents(self) -> int:
+        """How many have started, or are about to."""
+        now = time.time()
+        return len(self.tallies) + sum(until > now for until in self._reservations.values())
+
+    def keep(self, tally: Tally, most_today: Picodollars | None = None) -> None:
+        """Where a cost is booked late, `most_today` is the part of the agent's whole cost that is today's."""
+        if tally == self.tallies.get(tally.agent_id):
             return
-        added = self._remember(account)
-        self._write(account._asdict(), added)
+        added = self._remember(tally)
+        if most_today is not None:
+            added = min(added, most_today)
+        self._write(tally, added)
 
     def keep_answer(self, limit: str, answer: Answer) -> None:
         self.answers[limit] = answer
-        self._write({"limit": limit, "answer": answer})
+        self._write(_AnswerRow(limit, answer))
 
-    def open(self) -> None:
-        """Finds out whether spending can be recorded, and clears old files away."""
-        self._write({"opened": int(time.time())})
-        for entry in () if self.fault else os.scandir(spending_folder()):
-            try:
-                if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
-                    os.unlink(entry.path)
-            except OSError:  # another session has just removed it
-                continue
+    def reserve(self, spawn_key: str) -> None:
+        self._reservations[spawn_key] = until = time.time() + _RESERVATION_SECONDS
+        self._write(_Reservation(spawn_key, until))
+
+    def release(self, spawn_key: str) -> None:
+        self._reservations.pop(spawn_key, None)
+        self._write(_Reservation(spawn_key, 0))
+
+    def try_writing(self) -> None:
+        self.release("")
 
     def keep_plan_seen(self) -> None:
         if not self.fault and not has_seen_a_plan():
-            _append(os.path.join(spending_folder(), _PLAN_SEEN), {})
+            os.makedirs(spending_folder(), 0o700, exist_ok=True)
+            append_row(os.path.join(spending_folder(), _PLAN_SEEN), {"v": FORMAT_VERSION})
 
-    def _remember(self, account: Account) -> Picodollars:
+    def _remember(self, tally: Tally) -> Picodollars:
         """Returns how much its cost has grown."""
-        earlier = self.accounts.get(account.agent_id)
-        added = account.cost - (earlier.cost if earlier else 0)
-        self.accounts[account.agent_id] = account
+        earlier = self.tallies.get(tally.agent_id)
+        added = tally.cost - (earlier.cost if earlier else 0)
+        self.tallies[tally.agent_id] = tally
+        self._reservations.pop(tally.spawn_key, None)
         self.total += added
         return added
 
-    def _write(self, row: Mapping[str, object], cost: Picodollars = 0) -> None:
+    def _write(self, row: Struct, added_today: Picodollars = 0) -> None:
+        """The day comes first: after a kill between the two, the same cost is booked again and counts once."""
         try:
+            if added_today and isinstance(row, Tally):
+                self.day.add(added_today, f"{self._name} {row.agent_id}", row.cost)
             _append(self._path, row)
-            if cost:
-                self.day.add(cost)
         except OSError as fault:
             self.fault = fault
         else:
@@ -145,34 +188,24 @@ def _todays_path() -> str:
     return os.path.join(spending_folder(), time.strftime("day-%Y-%m-%d.jsonl"))
 
 
-def _append(path: str, row: Mapping[str, object]) -> None:
+def _append(path: str, row: Struct) -> None:
     if not os.path.isdir(spending_folder()):
         os.makedirs(spending_folder(), 0o700, exist_ok=True)
-    append_row(path, {"v": FORMAT_VERSION, **row})
+    append_row(path, {"v": FORMAT_VERSION, **msgspec.structs.asdict(row)})
 
 
-def _rows(path: str, start: int) -> Iterator[tuple[dict[str, Any], int]]:
-    """Each whole line from an offset on, with the offset after it. A damaged one is {}, and counts for nothing."""
+def _whole_lines(path: str, start: int) -> Iterator[bytes]:
     try:
         with reading(path) as file:
             file.seek(start)
-            for line in file:
-                if line.endswith(b"\n"):
-                    start += len(line)
-                    yield _parse(line), start
+            yield from (line for line in file if line.endswith(b"\n"))
     except OSError:
         return
 
 
-def _parse(line: bytes) -> dict[str, Any]:
+def _decode(line: bytes, shape: type[_Row]) -> _Row | None:
+    """None for a row of another shape or version, and for a damaged one, which counts for nothing."""
     try:
-        row = json.loads(line)
-    except (ValueError, RecursionError):
-        return {}
-    return row if isinstance(row, dict) and row.get("v") == FORMAT_VERSION else {}
-
-
-def _account_in(row: dict[str, Any]) -> Account | None:
-    blank = Account("", "")
-    is_sound = all(type(row.get(name)) is type(value) for name, value in blank._asdict().items())
-    return Account(*(row[name] for name in Account._fields)) if is_sound else None
+        return msgspec.json.decode(line, type=shape) if line.startswith(b'{"v":%d,' % FORMAT_VERSION) else None
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return None

@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterable
 
-    from hooks.server.limits.spending import Account
+    from hooks.server.limits.spending import Tally
     from resolver.limits import Used
     from resolver.policy_data import Limit
 
@@ -66,9 +66,9 @@ def partial_report(limit: Limit) -> str:
     return f"AGENT_LIMIT: this report is partial. The agent was stopped at {limit['key']}, which is {_value(limit)}."
 
 
-def stop_notice(account: Account, limit: Limit, used: Used) -> str:
+def stop_notice(tally: Tally, limit: Limit, used: Used) -> str:
     way_on = " `/model-guard allow` lifts the limits for this session." if can_be_lifted(limit) else ""
-    return f"{plain_name(account.agent)} is told to stop and report: {finding(limit, used)}.{way_on}"
+    return f"{plain_name(tally.agent)} is told to stop and report: {finding(limit, used)}.{way_on}"
 
 
 def lifted(limits: list[Limit]) -> str:
@@ -89,14 +89,14 @@ def status(agents: int, running: int, session_usd: float, nearest: tuple[float, 
     return " · ".join(parts)
 
 
-def listing(accounts: Iterable[Account], running: Collection[str]) -> str:
+def listing(tallies: Iterable[Tally], running: Collection[str]) -> str:
     """A line for each agent: the running ones first, then the dearest."""
-    ordered = sorted(accounts, key=lambda account: (account.agent_id not in running, -account.cost))
+    ordered = sorted(tallies, key=lambda tally: (tally.agent_id not in running, -tally.cost))
     lines = []
-    for account in ordered[:_MOST_LISTED]:
-        state = "running" if account.agent_id in running else "stopped" if account.was_stopped else "done"
-        model = plain_name("/".join(filter(None, (account.model.removeprefix("claude-"), account.effort))))
-        lines.append(f"{state:8}{_dollars(usd(account.cost)):>8}  {model:20} {plain_name(account.agent)}")
+    for tally in ordered[:_MOST_LISTED]:
+        state = "running" if tally.agent_id in running else "stopped" if tally.was_stopped else "done"
+        model = plain_name("/".join(filter(None, (tally.model.removeprefix("claude-"), tally.effort))))
+        lines.append(f"{state:8}{_dollars(usd(tally.cost)):>8}  {model:20} {plain_name(tally.agent)}")
     if len(ordered) > _MOST_LISTED:
         lines.append(f"and {len(ordered) - _MOST_LISTED} more, which `audit report` has")
     return "\n".join(lines)

@@ -4,12 +4,14 @@ import click
 from pydantic import BaseModel, ValidationError
 
 from claude_code.agents import Agents
-from claude_code.project import current_project
+from claude_code.project import Project, current_project
 from common.errors import unknown
+from hooks.server.limits.day import keep_the_persons_zone
 from hooks.server.limits.spending import spent_today
 from model_guard.commands.arguments import known_agent
 from model_guard.commands.base import edit_scope_option, json_option
 from model_guard.commands.guard.editing import save
+from model_guard.doctor.standing import Standing, limits_standing, mod_standing
 from model_guard.terminal import say, say_json
 from model_guard.views.limits import limit_rows, show_limits
 from model_guard.views.policy import warn_of_problems
@@ -18,6 +20,7 @@ from resolver.config.schema import Limits, PlanLimits
 from resolver.config.sections import explain_error
 from resolver.config.yaml_edit import AgentName, Key
 from resolver.policy import load_policy
+from resolver.policy_data import Policy
 
 _KEYS = (*Limits.model_fields, *(f"plan.{name}" for name in PlanLimits.model_fields))
 
@@ -38,10 +41,13 @@ def limits(ctx: click.Context, as_json: bool) -> None:
         return
     project = current_project()
     policy = load_policy(project)
+    standing = _standing(project, policy)
+    keep_the_persons_zone(project)
     if as_json:
-        say_json({"limits": limit_rows(policy["limits"]), "spent_today_usd": spent_today()})
+        rows = limit_rows(policy["limits"], standing)
+        say_json({"limits": rows, "spent_today_usd": spent_today(), "cause": standing.cause, "fix": standing.fix})
     else:
-        show_limits(policy["limits"])
+        show_limits(policy["limits"], standing)
         say(f"\nSpent today by the agents of all your guarded sessions: ${spent_today():,.2f} at list price.")
     warn_of_problems(policy, Agents(project))
 
@@ -73,7 +79,7 @@ def set_limit(key: str, value: str, scope: str) -> None:
     path = edits.set_limit(parts, figure)
     save(edits)
     say(f"Saved {'.'.join(parts)} {figure} in {path}\n")
-    show_limits(edits.policy()["limits"])
+    _show_after(edits)
 
 
 @limits.command("unset")
@@ -89,7 +95,16 @@ def unset_limit(key: str, scope: str) -> None:
     else:
         _require_known(parts)
         say(f"{'.'.join(parts)} is not set in the {scope} scope's model-guard.yaml.\n")
-    show_limits(edits.policy()["limits"])
+    _show_after(edits)
+
+
+def _standing(project: Project, policy: Policy) -> Standing:
+    return limits_standing(mod_standing(project)) if policy["limits"] else Standing()
+
+
+def _show_after(edits: ConfigEdits) -> None:
+    policy = edits.policy()
+    show_limits(policy["limits"], _standing(current_project(), policy))
 
 
 def _parse_key(text: str) -> Key:

@@ -1,8 +1,9 @@
 import json
+import re
 
 import pytest
 
-from tests.support.sandbox import BIN, PROJECT_FILE
+from tests.support.sandbox import PROJECT_FILE
 
 LOCAL = ".claude/settings.local.json"
 
@@ -95,21 +96,12 @@ def test_an_expired_rule_is_named_and_is_no_fault(box):
 
 def test_a_hook_behind_a_runner_is_ours(box):
     box.write(box.bin / "uv", "#!/bin/sh\nexit 1\n").chmod(0o755)
-    box.write(LOCAL, box.read(LOCAL).replace(str(BIN / "agent-model-guard"), "uv run agent-model-guard"))
+    box.write(
+        LOCAL, re.sub(r'"command": ".*/agent-model-guard"', '"command": "uv run agent-model-guard"', box.read(LOCAL))
+    )
 
     assert "as `uv run agent-model-guard`" in findings(box, "ok")
     assert "Another hook" not in findings(box, "warn")
-
-
-def test_the_first_releases_wiring_is_only_a_warning(box):
-    settings = json.loads(box.read(LOCAL))
-    for groups in settings["hooks"].values():
-        groups[:] = [group for group in groups if "PowerShell" not in group.get("matcher", "")]
-    del settings["permissions"]["ask"]
-    box.write(LOCAL, settings)
-
-    assert "older version's wiring, which lacks PowerShell, Monitor" in findings(box, "warn")
-    assert "delegat" not in findings(box, "fail")
 
 
 def test_an_old_client(box):

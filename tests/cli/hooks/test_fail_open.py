@@ -136,8 +136,6 @@ LIGHT = {"__future__", "errno", "gc", "zlib", "fnmatch", "bisect", "_bisect", "u
         ("agent-model-guard", SPAWN | {"tool_input": {"subagent_type": "Plan"}}),
         ("agent-model-guard", SPAWN | {"hook_event_name": "PostToolUse", "tool_response": {}}),
         ("agent-model-guard", {"hook_event_name": "SessionStart"}),
-        ("agent-model-guard", {"hook_event_name": "SubagentStop", "agent_id": "a", "agent_type": "Plan"}),
-        ("agent-model-guard", {"hook_event_name": "ModStep", "agent_id": "a", "agent_type": "Plan", "via": "skill"}),
         ("delegate-hook", {"hook_event_name": "UserPromptSubmit", "prompt": "이 버그 고쳐줘"}),
         ("delegate-hook", {"hook_event_name": "Stop"}),
     ],
@@ -169,7 +167,7 @@ CALLS = st.fixed_dictionaries(
     {"subagent_type": mostly("Explore", "manager_develop", "Plan", "fork", ""), "prompt": JSON},
     optional={"model": mostly("sonnet", "opus", "inherit", ""), "effort": mostly("max", ""), "other": JSON},
 )
-NAMES = ("PostToolUse", "SubagentStop", "SessionEnd", "SessionStart", "Stop", "UserPromptSubmit", "ModStep")
+NAMES = ("PostToolUse", "SubagentStop", "SessionEnd", "SessionStart", "Stop", "UserPromptSubmit")
 EVENTS = st.fixed_dictionaries(
     {"hook_event_name": mostly(*["PreToolUse"] * 14, *NAMES), "tool_name": mostly("Agent"), "tool_input": CALLS},
     optional=dict.fromkeys(
@@ -211,12 +209,14 @@ def test_whatever_the_event_a_sound_call_is_judged_and_any_other_is_left_alone(b
     assert acted == (expected_reply(event) or {})
 
 
-def test_the_mods_guard_outlives_a_question_that_it_cannot_answer(box):
-    spawn = {"hook_event_name": "AgentSpawn", "session_id": "s", "agent_type": "Explore", "spawn_key": "k"}
-    questions = ["HUSH", json.dumps(spawn | {"id": 1, "agent_type": ["HUSH"]}), json.dumps(spawn | {"id": 2})]
+def test_the_server_outlives_what_it_cannot_answer(box):
+    scene = {"session_id": "s", "folder": str(box.project), "client": "2.1.358", "can_ask": False, "running": []}
+    spawn = {"type": "Spawning", "key": "k", "agent_type": "Explore", "parent_model": "opus"}
+    batch = {"scene": scene, "messages": [spawn | {"agent_type": ["HUSH"]}, spawn]}
 
-    answers = box.run("agent-model-guard", "--serve", stdin="\n".join(questions)).out.splitlines()
+    lines = box.run("agent-model-guard", "--serve", stdin=f"HUSH\n{json.dumps(batch)}\n").out.splitlines()
 
-    assert [json.loads(answer).get("changes") for answer in answers] == [None, None, {"model": "sonnet"}]
-    assert len(box.rows("errors")) == 2
+    assert json.loads(lines[0]) is None
+    assert json.loads(lines[1])["answers"] == [None, {"changes": {"model": "sonnet"}}]
+    assert "1 of ValidationError" in box.run("model-guard", "doctor", code=None).out
     assert [path for path, data in box.files().items() if b"HUSH" in data] == []

@@ -1,0 +1,86 @@
+"""Noticing that a rewritten call was refused, so that the same rewrite cannot keep an agent from ever starting.
+
+The hook reads the rules of the settings files. This is for what is left: a rule given as a flag, or a model that is
+unavailable. No event tells a hook of those, so it looks in the transcripts.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+
+from claude_code.names import agent_key
+from hooks.spawns.standing_down import refused_models, stand_down
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypedDict
+
+    from hooks.events.context import Context
+
+    class Rewrite(TypedDict):
+        """The last call of an agent that we rewrote, until the client is known to have taken it."""
+
+        tool_use_id: str  # "" once the agent has started
+        agent_id: str  # of an agent in the background, which may yet find its model unavailable
+        model: str
+        transcript: str  # of the conversation that made the call
+        transcript_size: int  # at the time, so that its result is not looked for in all that came before
+        at: float
+
+
+def keep_rewrite(context: Context, agent: str, model: str) -> None:
+    transcript = _transcript_of(context, context.event.detail("agent_id"))
+    rewrite: Rewrite = {
+        "tool_use_id": context.event.detail("tool_use_id"),
+        "agent_id": "",
+        "model": model,
+        "transcript": transcript,
+        "transcript_size": os.path.getsize(transcript) if os.path.isfile(transcript) else 0,
+        "at": time.time(),
+    }
+    context.notes.write(_name(agent), rewrite)
+
+
+def accept_rewrite(context: Context, agent: str, background_agent_id: str) -> None:
+    rewrite = _last_rewrite(context, agent)
+    if rewrite and rewrite["tool_use_id"] == context.event.text("tool_use_id"):
+        accepted: Rewrite = {**rewrite, "tool_use_id": "", "agent_id": background_agent_id}
+        context.notes.write(_name(agent), accepted)
+
+
+def stand_down_if_refused(context: Context, agent: str) -> None:
+    rewrite = _last_rewrite(context, agent)
+    if rewrite and rewrite["model"] not in refused_models(context, agent) and _was_refused(context, rewrite):
+        stand_down(context, agent, rewrite["model"])
+
+
+def _was_refused(context: Context, rewrite: Rewrite) -> bool:
+    if not (rewrite["agent_id"] or rewrite["tool_use_id"]):
+        return False
+    from claude_code import refusals
+
+    if rewrite["agent_id"]:
+        return refusals.lacked_its_model(_transcript_of(context, rewrite["agent_id"]))
+    patience = min(rewrite["at"] - time.time(), 0) + refusals.FLUSH_SECONDS
+    refusals.await_call(rewrite["transcript"], context.event.detail("tool_use_id"), patience)
+    return refusals.call_was_refused(rewrite["transcript"], rewrite["tool_use_id"], rewrite["transcript_size"])
+
+
+def _last_rewrite(context: Context, agent: str) -> Rewrite | None:
+    rewrite: Rewrite | None = context.notes.read(_name(agent))
+    return rewrite if rewrite and "transcript" in rewrite else None
+
+
+def _transcript_of(context: Context, agent_id: str) -> str:
+    """An agent's, or without one the main conversation's."""
+    main = context.event.detail("transcript_path")
+    if not agent_id:
+        return main
+    from claude_code.transcript_paths import agent_transcript
+
+    return agent_transcript(main, agent_id)
+
+
+def _name(agent: str) -> str:
+    return f"rewrite {agent_key(agent)}"

@@ -1,0 +1,58 @@
+// What the mod remembers of the agents. A reload empties it, and the server then tells it again what it needs.
+/** @import { Orders, StepChanges } from "../types/messages" */
+
+/**
+ * @typedef {object} Agent
+ * @property {string} id
+ * @property {boolean} isAnnounced whether the server has been told of its spawn
+ * @property {boolean} isRunning
+ * @property {string} ruledFor the turn and the model that `changes` and `denial` are meant for
+ * @property {StepChanges} changes to make in each step
+ * @property {string} denial for a forked skill that a limit keeps from starting
+ * @property {Orders} orders the server's last
+ * @property {Promise<void> | null} counting settles once the server has counted the request that is out
+ * @property {string} lastWords
+ * @property {string} closedAt the turn and the step at which the mod last ended it
+ * @property {string} handedBackIn the turn in which the mod handed its words back
+ */
+
+/** @type {Map<string, Agent>} */
+export const agents = new Map()
+/** @type {Map<string, string>} */
+const sources = new Map()
+
+/** @param {string} id */
+export function agentOf(id) {
+  const agent = agents.get(id) ?? {
+    id,
+    isAnnounced: false,
+    isRunning: false,
+    ruledFor: "",
+    changes: {},
+    denial: "",
+    orders: {},
+    counting: null,
+    lastWords: "",
+    closedAt: "",
+    handedBackIn: "",
+  }
+  agents.set(id, agent)
+  return agent
+}
+
+export function runningIds() {
+  return [...agents.values()].filter((agent) => agent.isRunning).map((agent) => agent.id)
+}
+
+/**
+ * @param {string} agentType
+ * @param {string} source where the client found its definition
+ */
+export function noteSource(agentType, source) {
+  sources.set(agentType, source)
+}
+
+/** @param {string} agentType */
+export function sourceOf(agentType) {
+  return sources.get(agentType)
+}

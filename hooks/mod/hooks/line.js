@@ -1,0 +1,225 @@
+// The line to the server. One loop carries all messages, in order and in batches. It runs from `session.start`, because
+// the client cuts off whatever a hook has begun when that hook's agent is stopped.
+/** @import { EngineInterface, SessionStartInput } from "claude-code" */
+/** @import { Answers, Batch, Message, Replies } from "../types/messages" */
+import { BUILDING, exchange } from "./child.js"
+
+const MOST_IN_A_BATCH = 32
+const MOST_KEPT = 2000 // reports, during a lapse. The transcripts have what is dropped
+const SETTLE_MS = 1200 // by when an ended agent's transcript is written
+const FIRST_RETRY_MS = 500
+const LAST_RETRY_MS = 8000
+const REPORTS = ["Started", "Answered", "Ended", "Chosen"] // these are still worth delivering late
+const LAPSE =
+  "the guard did not answer, so agents go on without the policy and its limits until it does. " +
+  "`model-guard doctor` looks for the cause."
+const RECOVERY = "the guard answers again, and has counted what was spent meanwhile."
+const READY = "the guard is set up, and at work from now on."
+
+/** @typedef {{ message: Message, resolve: (answer: any) => void }} Letter */
+
+/** @type {Letter[]} */
+let queue = []
+/** @type {"closed" | "open" | "lapsed" | "building"} */
+let state = "closed"
+let lapse = "" // its name, until the server has heard of it
+let wake = () => {}
+let announced = ""
+let greeted = ""
+let shownStatus = ""
+let canAsk = true
+let isInteractive = false
+let wantsSettling = false
+let isSettlingTimed = false
+
+/**
+ * Resolves to the server's answer, or to null where it has none. Nothing waits for a server that is known to be out.
+ * @template {Message} Sent
+ * @param {Sent} message
+ * @returns {Promise<Answers[Sent["type"]] | null>}
+ */
+export function ask(message) {
+  if (state === "open") {
+    return new Promise((resolve) => {
+      queue.push({ message, resolve })
+      wake()
+    })
+  }
+  if (REPORTS.includes(message.type) && queue.length < MOST_KEPT) queue.push({ message, resolve() {} })
+  return Promise.resolve(null)
+}
+
+export function isBuilding() {
+  return state === "building"
+}
+
+/** Has the server go over the transcripts, once they have had time to be written. */
+export function settleSoon() {
+  wantsSettling = true
+  wake()
+}
+
+/** A dialog rejects both where nobody is there and where the person dismisses it. Returns whether anybody was. */
+export function wasDismissed() {
+  canAsk = isInteractive
+  return isInteractive
+}
+
+export function hangUp() {
+  state = "closed"
+}
+
+/**
+ * Tells the session's command hooks whether the server is at work.
+ * @param {EngineInterface} $
+ */
+export async function announce($) {
+  const sessionId = await $.session.id()
+  const isOut = state === "lapsed" || state === "building"
+  const news = `${sessionId} ${isOut}`
+  if (news !== announced) {
+    announced = news
+    await $.env.set("AGENT_MODEL_GUARD_SERVED", isOut ? undefined : sessionId)
+    await $.env.set("AGENT_MODEL_GUARD_LAPSE", state === "lapsed" ? `${sessionId} ${lapse}` : undefined)
+  }
+  return sessionId
+}
+
+/**
+ * @param {EngineInterface} $
+ * @param {SessionStartInput} start
+ * @param {() => string[]} running
+ */
+export async function serve($, start, running) {
+  state = "open"
+  isInteractive = start.isInteractive
+  const client = (await $.session.version()).version
+  let retryMs = FIRST_RETRY_MS
+  while (!isClosed()) {
+    const letters = queue.splice(0, MOST_IN_A_BATCH)
+    const setting = { folder: start.cwd, client, can_ask: canAsk, running: running() }
+    const outcome = await deliver($, letters, setting).catch(() => null)
+    if (outcome === "delivered") {
+      retryMs = FIRST_RETRY_MS
+      await idle($)
+    } else if (!isClosed()) {
+      await fallOut($, letters, outcome === BUILDING)
+      await $.clock.sleep(retryMs)
+      retryMs = Math.min(2 * retryMs, LAST_RETRY_MS)
+    }
+  }
+}
+
+function isClosed() {
+  return state === "closed"
+}
+
+/**
+ * @param {EngineInterface} $
+ * @param {Letter[]} letters
+ * @param {Omit<Batch["scene"], "session_id">} setting
+ */
+async function deliver($, letters, setting) {
+  const sessionId = await announce($)
+  const isNews = sessionId !== greeted || state !== "open"
+  /** @type {Letter} */
+  const hello = { message: { type: "Hello", lapse: lapse && `${sessionId} ${lapse}` }, resolve: settleOn }
+  const sent = !isNews ? letters : state === "open" ? [hello, ...letters] : [...letters, hello]
+  /** @type {Batch} */
+  const batch = { scene: { session_id: sessionId, ...setting }, messages: sent.map(({ message }) => message) }
+  const line = await exchange($, `${JSON.stringify(batch, wellFormed)}\n`)
+  if (typeof line !== "string") return line
+  /** @type {Replies | null} */
+  const replies = JSON.parse(line)
+  if (!replies) return null
+  greeted = sessionId
+  if (state === "lapsed" || state === "building") await recover($)
+  show($, replies)
+  for (const [place, { resolve }] of sent.entries()) resolve(replies.answers[place] ?? null)
+  return "delivered"
+}
+
+/**
+ * Half a surrogate pair is legal in a name that the model typed, but not in the server's JSON.
+ * @param {string} _key
+ * @param {unknown} value
+ */
+function wellFormed(_key, value) {
+  return typeof value === "string" ? value.toWellFormed() : value
+}
+
+/** @param {EngineInterface} $ */
+async function idle($) {
+  while (queue.length === 0) {
+    timeSettling($)
+    await new Promise((resolve) => {
+      wake = () => resolve(null)
+    })
+  }
+  timeSettling($)
+}
+
+/** @param {EngineInterface} $ */
+function timeSettling($) {
+  if (!wantsSettling || isSettlingTimed) return
+  wantsSettling = false
+  isSettlingTimed = true
+  $.clock.after(SETTLE_MS, () => {
+    isSettlingTimed = false
+    void ask({ type: "Settle" }).then(settleOn)
+  })
+}
+
+/** @param {Answers["Settle"] | null} progress */
+function settleOn(progress) {
+  if (progress && !progress.is_settled) settleSoon()
+}
+
+/**
+ * Lets every agent go on, and keeps the reports for when the server is back.
+ * @param {EngineInterface} $
+ * @param {Letter[]} unanswered
+ * @param {boolean} isForABuild
+ */
+async function fallOut($, unanswered, isForABuild) {
+  const letters = [...unanswered, ...queue]
+  queue = letters.filter(({ message }) => REPORTS.includes(message.type))
+  if (state !== "lapsed" && isForABuild) {
+    state = "building" // the launcher tells the person itself
+  } else if (state !== "lapsed") {
+    state = "lapsed"
+    lapse = String(Date.now())
+    announced = ""
+    $.ui.log(LAPSE)
+    showStatus($, "not guarding")
+  }
+  await announce($).catch(() => {})
+  for (const { resolve } of letters) resolve(null)
+}
+
+/** @param {EngineInterface} $ */
+async function recover($) {
+  $.ui.log(state === "lapsed" ? RECOVERY : READY)
+  state = "open"
+  lapse = ""
+  await announce($)
+}
+
+/**
+ * @param {EngineInterface} $
+ * @param {Replies} replies
+ */
+function show($, { tell, status }) {
+  for (const line of tell) $.ui.log(line)
+  showStatus($, status)
+}
+
+/**
+ * @param {EngineInterface} $
+ * @param {string} status
+ */
+function showStatus($, status) {
+  if (status === shownStatus) return
+  shownStatus = status
+  $.ui.status(status || undefined)
+}

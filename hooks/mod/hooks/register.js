@@ -1,0 +1,67 @@
+// The mod asks the guard's server about each agent, and does as it is told. It holds no policy, and passes on no prompt,
+// description or reply. Where the server gives no answer, the agent goes on as it would have.
+//
+// It hooks no `classic.*` event, since any managed settings keep those from a user's mod.
+/** @import { On } from "claude-code" */
+import { agentOf, agents, noteSource, runningIds } from "./agents.js"
+import { runCommand } from "./command.js"
+import { holdWhileAsking } from "./consult.js"
+import { announce, ask, hangUp, serve } from "./line.js"
+import { spawn } from "./spawns.js"
+import { endTurn, step } from "./steps.js"
+import { checkTool } from "./tampering.js"
+import { guardTool, withPartialNote } from "./wind-down.js"
+
+// Lists, which the client matches itself. With a pattern, it would hand every tool call to the mod.
+const TOOLS_THAT_WRITE = ["Bash", "PowerShell", "Monitor", "Write", "Edit", "MultiEdit"]
+const TOOLS_THAT_SPAWN = ["Agent", "Task"]
+
+/** @param {On} on */
+export function register(on) {
+  on("session.start", async ($, e, next) => {
+    await announce($)
+    void serve($, e, runningIds)
+    if (await $.env.get("AGENT_MODEL_GUARD_TRY")) await ask({ type: "Settle" }) // `doctor`'s session ends at once
+    const description = "List this session's agents and their cost, or lift the limits"
+    await $.command.register({ name: "model-guard", description, argumentHint: "[allow]", immediate: true })
+    return next(e)
+  })
+
+  on("session.end", (_$, e, next) => {
+    if (e.reason !== "clear" && e.reason !== "resume") hangUp()
+    return next(e)
+  })
+
+  on("agent.spawn", ($, e, next) => spawn($, e, next))
+
+  // A client that lacks `agent.report` refuses a module that names it.
+  on("agent.*", (_$, e, next) => {
+    if (next.is("agent.offer", e)) noteSource(e.agent, e.source)
+    if (next.is("agent.report", e)) return next({ ...e, text: withPartialNote(agentOf(e.agentId), e.text) })
+    return next(e)
+  })
+
+  on("turn.step", async function* ($, e, next) {
+    return yield* step($, e, next)
+  })
+
+  on("turn.complete", async (_$, e, next) => {
+    await endTurn(e)
+    return next(e)
+  })
+
+  on("tool.call", async ($, e, next) => {
+    if (TOOLS_THAT_SPAWN.includes(e.tool)) await announce($) // `/clear` changes the session's ID, and raises no start
+    const agent = agents.get(e.agentId ?? "")
+    return agent ? guardTool($, e, next, agent) : next(e)
+  })
+
+  on("tool.check", { tool: TOOLS_THAT_WRITE }, async ($, e, next) => checkTool($, e, await next(e)))
+
+  on("command.run", { command: "model-guard" }, (_$, e) => runCommand(e))
+
+  on("env.get", { name: "AGENT_MODEL_GUARD_ASKING" }, async ($, e, next) => {
+    await holdWhileAsking($)
+    return next(e)
+  })
+}

@@ -1,0 +1,115 @@
+// Each request of an agent: it gets the server's changes, and the server gets its usage.
+/** @import { EngineInterface, HookStream, TurnCompleteInput } from "claude-code" */
+/** @import { TurnStepChunk, TurnStepInput, TurnStepResult } from "claude-code" */
+/** @import { Stepping } from "../types/messages" */
+/** @import { Agent } from "./agents.js" */
+import { agentOf, sourceOf } from "./agents.js"
+import { consult, plan, restrictions } from "./consult.js"
+import { ask, settleSoon } from "./line.js"
+import { awaitItsSpawn } from "./spawns.js"
+import { closeAgent, markPartial } from "./wind-down.js"
+
+/** @type {Pick<Stepping, "parent_model" | "parent_effort">} */
+let main = {}
+
+/**
+ * @param {EngineInterface} $
+ * @param {TurnStepInput} e
+ * @param {(e: TurnStepInput) => HookStream<TurnStepChunk, TurnStepResult>} next
+ * @returns {AsyncGenerator<TurnStepChunk, TurnStepResult>}
+ */
+export async function* step($, e, next) {
+  if (!e.agentId) {
+    main = { parent_model: e.model, parent_effort: String(e.effort ?? "") }
+    return yield* next(e)
+  }
+  const agent = agentOf(e.agentId)
+  agent.isRunning = true
+  if (agent.ruledFor !== occasionOf(e) || agent.orders.refusal || agent.denial) await getRuling($, e, agent)
+  if (agent.denial || agent.orders.is_over) return yield* closeAgent(e, agent)
+  const finishCounting = beginCounting(agent)
+  /** @type {TurnStepResult | undefined} */
+  let result
+  try {
+    result = yield* markPartial(agent, next({ ...e, .../** @type {Partial<TurnStepInput>} */ (agent.changes) }))
+    agent.lastWords = result.answer || agent.lastWords
+    return result
+  } finally {
+    const counted = finishCounting(result)
+    if (agent.orders.is_near_a_limit) await counted
+  }
+}
+
+/** @param {TurnCompleteInput} e */
+export async function endTurn(e) {
+  if (!e.agentId) return
+  agentOf(e.agentId).isRunning = false
+  await ask({ type: "Ended", agent_id: e.agentId, has_failed: e.reason === "error" })
+  settleSoon()
+}
+
+/**
+ * A fallback of the client's changes the model in mid-turn.
+ * @param {TurnStepInput} e
+ */
+function occasionOf(e) {
+  return `${e.turnId} ${e.model}`
+}
+
+/**
+ * @param {EngineInterface} $
+ * @param {TurnStepInput} e
+ * @param {Agent} agent
+ */
+async function getRuling($, e, agent) {
+  await awaitItsSpawn($, agent)
+  const isFresh = agent.isAnnounced && !agent.ruledFor
+  const ruling = await consult($, {
+    type: "Stepping",
+    agent_id: agent.id,
+    index: e.index,
+    model: e.model,
+    effort: String(e.effort ?? ""),
+    ...main,
+    ...(isFresh ? {} : await whatItsSpawnWouldSay($, agent)),
+  })
+  agent.denial = ruling?.denial ?? ""
+  agent.orders = ruling?.orders ?? {}
+  if (!ruling) return
+  agent.changes = ruling.changes ?? {}
+  agent.ruledFor = occasionOf(e)
+}
+
+/**
+ * @param {EngineInterface} $
+ * @param {Agent} agent
+ * @returns {Promise<Partial<Stepping>>}
+ */
+async function whatItsSpawnWouldSay($, agent) {
+  const listed = (await $.agent.list()).find(({ id }) => id === agent.id)
+  const type = listed?.type ?? "general-purpose" // a workflow's agents are not listed
+  const saysEfforts = listed?.kind !== undefined
+  return {
+    listing: listed && { agent_type: type, effort: saysEfforts ? String(listed.effort ?? "") : null },
+    source: listed && sourceOf(type),
+    plan: await plan($),
+    restrictions: await restrictions($, type),
+  }
+}
+
+/**
+ * Returns the function that reports the request. The agent's orders change when the server has answered that.
+ * @param {Agent} agent
+ */
+function beginCounting(agent) {
+  const request = { agent_id: agent.id, began_at: Date.now(), changes: agent.changes }
+  let settle = () => {}
+  agent.counting = new Promise((resolve) => {
+    settle = resolve
+  })
+  return async (/** @type {TurnStepResult | undefined} */ result) => {
+    const tools = result?.toolUses.map(({ name }) => name)
+    agent.orders = (await ask({ type: "Answered", ...request, usage: result?.usage, tools })) ?? {}
+    settle()
+  }
+}

@@ -1,0 +1,99 @@
+import { expect, test } from "claude-code/testing"
+import { USAGE, world } from "./world.ts"
+
+const WINDING_DOWN = {
+  is_near_a_limit: true,
+  refusal: "report now",
+  hand_back: ["SubagentHandback"],
+  partial: "partial",
+}
+
+test("an agent gets its model at the spawn and its effort at each step, and no prompt is passed on", async ($, on) => {
+  const it = world($, on, { Spawning: { changes: { model: "sonnet" } }, Stepping: { changes: { effort: "low" } } })
+  await it.start()
+
+  const { model } = await it.spawn()
+  await it.step(0, "sonnet")
+  await it.step(1, "sonnet")
+  await it.clock.settle()
+
+  expect(model).toBe("sonnet")
+  expect(it.wire).toEqual([0, 1].map(() => ({ model: "sonnet", effort: "low" })))
+  expect(it.heard.map(({ type }) => type)).toEqual(["Hello", "Spawning", "Started", "Stepping", "Answered", "Answered"])
+  expect(it.heardOf("Answered")[0]).toMatchObject({ agent_id: "a1", usage: USAGE, changes: { effort: "low" } })
+  expect(JSON.stringify(it.heard)).not.toMatch(/HUSH|a finding/)
+})
+
+test("a denied spawn does not start", async ($, on) => {
+  const it = world($, on, { Spawning: { denial: "AGENT_LIMIT" } })
+  await it.start()
+
+  expect(await it.spawn()).toEqual({ deny: "AGENT_LIMIT" })
+})
+
+test("the server is asked again when the client falls back to another model", async ($, on) => {
+  const it = world($, on, { Stepping: {} })
+  await it.start()
+
+  await it.step(0, "sonnet")
+  it.answers.Stepping = { changes: { model: "sonnet" } }
+  await it.step(1, "opus")
+
+  expect(it.wire.map(({ model }) => model)).toEqual(["sonnet", "sonnet"])
+})
+
+test("near a limit a request is counted before the agent goes on, and far from one it is not waited for", async ($, on) => {
+  const it = world($, on, { Stepping: { orders: {} }, Answered: { is_near_a_limit: true } })
+  await it.start()
+  await it.step(0)
+  await it.clock.settle()
+  let isOver = false
+
+  it.fault = "hangs"
+  it.faultyServers = 1
+  it.answers.Answered = {}
+  const near = it.step(1).then(() => (isOver = true))
+  await it.clock.settle()
+  expect(isOver).toBe(false)
+  await it.clock.advance(3000)
+  await near
+
+  it.faultyServers = 1
+  await it.step(2)
+  expect(it.heardOf("Answered")).toHaveLength(2)
+})
+
+test("an agent at its limit may only hand back", async ($, on) => {
+  const it = world($, on, { Stepping: { orders: { is_near_a_limit: true } }, Answered: WINDING_DOWN })
+  await it.start()
+  await it.step(0)
+
+  expect(await it.tool("Bash")).toEqual({ deny: "report now" })
+  await it.tool("SubagentHandback")
+  expect(it.toolsRun).toBe(1)
+})
+
+test("an agent that is over makes no request, and hands its last words back when it is prompted", async ($, on) => {
+  const it = world($, on, { Stepping: { orders: { is_near_a_limit: true } }, Answered: WINDING_DOWN })
+  await it.start()
+  await it.step(0)
+  it.answers.Stepping = { orders: { ...WINDING_DOWN, is_over: true } }
+
+  const closed = await it.step(1)
+  const prompted = await it.step(2)
+
+  const words = "partial\n\nIts last words were:\na finding"
+  expect(it.wire).toHaveLength(1)
+  expect(closed.answer).toBe(words)
+  expect(prompted.toolUses).toEqual([{ name: "SubagentHandback", input: { message: words } }])
+})
+
+test("a command that may be ours is put to the person if the server says so, and no other is sent", async ($, on) => {
+  const it = world($, on, { ToolCall: { text: "it lifts a limit" } })
+  await it.start()
+  const check = (command: string) => $.tool.check({ tool: "Bash", input: { command } })
+
+  expect(await check("model-guard limits unset run_usd")).toMatchObject({ decision: "ask", reason: "it lifts a limit" })
+  expect(await check("ls")).toMatchObject({ decision: "allow" })
+  expect(it.heardOf("ToolCall")).toHaveLength(1)
+})

@@ -1,0 +1,67 @@
+import { expect, test } from "claude-code/testing"
+import { world } from "./world.ts"
+
+const TO_SONNET = { Spawning: { changes: { model: "sonnet" } } }
+
+for (const fault of ["dies", "hangs"] as const) {
+  test(`a server that ${fault} is replaced, and its successor answers`, async ($, on) => {
+    const it = world($, on, TO_SONNET)
+    await it.start()
+    it.fault = fault
+    it.faultyServers = 1
+
+    const started = it.spawn()
+    await it.clock.advance(3000)
+
+    expect((await started).model).toBe("sonnet")
+    expect([it.servers, it.told]).toEqual([2, []])
+  })
+
+  test(`where every server ${fault}, agents go on, the person is told, and the lapse ends by itself`, async ($, on) => {
+    const it = world($, on, TO_SONNET)
+    await it.start()
+    it.fault = fault
+
+    const started = it.spawn()
+    await it.clock.advance(7500)
+    expect((await started).model).toBe("opus")
+    await it.step(0)
+    expect(it.variables.AGENT_MODEL_GUARD_SERVED).toBeUndefined()
+    expect(it.variables.AGENT_MODEL_GUARD_LAPSE).toMatch(/^s1 \d+$/)
+
+    it.fault = ""
+    await it.clock.advance(20_000)
+
+    expect(it.told).toEqual([expect.stringMatching(/did not answer/), expect.stringMatching(/answers again/)])
+    expect(it.heard.slice(1)).toMatchObject([
+      { type: "Answered" },
+      { type: "Hello", lapse: expect.stringMatching(/^s1/) },
+    ])
+    expect(it.variables.AGENT_MODEL_GUARD_SERVED).toBe("s1")
+    expect((await it.spawn()).model).toBe("sonnet")
+  })
+}
+
+test("the plugin's first build is no fault, and its end is announced", async ($, on) => {
+  const it = world($, on)
+  it.fault = "builds"
+  await it.start()
+  await it.clock.advance(30_000)
+  expect([it.told, it.variables.AGENT_MODEL_GUARD_LAPSE]).toEqual([[], undefined])
+
+  it.fault = ""
+  await it.clock.advance(10_000)
+
+  expect(it.told).toEqual([expect.stringMatching(/is set up/)])
+})
+
+test("after /clear the hooks and the server hear of the new session", async ($, on) => {
+  const it = world($, on)
+  await it.start()
+  it.sessionId = "s2"
+
+  await it.tool("Agent")
+  expect(it.variables.AGENT_MODEL_GUARD_SERVED).toBe("s2")
+  await it.spawn()
+  expect(it.heardOf("Hello")).toHaveLength(2)
+})

@@ -1,0 +1,120 @@
+// All that lies beneath the mod in a test: a client, and a server whose answers and faults the test scripts.
+import type { On } from "claude-code"
+import { type Engine, mock } from "claude-code/testing"
+import type { Batch, Message } from "../types/messages"
+
+export const USAGE = {
+  model: "claude-sonnet-5-6",
+  input_tokens: 1,
+  output_tokens: 2,
+  cache_read_input_tokens: 3,
+  cache_creation_input_tokens: 4,
+}
+
+type Piece = { stream: "stdout"; text: string } | { exit: { code: number | null; signal: string | null } }
+
+export function world($: Engine, on: On, answers: Partial<Record<Message["type"], unknown>> = {}) {
+  const clock = mock.clock(on)
+  const it = {
+    clock,
+    answers,
+    fault: "" as "" | "hangs" | "dies" | "builds",
+    faultyServers: Number.POSITIVE_INFINITY,
+    servers: 0,
+    sessionId: "s1",
+    heard: [] as Message[],
+    told: [] as string[],
+    variables: {} as Record<string, string | undefined>,
+    wire: [] as { model: string; effort?: unknown }[],
+    toolsRun: 0,
+    heardOf: (type: Message["type"]) => it.heard.filter((message) => message.type === type),
+
+    async start() {
+      await $.session.start({ cwd: "/project", surface: null, isInteractive: false })
+      await clock.settle()
+    },
+
+    spawn: () =>
+      $.agent.spawn({
+        tool_use_id: "toolu_1",
+        prompt: "HUSH",
+        description: "HUSH",
+        subagentType: "Explore",
+        provider: { plugin: "engine", tier: "core" },
+        parentModel: "opus",
+        background: false,
+        fork: false,
+      }),
+
+    async step(index: number, model = "opus") {
+      const chunks = $.turn.step({ turnId: "t1", index, model, effort: "medium", messageCount: 1, agentId: "a1" })
+      for (;;) {
+        const { value, done } = await chunks.next()
+        if (done) return value
+      }
+    },
+
+    tool: (tool: string) => $.tool.call({ tool, agentId: "a1" } as never),
+  }
+
+  const pieces: Piece[] = []
+  let deliver = () => {}
+  const put = (piece: Piece) => {
+    pieces.push(piece)
+    deliver()
+  }
+  on("process.open", () => {
+    it.servers += 1
+    pieces.length = 0
+    return { value: {} }
+  })
+  on("process.send", (_$, { text }) => {
+    const fault = it.faultyServers > 0 ? it.fault : ""
+    if (fault) it.faultyServers -= 1
+    if (fault === "dies" || fault === "builds") put({ exit: { code: fault === "dies" ? 1 : 0, signal: null } })
+    if (!fault) {
+      const { messages }: Batch = JSON.parse(text)
+      it.heard.push(...messages)
+      const replies = { answers: messages.map(({ type }) => it.answers[type] ?? null), tell: [], status: "" }
+      put({ stream: "stdout", text: `${JSON.stringify(replies)}\n` })
+    }
+    return { value: undefined }
+  })
+  on("process.read", async () => {
+    while (pieces.length === 0) await new Promise((resolve) => (deliver = () => resolve(null)))
+    return { value: pieces.shift() as Piece }
+  })
+  on("process.signal", () => ({ value: undefined }))
+  on("process.hookEnv", () => ({ value: {} }))
+  on("fs.exists", () => ({ value: false }))
+  on("env.get", (_$, { name }) => ({ value: it.variables[name] }))
+  on("env.set", (_$, { name, value }) => {
+    it.variables[name] = value
+    return { value: {} }
+  })
+  on("ui.log", (_$, { text }) => {
+    it.told.push(text)
+    return { value: undefined }
+  })
+  on("ui.status", () => ({ value: undefined }))
+  on("session.id", () => ({ value: it.sessionId }))
+  on("session.cwd", () => ({ value: "/project" }))
+  on("session.version", () => ({ value: { version: "2.1.358" } }))
+  on("session.usage", () => ({ value: { startedAt: 0, context: {}, rateLimits: [] } as never }))
+  on("settings.read", () => ({ value: {} }))
+  on("agent.list", () => ({ value: [] }))
+  on("command.register", () => ({ value: { command: "model-guard" } }))
+  on("session.start", (_$, { cwd }) => ({ cwd }))
+  on("tool.check", () => ({ decision: "allow" }))
+  on("tool.call", () => {
+    it.toolsRun += 1
+    return { result: "ran" }
+  })
+  on("agent.spawn", (_$, { model }) => ({ model: model ?? "opus", agentId: "a1" }))
+  on("turn.step", async function* (_$, { turnId, index, model, effort }) {
+    it.wire.push({ model, effort })
+    yield { kind: "text", index: 0, text: "a finding" }
+    return { turnId, index, answer: "a finding", toolUses: [], stopReason: "end_turn", usage: USAGE }
+  })
+  return it
+}

@@ -1,0 +1,212 @@
+"""What the mod and the server say to each other. hooks/mod/types/messages.d.ts is made from these types.
+
+No message carries a prompt, a description or a reply. Each may come twice, since the mod sends what a dead server left
+unanswered to its successor.
+"""
+
+from typing import Any
+
+from msgspec import Raw, Struct
+
+
+class PlanWindow(Struct):
+    """One of a subscription's windows, as the API last reported it."""
+
+    window: str
+    percent: float
+    resets_at: int | None = None  # in milliseconds since the epoch
+
+
+class Restrictions(Struct):
+    """What only the client knows of the models that an agent may get, since flags and servers add to its settings."""
+
+    forbidden: list[str] = []  # by a permission rule, as in "model:sonnet" or "effort:low"
+    settings: dict[str, Any] = {}
+
+
+class Listing(Struct):
+    """An agent as the client lists it."""
+
+    agent_type: str
+    effort: str | None = None  # that was set for it, or None on a client that does not say
+
+
+class Usage(Struct):
+    model: str
+    input_tokens: int
+    output_tokens: int
+    cache_read_input_tokens: int
+    cache_creation_input_tokens: int
+    ephemeral_1h_input_tokens: int = 0
+
+
+class StepChanges(Struct, omit_defaults=True):
+    model: str = ""
+    effort: str = ""
+
+
+class _Message(Struct, tag=True, kw_only=True):
+    pass
+
+
+class Hello(_Message):
+    """The mod has loaded, has entered another session, or is ending a lapse."""
+
+    lapse: str = ""
+
+
+class Spawning(_Message):
+    """An agent is about to start."""
+
+    key: str
+    agent_type: str
+    parent_model: str
+    tool_use_id: str = ""
+    workflow_run: str = ""
+    source: str = ""  # where the client found the agent's definition
+    declared_model: str = ""
+    is_teammate: bool = False
+    plan: list[PlanWindow] = []
+    restrictions: Restrictions | None = None
+
+
+class Resuming(_Message):
+    agent_id: str
+    spawning: Spawning
+
+
+class Started(_Message):
+    key: str
+    agent_id: str = ""  # "" if it did not start after all
+    model: str = ""
+    given_model: str = ""
+
+
+class Stepping(_Message):
+    """An agent is about to make a request for which the mod has no orders, or is being wound down."""
+
+    agent_id: str
+    index: int  # within its turn
+    model: str
+    effort: str = ""
+    parent_model: str = ""
+    parent_effort: str = ""
+    listing: Listing | None = None  # this and what follows are sent where the mod saw no spawn
+    source: str = ""
+    plan: list[PlanWindow] = []
+    restrictions: Restrictions | None = None
+
+
+class Answered(_Message):
+    """An agent's request is over, with or without a reply."""
+
+    agent_id: str
+    began_at: int  # in milliseconds since the epoch
+    changes: StepChanges
+    usage: Usage | None = None
+    tools: list[str] = []
+
+
+class Ended(_Message):
+    agent_id: str
+    has_failed: bool = False
+
+
+class Settle(_Message):
+    """The transcripts of the agents that ended have had time to be written."""
+
+
+class Chosen(_Message):
+    """The person's answer to a question, or None where they dismissed it."""
+
+    limits: list[str]
+    choice: str | None
+
+
+class Command(_Message):
+    """The person typed `/model-guard`."""
+
+    arguments: str
+
+
+class ToolCall(_Message):
+    """Claude is about to run a command, or write a file, that may be ours."""
+
+    tool: str
+    target: str
+    working_folder: str
+    mentions_trials: bool = False
+
+
+Message = Hello | Spawning | Resuming | Started | Stepping | Answered | Ended | Settle | Chosen | Command | ToolCall
+
+
+class Question(Struct):
+    text: str
+    options: list[str]
+    limits: list[str]
+
+
+class Orders(Struct, omit_defaults=True):
+    """What the mod is to do with a running agent."""
+
+    is_near_a_limit: bool = False  # so its tools wait until each request is counted
+    warning: str = ""  # for its next tool result
+    refusal: str = ""  # for each of its tool calls, apart from those of `hand_back`
+    hand_back: list[str] = []
+    partial: str = ""  # for its parent
+    is_over: bool = False
+
+
+class Ruling(Struct, omit_defaults=True):
+    """On a spawn, a resume or a step. With a question, the mod puts that to the person and asks again."""
+
+    question: Question | None = None
+    denial: str = ""
+    changes: StepChanges | None = None
+    orders: Orders | None = None
+
+
+class Progress(Struct):
+    is_settled: bool
+
+
+class Words(Struct):
+    text: str
+
+
+Answer = Ruling | Orders | Progress | Words | None
+ANSWERS: dict[type[_Message], type[Struct] | None] = {
+    Hello: Progress,
+    Spawning: Ruling,
+    Resuming: Ruling,
+    Started: None,
+    Stepping: Ruling,
+    Answered: Orders,
+    Ended: None,
+    Settle: Progress,
+    Chosen: None,
+    Command: Words,
+    ToolCall: Words,
+}
+
+
+class Scene(Struct):
+    """What goes with every batch of messages, so that the server needs no memory of the last."""
+
+    session_id: str
+    folder: str  # that the session began in
+    client: str  # its version
+    can_ask: bool
+    running: list[str]  # the IDs of the agents that are in a turn
+
+
+class Batch(Struct):
+    scene: Scene
+    messages: list[Raw]  # each a `Message`, read by itself so that a faulty one costs no other its answer
+
+
+class Replies(Struct):
+    answers: list[Any]  # an `Answer` for each message, in order. One that failed is None
+    tell: list[str]  # for the person
+    status: str

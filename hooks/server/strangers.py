@@ -1,0 +1,55 @@
+"""Finding the spawn of an agent that the mod did not see starting: a forked skill, a retry, or one from a lapse."""
+
+import os
+
+from claude_code.names import running_family
+from claude_code.transcript_paths import find_agent_transcripts
+from claude_code.transcripts import named_model, read_origin, read_sidecar
+from claude_code.workflows import first_attempt, workflow_run
+from hooks.server.messages import Spawning, Stepping
+from hooks.server.visit import Visit
+from hooks.spawns.record import SpawnRecord
+
+
+def identify(visit: Visit, agent_id: str, transcript: str) -> SpawnRecord:
+    """The agent's record, which is a new one if nothing ties it to an earlier."""
+    record = visit.record_of(agent_id)
+    if not record and transcript:
+        first_id = first_attempt(transcript)
+        record = visit.record_of(first_id) if first_id else None
+    record = record or visit.record((transcript and read_origin(transcript).tool_use_id) or agent_id)
+    visit.adopt(record, agent_id)
+    return record
+
+
+def transcript_of(visit: Visit, agent_id: str) -> str:
+    """Empty where transcripts are switched off."""
+    return next(iter(find_agent_transcripts(visit.session_id, agent_id)), "")
+
+
+def as_spawning(visit: Visit, step: Stepping, transcript: str) -> Spawning | None:
+    """What the mod would have said of the spawn. None for one of the client's own helpers, which have no type."""
+    origin = read_origin(transcript)
+    agent = origin.agent or (step.listing.agent_type if step.listing else "")
+    if not agent:
+        return None
+    sidecar = read_sidecar(transcript)
+    parent_model = step.parent_model or step.model
+    return Spawning(
+        key=origin.tool_use_id or step.agent_id,
+        agent_type=agent,
+        parent_model=parent_model,
+        tool_use_id=origin.tool_use_id,
+        workflow_run=workflow_run(transcript),
+        source=step.source,
+        declared_model=named_model(sidecar) if "model" in sidecar else _unexpected_model(visit, step, agent),
+        is_teammate="teamName" in sidecar,
+        plan=step.plan,
+        restrictions=step.restrictions,
+    )
+
+
+def _unexpected_model(visit: Visit, step: Stepping, agent: str) -> str:
+    """With no word from the sidecar, all that shows a skill's own model is a step on one that nothing else explains."""
+    expected = visit.agents.unaided_model(agent, step.parent_model or step.model)
+    return "" if running_family(step.model, os.environ) == expected else step.model

@@ -1,0 +1,55 @@
+"""What the server works with while it answers one batch."""
+
+from dataclasses import dataclass, field
+
+from claude_code.project import Project
+from hooks.server.limits.books import Books
+from hooks.server.messages import Scene
+from hooks.session import Session
+from hooks.spawns.record import SpawnRecord, record_of_agent
+
+
+@dataclass
+class Memory:
+    """What the server has read from disk. It only spares reading that again, so losing it costs nothing."""
+
+    books: dict[str, Books] = field(default_factory=dict)  # by session
+    records: dict[str, SpawnRecord] = field(default_factory=dict)  # by key
+    agents: dict[str, SpawnRecord] = field(default_factory=dict)  # by agent ID
+
+
+class Visit(Session):
+    def __init__(self, project: Project, scene: Scene, memory: Memory) -> None:
+        super().__init__(project, scene.session_id, "Batch")
+        self.scene = scene
+        self._memory = memory
+
+    def books(self, record: SpawnRecord | None = None) -> Books:
+        """The session's, or a spawn's: an agent outlives `/clear`, and stays its first session's."""
+        session_id = record.home if record else self.session_id
+        if session_id not in self._memory.books:
+            self._memory.books[session_id] = Books(session_id)
+        return self._memory.books[session_id]
+
+    def record(self, key: str, home: str = "") -> SpawnRecord:
+        if key not in self._memory.records:
+            self._memory.records[key] = SpawnRecord(self, key, home)
+        return self._memory.records[key]
+
+    def record_of(self, agent_id: str) -> SpawnRecord | None:
+        if agent_id not in self._memory.agents and (found := record_of_agent(self, agent_id)):
+            self._memory.agents[agent_id] = self.record(found.key, found.home)
+        return self._memory.agents.get(agent_id)
+
+    def running(self) -> set[str]:
+        """The agents that are in a turn, each by the ID of its first attempt."""
+        return {record.facts["agent_id"] for record in filter(None, map(self.record_of, self.scene.running))}
+
+    def adopt(self, record: SpawnRecord, agent_id: str) -> None:
+        """Ties an agent to its spawn, and notes that it has a transcript in this session."""
+        if self._memory.agents.get(agent_id) is not record:
+            self._memory.agents[agent_id] = record
+            record.adopt(agent_id)
+        attempts = record.facts.get("attempts", [])
+        if [self.session_id, agent_id] not in attempts:
+            record.add({"attempts": [*attempts, [self.session_id, agent_id]]})

@@ -1,0 +1,36 @@
+"""Leaving an agent alone where the client will not run it as the policy asks, and telling the person."""
+
+from __future__ import annotations
+
+import os
+
+from claude_code.names import agent_key, family, plain_name, remapped_aliases, serves
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from hooks.session import Session
+
+_NEXT_STEP = "`model-guard doctor` looks for the cause."
+
+
+def refused_models(session: Session, agent: str) -> list[str]:
+    """The models that the guard no longer gives this agent, since the client would not run it on them."""
+    return list(session.notes.gather(f"refused {agent_key(agent)}"))
+
+
+def stand_down(session: Session, agent: str, model: str) -> None:
+    session.notes.write(f"refused {agent_key(agent)}", {model: True})
+    finding = f"Claude Code refused the policy's model for {plain_name(agent)}, so it is left alone for this session."
+    if session.tell_once(f"refusal {agent_key(agent)}", f"{finding} {_NEXT_STEP}"):
+        session.record_fault("refused rewrite", "a spawn")
+
+
+def is_served_another(asked_model: str, served_model: str) -> bool:
+    asked = family(asked_model)
+    return bool(asked) and serves(served_model, asked, remapped_aliases(os.environ)) is False
+
+
+def tell_of_overruling(session: Session, agent: str, asked_model: str, served_model: str) -> None:
+    name, asked, served = plain_name(agent), family(asked_model), plain_name(served_model)
+    finding = f"{name} was to run on {asked}, but Claude Code started it on {served}."
+    session.tell_once(f"overruled {agent_key(agent)}", f"{finding} {_NEXT_STEP}")

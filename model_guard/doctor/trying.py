@@ -1,0 +1,59 @@
+"""A real try of the mod on the installed client.
+
+The session gets no prompt, so it calls no model. It loads no settings of the user's or the project's, so none of their
+hooks, plugins or MCP servers start. Managed settings apply, as they always do.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import uuid
+from contextlib import suppress
+from typing import NamedTuple
+
+from claude_code.project import Project
+from hooks import evidence
+from model_guard.install.plugin import PLUGIN
+
+_SECONDS = 60
+_GREETING = {"type": "control_request", "request_id": "1", "request": {"subtype": "initialize"}}
+_OF_THE_CALLERS_SESSION = (evidence.SERVED_VARIABLE, evidence.LAPSE_VARIABLE, "CLAUDECODE", "CLAUDE_CODE_SESSION_ID")
+
+
+class Try(NamedTuple):
+    is_served: bool
+    is_loaded: bool
+
+
+def try_the_mod(project: Project) -> Try | None:
+    """None where there is no `claude` to try it on."""
+    client = shutil.which("claude")
+    if not client:
+        return None
+    session_id = str(uuid.uuid4())
+    output = _run_an_empty_session(client, project, session_id)
+    is_served = any(seen.state == "served" for seen in evidence.observations(project, session_id))
+    with suppress(OSError):
+        os.unlink(evidence.evidence_path(project, session_id))
+    return Try(is_served, is_loaded=is_served or b"the guard did not answer" in output)
+
+
+def _run_an_empty_session(client: str, project: Project, session_id: str) -> bytes:
+    command = [client, "--print", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"]
+    command += ["--session-id", session_id, "--no-session-persistence", "--strict-mcp-config", "--setting-sources", ""]
+    command += ["--settings", json.dumps({"enabledPlugins": {PLUGIN: True}})]
+    environment = {name: value for name, value in os.environ.items() if name not in _OF_THE_CALLERS_SESSION}
+    try:
+        done = subprocess.run(
+            command,
+            input=json.dumps(_GREETING).encode() + b"\n",
+            cwd=project.start,
+            env=environment | {"AGENT_MODEL_GUARD_TRY": "1"},
+            capture_output=True,
+            timeout=_SECONDS,
+            check=False,
+        )
+    except (OSError, subprocess.SubprocessError):
+        return b""
+    return done.stdout

@@ -1,0 +1,268 @@
+"""Sequences of the mod's messages. Each must end the same where the server loses its memory, or hears all twice."""
+
+import time
+
+import pytest
+
+from hooks.server.limits.spending import spent_today
+from tests.support.declarations_of_messages import MESSAGES_FILE, message_declarations
+from tests.support.replay import OPUS, SONNET, Replay
+from tests.unit.machine import bare_machine, write
+
+INJECT = {"workflow": {"agent_model_guard": {"inject": True}}}
+LOW = {"model": "sonnet", "effort": "low"}
+
+
+@pytest.fixture(params=["steady", "forgetful", "echoing"])
+def mod(request, tmp_path, monkeypatch):
+    monkeypatch.setenv("TZ", "UTC")
+    replay = Replay(bare_machine(tmp_path, monkeypatch), request.param)
+    yield replay
+    faults = [row for row in replay.rows("errors") if row["kind"] not in ("config", "no answer in time")]
+    monkeypatch.undo()
+    if hasattr(time, "tzset"):
+        time.tzset()
+    assert faults == []
+
+
+def configure(mod, **config):
+    return write(mod.home / ".claude/model-guard.yaml", config)
+
+
+def fields(row, *names):
+    return tuple(row.get(name) for name in names)
+
+
+def test_the_mods_types_are_the_servers():
+    expected = message_declarations()
+
+    assert MESSAGES_FILE.read_text() == expected, "Run: python -m tests.support.declarations_of_messages"
+
+
+def test_a_spawn_gets_its_changes_and_one_row_that_claims_them(mod):
+    configure(mod, **INJECT)
+
+    assert mod.spawn("a") == {"changes": {"model": "sonnet"}}
+    assert mod.step("a", model=SONNET)["changes"] == {"effort": "low"}
+    assert mod.rows() == []
+    for _ in range(2):
+        mod.request("a", SONNET, changes={"effort": "low"})
+    mod.end("a")
+
+    (row,) = mod.rows()
+    assert fields(row, "action", "injected_model", "injected_effort") == ("injected", "sonnet", "low")
+    assert fields(row, "unaided_model", "unaided_effort", "tool_use_id") == (OPUS, "medium", "toolu_a")
+    assert mod.status == "1 agent · $1.00"
+
+
+def test_a_resumed_agent_keeps_what_it_was_given(mod):
+    configure(mod, **INJECT)
+    mod.sidecar("skill", modelNotNamed=True, model=OPUS)
+    assert mod.step("skill")["changes"] == LOW
+    mod.request("skill", SONNET, changes=LOW)
+
+    configure(mod, llm={"agent_overrides": {"Explore": "haiku"}}, **INJECT)
+
+    assert mod.step("skill")["changes"] == LOW
+    assert [row["via"] for row in mod.rows()] == ["skill"]
+
+
+def test_an_agent_is_warned_wound_down_and_ended(mod):
+    configure(mod, limits={"run_usd": 4.5})
+    mod.spawn("a", "Plan")
+    mod.step("a")
+
+    orders = [mod.request("a") for _ in range(5)]
+
+    assert ["$0.50 left" in given.get("warning", "") for given in orders] == [False, False, False, True, False]
+    assert ["refusal" in given for given in orders] == [False] * 4 + [True]
+    assert mod.told == [
+        "Plan is told to stop and report: the agent has cost $5.00 (run_usd is $4.50). "
+        "`/model-guard allow` lifts the limits for this session."
+    ]
+    is_over = []
+    for index in (5, 6, 7):
+        is_over.append(mod.step("a", index)["orders"].get("is_over", False))
+        mod.request("a")
+    assert is_over == [False, False, True]
+
+
+@pytest.mark.parametrize(("is_teammate", "is_stopped"), [(True, False), (False, True)])
+def test_a_teammate_hands_back_by_a_message(mod, is_teammate, is_stopped):
+    configure(mod, limits={"run_usd": 0.5})
+    mod.spawn("a", "Plan", is_teammate=is_teammate)
+    mod.step("a")
+
+    orders = mod.request("a", tools=["SendMessage"])
+
+    assert ("SendMessage" in orders["hand_back"], "partial" in orders) == (is_teammate, is_stopped)
+
+
+def test_only_an_agent_within_reach_of_a_limit_waits_for_its_count(mod):
+    configure(mod, limits={"run_usd": 26.5, "session_agents": 1})
+    mod.spawn("a", "Plan")
+    mod.step("a")
+
+    assert [mod.request("a").get("is_near_a_limit", False) for _ in range(2)] == [False, True]
+
+
+def test_a_burst_is_counted_before_any_of_it_has_started(mod):
+    configure(mod, limits={"session_agents": 2})
+    spawning = {"agent_type": "Plan", "parent_model": OPUS}
+
+    rulings = [mod.send("Spawning", key=key, **spawning) for key in "abc"]
+    mod.send("Started", key="a")  # it failed to start, which frees its place
+
+    assert ["denial" in ruling for ruling in rulings] == [False, False, True]
+    assert "denial" not in mod.send("Spawning", key="d", **spawning)
+
+
+@pytest.mark.parametrize(("choice", "outcome"), [("Allow for this session", "changes"), (None, "denial")])
+def test_the_persons_answer_holds_for_the_session(mod, choice, outcome):
+    configure(mod, limits={"session_agents": 0})
+    mod.can_ask = True
+
+    mod.send("Chosen", limits=mod.spawn("a")["question"]["limits"], choice=choice)
+
+    assert [list(mod.spawn(agent_id)) for agent_id in "ab"] == [[outcome]] * 2
+
+
+def test_what_a_lapse_missed_is_booked_late_and_bars_the_next_agent(mod):
+    configure(mod, limits={"session_usd": 6})
+    mod.spawn("a", "Plan")
+    mod.step("a")
+    mod.request("a")
+    for agent_id in "aaabbb":
+        mod.save_request(agent_id)
+
+    mod.send("Hello", lapse="s1 1")
+
+    assert "this session's agents have cost $7.00" in mod.spawn("c")["denial"]
+    assert spent_today() == 7
+    assert [row["kind"] for row in mod.rows("errors")] == ["no answer in time"]
+
+
+def test_an_earlier_days_spending_is_not_booked_to_today(mod):
+    mod.save_request("a", days_ago=2)
+    mod.save_request("a")
+
+    mod.send("Hello")
+
+    assert (mod.status, spent_today()) == ("1 agent · $2.00", 1)
+
+
+def test_the_transcripts_price_counts_after_they_have_moved(mod):
+    configure(mod, limits={"run_usd": 100})
+    mod.spawn("a", "Plan")
+    mod.step("a")
+    mod.request("a", speed="fast")
+    mod.transcripts.parents[1].rename(mod.home / ".claude/projects/-work-repo-worktree")
+
+    mod.request("a", speed="fast")
+    assert spent_today() == 2 + 1
+    mod.send("Settle")
+    assert spent_today() == 2 + 2
+
+
+def test_a_transcript_that_is_off_or_emptied_lowers_nothing(mod):
+    configure(mod, limits={"run_usd": 100})
+    mod.spawn("a", "Plan")
+    mod.step("a")
+    mod.request("a")
+    mod.request("a")
+    (mod.transcripts / "agent-a.jsonl").write_text("")
+
+    mod.request("a", saved=False)
+    mod.send("Settle")
+
+    assert spent_today() == 3
+
+
+def test_an_agent_that_outlives_its_session_keeps_its_tally(mod):
+    configure(mod, limits={"run_usd": 2.5})
+    mod.spawn("a", "Plan")
+    mod.step("a")
+    mod.request("a")
+    mod.session_id = "s2"
+
+    assert ["refusal" in mod.request("a") for _ in range(2)] == [False, True]
+    mod.send("Settle")
+    assert (spent_today(), len(mod.rows())) == (3, 1)
+
+
+def test_a_stalled_workflow_agents_retry_is_the_same_agent(mod):
+    configure(mod, limits={"session_agents": 1}, **INJECT)
+    for agent_id in ("first", "retry"):
+        mod.sidecar(agent_id, "workflows/wf_1")
+    starts = (f'{{"type":"started","key":"k","agentId":"{agent_id}"}}\n' for agent_id in ("first", "retry"))
+    write(mod.transcripts / "workflows/wf_1/journal.jsonl", "".join(starts))
+    mod.spawn("first", tool_use_id="", workflow_run="wf_1")
+    mod.step("first", model=SONNET)
+    mod.request("first", SONNET, changes={"effort": "low"})
+    mod.end("first")
+
+    assert mod.step("retry", model=SONNET)["changes"] == {"effort": "low"}
+    mod.request("retry", SONNET)
+
+    assert mod.status.startswith("1 agent (1 running) · $1.00")
+    mod.end("retry")
+    assert [row["agent_id"] for row in mod.rows()] == ["first"]
+    assert [row.get("retry_of") for row in mod.rows("runs")] == [None, "first"]
+
+
+@pytest.mark.parametrize(("ceiling", "changes"), [({"ceiling": "sonnet"}, LOW), ({}, {"effort": "low"})])
+def test_a_fallback_stands_unless_it_is_above_the_ceiling(mod, ceiling, changes):
+    configure(mod, llm=ceiling, **INJECT)
+    mod.spawn("a")
+    mod.step("a", model=SONNET)
+
+    assert mod.step("a", 1, OPUS)["changes"] == changes
+
+
+def test_a_deployments_name_is_lowered_to_the_ceiling(mod):
+    configure(mod, llm={"ceiling": "sonnet"}, **INJECT)
+    restrictions = {"settings": {"modelOverrides": {OPUS: "team-large"}}}
+
+    ruling = mod.spawn("a", "Plan", parent_model="team-large", restrictions=restrictions)
+
+    assert ruling == {"changes": {"model": "sonnet"}}
+
+
+def test_no_built_in_rule_applies_in_a_session_without_claude(mod):
+    configure(mod, **INJECT)
+
+    assert mod.spawn("a", parent_model="glm-5.3") == {"changes": {}}
+
+
+def test_a_step_names_no_alias_on_a_client_that_would_send_it_as_it_is(mod):
+    configure(mod, **INJECT)
+    mod.client = "2.1.308"
+    mod.sidecar("skill")
+
+    mod.send("Hello")
+
+    assert mod.step("skill")["changes"] == {"effort": "low"}
+    assert "older than 2.1.309" in mod.told[0]
+
+
+def test_a_slip_in_mid_run_leaves_the_limit_and_is_told(mod):
+    path = configure(mod, limits={"run_usd": 1.5})
+    mod.spawn("a", "Plan")
+    mod.step("a")
+    mod.request("a")
+    path.write_text("limits:\n  run_usd: 1.5\n session_usd: 9\n")
+
+    assert "refusal" in mod.request("a")
+    assert sum("last sound rules and limits hold" in line for line in mod.told) == 1
+
+
+def test_each_arm_of_a_trial_gets_its_model_and_is_logged(mod):
+    configure(mod, trials={"Plan": {"model": "sonnet"}}, **INJECT)
+
+    given = {}
+    for number in range(12):
+        given[f"toolu_{number}"] = mod.spawn(str(number), "Plan")["changes"].get("model")
+        mod.end(str(number))
+
+    arms = {(row["arm"], given[row["tool_use_id"]]) for row in mod.rows()}
+    assert arms == {("control", None), ("candidate", "sonnet")}
