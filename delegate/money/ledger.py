@@ -15,7 +15,7 @@ from msgspec.json import Decoder
 
 from common.files import reading
 from common.jsonl import append_line, append_row, timestamp
-from common.row_batches import BLANK, json_batches, json_batches_in
+from common.row_batches import BLANK, json_batches_in
 from delegate import messages
 from delegate.environment import with_sandbox_advice
 from delegate.errors import NeedsConsent, NotSent
@@ -80,7 +80,8 @@ class Ledger:
     def attempts(self) -> list[Attempt]:
         """Each in full, from every month."""
         with self._caught_up():
-            rows = chain.from_iterable(json_batches(self.path, Decoder(Attempt).decode)) if self._charges else ()
+            lines = BytesIO(self._lines_from(0))
+            rows = chain.from_iterable(json_batches_in(lines, Decoder(Attempt, strict=False).decode))
             return list({row.id: row for row in rows if type(row) is Attempt and row.id in self._charges}.values())
 
     def _charges_in(self, month: str) -> list[Charge]:
@@ -120,29 +121,34 @@ class Ledger:
 
     def _read_new_rows(self) -> None:
         """A last line with no end may be a row that another process is still writing, so it is read again later."""
-        try:
-            with reading(self.path) as file:
-                file.seek(self._offset)
-                new = file.read()
-        except FileNotFoundError:
-            return
-        whole_lines, line_end, unfinished = new.rpartition(b"\n")
+        whole_lines, line_end, unfinished = self._lines_from(self._offset).rpartition(b"\n")
         self._skipped_before_offset += self._take_rows(whole_lines)
         self._offset += len(whole_lines) + len(line_end)
         self.skipped_lines = self._skipped_before_offset + self._take_rows(unfinished)
+
+    def _lines_from(self, offset: int) -> bytes:
+        """With any line end as a newline, byte for byte, so that offsets hold."""
+        try:
+            with reading(self.path) as file:
+                file.seek(offset)
+                return file.read().replace(b"\r", b"\n")
+        except FileNotFoundError:
+            return b""
 
     def _take_rows(self, lines: bytes) -> int:
         """Returns how many lines it could not use."""
         if _WIDE_QUOTE in lines:
             raise NotSent(self._say(messages.GARBLED_LEDGER, path=self.path))
-        skipped = garbled = 0
+        taken = skipped = garbled = 0
         for row in chain.from_iterable(json_batches_in(BytesIO(lines), _DECODER.decode)):
             if type(row) is Charge and row.cost_krw.is_finite():
                 self._charges[row.id] = row
+                taken += 1
             elif row is not BLANK and not self._take_alert(row):
                 skipped += 1
                 garbled += row is None
-        if garbled > max(len(self._charges), 2):  # a crash tears a line; a new encoding garbles them all
+        unread = max(garbled, lines.count(b'"cost_krw"') - taken) if skipped else 0  # one line may hold them all
+        if unread > max(len(self._charges), 2):  # a crash tears a line; a new encoding garbles them all
             raise NotSent(self._say(messages.GARBLED_LEDGER, path=self.path))
         return skipped
 

@@ -5,7 +5,7 @@ import time
 from common.version import VERSION
 from delegate.plugin_options import CONFIGURE
 from model_guard.install.standalone import SOURCE
-from tests.client.test_plugin import data_folder, install_from_a_clone
+from tests.client.test_plugin import data_folder, install_from_a_clone, wait_for
 from tests.support.client import tool
 from tests.support.sandbox import BIN
 from tests.support.vendors import GPT_KEY
@@ -18,7 +18,12 @@ def test_a_key_typed_in_the_plugins_dialog_brings_an_answer_and_is_in_no_transcr
     install_from_a_clone(box, claude)
     box.write(data_folder(box) / f"{VERSION}.path", f"{BIN}\n")  # as the plugin's first build leaves it
     box.env["PATH"] = box.env["PATH"].replace(f"{BIN}:", "")
-    ask = [tool("Bash", command="env; delegate --mission 안녕"), "💡 Claude 메타평가: 맞는 답입니다."]
+
+    def send(_request):
+        wait_for((data_folder(box) / "options-taken").exists)  # on a loaded machine the hook does not wait for this
+        return tool("Bash", command="env; delegate --mission 안녕")
+
+    ask = [send, "💡 Claude 메타평가: 맞는 답입니다."]
 
     with claude.open("아직입니다.", prompt="GPT한테 물어봐", ask=ask) as session:
         terminal = session.terminal

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from common.jsonl import timestamp
+from delegate.errors import NotSent
 from delegate.language import Speaker
 from delegate.money.attempt import Attempt
 from delegate.money.budget import this_month
@@ -89,3 +90,26 @@ def test_usage_says_what_is_left_of_a_limit_typed_in_korean(box, vendors):
 
     assert (usage["limit_krw"], usage["remaining_krw"]) == (30_000, 29_000)
     assert 1000 <= usage["forecast_krw"] <= 31_000
+
+
+def ledger_holding(folder, text):
+    vault = Vault(folder)
+    vault.ledger.parent.mkdir()
+    vault.ledger.write_bytes(text.encode())
+    return Ledger(vault, Decimal(1000), Speaker("en"))
+
+
+@pytest.mark.parametrize("line_end", ["\r", "\r\n"])
+def test_a_ledger_that_an_editor_saved_again_counts_in_full(tmp_path, line_end):
+    rows = (attempt(number, "settled", Decimal(7)).as_row() | {"input_tokens": "12"} for number in range(3))
+    ledger = ledger_holding(tmp_path, "\ufeff" + "".join(json.dumps(row) + line_end for row in rows))
+
+    assert (ledger.spending(this_month()).spent_krw, ledger.skipped_lines) == (21, 0)
+    assert [row.input_tokens for row in ledger.attempts()] == [12] * 3
+
+
+def test_a_ledger_that_was_joined_into_one_line_is_not_taken_for_empty(tmp_path):
+    ledger = ledger_holding(tmp_path, json.dumps([attempt(n, "settled", Decimal(7)).as_row() for n in range(3)]))
+
+    with pytest.raises(NotSent, match="spending is unknown"):
+        ledger.spending(this_month())
