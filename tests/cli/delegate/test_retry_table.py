@@ -118,7 +118,8 @@ def test_no_key_names_the_variable_and_the_file(vendors):
 
     done = vendors.send(code=2, env={"OPENAI_API_KEY": "sk-inherited-and-not-to-be-used"})
 
-    assert f"Add the line OPENAI_API_KEY=… to {vendors.key_file}" in done.err
+    assert "There is no OPENAI_API_KEY. Type it in `/plugin configure" in done.err
+    assert f"It goes to {vendors.key_file}" in done.err
     assert (vendors.requests, vendors.attempts()) == ([], [])
 
 
