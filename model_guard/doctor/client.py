@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from typing import TYPE_CHECKING
 
 from claude_code.agents import Agents
@@ -11,6 +10,7 @@ from claude_code.names import INHERIT
 from claude_code.overrules import find_overrules
 from claude_code.policy_sources import outranking_source
 from claude_code.settings import ClientSettings
+from claude_code.versions import Version, dotted, parse_version
 from model_guard.doctor.finding import Finding
 from model_guard.doctor.wired import is_managed
 from model_guard.install.managed import enabling_settings
@@ -25,9 +25,6 @@ if TYPE_CHECKING:
     from claude_code.project import Project
     from resolver.policy import Policy
 
-Version = tuple[int, ...]
-
-_TESTED_VERSION = (2, 1, 358)
 _EFFORT_SINCE = (2, 1, 292)
 
 
@@ -68,22 +65,14 @@ def _switched_off(settings: ClientSettings, project: Project) -> Iterator[Findin
 
 def installed_version(project: Project) -> Version | None:
     """What `claude --version` says, or None where there is no `claude`."""
-    match = re.search(r"(\d+)\.(\d+)\.(\d+)", run_claude(["--version"], project) or "")
-    return tuple(map(int, match.groups())) if match else None
+    return parse_version(run_claude(["--version"], project) or "")
 
 
 def check_version(version: Version | None) -> Finding:
     if version is None:
         return Finding("warn", "Claude Code's version is unknown.", "Put `claude` on the PATH.")
-    installed, tested = _dotted(version), _dotted(_TESTED_VERSION)
+    installed = dotted(version)
     if version < _EFFORT_SINCE:
-        text = f"Claude Code {installed} ignores an injected effort in a call, which needs {_dotted(_EFFORT_SINCE)}."
+        text = f"Claude Code {installed} ignores an injected effort in a call, which needs {dotted(_EFFORT_SINCE)}."
         return Finding("warn", text, "Run `claude update`.")
-    if version < _TESTED_VERSION:
-        text = f"Claude Code {installed} is older than {tested}, on which the plugin's mod is tested."
-        return Finding("warn", text, "Run `claude update`.")
-    return Finding("ok", f"Claude Code is {installed}; we test on {tested}.")
-
-
-def _dotted(version: Version) -> str:
-    return ".".join(map(str, version))
+    return Finding("ok", f"Claude Code is {installed}.")
