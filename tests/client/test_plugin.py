@@ -16,10 +16,10 @@ import pytest
 
 from common.version import VERSION
 from model_guard.install.hook_commands import by_path
-from model_guard.install.managed import PACKAGES
 from model_guard.install.plugin import PLUGIN
 from model_guard.install.standalone import SOURCE
 from tests.support.client import API_KEY, Session, spawn, tool, workflow
+from tests.support.installs import clone_of_the_repository, install_from_a_clone
 from tests.support.loopback import serve
 from tests.support.managed import managed_machine
 from tests.support.sandbox import BIN, PROJECT_FILE
@@ -39,22 +39,6 @@ def local_index(tmp_path_factory):
     download = ["pip", "download", "--quiet", "--dest", folder, "--constraint", SOURCE / "constraints.txt", *wanted]
     subprocess.run([sys.executable, "-m", *download], check=True)
     return {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(folder)}
-
-
-def clone_of_the_repository(box):
-    clone = box.home / "받은 저장소"
-    for name in (*PACKAGES, ".claude-plugin"):
-        shutil.copytree(SOURCE / name, clone / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "constraints.txt", "README.md", "LICENSE"):
-        shutil.copy(SOURCE / name, clone)
-    return clone
-
-
-def install_from_a_clone(box, claude):
-    clone = clone_of_the_repository(box)
-    for command in (["marketplace", "add", clone], ["install", PLUGIN]):
-        assert claude.command("plugin", *command).returncode == 0
-    return clone
 
 
 def data_folder(box):
@@ -276,20 +260,17 @@ def test_hooks_written_into_managed_settings_are_no_finding(box, claude):
     assert faults(box, *prefix) == []
 
 
-def test_init_again_brings_the_client_from_an_older_copy_to_this_mod(box, claude):
-    copy = box.claude_folder / "agent-model-guard/plugin"
-    shutil.copytree(SOURCE / "hooks/mod/.claude-plugin", copy / ".claude-plugin")
-    box.write(copy / ".claude-plugin/plugin.json", {"name": "agent-model-guard", "version": "1.0.0"})
-    box.write(copy / "hooks/hooks.json", {"modules": ["./bridge.js"]})
-    box.write(copy / "hooks/bridge.js", "export function register(on) {}")
-    for command in (["marketplace", "add", copy], ["install", PLUGIN]):
-        claude.command("plugin", *command, "--scope", "local")
-
+def test_init_after_an_upgrade_brings_the_client_to_the_new_mod(box, claude):
     box.run("model-guard", "init", "--inject")
+    copy = box.claude_folder / "agent-model-guard/plugin"
+    box.write(copy / "hooks/hooks.json", {"modules": ["./gone.js"]})
+    box.write(copy / "hooks/gone.js", "export function register(on) {}")
+    assert "Run `model-guard init`" in box.run("model-guard", "doctor", code=1).out
+
+    box.run("model-guard", "init")
 
     assert_guarded_once(box, claude)
-    listed = json.loads(claude.command("plugin", "list", "--json").stdout)
-    assert [plugin["version"] for plugin in listed if plugin["id"] == PLUGIN] == [VERSION]
+    assert not (copy / "hooks/gone.js").exists()
 
 
 def test_project_wiring_gives_one_hint_where_the_package_is_missing(box, claude):

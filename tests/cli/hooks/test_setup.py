@@ -6,6 +6,7 @@ import pytest
 
 from model_guard.install.plugin import PLUGIN
 from tests.support.client import spawn, workflow
+from tests.support.managed import managed_machine
 from tests.support.sandbox import BIN, LLM, WORKFLOW
 
 LOCAL = ".claude/settings.local.json"
@@ -35,7 +36,7 @@ def test_init_saves_only_what_was_chosen_and_ends_with_the_table(box):
     assert "Profile high, backend claude; block off, inject on" in out
     assert "parent's model: Plan, general-purpose" in out
     assert "Delegation to GPT and Gemini is wired too" in out
-    assert json.loads(box.read(LOCAL))["hooks"]["Stop"][0]["hooks"][0]["command"] == str(BIN / "delegate-hook")
+    assert json.loads(box.read(LOCAL))["hooks"]["Stop"][0]["hooks"][0]["command"].endswith(str(BIN / "delegate-hook"))
 
 
 @pytest.mark.parametrize("scope", ["local", "project", "user"])
@@ -55,7 +56,7 @@ def test_init_twice_changes_nothing_and_uninstall_restores_the_settings(box, cla
     assert project_files(box) == before
     assert "agent-model-guard" not in claude.command("plugin", "list").stdout
     assert "agent-model-guard" not in claude.command("plugin", "marketplace", "list").stdout
-    assert not (box.claude_folder / "agent-model-guard").exists()
+    assert not any((box.claude_folder / "agent-model-guard" / name).exists() for name in ("plugin", "receipts"))
     assert "Nothing is wired" in box.run("model-guard", "uninstall", "--scope", scope).out
 
 
@@ -216,14 +217,14 @@ def test_no_delegate_takes_delegation_out_again_but_not_a_skill_of_the_users(box
     assert box.read(SKILL) == "my own"
 
 
-def test_init_replaces_the_wiring_of_an_older_installation(box):
+def test_init_replaces_the_wiring_of_an_installation_that_has_moved(box):
     old = {"type": "command", "command": "'/old place/bin/agent-model-guard'"}
     box.write(LOCAL, {"hooks": {"SessionEnd": [{"hooks": [old, {"type": "command", "command": "theirs"}]}]}})
 
     box.run("model-guard", "init")
 
     groups = json.loads(box.read(LOCAL))["hooks"]["SessionEnd"]
-    assert [hook["command"] for group in groups for hook in group["hooks"]] == [
+    assert [hook["command"].split()[-1] for group in groups for hook in group["hooks"]] == [
         "theirs",
         str(BIN / "agent-model-guard"),
     ]
@@ -234,3 +235,23 @@ def test_on_a_terminal_init_asks_and_saves_only_what_differs(box):
 
     assert not (box.project / LLM).exists()
     assert "inject: true" in box.read(WORKFLOW)
+
+
+def test_init_lists_only_agents_that_the_person_has(box):
+    box.define_agent("manager-git")
+
+    table = box.run("model-guard", "init").out.partition("─\n")[2].partition("\n\n")[0]
+
+    assert sorted(line.split()[0] for line in table.splitlines()) == ["Explore", "manager-git"]
+
+
+def test_where_a_server_sends_managed_settings_init_and_doctor_say_what_to_paste_there(box):
+    _, prefix = managed_machine(box)
+    box.write(box.claude_folder / "remote-settings.json", {"cleanupPeriodDays": 30})
+
+    init = box.run("model-guard", "init", "--scope", "managed", "--root", box.top).out
+    doctor = box.run(*prefix, "model-guard", "doctor", code=1).out
+
+    for out in (init, doctor):
+        assert "your organisation's admin console" in out
+        assert f'"{PLUGIN}": true' in out
