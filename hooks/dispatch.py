@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from claude_code.names import AGENT_TOOLS
+from claude_code.names import AGENT_TOOLS, FILE_TOOLS, SHELL_TOOLS
 from hooks.events.context import Context
 
 TYPE_CHECKING = False
@@ -14,6 +14,8 @@ def handle(event: Event) -> Reply:
     match event.text("hook_event_name"), event.text("tool_name") in AGENT_TOOLS:
         case "PreToolUse", True:
             from hooks.events.agent_calls import before_call as handler
+        case "PreToolUse", False if event.text("tool_name") in (*SHELL_TOOLS, *FILE_TOOLS):
+            from hooks.events.tampering import before_tool as handler
         case "PostToolUse", True:
             from hooks.events.outcomes import after_call as handler
         case "SubagentStop", _:

@@ -9,11 +9,11 @@ import os
 import re
 
 from claude_code.events import reply
+from claude_code.names import SHELL_TOOLS
 from claude_code.project import claude_folder
 from claude_code.settings import SCOPES, managed_folder, settings_path
 from common.folders import cache_folder
-from hooks.file_changes import GuardedFiles as GuardedFiles
-from hooks.file_changes import change_by_command as change_by_command
+from hooks.file_changes import GuardedFiles, change_by_command
 from hooks.shell_text import arguments_of, before_redirections, simple_commands
 from resolver.config.locations import config_files
 from resolver.resolution import rule_key
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 
 _OUR_NAME = "agent-model-guard"
 _SLASH_COMMAND = re.compile(r"/(?:agent-model-guard:)?model-guard\s+(.*)", re.DOTALL)
-_SHELL_TOOLS = ("Bash", "PowerShell", "Monitor")
 
 
 def before_tool(context: Context) -> Reply:
@@ -38,9 +37,10 @@ def before_tool(context: Context) -> Reply:
     reason = question_about(
         event.text("tool_name"),
         event.text("tool_input", "command") or event.text("tool_input", "file_path"),
-        event.text("working_folder") or event.text("cwd"),  # to the mod, `cwd` is where the session began
+        event.text("cwd"),
         context.project,
         context.policy,
+        mentions_trials="trials" in str(event.fields.get("tool_input")).lower(),
     )
     return reply(event, permissionDecision="ask", permissionDecisionReason=reason) if reason else {}
 
@@ -56,9 +56,9 @@ def question_about(
 ) -> str:
     """Why the person must be asked about a tool call, or "" if they need not be.
 
-    `mentions_trials` tells of a file's new content, which we do not see.
+    `mentions_trials` tells of the rest of the call, such as a file's new content.
     """
-    is_shell, powershell = tool in _SHELL_TOOLS, tool == "PowerShell"
+    is_shell, powershell = tool in SHELL_TOOLS, tool == "PowerShell"
     commands = simple_commands(command_or_path, powershell=powershell) if is_shell else []
     if deed := next(filter(None, map(_deed, _our_commands(commands, "model-guard", "audit"))), ""):
         return _question(deed)
@@ -118,7 +118,7 @@ def _deed(arguments: Words) -> str:
             return "rates a run, which sways a trial"
         case ["forget", *_]:
             return "deletes history that may have no other copy"
-        case ["why", *rest] if "--apply" in rest:
+        case ["why", *rest] if any(word.startswith(("--apply", "--undo")) for word in rest):
             return "changes your Claude Code settings"
         case _:
             return ""

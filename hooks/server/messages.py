@@ -129,16 +129,7 @@ class Command(_Message):
     arguments: str
 
 
-class ToolCall(_Message):
-    """Claude is about to run a command, or write a file, that may be ours."""
-
-    tool: str
-    target: str
-    working_folder: str
-    mentions_trials: bool = False
-
-
-Message = Hello | Spawning | Resuming | Started | Stepping | Answered | Ended | Settle | Chosen | Command | ToolCall
+Message = Hello | Spawning | Resuming | Started | Stepping | Answered | Ended | Settle | Chosen | Command
 
 
 class Question(Struct):
@@ -187,7 +178,6 @@ ANSWERS: dict[type[_Message], type[Struct] | None] = {
     Settle: Progress,
     Chosen: None,
     Command: Words,
-    ToolCall: Words,
 }
 
 

@@ -7,7 +7,6 @@ from typing import assert_never
 import msgspec
 
 from claude_code.project import Project
-from hooks.events.tampering import question_about
 from hooks.server import agents, command, greeting, settling, spawning, stepping
 from hooks.server import messages as m
 from hooks.server.limits import enforcement
@@ -72,8 +71,6 @@ def _answer(visit: Visit, message: m.Message) -> m.Answer:
             enforcement.take_answer(visit.books(), message)
         case m.Command():
             return m.Words(command.run(visit, message.arguments))
-        case m.ToolCall(tool, target, folder, of_trials):
-            return m.Words(question_about(tool, target, folder, visit.project, visit.policy, mentions_trials=of_trials))
         case _:
             assert_never(message)
     return None

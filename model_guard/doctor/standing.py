@@ -10,7 +10,7 @@ from hooks import evidence
 from hooks.server.limits.spending import spending_folder
 from model_guard.doctor.trying import try_the_mod
 from model_guard.install import plugin
-from model_guard.install.registration import run_claude, stale_files
+from model_guard.install.registration import has_the_current_mod, run_claude
 from model_guard.install.standalone import active_standalone
 
 _INIT = "Run `model-guard init`, and restart Claude Code."
@@ -57,14 +57,9 @@ def _obstacle_in_the_files(project: Project) -> Standing | None:
         return Standing(cause=f"disableAllHooks in {disabled_in} switches the mod off.", fix="Remove disableAllHooks.")
     if not standalone and not plugin.loaded_folder(project):
         return Standing(cause="The plugin is not enabled for this project.", fix=_INIT)
-    if not standalone and not _has_the_current_mod():
+    if not standalone and not has_the_current_mod():
         return Standing(cause="The plugin's copy is missing, or is from another release.", fix=_INIT)
     return None
-
-
-def _has_the_current_mod() -> bool:
-    """Another installation of this release may have written the copy, which then differs in its program alone."""
-    return all(path.name == "program.js" and path.is_file() for path in stale_files())
 
 
 def _by_a_try(project: Project) -> Standing | None:

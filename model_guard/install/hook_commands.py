@@ -23,6 +23,8 @@ _HINT = (
 _IGNORING_VARIABLES = "-E"  # a project's PYTHONHOME, or its kin, would keep Python from starting
 # The server logs each run itself, and a process for each would slow a wide fan-out.
 _UNLESS_SERVED = f'test "${{{SERVED_VARIABLE}:-none}}" = "$CLAUDE_CODE_SESSION_ID" || '
+# The mod sets this during a tool call that may change something of ours.
+_IF_WATCHED = 'test -z "$AGENT_MODEL_GUARD_WATCH" || exec '
 _OR_NOTHING = "; exit 0"
 # sh takes ''# for an argument, which the guard ignores. PowerShell, whose Windows edition has no ||, sees a comment.
 _OR_HINT = (
@@ -40,6 +42,16 @@ def by_installation(program: str, event: str) -> str:
     """For the settings of one machine."""
     command = " ".join(map(by_path, installed_command(program)))
     return _UNLESS_SERVED + command if event == "SubagentStop" and sys.platform != "win32" else command
+
+
+def watched_by_installation() -> str:
+    """For the plugin's copy. PowerShell knows no `test`, so on Windows the guard sees each such call."""
+    command = by_installation(GUARD, "PreToolUse")
+    return command if sys.platform == "win32" else _IF_WATCHED + command
+
+
+def watched_by_launcher() -> str:
+    return _IF_WATCHED + by_launcher(GUARD, "PreToolUse").removeprefix("exec ")
 
 
 def by_path(path: str) -> str:

@@ -1,4 +1,4 @@
-"""Our plugin in the client's settings and records: `init`'s copy, which holds the mod alone, or the standalone one."""
+"""Our plugin in the client's settings and records: `init`'s copy, which needs the package, or the standalone one."""
 
 from pathlib import Path, PureWindowsPath
 

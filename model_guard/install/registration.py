@@ -1,6 +1,7 @@
 """Registering the plugin with the client, through its own `claude plugin` commands."""
 
 import json
+import os
 import shlex
 import shutil
 import subprocess
@@ -10,23 +11,37 @@ from claude_code.plugin_records import installed_for, marketplace_folder
 from claude_code.project import Project
 from claude_code.settings import settings_path
 from common import files
-from model_guard.install.hook_commands import GUARD, installed_command
+from common.executables import executable
+from model_guard.install.hook_commands import GUARD, by_path, installed_command, watched_by_installation
 from model_guard.install.plugin import MARKETPLACE, PLUGIN, SETTINGS, client_uses_copy, installed_folder, is_enabled_in
 from model_guard.install.settings import SettingsFile
+from model_guard.install.wiring import add_watch
 
 _SHIPPED = Path(__file__).parents[2] / "hooks" / "mod"
-_COPIED = (".claude-plugin/*.json", "hooks/*.js", "hooks/hooks.json")
+_COPIED = (".claude-plugin/*.json", "hooks/*.js", "hooks/hooks.json", "skills/*/SKILL.md")
+_PROGRAM = Path("hooks", "program.js")
+_HOOKS = Path("hooks", "hooks.json")
+_SKILL = Path("skills", "spending", "SKILL.md")
 
 
 def stale_files() -> dict[Path, bytes]:
     """The files of the installed copy that are missing or differ, each with what it should hold."""
     wanted = {path.relative_to(_SHIPPED): path.read_bytes() for pattern in _COPIED for path in _SHIPPED.glob(pattern)}
-    program = Path("hooks", "program.js")
-    wanted[program] = wanted[program].replace(
+    wanted[_PROGRAM] = wanted[_PROGRAM].replace(
         json.dumps([GUARD]).encode(), json.dumps(installed_command(GUARD)).encode()
     )
+    wanted[_SKILL] += os.fsencode(f"\nIf not on the PATH, `model-guard` is `{by_path(executable('model-guard'))}`.\n")
+    hooks = json.loads(wanted[_HOOKS])
+    add_watch(hooks, watched_by_installation())
+    wanted[_HOOKS] = json.dumps(hooks, indent=2).encode()
     copies = {installed_folder() / name: content for name, content in wanted.items()}
     return {path: content for path, content in copies.items() if not path.is_file() or path.read_bytes() != content}
+
+
+def has_the_current_mod() -> bool:
+    """Another installation of this release may have written the copy, which then differs only where it names that."""
+    naming_it = [installed_folder() / name for name in (_PROGRAM, _HOOKS, _SKILL)]
+    return all(path in naming_it and path.is_file() for path in stale_files())
 
 
 def register(scope: str, project: Project) -> str:

@@ -11,7 +11,7 @@ from common.files import read_object
 from common.version import VERSION
 from delegate.plugin_options import USER_CONFIG
 from model_guard.install import plugin, wiring
-from model_guard.install.hook_commands import LAUNCHER, PROGRAMS, by_launcher
+from model_guard.install.hook_commands import LAUNCHER, PROGRAMS, by_launcher, watched_by_launcher
 from model_guard.install.plugin import MARKETPLACE, PLUGIN
 
 COMMANDS = ("model-guard", "audit", "delegate")
@@ -72,10 +72,12 @@ def generated_files() -> dict[str, str]:
     hooks = read_object(str(SOURCE / "hooks/mod/hooks/hooks.json"))
     for program in PROGRAMS:
         wiring.wire(hooks, program, by_launcher)
+    wiring.add_watch(hooks, watched_by_launcher())
+    contents = {"hooks": f"./{HOOKS_FILE}", "skills": "./hooks/mod/skills", "userConfig": USER_CONFIG}
     documents = {
         ".claude-plugin/marketplace.json": marketplace,
         # With no version, the client takes each commit of a git marketplace for an update.
-        ".claude-plugin/plugin.json": manifest | {"hooks": f"./{HOOKS_FILE}", "userConfig": USER_CONFIG},
+        ".claude-plugin/plugin.json": manifest | contents,
         "hooks/mod/.claude-plugin/marketplace.json": marketplace,
         "hooks/mod/.claude-plugin/plugin.json": manifest | {"version": VERSION},
         HOOKS_FILE: hooks,

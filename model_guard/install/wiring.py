@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from claude_code.names import AGENT_TOOLS
+from claude_code.names import AGENT_TOOLS, FILE_TOOLS, SHELL_TOOLS
 from model_guard.install.hook_commands import DELEGATE_HOOK, DELEGATION_SWITCH, GUARD, has_runner, program_of
 
 Settings = dict[str, Any]
@@ -14,6 +14,7 @@ Spelling = Callable[[str, str], str]  # a program and an event, to the command l
 # For the vault's keys, and for its ledger and prices.
 DELEGATION_RULES = {"deny": "Read(//**/_secrets/**)", "ask": "Edit(//**/_logs/llm_*)"}
 TIMEOUT_SECONDS = 5
+_WATCH_SECONDS = 15  # a late answer would let the call through
 
 
 class Trigger(NamedTuple):
@@ -103,6 +104,12 @@ def wire(settings: Settings, program: str, spell: Spelling) -> None:
         if present != wanted:
             _remove(program, groups)
             groups += [_group(matcher, hook) for matcher, hook in wanted]
+
+
+def add_watch(plugin_hooks: Settings, command: str) -> None:
+    """The hook that asks the person before Claude lifts a limit. The mod wakes it, so it is wired in the plugin."""
+    group = _group("|".join((*SHELL_TOOLS, *FILE_TOOLS)), _hook(command, _WATCH_SECONDS, ""))
+    plugin_hooks.setdefault("hooks", {}).setdefault("PreToolUse", []).append(group)
 
 
 def unwire(settings: Settings, program: str) -> None:

@@ -5,11 +5,13 @@ import subprocess
 import sys
 import tarfile
 import tomllib
+import zipfile
 from pathlib import Path
 
 import pytest
 
-from tests.support.client import spawn, workflow
+from model_guard.install.managed import PACKAGES
+from tests.support.client import spawn, tool, workflow
 from tests.support.loopback import Response, serve
 from tests.support.sandbox import BIN
 
@@ -21,6 +23,13 @@ def uv(*arguments, env=None):
     command = [BIN / "uv", *arguments, "--python", sys.executable]
     done = subprocess.run(command, env=os.environ | (env or {}), capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
+
+
+@pytest.fixture(scope="module")
+def dist(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    uv("build", ROOT, "--out-dir", folder)  # an sdist, and the wheel from that
+    return folder
 
 
 def wheel_with_the_oldest_dependencies(box, dist):
@@ -57,22 +66,32 @@ def tool_from_a_git_url(box, dist):
 
 
 @pytest.mark.parametrize("install", [wheel_with_the_oldest_dependencies, tool_from_a_git_url])
-def test_a_fresh_installation_does_every_job(box, claude, vendors, install):
-    uv("build", ROOT, "--out-dir", box.top / "dist")  # an sdist, and the wheel from that
-    box.env["PATH"] = box.env["PATH"].replace(str(BIN), str(install(box, box.top / "dist")))
+def test_a_fresh_installation_does_every_job(box, claude, vendors, dist, install):
+    box.env["PATH"] = box.env["PATH"].replace(str(BIN), str(install(box, dist)))
 
     assert "$7.90" in box.run("model-guard", "demo").out
     box.run("model-guard", "init", "--inject")
-    session = claude.run(spawn("Explore", "called"), workflow(("scripted", {"agentType": "Explore"})))
+    skill = tool("Skill", skill="agent-model-guard:spending")
+    session = claude.run(skill, spawn("Explore", "called"), workflow(("scripted", {"agentType": "Explore"})))
+    assert "the largest cause first" in session.told_model()
     assert {session.served("called"), session.served("scripted")} == {("sonnet", "low")}
     assert str(BIN) not in box.read(".claude/settings.local.json")
     assert {line.split()[0] for line in box.run("model-guard", "doctor").out.splitlines()} == {"ok"}
     box.run("model-guard", "init", "--scope", "managed", "--root", box.top / "rollout")
     (launched,) = (box.top / "rollout").rglob("commands/model-guard")
     assert box.run(launched, "--version").out == box.run("model-guard", "--version").out
+    assert (launched.parents[1] / "skills/spending/SKILL.md").is_file()
     assert "Cost by agent" in box.run("audit", "report", "--format", "html").out
     assert "gemini-3.1-pro-preview" in box.run("delegate", "models").out
     results = vendors.send("--vendor", "both", "--confirm", "parallel", "--json").json["results"]
     assert [result["cost_usd"] for result in results] == [0.016392, 0.0066]
     with serve(lambda _: Response()) as url:
         assert "Exported 4 rows" in box.run("audit", "export", "--otlp", url).err
+
+
+def test_the_wheel_has_every_file_of_our_packages(dist):
+    """Templates, the mod and the skills among them."""
+    tracked = subprocess.run(["git", "ls-files", *PACKAGES], cwd=ROOT, capture_output=True, text=True, check=True)
+
+    with zipfile.ZipFile(next(dist.glob("*.whl"))) as wheel:
+        assert set(tracked.stdout.splitlines()) - set(wheel.namelist()) == set()

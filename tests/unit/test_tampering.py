@@ -56,6 +56,7 @@ ALWAYS_THE_PERSONS = [
     "model-guard suggest --since 7d --trial",
     "audit forget --since 7d",
     "audit why --since 7d --apply 2>&1",
+    "model-guard audit why --undo=promptCacheTtl",
     "claude -p '/model-guard trial stop reviewer'",
     "claude -p '/model-guard why --apply'",
     "echo 'trials: {Plan: {model: haiku}}' >> .claude/model-guard.yaml",

@@ -9,11 +9,9 @@ import { holdWhileAsking } from "./consult.js"
 import { announce, ask, hangUp, serve } from "./line.js"
 import { spawn } from "./spawns.js"
 import { endTurn, step } from "./steps.js"
-import { checkTool } from "./tampering.js"
+import { watchCall } from "./tampering.js"
 import { guardTool, withPartialNote } from "./wind-down.js"
 
-// Lists, which the client matches itself. With a pattern, it would hand every tool call to the mod.
-const TOOLS_THAT_WRITE = ["Bash", "PowerShell", "Monitor", "Write", "Edit", "MultiEdit"]
 const TOOLS_THAT_SPAWN = ["Agent", "Task"]
 
 /** @param {On} on */
@@ -53,10 +51,8 @@ export function register(on) {
   on("tool.call", async ($, e, next) => {
     if (TOOLS_THAT_SPAWN.includes(e.tool)) await announce($) // `/clear` changes the session's ID, and raises no start
     const agent = agents.get(e.agentId ?? "")
-    return agent ? guardTool($, e, next, agent) : next(e)
+    return watchCall($, e, () => (agent ? guardTool($, e, next, agent) : next(e)))
   })
-
-  on("tool.check", { tool: TOOLS_THAT_WRITE }, async ($, e, next) => checkTool($, e, await next(e)))
 
   on("command.run", { command: "model-guard" }, (_$, e) => runCommand(e))
 

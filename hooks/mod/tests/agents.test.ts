@@ -88,12 +88,14 @@ test("an agent that is over makes no request, and hands its last words back when
   expect(prompted.toolUses).toEqual([{ name: "SubagentHandback", input: { message: words } }])
 })
 
-test("a command that may be ours is put to the person if the server says so, and no other is sent", async ($, on) => {
-  const it = world($, on, { ToolCall: { text: "it lifts a limit" } })
+test("the hook that asks the person is awake during a call that may be ours, and no other", async ($, on) => {
+  const it = world($, on)
   await it.start()
-  const check = (command: string) => $.tool.check({ tool: "Bash", input: { command } })
 
-  expect(await check("model-guard limits unset run_usd")).toMatchObject({ decision: "ask", reason: "it lifts a limit" })
-  expect(await check("ls")).toMatchObject({ decision: "allow" })
-  expect(it.heardOf("ToolCall")).toHaveLength(1)
+  for (const command of ["model-guard limits unset run_usd", "ls"]) {
+    await $.tool.call({ tool: "Bash", command })
+    await it.clock.settle()
+  }
+
+  expect(it.watched).toEqual([true, false])
 })

@@ -27,6 +27,7 @@ export function world($: Engine, on: On, answers: Partial<Record<Message["type"]
     variables: {} as Record<string, string | undefined>,
     wire: [] as { model: string; effort?: unknown }[],
     toolsRun: 0,
+    watched: [] as boolean[],
     heardOf: (type: Message["type"]) => it.heard.filter((message) => message.type === type),
 
     async start() {
@@ -108,6 +109,7 @@ export function world($: Engine, on: On, answers: Partial<Record<Message["type"]
   on("tool.check", () => ({ decision: "allow" }))
   on("tool.call", () => {
     it.toolsRun += 1
+    it.watched.push(Boolean(it.variables.AGENT_MODEL_GUARD_WATCH))
     return { result: "ran" }
   })
   on("agent.spawn", (_$, { model }) => ({ model: model ?? "opus", agentId: "a1" }))

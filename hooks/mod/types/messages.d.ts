@@ -1,6 +1,6 @@
 // Made from hooks/server/messages.py by `python -m tests.support.declarations_of_messages`.
 
-export type Message = Hello | Spawning | Resuming | Started | Stepping | Answered | Ended | Settle | Chosen | Command | ToolCall
+export type Message = Hello | Spawning | Resuming | Started | Stepping | Answered | Ended | Settle | Chosen | Command
 
 export type Answers = {
   Hello: Progress
@@ -13,7 +13,6 @@ export type Answers = {
   Settle: Progress
   Chosen: null
   Command: Words
-  ToolCall: Words
 }
 
 export type Answered = {
@@ -157,14 +156,6 @@ export type Stepping = {
   source?: string
   plan?: Array<PlanWindow>
   restrictions?: Restrictions | null
-}
-
-export type ToolCall = {
-  type: "ToolCall"
-  tool: string
-  target: string
-  working_folder: string
-  mentions_trials?: boolean
 }
 
 export type Usage = {
