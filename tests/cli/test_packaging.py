@@ -82,11 +82,12 @@ def test_a_fresh_installation_does_every_job(box, claude, vendors, dist, install
     assert box.run(launched, "--version").out == box.run("model-guard", "--version").out
     assert (launched.parents[1] / "skills/spending/SKILL.md").is_file()
     assert "Cost by agent" in box.run("audit", "report", "--format", "html").out
+    assert "<html" in box.run("audit", "why", "--format", "html").out
     assert "gemini-3.1-pro-preview" in box.run("delegate", "models").out
     results = vendors.send("--vendor", "both", "--confirm", "parallel", "--json").json["results"]
     assert [result["cost_usd"] for result in results] == [0.016392, 0.0066]
     with serve(lambda _: Response()) as url:
-        assert "Exported 4 rows" in box.run("audit", "export", "--otlp", url).err
+        assert "Exported 5 rows" in box.run("audit", "export", "--otlp", url).err
 
 
 def test_the_wheel_has_every_file_of_our_packages(dist):

@@ -252,7 +252,8 @@ def test_hooks_written_into_managed_settings_are_no_finding(box, claude):
     settings = json.loads(box.read(box.claude_folder / "settings.json"))
     box.write(folder / "managed-settings.d/10-hooks.json", {"hooks": settings.pop("hooks")})
     box.write(box.claude_folder / "settings.json", settings)
-    box.spawn("Explore")
+    claude.prefix = prefix
+    claude.run(spawn("Explore", "called"))
 
     out = box.run(*prefix, "model-guard", "doctor").out
 
