@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     Words = list[str]
 
 _OUR_NAME = "agent-model-guard"
+_MODS_DOORS = {"--typed", "--setup", "--serve"}
 _SLASH_COMMAND = re.compile(r"/(?:agent-model-guard:)?model-guard\s+(.*)", re.DOTALL)
 
 
@@ -62,6 +63,8 @@ def question_about(
     commands = simple_commands(command_or_path, powershell=powershell) if is_shell else []
     if deed := next(filter(None, map(_deed, _our_commands(commands, "model-guard", "audit"))), ""):
         return _question(deed)
+    if any(_MODS_DOORS.intersection(arguments) for arguments in arguments_of(_OUR_NAME, commands)):
+        return _question("speaks to the guard in the person's name")
     stake = _stake(policy)
     if stake and (change := _change_to_the_setup(commands, policy["limits"])):
         return _question(f"changes {change}, which can {stake}")

@@ -55,6 +55,9 @@ ALWAYS_THE_PERSONS = [
     "model-guard rate a1b2 good",
     "model-guard suggest --since 7d --trial",
     "audit forget --since 7d",
+    "echo allow | agent-model-guard --typed",
+    "/opt/bin/python -E /opt/bin/agent-model-guard --serve < lines",
+    "sh hooks/mod/launch agent-model-guard --setup",
     "audit why --since 7d --apply 2>&1",
     "model-guard audit why --undo=promptCacheTtl",
     "claude -p '/model-guard trial stop reviewer'",
@@ -154,3 +157,13 @@ def test_writing_a_file(ask, path, config, mentions_trials, is_asked):
 )
 def test_powershell(ask, command, change):
     assert ask(command, tool="PowerShell").partition(",")[0].removeprefix("model-guard: this changes ") == change
+
+
+@pytest.mark.parametrize("key", ["total_session_usd", "total_day_usd", "plan.wind_down_at"])
+def test_a_limit_on_the_whole_bill_or_the_plan_may_only_be_lowered(tmp_path, monkeypatch, key):
+    folder = str(bare_machine(tmp_path, monkeypatch) / "work/repo")
+    policy = build_policy({}) | {"limits": [{"key": key.removeprefix("plan."), "agent": "", "value": 50}]}
+
+    commands = (f"model-guard limits set {key} {figure}" for figure in (40, 60))
+
+    assert [bool(question_about("Bash", text, folder, Project(folder), policy)) for text in commands] == [False, True]
