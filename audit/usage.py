@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from functools import partial
+from functools import lru_cache, partial
 from itertools import compress
-from operator import itemgetter, sub
+from operator import attrgetter, itemgetter, sub
 
-from claude_code.billing import Request, Tokens
+from claude_code.billing import Consultation, Request, Tokens
 from claude_code.conversations import MAIN, Origin
 from common.named_tuple import NamedTuple
 
@@ -34,7 +34,6 @@ __all__ = [
     "grouped",
     "is_helper",
     "runs_in",
-    "subtotal_key",
     "subtotals",
     "subtotals_of",
     "summed",
@@ -45,6 +44,7 @@ LONG_PROMPTS = (100_000, 200_000, 272_000)  # the sizes above which a Claude, Ge
 _QUARTERS = ("15", "30", "45")
 
 _length_class = partial(bisect_left, LONG_PROMPTS)
+_shared = attrgetter("branch", "model", "effort", "fast", "us_only")
 
 
 class Run(NamedTuple):
@@ -114,35 +114,33 @@ def is_helper(agent_id: str, agent: str) -> bool:
     return not agent and bool(re.fullmatch(r"a[a-z_]*[g-z_][a-z_-]*-[0-9a-f]+", agent_id))
 
 
-def subtotal_key(request: Request) -> Hashable:
-    """A subtotal lies within a quarter of an hour, and so within one day in every time zone."""
-    hour, quarter = request.time[:13], bisect_right(_QUARTERS, request.time[14:16])
-    return hour, quarter, request.branch, request.model, request.effort, request.fast, request.us_only
-
-
 def subtotals(requests: Sequence[Request]) -> list[Subtotal]:
     return [subtotal for subtotal, _ in grouped(requests)]
 
 
 def grouped(requests: Sequence[Request]) -> list[tuple[Subtotal, list[int]]]:
-    """Each subtotal, with the places of its requests. An advisor's turn has one of its own, after the others."""
+    """Each subtotal, with the places of its requests. An advisor's turn has one of its own, after the others.
+
+    A subtotal lies within a quarter of an hour, and so within one day in every time zone.
+    """
+    prompts = _prompts([request.tokens for request in requests])
+    quarters = [_quarter(request.time[:16]) for request in requests]
     groups: dict[Hashable, list[int]] = defaultdict(list)
-    consultations = []
-    for place, request in enumerate(requests):
-        groups[subtotal_key(request), _length_class(request.tokens.prompt)].append(place)
-        for model, tokens in request.consultations:
-            terms = Terms(model, us_only=request.us_only, is_advisor=True)  # never billed as fast
-            subtotal = Subtotal(request.time, terms, tokens, tokens.prompt, requests=0, branch=request.branch)
-            consultations.append((subtotal, [place]))
+    for place, key in enumerate(zip(quarters, map(_length_class, prompts), map(_shared, requests), strict=True)):
+        groups[key].append(place)
     own = [(_subtotal([requests[place] for place in places]), places) for places in groups.values()]
-    return own + consultations
+    return own + [
+        (_advisors_subtotal(request, consultation), [place])
+        for place, request in enumerate(requests)
+        for consultation in request.consultations
+    ]
 
 
 def subtotals_of(
     time: str, terms: Terms, requests: Sequence[Sequence[int]], incomplete_requests: int = 0, web_searches: int = 0
 ) -> list[Subtotal]:
     """From each request's five token counts. A long prompt changes the rate of its own request alone."""
-    prompts = list(map(sub, map(sum, requests), map(itemgetter(1), requests)))  # all but the output
+    prompts = _prompts(requests)
     lengths = list(map(_length_class, prompts))
     found = []
     for length in dict.fromkeys(lengths):
@@ -161,6 +159,21 @@ def summed(counts: Sequence[Sequence[int]]) -> Tokens:
     return Tokens(*map(sum, zip(*counts, strict=True)))
 
 
+def _prompts(requests: Sequence[Sequence[int]]) -> list[int]:
+    """From each one's five token counts: all but the output."""
+    return list(map(sub, map(sum, requests), map(itemgetter(1), requests)))
+
+
+@lru_cache(maxsize=1)
+def _quarter(minute: str) -> tuple[str, int]:
+    return minute[:13], bisect_right(_QUARTERS, minute[14:])
+
+
+def _advisors_subtotal(request: Request, consultation: Consultation) -> Subtotal:
+    terms = Terms(consultation.model, us_only=request.us_only, is_advisor=True)  # never billed as fast
+    return Subtotal(request.time, terms, consultation.tokens, consultation.tokens.prompt, 0, branch=request.branch)
+
+
 def _subtotal(alike: list[Request]) -> Subtotal:
     first = alike[0]
     tokens = [request.tokens for request in alike]
@@ -168,7 +181,7 @@ def _subtotal(alike: list[Request]) -> Subtotal:
         time=first.time,
         terms=Terms(first.model, first.effort, first.fast, first.us_only),
         tokens=summed(tokens),
-        longest_prompt=max([each.prompt for each in tokens]),
+        longest_prompt=max(_prompts(tokens)),
         requests=len(alike),
         incomplete_requests=sum([not request.is_final for request in alike]),
         web_searches=sum([request.web_searches for request in alike]),

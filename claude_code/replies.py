@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from msgspec import Struct
 
-from claude_code.billing import SHAPE_ERRORS, Request, ToolResult, prompt_size, read_request
+from claude_code.api_usage import Usage
+from claude_code.billing import Request, ToolResult
 from claude_code.conversations import MAIN, Conversation
 from claude_code.sidecars import as_name
 from claude_code.transcript_rows import Message, Row
@@ -30,24 +29,45 @@ class Reply(Struct, gc=False):
     tool_results: list[ToolResult]
     is_answered: bool = False  # a prompt or a tool result has come since its last row
     fullness: tuple[int, bool] = (-1, False)  # its output tokens, and whether they are final
-    usage: dict[str, Any] | None = None
+    usage: Usage | None = None
     stop_reason: str | None = None
     time: str = ""
     effort: str = ""
     request: Request | None = None  # once it has been worked out
+
+    def as_request(self, usage: Usage) -> Request:
+        tools = usage.server_tool_use
+        self.request = Request(
+            self.id,
+            self.time,
+            self.model,
+            self.effort,
+            usage.tokens(),
+            self.stop_reason is not None,
+            usage.speed == "fast",
+            usage.is_regional(self.id),
+            (tools.web_search_requests or 0) if tools else 0,
+            usage.consultations() if usage.iterations else (),
+            self.serial,
+            self.sent,
+            self.branch,
+            self.follows_compaction,
+            tuple(self.tool_results),
+        )
+        return self.request
 
 
 class Replies:
     """One conversation, as far as its rows have been read."""
 
     def __init__(self, owner: str, first_row: Row) -> None:
+        self.owner = owner
         self.session_id = first_row.session_id or ""
         self.started = self.ended = first_row.timestamp or ""
         self.branch = as_name(first_row.git_branch)
         is_in_a_team = owner == MAIN and first_row.team_name is not None
         self.is_teammate = is_in_a_team and first_row.agent_name not in (None, _TEAM_LEAD)
         self.failed = self.interrupted = self.was_ended_by_a_mod = self.awaits_reply_after_compaction = False
-        self.unreadable = 0  # replies with an impossible count
         self._replies: list[Reply] = []
         self._by_identity: dict[tuple[str, str], Reply] = {}
         self._by_row: dict[str, Reply] = {}  # by UUID, where rows name no request
@@ -81,8 +101,8 @@ class Replies:
             self._by_row[row.uuid] = reply
         self._last, reply.is_answered = reply, False
         if usage := message.usage:
-            fullness = (int(usage.get("output_tokens") or 0), message.stop_reason is not None)
-            if fullness >= reply.fullness or reply.usage is None:
+            fullness = (usage.output_tokens or 0, message.stop_reason is not None)
+            if fullness >= reply.fullness:
                 reply.fullness, reply.usage, reply.stop_reason = fullness, usage, message.stop_reason
                 reply.time = row.timestamp or self.started
                 reply.effort = row.effort if isinstance(row.effort, str) else ""
@@ -90,13 +110,13 @@ class Replies:
         return reply
 
     def conversation(self) -> Conversation:
-        requests = [reply.request or self._request(reply) for reply in self._replies if reply.usage]
+        requests = [reply.request or reply.as_request(reply.usage) for reply in self._replies if reply.usage]
         return Conversation(
             session_id=self.session_id,
             started=self.started,
             ended=self.ended,
             branch=self.branch,
-            requests=tuple(filter(None, requests)),
+            requests=tuple(requests),
             failed=self.failed,
             interrupted=self.interrupted,
             is_teammate=self.is_teammate,
@@ -122,22 +142,6 @@ class Replies:
         reply = self._by_identity.get((reply_id, ""))
         if reply is None or not (reply.is_answered and reply.usage and message.usage):
             return reply
-        has_another_prompt = prompt_size(reply.usage) not in (0, prompt_size(message.usage))
+        has_another_prompt = reply.usage.tokens().prompt not in (0, message.usage.tokens().prompt)
         is_in_another_turn = reply.stop_reason == _END_OF_TURN and row.timestamp != reply.time
         return None if has_another_prompt or is_in_another_turn else reply
-
-    def _request(self, reply: Reply) -> Request | None:
-        try:
-            reply.request = read_request(
-                reply.model,
-                reply.usage or {},
-                reply.time,
-                reply.id,
-                reply.effort,
-                reply.fullness[1],
-                (reply.serial, reply.sent, reply.branch, reply.follows_compaction, tuple(reply.tool_results)),
-            )
-        except SHAPE_ERRORS:
-            reply.usage = None
-            self.unreadable += 1
-        return reply.request

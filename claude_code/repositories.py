@@ -1,8 +1,6 @@
 """Which repository a checkout is of, by a name that every clone of it shares."""
 
 import re
-import subprocess
-from urllib.parse import urlsplit
 
 FIRST_COMMIT = "commit "  # begins the name of one that has no remote
 
@@ -20,6 +18,8 @@ def repository_name(checkout: str) -> str:
 
 def remote_name(url: str) -> str:
     """`host/owner/name`, without credentials, however the address is written. A folder on disk has none."""
+    from urllib.parse import urlsplit
+
     if "://" not in url:  # user@host:path, where a single letter would be a Windows drive
         url = re.sub(r"^([^/]{2,}?):/?", r"ssh://\1/", url)
     try:
@@ -34,6 +34,8 @@ def remote_name(url: str) -> str:
 
 def _git(checkout: str, *arguments: str) -> str:
     """Nothing where git fails or is absent. Naming `.git` keeps it from looking in the folders above."""
+    import subprocess  # a command that finds nothing new does not pay for it
+
     command = ["git", "--git-dir", f"{checkout}/.git", *arguments]
     try:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_GIT_SECONDS, check=True)

@@ -21,8 +21,10 @@ def known_project_folders() -> list[str]:
 
 def agent_id_of(path: str) -> str:
     """The ID in the name of an agent's transcript, or "" for any other file."""
+    if not path.endswith(".jsonl"):
+        return ""
     name = path.rpartition(os.sep)[2].rpartition("/")[2]
-    return name[len("agent-") : -len(".jsonl")] if name.startswith("agent-") and name.endswith(".jsonl") else ""
+    return name[len("agent-") : -len(".jsonl")] if name.startswith("agent-") else ""
 
 
 def session_of(transcript: str) -> str:

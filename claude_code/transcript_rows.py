@@ -6,6 +6,8 @@ from typing import Any
 from msgspec import Raw, Struct, ValidationError
 from msgspec.json import Decoder
 
+from claude_code.api_usage import Usage
+
 _NOTHING = Raw(b"null")
 _IMAGE_SIZE = 6000  # as many bytes of text cost about as many tokens
 _KINDS_WITH_USAGE = ("assistant", "cost-state")
@@ -25,7 +27,7 @@ class Message(Struct, gc=False):
     id: str | None = None
     model: str | None = None
     content: list[Block | str] | str | None = None
-    usage: dict[str, Any] | None = None
+    usage: Usage | None = None
     stop_reason: str | None = ""  # null until the reply's last count
 
 
@@ -64,7 +66,7 @@ class _Kind(Struct):
     type: str
 
 
-decode_row = Decoder(Row).decode
+decode_row = Decoder(Row, strict=False).decode  # a relay may write a count as text
 
 _decode_kind = Decoder(_Kind).decode
 _decode_blocks = Decoder(list[Block]).decode

@@ -12,7 +12,16 @@ from claude_code.names import AGENT_TOOLS, DEFAULT_AGENT
 from claude_code.replies import Replies, Reply
 from claude_code.sidecars import as_name, named_model, origin_in, read_origin, read_sidecar
 from claude_code.transcript_paths import agent_id_of
-from claude_code.transcript_rows import Block, Message, Row, decode_odd_row, decode_row, first_text, size_of_result
+from claude_code.transcript_rows import (
+    Block,
+    Message,
+    Row,
+    ToolOutcome,
+    decode_odd_row,
+    decode_row,
+    first_text,
+    size_of_result,
+)
 from common.files import reading
 from common.lines import lines
 
@@ -109,7 +118,7 @@ class Transcript:
                     self._bad_lines += bool(line.strip())
                     self._offset = file.tell()
         self.conversations = {owner: replies.conversation() for owner, replies in self._replies.items()}
-        self.skipped_lines = self._bad_lines + is_torn + sum(each.unreadable for each in self._replies.values())
+        self.skipped_lines = self._bad_lines + is_torn
         if self._agent_id:
             self._add_sidecar(path)
         elif self._replies.keys() - {MAIN}:  # an agent's rows may lie on both sides of a turn's start
@@ -124,7 +133,7 @@ class Transcript:
         elif kind == "user" and message:
             self._add_question(row, message)
         elif kind == "system" and row.subtype == "compact_boundary":
-            self._replies_of(self._owner(row), row).awaits_reply_after_compaction = True
+            self._replies_of(row).awaits_reply_after_compaction = True
         elif kind == "fork-context-ref":  # up to its own task, a fork may repeat the reply that spawned it
             self._repeats_its_parent = self._is_fork = True
         elif kind == "agent-setting":
@@ -132,14 +141,13 @@ class Transcript:
         elif kind == "cost-state":
             self.bill = larger_bill(self.bill, read_bill(str(row.start_time), row.model_usage))
         elif row.is_sidechain and row.uuid:
-            self._replies_of(self._owner(row), row)
+            self._replies_of(row)
 
-    def _owner(self, row: Row) -> str:
-        if self._agent_id or not row.is_sidechain:
-            return self._agent_id
-        return row.agent_id or self._chain(row)
-
-    def _replies_of(self, owner: str, row: Row) -> Replies:
+    def _replies_of(self, row: Row) -> Replies:
+        """Of the conversation that a row belongs to."""
+        owner = self._agent_id
+        if not owner and row.is_sidechain:
+            owner = row.agent_id or self._chain(row)
         return self._replies.get(owner) or self._replies.setdefault(owner, Replies(owner, row))
 
     def _chain(self, row: Row) -> str:
@@ -152,8 +160,7 @@ class Transcript:
         return chain
 
     def _add_reply(self, row: Row, message: Message) -> None:
-        owner = self._owner(row)
-        replies = self._replies_of(owner, row)
+        replies = self._replies_of(row)
         if self._repeats_its_parent or (reply := replies.add_reply(row, message)) is None:
             return
         self.bookmark = self._turn
@@ -161,7 +168,7 @@ class Transcript:
             if type(block) is Block and block.id and block.name:
                 self._tool_calls[block.id] = (block.name, reply)
                 if block.name in AGENT_TOOLS and block.type == "tool_use":
-                    self.calls[block.id] = self._call(block.id, json.loads(bytes(block.input)), owner, row)
+                    self.calls[block.id] = self._call(block.id, json.loads(bytes(block.input)), replies.owner, row)
 
     def _call(self, tool_use_id: str, arguments: dict[str, object], caller: str, row: Row) -> AgentCall:
         self._calls_by_prompt.setdefault(hash(str(arguments.get("prompt"))), []).append(tool_use_id)
@@ -176,25 +183,20 @@ class Transcript:
 
     def _add_question(self, row: Row, message: Message) -> None:
         self._repeats_its_parent = False
-        owner = self._owner(row)
-        replies = self._replies_of(owner, row)
+        replies = self._replies_of(row)
         replies.add_question(row)
         tool_use_id = ""
         for block in message.content if type(message.content) is list else ():
             if type(block) is Block and block.tool_use_id:
                 tool_use_id = block.tool_use_id
-                self._add_result(tool_use_id, block)
+                if call := self._tool_calls.pop(tool_use_id, None):
+                    tool, reply = call
+                    reply.tool_results.append((tool, size_of_result(block.content)))
+                    reply.request = None
         if not tool_use_id:
             self._add_prompt(first_text(message), row, replies)
-        elif agent_id := as_name(getattr(row.tool_use_result, "agent_id", None)):
-            agent = as_name(getattr(row.tool_use_result, "agent_type", None))
-            self.origins.setdefault(agent_id, Origin(agent, tool_use_id))
-
-    def _add_result(self, tool_use_id: str, block: Block) -> None:
-        if call := self._tool_calls.pop(tool_use_id, None):
-            tool, reply = call
-            reply.tool_results.append((tool, size_of_result(block.content)))
-            reply.request = None
+        elif type(outcome := row.tool_use_result) is ToolOutcome and (agent_id := as_name(outcome.agent_id)):
+            self.origins.setdefault(agent_id, Origin(as_name(outcome.agent_type), tool_use_id))
 
     def _add_prompt(self, text: str, row: Row, replies: Replies) -> None:
         if text.startswith(_INTERRUPTION):

@@ -1,84 +1,92 @@
 """Holding what a run was served against its policy, and pricing it."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
+from typing import NamedTuple
 
 from msgspec.structs import astuple
 
 from audit.history import SEVERAL, PricedRun, RunFacts, cached_key
-from audit.pricing.price_list import Picodollars, PriceList
-from audit.usage import Subtotal, summed
+from audit.pricing.price_list import PriceList
+from audit.usage import Subtotal, Terms, summed
 from claude_code.names import FORK, MODELS, effort_on, is_above, serves
 
 _FACTS = len(RunFacts.__struct_fields__)
 
+_Rule = tuple[str, str, str, str, tuple[tuple[str, str], ...]]  # agent, model, effort, ceiling, remapped aliases
+
+
+class _Service(NamedTuple):
+    """How a run was served, which many runs have in common."""
+
+    models: str
+    efforts: str
+    is_off_effort: bool
+    due_models: dict[Terms, str]  # what the policy wanted in place of those that are off it
+
 
 def assess(run: RunFacts, usage: Sequence[Subtotal], prices: PriceList) -> PricedRun:
     """The run with what it was served, what that cost, and what the same tokens cost on policy or unaided."""
-    models: set[str] = set()
-    efforts: set[str] = set()
+    rule = (run.agent, run.resolved_model, run.resolved_effort, run.ceiling, tuple(run.aliases.items()))
+    service = _service(frozenset([subtotal.terms for subtotal in usage]), rule, prices)
+    unaided_model = run.aliases.get(run.unaided_model, run.unaided_model)
     unpriced: set[str] = set()
-    is_off_policy = is_off_effort = False
     requests = incomplete_requests = 0
-    costs: list[Picodollars] = []
-    excesses: list[Picodollars] = []
-    repricings: list[Picodollars] = []
-
-    def price(subtotal: Subtotal, as_model: str = "") -> Picodollars | None:
-        as_model = run.aliases.get(as_model, as_model)
-        amount = prices.price(subtotal, as_model)
-        if amount is None:
-            unpriced.add(as_model or subtotal.terms.model)
-        return amount
-
+    cost = excess = repriced = None
     for subtotal in usage:
-        terms, due_model = subtotal.terms, ""
         requests += subtotal.requests
         incomplete_requests += subtotal.incomplete_requests
-        if not terms.is_advisor:
-            models.add(terms.model)
-            efforts.add(terms.effort)
-            model = prices.model_behind(terms.model)
-            due_model = _due_instead_of(model, run)
-            if run.resolved_effort and terms.effort not in ("", run.resolved_effort):
-                is_off_effort |= terms.effort != effort_on(model, run.resolved_effort)
-            is_off_policy |= bool(due_model)
-        if (cost := price(subtotal)) is None:
+        if (paid := prices.price(subtotal)) is None:
+            unpriced.add(subtotal.terms.model)
             continue
-        costs.append(cost)
-        if (on_policy := price(subtotal, due_model) if due_model else cost) is not None:
-            excesses.append(cost - on_policy)
-        if (unaided := price(subtotal, run.unaided_model) if run.unaided_model else cost) is not None:
-            repricings.append(unaided - cost)
-    efforts.discard("")
+        cost = (cost or 0) + paid
+        due_model = service.due_models.get(subtotal.terms, "")
+        if (on_policy := prices.price(subtotal, due_model) if due_model else paid) is None:
+            unpriced.add(due_model)
+        else:
+            excess = (excess or 0) + paid - on_policy
+        if (unaided := prices.price(subtotal, unaided_model) if unaided_model else paid) is None:
+            unpriced.add(unaided_model)
+        else:
+            repriced = (repriced or 0) + unaided - paid
     return PricedRun(  # type: ignore[misc]
         *astuple(run)[:_FACTS],
-        served_model=SEVERAL.join(sorted(models)),
-        served_effort=SEVERAL.join(sorted(efforts)),
-        off_policy=is_off_policy,
-        off_effort=is_off_effort,
+        served_model=service.models,
+        served_effort=service.efforts,
+        off_policy=bool(service.due_models),
+        off_effort=service.is_off_effort,
         requests=requests,
         incomplete_requests=incomplete_requests,
         tokens=summed([subtotal.tokens for subtotal in usage]),
-        cost=sum(costs) if costs else None,
-        excess=sum(excesses) if excesses else None,
-        repriced=sum(repricings) if repricings else None,
+        cost=cost,
+        excess=excess,
+        repriced=repriced,
         unpriced_models=SEVERAL.join(sorted(unpriced)),
         usage=usage,
     )
 
 
-def _due_instead_of(model: str, run: RunFacts) -> str:
+@lru_cache(maxsize=4096)
+def _service(served: frozenset[Terms], rule: _Rule, prices: PriceList) -> _Service:
+    _, _, due_effort, _, remaps = rule
+    models = {terms: prices.model_behind(terms.model) for terms in served if not terms.is_advisor}
+    due_aliases = {terms: _due_instead_of(model, rule) for terms, model in models.items()}
+    return _Service(
+        models=SEVERAL.join(sorted({terms.model for terms in models})),
+        efforts=SEVERAL.join(sorted({terms.effort for terms in models} - {""})),
+        is_off_effort=bool(due_effort)
+        and any(terms.effort not in ("", due_effort, effort_on(model, due_effort)) for terms, model in models.items()),
+        due_models={terms: dict(remaps).get(alias, alias) for terms, alias in due_aliases.items() if alias},
+    )
+
+
+def _due_instead_of(model: str, rule: _Rule) -> str:
     """The alias that the policy wanted in place of a model, or "" if the model is on policy or of no known family."""
-    served_as = _aliases_that_give(model, tuple(run.aliases.items()))
+    agent, resolved_model, _, ceiling, remaps = rule
+    served_as = [alias for alias in MODELS if serves(model, alias, dict(remaps))]
     if not served_as:
         return ""
-    if run.resolved_model in MODELS:
-        return "" if run.resolved_model in served_as else run.resolved_model
-    is_too_dear = all(is_above(alias, run.ceiling) for alias in served_as)
-    return run.ceiling if is_too_dear and cached_key(run.agent) != FORK else ""  # a fork has its parent's model
-
-
-@cache
-def _aliases_that_give(model: str, remaps: tuple[tuple[str, str], ...]) -> list[str]:
-    return [alias for alias in MODELS if serves(model, alias, dict(remaps))]
+    if resolved_model in MODELS:
+        return "" if resolved_model in served_as else resolved_model
+    is_too_dear = all(is_above(alias, ceiling) for alias in served_as)
+    return ceiling if is_too_dear and cached_key(agent) != FORK else ""  # a fork has its parent's model

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import closing
+from functools import partial
 
 from audit import guard_logs
 from audit.history import History, Selection
@@ -19,7 +20,7 @@ from audit.store.database import Store, store_path
 from audit.store.records import LogRecord, LossRecord
 from claude_code.project import Project
 from claude_code.transcript_paths import known_project_folders
-from resolver.policy import what_if_policy
+from resolver.policy import load_policy, what_if_policy
 
 _EVERYTHING = Selection()
 
@@ -35,12 +36,13 @@ def scanned_history(
     progress: Progress | None = None,
 ) -> History:
     """From transcripts, under each project's policy, or under another profile or policy file."""
-    if profile or policy_file:
-        what_if_policy(project, profile, policy_file)  # a fault is named before the long read
+    is_what_if = bool(profile or policy_file)
+    policy_of = partial(what_if_policy, profile=profile, file=policy_file) if is_what_if else load_policy
+    policy_of(project)  # a fault is named before the long read
     prices = own_prices(project)
     with closing(Store(store_path() if use_store else "")) as store:
         scan = Scan(project, None if all_projects else [project], store, progress)
-        history = replay(scan, prices, lambda scanned: what_if_policy(scanned, profile, policy_file))
+        history = replay(scan, prices, policy_of)
         _add_the_stores_word(history, store)
     return selection.of(history)
 

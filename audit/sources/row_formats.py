@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from claude_code.billing import MAX_COUNT, Tokens
+from claude_code.api_usage import Count
+from claude_code.billing import Tokens
 from common.row_batches import CsvLayout
 
 CSV_LAYOUT = CsvLayout(
@@ -14,7 +15,6 @@ CSV_LAYOUT = CsvLayout(
     amounts=frozenset({"cost_usd", "main_cost_usd", "excess_usd", "repriced_usd", "saved_usd", "seconds"}),
 )
 
-Count = Annotated[int, Meta(ge=0, le=MAX_COUNT)]
 Time = Annotated[datetime, Meta(tz=True)]
 Dollars = Annotated[float, Meta(ge=-1e6, le=1e6)]
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from claude_code.project import Project
+from claude_code.repositories import repository_name
 
 
 class Place(NamedTuple):
@@ -15,8 +16,6 @@ class Place(NamedTuple):
 
 
 def place_of(project: Project, folder: str = "") -> Place:
-    from claude_code.repositories import repository_name  # a command that finds nothing new starts no process
-
     top = project.repository()
     repository = repository_name(top) if os.path.exists(os.path.join(top, ".git")) else ""
     return Place(folder, display_name(project.main), repository, display_name(os.path.relpath(project.main, top)))

@@ -10,8 +10,8 @@ import pytest
 from audit.pricing.price_list import PER_USD, PriceList, Rates, alias_model, load_prices
 from audit.pricing.published import published_entry
 from audit.usage import Request, Tokens, subtotals
-from claude_code.billing import read_request
-from claude_code.transcripts import SHAPE_ERRORS
+from claude_code.conversations import MAIN
+from claude_code.transcripts import read_transcript
 from common.errors import UserError
 
 TABLE = json.loads((files("audit.pricing") / "prices.json").read_bytes())
@@ -30,6 +30,16 @@ def price_file(tmp_path, monkeypatch):
         return str(tmp_path / "prices.json")
 
     return write
+
+
+@pytest.fixture
+def read_reply(tmp_path):
+    def read(model, usage):
+        message = {"id": "m1", "model": model, "usage": usage}
+        (tmp_path / "s.jsonl").write_text(json.dumps({"type": "assistant", "timestamp": NOON, "message": message}))
+        return read_transcript(str(tmp_path / "s.jsonl"))
+
+    return read
 
 
 def picodollars(usd):
@@ -53,14 +63,15 @@ def picodollars(usd):
         ("opus", {"input_tokens": "1000", "output_tokens": 50.0}, "0.0069"),
     ],
 )
-def test_each_billing_field(model, extra, usd):
-    assert PriceList().cost(read_request(model, USAGE | extra, NOON)) == picodollars(usd)
+def test_each_billing_field(read_reply, model, extra, usd):
+    assert PriceList().cost(*read_reply(model, USAGE | extra).conversations[MAIN].requests) == picodollars(usd)
 
 
-@pytest.mark.parametrize("count", [float("inf"), float("nan"), -1, 10**13, "many", [1]])
-def test_an_impossible_count_is_refused(count):
-    with pytest.raises(SHAPE_ERRORS):
-        read_request("opus", {"input_tokens": count}, NOON)
+@pytest.mark.parametrize("count", [float("inf"), float("nan"), -1, 10**13, "many", [1], True])
+def test_an_impossible_count_is_refused(read_reply, count):
+    transcript = read_reply("opus", {"input_tokens": count})
+
+    assert (transcript.conversations, transcript.skipped_lines) == ({}, 1)
 
 
 @pytest.mark.parametrize(
@@ -70,9 +81,9 @@ def test_an_alias_means_the_model_of_its_day(day, model):
     assert alias_model("sonnet", day) == f"claude-{model}"
 
 
-def test_as_another_model_the_region_and_the_advisor_stay_and_fast_mode_may_not():
+def test_as_another_model_the_region_and_the_advisor_stay_and_fast_mode_may_not(read_reply):
     usage = USAGE | {"speed": "fast", "iterations": [ADVISOR]}
-    request = read_request("eu.anthropic.claude-opus-5-6", usage, NOON)
+    (request,) = read_reply("eu.anthropic.claude-opus-5-6", usage).conversations[MAIN].requests
 
     assert PriceList().total(subtotals([request]), as_model="sonnet") == picodollars("0.003795") + picodollars("0.0452")
 

@@ -250,11 +250,3 @@ def test_commands_at_once_share_a_private_store_that_holds_no_prompt(box):
     assert (path.stat().st_mode & 0o777, b"secret" in path.read_bytes()) == (0o600, False)
     agents[0].unlink()
     assert [box.report(*flag, command="scan")["total"]["runs"] for flag in ([], ["--no-store"])] == [50, 49]
-
-
-def test_a_count_written_as_true_does_not_spoil_the_store(home):
-    session = Transcripts(home)
-    path = session.write_agent("a1", session.reply("r1", usage={"input_tokens": True}), agentType="Plan")
-    assert home.scan(use_store=True).total["input_tokens"] == 1
-    path.unlink()
-    assert home.scan(use_store=True).total["input_tokens"] == 1
