@@ -1,12 +1,15 @@
 """What a release wrote opens, whole, in every later one."""
 
+import json
 from pathlib import Path
 
 import pytest
 
+from tests.support.records import Transcripts
 from tests.support.sandbox import pick
 
 V1 = Path(__file__).parents[1] / "stored" / "v1"
+V2 = V1.with_name("v2")
 
 
 @pytest.mark.parametrize(
@@ -40,3 +43,31 @@ def test_a_version_1_vault(box, vendors):
     assert pick(usage, "calls", "spent_krw", "skipped_lines") == (2, 25.06, 0)
     assert [call["cost_krw"] for call in usage["unsettled"]] == [2.11]
     assert pick(box.run("delegate", "show", "--json").json, "text", "cost_krw") == ("안녕", 22.95)
+
+
+def test_a_version_2_store_whose_project_is_gone(box):
+    """It holds a session with its logs and a rating, and the memory of another that was forgotten."""
+    box.write(box.claude_folder / "agent-model-guard" / "usage.sqlite3", (V2 / "usage.sqlite3").read_bytes())
+    forgotten = Transcripts(box, "s0")
+    forgotten.write_main(forgotten.reply("m9"))
+
+    rows = box.run("audit", "export", "--all-projects", "--label", "ann").out.splitlines()
+
+    frozen = map(json.loads, (V2 / "export.jsonl").read_text().splitlines())
+    for row, then in zip(map(json.loads, rows), frozen, strict=True):
+        assert row.items() >= (then | {"v": row["v"]}).items()
+
+
+@pytest.mark.parametrize("name", ["export.jsonl", "export.csv"])
+def test_version_2_exports(box, name):
+    (row,) = box.report(V2 / name, "--by", "repo")["groups"]
+
+    figures = pick(row, "repo", "injected", "runs", "cost_usd", "main_cost_usd", "repriced_usd", "turns_ended")
+    assert figures == ("example.com/team/app", 1, 1, 20, 100, 20, 1)
+
+
+def test_the_saving_in_a_version_1_export_is_read_as_repriced(box):
+    run = json.loads((V1 / "export.jsonl").read_text().splitlines()[-1])
+    box.write("old.jsonl", json.dumps(run | {"unaided_model": "opus", "saved_usd": 0.25}))
+
+    assert pick(box.report("old.jsonl")["total"], "repriced_usd", "saved_usd") == (0.25, None)
