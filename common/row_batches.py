@@ -99,12 +99,16 @@ def _csv_batches(content: bytes, layout: CsvLayout) -> Iterator[list[Any]]:
 def _csv_rows(content: bytes, header_word: str) -> tuple[str, Iterator[dict[str, str]]]:
     """The delimiter, and each row by the names in the header."""
     file = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", newline="")
-    first_line = next((line for line in file if header_word in line.lower()), "")
+    first_line = next((line for line in file if header_word in _as_name(line)), "")
     if not first_line and content.strip():
         raise csv.Error("there is no header")
     dialect = csv.Sniffer().sniff(first_line or ",", ",;\t")
     reader = csv.reader(chain([first_line], file), dialect, doublequote=True)
     rows = (row for row in reader if any(map(str.strip, row)))
-    header = [name.strip().lower() for name in next(rows, [])]
+    header = list(map(_as_name, next(rows, [])))
     named = ({name: cell.removeprefix("'") for name, cell in zip(header, row, strict=False)} for row in rows)
     return dialect.delimiter, named
+
+
+def _as_name(heading: str) -> str:
+    return heading.strip().lower().replace(" ", "_")

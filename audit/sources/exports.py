@@ -57,7 +57,7 @@ def run_from_export(fields: Fields) -> PricedRun:
     row = convert(fields, ExportedRun, strict=False)
     return PricedRun(
         **_facts_in(row),
-        cost=_as_picodollars(row.cost_usd),
+        cost=_cost(row, row.cost_usd),
         excess=_as_picodollars(row.excess_usd),
         repriced=_as_picodollars(row.saved_usd if row.repriced_usd is None else row.repriced_usd),
     )
@@ -65,7 +65,7 @@ def run_from_export(fields: Fields) -> PricedRun:
 
 def part_from_export(fields: Fields) -> PricedRun:
     row = convert(fields, ExportedPart, strict=False)
-    return PricedRun(**_facts_in(row), agent="", kind=row.via, cost=_as_picodollars(row.main_cost_usd))
+    return PricedRun(**_facts_in(row), agent="", kind=row.via, cost=_cost(row, row.main_cost_usd))
 
 
 def _facts_in(row: ExportedUsage) -> Fields:
@@ -124,6 +124,12 @@ def _token_fields(run: PricedRun) -> Fields:
 
 def _as_text(value: object) -> str:
     return value if isinstance(value, str) else ""
+
+
+def _cost(row: ExportedUsage, dollars: float | None) -> Picodollars | None:
+    if dollars is None and row.requests and not row.unpriced_models:
+        raise ValueError("its cost was erased")
+    return _as_picodollars(dollars)
 
 
 def _as_picodollars(dollars: float | None) -> Picodollars | None:

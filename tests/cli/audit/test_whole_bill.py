@@ -96,6 +96,16 @@ def test_an_export_saved_again_with_thousands_separators(box, delimiter, marks):
     assert pick(box.report("saved.csv")["total"], "output_tokens", "cost_usd", "excess_usd") == (2_000_000, 4936, 2)
 
 
+def test_an_erased_cost_is_no_free_run_and_a_reworded_header_is_the_same(box):
+    write_sample_logs(box)
+    header, rows = box.run("audit", "export", "--format", "csv").out.split("\n", 1)
+    box.write("saved.csv", header.replace("_", " ").title() + "\n" + rows.replace(",10.0,", ",,"))
+
+    done = box.run("audit", "report", "saved.csv", "--json", "--max-cost", "500", code=1)
+
+    assert (done.json["total"]["cost_usd"], "whole rows cannot be read: 1" in done.err) == (100, True)
+
+
 def test_today_and_yesterday_are_local_days(box):
     now = datetime.now(UTC)
     box.write(SPAWNS, lines(*(spawn_row(timestamp=(now - timedelta(days=days)).isoformat()) for days in (0, 1, 1, 2))))
