@@ -60,10 +60,11 @@ class Reply(Struct, gc=False):
 class Replies:
     """One conversation, as far as its rows have been read."""
 
-    def __init__(self, owner: str, first_row: Row) -> None:
+    def __init__(self, owner: str, first_row: Row, opened: str) -> None:
         self.owner = owner
         self.session_id = first_row.session_id or ""
-        self.started = self.ended = first_row.timestamp or ""
+        self.ended = first_row.timestamp or ""
+        self.started = opened or self.ended
         self.branch = as_name(first_row.git_branch)
         is_in_a_team = owner == MAIN and first_row.team_name is not None
         self.is_teammate = is_in_a_team and first_row.agent_name not in (None, _TEAM_LEAD)

@@ -101,6 +101,7 @@ class Transcript:
         self._replies: dict[str, Replies] = {}
         self._tool_calls: dict[str, tuple[str, Reply]] = {}  # the tool's name and its caller, until the result
         self._repeats_its_parent = self._is_fork = False
+        self._opened = ""
         self._chains: dict[str, str] = {}  # a row's UUID to that of its agent's first row
         self._calls_by_prompt: dict[int, list[str]] = {}
 
@@ -140,6 +141,8 @@ class Transcript:
             self.origins[MAIN] = Origin(as_name(row.agent_setting))
         elif kind == "cost-state":
             self.bill = larger_bill(self.bill, read_bill(str(row.start_time), row.model_usage))
+        elif kind == "queue-operation":  # a forked session's own, where the rows that it copies keep their old times
+            self._opened = self._opened or row.timestamp or ""
         elif row.is_sidechain and row.uuid:
             self._replies_of(row)
 
@@ -148,7 +151,9 @@ class Transcript:
         owner = self._agent_id
         if not owner and row.is_sidechain:
             owner = row.agent_id or self._chain(row)
-        return self._replies.get(owner) or self._replies.setdefault(owner, Replies(owner, row))
+        if (replies := self._replies.get(owner)) is None:
+            replies = self._replies[owner] = Replies(owner, row, self._opened if owner == MAIN else "")
+        return replies
 
     def _chain(self, row: Row) -> str:
         """Claude Code 1.0 has no agent IDs: an agent is a chain of rows, which starts with its call's prompt."""

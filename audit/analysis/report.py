@@ -82,10 +82,6 @@ class Report:
         known = {part.session_id for part in self.history.main}
         return len({run.session_id for run in self.history.runs if run.agent_id != run.session_id} - known)
 
-    @property
-    def incomplete_main_requests(self) -> int:
-        return sum(part.incomplete_requests for part in self.history.main)
-
     def named_rows(self, dimension: Dimension) -> list[dict[str, Any]]:
         return [{dimension: name, **figures} for name, figures in self.rows[dimension].items()]
 

@@ -10,7 +10,6 @@ from audit.pricing.own_prices import own_prices
 from audit.sources.forgotten import Forgotten
 from audit.sources.kept_logs import keep_logs, rescued_rows
 from audit.sources.log_paths import files_at, is_whole_project, logs_of, project_of
-from audit.sources.logs import logged_history
 from audit.sources.ratings import add_ratings
 from audit.sources.replay import replay
 from audit.sources.scan import Scan
@@ -61,6 +60,8 @@ def reported_history(
 
     `with_unguarded` adds the projects' sessions that the guard never saw, such as those from before it was installed.
     """
+    from audit.sources.logs import logged_history  # a scan does not pay for it
+
     files = [file for path in paths for file in files_at(path)] if paths else logs_of(project)
     owners = list(filter(None, map(project_of, paths))) if paths else [project]
     prices = own_prices(project)

@@ -8,7 +8,6 @@ from typing import Any
 import orjson
 
 from audit.analysis.report import Report
-from audit.sources.exports import COLUMNS
 from common.row_batches import as_csv_text
 from model_guard.terminal import one_line, say_json
 
@@ -25,7 +24,7 @@ def write_jsonl(rows: Iterable[dict[str, Any]]) -> int:
     return sum(bool(sys.stdout.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE).decode())) for row in rows)
 
 
-def write_csv(rows: Iterable[dict[str, Any]], columns: Sequence[str] = COLUMNS) -> int:
+def write_csv(rows: Iterable[dict[str, Any]], columns: Sequence[str]) -> int:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(columns)
     return sum(bool(writer.writerow(_cell(row[column]) for column in columns)) for row in rows)

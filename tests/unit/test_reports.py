@@ -326,3 +326,15 @@ def test_a_logged_retry_is_one_run_with_its_first_attempt(home):
     home.write(RUNS, lines(first, run_row(spawn, agent_id="a2", retry_of="a1")))
 
     assert total(home.report(), "spawns", "runs", "requests", "failed", "cost_usd") == (1, 1, 2, 0, 80)
+
+
+@pytest.mark.parametrize("fork_id", ["s0", "s2"])
+def test_what_a_forked_session_repeats_stays_its_originals(home, fork_id):
+    original, fork = Transcripts(home), Transcripts(home, fork_id)
+    original.write_main({"type": "queue-operation", "timestamp": "2026-12-20T11:59:59Z"}, original.reply("m1"))
+    opening = {"type": "queue-operation", "timestamp": "2026-12-20T13:00:00Z"}
+    fork.write_main(opening, fork.reply("m1"), fork.reply("m2", model=OPUS, timestamp="2026-12-20T13:00:01Z"))
+
+    rows = home.scan("session").rows["session"]
+
+    assert {session: row["main_cost_usd"] for session, row in rows.items()} == {"s1": 40, fork_id: 20}

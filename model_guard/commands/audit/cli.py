@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from audit.history import History
-from audit.sources.exports import export_rows
 from claude_code.project import Project, current_project
 from common.errors import UserError
 from model_guard.commands.audit.forget import forget
@@ -107,13 +106,15 @@ def export(
     if is_empty and output and os.path.isfile(output) and os.path.getsize(output):
         gaps = gap_notes(history.gaps)
         raise UserError(" ".join([f"There is nothing to export, so {output} is left as it was.", *gaps, _IF_NO_ROWS]))
+    from audit.sources.exports import COLUMNS, export_rows
+
     rows = export_rows(history, label)
     if otlp:
         count = _send(rows, otlp)
     else:
         with writing_to(output, history.paths, as_utf8=True):
             is_csv = (form or format_of(output)) == "csv"
-            count = exports.write_csv(rows) if is_csv else exports.write_jsonl(rows)
+            count = exports.write_csv(rows, COLUMNS) if is_csv else exports.write_jsonl(rows)
     say("\n".join([*gap_notes(history.gaps), f"Exported {count:,} rows."]), err=True)
     if not count:
         say(_IF_NO_ROWS, err=True)
