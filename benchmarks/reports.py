@@ -15,6 +15,7 @@ from tests.support.sandbox import BIN, Sandbox
 
 _CCUSAGE = "ccusage@20.0.24"
 _FIRST_RELEASE = "baf640a"
+_RELEASE_THAT_KEPT_NO_SESSION = "5082dee"
 _TOOLS = Path(__file__).parent / ".tools"
 _REDUCE = "reduce inputs as $row ({}; .[$row.agent][$row.verdict] += 1)"
 _MEMORY_MB = 300
@@ -34,7 +35,7 @@ def report(box: Sandbox) -> Iterator[Result]:
     write_rows(spawns := box.top / "spawns.jsonl", spawn_rows(100_000))
     write_rows(runs := box.top / "runs.jsonl", run_rows(100_000))
     repeat = Command([BIN / "audit", "report", spawns, runs])
-    released = Command([*_first_release(box), "report", spawns, runs])
+    released = Command([*_released(box, _FIRST_RELEASE, "audit"), "report", spawns, runs])
     yield ratio(
         "audit report, 100,000 runs, a repeat / first release", *median_seconds(box, [repeat, released], 3), 0.2
     )
@@ -59,6 +60,19 @@ def session_end(box: Sandbox) -> Iterator[Result]:
     yield ratio("SessionEnd, 1,000 agents / 100", *seconds, at_most=10)
 
 
+def keeping(box: Sandbox) -> Iterator[Result]:
+    """The end of a session of about 3 MB, all of which is read again, beside a store of 450 MB."""
+    Sessions(box.claude_folder, box.project).write(450)
+    box.report(command="scan")
+    session = min(box.claude_folder.glob("projects/*/*.jsonl"))
+    event = {"hook_event_name": "SessionEnd", "session_id": UNIQUE, "cwd": str(box.project)}
+    stdin = json.dumps(event | {"transcript_path": str(session)}).encode()
+    touching = ["sh", "-c", 'touch "$0".jsonl "$0"/subagents/* && exec "$@"', session.with_suffix("")]
+    hooks = ([BIN / "agent-model-guard"], _released(box, _RELEASE_THAT_KEPT_NO_SESSION, "guard_hook"))
+    ours, released = median_seconds(box, [Command([*touching, *hook], stdin) for hook in hooks], rounds=11)
+    yield ratio("SessionEnd, keeping the session / without", ours, released)
+
+
 def scan(box: Sandbox) -> Iterator[Result]:
     repeat = Command([BIN / "audit", "scan", "--json"])
     theirs = Command([_ccusage(), "claude", "session", "--offline", "--json"])
@@ -68,12 +82,19 @@ def scan(box: Sandbox) -> Iterator[Result]:
     if box.report(command="scan")["total"]["runs"] != len(list(box.claude_folder.rglob("agent-*.jsonl"))):
         raise RuntimeError("the scan lost runs")
     ccusage, first, again = median_seconds(box, [theirs, _first(box, repeat), repeat], rounds=7)
-    yield ratio("audit scan, 450 MB, a first run / ccusage", first, ccusage, at_most=2.5)
-    yield ratio("audit scan, 450 MB, a repeat / ccusage", again, ccusage, at_most=0.8)
+    yield ratio("audit scan, 450 MB, a first run / ccusage", first, ccusage, at_most=1.6)
+    yield ratio("audit scan, 450 MB, a repeat / ccusage", again, ccusage, at_most=0.4)
+    stored = (box.claude_folder / "agent-model-guard" / "usage.sqlite3").stat().st_size
+    read = sum(path.stat().st_size for path in box.claude_folder.glob("projects/**/*.jsonl"))
+    yield Result("the store, of the transcripts' size", 100 * stored / read, "%", at_most=3)
 
-    sessions.write(9 * 450)
+
+def large_scan(box: Sandbox) -> Iterator[Result]:
+    repeat = Command([BIN / "audit", "scan", "--json"])
+    theirs = Command([_ccusage(), "claude", "session", "--offline", "--json"])
+    Sessions(box.claude_folder, box.project).write(4500)
     memory = peak_megabytes(box, _first(box, repeat))
-    yield ratio("audit scan, 4.5 GB, a repeat / ccusage", *median_seconds(box, [repeat, theirs], 7), at_most=0.25)
+    yield ratio("audit scan, 4.5 GB, a repeat / ccusage", *median_seconds(box, [repeat, theirs], 7), at_most=0.2)
     yield Result("audit scan, 4.5 GB, memory with its workers", memory, "MB", _MEMORY_MB)
 
 
@@ -82,12 +103,12 @@ def _first(box: Sandbox, command: Command) -> Command:
     return Command(["sh", "-c", 'rm -rf "$0" && exec "$@"', box.claude_folder / "agent-model-guard", *command.words])
 
 
-def _first_release(box: Sandbox) -> list[object]:
-    """The words that start its `audit`, on today's libraries."""
-    archive = subprocess.check_output(["git", "archive", _FIRST_RELEASE], cwd=Path(__file__).parents[1])
+def _released(box: Sandbox, commit: str, entry: str) -> list[object]:
+    """The words that start one of an earlier release's executables, on today's libraries."""
+    archive = subprocess.check_output(["git", "archive", commit], cwd=Path(__file__).parents[1])
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(folder := box.top / _FIRST_RELEASE)
-    start = f"import sys; sys.path.insert(0, {str(folder)!r}); from model_guard.entry import audit; audit()"
+        files.extractall(folder := box.top / commit)
+    start = f"import sys; sys.path.insert(0, {str(folder)!r}); from model_guard.entry import {entry}; {entry}()"
     return ["env", f"XDG_CACHE_HOME={folder}", sys.executable, "-c", start]
 
 

@@ -1,4 +1,8 @@
-"""Sharing work among processes that neither outlive the command nor lose any of it."""
+"""Sharing work among processes that neither outlive the command nor lose any of it.
+
+The pool is the standard library's. joblib's would replace this file, but it takes 0.4 s longer to start, which is a
+quarter of a first scan.
+"""
 
 import os
 from collections.abc import Callable, Iterator, Sequence

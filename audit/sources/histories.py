@@ -16,7 +16,7 @@ from audit.sources.scan import Scan
 from audit.sources.transcript_reading import Progress
 from audit.store import losses
 from audit.store.database import Store, store_path
-from audit.store.records import LogRecord, LossRecord
+from audit.store.records import LogRecord
 from claude_code.project import Project
 from claude_code.transcript_paths import known_project_folders
 from resolver.policy import load_policy, what_if_policy
@@ -114,5 +114,5 @@ def _add_the_stores_word(history: History, store: Store, *, is_needed: bool = Tr
         history.gaps.unreadable[store.path] = store.problem
     elif store.problem:
         history.gaps.notes.append(f"Nothing new was kept in {store.path}: {store.problem}.")
-    if is_needed and (lost := store.read(LossRecord)):
-        history.gaps.unreadable[store.path] = f"{losses.describe(lost)}. The rest is counted. {losses.MEND}."
+    if is_needed:
+        losses.note(store, history.gaps)

@@ -19,6 +19,7 @@ from audit.store.places import display_name, place_of
 from audit.store.records import LogRecord, LogRowRecord, Record, digest
 from claude_code.billing import SHAPE_ERRORS
 from claude_code.project import Project
+from claude_code.repositories import FIRST_COMMIT
 from common.file_marks import checksum_of_ends
 from common.files import reading
 from common.lines import lines
@@ -82,12 +83,13 @@ def _new_records(path: str, known: LogRecord | None, project: Project, forgotten
         return []
     numbered = enumerate(_with_digests(new_lines), first_line)
     rows = (_row(name, number, line_number, line) for line_number, (number, line) in numbered)
-    _, folder, repository, subfolder = place_of(project)
+    has_remote = known and known.repository and not known.repository.startswith(FIRST_COMMIT)
+    place = known if known and has_remote else place_of(project)  # which starts git
     log = LogRecord(
         path=name,
-        project=folder,
-        repository=repository,
-        subfolder=subfolder,
+        project=place.project,
+        repository=place.repository,
+        subfolder=place.subfolder,
         first_row=_first_row(path),
         kept_bytes=end,
         kept_checksum=checksum_of_ends(path, end),

@@ -11,7 +11,7 @@ from audit.sources.projects import Projects
 from audit.sources.reconciling import Found, counted_once
 from audit.sources.sessions import Session, find_sessions
 from audit.sources.transcript_reading import Progress, Shelf
-from audit.store import packing
+from audit.store import losses, packing
 from audit.store.database import Store
 from audit.store.places import Place
 from audit.store.records import DerivedRecord, ForgottenRecord, LogRecord, RequestsRecord, RunRecord, TranscriptRecord
@@ -95,7 +95,7 @@ class Scan:
 
 class ScanArchive(Archive):
     def __init__(self, scan: Scan) -> None:
-        self._store = scan.store
+        self._store, self._gaps = scan.store, scan.gaps
         self._runs = {(found.path, found.record.key): found for found in scan.runs}
 
     def requests(self, run: PricedRun) -> Sequence[Request]:
@@ -134,7 +134,10 @@ class ScanArchive(Archive):
         return None if run.kind == "unsaved" else self._runs.get((run.transcript, run.agent_id))
 
     def _requests(self, run: Found) -> Sequence[Request] | None:
-        return _stored_requests(self._store, run.record) if run.requests is None else run.requests
+        requests = _stored_requests(self._store, run.record) if run.requests is None else run.requests
+        if requests is None:  # no figure of a scan needs them, so their damage may show only now
+            losses.note(self._store, self._gaps)
+        return requests
 
 
 def _stored_requests(store: Store, run: RunRecord) -> Sequence[Request] | None:

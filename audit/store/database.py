@@ -20,6 +20,7 @@ Result = TypeVar("Result")
 
 _LOCK_SECONDS = 20
 _HURRIED_LOCK_SECONDS = 0.5
+_HURRIED_REBUILD_BYTES = 16 * 2**20  # a larger one could outlast the hook's timeout, at every session's end
 _DAMAGED_COPY = ".damaged-"
 _SIGNS_OF_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_TOOBIG", "SQLITE_MISMATCH")
 _FAULTS = (DamageError, OSError, sqlite3.Error, UnicodeDecodeError, MemoryError)
@@ -168,6 +169,8 @@ class Store:
             os.makedirs(os.path.dirname(self.path), 0o700, exist_ok=True)
             with FileLock(f"{self.path}.lock", self._lock_seconds, mode=0o600):
                 exists = os.path.lexists(self.path)
+                if exists and self._is_hurried and os.path.getsize(self.path) > _HURRIED_REBUILD_BYTES:
+                    raise TimeoutError("the next report will rebuild it")
                 if not exists or os.stat(self.path).st_ino == self._inode:  # or else another process has just done it
                     self._replace_file(self._content() if exists else None)
                 self.close()

@@ -2,11 +2,18 @@
 
 from collections.abc import Sequence
 
+from audit.history import Gaps
+from audit.store.database import Store
 from audit.store.records import LossRecord
 
 MEND = "Restore a backup, or accept the loss with `audit forget --damaged`"
 
 _NAMES_SHOWN = 3
+
+
+def note(store: Store, gaps: Gaps) -> None:
+    if lost := store.read(LossRecord):
+        gaps.unreadable[store.path] = f"{describe(lost)}. The rest is counted. {MEND}."
 
 
 def describe(losses: Sequence[LossRecord]) -> str:

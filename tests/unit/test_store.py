@@ -13,7 +13,7 @@ from audit.analysis.gates import gate_failures
 from audit.sources import transcript_reading
 from audit.sources.catching_up import keep_session
 from audit.sources.ratings import rate
-from audit.store import records
+from audit.store import database, records
 from claude_code import transcripts
 from claude_code.project import Project
 from claude_code.repositories import remote_name
@@ -183,6 +183,14 @@ def test_a_flipped_bit_costs_one_record_and_is_named(home, sound):
     assert [finding.level for finding in check_store()] == ["fail"]
 
 
+def test_damage_to_a_runs_single_requests_is_named_once_they_are_asked_for(home, sound):
+    home.store.write_bytes(flipped(sound, sound.index(b"agent-a100.jsonla100x") + 30))
+    history = home.scan(use_store=True).history
+
+    assert sum(len(history.archive.requests(run)) for run in history.runs) == 199
+    assert "1 record (requests of" in history.gaps.unreadable[str(home.store)]
+
+
 def test_a_transcript_that_still_exists_makes_good_its_damaged_record(home, sound):
     home.store.write_bytes(flipped(sound, sound.index(b"Explorecall-100")))
     t = Transcripts(home, "s5")
@@ -227,6 +235,17 @@ def test_a_sessions_end_keeps_it_with_its_logs_and_catches_up_on_a_killed_one(ho
     shutil.rmtree(home.project / ".moai")
     assert scan(home, "cost_usd", "main_cost_usd") == (40, 80)
     assert home.report(use_store=True).total["cost_usd"] == 110
+
+
+def test_a_sessions_end_leaves_a_long_rebuild_to_the_next_report(home, sound, monkeypatch):
+    monkeypatch.setattr(database, "_HURRIED_REBUILD_BYTES", len(sound) - 1)
+    monkeypatch.setattr(records, "FORMAT_VERSION", records.FORMAT_VERSION + 1)
+    t = Transcripts(home, "last")
+
+    assert "next report" in keep_session(str(t.write_main(t.reply("m"))), Project(str(home.project)), 60)
+
+    assert home.store.read_bytes() == sound
+    assert scan(home, "runs", "main_cost_usd") == (200, 40)
 
 
 def test_a_project_outside_git_is_known_by_its_logs_after_a_renaming(home):
