@@ -19,7 +19,8 @@ def complete(history: History, scanned: History, logged_spawns: set[int], *, wit
     """The main conversations, where each run worked, and the requests that came after its row was written."""
     history.scanned_runs, history.archive = scanned.runs, scanned.archive
     history.billed_sessions = scanned.billed_sessions
-    history.gaps.unreadable |= scanned.gaps.unreadable
+    scanned.gaps.unreadable |= history.gaps.unreadable
+    history.gaps.unreadable = scanned.gaps.unreadable  # shared, since the archive may yet add to it
     if not (scanned.runs or scanned.main):
         return
     sessions, first_day = _extent(history)

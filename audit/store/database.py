@@ -21,6 +21,7 @@ Result = TypeVar("Result")
 _LOCK_SECONDS = 20
 _HURRIED_LOCK_SECONDS = 0.5
 _HURRIED_REBUILD_BYTES = 16 * 2**20  # a larger one could outlast the hook's timeout, at every session's end
+_CACHE_KIB = 16 * 1024  # a transaction that outgrows it waits for the disk more than once
 _DAMAGED_COPY = ".damaged-"
 _SIGNS_OF_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_TOOBIG", "SQLITE_MISMATCH")
 _FAULTS = (DamageError, OSError, sqlite3.Error, UnicodeDecodeError, MemoryError)
@@ -153,6 +154,7 @@ class Store:
         if version < records.FORMAT_VERSION:
             raise DamageError
         self._file.execute("PRAGMA secure_delete = ON")  # what is forgotten is gone
+        self._file.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
         return self._file
 
     def _check_pages(self, connection: sqlite3.Connection) -> None:
