@@ -96,7 +96,7 @@ class Transcript:
         self.skipped_lines = 0
         self.bookmark = start
         self._agent_id = agent_id_of(path)
-        self._offset, self._bad_lines = start
+        self.end, self._bad_lines = start  # `end` is the place after the last whole line that was read
         self._turn = start  # it becomes the bookmark once it has a reply
         self._replies: dict[str, Replies] = {}
         self._tool_calls: dict[str, tuple[str, Reply]] = {}  # the tool's name and its caller, until the result
@@ -108,16 +108,16 @@ class Transcript:
     def read_on(self, path: str) -> None:
         is_torn = False
         with reading(path, _BUFFER_BYTES) as file:
-            file.seek(self._offset)
+            file.seek(self.end)
             for line in lines(file):
                 try:
                     self._add(_decode(line))
-                    self._offset += len(line)
+                    self.end += len(line)
                 except SHAPE_ERRORS:
                     if is_torn := not line.endswith(b"\n"):  # the rest of it may yet come
                         break
                     self._bad_lines += bool(line.strip())
-                    self._offset = file.tell()
+                    self.end = file.tell()
         self.conversations = {owner: replies.conversation() for owner, replies in self._replies.items()}
         self.skipped_lines = self._bad_lines + is_torn
         if self._agent_id:
@@ -207,7 +207,7 @@ class Transcript:
         if text.startswith(_INTERRUPTION):
             replies.interrupted = True
         elif not (self._agent_id or replies.awaits_reply_after_compaction) and _is_the_persons(text, row):
-            self._turn = Bookmark(self._offset, self._bad_lines)
+            self._turn = Bookmark(self.end, self._bad_lines)
 
     def _add_sidecar(self, path: str) -> None:
         sidecar = read_sidecar(path)
