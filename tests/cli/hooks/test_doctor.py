@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from tests.support.client import spawn
 from tests.support.sandbox import PROJECT_FILE
 
 LOCAL = ".claude/settings.local.json"
@@ -25,7 +26,7 @@ def rival(command):
 
 def test_a_sound_installation_has_nothing_to_fix(box, claude, vendors):
     box.run("model-guard", "init")
-    box.spawn("Explore")
+    claude.run(spawn("Explore", "scout"))
 
     out = box.run("model-guard", "doctor").out
 
