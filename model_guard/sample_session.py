@@ -2,102 +2,127 @@
 
 import json
 import subprocess
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from itertools import count
-from pathlib import Path
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from secrets import token_hex
 from typing import Any
 
-from audit.pricing.price_list import alias_model
-from common.executables import executable
-from common.jsonl import timestamp
-from model_guard.install.hook_commands import GUARD
+import msgspec
 
-_PARENT_MODEL = "fable"
+from audit.pricing.price_list import alias_model
+from claude_code.versions import MOD_FLOOR, dotted
+from common.executables import executable
+from hooks.server import messages as m
+from model_guard.install.hook_commands import GUARD
+from model_guard.sample_transcripts import SampleTranscripts, call_id, usage_at
+
+PARENT_MODEL = "opus"
+
 _PARENT_EFFORT = "high"
-_SESSION = "demo"
 _MOST_REQUESTS = 200
+_MOST_SPAWNS = 200
 
 
 @dataclass
 class SampleSession:
-    project: Path
+    transcripts: SampleTranscripts
     environment: dict[str, str]
-    _numbers: "count[int]" = field(default_factory=count)
+
+    def run_unguarded(self, agent: str, requests: int, pause_seconds: int) -> None:
+        """As from before the guard was installed."""
+        agent_id = _new_id()
+        self.transcripts.begin(agent_id, agent)
+        self.transcripts.save_run(agent_id, PARENT_MODEL, _PARENT_EFFORT, requests, pause_seconds)
 
     def spawn(self, agent: str, model: str, requests: int) -> str:
         """Calls an agent as a client with no mod would. Returns what became of it."""
-        agent_id = f"a{next(self._numbers)}"
-        call = {"subagent_type": agent, "prompt": "A sample task", **({"model": model} if model else {})}
-        answer = self._hook("PreToolUse", tool_name="Agent", tool_input=call, tool_use_id=f"toolu_{agent_id}")
+        agent_id = _new_id()
+        call, answer = self._call(agent_id, agent, model)
         if "permissionDecision" in answer:
             return "blocked"
-        call = answer.get("updatedInput", call)
-        served = call.get("model", _PARENT_MODEL)
-        effort = call.get("effort", _PARENT_EFFORT)
-        for step in range(requests):
-            self._save_reply(agent_id, step, served, effort)
-        self._stop(agent_id, agent)
+        served, effort = call.get("model", PARENT_MODEL), call.get("effort", _PARENT_EFFORT)
+        self.transcripts.begin(agent_id, agent)
+        self.transcripts.save_run(agent_id, served, effort, requests)
         action = "corrected, " if "updatedInput" in answer else "advised, " if answer else ""
         return f"{action}ran on {served}/{effort}"
 
+    def spawn_until(self, agent: str, requests: Mapping[str, Sequence[int]]) -> None:
+        """Calls an agent until each model has had a run of each of its lengths."""
+        runs = dict.fromkeys(requests, 0)
+        for _ in range(_MOST_SPAWNS):
+            agent_id = _new_id()
+            call, _answer = self._call(agent_id, agent)
+            served = call.get("model", PARENT_MODEL)
+            length = requests[served][runs[served] % len(requests[served])]
+            self.transcripts.begin(agent_id, agent)
+            self.transcripts.save_run(agent_id, served, call.get("effort", _PARENT_EFFORT), length)
+            runs[served] += 1
+            if all(runs[model] >= len(requests[model]) for model in requests):
+                return
+
     def runaway(self, agent: str) -> Iterator[str]:
         """Plays the mod for an agent that never stops by itself. Yields what the guard does about it."""
-        agent_id = f"a{next(self._numbers)}"
-        facts = {"agent_id": agent_id, "agent_type": agent, "spawn_key": agent_id, "tool_use_id": f"toolu_{agent_id}"}
-        pipe = subprocess.PIPE
-        with subprocess.Popen([executable(GUARD), "--serve"], stdin=pipe, stdout=pipe, env=self.environment) as guard:
-
-            def ask(name: str, **fields: object) -> dict[str, Any]:
-                assert guard.stdin
-                assert guard.stdout
-                guard.stdin.write(self._event(name, **facts, **fields) + b"\n")
-                guard.stdin.flush()
-                return dict(json.loads(guard.stdout.readline()))
-
-            parent = alias_model(_PARENT_MODEL)
-            ask("AgentTurn", model=parent, parent_model=parent)
+        agent_id, parent = _new_id(), alias_model(PARENT_MODEL)
+        key = call_id(agent_id)
+        self._call(agent_id, agent)
+        self.transcripts.begin(agent_id, agent)
+        with self._server(agent_id) as send:
+            send(m.Spawning(key, agent, parent, tool_use_id=key))
+            send(m.Started(key, agent_id, parent))
             for step in range(_MOST_REQUESTS):
-                usage = self._save_reply(agent_id, step, _PARENT_MODEL, _PARENT_EFFORT) | {"model": parent}
-                answer = ask("AgentAnswered", usage=usage, tools=["Bash"], is_obeyed=True)
-                if "warning" in answer["orders"]:
-                    yield f"request {step + 1}: it is told what is left   [{answer['status']}]"
-                if answer["tell"]:
-                    yield f"request {step + 1}: it is told to report      [{answer['status']}]"
-                if ask("AgentStep")["orders"].get("is_over"):
+                if send(m.Stepping(agent_id, step, parent, _PARENT_EFFORT)).answers[0]["orders"].get("is_over"):
                     yield f"request {step + 1}: it is ended, and its parent is told that the report is partial"
                     break
-        self._stop(agent_id, agent)
+                usage, now = usage_at(step), round(1000 * time.time())
+                self.transcripts.save_reply(agent_id, step, PARENT_MODEL, _PARENT_EFFORT, usage)
+                replies = send(m.Answered(agent_id, now, m.StepChanges(), m.Usage(parent, **usage), ["Bash"]))
+                if "warning" in replies.answers[0]:
+                    yield f"request {step + 1}: it is told what is left"
+                if replies.tell:
+                    yield f"request {step + 1}: it is told to report, and you are told why"
+            send(m.Ended(agent_id))
 
-    def _transcript(self, agent_id: str) -> Path:
-        return self.project / _SESSION / "subagents" / f"agent-{agent_id}.jsonl"
+    def end(self) -> None:
+        """The guard logs the runs, and judges the trials."""
+        self._hook("SessionEnd")
 
-    def _save_reply(self, agent_id: str, step: int, model: str, effort: str) -> dict[str, Any]:
-        """Returns its usage."""
-        usage = {
-            "input_tokens": 40,
-            "output_tokens": 900,
-            "cache_read_input_tokens": 18_000 + 2_500 * step,
-            "cache_creation_input_tokens": 2_500,
-        }
-        message = {"id": f"{agent_id}-{step}", "model": alias_model(model), "usage": usage}
-        row = {"type": "assistant", "timestamp": timestamp(), "effort": effort, "message": message}
-        self._transcript(agent_id).parent.mkdir(parents=True, exist_ok=True)
-        with self._transcript(agent_id).open("a") as transcript:
-            transcript.write(json.dumps(row) + "\n")
-        return usage
+    @contextmanager
+    def _server(self, agent_id: str) -> Iterator[Callable[[m.Message], m.Replies]]:
+        session_id, project = self.transcripts.session_id, str(self.transcripts.project)
+        scene = m.Scene(session_id, project, client=dotted(MOD_FLOOR), can_ask=False, running=[agent_id])
+        pipe = subprocess.PIPE
+        with subprocess.Popen([executable(GUARD), "--serve"], stdin=pipe, stdout=pipe, env=self.environment) as server:
 
-    def _stop(self, agent_id: str, agent: str) -> None:
-        transcript = self._transcript(agent_id)
-        sidecar = {"agentType": agent, "toolUseId": f"toolu_{agent_id}"}
-        transcript.with_suffix(".meta.json").write_text(json.dumps(sidecar))
-        self._hook("SubagentStop", agent_id=agent_id, agent_type=agent, agent_transcript_path=str(transcript))
+            def send(message: m.Message) -> m.Replies:
+                assert server.stdin
+                assert server.stdout
+                server.stdin.write(msgspec.json.encode({"scene": scene, "messages": [message]}) + b"\n")
+                server.stdin.flush()
+                return msgspec.json.decode(server.stdout.readline(), type=m.Replies)
+
+            yield send
+
+    def _call(self, agent_id: str, agent: str, model: str = "") -> tuple[dict[str, str], dict[str, Any]]:
+        """Returns the call as the guard left it, and the guard's answer."""
+        call = {"subagent_type": agent, "prompt": "A sample task", **({"model": model} if model else {})}
+        answer = self._hook("PreToolUse", tool_name="Agent", tool_input=call, tool_use_id=call_id(agent_id))
+        return answer.get("updatedInput", call), answer
 
     def _hook(self, name: str, **fields: object) -> dict[str, Any]:
-        event = self._event(name, model=alias_model(_PARENT_MODEL), **fields)
-        done = subprocess.run([executable(GUARD)], input=event, env=self.environment, capture_output=True, check=True)
+        event = {
+            "hook_event_name": name,
+            "session_id": self.transcripts.session_id,
+            "transcript_path": str(self.transcripts.main),
+            "cwd": str(self.transcripts.project),
+            "model": alias_model(PARENT_MODEL),
+            **fields,
+        }
+        text = json.dumps(event).encode()
+        done = subprocess.run([executable(GUARD)], input=text, env=self.environment, capture_output=True, check=True)
         return dict(json.loads(done.stdout or "{}").get("hookSpecificOutput", {}))
 
-    def _event(self, name: str, **fields: object) -> bytes:
-        session = {"session_id": _SESSION, "transcript_path": str(self.project / f"{_SESSION}.jsonl")}
-        return json.dumps({"hook_event_name": name, **session, "cwd": str(self.project), **fields}).encode()
+
+def _new_id() -> str:
+    return f"a{token_hex(8)}"

@@ -69,7 +69,7 @@ def tool_from_a_git_url(box, dist):
 def test_a_fresh_installation_does_every_job(box, claude, vendors, dist, install):
     box.env["PATH"] = box.env["PATH"].replace(str(BIN), str(install(box, dist)))
 
-    assert "$7.90" in box.run("model-guard", "demo").out
+    assert "sonnet is cheaper" in box.run("model-guard", "demo").out
     box.run("model-guard", "init", "--inject")
     skill = tool("Skill", skill="agent-model-guard:spending")
     session = claude.run(skill, spawn("Explore", "called"), workflow(("scripted", {"agentType": "Explore"})))

@@ -12,8 +12,11 @@ def test_the_demo_shows_costs_and_touches_nothing_of_the_users(box):
 
     out = box.run("model-guard", "demo").out
 
-    for words in ("advised, ran on fable/high", "corrected, ran on sonnet/low", "blocked", "it is ended", "$7.90"):
+    for words in ("Cache rebuilds  expired", "advised, ran on opus", "corrected, ran on sonnet/low", "blocked"):
         assert words in out
+    assert "it is ended" in out
+    assert "general-purpose: sonnet is cheaper." in out
+    assert out.partition("Next, ")[2] == "see what your own work costs:\n  model-guard audit scan --all-projects\n"
     assert box.files() == before
 
 
