@@ -62,6 +62,8 @@ class Spawn:
         if trial:
             row["trial"] = trial["id"]
             row["arm"] = arm
+            if row["verdict"] == "missing":  # a trial wants its calls to name no model
+                row["verdict"] = "ok"
         changes = decide(self.call, resolution, self.policy, self, is_overruled=is_overruled)
         unaided_model = self.unaided_model() if "model" in changes else ""
         return {"decided": row, "proposed": changes, "unaided_model": unaided_model}
