@@ -9,6 +9,7 @@ from audit.analysis.trials.words import more_runs, rounded
 from model_guard.views.columns import counted, dollars
 
 _WIDEST_TOLD = 10
+_BASES = {"trial": "by trial", "history": "against past runs"}
 
 
 class SavingLine(NamedTuple):
@@ -37,7 +38,7 @@ def _total_line(saving: Saving) -> SavingLine:
         moved = counted(saving.moved_runs, "moved run")
         return SavingLine("Saving", "unknown", f"no runs to compare {moved} with")
     estimate, low, high = saving.usd
-    basis = "by trial" if saving.basis == "trial" else "against past runs"
+    basis = " and ".join(sorted({_BASES[each.baseline.basis] for each in saving.comparisons}, reverse=True))
     if saving.finding == "saved":
         is_open_ended = high > _WIDEST_TOLD * estimate  # as where some agent has only a run or two
         bounds = f"at least {dollars(low)}" if is_open_ended else f"{dollars(low)} to {dollars(high)}"
