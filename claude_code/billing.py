@@ -1,4 +1,4 @@
-"""What Claude Code bills a request for, read from the API's `usage` object. Light enough for hooks."""
+"""What Claude Code bills a request, and a whole session, for. Light enough for hooks."""
 
 from __future__ import annotations
 
@@ -10,9 +10,6 @@ if TYPE_CHECKING:
 
 MAX_COUNT = 10**12
 SHAPE_ERRORS = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
-
-_REPLY_OF_VERTEX = "msg_vrtx_"
-_NO_REGION = (None, "", "global", "not_available")
 
 
 class Tokens(NamedTuple):
@@ -47,7 +44,7 @@ class Request(NamedTuple):
     tokens: Tokens
     is_final: bool = True  # False if the client saved it before the last of its output was counted
     fast: bool = False
-    us_only: bool = False  # held to a region, for a premium: by US data residency, or at an endpoint of Vertex
+    us_only: bool = False  # or held to another region, for the same premium
     web_searches: int = 0
     consultations: tuple[Consultation, ...] = ()
     serial: str = ""  # tells replies apart where a relay gives them all one ID
@@ -73,38 +70,6 @@ class Bill(NamedTuple):
         return sum(sum(used.tokens) for used in self.by_model.values())
 
 
-def read_request(
-    model: str,
-    usage: dict[str, Any],
-    time: str,
-    request_id: str = "",
-    effort: str = "",
-    is_final: bool = True,
-    circumstances: tuple[Any, ...] = (),
-) -> Request:
-    """`circumstances` are the fields from `serial` on. An impossible count raises one of SHAPE_ERRORS."""
-    region = usage.get("inference_geo")
-    server_tools = usage.get("server_tool_use")
-    iterations = usage.get("iterations")
-    return Request(
-        request_id,
-        time,
-        model,
-        effort,
-        _tokens(usage),
-        is_final,
-        usage.get("speed") == "fast",
-        region == "us" or (region not in _NO_REGION and request_id.startswith(_REPLY_OF_VERTEX)),
-        _count(server_tools.get("web_search_requests")) if server_tools else 0,
-        _consultations(iterations) if iterations else (),
-        *circumstances,
-    )
-
-
-def prompt_size(usage: dict[str, Any]) -> int:
-    return _tokens(usage).prompt
-
-
 def read_bill(opened: str, model_usage: dict[str, Any]) -> Bill:
     by_model = {}
     for model, used in model_usage.items():
@@ -123,28 +88,6 @@ def fuller(known: Request, request: Request) -> Request:
     """A reply is written as several rows, and only the one with the most output tokens has its final usage."""
     is_known_fuller = (known.tokens.output, known.is_final) > (request.tokens.output, request.is_final)
     return known if is_known_fuller else request
-
-
-def _consultations(iterations: list[dict[str, Any]]) -> tuple[Consultation, ...]:
-    """The client bills no other kind of iteration: the usage's own counts already sum the model's turns."""
-    turns = (turn for turn in iterations if turn.get("type") == "advisor_message")
-    return tuple(Consultation(str(turn["model"]), _tokens(turn)) for turn in turns)
-
-
-def _tokens(usage: dict[str, Any]) -> Tokens:
-    """A scan comes here for every row, so sound counts are checked together."""
-    writes = usage.get("cache_creation") or {}
-    fresh, output = usage.get("input_tokens", 0), usage.get("output_tokens", 0)
-    read, written = usage.get("cache_read_input_tokens", 0), usage.get("cache_creation_input_tokens", 0)
-    short, hour = writes.get("ephemeral_5m_input_tokens", 0), writes.get("ephemeral_1h_input_tokens", 0)
-    try:  # only whole numbers have bits, and a minus sign survives
-        is_sound = 0 <= fresh | output | read | written | short | hour <= MAX_COUNT
-    except TypeError:
-        is_sound = False
-    if not is_sound:
-        fresh, output, read, written, short, hour = map(_count, (fresh, output, read, written, short, hour))
-    short = max(short, written - hour)  # older clients do not split the writes
-    return Tokens(+fresh, +output, +read, +short, +hour)  # `true` has bits too, and the sign makes a number of it
 
 
 def _count(value: Any) -> int:

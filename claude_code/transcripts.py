@@ -10,7 +10,7 @@ from claude_code.billing import SHAPE_ERRORS, Bill, larger_bill, read_bill
 from claude_code.conversations import MAIN, AgentCall, Conversation, Origin
 from claude_code.names import AGENT_TOOLS, DEFAULT_AGENT
 from claude_code.replies import Replies, Reply
-from claude_code.sidecars import as_name, named_model, origin_in, read_origin, read_sidecar
+from claude_code.sidecars import as_name, origin_in, read_sidecar
 from claude_code.transcript_paths import agent_id_of
 from claude_code.transcript_rows import (
     Block,
@@ -24,18 +24,6 @@ from claude_code.transcript_rows import (
 )
 from common.files import reading
 from common.lines import lines
-
-__all__ = [
-    "READER_VERSION",
-    "SHAPE_ERRORS",
-    "Bookmark",
-    "Transcript",
-    "named_model",
-    "read_origin",
-    "read_sidecar",
-    "read_transcript",
-    "starting_folder",
-]
 
 READER_VERSION = 2  # raise it on learning to read more: the store then reads again each transcript that still exists
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from claude_code.transcript_paths import agent_transcripts
 from hooks import evidence
-from hooks.events import trials
+from hooks.events import keeping, trials
 from hooks.events.context import Context
 from hooks.runs import is_recorded, record_run
 from hooks.server.limits.day import keep_the_persons_zone
@@ -30,6 +30,7 @@ def session_ended(context: Context) -> Reply:
         evidence.note_lapse(context, lapse)
     if lapse or (context.has_mod and context.event.detail("reason") not in _GOES_ON):
         _book_what_is_left(context)
+    keeping.keep_session(context)
     trials.settle(context)
     _forget_old_state(context)
     return {}

@@ -8,7 +8,7 @@ from zlib import crc32
 from audit import guard_logs
 from audit.usage import Request, Run, Terms, is_helper, runs_in
 from claude_code.names import MAX_NAME_LENGTH, remapped_aliases
-from claude_code.transcripts import read_origin
+from claude_code.sidecars import read_origin
 from claude_code.workflows import first_attempt
 from common.named_tuple import NamedTuple
 from hooks.spawns.facts import spawn_row

@@ -111,14 +111,14 @@ def _whole(pieces: list[Found], requests: list[Request], inherited: list[Request
 
 
 def _overlapping(found: list[Found]) -> list[int]:
-    """The places of the runs that share a key or a request."""
+    """The places of the runs that share a key or a request. A retry takes the key of its first attempt."""
     seen: set[int] = set()
     of_repeaters: set[int] = set()  # all the identities of each run that repeats something of an earlier one
     for item in found:
         identities = identities_in(item.record)
         size_if_all_are_new = len(seen) + len(identities)
         seen.update(identities)
-        if len(seen) < size_if_all_are_new:
+        if len(seen) < size_if_all_are_new or item.record.retry_of:
             of_repeaters.update(identities)
     if not of_repeaters:
         return []

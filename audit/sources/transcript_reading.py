@@ -19,6 +19,7 @@ from audit.usage import runs_in
 from claude_code.conversations import AgentCall
 from claude_code.transcript_paths import agent_id_of, projects_folder, sidecar_path
 from claude_code.transcripts import READER_VERSION, Bookmark, Transcript
+from claude_code.workflows import first_attempt
 from common.file_marks import checksum_of_ends, stamp_of
 
 Progress = Callable[[int, int], None]  # bytes read, of so many
@@ -145,6 +146,9 @@ def _do(job: _Job) -> list[Record] | OSError:
         calls = _with_redos(transcript.calls, job.path) if job.is_on_trial else transcript.calls
     except OSError as error:
         return error
+    if first_id := first_attempt(job.path):
+        agent_id = agent_id_of(job.path)
+        transcript.origins[agent_id] = transcript.origins[agent_id]._replace(retry_of=first_id)
     found = Reading({run.key: run for run in runs_in(transcript)}, calls, transcript.origins, transcript.bill)
     reading = job.forgotten.left_of(job.stored.reading().with_later(found))
     record = TranscriptRecord(

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from hooks.fail_open import record_fault
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from hooks.events.context import Context
@@ -16,4 +14,4 @@ def keep_session(context: Context) -> None:
     from audit.sources import catching_up
 
     if catching_up.keep_session(context.event.text("transcript_path"), context.project, _SECONDS_FOR_OTHERS):
-        record_fault(context.event, "unusable store", "a session's end")
+        context.record_fault("unusable store", "a session's end")

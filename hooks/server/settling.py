@@ -3,8 +3,8 @@
 import time
 
 from audit.usage import is_helper
+from claude_code.sidecars import read_origin
 from claude_code.transcript_paths import agent_transcripts, find_session_transcripts
-from claude_code.transcripts import read_origin
 from hooks.runs import is_recorded, record_run
 from hooks.server.messages import Progress
 from hooks.server.strangers import identify

@@ -3,8 +3,8 @@
 import os
 
 from claude_code.names import running_family
+from claude_code.sidecars import named_model, read_origin, read_sidecar
 from claude_code.transcript_paths import find_agent_transcripts
-from claude_code.transcripts import named_model, read_origin, read_sidecar
 from claude_code.workflows import first_attempt, workflow_run
 from hooks.server.messages import Spawning, Stepping
 from hooks.server.visit import Visit

@@ -9,8 +9,8 @@ from typing import Any
 
 from audit import guard_logs
 from audit.history import parse_time
+from claude_code.billing import SHAPE_ERRORS
 from claude_code.project import Project
-from claude_code.transcripts import SHAPE_ERRORS
 from common.row_batches import json_batches
 from hooks.fail_open import spare_error_log
 from model_guard.doctor.finding import Finding

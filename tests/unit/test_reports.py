@@ -338,3 +338,19 @@ def test_what_a_forked_session_repeats_stays_its_originals(home, fork_id):
     rows = home.scan("session").rows["session"]
 
     assert {session: row["main_cost_usd"] for session, row in rows.items()} == {"s1": 40, fork_id: 20}
+
+
+@pytest.mark.parametrize("attempts", [("a1", "a2"), ("a2",)], ids=["both", "only the retry"])
+def test_a_stalled_workflow_agent_and_its_retry_are_one_run(home, attempts):
+    t = Transcripts(home)
+    folder = t.folder / "s1/subagents/workflows/wf_1"
+    starts = (f'{{"type":"started","key":"k","agentId":"{agent_id}"}}\n'.encode() for agent_id in ("a1", "a2"))
+    home.write(folder / "journal.jsonl", lines(*starts))
+    for agent_id in attempts:
+        home.write(folder / f"agent-{agent_id}.jsonl", lines(t.reply(f"m-{agent_id}")))
+        home.write(folder / f"agent-{agent_id}.meta.json", {"agentType": "Explore", "requestShape": "x"})
+
+    report = home.scan()
+
+    assert total(report, "spawns", "runs", "requests") == (1, 1, len(attempts))
+    assert report.history.runs[0].agent_id == "a1"

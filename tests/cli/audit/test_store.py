@@ -224,7 +224,8 @@ def test_history_outlasts_git_clean_a_removed_worktree_and_a_new_name(box):
     assert [box.report(command=command)["total"] for command in ("scan", "report")] == before
     assert [pick(total, "runs", "injected") for total in before] == [(2, None), (1, 1)]
     assert [row["project"] for row in box.report("--all-projects", "--by", "project")["groups"]] == ["new name"]
-    assert json.loads(box.run("audit", "export").out.splitlines()[0])["action"] == "injected"
+    exported = map(json.loads, box.run("audit", "export").out.splitlines())
+    assert {row["spawn_id"]: row["action"] for row in exported if row["action"]} == {"t1": "injected", "t2": "none"}
 
 
 def test_forget_takes_filters_and_will_not_take_everything_unasked(box):
