@@ -259,7 +259,10 @@ def test_a_relay_that_gives_every_reply_one_id_hides_no_request(home, has_reques
     t.write_main(*turn(0, OPUS))
     t.write_agent("a1", *(row for number in range(1, 7) for row in turn(number, SONNET)), agentType="Explore")
 
-    assert total(home.scan(), "requests", "cost_usd", "main_cost_usd") == (6, 6.042, 2)
+    home.write(RUNS, lines(run_row(spawn_row(), SONNET, [[6000, 100_000, 0, 0, 0]], agent_id="a1")))
+
+    for report in (home.scan(), home.report()):
+        assert total(report, "requests", "cost_usd", "main_cost_usd") == (6, 6.042, 2)
 
 
 def test_two_sessions_that_drew_one_agent_id_have_a_run_each(home):
