@@ -11,12 +11,14 @@ from typing import Annotated, Literal, NamedTuple, Protocol
 import msgspec
 from msgspec import Meta, Struct
 
+from claude_code.names import plain_name
 from claude_code.project import claude_folder
 from common.files import reading
 from common.jsonl import append_line
 from common.lines import lines
 
 _LENGTHS = {"five_hour": timedelta(hours=5), "seven_day": timedelta(days=7)}
+_NAMES = {"five_hour": "5-hour", "seven_day": "7-day"}
 _PRESENT = {"seven_day": timedelta(days=1)}  # a week's pace takes in the night
 _USUAL_PRESENT = timedelta(hours=1)
 _DAYS_READ = 8  # so many days' files hold all of the longest window
@@ -86,6 +88,24 @@ def latest_windows(now: datetime) -> list[Window]:
         _standing([each for each in kind if each.resets_at == kind[-1].resets_at], now) for kind in kinds.values()
     )
     return sorted(windows, key=lambda window: -window.percent)
+
+
+def has_seen_a_plan() -> bool:
+    return bool(readings(datetime.now(UTC)))
+
+
+def window_name(window: str) -> str:
+    return _NAMES.get(window, plain_name(window))
+
+
+def describe(window: Window) -> str:
+    """For example: 5-hour window 82% used, resets Thu 16:00, full Thu 15:10 at this pace."""
+    parts = [f"{window_name(window.window)} window {window.percent:.0f}% used"]
+    if window.resets_at:
+        parts.append(f"resets {window.resets_at.astimezone():%a %H:%M}")
+    if window.full_at and window.percent < _FULL:
+        parts.append(f"full {window.full_at.astimezone():%a %H:%M} at this pace")
+    return ", ".join(parts)
 
 
 def _keep(new: Reading) -> None:

@@ -60,15 +60,23 @@ def agent_transcript(session_transcript: str, agent_id: str) -> str:
 
 def find_session_transcripts(session_id: str) -> list[str]:
     """Where a session with agents lies, whichever project it is filed under now: entering a worktree moves it."""
-    top = projects_folder()
-    folders = (os.path.join(top, project, session_id) for project in (os.listdir(top) if os.path.isdir(top) else ()))
-    return [f"{folder}.jsonl" for folder in folders if session_id and os.path.isdir(folder)]
+    return [f"{stem}.jsonl" for stem in _possible_stems(session_id) if os.path.isdir(stem)]
+
+
+def find_main_transcripts(session_id: str) -> list[str]:
+    return [path for stem in _possible_stems(session_id) if os.path.isfile(path := f"{stem}.jsonl")]
 
 
 def find_agent_transcripts(session_id: str, agent_id: str) -> list[str]:
     """Those that exist, or whose sidecar does."""
     paths = (agent_transcript(session, agent_id) for session in find_session_transcripts(session_id))
     return list(filter(_is_begun, paths))
+
+
+def _possible_stems(session_id: str) -> list[str]:
+    top = projects_folder()
+    projects = os.listdir(top) if session_id and os.path.isdir(top) else []
+    return [os.path.join(top, project, session_id) for project in projects]
 
 
 def _is_begun(transcript: str) -> bool:

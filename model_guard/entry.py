@@ -8,6 +8,8 @@ import sys
 def guard_hook() -> None:
     if sys.argv[1:] == ["--serve"]:
         _serve_mod()
+    if sys.argv[1:] == ["--typed"]:
+        _run_errand()
     _run_hook("hooks.dispatch")
 
 
@@ -58,6 +60,14 @@ def _serve_mod() -> None:
 
     serve()
     os._exit(0)
+
+
+def _run_errand() -> None:
+    _prepare_command()
+    from model_guard.in_session.errands import run_errand
+
+    run_errand()
+    sys.exit(0)
 
 
 def _prepare_command() -> None:

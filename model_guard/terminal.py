@@ -14,6 +14,14 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\
 _MAX_CELL_LENGTH = 240
 WIDTH = 80
 
+_fitted_width: int | None = None
+
+
+def fit_to(columns: int) -> None:
+    """For output that another program will show on a screen."""
+    global _fitted_width  # noqa: PLW0603
+    _fitted_width = columns
+
 
 def harmless(text: str) -> str:
     """With control characters written out. Line breaks and tabs stay."""
@@ -60,7 +68,7 @@ def say_table(
     from model_guard.text_layout import table_lines
 
     body = [[_shortened(one_line(cell)) for cell in row] for row in (*rows, footer) if row]
-    width = _terminal_width() if sys.stdout.isatty() else WIDTH
+    width = _fitted_width or (_terminal_width() if sys.stdout.isatty() else WIDTH)
     rule = "─" if is_utf8() else "-"
     say("\n".join(table_lines(headers, body, text_columns=text_columns, width=width, rule=rule)))
 
@@ -74,7 +82,8 @@ def say_wrapped(text: str) -> None:
     """By width on the screen, where a Hangul letter takes two columns."""
     from model_guard.text_layout import wrapped
 
-    say("\n".join(part for line in harmless(text).split("\n") for part in wrapped(line, WIDTH)))
+    width = min(_fitted_width or WIDTH, WIDTH)
+    say("\n".join(part for line in harmless(text).split("\n") for part in wrapped(line, width)))
 
 
 def _terminal_width() -> int:

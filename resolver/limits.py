@@ -1,4 +1,4 @@
-"""What the limits mean for a spawn and for a running agent."""
+"""What the limits mean for a spawn, a running agent and the main conversation."""
 
 from __future__ import annotations
 
@@ -14,7 +14,11 @@ if TYPE_CHECKING:
 WARNING_SHARE = 0.8  # of `run_usd`
 REQUESTS_TO_REPORT = 2  # that an agent may still make once a limit is reached
 DEAREST_REQUEST_USD = 25  # a million tokens written to the cache of the dearest model, and a long reply
-MONEY_KEYS: tuple[LimitKey, ...] = ("run_usd", "session_usd", "day_usd")
+DEAREST_REQUEST_PERCENT = 20  # of a plan's window
+TOTAL_KEYS: tuple[LimitKey, ...] = ("total_session_usd", "total_day_usd")  # these hold the main conversation too
+MONEY_KEYS: tuple[LimitKey, ...] = ("run_usd", "session_usd", "day_usd", *TOTAL_KEYS)
+PLAN_KEYS: tuple[LimitKey, ...] = ("economy_at", "ask_at", "wind_down_at")
+_WINDING_DOWN_KEYS: tuple[LimitKey, ...] = (*MONEY_KEYS, "wind_down_at")
 
 
 class Used(NamedTuple):
@@ -25,15 +29,20 @@ class Used(NamedTuple):
     day_usd: float | None = None
     session_agents: int | None = None
     plan_percent: float | None = None
+    total_session_usd: float | None = None
+    total_day_usd: float | None = None
 
     def of(self, key: LimitKey) -> float | None:
         figures: dict[LimitKey, float | None] = {
             "run_usd": self.run_usd,
             "session_usd": self.session_usd,
             "day_usd": self.day_usd,
+            "total_session_usd": self.total_session_usd,
+            "total_day_usd": self.total_day_usd,
             "session_agents": self.session_agents,
             "economy_at": self.plan_percent,
             "ask_at": self.plan_percent,
+            "wind_down_at": self.plan_percent,
         }
         return figures[key]
 
@@ -52,7 +61,11 @@ def barring(limits: Iterable[Limit], agent: str, used: Used) -> list[Limit]:
 
 def exhausted(limits: Iterable[Limit], agent: str, used: Used) -> Limit | None:
     """The limit, if any, for which a running agent must wind down."""
-    return next((limit for limit in barring(limits, agent, used) if limit["key"] in MONEY_KEYS), None)
+    return next((limit for limit in barring(limits, agent, used) if limit["key"] in _WINDING_DOWN_KEYS), None)
+
+
+def totals(limits: Iterable[Limit]) -> list[Limit]:
+    return [limit for limit in limits if limit["key"] in TOTAL_KEYS]
 
 
 def nearly_spent(limits: Iterable[Limit], agent: str, used: Used) -> Limit | None:
@@ -64,9 +77,10 @@ def nearly_spent(limits: Iterable[Limit], agent: str, used: Used) -> Limit | Non
 
 
 def is_within_reach(limits: Iterable[Limit], agent: str, used: Used) -> bool:
-    """Whether the agent's next request could take it to a limit in dollars."""
-    in_dollars = (limit for limit in _applying(limits, agent) if limit["key"] in MONEY_KEYS)
-    return any(limit["value"] - (used.of(limit["key"]) or 0) < DEAREST_REQUEST_USD for limit in in_dollars)
+    """Whether the agent's next request could take it to a limit that winds it down."""
+    reach = {**dict.fromkeys(MONEY_KEYS, DEAREST_REQUEST_USD), "wind_down_at": DEAREST_REQUEST_PERCENT}
+    winding_down = (limit for limit in _applying(limits, agent) if limit["key"] in _WINDING_DOWN_KEYS)
+    return any(limit["value"] - (used.of(limit["key"]) or 0) < reach[limit["key"]] for limit in winding_down)
 
 
 def calls_for_economy(limits: Iterable[Limit], plan_percent: float | None) -> bool:

@@ -3,7 +3,17 @@
 from typing import Literal, TypedDict
 
 LayerKind = Literal["managed", "user", "project"]
-LimitKey = Literal["run_usd", "session_usd", "day_usd", "session_agents", "economy_at", "ask_at"]
+LimitKey = Literal[
+    "run_usd",
+    "session_usd",
+    "day_usd",
+    "total_session_usd",
+    "total_day_usd",
+    "session_agents",
+    "economy_at",
+    "ask_at",
+    "wind_down_at",
+]
 RuleSource = Literal["override", "profile", "default", "pattern"]
 
 

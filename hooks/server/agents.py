@@ -29,8 +29,7 @@ def note_request(visit: Visit, answered: Answered) -> Orders:
     if "made" not in record.facts:
         record.add({"made": _changes_that_arrived(visit, record, answered)})
     record.write_row(visit)
-    if answered.usage:
-        books.count_request(visit, record, answered.usage, answered.began_at)
+    books.count_request(visit, record, answered)
     return enforcement.orders_after_a_request(visit, books, record, answered.tools)
 
 

@@ -15,7 +15,7 @@ from claude_code.project import claude_folder
 from claude_code.transcript_paths import find_agent_transcripts, session_of
 from hooks.server.limits.plan import fullest_percent
 from hooks.server.messages import Restrictions, Spawning, Stepping
-from hooks.session import Session
+from hooks.server.visit import Visit
 from hooks.spawns.decision import Spawn
 from hooks.spawns.record import SpawnRecord
 from resolver.limits import calls_for_economy
@@ -35,14 +35,15 @@ _ECONOMY_PROFILE = "low"
 class AnnouncedSpawn(Spawn):
     """A spawn that is about to start."""
 
-    def __init__(self, session: Session, spawning: Spawning, record: SpawnRecord) -> None:
+    def __init__(self, visit: Visit, spawning: Spawning, record: SpawnRecord) -> None:
         self.spawning = spawning
         self.record = record
+        self.plan = visit.scene.plan
         self.restrictions = spawning.restrictions or Restrictions()
         called = record.facts.get("called")
         agent = called["agent"] if called and spawning.agent_type == _TEAMMATE else spawning.agent_type
         declared_effort = called["declared_effort"] if called else record.facts.get("chosen_effort", "")
-        super().__init__(session, Call(agent, spawning.declared_model, declared_effort), spawning.parent_model)
+        super().__init__(visit, Call(agent, spawning.declared_model, declared_effort), spawning.parent_model)
 
     @cached_property
     def definition(self) -> Agent | None:
@@ -58,7 +59,7 @@ class AnnouncedSpawn(Spawn):
     @cached_property
     def economy(self) -> Resolution | None:
         """The low profile's rule, where the plan is full enough for it. It never makes a spawn dearer, or drift."""
-        is_due = self.policy["inject"] and calls_for_economy(self.policy["limits"], fullest_percent(self.spawning.plan))
+        is_due = self.policy["inject"] and calls_for_economy(self.policy["limits"], fullest_percent(self.plan))
         if not is_due or self.policy["profile"] == _ECONOMY_PROFILE:
             return None
         low = self.resolve_under(self.in_force(load_policy(self.session.project, profile=_ECONOMY_PROFILE)))
@@ -109,8 +110,8 @@ class AnnouncedSpawn(Spawn):
 class SteppingSpawn(AnnouncedSpawn):
     """A spawn at a step, which shows the model and effort that it is headed for."""
 
-    def __init__(self, session: Session, spawning: Spawning, record: SpawnRecord, step: Stepping) -> None:
-        super().__init__(session, spawning, record)
+    def __init__(self, visit: Visit, spawning: Spawning, record: SpawnRecord, step: Stepping) -> None:
+        super().__init__(visit, spawning, record)
         self.step = step
         self.step_model = self.claude_id(step.model)
         self.step_family = running_family(self.step_model, os.environ)

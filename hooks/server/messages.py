@@ -66,7 +66,6 @@ class Spawning(_Message):
     source: str = ""  # where the client found the agent's definition
     declared_model: str = ""
     is_teammate: bool = False
-    plan: list[PlanWindow] = []
     restrictions: Restrictions | None = None
 
 
@@ -93,7 +92,6 @@ class Stepping(_Message):
     parent_effort: str = ""
     listing: Listing | None = None  # this and what follows are sent where the mod saw no spawn
     source: str = ""
-    plan: list[PlanWindow] = []
     restrictions: Restrictions | None = None
 
 
@@ -112,6 +110,18 @@ class Ended(_Message):
     has_failed: bool = False
 
 
+class MainStepping(_Message):
+    """The main conversation begins a turn, or is about to make a request under a `total_…` limit."""
+
+    turn_id: str
+
+
+class MainAnswered(_Message):
+    began_at: int  # in milliseconds since the epoch
+    usage: Usage
+    effort: str = ""
+
+
 class Settle(_Message):
     """The transcripts of the agents that ended have had time to be written."""
 
@@ -123,13 +133,29 @@ class Chosen(_Message):
     choice: str | None
 
 
-class Command(_Message):
-    """The person typed `/model-guard`."""
-
-    arguments: str
+class Look(_Message):
+    """The person is looking at the pane."""
 
 
-Message = Hello | Spawning | Resuming | Started | Stepping | Answered | Ended | Settle | Chosen | Command
+class Allow(_Message):
+    """The person typed `/model-guard allow`."""
+
+
+Message = (
+    Hello
+    | Spawning
+    | Resuming
+    | Started
+    | Stepping
+    | Answered
+    | Ended
+    | MainStepping
+    | MainAnswered
+    | Settle
+    | Chosen
+    | Look
+    | Allow
+)
 
 
 class Question(Struct):
@@ -141,7 +167,7 @@ class Question(Struct):
 class Orders(Struct, omit_defaults=True):
     """What the mod is to do with a running agent."""
 
-    is_near_a_limit: bool = False  # so its tools wait until each request is counted
+    is_near_a_limit: bool = False  # so it waits until each request is counted
     warning: str = ""  # for its next tool result
     refusal: str = ""  # for each of its tool calls, apart from those of `hand_back`
     hand_back: list[str] = []
@@ -166,7 +192,15 @@ class Words(Struct):
     text: str
 
 
-Answer = Ruling | Orders | Progress | Words | None
+class Picture(Struct):
+    """The session at a glance."""
+
+    summary: list[str]
+    table: list[str]  # a heading, and a row for each conversation
+    trials_key: str  # changes when the trials' standing may have, and is "" where there is no trial
+
+
+Answer = Ruling | Orders | Progress | Words | Picture | None
 ANSWERS: dict[type[_Message], type[Struct] | None] = {
     Hello: Progress,
     Spawning: Ruling,
@@ -175,9 +209,12 @@ ANSWERS: dict[type[_Message], type[Struct] | None] = {
     Stepping: Ruling,
     Answered: Orders,
     Ended: None,
+    MainStepping: Ruling,
+    MainAnswered: Orders,
     Settle: Progress,
     Chosen: None,
-    Command: Words,
+    Look: Picture,
+    Allow: Words,
 }
 
 
@@ -189,6 +226,8 @@ class Scene(Struct):
     client: str  # its version
     can_ask: bool
     running: list[str]  # the IDs of the agents that are in a turn
+    plan: list[PlanWindow] = []
+    entered_at: int = 0  # when the mod first saw the session, in milliseconds since the epoch
 
 
 class Batch(Struct):
@@ -200,3 +239,52 @@ class Replies(Struct):
     answers: list[Any]  # an `Answer` for each message, in order. One that failed is None
     tell: list[str]  # for the person
     status: str
+
+
+# What follows does not go through the server, since it can take long: the mod starts a process for each errand.
+
+
+class Typed(Struct, tag=True):
+    """Runs what the person typed after `/model-guard`."""
+
+    arguments: str
+    columns: int
+
+
+class SetUp(Struct, tag=True):
+    """Asks for the steps of `/model-guard setup`."""
+
+
+class Trials(Struct, tag=True):
+    """Asks how the trials stand."""
+
+
+Errand = Typed | SetUp | Trials
+
+
+class Printed(Struct):
+    text: str
+    exit_code: int = 0
+
+
+class Choice(Struct):
+    label: str
+    arguments: str = ""  # to run as if typed. With none, the choice declines its step
+    done: str = ""  # what the person is told once they have run. With none, what they print
+
+
+class Step(Struct):
+    name: str
+    question: str
+    choices: list[Choice]
+    own_figure: Choice | None = None  # for one that the person types, which takes the place of each `{}`
+    needs: str = ""  # the name of an earlier step, without which it is not offered
+
+
+class Tour(Struct):
+    opening: list[str]
+    steps: list[Step]
+    closing: list[str]
+
+
+OUTCOMES: dict[type[Struct], type[Struct]] = {Typed: Printed, SetUp: Tour, Trials: Printed}

@@ -7,7 +7,7 @@ from typing import assert_never
 import msgspec
 
 from claude_code.project import Project
-from hooks.server import agents, command, greeting, settling, spawning, stepping
+from hooks.server import agents, greeting, main_conversation, overview, settling, spawning, stepping
 from hooks.server import messages as m
 from hooks.server.limits import enforcement
 from hooks.server.limits.day import keep_the_persons_zone
@@ -23,9 +23,10 @@ class Server:
     def answer(self, batch: m.Batch) -> m.Replies:
         folder = batch.scene.folder if os.path.isdir(batch.scene.folder) else os.getcwd()  # a worktree may be gone
         visit = Visit(_project_at(folder), batch.scene, self._memory)
+        visit.keep_plan_readings()
         answers = [_answer_or_none(visit, message) for message in batch.messages]
         visit.tell_of_broken_config()
-        status = visit.books().status(visit, visit.running()) if visit.policy["status_line"] else ""
+        status = overview.status(visit) if visit.policy["status_line"] else ""
         return m.Replies(answers, visit.messages, status)
 
 
@@ -48,7 +49,7 @@ def _answer_or_none(visit: Visit, text: msgspec.Raw) -> m.Answer:
         return None
 
 
-def _answer(visit: Visit, message: m.Message) -> m.Answer:
+def _answer(visit: Visit, message: m.Message) -> m.Answer:  # noqa: C901 (a case for each message)
     match message:
         case m.Hello():
             greeting.greet(visit, message)
@@ -65,12 +66,18 @@ def _answer(visit: Visit, message: m.Message) -> m.Answer:
             return agents.note_request(visit, message)
         case m.Ended():
             agents.note_end(visit, message)
+        case m.MainStepping():
+            return main_conversation.rule_on_step(visit, message)
+        case m.MainAnswered():
+            return main_conversation.note_request(visit, message)
         case m.Settle():
             return settling.settle(visit)
         case m.Chosen():
             enforcement.take_answer(visit.books(), message)
-        case m.Command():
-            return m.Words(command.run(visit, message.arguments))
+        case m.Look():
+            return overview.picture(visit)
+        case m.Allow():
+            return m.Words(enforcement.lift_all(visit, visit.books()))
         case _:
             assert_never(message)
     return None

@@ -9,12 +9,15 @@ from hooks.runs import is_recorded, record_run
 from hooks.server.messages import Progress
 from hooks.server.strangers import identify
 from hooks.server.visit import Visit
+from resolver.limits import totals
 
 _SECONDS = 0.5  # agents may be waiting for the server meanwhile
 
 
 def settle(visit: Visit, seconds: float = _SECONDS) -> Progress:
     deadline = time.monotonic() + seconds
+    if totals(visit.policy["limits"]):
+        visit.books().settle_main(visit, visit.scene.entered_at)
     for session_transcript in find_session_transcripts(visit.session_id):
         for agent_id, transcript in agent_transcripts(session_transcript).items():
             if time.monotonic() > deadline:

@@ -69,7 +69,6 @@ def admission(visit: Visit, spawn: AnnouncedSpawn, resumed_id: str = "") -> Ruli
     """A question for the person or a denial, or None for an agent that may start."""
     resumed = visit.record_of(resumed_id) if resumed_id else None
     books = visit.books(resumed)
-    books.note_plan(spawn.spawning.plan)
     used = books.used(visit, resumed.facts["agent_id"] if resumed else "")
     if resumed_id:
         used = used._replace(session_agents=None)

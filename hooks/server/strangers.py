@@ -44,7 +44,6 @@ def as_spawning(visit: Visit, step: Stepping, transcript: str) -> Spawning | Non
         source=step.source,
         declared_model=named_model(sidecar) if "model" in sidecar else _unexpected_model(visit, step, agent),
         is_teammate="teamName" in sidecar,
-        plan=step.plan,
         restrictions=step.restrictions,
     )
 

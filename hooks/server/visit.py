@@ -1,7 +1,9 @@
 """What the server works with while it answers one batch."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 
+from audit.plan_readings import Recorder
 from claude_code.project import Project
 from hooks.server.limits.books import Books
 from hooks.server.messages import Scene
@@ -16,6 +18,7 @@ class Memory:
     books: dict[str, Books] = field(default_factory=dict)  # by session
     records: dict[str, SpawnRecord] = field(default_factory=dict)  # by key
     agents: dict[str, SpawnRecord] = field(default_factory=dict)  # by agent ID
+    plan_readings: Recorder = field(default_factory=Recorder)
 
 
 class Visit(Session):
@@ -29,7 +32,13 @@ class Visit(Session):
         session_id = record.home if record else self.session_id
         if session_id not in self._memory.books:
             self._memory.books[session_id] = Books(session_id)
-        return self._memory.books[session_id]
+        books = self._memory.books[session_id]
+        books.plan = self.scene.plan
+        return books
+
+    def keep_plan_readings(self) -> None:
+        with suppress(OSError):  # the limits go by the scene's, so they hold all the same
+            self._memory.plan_readings.note(self.scene.plan)
 
     def record(self, key: str, home: str = "") -> SpawnRecord:
         if key not in self._memory.records:

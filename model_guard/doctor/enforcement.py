@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
+from audit.plan_readings import has_seen_a_plan
 from claude_code.permissions import takes_rewrite
 from claude_code.project import Project
 from claude_code.settings import ClientSettings
 from claude_code.versions import AUTO_MODE_BY_DEFAULT, Version
 from hooks import evidence
-from hooks.server.limits.spending import has_seen_a_plan
 from model_guard.doctor.finding import Finding
 from model_guard.doctor.standing import Standing, limits_standing, mod_standing
+from resolver.limits import PLAN_KEYS
 from resolver.policy_data import Policy
 
 
@@ -55,9 +56,9 @@ def _check_limits(policy: Policy, limits: Standing) -> Iterator[Finding]:
     if not limits.seen:
         yield Finding("fail", f"The limits hold nothing back. {limits.cause}", limits.fix)
         return
-    yield Finding("ok", f"The mod holds agents to these limits: {', '.join(sorted(keys))}.")
-    if keys & {"economy_at", "ask_at"} and not has_seen_a_plan():
+    yield Finding("ok", f"The mod holds these limits: {', '.join(sorted(keys))}.")
+    if keys.intersection(PLAN_KEYS) and not has_seen_a_plan():
         text = "No session has had a subscription's usage figures yet, so the plan's limits hold nothing back."
-        yield Finding("warn", text, "Sign in with a subscription and use an agent. With an API key, set day_usd.")
+        yield Finding("warn", text, "Sign in with a subscription. With an API key, set day_usd.")
     if "economy_at" in keys and not policy["inject"]:
         yield Finding("warn", "economy_at does nothing while inject is off.", "Run `model-guard mode --inject`.")

@@ -1,7 +1,8 @@
 """The limits of every layer, in a terminal or as JSON."""
 
+from audit.plan_readings import Window, describe, has_seen_a_plan, open_windows
 from claude_code.names import is_glob
-from hooks.server.limits.spending import has_seen_a_plan
+from hooks.server.limits.spending import main_spent_today, spent_today
 from model_guard.doctor.standing import Standing
 from model_guard.terminal import say, say_table
 from resolver.config.schema import PlanLimits
@@ -9,8 +10,22 @@ from resolver.policy_data import Limit
 from resolver.resolution import matches, rule_key
 
 
-def limit_rows(limits: list[Limit], standing: Standing) -> list[dict[str, object]]:
-    return [{**limit, "holds": not _obstacle(limit, limits, standing)} for limit in limits]
+def limits_as_json(limits: list[Limit], standing: Standing) -> dict[str, object]:
+    return {
+        "limits": [{**limit, "holds": not _obstacle(limit, limits, standing)} for limit in limits],
+        "spent_today_usd": spent_today(),
+        "main_spent_today_usd": main_spent_today(),
+        "plan": list(map(_window_as_json, open_windows())),
+        "cause": standing.cause,
+        "fix": standing.fix,
+    }
+
+
+def show_use() -> None:
+    agents, main = spent_today(), main_spent_today()
+    say(f"\nToday, at list price: agents ${agents:,.2f}, main conversations ${main:,.2f}.")
+    for window in open_windows():
+        say(f"Plan: {describe(window)}.")
 
 
 def show_limits(limits: list[Limit], standing: Standing) -> None:
@@ -31,6 +46,12 @@ def show_limits(limits: list[Limit], standing: Standing) -> None:
 
 def describe_limit(limit: Limit) -> str:
     return f"{_name(limit)} {_figure(limit)} ({limit['place']})"
+
+
+def _window_as_json(window: Window) -> dict[str, object]:
+    times = {"resets_at": window.resets_at, "full_at": window.full_at}
+    written = {name: moment and f"{moment:%Y-%m-%dT%H:%M:%SZ}" for name, moment in times.items()}
+    return {"window": window.window, "percent": window.percent, **written}
 
 
 def _obstacle(limit: Limit, limits: list[Limit], standing: Standing) -> str:

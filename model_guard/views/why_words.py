@@ -12,6 +12,7 @@ from rich.cells import cell_len, set_cell_size
 from audit.analysis.causes.explanation import HELPERS, MAIN, CauseCost, ExplainedRun, Explanation
 from audit.analysis.causes.fixes import Fix, Withheld
 from audit.history import SEVERAL
+from audit.plan_readings import window_name
 from audit.pricing.price_list import Picodollars, usd
 from model_guard.terminal import one_line
 from model_guard.views.columns import Table, count, counted, dollars, percent
@@ -32,7 +33,6 @@ _MEANINGS = {
     "cache_rebuilds": "writing again what had been cached",
     "extras": "searches, advisors, and what Claude Code billed outside its transcripts",
 }
-_WINDOWS = {"five_hour": "5-hour", "seven_day": "7-day"}
 _SHORT_ID = 8
 _MOST_CAUSES = 3
 _LEAST_SHARE = 0.01
@@ -86,7 +86,7 @@ def largest_causes(explanation: Explanation) -> list[CauseCost]:
 
 def plan_note(shares: WindowShares) -> str:
     window = shares.window
-    name = f"Your plan's {_WINDOWS.get(window.window, window.window)} window"
+    name = f"Your plan's {window_name(window.window)} window"
     if window.resets_at and window.resets_at <= datetime.now().astimezone():
         standing = f"{name} reached {window.percent:.0f}% before its reset at {clock(window.resets_at.timestamp())}"
     else:

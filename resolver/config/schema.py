@@ -180,6 +180,8 @@ class Limits(AgentLimits):
 
     session_usd: _Dollars | None = Field(None, description="Dollars for the agents of one session.")
     day_usd: _Dollars | None = Field(None, description="Dollars for the agents of all your sessions in a local day.")
+    total_session_usd: _Dollars | None = Field(None, description="Dollars for one session, its agents included.")
+    total_day_usd: _Dollars | None = Field(None, description="Dollars for all your sessions and agents in a local day.")
     session_agents: _Count | None = Field(None, description="Agents started in one session.")
 
 
@@ -188,6 +190,7 @@ class PlanLimits(BaseModel):
 
     economy_at: _Percent | None = Field(None, description="From here on, new agents resolve under the low profile.")
     ask_at: _Percent | None = Field(None, description="From here on, you are asked before an agent starts.")
+    wind_down_at: _Percent | None = Field(None, description="From here on, running agents are told to report.")
 
 
 class Trial(BaseModel):

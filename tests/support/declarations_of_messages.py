@@ -20,17 +20,24 @@ _SCALARS = {
 
 def message_declarations():
     structs = {}
-    kinds = {message.__name__: answer for message, answer in messages.ANSWERS.items()}
-    answers = "".join(f"  {name}: {_spell(inspect.type_info(kind), structs)}\n" for name, kind in kinds.items())
-    for root in (messages.Batch, messages.Replies, messages.Message):
+    exchanges = [
+        *_exchanges("Message", "Answers", messages.ANSWERS, structs),
+        *_exchanges("Errand", "Outcomes", messages.OUTCOMES, structs),
+    ]
+    for root in (messages.Batch, messages.Replies, messages.Message, messages.Errand):
         _spell(inspect.type_info(root), structs)
     parts = [
         "// Made from hooks/server/messages.py by `python -m tests.support.declarations_of_messages`.\n",
-        f"export type Message = {' | '.join(kinds)}\n",
-        f"export type Answers = {{\n{answers}}}\n",
+        *exchanges,
         *(structs[name] for name in sorted(structs)),
     ]
     return "\n".join(parts)
+
+
+def _exchanges(union, table, answers, structs):
+    rows = "".join(f"  {sent.__name__}: {_spell(inspect.type_info(got), structs)}\n" for sent, got in answers.items())
+    yield f"export type {union} = {' | '.join(sent.__name__ for sent in answers)}\n"
+    yield f"export type {table} = {{\n{rows}}}\n"
 
 
 def _spell(kind, structs):

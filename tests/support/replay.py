@@ -22,6 +22,8 @@ class Replay:
         self.client = "2.1.358"
         self.can_ask = False
         self.running = []
+        self.plan = []
+        self.entered_at = 0
         self.told = []
         self.status = ""
         self._server = Server()
@@ -60,6 +62,13 @@ class Replay:
             self.save_request(agent_id, model, **usage)
         return orders
 
+    def main_request(self, saved=True):
+        self._clock += 10
+        counts = {"input_tokens": 0, "cache_read_input_tokens": 0, "cache_creation_input_tokens": 0}
+        self.send("MainAnswered", began_at=self._clock, usage={"model": OPUS, "output_tokens": OUTPUT_TOKENS, **counts})
+        if saved:
+            self.save_request("")
+
     def save_request(self, agent_id, model=OPUS, days_ago=0, **usage):
         self._clock += 5
         moment = datetime.fromtimestamp(self._clock / 1000 - days_ago * 86_400, UTC)
@@ -70,9 +79,16 @@ class Replay:
             "timestamp": moment.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
             "message": {**message, "usage": {"output_tokens": OUTPUT_TOKENS, **usage}},
         }
-        path = next(self.transcripts.rglob(f"agent-{agent_id}.meta.json"), None) or self.sidecar(agent_id)
-        with path.with_name(f"agent-{agent_id}.jsonl").open("a") as file:
+        with self._transcript_of(agent_id).open("a") as file:
             file.write(json.dumps(row) + "\n")
+
+    def _transcript_of(self, agent_id):
+        """An agent's, or without an ID the main conversation's."""
+        if not agent_id:
+            self.transcripts.parents[1].mkdir(parents=True, exist_ok=True)
+            return self.transcripts.parent.with_suffix(".jsonl")
+        sidecar = next(self.transcripts.rglob(f"agent-{agent_id}.meta.json"), None) or self.sidecar(agent_id)
+        return sidecar.with_name(f"agent-{agent_id}.jsonl")
 
     def sidecar(self, agent_id, folder="", **fields):
         path = self.transcripts / folder / f"agent-{agent_id}.meta.json"
@@ -97,7 +113,7 @@ class Replay:
         if self.temper == "forgetful":
             self._server = Server()
         scene = {"session_id": self.session_id, "folder": str(self.project), "client": self.client}
-        scene |= {"can_ask": self.can_ask, "running": self.running}
+        scene |= {"can_ask": self.can_ask, "running": self.running, "plan": self.plan, "entered_at": self.entered_at}
         replies = json.loads(answer_line(self._server, json.dumps({"scene": scene, "messages": [message]}).encode()))
         self.told += replies["tell"]
         self.status = replies["status"]

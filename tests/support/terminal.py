@@ -35,6 +35,9 @@ class Terminal:
     def press(self, *keys):
         self._tmux("send-keys", *keys)
 
+    def resize(self, columns, rows):
+        self._tmux("resize-window", "-x", columns, "-y", rows)
+
     def answer(self, question, key):
         """The client ignores keys for a moment after a dialog opens, so this presses until the dialog is gone."""
         self.wait_for(question)

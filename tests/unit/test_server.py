@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from hooks.server.limits.spending import spent_today
+from hooks.server.limits.spending import main_spent_today, spent_today
 from tests.support.declarations_of_messages import MESSAGES_FILE, message_declarations
 from tests.support.replay import OPUS, SONNET, Replay
 from tests.unit.machine import bare_machine, write
@@ -266,3 +266,87 @@ def test_each_arm_of_a_trial_gets_its_model_and_is_logged(mod):
 
     arms = {(row["arm"], given[row["tool_use_id"]]) for row in mod.rows()}
     assert arms == {("control", None), ("candidate", "sonnet")}
+
+
+def test_a_total_counts_agents_and_the_main_conversation_of_every_session(mod):
+    configure(mod, limits={"total_day_usd": 3.5, "day_usd": 2})
+    mod.main_request()
+    mod.main_request()
+    mod.session_id = "s2"
+    mod.main_request()
+    assert mod.send("MainStepping", turn_id="t") == {"orders": {"is_near_a_limit": True}}
+    mod.spawn("a", "Plan")
+    mod.step("a")
+
+    assert "today's sessions have cost $4.00" in mod.request("a")["refusal"]
+    assert "this turn was ended" in mod.send("MainStepping", turn_id="t")["denial"]
+    assert (spent_today(), main_spent_today()) == (1, 3)
+    assert [fields(row, "agent", "limit") for row in mod.rows()][1:] == [("(main)", "total_day_usd")]
+
+
+def test_without_a_total_the_main_conversation_is_counted_and_never_held(mod):
+    configure(mod, limits={"run_usd": 0.5, "session_usd": 0.5, "day_usd": 0.5, "plan": {"wind_down_at": 50}})
+    mod.plan = [{"window": "five_hour", "percent": 99}]
+    mod.main_request()
+
+    assert mod.send("MainStepping", turn_id="t") == {"orders": {}}
+    assert (mod.status, main_spent_today()) == ("5-hour plan 99%", 1)
+
+
+def test_a_resumed_sessions_earlier_days_count_for_the_session_and_not_for_today(mod):
+    mod.save_request("", days_ago=2)
+    mod.main_request()
+    configure(mod, limits={"total_session_usd": 8})
+
+    mod.main_request()
+
+    assert (mod.status, main_spent_today()) == ("38% of total_session_usd $8.00", 2)
+
+
+def test_what_a_session_held_before_we_saw_it_is_not_booked_to_today(mod):
+    configure(mod, limits={"total_day_usd": 8})
+    mod.save_request("", days_ago=0.0001)
+    mod.entered_at = round(time.time() * 1000) - 1000
+
+    mod.main_request()
+
+    assert main_spent_today() == 1
+
+
+def test_an_agent_winds_down_at_the_plans_mark_until_the_window_resets(mod):
+    configure(mod, limits={"plan": {"wind_down_at": 95}})
+    in_an_hour = round(time.time() + 3600) * 1000
+    mod.spawn("a", "Plan")
+    mod.step("a")
+
+    refusals = []
+    for percent, resets_at in ((94.9, in_an_hour), (95, in_an_hour), (95, 1000)):
+        mod.plan = [{"window": "seven_day", "percent": percent, "resets_at": resets_at}]
+        refusals.append("refusal" in mod.request("a"))
+
+    assert refusals == [False, True, False]
+
+
+def test_the_pane_lists_running_agents_first_and_then_the_dearest(mod):
+    configure(mod, limits={"session_usd": 10})
+    mod.main_request()
+    for agent_id, agent, requests in (("a", "Plan", 1), ("b", "claude", 2), ("c", "Explore", 1)):
+        mod.spawn(agent_id, agent)
+        mod.step(agent_id)
+        for _ in range(requests):
+            mod.request(agent_id)
+    mod.end("a")
+    mod.end("b")
+
+    picture = mod.send("Look")
+
+    assert picture["summary"] == [
+        "This session: $5.00 (main $1.00, 3 agents (1 running) $4.00)",
+        "Nearest limit: 40% of session_usd $10.00",
+    ]
+    assert [(row[:16].split(), row[45:]) for row in picture["table"][1:]] == [
+        (["$1.00"], "main conversation"),
+        (["running", "$1.00"], "Explore"),
+        (["done", "$2.00"], "claude"),
+        (["done", "$1.00"], "Plan"),
+    ]

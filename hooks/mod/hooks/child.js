@@ -1,6 +1,6 @@
 // The server's process: one line in, and one line out.
 /** @import { Child, EngineInterface } from "claude-code" */
-import { serverCommand } from "./program.js"
+import { guardCommand } from "./program.js"
 
 export const BUILDING = Symbol("the plugin's launcher ends quietly while its environment is being built")
 
@@ -33,7 +33,7 @@ export async function exchange($, line) {
  * @param {string} line
  */
 async function askNewChild($, line) {
-  const { argv, env } = await serverCommand($)
+  const { argv, env } = await guardCommand($, "--serve")
   if (canHoldAChild) {
     try {
       child = (await $.process.open({ argv, env })).token

@@ -1,12 +1,12 @@
-// Getting the server's ruling on an agent, which may take the person's answer.
+// Getting the server's ruling, which may take the person's answer.
 /** @import { EngineInterface } from "claude-code" */
-/** @import { PlanWindow, Question, Restrictions, Resuming, Ruling, Spawning, Stepping } from "../types/messages" */
+/** @import { MainStepping, Question, Restrictions, Resuming, Ruling, Spawning, Stepping } from "../types/messages" */
+import { waitLong } from "./holding.js"
 import { ask, wasDismissed } from "./line.js"
 
 const CHOICES = { model: ["haiku", "sonnet", "opus", "fable"], effort: ["low", "medium", "high", "xhigh", "max"] }
 const MOST_QUESTIONS = 5
 const RESTRICTIONS_MS = 3000 // for which a burst of spawns shares one reading
-const HOLD_MS = 5000
 
 /** @type {Promise<void> | null} the one question that is before the person */
 let asking = null
@@ -15,7 +15,7 @@ const restrictionsByType = new Map()
 
 /**
  * @param {EngineInterface} $
- * @param {Spawning | Resuming | Stepping} message
+ * @param {Spawning | Resuming | Stepping | MainStepping} message
  * @returns {Promise<Ruling | null>}
  */
 export async function consult($, message) {
@@ -25,28 +25,6 @@ export async function consult($, message) {
     await putToPerson($, ruling.question)
   }
   return null
-}
-
-/**
- * The client skips a hook that waits ten seconds with no call of its own in flight. So a spawn that waits for the
- * person reads a variable, and this holds that reading back.
- * @param {EngineInterface} $
- */
-export async function holdWhileAsking($) {
-  if (asking) await Promise.race([asking, $.clock.sleep(HOLD_MS)])
-}
-
-/**
- * @param {EngineInterface} $
- * @returns {Promise<PlanWindow[]>}
- */
-export async function plan($) {
-  const { rateLimits } = await $.session.usage()
-  return rateLimits.map(({ kind, percentUsed, resetsAt }) => ({
-    window: kind,
-    percent: percentUsed,
-    resets_at: Date.parse(resetsAt ?? "") || null,
-  }))
 }
 
 /**
@@ -95,8 +73,7 @@ async function putToPerson($, question) {
     })
     return asking
   }
-  const awaited = asking
-  while (asking === awaited) await $.env.get("AGENT_MODEL_GUARD_ASKING")
+  await waitLong($, asking)
 }
 
 /**
@@ -104,6 +81,6 @@ async function putToPerson($, question) {
  * @param {Question} question
  */
 async function askPerson($, { text, options, limits }) {
-  const choice = await $.ui.ask(text, { options, header: "Agent limit" }).catch(() => null)
+  const choice = await $.ui.ask(text, { options, header: "Limit" }).catch(() => null)
   if (choice !== null || wasDismissed()) await ask({ type: "Chosen", limits, choice })
 }

@@ -1,7 +1,7 @@
 // The line to the server. One loop carries all messages, in order and in batches. It runs from `session.start`, because
 // the client cuts off whatever a hook has begun when that hook's agent is stopped.
 /** @import { EngineInterface, SessionStartInput } from "claude-code" */
-/** @import { Answers, Batch, Message, Replies } from "../types/messages" */
+/** @import { Answers, Batch, Message, PlanWindow, Replies } from "../types/messages" */
 import { BUILDING, exchange } from "./child.js"
 
 const MOST_IN_A_BATCH = 32
@@ -9,12 +9,13 @@ const MOST_KEPT = 2000 // reports, during a lapse. The transcripts have what is 
 const SETTLE_MS = 1200 // by when an ended agent's transcript is written
 const FIRST_RETRY_MS = 500
 const LAST_RETRY_MS = 8000
-const REPORTS = ["Started", "Answered", "Ended", "Chosen"] // these are still worth delivering late
+const BUILD_RETRY_MS = 2000
+const REPORTS = ["Started", "Answered", "MainAnswered", "Ended", "Chosen"] // these are still worth delivering late
 const LAPSE =
   "the guard did not answer, so agents go on without the policy and its limits until it does. " +
-  "`model-guard doctor` looks for the cause."
+  "`/model-guard doctor` looks for the cause."
 const RECOVERY = "the guard answers again, and has counted what was spent meanwhile."
-const READY = "the guard is set up, and at work from now on."
+const READY = "the first build is done, and the guard is at work. `/model-guard setup` shows what it can do for you."
 
 /** @typedef {{ message: Message, resolve: (answer: any) => void }} Letter */
 
@@ -24,7 +25,10 @@ let queue = []
 let state = "closed"
 let lapse = "" // its name, until the server has heard of it
 let wake = () => {}
+/** @type {Array<(_: null) => void>} */
+const awaitingBuild = []
 let announced = ""
+let entered = { sessionId: "", at: 0 }
 let greeted = ""
 let shownStatus = ""
 let canAsk = true
@@ -53,6 +57,15 @@ export function isBuilding() {
   return state === "building"
 }
 
+/** Resolves once the server answers, or has lapsed for another reason than the plugin's first build. */
+export function built() {
+  return new Promise((resolve) => (isBuilding() ? awaitingBuild.push(resolve) : resolve(null)))
+}
+
+export function hasAPerson() {
+  return isInteractive
+}
+
 /** Has the server go over the transcripts, once they have had time to be written. */
 export function settleSoon() {
   wantsSettling = true
@@ -75,6 +88,7 @@ export function hangUp() {
  */
 export async function announce($) {
   const sessionId = await $.session.id()
+  if (sessionId !== entered.sessionId) entered = { sessionId, at: Date.now() }
   const isOut = state === "lapsed" || state === "building"
   const news = `${sessionId} ${isOut}`
   if (news !== announced) {
@@ -99,13 +113,14 @@ export async function serve($, start, running) {
     const letters = queue.splice(0, MOST_IN_A_BATCH)
     const setting = { folder: start.cwd, client, can_ask: canAsk, running: running() }
     const outcome = await deliver($, letters, setting).catch(() => null)
+    if (outcome !== BUILDING) for (const resolve of awaitingBuild.splice(0)) resolve(null)
     if (outcome === "delivered") {
       retryMs = FIRST_RETRY_MS
       await idle($)
     } else if (!isClosed()) {
       await fallOut($, letters, outcome === BUILDING)
       await $.clock.sleep(retryMs)
-      retryMs = Math.min(2 * retryMs, LAST_RETRY_MS)
+      retryMs = Math.min(2 * retryMs, isBuilding() ? BUILD_RETRY_MS : LAST_RETRY_MS)
     }
   }
 }
@@ -120,13 +135,14 @@ function isClosed() {
  * @param {Omit<Batch["scene"], "session_id">} setting
  */
 async function deliver($, letters, setting) {
-  const sessionId = await announce($)
+  const [sessionId, plan] = await Promise.all([announce($), planWindows($)])
   const isNews = sessionId !== greeted || state !== "open"
   /** @type {Letter} */
   const hello = { message: { type: "Hello", lapse: lapse && `${sessionId} ${lapse}` }, resolve: settleOn }
   const sent = !isNews ? letters : state === "open" ? [hello, ...letters] : [...letters, hello]
+  const scene = { session_id: sessionId, entered_at: entered.at, plan, ...setting }
   /** @type {Batch} */
-  const batch = { scene: { session_id: sessionId, ...setting }, messages: sent.map(({ message }) => message) }
+  const batch = { scene, messages: sent.map(({ message }) => message) }
   const line = await exchange($, `${JSON.stringify(batch, wellFormed)}\n`)
   if (typeof line !== "string") return line
   /** @type {Replies | null} */
@@ -140,11 +156,24 @@ async function deliver($, letters, setting) {
 }
 
 /**
+ * @param {EngineInterface} $
+ * @returns {Promise<PlanWindow[]>}
+ */
+async function planWindows($) {
+  const { rateLimits } = await $.session.usage()
+  return rateLimits.map(({ kind, percentUsed, resetsAt }) => ({
+    window: kind,
+    percent: percentUsed,
+    resets_at: Date.parse(resetsAt ?? "") || null,
+  }))
+}
+
+/**
  * Half a surrogate pair is legal in a name that the model typed, but not in the server's JSON.
  * @param {string} _key
  * @param {unknown} value
  */
-function wellFormed(_key, value) {
+export function wellFormed(_key, value) {
   return typeof value === "string" ? value.toWellFormed() : value
 }
 

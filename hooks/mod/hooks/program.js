@@ -1,4 +1,4 @@
-// How the guard's server is started.
+// How the guard's program is started.
 /** @import { EngineInterface } from "claude-code" */
 
 // `model-guard init` writes the installed program's command line into its copy of this file.
@@ -8,14 +8,15 @@ const GIT_BASH = "C:/Program Files/Git/bin/bash.exe"
 /**
  * A plugin that carries its own launcher starts the guard through that.
  * @param {EngineInterface} $
+ * @param {"--serve" | "--typed"} role
  */
-export async function serverCommand($) {
+export async function guardCommand($, role) {
   const env = await pluginVariables($)
   const launcher = `${$.plugin.root}/hooks/mod/launch`
-  if (!(await $.fs.exists(launcher))) return { argv: [...GUARD, "--serve"], env }
+  if (!(await $.fs.exists(launcher))) return { argv: [...GUARD, role], env }
   const isWindows = !launcher.startsWith("/")
   const shell = isWindows ? ((await $.env.get("CLAUDE_CODE_GIT_BASH_PATH")) ?? GIT_BASH) : "/bin/sh"
-  return { argv: [shell, launcher, "agent-model-guard", "--serve"], env }
+  return { argv: [shell, launcher, "agent-model-guard", role], env }
 }
 
 /**

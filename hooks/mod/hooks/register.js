@@ -4,8 +4,10 @@
 // It hooks no `classic.*` event, since any managed settings keep those from a user's mod.
 /** @import { On } from "claude-code" */
 import { agentOf, agents, noteSource, runningIds } from "./agents.js"
-import { runCommand } from "./command.js"
-import { holdWhileAsking } from "./consult.js"
+import { ANSWER_PANE, lastLongAnswer, runCommand } from "./command.js"
+import { draw, plain } from "./drawing.js"
+import { holdReading } from "./holding.js"
+import { follow, noteClosed, PANE, paneLines } from "./pane.js"
 import { announce, ask, hangUp, serve } from "./line.js"
 import { spawn } from "./spawns.js"
 import { endTurn, step } from "./steps.js"
@@ -19,9 +21,11 @@ export function register(on) {
   on("session.start", async ($, e, next) => {
     await announce($)
     void serve($, e, runningIds)
+    follow($).catch(() => {}) // it ends with the module
     if (await $.env.get("AGENT_MODEL_GUARD_TRY")) await ask({ type: "Settle" }) // `doctor`'s session ends at once
-    const description = "List this session's agents and their cost, or lift the limits"
-    await $.command.register({ name: "model-guard", description, argumentHint: "[allow]", immediate: true })
+    const description = "See what this session costs, learn why, set a limit or try a cheaper model"
+    const argumentHint = "[setup | why | report | limits | trial | allow | help]"
+    await $.command.register({ name: "model-guard", description, argumentHint, immediate: true })
     return next(e)
   })
 
@@ -54,10 +58,24 @@ export function register(on) {
     return watchCall($, e, () => (agent ? guardTool($, e, next, agent) : next(e)))
   })
 
-  on("command.run", { command: "model-guard" }, (_$, e) => runCommand(e))
+  on("command.run", { command: "model-guard" }, ($, e) => runCommand($, e))
 
-  on("env.get", { name: "AGENT_MODEL_GUARD_ASKING" }, async ($, e, next) => {
-    await holdWhileAsking($)
+  on("ui.render", { component: "CommandOutput", props: { command: "model-guard" } }, ($, e) =>
+    draw($, e, plain(e.props.text.replace(`${$.plugin.name}: `, ""))),
+  )
+
+  on("ui.render", { component: "Pane" }, ($, e, next) => {
+    if (e.requestId === PANE) return draw($, e, paneLines())
+    return e.requestId === ANSWER_PANE ? draw($, e, plain(lastLongAnswer())) : next(e)
+  })
+
+  on("ui.close", (_$, e, next) => {
+    if (e.id === PANE) noteClosed()
+    return next(e)
+  })
+
+  on("env.get", { name: "AGENT_MODEL_GUARD_WAITING" }, async ($, e, next) => {
+    await holdReading($)
     return next(e)
   })
 }

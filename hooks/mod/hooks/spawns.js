@@ -3,7 +3,7 @@
 /** @import { Spawning } from "../types/messages" */
 /** @import { Agent } from "./agents.js" */
 import { agentOf, sourceOf } from "./agents.js"
-import { consult, plan, restrictions } from "./consult.js"
+import { consult, restrictions } from "./consult.js"
 import { ask } from "./line.js"
 
 const START_MS = 5000
@@ -48,7 +48,6 @@ export async function awaitItsSpawn($, agent) {
  */
 async function describe($, e) {
   const toolUseId = e.workflow ? "" : e.tool_use_id // a workflow's agents share that of its call
-  const [windows, restricted] = await Promise.all([plan($), restrictions($, e.subagentType)])
   return {
     type: "Spawning",
     key: toolUseId || crypto.randomUUID(),
@@ -59,8 +58,7 @@ async function describe($, e) {
     is_teammate: e.isTeammate,
     declared_model: e.model,
     parent_model: e.parentModel,
-    plan: windows,
-    restrictions: restricted,
+    restrictions: await restrictions($, e.subagentType),
   }
 }
 

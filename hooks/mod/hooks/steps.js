@@ -4,13 +4,11 @@
 /** @import { Stepping } from "../types/messages" */
 /** @import { Agent } from "./agents.js" */
 import { agentOf, sourceOf } from "./agents.js"
-import { consult, plan, restrictions } from "./consult.js"
+import { consult, restrictions } from "./consult.js"
 import { ask, settleSoon } from "./line.js"
+import { asParent, mainStep } from "./main.js"
 import { awaitItsSpawn } from "./spawns.js"
 import { closeAgent, markPartial } from "./wind-down.js"
-
-/** @type {Pick<Stepping, "parent_model" | "parent_effort">} */
-let main = {}
 
 /**
  * @param {EngineInterface} $
@@ -19,10 +17,7 @@ let main = {}
  * @returns {AsyncGenerator<TurnStepChunk, TurnStepResult>}
  */
 export async function* step($, e, next) {
-  if (!e.agentId) {
-    main = { parent_model: e.model, parent_effort: String(e.effort ?? "") }
-    return yield* next(e)
-  }
+  if (!e.agentId) return yield* mainStep($, e, next)
   const agent = agentOf(e.agentId)
   agent.isRunning = true
   if (agent.ruledFor !== occasionOf(e) || agent.orders.refusal || agent.denial) await getRuling($, e, agent)
@@ -70,7 +65,7 @@ async function getRuling($, e, agent) {
     index: e.index,
     model: e.model,
     effort: String(e.effort ?? ""),
-    ...main,
+    ...asParent(),
     ...(isFresh ? {} : await whatItsSpawnWouldSay($, agent)),
   })
   agent.denial = ruling?.denial ?? ""
@@ -92,7 +87,6 @@ async function whatItsSpawnWouldSay($, agent) {
   return {
     listing: listed && { agent_type: type, effort: saysEfforts ? String(listed.effort ?? "") : null },
     source: listed && sourceOf(type),
-    plan: await plan($),
     restrictions: await restrictions($, type),
   }
 }

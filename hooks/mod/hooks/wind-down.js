@@ -26,8 +26,8 @@ export async function guardTool($, e, next, agent) {
 }
 
 /**
- * Ends the agent with a reply of ours, for which no request is made. In auto mode the client delivers no text and
- * prompts the agent again, so the second reply hands the same words back, and the client reviews them as usual.
+ * In auto mode the client delivers no text of an agent's and prompts it again. So our second reply hands the same words
+ * back, and the client reviews them as usual.
  * @param {TurnStepInput} e
  * @param {Agent} agent
  * @returns {AsyncGenerator<TurnStepChunk, TurnStepResult>}
@@ -37,17 +37,25 @@ export async function* closeAgent({ turnId, index }, agent) {
   const answer = agent.denial || `${agent.orders.partial}${lastWords}`
   const owesAHandBack = agent.closedAt === `${turnId} ${index - 1}` && agent.handedBackIn !== turnId
   agent.closedAt = `${turnId} ${index}`
-  if (!owesAHandBack) {
-    yield { kind: "text", index: 0, text: answer }
-    yield { kind: "stop", stopReason: "end_turn", usage: null }
-    return { turnId, index, answer, toolUses: [], stopReason: "end_turn", usage: null }
-  }
+  if (!owesAHandBack) return yield* endWith({ turnId, index }, answer)
   agent.handedBackIn = turnId
   const input = { message: answer }
   yield { kind: "tool", index: 0, id: `toolu_${crypto.randomUUID().replaceAll("-", "")}`, name: HAND_BACK }
   yield { kind: "input", index: 0, json: JSON.stringify(input) }
   yield { kind: "stop", stopReason: "tool_use", usage: null }
   return { turnId, index, answer: "", toolUses: [{ name: HAND_BACK, input }], stopReason: "tool_use", usage: null }
+}
+
+/**
+ * Ends a turn with a reply of ours, for which no request is made.
+ * @param {Pick<TurnStepInput, "turnId" | "index">} e
+ * @param {string} answer
+ * @returns {AsyncGenerator<TurnStepChunk, TurnStepResult>}
+ */
+export async function* endWith({ turnId, index }, answer) {
+  yield { kind: "text", index: 0, text: answer }
+  yield { kind: "stop", stopReason: "end_turn", usage: null }
+  return { turnId, index, answer, toolUses: [], stopReason: "end_turn", usage: null }
 }
 
 /**

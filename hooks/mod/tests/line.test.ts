@@ -52,7 +52,7 @@ test("the plugin's first build is no fault, and its end is announced", async ($,
   it.fault = ""
   await it.clock.advance(10_000)
 
-  expect(it.told).toEqual([expect.stringMatching(/is set up/)])
+  expect(it.told).toEqual([expect.stringMatching(/first build is done/)])
 })
 
 test("after /clear the hooks and the server hear of the new session", async ($, on) => {

@@ -23,6 +23,7 @@ export function world($: Engine, on: On, answers: Partial<Record<Message["type"]
     servers: 0,
     sessionId: "s1",
     heard: [] as Message[],
+    errands: [] as unknown[],
     told: [] as string[],
     variables: {} as Record<string, string | undefined>,
     wire: [] as { model: string; effort?: unknown }[],
@@ -47,15 +48,27 @@ export function world($: Engine, on: On, answers: Partial<Record<Message["type"]
         fork: false,
       }),
 
-    async step(index: number, model = "opus") {
-      const chunks = $.turn.step({ turnId: "t1", index, model, effort: "medium", messageCount: 1, agentId: "a1" })
-      for (;;) {
-        const { value, done } = await chunks.next()
-        if (done) return value
-      }
-    },
+    step: (index: number, model = "opus") => step({ index, model, agentId: "a1" }),
+
+    mainStep: (index: number) => step({ index, model: "opus" }),
+
+    command: (args: string, kind = "composer") =>
+      $.command.run({
+        command: "model-guard",
+        args,
+        origin: { kind },
+        presentation: { isFullscreen: false, columns: 80 },
+      } as never),
 
     tool: (tool: string) => $.tool.call({ tool, agentId: "a1" } as never),
+  }
+
+  async function step(which: { index: number; model: string; agentId?: string }) {
+    const chunks = $.turn.step({ turnId: "t1", effort: "medium", messageCount: 1, ...which })
+    for (;;) {
+      const { value, done } = await chunks.next()
+      if (done) return value
+    }
   }
 
   const pieces: Piece[] = []
@@ -84,6 +97,10 @@ export function world($: Engine, on: On, answers: Partial<Record<Message["type"]
   on("process.read", async () => {
     while (pieces.length === 0) await new Promise((resolve) => (deliver = () => resolve(null)))
     return { value: pieces.shift() as Piece }
+  })
+  on("process.run", (_$, errand) => {
+    it.errands.push(errand)
+    return { value: { exitCode: 0, stdout: '{"text": "ran"}', stderr: "" } as never }
   })
   on("process.signal", () => ({ value: undefined }))
   on("process.hookEnv", () => ({ value: {} }))

@@ -1,6 +1,6 @@
 // Made from hooks/server/messages.py by `python -m tests.support.declarations_of_messages`.
 
-export type Message = Hello | Spawning | Resuming | Started | Stepping | Answered | Ended | Settle | Chosen | Command
+export type Message = Hello | Spawning | Resuming | Started | Stepping | Answered | Ended | MainStepping | MainAnswered | Settle | Chosen | Look | Allow
 
 export type Answers = {
   Hello: Progress
@@ -10,9 +10,24 @@ export type Answers = {
   Stepping: Ruling
   Answered: Orders
   Ended: null
+  MainStepping: Ruling
+  MainAnswered: Orders
   Settle: Progress
   Chosen: null
-  Command: Words
+  Look: Picture
+  Allow: Words
+}
+
+export type Errand = Typed | SetUp | Trials
+
+export type Outcomes = {
+  Typed: Printed
+  SetUp: Tour
+  Trials: Printed
+}
+
+export type Allow = {
+  type: "Allow"
 }
 
 export type Answered = {
@@ -29,15 +44,16 @@ export type Batch = {
   messages: Array<Message>
 }
 
+export type Choice = {
+  label: string
+  arguments?: string
+  done?: string
+}
+
 export type Chosen = {
   type: "Chosen"
   limits: Array<string>
   choice: string | null
-}
-
-export type Command = {
-  type: "Command"
-  arguments: string
 }
 
 export type Ended = {
@@ -56,6 +72,22 @@ export type Listing = {
   effort?: string | null
 }
 
+export type Look = {
+  type: "Look"
+}
+
+export type MainAnswered = {
+  type: "MainAnswered"
+  began_at: number
+  usage: Usage
+  effort?: string
+}
+
+export type MainStepping = {
+  type: "MainStepping"
+  turn_id: string
+}
+
 export type Orders = {
   is_near_a_limit?: boolean
   warning?: string
@@ -65,10 +97,21 @@ export type Orders = {
   is_over?: boolean
 }
 
+export type Picture = {
+  summary: Array<string>
+  table: Array<string>
+  trials_key: string
+}
+
 export type PlanWindow = {
   window: string
   percent: number
   resets_at?: number | null
+}
+
+export type Printed = {
+  text: string
+  exit_code?: number
 }
 
 export type Progress = {
@@ -111,6 +154,12 @@ export type Scene = {
   client: string
   can_ask: boolean
   running: Array<string>
+  plan?: Array<PlanWindow>
+  entered_at?: number
+}
+
+export type SetUp = {
+  type: "SetUp"
 }
 
 export type Settle = {
@@ -127,7 +176,6 @@ export type Spawning = {
   source?: string
   declared_model?: string
   is_teammate?: boolean
-  plan?: Array<PlanWindow>
   restrictions?: Restrictions | null
 }
 
@@ -137,6 +185,14 @@ export type Started = {
   agent_id?: string
   model?: string
   given_model?: string
+}
+
+export type Step = {
+  name: string
+  question: string
+  choices: Array<Choice>
+  own_figure?: Choice | null
+  needs?: string
 }
 
 export type StepChanges = {
@@ -154,8 +210,23 @@ export type Stepping = {
   parent_effort?: string
   listing?: Listing | null
   source?: string
-  plan?: Array<PlanWindow>
   restrictions?: Restrictions | null
+}
+
+export type Tour = {
+  opening: Array<string>
+  steps: Array<Step>
+  closing: Array<string>
+}
+
+export type Trials = {
+  type: "Trials"
+}
+
+export type Typed = {
+  type: "Typed"
+  arguments: string
+  columns: number
 }
 
 export type Usage = {

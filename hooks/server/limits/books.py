@@ -1,37 +1,35 @@
-"""One session's agents and what they have used."""
+"""What one session's agents and its main conversation have used."""
 
 import os
-import time
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from msgspec.structs import replace
 
-from audit.pricing.own_prices import own_prices
-from audit.pricing.price_list import Picodollars, PriceList, usd
+from audit.pricing.price_list import PriceList, usd
 from claude_code.billing import Request
-from claude_code.names import MAX_NAME_LENGTH, plain_name
-from claude_code.settings import ClientSettings, settings_path
-from claude_code.transcript_paths import find_agent_transcripts
-from common.errors import UserError
-from hooks.server.limits import words
-from hooks.server.limits.meter import Meter, Reading, milliseconds, step_request, with_step, with_transcripts
+from claude_code.names import MAX_NAME_LENGTH
+from claude_code.transcript_paths import find_agent_transcripts, find_main_transcripts
+from hooks.server.limits.meter import Meter, Reading, after, step_request, with_step, with_transcripts
 from hooks.server.limits.plan import fullest_percent
+from hooks.server.limits.pricing import prices_for, reading_of, tell_of_missing_price
 from hooks.server.limits.spending import SessionSpending, Tally
-from hooks.server.messages import PlanWindow, Usage
+from hooks.server.messages import Answered, MainAnswered, PlanWindow, Usage
 from hooks.session import Session
 from hooks.spawns.record import SpawnRecord
-from resolver.limits import MONEY_KEYS, Used, can_be_lifted, identity, nearest
-from resolver.policy_data import Limit
+from resolver.limits import MONEY_KEYS, TOTAL_KEYS, Used, can_be_lifted, identity, nearest
+from resolver.policy_data import Limit, LimitKey
 
 
 class Books:
     def __init__(self, session_id: str) -> None:
         self.spending = SessionSpending(session_id)
+        self.plan: list[PlanWindow] = []
+        self._session_id = session_id
         self._is_tried = False
-        self._plan: list[PlanWindow] = []
         self._prices: PriceList | None = None
         self._meters: dict[str, Meter] = defaultdict(Meter)  # by spawn key
+        self._main_meter = Meter()
 
     def limits(self, session: Session) -> list[Limit]:
         """Those that the person has not lifted. None holds while spending cannot be recorded."""
@@ -47,15 +45,27 @@ class Books:
         return [limit for limit in limits if not (can_be_lifted(limit) and answers.get(identity(limit)) == "lifted")]
 
     def used(self, session: Session, agent_id: str = "") -> Used:
-        tally = self.spending.tallies.get(agent_id)
-        has_day_limit = any(limit["key"] == "day_usd" for limit in session.policy["limits"])
+        """The day's files are read only for a limit that needs them."""
+        spending = self.spending
+        tally = spending.tallies.get(agent_id)
+        has_total_day = _has_limit(session, ["total_day_usd"])
         return Used(
             run_usd=usd(tally.cost) if tally else 0,
-            session_usd=usd(self.spending.total),
-            day_usd=usd(self.spending.day.total()) if has_day_limit else None,
-            session_agents=self.spending.agents(),
-            plan_percent=fullest_percent(self._plan),
+            session_usd=usd(spending.total),
+            day_usd=usd(spending.day.total()) if _has_limit(session, ["day_usd"]) else None,
+            total_session_usd=usd(spending.total + spending.main.cost),
+            total_day_usd=usd(spending.day.total() + spending.main_day.total()) if has_total_day else None,
+            session_agents=spending.agents(),
+            plan_percent=fullest_percent(self.plan),
         )
+
+    def nearest_limit(self, session: Session, running: Collection[str]) -> tuple[float, Limit] | None:
+        """The one of which the largest share is used, after that share."""
+        limits, tallies = self.limits(session), self.spending.tallies
+        at_work = [tallies[agent_id] for agent_id in running if agent_id in tallies]
+        shares = [nearest(limits, "", self.used(session)._replace(run_usd=None))]
+        shares += [nearest(limits, tally.agent, Used(run_usd=usd(tally.cost))) for tally in at_work]
+        return max(filter(None, shares), key=lambda share: share[0], default=None)
 
     def tally(self, record: SpawnRecord) -> Tally:
         return self.spending.tallies[record.facts["agent_id"]]
@@ -67,23 +77,18 @@ class Books:
     def note_model(self, record: SpawnRecord, model: str, effort: str) -> None:
         self.spending.keep(replace(self.tally(record), model=model, effort=effort))
 
-    def note_plan(self, plan: list[PlanWindow]) -> None:
-        self._plan = plan
-        if plan:
-            self.spending.keep_plan_seen()
-
     def has_made_requests(self, record: SpawnRecord) -> bool:
         return bool(self._saved_requests(record))
 
-    def count_request(self, session: Session, record: SpawnRecord, usage: Usage, began_at: int) -> None:
-        cost = self._price_list(session).cost(step_request(usage))
-        step = Reading(1, cost or 0, began_at)
-        tally = with_step(replace(self.tally(record), model=usage.model), step)
-        if any(limit["key"] in MONEY_KEYS for limit in session.policy["limits"]):
-            tally = with_transcripts(tally, self._reading(session, self._saved_requests(record)), step)
-            if cost is None:
-                _tell_of_missing_price(session, plain_name(usage.model))
-        self.spending.keep(tally)
+    def count_request(self, session: Session, record: SpawnRecord, answered: Answered) -> None:
+        if answered.usage:
+            saved = (lambda: self._saved_requests(record)) if _has_limit(session, MONEY_KEYS) else None
+            self._count(session, self.tally(record), answered.usage, answered.began_at, saved)
+
+    def count_main_request(self, session: Session, answered: MainAnswered, entered_at: int) -> None:
+        tally = replace(self._main_tally(entered_at), effort=answered.effort)
+        saved = self._main_requests if _has_limit(session, TOTAL_KEYS) else None
+        self._count(session, tally, answered.usage, answered.began_at, saved)
 
     def is_settled(self, record: SpawnRecord, transcript: str) -> bool:
         tally = self.spending.tallies.get(record.facts["agent_id"])
@@ -94,57 +99,52 @@ class Books:
         size = _size(transcript)
         requests = self._saved_requests(record)
         self._meters.pop(record.key)
-        if not requests:
-            return
-        self.open_tally(record, agent)
-        tally = with_transcripts(self.tally(record), self._reading(session, requests))
-        midnight = time.mktime((*time.localtime()[:3], 0, 0, 0, 0, 0, -1)) * 1000
-        todays = self._cost(session, [request for request in requests if milliseconds(request) >= midnight])
-        self.spending.keep(replace(tally, model=requests[-1].model, settled_bytes=size), most_today=todays)
+        if requests:
+            self.open_tally(record, agent)
+            self._settle(session, self.tally(record), requests, size)
 
-    def status(self, session: Session, running: Collection[str]) -> str:
-        """The status line, or "" before there is an agent."""
-        tallies = self.spending.tallies
-        if not tallies:
-            return ""
-        limits, used = self.limits(session), self.used(session)
-        at_work = [tallies[agent_id] for agent_id in running if agent_id in tallies]
-        shares = [nearest(limits, "", used._replace(run_usd=None))]
-        shares += [nearest(limits, tally.agent, Used(run_usd=usd(tally.cost))) for tally in at_work]
-        fullest = max(filter(None, shares), key=lambda share: share[0], default=None)
-        return words.status(len(tallies), len(at_work), usd(self.spending.total), fullest)
+    def settle_main(self, session: Session, entered_at: int) -> None:
+        size = sum(map(_size, find_main_transcripts(self._session_id)))
+        if size != self.spending.main.settled_bytes and (requests := self._main_requests()):
+            self._settle(session, self._main_tally(entered_at), requests, size)
+
+    def _count(
+        self, session: Session, tally: Tally, usage: Usage, began_at: int, saved: Callable[[], Sequence[Request]] | None
+    ) -> None:
+        """`saved` reads the transcripts, where a limit makes that worth its time."""
+        prices, request = self._price_list(session), step_request(usage)
+        cost = prices.cost(request)
+        step = Reading(1, cost or 0, began_at)
+        tally = with_step(after(tally, request), step)
+        if saved:
+            tally = with_transcripts(tally, reading_of(saved(), prices, tally.opened_at), step)
+            if cost is None:
+                tell_of_missing_price(session, usage.model)
+        self.spending.keep(tally)
+
+    def _settle(self, session: Session, tally: Tally, requests: Sequence[Request], size: int) -> None:
+        tally = with_transcripts(tally, reading_of(requests, self._price_list(session), tally.opened_at))
+        self.spending.keep(replace(after(tally, requests[-1]), settled_bytes=size))
 
     def _saved_requests(self, record: SpawnRecord) -> Sequence[Request]:
         attempts = record.facts.get("attempts", [])
         paths = [path for session_id, agent_id in attempts for path in find_agent_transcripts(session_id, agent_id)]
         return self._meters[record.key].requests(paths)
 
-    def _reading(self, session: Session, requests: Sequence[Request]) -> Reading:
-        last = max(requests, key=lambda request: request.time, default=None)
-        return Reading(len(requests), self._cost(session, requests), milliseconds(last) if last else 0)
+    def _main_requests(self) -> Sequence[Request]:
+        return self._main_meter.requests(find_main_transcripts(self._session_id))
 
-    def _cost(self, session: Session, requests: Sequence[Request]) -> Picodollars:
-        return self._price_list(session).cost(*requests) or 0
+    def _main_tally(self, entered_at: int) -> Tally:
+        main = self.spending.main
+        return main if main.requests else replace(main, opened_at=entered_at)
 
     def _price_list(self, session: Session) -> PriceList:
-        self._prices = self._prices or _prices(session)
+        self._prices = self._prices or prices_for(session)
         return self._prices
 
 
-def _prices(session: Session) -> PriceList:
-    """The report's, with the user's own. But those may not get round a managed limit, or come from a project."""
-    is_managed = not all(map(can_be_lifted, session.policy["limits"]))
-    projects_files = [settings_path(scope, session.project) for scope in ("project", "local")]
-    is_the_projects = ClientSettings(session.project).origins.get("DELEGATE_VAULT") in projects_files
-    try:
-        return own_prices(with_users=not (is_managed or is_the_projects))
-    except (UserError, OSError):  # `audit report` names the fault
-        return own_prices(with_users=False)
-
-
-def _tell_of_missing_price(session: Session, model: str) -> None:
-    if session.tell_once(f"no price {model}", f"{model} has no price, so the limits in dollars do not count it."):
-        session.record_fault("no price", model)
+def _has_limit(session: Session, keys: Collection[LimitKey]) -> bool:
+    return any(limit["key"] in keys for limit in session.policy["limits"])
 
 
 def _size(path: str) -> int:

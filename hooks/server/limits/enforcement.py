@@ -35,11 +35,18 @@ def barrier(session: Session, books: Books, agent: str, used: Used, *, can_ask: 
     limits = barring(books.limits(session), agent, used)
     if not limits:
         return None
-    is_settled = any(not can_be_lifted(limit) or identity(limit) in books.spending.answers for limit in limits)
-    if is_settled or not can_ask:
-        return Barrier(limits[0]["key"], denial=words.spawn_refusal(limits, used))
-    question = Question(words.question(limits, used), [words.KEEP, words.LIFT], list(map(identity, limits)))
-    return Barrier(limits[0]["key"], question=question)
+    if can_ask and is_open_to_question(books, limits):
+        return Barrier(limits[0]["key"], question=question(words.question_to_spawn(limits, used), limits))
+    return Barrier(limits[0]["key"], denial=words.spawn_refusal(limits, used))
+
+
+def is_open_to_question(books: Books, limits: list[Limit]) -> bool:
+    """Whether the person could lift them all, and has not been asked."""
+    return all(can_be_lifted(limit) and identity(limit) not in books.spending.answers for limit in limits)
+
+
+def question(text: str, limits: list[Limit]) -> Question:
+    return Question(text, [words.KEEP, words.LIFT], list(map(identity, limits)))
 
 
 def take_answer(books: Books, chosen: Chosen) -> None:

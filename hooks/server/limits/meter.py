@@ -1,4 +1,4 @@
-"""What an agent has cost so far.
+"""What a conversation has cost so far.
 
 A step's usage comes at once, but lacks fast mode, the advisor and the like. The transcripts have all that `audit
 report` will count, but are written a moment late. So a tally takes the transcripts' figure whenever they are complete.
@@ -21,11 +21,12 @@ from hooks.server.messages import Usage
 
 
 class Reading(NamedTuple):
-    """Some of an agent's requests."""
+    """Some of a conversation's requests."""
 
     requests: int = 0
     cost: Picodollars = 0
     last_at: int = 0  # in milliseconds since the epoch
+    earlier_cost: Picodollars = 0  # before today
 
 
 def with_step(tally: Tally, step: Reading) -> Tally:
@@ -38,14 +39,20 @@ def with_step(tally: Tally, step: Reading) -> Tally:
 def with_transcripts(tally: Tally, saved: Reading, step: Reading | None = None) -> Tally:
     """`step` is the one that has just ended, which `saved` may lack. A transcript that lacks more lowers nothing."""
     if step and step.last_at > saved.last_at:
-        saved = Reading(saved.requests + 1, saved.cost + step.cost, step.last_at)
+        saved = Reading(saved.requests + 1, saved.cost + step.cost, step.last_at, saved.earlier_cost)
     is_complete = saved.requests >= tally.requests
     return replace(
         tally,
         requests=max(tally.requests, saved.requests),
         cost=saved.cost if is_complete else max(tally.cost, saved.cost),
         counted_until=max(tally.counted_until, saved.last_at),
+        earlier_cost=max(tally.earlier_cost, saved.earlier_cost),
     )
+
+
+def after(tally: Tally, last: Request) -> Tally:
+    """With the model and the context of its last request."""
+    return replace(tally, model=last.model, context=sum(last.tokens) - last.tokens.output)
 
 
 def step_request(usage: Usage) -> Request:
@@ -63,7 +70,7 @@ def milliseconds(request: Request) -> int:
 
 
 class Meter:
-    """Reads each of an agent's transcripts on from where it last stopped."""
+    """Reads each of a conversation's transcripts on from where it last stopped."""
 
     def __init__(self) -> None:
         self._transcripts: dict[str, Transcript] = {}
@@ -73,7 +80,7 @@ class Meter:
         self._transcripts = {path: self._read(path) for path in paths if os.path.isfile(path)}
         found: dict[tuple[str, str], Request] = {}
         for transcript in self._transcripts.values():
-            for request in next((run.requests for run in runs_in(transcript)), ()):
+            for request in _own_requests(transcript):
                 key = request.id, request.serial
                 found[key] = fuller(found[key], request) if key in found else request
         return list(found.values())
@@ -82,3 +89,9 @@ class Meter:
         earlier = self._transcripts.get(path)
         has_only_grown = earlier and earlier.end <= os.path.getsize(path)
         return read_transcript(path, earlier=earlier if has_only_grown else None)
+
+
+def _own_requests(transcript: Transcript) -> list[Request]:
+    """A forked session's transcript begins with copies of its original's."""
+    run = next(runs_in(transcript), None)
+    return [request for request in run.requests if request.time >= run.started] if run else []

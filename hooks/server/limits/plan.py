@@ -6,7 +6,13 @@ from collections.abc import Iterable
 from hooks.server.messages import PlanWindow
 
 
-def fullest_percent(windows: Iterable[PlanWindow]) -> float | None:
-    """How full the fullest window is, of those that have not reset since they were read."""
+def fullest(windows: Iterable[PlanWindow]) -> PlanWindow | None:
+    """Of those that have not reset since they were read."""
     now = time.time() * 1000
-    return max((window.percent for window in windows if (window.resets_at or now) >= now), default=None)
+    still_open = (window for window in windows if (window.resets_at or now) >= now)
+    return max(still_open, key=lambda window: window.percent, default=None)
+
+
+def fullest_percent(windows: Iterable[PlanWindow]) -> float | None:
+    window = fullest(windows)
+    return window.percent if window else None

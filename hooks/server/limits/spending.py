@@ -1,4 +1,4 @@
-"""The files that hold what agents have spent: one for each session, and one for each local day that all share."""
+"""The files that hold what was spent: one for each session, and two for each local day that all sessions share."""
 
 import os
 import time
@@ -7,6 +7,7 @@ from typing import Literal, TypeVar
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from audit.pricing.price_list import Picodollars, usd
 from claude_code.project import claude_folder
@@ -17,14 +18,14 @@ from common.session_notes import file_name, forget_old
 Answer = Literal["lifted", "kept"]
 
 FORMAT_VERSION = 1
-_PLAN_SEEN = "plan-seen"
+MAIN_ID = "(main)"  # in place of an agent's, in the tally of the main conversation
 _RESERVATION_SECONDS = 120  # after which a spawn that never reported its start is taken to have failed
 
 _Row = TypeVar("_Row", bound=Struct)
 
 
 class Tally(Struct, frozen=True):
-    """One agent, across its resumes and retries."""
+    """One agent, across its resumes and retries, or the main conversation."""
 
     agent_id: str
     agent: str
@@ -38,6 +39,10 @@ class Tally(Struct, frozen=True):
     spawn_key: str = ""
     counted_until: int = 0  # the time of its last request, in milliseconds since the epoch
     settled_bytes: int = -1  # the size of the transcript that it was last brought up to
+    context: int = 0  # tokens in the prompt of its last request
+    day: str = ""  # on which it last changed
+    earlier_cost: Picodollars = 0  # before that day
+    opened_at: int = 0  # what it cost before then is no day's of ours, such as what a forked session copied
 
 
 class _AnswerRow(Struct):
@@ -55,7 +60,7 @@ class _Reservation(Struct):
 class _DayRow(Struct):
     cost: Picodollars  # that was added
     payer: str = ""
-    total: Picodollars = 0  # the payer's, so that two processes which book the same request count it once
+    total: Picodollars = 0  # the payer's on this day, so that two processes which book the same request count it once
 
 
 def spending_folder() -> str:
@@ -68,9 +73,9 @@ def spent_today() -> float:
     return usd(DaySpending().total())
 
 
-def has_seen_a_plan() -> bool:
-    """Whether a recent session has had a subscription's usage figures."""
-    return os.path.exists(os.path.join(spending_folder(), _PLAN_SEEN))
+def main_spent_today() -> float:
+    """In USD, by the main conversations of all of this user's sessions."""
+    return usd(DaySpending("main").total())
 
 
 def forget_old_spending() -> None:
@@ -80,14 +85,15 @@ def forget_old_spending() -> None:
 class DaySpending:
     """Each reading takes only the rows that were added since the last."""
 
-    def __init__(self) -> None:
+    def __init__(self, payers: Literal["agents", "main"] = "agents") -> None:
+        self._prefix = "day" if payers == "agents" else "main-day"
         self._start("")
 
     def add(self, cost: Picodollars, payer: str, total: Picodollars) -> None:
-        _append(_todays_path(), _DayRow(cost, payer, total))
+        _append(self._todays_path(), _DayRow(cost, payer, total))
 
     def total(self) -> Picodollars:
-        path = _todays_path()
+        path = self._todays_path()
         size = os.path.getsize(path) if os.path.isfile(path) else 0
         if path != self._path or size < self._read_to:
             self._start(path)
@@ -96,6 +102,9 @@ class DaySpending:
             if row := _decode(line, _DayRow):
                 self._count(row)
         return self._total
+
+    def _todays_path(self) -> str:
+        return os.path.join(spending_folder(), f"{self._prefix}-{_today()}.jsonl")
 
     def _start(self, path: str) -> None:
         self._path = path
@@ -110,15 +119,17 @@ class DaySpending:
 
 
 class SessionSpending:
-    """A session's agents, and the person's answers. It is read once, since one process at a time writes it."""
+    """A session's tallies, and the person's answers. It is read once, since one process at a time writes it."""
 
     def __init__(self, session_id: str) -> None:
         self._name = file_name(session_id)
         self._path = os.path.join(spending_folder(), f"session-{self._name}.jsonl")
         self.tallies: dict[str, Tally] = {}
         self.answers: dict[str, Answer] = {}  # by a limit's identity
-        self.total: Picodollars = 0
+        self.total: Picodollars = 0  # of the agents
+        self.main = Tally(MAIN_ID, "")
         self.day = DaySpending()
+        self.main_day = DaySpending("main")
         self.fault: OSError | None = None  # from the last write. While there is one, no limit holds
         self._reservations: dict[str, float] = {}
         for line in _whole_lines(self._path, 0):
@@ -134,14 +145,14 @@ class SessionSpending:
         now = time.time()
         return len(self.tallies) + sum(until > now for until in self._reservations.values())
 
-    def keep(self, tally: Tally, most_today: Picodollars | None = None) -> None:
-        """Where a cost is booked late, `most_today` is the part of the agent's whole cost that is today's."""
-        if tally == self.tallies.get(tally.agent_id):
+    def keep(self, tally: Tally) -> None:
+        last = self._last(tally.agent_id)
+        if tally == last:
             return
-        added = self._remember(tally)
-        if most_today is not None:
-            added = min(added, most_today)
-        self._write(tally, added)
+        earlier_cost = last.cost - _cost_today(last) if last else 0
+        tally = replace(tally, day=_today(), earlier_cost=max(tally.earlier_cost, earlier_cost))
+        self._remember(tally)
+        self._write(tally, added_today=_cost_today(tally) - _cost_today(last))
 
     def keep_answer(self, limit: str, answer: Answer) -> None:
         self.answers[limit] = answer
@@ -158,25 +169,24 @@ class SessionSpending:
     def try_writing(self) -> None:
         self.release("")
 
-    def keep_plan_seen(self) -> None:
-        if not self.fault and not has_seen_a_plan():
-            os.makedirs(spending_folder(), 0o700, exist_ok=True)
-            append_row(os.path.join(spending_folder(), _PLAN_SEEN), {"v": FORMAT_VERSION})
+    def _last(self, agent_id: str) -> Tally | None:
+        return self.main if agent_id == MAIN_ID else self.tallies.get(agent_id)
 
-    def _remember(self, tally: Tally) -> Picodollars:
-        """Returns how much its cost has grown."""
-        earlier = self.tallies.get(tally.agent_id)
-        added = tally.cost - (earlier.cost if earlier else 0)
+    def _remember(self, tally: Tally) -> None:
+        if tally.agent_id == MAIN_ID:
+            self.main = tally
+            return
+        last = self.tallies.get(tally.agent_id)
+        self.total += tally.cost - (last.cost if last else 0)
         self.tallies[tally.agent_id] = tally
         self._reservations.pop(tally.spawn_key, None)
-        self.total += added
-        return added
 
     def _write(self, row: Struct, added_today: Picodollars = 0) -> None:
         """The day comes first: after a kill between the two, the same cost is booked again and counts once."""
         try:
             if added_today and isinstance(row, Tally):
-                self.day.add(added_today, f"{self._name} {row.agent_id}", row.cost)
+                day = self.main_day if row.agent_id == MAIN_ID else self.day
+                day.add(added_today, f"{self._name} {row.agent_id}", _cost_today(row))
             _append(self._path, row)
         except OSError as fault:
             self.fault = fault
@@ -184,8 +194,12 @@ class SessionSpending:
             self.fault = None
 
 
-def _todays_path() -> str:
-    return os.path.join(spending_folder(), time.strftime("day-%Y-%m-%d.jsonl"))
+def _today() -> str:
+    return time.strftime("%Y-%m-%d")
+
+
+def _cost_today(tally: Tally | None) -> Picodollars:
+    return max(tally.cost - tally.earlier_cost, 0) if tally and tally.day == _today() else 0
 
 
 def _append(path: str, row: Struct) -> None:

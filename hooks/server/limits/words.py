@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from audit.pricing.price_list import usd
 from claude_code.names import plain_name
 from resolver.limits import MONEY_KEYS, REQUESTS_TO_REPORT, can_be_lifted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Iterable
+    from collections.abc import Iterable
 
     from hooks.server.limits.spending import Tally
     from resolver.limits import Used
@@ -16,39 +15,44 @@ if TYPE_CHECKING:
 
 LIFT = "Allow for this session"
 KEEP = "Keep the limit"
-USAGE = "`/model-guard` lists this session's agents, and `/model-guard allow` lifts the limits for it."
-_MOST_LISTED = 40
 
 
 def finding(limit: Limit, used: Used) -> str:
     """For example: this session's agents have cost $41.20 (session_usd is $40.00)."""
     figure = used.of(limit["key"]) or 0
     facts = {
-        "run_usd": f"the agent has cost {_dollars(figure)}",
-        "session_usd": f"this session's agents have cost {_dollars(figure)}",
-        "day_usd": f"today's agents have cost {_dollars(figure)}",
-        "session_agents": f"this session has started {_count(int(figure))}",
+        "run_usd": f"the agent has cost {dollars(figure)}",
+        "session_usd": f"this session's agents have cost {dollars(figure)}",
+        "day_usd": f"today's agents have cost {dollars(figure)}",
+        "total_session_usd": f"this session has cost {dollars(figure)}",
+        "total_day_usd": f"today's sessions have cost {dollars(figure)}",
+        "session_agents": f"this session has started {count_of_agents(int(figure))}",
     }
     fact = facts.get(limit["key"], f"the plan is {figure:g}% used")
     return f"{fact} ({limit['key']} is {_value(limit)})"
 
 
-def question(limits: Iterable[Limit], used: Used) -> str:
+def question_to_spawn(limits: Iterable[Limit], used: Used) -> str:
     return f"model-guard: {_findings(limits, used)}. Let more agents run?"
 
 
+def question_to_go_on(limits: Iterable[Limit], used: Used) -> str:
+    return f"model-guard: {_findings(limits, used)}. Go on?"
+
+
 def spawn_refusal(limits: list[Limit], used: Used) -> str:
-    who = "Only the person can lift it, with `/model-guard allow`"
-    if not can_be_lifted(limits[0]):
-        who = "An administrator set it, and it cannot be lifted"
     return (
-        f"AGENT_LIMIT: the agent was not started, because {_findings(limits, used)}. {who}. "
+        f"AGENT_LIMIT: the agent was not started, because {_findings(limits, used)}. {_who_can_lift(limits[0])}. "
         "Do not try again: go on without more agents, and tell the person."
     )
 
 
+def turn_ending(limits: list[Limit], used: Used) -> str:
+    return f"AGENT_LIMIT: this turn was ended, because {_findings(limits, used)}. {_who_can_lift(limits[0])}."
+
+
 def warning(limit: Limit, used: Used) -> str:
-    left = _dollars(limit["value"] - (used.run_usd or 0))
+    left = dollars(limit["value"] - (used.run_usd or 0))
     return (
         f"model-guard: you have {left} left of your budget of {_value(limit)}. After that your tools are refused. "
         "Do what matters most, and be ready to report."
@@ -63,7 +67,8 @@ def tool_refusal(limit: Limit, used: Used) -> str:
 
 
 def partial_report(limit: Limit) -> str:
-    return f"AGENT_LIMIT: this report is partial. The agent was stopped at {limit['key']}, which is {_value(limit)}."
+    note = f"AGENT_LIMIT: this report is partial. The agent was stopped at {limit['key']}, which is {_value(limit)}."
+    return f"{note} It can be resumed once the plan's window has reset." if limit["key"] == "wind_down_at" else note
 
 
 def stop_notice(tally: Tally, limit: Limit, used: Used) -> str:
@@ -81,25 +86,14 @@ def lifted(limits: list[Limit]) -> str:
     return "\n".join(lines)
 
 
-def status(agents: int, running: int, session_usd: float, nearest: tuple[float, Limit] | None) -> str:
-    parts = [_count(agents) + (f" ({running} running)" if running else ""), _dollars(session_usd)]
-    if nearest:
-        share, limit = nearest
-        parts.append(f"{share:.0%} of {limit['key']} {_value(limit)}")
-    return " · ".join(parts)
+def share_of(share: float, limit: Limit) -> str:
+    return f"{share:.0%} of {limit['key']} {_value(limit)}"
 
 
-def listing(tallies: Iterable[Tally], running: Collection[str]) -> str:
-    """A line for each agent: the running ones first, then the dearest."""
-    ordered = sorted(tallies, key=lambda tally: (tally.agent_id not in running, -tally.cost))
-    lines = []
-    for tally in ordered[:_MOST_LISTED]:
-        state = "running" if tally.agent_id in running else "stopped" if tally.was_stopped else "done"
-        model = plain_name("/".join(filter(None, (tally.model.removeprefix("claude-"), tally.effort))))
-        lines.append(f"{state:8}{_dollars(usd(tally.cost)):>8}  {model:20} {plain_name(tally.agent)}")
-    if len(ordered) > _MOST_LISTED:
-        lines.append(f"and {len(ordered) - _MOST_LISTED} more, which `audit report` has")
-    return "\n".join(lines)
+def _who_can_lift(limit: Limit) -> str:
+    if can_be_lifted(limit):
+        return "Only the person can lift it, with `/model-guard allow`"
+    return "An administrator set it, and it cannot be lifted"
 
 
 def _keys(limits: Iterable[Limit]) -> str:
@@ -112,13 +106,13 @@ def _findings(limits: Iterable[Limit], used: Used) -> str:
 
 def _value(limit: Limit) -> str:
     if limit["key"] in MONEY_KEYS:
-        return _dollars(limit["value"])
+        return dollars(limit["value"])
     return f"{limit['value']:g}" if limit["key"] == "session_agents" else f"{limit['value']:g}%"
 
 
-def _count(agents: int) -> str:
+def count_of_agents(agents: int) -> str:
     return "1 agent" if agents == 1 else f"{agents} agents"
 
 
-def _dollars(amount: float) -> str:
+def dollars(amount: float) -> str:
     return f"${amount:,.2f}"

@@ -7,13 +7,12 @@ from claude_code.agents import Agents
 from claude_code.project import Project, current_project
 from common.errors import unknown
 from hooks.server.limits.day import keep_the_persons_zone
-from hooks.server.limits.spending import spent_today
 from model_guard.commands.arguments import known_agent
 from model_guard.commands.base import edit_scope_option, json_option
 from model_guard.commands.guard.editing import save
 from model_guard.doctor.standing import Standing, limits_standing, mod_standing
 from model_guard.terminal import say, say_json
-from model_guard.views.limits import limit_rows, show_limits
+from model_guard.views.limits import limits_as_json, show_limits, show_use
 from model_guard.views.policy import warn_of_problems
 from resolver.config.edits import ConfigEdits
 from resolver.config.schema import Limits, PlanLimits
@@ -36,7 +35,7 @@ _key_argument = click.argument("key", shell_complete=_complete_key)
 @json_option
 @click.pass_context
 def limits(ctx: click.Context, as_json: bool) -> None:
-    """Show or set limits, and show what agents spent today."""
+    """Show or set limits, and show today's spending and the plan."""
     if ctx.invoked_subcommand:
         return
     project = current_project()
@@ -44,11 +43,10 @@ def limits(ctx: click.Context, as_json: bool) -> None:
     standing = _standing(project, policy)
     keep_the_persons_zone(project)
     if as_json:
-        rows = limit_rows(policy["limits"], standing)
-        say_json({"limits": rows, "spent_today_usd": spent_today(), "cause": standing.cause, "fix": standing.fix})
+        say_json(limits_as_json(policy["limits"], standing))
     else:
         show_limits(policy["limits"], standing)
-        say(f"\nSpent today by the agents of all your guarded sessions: ${spent_today():,.2f} at list price.")
+        show_use()
     warn_of_problems(policy, Agents(project))
 
 
@@ -66,9 +64,12 @@ def set_limit(key: str, value: str, scope: str) -> None:
       agents.NAME.run_usd  the same for one agent, or for a glob
       session_usd          dollars for the agents of one session
       day_usd              dollars for the agents of all your sessions in a day
+      total_session_usd    dollars for one session, its agents included
+      total_day_usd        dollars for all your sessions and agents in a day
       session_agents       agents started in one session
       plan.economy_at      percent of the plan from which the low profile applies
       plan.ask_at          percent of the plan from which you are asked first
+      plan.wind_down_at    percent of the plan at which running agents report
     """
     edits = ConfigEdits(current_project(), scope)
     parts = _parse_key(key)

@@ -98,7 +98,8 @@ def test_limits_are_set_shown_and_unset(box):
 
 
 def test_limits_shows_what_was_spent_today(box):
-    assert box.run("model-guard", "limits", "--json").json == {"limits": [], "spent_today_usd": 0}
+    nothing = box.run("model-guard", "limits", "--json").json
+    assert [nothing[field] for field in ("limits", "spent_today_usd", "main_spent_today_usd", "plan")] == [[], 0, 0, []]
 
     box.run(
         sys.executable, "-c", "from hooks.server.limits.spending import DaySpending; DaySpending().add(125 * 10**10)"

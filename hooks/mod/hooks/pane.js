@@ -1,0 +1,63 @@
+// The pane that follows the session. While it is closed, nothing here runs.
+/** @import { EngineInterface } from "claude-code" */
+/** @import { Picture } from "../types/messages" */
+import { runErrand } from "./errands.js"
+import { ask, hasAPerson } from "./line.js"
+
+export const PANE = "model-guard"
+
+const FRAME_MS = 1000
+const TRIALS_MS = 10_000 // at least, between two readings of the history
+const SIZE = { rows: 16, columns: 66 }
+const SILENT = "The guard is not answering. `/model-guard doctor` looks for the cause."
+
+/** @type {Picture | null} */
+let picture = null
+let trials = { key: "", readAt: 0, lines: /** @type {string[]} */ ([]) }
+let isOpen = false
+let wake = () => {}
+
+/**
+ * Resolves to the pane's text where no pane can be shown.
+ * @param {EngineInterface} $
+ */
+export async function openPane($) {
+  picture = await ask({ type: "Look" })
+  isOpen = hasAPerson() && (await $.ui.open({ id: PANE, title: "model-guard", closeOnEscape: true, ...SIZE })).isPlaced
+  if (isOpen) return void wake()
+  await readTrials($)
+  const { summary, table } = paneLines()
+  return [...summary, "", ...table].join("\n")
+}
+
+export function noteClosed() {
+  isOpen = false
+}
+
+export function paneLines() {
+  if (!picture) return { summary: [SILENT], table: [] }
+  return { summary: [...picture.summary, ...(picture.trials_key ? trials.lines : [])], table: picture.table }
+}
+
+/**
+ * Runs from `session.start`, and so outlives the command that opens the pane.
+ * @param {EngineInterface} $
+ */
+export async function follow($) {
+  for (;;) {
+    if (!isOpen) await new Promise((resolve) => (wake = () => resolve(null)))
+    if (Date.now() - trials.readAt > TRIALS_MS) readTrials($).catch(() => {})
+    await $.clock.sleep(FRAME_MS)
+    picture = await ask({ type: "Look" })
+    $.ui.invalidate("ui.render")
+  }
+}
+
+/** @param {EngineInterface} $ */
+async function readTrials($) {
+  const key = picture?.trials_key ?? ""
+  if (!key || key === trials.key) return
+  trials = { ...trials, key, readAt: Number.POSITIVE_INFINITY }
+  const printed = await runErrand($, { type: "Trials" })
+  trials = { key, readAt: Date.now(), lines: printed?.text ? printed.text.split("\n") : [] }
+}

@@ -1,0 +1,66 @@
+// `/model-guard setup`: puts each of the guard's steps to the person, and runs what they choose.
+/** @import { EngineInterface } from "claude-code" */
+/** @import { Choice, Step, Tour } from "../types/messages" */
+import { runErrand } from "./errands.js"
+import { hasAPerson } from "./line.js"
+
+const UNCHANGED = "Nothing was changed."
+const FAILED = "That did not work. `/model-guard doctor` looks for the cause."
+
+/**
+ * Resolves to what was done, each with its undo.
+ * @param {EngineInterface} $
+ * @param {Tour} tour
+ * @param {number} columns
+ */
+export async function takeTour($, { opening, steps, closing }, columns) {
+  if (!hasAPerson()) return [...opening, ...steps.flatMap(asAdvice), "", ...closing].join("\n")
+  if (opening.length > 0) $.ui.log(opening.join("\n"))
+  /** @type {string[]} */
+  const outcomes = []
+  const taken = new Set([""])
+  for (const step of steps) {
+    const outcome = taken.has(step.needs ?? "") ? await take($, step, columns) : ""
+    if (outcome === null) break
+    if (outcome) outcomes.push(outcome)
+    if (outcome) taken.add(step.name)
+  }
+  return [...(outcomes.length > 0 ? outcomes : [UNCHANGED]), "", ...closing].join("\n")
+}
+
+/**
+ * Resolves to what was done, to "" for a step that was declined, and to null where the person pressed Escape.
+ * @param {EngineInterface} $
+ * @param {Step} step
+ * @param {number} columns
+ */
+async function take($, step, columns) {
+  for (;;) {
+    const options = step.choices.map(({ label }) => label)
+    const answer = await $.ui.ask(step.question, { options, header: step.name }).catch(() => null)
+    if (answer === null) return null
+    const choice = choiceOf(step, answer)
+    if (!choice) continue
+    if (!choice.arguments) return ""
+    const printed = await runErrand($, { type: "Typed", arguments: choice.arguments, columns })
+    if (printed && !printed.exit_code) return choice.done || printed.text
+    $.ui.log(printed?.text.split("\n").at(-1) ?? FAILED)
+  }
+}
+
+/**
+ * @param {Step} step
+ * @param {string} answer a label, or what the person typed in its place
+ * @returns {Choice | undefined}
+ */
+function choiceOf({ choices, own_figure }, answer) {
+  const chosen = choices.find(({ label }) => label.toLowerCase() === answer.trim().toLowerCase())
+  if (chosen || !own_figure) return chosen
+  const filled = (text = "") => text.replaceAll("{}", () => answer.replace(/[\s$%'"]/g, ""))
+  return { label: answer, arguments: filled(own_figure.arguments), done: filled(own_figure.done) }
+}
+
+/** @param {Step} step */
+function asAdvice({ question, choices }) {
+  return ["", question, `  /model-guard ${choices[0]?.arguments}`]
+}

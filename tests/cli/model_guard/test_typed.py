@@ -1,0 +1,64 @@
+"""What the mod's errands give: `/model-guard ARGS`, and the steps of `/model-guard setup`."""
+
+import json
+
+import pytest
+
+
+def errand(box, **fields):
+    return box.run("agent-model-guard", "--typed", stdin=json.dumps(fields)).json
+
+
+def typed(box, arguments, columns=76):
+    printed = errand(box, type="Typed", arguments=arguments, columns=columns)
+    return printed["exit_code"], printed["text"]
+
+
+@pytest.mark.parametrize("start", ["", "model-guard "])
+def test_a_command_runs_and_fits_the_screen(box, start):
+    code, text = typed(box, f"{start}LIMITS set 'agents.general-purpose.run_usd' 5 --scope user", columns=44)
+
+    assert code == 0
+    assert "run_usd: 5" in box.user_config.read_text()
+    assert max(len(line) for line in text.splitlines() if "──" in line) <= 44
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "words"),
+    [
+        ("alow", 2, "Did you mean 'allow'?"),
+        ("limits set run_used 5", 2, "run_usd"),
+        ("limits set 'run_usd 5", 2, "A quotation mark is not closed"),
+        ("help", 0, "setup"),
+        ("help why", 0, "Usage: /model-guard why"),
+        ("limits", 0, "`/model-guard limits set run_usd 5`"),
+        ("audit why", 0, "No cost was found"),
+        ("delegate --help", 0, "Usage: /model-guard delegate"),
+    ],
+)
+def test_every_executables_commands_are_there_and_a_slip_is_explained(box, arguments, code, words):
+    exit_code, text = typed(box, arguments)
+
+    assert (exit_code, words in text) == (code, True), text
+
+
+def test_with_no_history_setup_offers_what_needs_none_and_each_step_can_be_undone(box):
+    tour = errand(box, type="SetUp")
+    assert [step["name"] for step in tour["steps"]] == ["Policy", "Agent limit"]
+    assert "no figures yet" in tour["opening"][0]
+
+    choices = [step["choices"][0] for step in tour["steps"]]
+    assert [typed(box, choice["arguments"])[0] for choice in choices] == [0, 0]
+    assert errand(box, type="SetUp")["steps"] == []
+
+    assert [typed(box, choice["done"].partition("/model-guard ")[2])[0] for choice in choices] == [0, 0]
+    assert errand(box, type="SetUp")["steps"] == tour["steps"]
+
+
+def test_setup_names_a_fault_of_the_config_and_offers_nothing(box):
+    box.write(box.user_config, "llm:\n  profile: low\n ceiling: sonnet\n")
+
+    tour = errand(box, type="SetUp")
+
+    assert tour["steps"] == []
+    assert "model-guard.yaml:3" in tour["closing"][0]

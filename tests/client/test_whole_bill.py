@@ -1,0 +1,107 @@
+"""Limits on the main conversation and on the plan, on the real client. Each scripted request costs $0.196 on opus."""
+
+import time
+
+import pytest
+
+from tests.client.test_lapses import point_the_mod_at
+from tests.client.test_limits import LOOP, REQUEST_USD, SUBSCRIBER, WORK, set_limits, until_refused
+from tests.support.client import plan_headers, resume, spawn
+from tests.support.sandbox import pick
+
+
+@pytest.fixture(autouse=True)
+def _wired(box, claude):
+    box.run("model-guard", "init", "--no-delegate")
+
+
+def test_the_days_total_holds_across_sessions_and_a_headless_turn_ends_with_the_reason(box, claude):
+    set_limits(box, total_day_usd=1)
+
+    first = claude.run(spawn("Plan", "planner"), "over")
+    box.run("audit", "report", "--max-stopped", "0")
+    second = claude.run(*LOOP)
+    third = claude.run(*LOOP)
+
+    assert [len(session.requests.get("main", ())) for session in (first, second, third)] == [2, 3, 0]
+    assert "this turn was ended, because today's sessions have cost $1.18" in third.result["result"]
+    spent = box.run("model-guard", "limits", "--json").json
+    assert pick(spent, "spent_today_usd", "main_spent_today_usd") == pytest.approx((REQUEST_USD, 5 * REQUEST_USD))
+    assert "2" in box.run("audit", "report", "--max-stopped", "0", code=1).err
+    assert box.rows("errors") == []
+
+
+def test_a_resumed_session_keeps_its_total_and_a_forked_one_does_not_pay_twice(box, claude):
+    set_limits(box, total_session_usd=0.5)
+    claude.run(WORK, "over")
+
+    resumed = claude.run(*LOOP, args=["--continue"])
+    set_limits(box, total_day_usd=100)
+    claude.run("over", args=["--continue", "--fork-session"])
+
+    assert len(resumed.requests["main"]) == 1
+    assert box.run("model-guard", "limits", "--json").json["main_spent_today_usd"] == pytest.approx(4 * REQUEST_USD)
+
+
+def test_at_a_total_agents_wind_down_and_the_person_is_asked_once_and_goes_on(box, claude):
+    set_limits(box, total_session_usd=0.5)
+
+    with claude.open(spawn("Plan", "loop"), WORK, WORK, "all over", loop=[until_refused] * 12) as session:
+        session.terminal.wait_for("(total_session_usd is $0.50). Go on?")
+        asked_after = len(session.requests["main"])
+        time.sleep(1)  # the client ignores keys for a moment after a dialog opens
+        session.terminal.press("Down", "Enter")
+        session.terminal.wait_for("all over")
+
+    assert asked_after <= 2
+    assert len(session.requests["loop"]) <= 3
+    assert "what I found" in session.told_model()
+
+
+def test_a_person_who_keeps_the_total_can_lift_it_later(box, claude):
+    set_limits(box, total_session_usd=0.1)
+
+    with claude.open(WORK, "never", again=["all over"]) as session:
+        session.terminal.answer("Go on?", "Escape")
+        session.terminal.wait_for("this turn was ended")
+        session.terminal.enter("/model-guard allow")
+        session.terminal.wait_for("Lifted for this session: total_session_usd")
+        session.terminal.enter("once more [[again]]")
+        session.terminal.wait_for("all over")
+
+    assert len(session.requests["main"]) == 1
+
+
+def test_without_a_total_or_without_the_guard_the_main_conversation_goes_on(box, claude):
+    set_limits(box, run_usd=0.1, session_usd=0.1, day_usd=0.1)
+    unlimited = claude.run(*LOOP[:3])
+    set_limits(box, total_day_usd=0.1)
+    point_the_mod_at(box, box.top / "missing")
+
+    unguarded = claude.run(*LOOP[:3])
+
+    assert [len(session.requests["main"]) for session in (unlimited, unguarded)] == [4, 4]
+    assert unlimited.served("main") == ("opus", "medium")
+    assert "the guard did not answer" in unguarded.told_person
+
+
+def test_near_the_plans_end_an_agent_hands_back_and_can_be_resumed_after_the_reset(box, claude):
+    set_limits(box, plan={"wind_down_at": 95})
+    headers = plan_headers(82)
+
+    def filling(_request):
+        headers.update(plan_headers(96))
+        return WORK
+
+    script = [WORK, filling, until_refused, until_refused]
+    full = claude.run(spawn("general-purpose", "loop"), loop=script, headers=headers, env=SUBSCRIBER)
+    (window,) = box.run("model-guard", "limits", "--json").json["plan"]
+    options = {"headers": plan_headers(1), "env": SUBSCRIBER, "args": ["--continue"]}
+    reset = claude.run(resume(box, "general-purpose"), loop=[WORK] * 6, **options)
+
+    assert len(full.requests["loop"]) == 3
+    assert "can be resumed once the plan's window has reset" in full.told_model()
+    assert "what I found" in full.told_model()
+    assert pick(window, "window", "percent") == ("five_hour", 96)
+    assert len(reset.requests["loop"]) >= 3
+    assert reset.told_model("loop").count("your tools are refused") == 1
