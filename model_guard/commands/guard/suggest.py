@@ -16,15 +16,16 @@ from audit.analysis.advice.undoing import doubts, regrets
 from audit.analysis.command_lines import guard_command
 from audit.analysis.next_steps import Setting, Step, step_to_enforce
 from audit.analysis.savings import Savings
-from audit.analysis.trials.results import Choice
+from audit.analysis.trials.results import Choice, usual_choice
 from audit.history import PricedRun
+from claude_code.names import agent_key
 from claude_code.project import Project, current_project
 from model_guard.commands.audit.options import all_projects_option, selection_from, selection_options, store_option
 from model_guard.commands.audit.sources import reported_history
 from model_guard.commands.base import json_option
 from model_guard.install.scopes import wired_scopes
-from model_guard.terminal import say, say_json
-from model_guard.trials import Started, start
+from model_guard.terminal import one_line, say, say_json
+from model_guard.trials import Started, start, start_command
 from model_guard.views import suggestions as view
 from model_guard.views.report_notes import gap_notes
 from model_guard.views.report_text import say_step
@@ -101,9 +102,20 @@ def _apply(suggestions: list[Suggestion], project: Project, setting: Setting) ->
 
 
 def _try(suggestions: list[Suggestion], runs: list[PricedRun], project: Project, setting: Setting) -> list[Started]:
-    profile = setting.policy["profile"]
+    started = []
     with _editing(project, setting) as edits:
-        return [start(edits, each.agent, Choice(each.model, each.efforts[profile]), runs) for each in suggestions]
+        for each in suggestions:
+            candidate = Choice(each.model, each.efforts[setting.policy["profile"]])
+            if usual_choice(run for run in runs if agent_key(run.agent) == agent_key(each.agent)) == candidate:
+                _say_it_is_no_change(each.agent, candidate, setting)
+            else:
+                started.append(start(edits, each.agent, candidate, runs))
+    return started
+
+
+def _say_it_is_no_change(agent: str, candidate: Choice, setting: Setting) -> None:
+    command = one_line(start_command(agent, Choice("sonnet"), is_for_user=setting.all_projects))
+    say(f"{one_line(agent)} runs on {candidate} already. To try a cheaper model:\n  {command}\n", err=True)
 
 
 @contextmanager

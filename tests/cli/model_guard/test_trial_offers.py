@@ -20,10 +20,11 @@ def ask(box):
     return json.loads(box.run(sys.executable, "-c", ASKING).out)
 
 
-def ran(box, agent, model="opus", requests=2, runs=6, day=None):
+def ran(box, agent, model="opus", requests=2, runs=6, day=None, **fields):
     """Each request costs $1 on opus."""
     session = Transcripts(box, f"session-{agent}")
     session.common["timestamp"] = f"{day or datetime.now(UTC).date()}T00:00:00Z"
+    session.common |= fields
     for run in range(runs):
         replies = [session.reply(f"{agent}{run}-{step}", 50_000, f"claude-{model}-5-6") for step in range(requests)]
         session.write_agent(f"{agent}{run}", *replies, agentType=agent)
@@ -59,3 +60,13 @@ def test_the_agents_worth_a_trial_are_offered_with_commands_that_work(box):
     box.run("sh", "-c", offers[1]["undo"])
 
     assert ask(box)[1] == offers
+
+
+def test_suggest_starts_no_trial_whose_arms_would_be_alike(box):
+    ran(box, "reader", effort="medium")
+    ran(box, "builder", requests=20, effort="medium")
+
+    done = box.run("model-guard", "suggest", "--trial", "--json")
+
+    assert done.json["trials_started"] == ["reader"]
+    assert "model-guard trial start builder --model sonnet" in done.err
