@@ -1,4 +1,5 @@
-# The default policy: the 33 cells that MoAI-ADK v3.1 publishes, as model/effort. docs/policy.md has the reasoning.
+# The default policy: the 33 cells that MoAI-ADK v3.1 publishes, as model/effort.
+# docs/reference/policy.md has the reasoning.
 manager-spec:    {group: spec_auditors,      high: opus/high,   medium: opus/medium, low: opus/low}
 plan-auditor:    {group: spec_auditors,      high: opus/high,   medium: opus/medium, low: opus/low}
 sync-auditor:    {group: spec_auditors,      high: opus/high,   medium: opus/medium, low: opus/low}

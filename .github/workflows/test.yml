@@ -17,9 +17,26 @@ defaults:
     shell: bash
 
 jobs:
+  check:
+    name: Lint, types and quick tests
+    if: github.event_name != 'schedule'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - uses: actions/setup-node@v4
+        with:
+          node-version: "22"
+      - run: make check
+
   linux:
     name: All tests on Linux
-    if: github.event_name != 'schedule'
+    needs: check
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:
@@ -29,6 +46,9 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
+      - uses: actions/setup-node@v4
+        with:
+          node-version: "22"
       - name: Give the client tests a terminal and private mount namespaces
         run: |
           sudo apt-get update -qq

@@ -1,4 +1,4 @@
-"""The figures of one row of a report. docs/reports.md describes each."""
+"""The figures of one row of a report. docs/reference/reports.md describes each."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The rows of logs and exports, as they are checked on reading. docs/logs.md describes each field."""
+"""The rows of logs and exports, as they are checked on reading. docs/reference/files.md describes each field."""
 
 from datetime import datetime
 from typing import Annotated, Any, Literal

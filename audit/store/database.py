@@ -1,4 +1,4 @@
-"""The SQLite file that keeps what was read from transcripts and logs. docs/reports.md describes it."""
+"""The SQLite file that keeps what was read from transcripts and logs. docs/reference/files.md describes it."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A row of the ledger. docs/logs.md describes each field."""
+"""A row of the ledger. docs/reference/files.md describes each field."""
 
 import os
 from datetime import datetime

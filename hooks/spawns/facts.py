@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     Via = Literal["workflow", "skill"]
 
     class SpawnRow(TypedDict):
-        """A row of the spawn log. docs/logs.md describes each field."""
+        """A row of the spawn log. docs/reference/files.md describes each field."""
 
         timestamp: str
         session_id: str

@@ -6,70 +6,140 @@ from pathlib import Path
 import pytest
 
 from audit.sources.exports import COLUMNS
-from tests.support.client import spawn
-from tests.support.records import write_sample_logs
-from tests.support.sandbox import LLM
+from common.version import VERSION
+from delegate.plugin_options import CONFIGURE
+from tests.client.test_plugin import clone_of_the_repository
+from tests.support.client import API_KEY, Session, spawn
+from tests.support.loopback import serve
+from tests.support.planting import with_an_expiring_cache
+from tests.support.records import Transcripts, write_sample_logs
+from tests.support.sandbox import LLM, PROJECT_FILE
 
 ROOT = Path(__file__).parents[2]
-PAGES = {path.name: path for path in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"))}
+PAGES = sorted(path.relative_to(ROOT).as_posix() for path in (*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")))
+GUIDE = "docs/guide.md"
 NOT_OURS = re.compile(r"^(?:make|uv|pipx) .*\n", re.MULTILINE)  # CI and the packaging test run these
 
 
 def text_of(page):
-    return PAGES[page].read_text(encoding="utf-8")
+    return (ROOT / page).read_text(encoding="utf-8")
 
 
-def blocks(language):
-    pattern = re.compile(rf"^```{language}\n(.*?)^```", re.DOTALL | re.MULTILINE)
-    return {page: found for page in sorted(PAGES) if (found := pattern.findall(text_of(page)))}
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", text_of(page), re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", blocks("sh"))
-def test_a_pages_commands_run_in_order(box, claude, vendors, page):
+def pages_with(language):
+    return [page for page in PAGES if NOT_OURS.sub("", "".join(blocks(page, language)))]
+
+
+def type_in(box, claude, block):
+    """Gives each line to the real client, where it must exit 0 with no model to call. Returns the last answer."""
+    answer = ""
+    for line in block.splitlines():
+        if line == CONFIGURE:  # a dialog, which test_delegation_set_up.py goes through
+            continue
+        if line.startswith("/plugin "):
+            words = line.removeprefix("/").split()
+            done = claude.command(*(clone_of_the_repository(box) if "/path/" in word else word for word in words))
+        else:
+            done = claude.command("-p", line, env={"ANTHROPIC_BASE_URL": "http://127.0.0.1:0"})
+            assert done.stdout.startswith("agent-model-guard: "), done.stdout
+        assert done.returncode == 0, f"{line}\n{done.stdout}{done.stderr}"
+        answer = done.stdout
+    return answer
+
+
+def test_the_guide_has_at_most_6000_words():
+    assert len(text_of(GUIDE).split()) <= 6000
+
+
+def test_the_guide_has_no_block_that_these_tests_pass_over():
+    openings = re.findall(r"^```(.*)", text_of(GUIDE), re.MULTILINE)[::2]
+
+    assert set(openings) == {"text", "sh", "yaml", "output"}
+
+
+def test_the_guides_slash_commands_run_in_order(box, claude):
+    box.define_agent("reviewer")
+    with_an_expiring_cache(Transcripts(box, "earlier")).as_agent("a9eeeb76", "tester")
+    installing, *others = blocks(GUIDE, "text")
+
+    type_in(box, claude, installing)
+    with pytest.raises(AssertionError, match="No such option"):
+        type_in(box, claude, "/model-guard scan --misspelt")
+    for block in others:
+        type_in(box, claude, block)
+        if "trial start" in block:
+            claude.run(spawn("reviewer", "review"))
+
+
+def test_the_quick_start_leads_from_a_scan_to_a_measured_saving(box, claude):
+    """Every run has the same tokens, which cost half as much on Sonnet."""
+    installing, starting, reading = blocks("README.md", "text")
+    ask_for_the_verdict, ask_for_the_report = reading.splitlines()
+    claude.run(spawn("general-purpose", "before"))
+
+    type_in(box, claude, installing + starting)
+    claude.run(*([spawn("general-purpose", f"task{number}-{place}") for place in range(10)] for number in range(6)))
+
+    assert "general-purpose: sonnet is cheaper. A run costs 50% less" in type_in(box, claude, ask_for_the_verdict)
+    assert re.search(r"Saved +\$\d", type_in(box, claude, ask_for_the_report))
+
+
+@pytest.mark.parametrize("language", ["text", "output"])
+def test_the_korean_readme_has_the_same_commands_and_screens(language):
+    assert blocks("README.ko.md", language) == blocks("README.md", language)
+
+
+@pytest.mark.parametrize("page", pages_with("sh"))
+def test_a_pages_shell_commands_run_in_order(box, claude, vendors, page):
     write_sample_logs(box)
     box.write("cart.py", "total = 0")
+    script = NOT_OURS.sub("", "".join(blocks(page, "sh")))
 
-    box.run("bash", "-euo", "pipefail", "-c", NOT_OURS.sub("", "".join(blocks("sh")[page])))
-
-
-def test_the_quick_start_ends_with_a_corrected_spawn_in_the_report(box, claude):
-    _, before_claude, after_claude = (NOT_OURS.sub("", block) for block in blocks("sh")["README.md"])
-
-    box.run("bash", "-euo", "pipefail", "-c", before_claude)
-    with claude.open(spawn("Explore", "scout")) as session:
-        session.terminal.wait_for("auto mode on")
-        session.terminal.wait_until(lambda: box.rows("runs"))
-        session.terminal.quit()
-    shown = box.run("bash", "-euo", "pipefail", "-c", after_claude).out
-
-    assert session.served("scout") == ("sonnet", "low")
-    assert re.search(r"Corrected +1 spawn", shown)
+    with serve(Session({}).answer) as url:
+        box.run("bash", "-euo", "pipefail", "-c", script, env={"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": API_KEY})
 
 
-@pytest.mark.parametrize("page", blocks("yaml"))
+@pytest.mark.parametrize("page", pages_with("yaml"))
 def test_a_pages_config_examples_are_sound(box, page):
-    for example in blocks("yaml")[page]:
-        path = box.write(box.user_config if example.startswith("delegate:") else LLM, example)
+    for example in blocks(page, "yaml"):
+        shared = LLM if "moai" in page else PROJECT_FILE
+        path = box.write(box.user_config if example.startswith("delegate:") else shared, example)
         assert f"OK {path}" in box.run("model-guard", "check").out
 
 
-@pytest.mark.parametrize("page", sorted(PAGES))
+@pytest.mark.parametrize("page", PAGES)
 def test_a_pages_links_lead_somewhere(page):
     for target, _, anchor in (link.partition("#") for link in re.findall(r"\]\(([^)]+)\)", text_of(page))):
-        path = PAGES[page].parent / target if target else PAGES[page]
+        path = (ROOT / page).parent / target if target else ROOT / page
         assert path.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-def test_every_field_that_we_write_is_in_the_manual(box, vendors):
+def test_the_pages_that_the_source_names_exist():
+    sources = [*ROOT.glob("[a-z]*/**/*.py"), *ROOT.glob("resolver/*.yaml")]
+    texts = [path.read_text(encoding="utf-8") for path in sources if not path.is_relative_to(ROOT / "tests")]
+
+    assert set(re.findall(r"docs/[\w/-]+\.md", "".join(texts))) <= set(PAGES)
+
+
+def test_the_changelog_begins_with_this_version():
+    assert re.search(r"^## (.*)", text_of("CHANGELOG.md"), re.MULTILINE)[1] == VERSION
+
+
+def test_every_field_that_we_write_is_in_the_reference(box, vendors):
     box.run("model-guard", "mode", "--inject")
     box.spawn("Explore")
     box.hook("SubagentStop", agent_id="a1", agent_type="Explore")
     vendors.send()
     rows = [*box.rows(), *box.rows("runs"), *vendors.attempts(), box.report(), box.report()["total"], COLUMNS]
+    rows.append(box.run("model-guard", "limits", "--json").json)
 
-    documented = set(re.findall(r"`(\w+)`", text_of("logs.md") + text_of("reports.md")))
+    pages = [text_of(f"docs/reference/{name}.md") for name in ("files", "reports", "limits")]
+    documented = set(re.findall(r"`(\w+)`", "".join(pages)))
 
     assert {field for row in rows for field in row} - documented == set()

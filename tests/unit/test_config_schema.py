@@ -35,7 +35,7 @@ def test_an_editor_checks_the_delegate_section():
 
 
 def test_an_editor_accepts_every_example_in_the_manual():
-    manual = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/*.md"))
+    manual = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/**/*.md"))
     examples = re.findall(r"^```yaml\n(.*?)^```", manual, re.DOTALL | re.MULTILINE)
 
     assert examples

@@ -1,4 +1,4 @@
-"""Giving one agent the row that the default matrix would, from its past runs. docs/advice.md has the reasoning."""
+"""Giving one agent the row that the default matrix would, from its past runs. See docs/reference/advice.md."""
 
 import math
 from collections import Counter, defaultdict

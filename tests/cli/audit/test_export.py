@@ -13,7 +13,7 @@ from tests.support.loopback import Response, serve
 from tests.support.records import RUNS, SPAWNS, lines, moai_row, run_row, spawn_row, write_sample_logs
 from tests.support.sandbox import pick
 
-REPORTS_PAGE = Path(__file__).parents[3] / "docs" / "reports.md"
+REPORTS_PAGE = Path(__file__).parents[3] / "docs/reference/reports.md"
 
 
 @pytest.fixture(autouse=True)
