@@ -84,7 +84,7 @@ def scan(box: Sandbox) -> Iterator[Result]:
     ccusage, first, again = median_seconds(box, [theirs, _first(box, repeat), repeat], rounds=7)
     yield ratio("audit scan, 450 MB, a first run / ccusage", first, ccusage, at_most=1.6)
     yield ratio("audit scan, 450 MB, a repeat / ccusage", again, ccusage, at_most=0.4)
-    stored = (box.claude_folder / "agent-model-guard" / "usage.sqlite3").stat().st_size
+    stored = _store(box).stat().st_size
     read = sum(path.stat().st_size for path in box.claude_folder.glob("projects/**/*.jsonl"))
     yield Result("the store, of the transcripts' size", 100 * stored / read, "%", at_most=3)
 
@@ -99,8 +99,12 @@ def large_scan(box: Sandbox) -> Iterator[Result]:
 
 
 def _first(box: Sandbox, command: Command) -> Command:
-    """The command as it runs for the first time, with no store yet."""
-    return Command(["sh", "-c", 'rm -rf "$0" && exec "$@"', box.claude_folder / "agent-model-guard", *command.words])
+    """The command with no store yet. The rest of its folder stays, or each round would validate the config again."""
+    return Command(["sh", "-c", 'rm -f "$0" && exec "$@"', _store(box), *command.words])
+
+
+def _store(box: Sandbox) -> Path:
+    return box.claude_folder / "agent-model-guard" / "usage.sqlite3"
 
 
 def _released(box: Sandbox, commit: str, entry: str) -> list[object]:
