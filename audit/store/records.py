@@ -8,7 +8,7 @@ from __future__ import annotations
 from hashlib import blake2b
 from typing import ClassVar
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 FORMAT_VERSION = 2
 
@@ -24,7 +24,7 @@ class Record(Struct, gc=False, frozen=True):
 
     @property
     def id(self) -> int:
-        return self.id_of(*(getattr(self, column) for column in self.__struct_fields__[: self.key_columns]))
+        return self.id_of(*structs.astuple(self)[: self.key_columns])
 
 
 class TranscriptRecord(Record, frozen=True):

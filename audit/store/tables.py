@@ -1,8 +1,8 @@
 """Records in an SQLite database, each with a checksum: SQLite checks its own pages, but not what they hold."""
 
 import sqlite3
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 from zlib import crc32
 
@@ -34,7 +34,7 @@ def new_database() -> sqlite3.Connection:
     for kind in TABLES:
         columns = ", ".join(f"{name} {_COLUMN_TYPES[kind.__annotations__[name]]}" for name in kind.__struct_fields__)
         connection.execute(f"CREATE TABLE {kind.table} (id INTEGER PRIMARY KEY, {columns}, checksum INTEGER)")
-    _insert(connection, [TallyRecord(kind.table, 0) for kind in TABLES[1:]])
+    _set_tallies(connection, dict.fromkeys(TABLES[1:], 0))
     return connection
 
 
@@ -47,8 +47,7 @@ def read_all(connection: sqlite3.Connection, kind: type[Kind]) -> list[Kind]:
 
 def read_some(connection: sqlite3.Connection, kind: type[Kind], ids: Sequence[int]) -> dict[int, Kind]:
     found = {}
-    for start in range(0, len(ids), _IDS_TO_A_QUERY):
-        some = ids[start : start + _IDS_TO_A_QUERY]
+    for some in _batches(ids):
         for row in connection.execute(f"SELECT * FROM {kind.table} WHERE id IN ({_marks(len(some))})", some):
             found[row[0]] = opened(kind, row)
     return found
@@ -56,17 +55,21 @@ def read_some(connection: sqlite3.Connection, kind: type[Kind], ids: Sequence[in
 
 def change(connection: sqlite3.Connection, new: Iterable[Record], dropped: Iterable[Key] = ()) -> None:
     """Within the caller's transaction."""
-    by_id = {record.id: record for record in new}
-    unwanted: dict[type[Record], list[tuple[int]]] = {}
-    for kind, record_id in (*dropped, *((type(record), record_id) for record_id, record in by_id.items())):
-        unwanted.setdefault(kind, []).append((record_id,))
+    added: dict[type[Record], dict[int, Record]] = defaultdict(dict)
+    for record in new:
+        added[type(record)][record.id] = record
+    unwanted = defaultdict(list, {kind: list(by_id) for kind, by_id in added.items()})
+    for kind, record_id in dropped:
+        unwanted[kind].append(record_id)
     if _tally(connection, LossRecord):
-        unwanted.setdefault(LossRecord, []).extend((LossRecord.id_of(record_id),) for record_id in by_id)
-    growth = Counter(type(record) for record in by_id.values())
+        unwanted[LossRecord] += [LossRecord.id_of(record_id) for by_id in added.values() for record_id in by_id]
+    counts = {}
     for kind, ids in unwanted.items():
-        growth[kind] -= connection.executemany(f"DELETE FROM {kind.table} WHERE id = ?", ids).rowcount
-    tallies = [TallyRecord(kind.table, _tally(connection, kind) + count) for kind, count in growth.items() if count]
-    _insert(connection, [*by_id.values(), *tallies])
+        growth = len(added[kind]) - _delete(connection, kind, ids)
+        _insert(connection, kind, added[kind])
+        if growth:
+            counts[kind] = _tally(connection, kind) + growth
+    _set_tallies(connection, counts)
 
 
 def opened(kind: type[Kind], row: Sequence[Any]) -> Kind:
@@ -75,21 +78,37 @@ def opened(kind: type[Kind], row: Sequence[Any]) -> Kind:
     return kind(*row[1:-1])
 
 
-def _sealed(record: Record) -> list[object]:
-    row = [record.id, *(+value if type(value) is bool else value for value in structs.astuple(record))]
+def _sealed(values: Iterable[object]) -> list[object]:
+    """As SQLite will give them back, and with their checksum."""
+    row = [+value if type(value) is bool else value for value in values]
     return [*row, crc32(_encode(row))]
 
 
-def _insert(connection: sqlite3.Connection, new: Iterable[Record]) -> None:
-    for record in new:
-        row = _sealed(record)
-        connection.execute(f"INSERT OR REPLACE INTO {record.table} VALUES ({_marks(len(row))})", row)
+def _insert(connection: sqlite3.Connection, kind: type[Record], by_id: Mapping[int, Record]) -> None:
+    statement = f"INSERT OR REPLACE INTO {kind.table} VALUES (?, {_marks(len(kind.__struct_fields__))}, ?)"
+    rows = ((record_id, *structs.astuple(by_id[record_id])) for record_id in sorted(by_id))  # page after page
+    connection.executemany(statement, map(_sealed, rows))
+
+
+def _delete(connection: sqlite3.Connection, kind: type[Record], ids: Sequence[int]) -> int:
+    """Returns how many there were."""
+    statement = f"DELETE FROM {kind.table} WHERE id IN"
+    return sum(connection.execute(f"{statement} ({_marks(len(some))})", some).rowcount for some in _batches(ids))
+
+
+def _set_tallies(connection: sqlite3.Connection, counts: Mapping[type[Record], int]) -> None:
+    tallies = [TallyRecord(kind.table, count) for kind, count in counts.items()]
+    _insert(connection, TallyRecord, {tally.id: tally for tally in tallies})
 
 
 def _tally(connection: sqlite3.Connection, kind: type[Record]) -> int:
     for tally in read_some(connection, TallyRecord, [TallyRecord.id_of(kind.table)]).values():
         return tally.count
     raise DamageError
+
+
+def _batches(ids: Sequence[int]) -> list[Sequence[int]]:
+    return [ids[start : start + _IDS_TO_A_QUERY] for start in range(0, len(ids), _IDS_TO_A_QUERY)]
 
 
 def _marks(count: int) -> str:
