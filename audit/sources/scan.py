@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from zlib import crc32
 
 from audit.history import Archive, Gaps, PricedRun
@@ -42,7 +43,6 @@ class Scan:
         self.sessions = {path: session for session in sessions for path in session.transcripts}
         self.calls: dict[str, tuple[str, AgentCall]] = {}  # by tool_use_id, with the transcript's path
         self.bills: dict[str, dict[str, Bill]] = defaultdict(dict)  # by when they were opened, then by session
-        self._origins: dict[str, dict[str, Origin]] = defaultdict(dict)  # by agent, then by session
         self._remotes: dict[Project, str] = {}
         for path, session in self.sessions.items():
             if transcript := self.shelf.transcripts.get(path):
@@ -73,20 +73,33 @@ class Scan:
             self._remotes[session.project] = transcript.repository
         for tool_use_id, call in packing.unpack_calls(transcript.calls).items():
             self.calls.setdefault(tool_use_id, (path, call))
-        if not (runs := self.shelf.runs.get(path)):
-            return
-        session_id = next(iter(runs.values())).session_id
-        for agent_id, origin in packing.unpack_origins(transcript.origins).items():
-            known = self._origins[agent_id].get(session_id)
-            self._origins[agent_id][session_id] = origin.completed_by(known) if known else origin
-        if session_id not in self.forgotten.sessions and (bill := packing.unpack_bill(transcript.bill)):
-            self.bills[bill.opened][session_id] = bill
+        if bill := packing.unpack_bill(transcript.bill):
+            session_id = self._session_id(path)
+            if session_id is not None and session_id not in self.forgotten.sessions:
+                self.bills[bill.opened][session_id] = bill
+
+    def _session_id(self, path: str) -> str | None:
+        """None for a transcript that has no run."""
+        runs = self.shelf.runs.get(path)
+        return next(iter(runs.values())).session_id if runs else None
+
+    @cached_property
+    def _origins(self) -> dict[str, list[tuple[str, Origin]]]:
+        """By agent: what each transcript tells of it, with that transcript's session."""
+        origins = defaultdict(list)
+        for path in self.sessions:
+            if (transcript := self.shelf.transcripts.get(path)) and (session_id := self._session_id(path)) is not None:
+                for agent_id, origin in packing.unpack_origins(transcript.origins).items():
+                    origins[agent_id].append((session_id, origin))
+        return origins
 
     def _origin_of(self, record: RunRecord) -> Origin:
         """Older clients tell of an agent's origin only in its parent's transcript, which /clear may have ended."""
         origin = packing.origin_in(record)
         if record.kind == "agent" and not (origin.agent and origin.tool_use_id):
-            by_session = self._origins.get(record.key, {})
+            by_session: dict[str, Origin] = {}
+            for session_id, told in self._origins.get(record.key, ()):
+                by_session[session_id] = told.completed_by(by_session.get(session_id, told))
             for other in (by_session.get(record.session_id, origin), *by_session.values()):
                 if origin.tool_use_id in ("", other.tool_use_id):
                     origin = origin.completed_by(other)
