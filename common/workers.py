@@ -15,7 +15,7 @@ from typing import TypeVar
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-_MOST_JOBS_AT_ONCE = 32
+_MOST_JOBS_AT_ONCE = 16  # with more, one worker is left alone at the end
 
 
 def map_in_workers(work: Callable[[Job], Result], jobs: Sequence[Job], workers: int) -> Iterator[Result]:

@@ -27,6 +27,7 @@ Progress = Callable[[int, int], None]  # bytes read, of so many
 _PARALLEL_ABOVE_BYTES = 32 * 1024 * 1024
 _MAX_WORKERS = 8
 _FILES_TO_A_TRANSACTION = 400
+_FILES_TO_THE_LAST_TRANSACTION = 100
 _SIDECAR = " with "  # in a stamp, before the sidecar's
 
 
@@ -79,9 +80,9 @@ class Shelf:
         jobs = [job for session in sessions for job in self._jobs(session, forgotten)]
         done, total = 0, sum(job.size for job in jobs)
         results = zip(jobs, _results(jobs, is_worth_workers=bool(progress) and total >= _PARALLEL_ABOVE_BYTES))  # noqa: B905
-        for _ in range(0, len(jobs), _FILES_TO_A_TRANSACTION):
+        for files in _transaction_sizes(len(jobs)):
             records: list[Record] = []
-            for job, result in islice(results, _FILES_TO_A_TRANSACTION):
+            for job, result in islice(results, files):
                 if isinstance(result, OSError):
                     gaps.unreadable[job.path] = result.strerror or "cannot be read"
                 else:
@@ -93,7 +94,7 @@ class Shelf:
             self._add(records)
 
     def _add(self, records: Iterable[Record]) -> None:
-        path_of = self.names.path
+        path_of = cache(self.names.path)  # a transcript and its runs have one name
         for record in records:
             if type(record) is TranscriptRecord:
                 self.transcripts[path_of(record.name)] = record
@@ -126,6 +127,14 @@ def stamp_with_sidecar(path: str) -> str:
 
 def is_current(record: TranscriptRecord, stamp: str) -> bool:
     return record.stamp == stamp and record.reader_version >= READER_VERSION
+
+
+def _transaction_sizes(files: int) -> Iterator[int]:
+    """They shrink towards the end, so that little is left to write once the workers are done."""
+    while files:
+        size = min(files if files <= _FILES_TO_THE_LAST_TRANSACTION else files * 3 // 4, _FILES_TO_A_TRANSACTION)
+        yield size
+        files -= size
 
 
 def _results(jobs: Sequence[_Job], *, is_worth_workers: bool) -> Iterator[list[Record] | OSError]:
