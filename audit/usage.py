@@ -128,7 +128,7 @@ def grouped(requests: Sequence[Request]) -> list[tuple[Subtotal, list[int]]]:
     groups: dict[Hashable, list[int]] = defaultdict(list)
     for place, key in enumerate(zip(quarters, map(_length_class, prompts), map(_shared, requests), strict=True)):
         groups[key].append(place)
-    own = [(_subtotal([requests[place] for place in places]), places) for places in groups.values()]
+    own = [(_subtotal(requests, prompts, places), places) for places in groups.values()]
     return own + [
         (_advisors_subtotal(request, consultation), [place])
         for place, request in enumerate(requests)
@@ -174,14 +174,14 @@ def _advisors_subtotal(request: Request, consultation: Consultation) -> Subtotal
     return Subtotal(request.time, terms, consultation.tokens, consultation.tokens.prompt, 0, branch=request.branch)
 
 
-def _subtotal(alike: list[Request]) -> Subtotal:
+def _subtotal(requests: Sequence[Request], prompts: Sequence[int], places: list[int]) -> Subtotal:
+    alike = [requests[place] for place in places]
     first = alike[0]
-    tokens = [request.tokens for request in alike]
     return Subtotal(
         time=first.time,
         terms=Terms(first.model, first.effort, first.fast, first.us_only),
-        tokens=summed(tokens),
-        longest_prompt=max(_prompts(tokens)),
+        tokens=summed([request.tokens for request in alike]),
+        longest_prompt=max([prompts[place] for place in places]),
         requests=len(alike),
         incomplete_requests=sum([not request.is_final for request in alike]),
         web_searches=sum([request.web_searches for request in alike]),

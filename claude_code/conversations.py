@@ -48,4 +48,4 @@ class Origin(NamedTuple):
     retry_of: str = ""  # the ID of the first attempt, where a workflow started a stalled agent again
 
     def completed_by(self, other: Origin) -> Origin:
-        return Origin._make(own or theirs for own, theirs in zip(self, other, strict=True))
+        return Origin._make([own or theirs for own, theirs in zip(self, other, strict=True)])

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from msgspec import Struct
-
 from claude_code.api_usage import Usage
 from claude_code.billing import Request, ToolResult
 from claude_code.conversations import MAIN, Conversation
@@ -17,23 +15,28 @@ _END_OF_TURN = "end_turn"
 UNTAGGED = "~"  # begins a serial that is only the UUID of a reply's first row
 
 
-class Reply(Struct, gc=False):
-    """It is written as several rows, and only the one with the most output tokens has its final usage."""
+class Reply:
+    """It is written as several rows, and only the one with the most output tokens has its final usage.
 
-    id: str
-    serial: str
-    model: str
-    sent: str
-    branch: str
-    follows_compaction: bool
-    tool_results: list[ToolResult]
-    is_answered: bool = False  # a prompt or a tool result has come since its last row
-    fullness: tuple[int, bool] = (-1, False)  # its output tokens, and whether they are final
-    usage: Usage | None = None
-    stop_reason: str | None = None
-    time: str = ""
-    effort: str = ""
-    request: Request | None = None  # once it has been worked out
+    Each row changes it, which takes several times as long in a `Struct`.
+    """
+
+    def __init__(
+        self, reply_id: str, serial: str, model: str, sent: str, branch: str, follows_compaction: bool
+    ) -> None:
+        self.id = reply_id
+        self.serial = serial
+        self.model = model
+        self.sent = sent
+        self.branch = branch
+        self.follows_compaction = follows_compaction
+        self.tool_results: tuple[ToolResult, ...] = ()
+        self.is_answered = False  # a prompt or a tool result has come since its last row
+        self.fullness = (-1, False)  # its output tokens, and whether they are final
+        self.usage: Usage | None = None
+        self.stop_reason: str | None = None
+        self.time = self.effort = ""
+        self.request: Request | None = None  # once it has been worked out
 
     def as_request(self, usage: Usage) -> Request:
         tools = usage.server_tool_use
@@ -52,7 +55,7 @@ class Reply(Struct, gc=False):
             self.sent,
             self.branch,
             self.follows_compaction,
-            tuple(self.tool_results),
+            self.tool_results,
         )
         return self.request
 
@@ -127,7 +130,7 @@ class Replies:
     def _open(self, reply_id: str, tag: str, model: str, row: Row) -> Reply:
         branch = self.branch if row.git_branch == self.branch else as_name(row.git_branch)
         serial = tag or f"{UNTAGGED}{row.uuid}"
-        reply = Reply(reply_id, serial, model, self._sent, branch, self.awaits_reply_after_compaction, [])
+        reply = Reply(reply_id, serial, model, self._sent, branch, self.awaits_reply_after_compaction)
         self.awaits_reply_after_compaction = False
         self._replies.append(reply)
         return reply

@@ -37,17 +37,18 @@ class ToolOutcome(Struct, rename="camel", gc=False):
 
 
 class Row(Struct, rename="camel", gc=False):
+    """The common fields are about in the client's order, since the parser looks for each key after the last one."""
+
     type: str
-    message: Message | None = None
     uuid: str | None = None
-    parent_uuid: str | None = None
     timestamp: str | None = None
+    effort: Any = None
     session_id: str | None = None
+    git_branch: Any = None
+    parent_uuid: str | None = None
     is_sidechain: bool | None = None
     agent_id: str | None = None
-    cwd: Any = None
-    git_branch: Any = None
-    effort: Any = None
+    message: Message | None = None
     request_id: str | None = None
     request_ref: str | None = None  # the client's own ID for the request
     is_api_error_message: Any = None
@@ -66,21 +67,38 @@ class _Kind(Struct):
     type: str
 
 
+class _Located(_Kind):
+    cwd: str = ""
+
+
 decode_row = Decoder(Row, strict=False).decode  # a relay may write a count as text
 
 _decode_kind = Decoder(_Kind).decode
+_decode_located = Decoder(_Located).decode
 _decode_blocks = Decoder(list[Block]).decode
 
 
 def decode_odd_row(line: bytes) -> Row:
     """For a line that `decode_row` refuses, such as one with half a surrogate pair, which the client does write."""
-    clean = json.dumps(json.loads(line), ensure_ascii=False).encode(errors="replace")
+    clean = _cleaned(line)
     try:
         return decode_row(clean)
     except ValidationError:
         if _decode_kind(clean).type in _KINDS_WITH_USAGE:
             raise
         return Row("")
+
+
+def folder_in(line: bytes) -> str:
+    """The working folder. Every row repeats it, and only the first is wanted, so it is no field of `Row`."""
+    try:
+        return _decode_located(line).cwd
+    except ValueError:
+        return _decode_located(_cleaned(line)).cwd
+
+
+def _cleaned(line: bytes) -> bytes:
+    return json.dumps(json.loads(line), ensure_ascii=False).encode(errors="replace")
 
 
 def size_of_result(content: Raw) -> int:

@@ -20,6 +20,7 @@ from claude_code.transcript_rows import (
     decode_odd_row,
     decode_row,
     first_text,
+    folder_in,
     size_of_result,
 )
 from common.files import reading
@@ -60,10 +61,10 @@ def starting_folder(path: str) -> str:
 
 def _folder_in(line: bytes) -> str:
     try:
-        folder = _decode(line).cwd
+        folder = folder_in(line)
     except SHAPE_ERRORS:
         return ""
-    return folder if isinstance(folder, str) and "\0" not in folder else ""
+    return folder if "\0" not in folder else ""
 
 
 def _decode(line: bytes) -> Row:
@@ -184,7 +185,7 @@ class Transcript:
                 tool_use_id = block.tool_use_id
                 if call := self._tool_calls.pop(tool_use_id, None):
                     tool, reply = call
-                    reply.tool_results.append((tool, size_of_result(block.content)))
+                    reply.tool_results += ((tool, size_of_result(block.content)),)
                     reply.request = None
         if not tool_use_id:
             self._add_prompt(first_text(message), row, replies)
