@@ -29,7 +29,10 @@ def audit() -> None:
     gc.disable()  # a history has no cycles, and looking for them takes a twentieth of a large scan
     from model_guard.commands.audit.cli import audit
 
-    audit()
+    try:
+        audit()
+    finally:
+        gc.freeze()  # the interpreter would look for them all the same as it ends: a tenth of a repeated scan
 
 
 def delegate() -> None:
