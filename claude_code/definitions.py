@@ -44,12 +44,20 @@ def plugin_agents(project: Project, watch: Watch) -> Iterator[Definition]:
 
 def skill_efforts(project: Project, agent: str) -> set[str]:
     """The efforts that skills and commands with `context: fork` set for this agent."""
+    return _skill_settings(project, agent, "effort")
+
+
+def skill_models(project: Project, agent: str) -> set[str]:
+    return _skill_settings(project, agent, "model")
+
+
+def _skill_settings(project: Project, agent: str, field: str) -> set[str]:
     texts = map(frontmatter_text, _skill_files(project))
     skills = (parse_fields(text) for text in texts if "fork" in text)  # spares most hooks the import of YAML
     return {
-        skill["effort"].lower()
+        skill[field].lower()
         for skill in skills
-        if skill.get("context") == "fork" and skill.get("effort")
+        if skill.get("context") == "fork" and skill.get(field)
         if agent_key(skill.get("agent", DEFAULT_AGENT)) == agent_key(agent)
     }
 

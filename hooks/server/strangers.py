@@ -2,6 +2,7 @@
 
 import os
 
+from claude_code.definitions import skill_models
 from claude_code.names import running_family
 from claude_code.sidecars import named_model, read_origin, read_sidecar
 from claude_code.transcript_paths import find_agent_transcripts
@@ -35,6 +36,9 @@ def as_spawning(visit: Visit, step: Stepping, transcript: str) -> Spawning | Non
         return None
     sidecar = read_sidecar(transcript)
     parent_model = step.parent_model or step.model
+    is_a_skill = not (origin.tool_use_id or workflow_run(transcript))
+    named = named_model(sidecar)
+    is_told = "model" in sidecar and not (is_a_skill and _is_only_inherited(visit, step, agent, named))
     return Spawning(
         key=origin.tool_use_id or step.agent_id,
         agent_type=agent,
@@ -42,10 +46,18 @@ def as_spawning(visit: Visit, step: Stepping, transcript: str) -> Spawning | Non
         tool_use_id=origin.tool_use_id,
         workflow_run=workflow_run(transcript),
         source=step.source,
-        declared_model=named_model(sidecar) if "model" in sidecar else _unexpected_model(visit, step, agent),
+        declared_model=named if is_told else _unexpected_model(visit, step, agent),
         is_teammate="teamName" in sidecar,
         restrictions=step.restrictions,
     )
+
+
+def _is_only_inherited(visit: Visit, step: Stepping, agent: str, model: str) -> bool:
+    """Some clients, such as 2.1.330, write a forked skill's model into its sidecar though the skill names none."""
+    if model != step.model:
+        return False
+    chosen = {running_family(each, os.environ) for each in skill_models(visit.project, agent)}
+    return running_family(model, os.environ) not in chosen
 
 
 def _unexpected_model(visit: Visit, step: Stepping, agent: str) -> str:
