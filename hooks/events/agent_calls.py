@@ -10,6 +10,7 @@ from claude_code.names import DEFAULT_AGENT, INHERIT, MAX_NAME_LENGTH, MODELS, a
 from claude_code.permissions import takes_rewrite
 from hooks.events.rewrites import keep_rewrite, stand_down_if_refused
 from hooks.events.unserved import notice_missing_mod
+from hooks.evidence import current_lapse
 from hooks.spawns.decision import Spawn
 from hooks.spawns.record import SpawnRecord
 from resolver.verdicts import Call, names_a_model, respond
@@ -62,7 +63,7 @@ def before_call(context: Context) -> Reply:
         context.log(guard_logs.SPAWNS, {**_unjudged(event), "error": type(fault).__name__})
         raise
     called, rewrite = record.facts["called"], record.facts.get("made", {})
-    if called["action"] == "blocked" or not _awaits_mod(context):
+    if called["action"] == "blocked" or "made" in record.facts or not _awaits_mod(context):
         record.write_row(context)
     # With block on, a call that names the policy's model is as much our doing as a rewritten one.
     if rewrite or (spawn.policy["block"] and called["verdict"] == "ok" and not context.has_mod):
@@ -80,12 +81,12 @@ def before_call(context: Context) -> Reply:
 
 
 def _judged(spawn: _CalledSpawn, key: str) -> Facts:
-    """Where the mod is at work, the decision is the server's."""
+    """The decision is the server's, unless the mod is out and a rewrite can do its work."""
     response = respond(spawn.call, spawn.resolution, spawn.policy, spawn)
     called = spawn.judgement(spawn.resolution)
     called["action"] = "none" if response == "overruled" else response
     facts: Facts = {"called": called, "is_overruled": response == "overruled"}
-    if response != "blocked" and not spawn.context.has_mod:
+    if response != "blocked" and not spawn.context.has_mod and spawn.can_correct():
         facts |= spawn.decision(key, is_overruled=facts["is_overruled"])
         facts["made"] = facts["proposed"]
     return facts
@@ -94,7 +95,8 @@ def _judged(spawn: _CalledSpawn, key: str) -> Facts:
 def _awaits_mod(context: Context) -> bool:
     """Where the mod may yet change or refuse the spawn, the row waits, so that it claims only what was done."""
     policy = context.policy
-    return context.has_mod and bool(policy["inject"] or policy["enforced_ceiling"] or policy["limits"])
+    may_come = context.has_mod or bool(current_lapse(context.session_id))  # a lapse may end before the agent starts
+    return may_come and bool(policy["inject"] or policy["enforced_ceiling"] or policy["limits"])
 
 
 def _read_call(event: Event) -> Call:

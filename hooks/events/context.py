@@ -17,7 +17,8 @@ class Context(Session):
     def __init__(self, event: Event) -> None:
         super().__init__(Project(event.folder()), event.detail("session_id"), event.detail("hook_event_name"))
         self.event = event
-        self.has_mod = evidence.is_served(self.session_id)  # whether the mod is loaded, and the server answers it
+        # Whether the mod is loaded, and the server answers it.
+        self.has_mod = evidence.is_served(self.session_id) or evidence.is_served_unseen(self)
 
     @property
     def to_person(self) -> str:

@@ -246,7 +246,6 @@ def test_every_way_at_once_judges_each_spawn_once(box, claude):
     assert faults(box, *prefix) == []
 
 
-@pytest.mark.xfail(strict=True, reason="A managed hook does not see the variable by which a user's mod shows itself")
 def test_hooks_written_into_managed_settings_are_no_finding(box, claude):
     folder, prefix = managed_machine(box)
     box.run("model-guard", "init", "--scope", "user", "--no-delegate")
