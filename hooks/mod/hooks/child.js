@@ -54,8 +54,8 @@ async function askNewChild($, line) {
  * @param {number} patienceMs
  */
 async function askHeldChild($, token, line, patienceMs) {
-  $.process.send({ token, text: line }).catch(() => {}) // the read tells of a child that is gone
-  const answer = await Promise.race([readLine($, token).catch(() => null), outOfPatience($, patienceMs)])
+  const sending = $.process.send({ token, text: line })
+  const answer = await Promise.race([readLine($, token).catch(() => null), outOfPatience($, patienceMs, sending)])
   patience = null
   if (typeof answer !== "string") {
     child = null
@@ -79,13 +79,19 @@ async function readLine($, token) {
 }
 
 /**
+ * A line that was not sent gets no answer, but the read has a moment to tell how the child ended.
  * @param {EngineInterface} $
  * @param {number} leftMs
+ * @param {Promise<unknown>} sending
  * @returns {Promise<null>}
  */
-function outOfPatience($, leftMs) {
+function outOfPatience($, leftMs, sending) {
   return new Promise((resolve) => {
-    patience = { leftMs, expire: () => resolve(null) }
+    const own = { leftMs, expire: () => resolve(null) }
+    patience = own
+    sending.catch(() => {
+      own.leftMs = Math.min(own.leftMs, 2 * TICK_MS)
+    })
     tick($)
   })
 }
