@@ -11,6 +11,7 @@ import yaml
 
 from benchmarks.generate import Sessions, write_rows
 from benchmarks.measure import UNIQUE, Command, Result, median_seconds, peak_megabytes, ratio
+from hooks.evidence import SERVED_VARIABLE
 from resolver.matrix import GROUPS, MATRIX
 from tests.support.sandbox import BIN, LLM, PROJECT_FILE, WORKFLOW, Sandbox
 
@@ -47,7 +48,7 @@ def whole_process(box: Sandbox) -> Iterator[Result]:
             "permission_mode": "auto" if has_mod else "default",
         }
         command = _event(box, "agent-model-guard", "PreToolUse", transcript_path=str(transcript), **fields)
-        return replace(command, env={"AGENT_MODEL_GUARD_MOD": "s1"} if has_mod else None)
+        return replace(command, env={SERVED_VARIABLE: "s1"} if has_mod else None)
 
     def compare(cases: dict[str, Command]) -> Iterator[Result]:
         yardstick, *times = median_seconds(box, [_YARDSTICK, *cases.values()], rounds=150)
@@ -64,7 +65,8 @@ def whole_process(box: Sandbox) -> Iterator[Result]:
     for number in range(500):
         box.define_agent(f"agent-{number}")
     policy = {"ceiling": "opus", "profiles": {"medium": {"*": "sonnet"}}}
-    box.write(PROJECT_FILE, {"llm": policy, "workflow": {"agent_model_guard": {"inject": True}}})
+    config = {"llm": policy, "workflow": {"agent_model_guard": {"inject": True}}}
+    box.write(PROJECT_FILE, config)
     yield from compare(
         {
             "PreToolUse, inject on": spawn("Explore"),
@@ -72,6 +74,15 @@ def whole_process(box: Sandbox) -> Iterator[Result]:
             "The same, rewriting without the mod": spawn("agent-251", has_mod=False),
         }
     )
+    box.write(PROJECT_FILE, {**config, "trials": {"Explore": {"model": "haiku"}}})
+    yield from compare(
+        {
+            "PreToolUse, under a trial": spawn("Explore"),
+            "The same, drawing without the mod": spawn("Explore", has_mod=False),
+        }
+    )
+    if {row.get("arm") for row in box.rows()} != {None, "candidate", "control"}:
+        raise RuntimeError("no spawn was drawn, so the times mean nothing")
     if box.rows("errors") or {row["action"] for row in box.rows()} != {"advised", "injected"}:
         raise RuntimeError("the hook failed open, so the times mean nothing")
 

@@ -24,7 +24,7 @@ def forty_agents(box: Sandbox) -> Iterator[Result]:
         raise RuntimeError("the guard failed open, so the times mean nothing")
     unguarded = median(without for without, _ in samples)
     guarded = unguarded * median(with_guard / without for without, with_guard in samples)
-    yield ratio("A workflow, inject and limits on / no guard", guarded, unguarded, at_most=1.6)
+    yield ratio("A workflow, inject and limits on / no guard", guarded, unguarded, at_most=1.5)
 
 
 def _seconds(box: Sandbox, expected: tuple[str, str]) -> float:
