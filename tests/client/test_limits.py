@@ -74,6 +74,16 @@ def test_an_agent_that_will_not_stop_is_ended_and_a_resume_does_not_reset_its_bu
     assert total["cost_usd"] == pytest.approx(4 * REQUEST_USD)
 
 
+def test_in_auto_mode_the_findings_of_an_agent_that_never_hands_back_reach_its_parent(box, claude):
+    set_limits(box, run_usd=0.3)
+
+    session = claude.run(spawn("Plan", "loop"), loop=[WORK, ["the cart is in cart.py", WORK], *LOOP])
+
+    assert len(session.requests["loop"]) == 2 + 2
+    assert "this report is partial" in session.told_model()
+    assert "the cart is in cart.py" in session.told_model()
+
+
 def test_an_agent_that_only_waits_for_its_own_agents_gets_to_report(box, claude):
     set_limits(box, agents={"general-purpose": {"run_usd": 0.3}})
     children = [spawn("Plan", f"child{number}", run_in_background=True) for number in range(3)]
@@ -285,7 +295,7 @@ def test_with_its_state_unwritable_every_agent_goes_on(box, claude):
     assert "Spending cannot be recorded" in box.run("model-guard", "doctor", code=1).out
 
 
-def test_damaged_state_and_a_bad_limit_hold_nothing_back(box, claude):
+def test_damaged_books_are_made_good_from_the_transcripts_and_a_bad_limit_holds_nothing_back(box, claude):
     set_limits(box, day_usd=0.5, run_used=0.1, session_usd=-1)
     claude.run(spawn("Plan", "first"), first=[WORK])
     for path in spending_folder(box).iterdir():
@@ -293,6 +303,6 @@ def test_damaged_state_and_a_bad_limit_hold_nothing_back(box, claude):
 
     session = claude.run(spawn("Plan", "second"), spawn("Plan", "third"), args=["--continue"])
 
-    assert {"second", "third"} <= session.requests.keys()
-    assert "AGENT_LIMIT" not in session.told_model()
+    assert session.requests.keys() - {"other"} == {"main", "second"}
+    assert box.run("model-guard", "limits", "--json").json["spent_today_usd"] == pytest.approx(3 * REQUEST_USD)
     assert "run_used" in box.run("model-guard", "check", code=1).out

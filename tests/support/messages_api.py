@@ -1,8 +1,8 @@
 """A scripted Messages API for the real client.
 
 A script is a conversation's replies in order. Each is a text, a tool call, a list of those made at once, an HTTP
-`Response`, or a function from the request to any of these. A `[[name]]` in its prompt tells which conversation a
-request belongs to, and one that is past the end of its script answers "done".
+`Response`, None to drop the connection, or a function from the request to any of these. A `[[name]]` in its prompt
+tells which conversation a request belongs to, and one that is past the end of its script answers "done".
 """
 
 import json
@@ -41,7 +41,7 @@ class MessagesApi:
         reply = [*self.scripts.get(name, ())[turn:], "done"][0]
         if callable(reply):
             reply = reply(body)
-        if isinstance(reply, Response):
+        if reply is None or isinstance(reply, Response):
             return reply
         if isinstance(reply, str) and _owes_a_handback(body):
             reply = {"type": "tool_use", "name": HANDBACK, "input": {"message": reply}}

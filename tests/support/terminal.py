@@ -63,6 +63,19 @@ class Terminal:
             assert time.monotonic() < deadline, f"Waited in vain. The screen shows:\n{self.screen()}"
             time.sleep(0.1)
 
+    def expect(self, look, right):
+        """Waits until `look` returns the right value."""
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while (found := look()) != right:
+            assert time.monotonic() < deadline, f"Found {found}, and not {right}. The screen shows:\n{self.screen()}"
+            time.sleep(0.5)
+
+    def children(self, pattern):
+        """The IDs of the program's own child processes whose command line matches."""
+        program = self._tmux("display-message", "-p", "#{pane_pid}").stdout.strip()
+        found = subprocess.run(["pgrep", "-P", program, "-f", "--", pattern], capture_output=True, check=False)
+        return list(map(int, found.stdout.split()))
+
     def quit(self):
         self.enter("/exit")
         self.wait_until(lambda: self._tmux("has-session", check=False).returncode)

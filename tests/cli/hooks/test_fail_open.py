@@ -179,6 +179,11 @@ EVENTS = st.fixed_dictionaries(
 CELLS = {re.sub("[-_]", "", agent.lower()): cell.split("/") for agent, cell in MATRIX["medium"].items()}
 
 
+def is_foreign(session_model):
+    """No built-in rule applies in a session on a model of no Claude family, as all of these are."""
+    return isinstance(session_model, str) and bool(session_model)
+
+
 def expected_reply(event):
     """What a well-formed call must get with inject and block on. None for any other event."""
     call = event["tool_input"]
@@ -188,7 +193,7 @@ def expected_reply(event):
         return None
     model, effort = CELLS.get(re.sub("[-_]", "", (call["subagent_type"] or "").lower()), (None, None))
     declared = (call.get("model") or "").strip().replace("inherit", "")
-    if not model:
+    if not model or is_foreign(event.get("model")):
         return {}
     if declared not in ("", model):
         return {"permissionDecision": "deny"}

@@ -1,0 +1,43 @@
+"""The evidence that sessions leave, as the first format stored it."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from claude_code.project import Project
+from hooks import evidence
+from hooks.session import Session
+
+STORED = Path(__file__).parents[1] / "stored" / "evidence-1" / "session.jsonl"
+SEEN = [
+    ("no mod", "", "2026-12-31T09:00:00Z"),
+    ("served", "2.1.358", "2026-12-31T09:05:00Z"),
+    ("lapsed", "", "2026-12-31T09:30:00Z"),
+    ("served", "2.1.358", "2026-12-31T09:30:00Z"),
+]
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
+    (tmp_path / ".git").mkdir()
+    project = Project(str(tmp_path))
+    path = Path(evidence.evidence_path(project, "s1"))
+    path.parent.mkdir(parents=True)
+    shutil.copy(STORED, path)
+    return project
+
+
+def test_the_first_format_opens_whole(project):
+    assert evidence.observations(project, "s1") == evidence.last_observations(project) == SEEN
+
+
+def test_a_resumed_session_adds_to_it_past_a_torn_row(project):
+    with open(evidence.evidence_path(project, "s1"), "ab") as file:
+        file.write(b'\xff\n{"v":1,"sta')
+
+    evidence.note(Session(project, "s1", "Hello"), "served", "2.1.360")
+
+    *earlier, last = evidence.observations(project, "s1")
+    assert (earlier, last.state, last.client) == (SEEN, "served", "2.1.360")
