@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from statistics import mode
 from typing import Literal, NamedTuple
 
 from audit.analysis.intervals import Costs, Interval, cost_ratio, more_runs_needed, narrowed, runs_to_show, total
@@ -165,8 +164,8 @@ class Savings:
         if not change.trial:
             return "history", _left_alone(change, of_agent)
         control = [run for run in of_agent if run.arm == "control" and run.trial == change.trial]
-        changes = [_change_of(run) for run in control if was_moved(run)]
-        past = _left_alone(mode(changes), of_agent) if changes else []
+        changes = Counter(_change_of(run) for run in control if was_moved(run))
+        past = _left_alone(changes.most_common(1)[0][0], of_agent) if changes else []
         return ("history", past) if past else ("trial", control)
 
     def _paid(self, runs: list[PricedRun], basis: Basis, *, are_moved: bool) -> list[Paid]:
