@@ -6,18 +6,19 @@ from pathlib import PurePath
 _STORES = (
     *(".env*", "*.env", ".flaskenv", ".dev.vars", "*.tfvars", "*.tfvars.json", "*.tfstate", "*.tfstate.backup"),
     *("*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.ppk", "*.jks", "*.keystore", "*.keytab", "*.kdbx", "*.ovpn"),
-    *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", ".ssh/*", ".gnupg/*", ".gnupg/*/*", "secring.*"),
+    *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "secring.*", "secrets/*.txt", ".claude.json"),
     *(".npmrc", ".pypirc", ".netrc", "_netrc", ".git-credentials", ".htpasswd", ".pgpass", "pgpass.conf", ".my.cnf"),
-    *(".aws/*", ".azure/*", "gcloud/*.db", ".boto", ".s3cfg", ".vault-token", ".vault_pass*", ".terraformrc"),
+    *(".azure/*", ".envs/.*/.*", "gcloud/*.db", ".boto", ".s3cfg", ".vault-token", ".vault_pass*", ".terraformrc"),
     *(".kube/config", "kubeconfig", "*.kubeconfig", ".docker/config.json", ".dockercfg", "gh/hosts.yml", "rclone.conf"),
     *("credentials", ".credentials*", "*credentials*.json", "*credentials.csv", "*accesskeys.csv", "credentials.toml"),
     *("client_secret*.json", "*service[-_]account*.json", "serviceaccount*.json", "*firebase-adminsdk*.json"),
     *("secrets.json", "secrets.yaml", "secrets.yml", "secrets.toml", ".secrets*", "auth.json", "token.json"),
     *("key.properties", "keystore.properties", ".*_history", "fish_history", "consolehost_history.txt"),
 )
+_FOLDERS = frozenset((".ssh", ".gnupg", ".aws", ".secrets"))  # with all that is in them
 
 
 def is_credential_store(path: str) -> bool:
     """By its own name, or by that of the file which it is a link to."""
     spellings = {PurePath(spelling.lower()) for spelling in (os.path.abspath(path), os.path.realpath(path))}
-    return any(spelling.match(store) for spelling in spellings for store in _STORES)
+    return any(_FOLDERS.intersection(spelling.parts) or any(map(spelling.match, _STORES)) for spelling in spellings)

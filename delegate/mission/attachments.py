@@ -74,23 +74,22 @@ class Attachments:
         elif media_type := _MEDIA_TYPES.get(Path(path).suffix.lower()):
             self._add_media(path, media_type)
         else:
-            self._add_text(_label(path), self.read_text(path))
+            self._add_text(name_of(path), self.read_text(path), os.curdir if path == "-" else "")
 
     def add_diff(self, ref: str) -> None:
         """A range such as `a..b` lies between two commits, so it has none of the new files."""
         try:
+            top = git.top_from_here()
             diff = git.diff(ref, self._text_room)
             new_files = [] if ".." in ref or "^!" in ref else git.new_files()
+            found = [each for path in new_files for each in folders.expand_new(path)]
         except git.GitError as error:
             raise NotSent(self._say(messages.NO_DIFF, reason=self._why(error))) from None
         self._take_text_room(len(diff))
-        if diff:
-            changes = re.split(rb"(?m)^(?=diff --git )", diff)
-            self._add_text(f"git diff {ref}".strip(), "".join(map(self._diff_text, changes)))
-        here = Path.cwd().resolve()
-        for path in new_files:
-            is_here = path.is_relative_to(here)
-            self._add_found(folders.walk(path, path.parent, ()) if is_here else [(path, messages.IS_ELSEWHERE)])
+        changes = re.split(rb"(?m)^(?=diff --git )", diff)
+        if text := "".join(self._diff_text(change, top) for change in changes):
+            self._add_text(f"git diff {ref}".strip(), text, top)
+        self._add_found(found)
 
     def add_piped_input(self, timeout_seconds: float, *, has_room: bool) -> None:
         """Sends or refuses what stands on stdin. It has no room beside other attachments, or beside a packet."""
@@ -99,30 +98,35 @@ class Attachments:
             self._stdin_notices.append(self._say(messages.BEGUN_FILE))
         if source in (None, "begun"):
             return
-        patience = PIPE_SECONDS if source == "chance" else timeout_seconds
+        may_be_empty = source in ("chance", "inherited")
+        patience = PIPE_SECONDS if may_be_empty else timeout_seconds
         try:
             content = read_stdin(self._text_room + 1, first_byte_seconds=patience, seconds=timeout_seconds)
         except TimeoutError:
             raise NotSent(self._say(messages.ENDLESS_PIPE)) from None
-        if source == "chance" and not (content or b"").strip():
+        if may_be_empty and not (content or b"").strip():
             self._stdin_notices += [self._say(messages.SILENT_PIPE, seconds=PIPE_SECONDS)] if content is None else []
             return
         if content is None:
             raise NotSent(self._say(messages.ENDLESS_PIPE))
-        if source == "shared" or (content and not has_room):
+        if source in ("shared", "inherited") or (content and not has_room):
             raise NotSent(self._say(messages.UNCLAIMED_PIPE))
         self._take_text_room(len(content))
         if not (text := self._decoded(content, "stdin")).strip():
             raise NotSent(self._say(messages.EMPTY_PIPE))
-        self._add_text("stdin", text)
+        self._note_if_store("-")
+        self._add_text("stdin", text, os.curdir)
 
     def read_text(self, path: str) -> str:
         """A file that was named by itself, or stdin for `-`, with its line ends as they are."""
         content = self._read(path, self._text_room, messages.TOO_MUCH_TEXT)
         self._take_text_room(len(content))
-        if path != "-" and is_credential_store(path):
-            self.stores.append(_label(path))
-        return self._decoded(content, _label(path))
+        self._note_if_store(path)
+        return self._decoded(content, name_of(path))
+
+    def _note_if_store(self, path: str) -> None:
+        if is_credential_store("/dev/stdin" if path == "-" else path):  # Linux shows there what `< FILE` opened
+            self.stores.append(name_of(path))
 
     def _why(self, error: git.GitError) -> str:
         return self._say(error.reason, words=error.words)
@@ -155,20 +159,21 @@ class Attachments:
             self._take_text_room(len(content))
             self._add_text(_label(path), text)
 
-    def _add_text(self, name: str, text: str) -> None:
+    def _add_text(self, name: str, text: str, top: str = "") -> None:
         self._take_text_room(len(name))  # so that empty files come to an end too
-        self.files.append(NamedText(name, text))
+        self.files.append(NamedText(name, text, top))
 
     def _add_media(self, path: str, media_type: str) -> None:
         data = self._read(path, self._media_room, messages.TOO_MUCH_MEDIA)
         self._media_room -= len(data)
+        self._note_if_store(path)
         if not data:
             self._left_out[_label(path)] = messages.IS_EMPTY
         elif media_type == "application/pdf":
             pages = self._pdf_pages(data, path)
-            self.media.append(Media(_label(path), media_type, data, len(pages), "\n".join(pages)))
+            self.media.append(Media(name_of(path), media_type, data, len(pages), "\n".join(pages)))
         else:
-            self.media.append(Media(_label(path), media_type, data))
+            self.media.append(Media(name_of(path), media_type, data))
 
     def _pdf_pages(self, data: bytes, path: str) -> list[str]:
         """The text of each. A small file can hold many pages and much text, and both are billed."""
@@ -190,13 +195,13 @@ class Attachments:
             raise NotSent(self._say(messages.BAD_PDF, path=path)) from None
         return texts
 
-    def _diff_text(self, change: bytes) -> str:
+    def _diff_text(self, change: bytes, top: str) -> str:
         """One file's change. Git writes the names in UTF-8, and the lines as the file has them."""
         header, mark, hunks = change.partition(b"\n@@")
         names = header.decode(errors="replace")
         text = as_text(mark + hunks)
         if text is None or "\nBinary files " in names:
-            self._left_out[("git diff", *changed_names(names))[-1]] = messages.IS_BINARY
+            self._left_out[("git diff", *changed_names(names, top))[-1]] = messages.IS_BINARY
             return ""
         return names + text
 
@@ -236,9 +241,19 @@ def _starts_binary(path: str) -> bool:
     return b"\0" in start and not start.startswith((b"\xff\xfe", b"\xfe\xff"))
 
 
-def _label(path: str) -> str:
-    """Enough to tell two files apart, without telling the vendor the user's home folder."""
+def name_of(path: str) -> str:
+    """Of a file that was named by itself, or of stdin. A link's says where it leads."""
     if path == "-":
         return "stdin"
-    label = os.path.abspath(path).removeprefix(os.getcwd() + os.sep).replace(os.path.expanduser("~"), "~", 1)
-    return label.encode(errors="replace").decode()
+    is_link = os.path.islink(path) and os.path.isfile(os.path.realpath(path))  # `<(command)` leads to a pipe
+    return f"{_label(path)} -> {_label(os.path.realpath(path))}" if is_link else _label(path)
+
+
+def _label(path: str) -> str:
+    """Enough to tell two files apart, without telling the vendor the user's home folder."""
+    whole = Path(os.path.abspath(path))
+    for folder, short in ((Path.cwd(), ""), (Path.home(), "~"), (Path.home().resolve(), "~")):
+        if whole.is_relative_to(folder):
+            whole = short / whole.relative_to(folder)
+            break
+    return str(whole).encode(errors="replace").decode()

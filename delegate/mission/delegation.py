@@ -68,7 +68,7 @@ class Delegation:
         """Refuses what no consent can let through."""
         say = self.account.say
         mission = self.mission
-        if mission.is_packet and mission != Mission(mission.task, media=mission.media):
+        if mission.is_packet and mission != Mission(mission.task, media=mission.media, task_file=mission.task_file):
             raise NotSent(say(messages.ALREADY_PACKET))
         raw_media = []
         for (vendor, model), thread in self.threads.items():

@@ -1,28 +1,42 @@
 """Reading a git diff: which files it changes, and where a line of it stands in its file."""
 
+import codecs
+import os
 import re
 
 # Git quotes a name with unusual characters, and the user's config may change or drop the prefixes.
 _HEADER = re.compile(r'diff --git "?(?:\w/)?(?P<old>.+?)"? "?(?:\w/(?P<new>.+?)|(?P=old))"?\r?$', re.MULTILINE)
+_CONFLICT_HEADER = re.compile(r'diff --cc "?(?P<old>.+?)"?(?P<new>)\r?$', re.MULTILINE)
 
 
 def split_changes(text: str) -> list[str]:
     """Each file's change, after whatever stands before the first. Any other text stays in one piece."""
-    return list(filter(None, re.split(r"(?m)^(?=diff --git )", text)))
+    return list(filter(None, re.split(r"(?m)^(?=diff --(?:git|cc) )", text)))
 
 
-def changed_names(change: str) -> tuple[str, ...]:
-    """The file's name before and after. None for a text that is no change."""
-    header = _HEADER.match(change)
-    return (header["old"], header["new"] or header["old"]) if header else ()
+def changed_names(change: str, top: str = os.curdir) -> tuple[str, ...]:
+    """The file's name before and after, as from the working folder. None for a text that is no change."""
+    if not (header := _HEADER.match(change) or _CONFLICT_HEADER.match(change)):
+        return ()
+    names = (_unquoted(header["old"]), _unquoted(header["new"] or header["old"]))
+    return names if top == os.curdir else tuple(os.path.relpath(os.path.join(top, name)) for name in names)
 
 
-def line_at(text: str, offset: int) -> int:
-    """In a change, the line of the changed file."""
-    number, is_change = 1, bool(changed_names(text))
-    for line in text[:offset].split("\n")[:-1]:
-        if is_change and (hunk := re.match(r"@@ -\S+ \+(\d+)", line)):
+def _unquoted(name: str) -> str:
+    """By default git writes each byte of a Korean name in octal."""
+
+    def decoded(escapes: re.Match[str]) -> str:
+        return codecs.decode(escapes[0], "unicode_escape").encode("latin-1").decode(errors="replace")
+
+    return re.sub(r"(?:\\[0-3][0-7]{2})+", decoded, name)
+
+
+def line_at(change: str, offset: int) -> int:
+    """The line of the changed file."""
+    number = 1
+    for line in change[:offset].split("\n")[:-1]:
+        if hunk := re.match(r"@@+ (?:-\S+ )+\+(\d+)", line):
             number = max(int(hunk[1]), 1)
-        elif not (is_change and line.startswith(("-", "\\"))):
+        elif not line.startswith(("-", "\\")):
             number += 1
     return number

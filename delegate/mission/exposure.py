@@ -1,12 +1,13 @@
 """Which parts of a mission would show a credential to the vendor."""
 
+import os
 from collections.abc import Iterable
 
 from delegate import messages
 from delegate.credentials.scanning import find_credential
 from delegate.credentials.stores import is_credential_store
 from delegate.language import Speaker
-from delegate.mission.diffs import changed_names
+from delegate.mission.diffs import changed_names, split_changes
 from delegate.mission.packet import NamedText
 
 
@@ -16,6 +17,11 @@ def exposures(parts: Iterable[NamedText], stores: Iterable[str], say: Speaker) -
     for file in (file for part in parts for file in part.by_file()):
         if credential := find_credential(file.text):
             found[file.name] = f"{file.place(credential.start)} ({say.word(credential.kind)})"
-        elif any(map(is_credential_store, changed_names(file.text))):
+        elif _changes_a_store(file):
             found[file.name] = f"{file.name} ({say(messages.IS_SECRET)})"
     return found
+
+
+def _changes_a_store(file: NamedText) -> bool:
+    names = (name for change in split_changes(file.text) for name in changed_names(change, file.top or os.curdir))
+    return any(map(is_credential_store, names))

@@ -9,7 +9,7 @@ from pathlib import Path
 from delegate import messages
 from delegate.credentials.stores import is_credential_store
 from delegate.language import Message
-from delegate.mission.ignoring import ignored_around
+from delegate.mission.ignoring import Ignored
 from delegate.vault.layout import is_secret
 
 Found = tuple[Path, Message | None]  # a file to send, or a file or folder with the reason to leave it out
@@ -29,27 +29,32 @@ def expand(pattern: str) -> Iterator[Found]:
     else:
         real_base = Path(pattern).resolve()
         matches = [real_base]
-    ignored = ignored_around(real_base) if matches else ()
+    ignored = Ignored(real_base)
     for match in matches:
-        if ignored_folder := next((parent for parent in match.parents if parent in ignored), None):
+        if ignored_folder := next((parent for parent in reversed(match.parents) if parent in ignored), None):
             yield ignored_folder, messages.IS_IGNORED
         else:
-            yield from walk(match, real_base, ignored)
+            yield from _walk(match, ignored)
 
 
-def walk(path: Path, base: Path, ignored: Container[Path]) -> Iterator[Found]:
-    """A link is followed only to a file under `base`: one in a cloned repository could point at anything of yours."""
-    if path in ignored or path.name == ".git":
+def expand_new(path: Path) -> Iterator[Found]:
+    """One that git lists as new: a file, which it does not ignore, or a whole repository."""
+    if not path.is_relative_to(Path.cwd().resolve()):
+        return iter([(path, messages.IS_ELSEWHERE)])
+    return _walk(path, Ignored(path) if path.is_dir() else ())
+
+
+def _walk(path: Path, ignored: Container[Path]) -> Iterator[Found]:
+    """No link is followed: one in a cloned repository could lead to anything of yours, under a harmless name."""
+    if path.is_symlink() or Path(os.path.realpath(path)) != path:
+        yield path, messages.IS_LINK
+    elif path in ignored:
         yield path, messages.IS_IGNORED
     elif is_secret(str(path)):
         yield path, messages.IS_SECRET
-    elif not Path(os.path.realpath(path)).is_relative_to(base) or (path.is_symlink() and not path.is_file()):
-        yield path, messages.IS_LINK
     elif path.is_dir():
-        is_other_repository = path != base and (path / ".git").exists()
-        ignored = ignored_around(path) if is_other_repository else ignored
         for child in sorted(path.iterdir()):
-            yield from walk(child, base, ignored)
+            yield from _walk(child, ignored)
     elif is_credential_store(str(path)):
         yield path, messages.IS_SECRET
     else:

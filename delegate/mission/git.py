@@ -41,6 +41,11 @@ def diff(ref: str, limit: int) -> bytes:
     return _git(_project(top), "diff", *_PLAIN_DIFF, "--end-of-options", ref or _head(top), "--", *paths, limit=limit)
 
 
+def top_from_here() -> str:
+    """The way from the working folder to where the names in a diff start."""
+    return os.path.relpath(_top(Path.cwd()), Path.cwd().resolve())
+
+
 def new_files() -> list[Path]:
     """Those of the project that `git status` would show."""
     project = _project(_top(Path.cwd()))
@@ -83,7 +88,7 @@ def _paths(top: Path, listing: bytes) -> list[Path]:
 
 
 def _git(folder: Path, *arguments: str, limit: int | None = None) -> bytes:
-    command = ["git", "-c", "core.quotepath=false", "-C", str(folder), *arguments]
+    command = ["git", "-c", "core.quotepath=false", "-c", "diff.relative=false", "-C", str(folder), *arguments]
     environment = os.environ | {"LC_ALL": "C"}  # its errors are matched in English
     with TemporaryFile() as complaints:  # a pipe could fill with warnings while we read the output
         try:

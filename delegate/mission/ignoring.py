@@ -11,9 +11,23 @@ from delegate.mission import git
 from delegate.text import as_text
 
 
-def ignored_around(folder: Path) -> Container[Path]:
-    in_repository = git.ignored_around(folder)
-    return _IgnoreFiles(folder) if in_repository is None else in_repository
+class Ignored(Container[Path]):
+    """In and above a folder. A repository within it has rules of its own."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._rules_for = cache(self._find_rules)
+
+    def __contains__(self, path: object) -> bool:
+        assert isinstance(path, Path)
+        is_within = path.parent.is_relative_to(self._folder)
+        return path.name == ".git" or path in self._rules_for(path.parent if is_within else self._folder)
+
+    def _find_rules(self, folder: Path) -> Container[Path]:
+        if folder != self._folder and not (folder / ".git").exists():
+            return self._rules_for(folder.parent)
+        in_repository = git.ignored_around(folder)
+        return _IgnoreFiles(folder) if in_repository is None else in_repository
 
 
 class _IgnoreFiles(Container[Path]):

@@ -31,13 +31,18 @@ _DEFAULTS = {
 class NamedText(NamedTuple):
     name: str
     text: str
+    top: str = ""  # where a diff's names start, for one that stands for the files it changes. A saved patch is a file
 
     def by_file(self) -> list["NamedText"]:
         """A diff becomes its files' changes, each under its file's name."""
-        return [NamedText((self.name, *changed_names(change))[-1], change) for change in split_changes(self.text)]
+        changes = split_changes(self.text) if self.top else []
+        files = (NamedText((self.name, *changed_names(text, self.top))[-1], text, self.top) for text in changes)
+        return list(files) or [self]
 
     def place(self, offset: int) -> str:
-        return f"{self.name}:{line_at(self.text, offset)}"
+        is_change = self.top and changed_names(self.text)
+        line = line_at(self.text, offset) if is_change else self.text.count("\n", 0, offset) + 1
+        return f"{self.name}:{line}"
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,7 @@ class Mission:
     shape: str = ""
     files: tuple[NamedText, ...] = ()
     media: tuple[Media, ...] = ()
+    task_file: str = ""  # the name of the file that the task came from
 
     @cached_property
     def is_packet(self) -> bool:
@@ -57,7 +63,7 @@ class Mission:
     def packet(self, model: str, language: str) -> str:
         if self.is_packet:
             return self.task
-        files = (f"--- {name} ---\n{text}\n--- end of {name} ---" for name, text in self.files)
+        files = (f"--- {name} ---\n{text}\n--- end of {name} ---" for name, text, _ in self.files)
         media = (f"--- {media.name} (attached) ---" for media in self.media)
         context = "\n".join(filter(None, (self.context, *files, *media)))
         given = {"TO": model, "ROLE": self.role, "CONTEXT": context, "TASK": self.task, "FORMAT": self.shape}
@@ -65,11 +71,12 @@ class Mission:
 
     def file_names(self) -> list[str]:
         """Of all that goes along, with each file that a diff changes."""
-        texts = (part for file in self.files for part in file.by_file() or [file])
-        return list(dict.fromkeys((*(text.name for text in texts), *(media.name for media in self.media))))
+        texts = (part.name for file in self.files for part in file.by_file())
+        return list(filter(None, dict.fromkeys((self.task_file, *texts, *(media.name for media in self.media)))))
 
     def parts(self) -> list[NamedText]:
         """All the user's text in the packet, under the names that they know it by."""
-        options = {"--mission": self.task, "--role": self.role, "--context": self.context, "--format": self.shape}
+        options = {"--role": self.role, "--context": self.context, "--format": self.shape}
         options["--file"] = "\n".join((*(file.name for file in self.files), *(media.name for media in self.media)))
-        return [*map(NamedText._make, options.items()), *self.files]
+        task = NamedText(self.task_file or "--mission", self.task)
+        return [task, *(NamedText(name, text) for name, text in options.items()), *self.files]

@@ -4,17 +4,18 @@ import os
 import stat
 import sys
 from contextlib import suppress
-from pathlib import Path
 from threading import Event
 from typing import Literal
 
 from delegate.background import in_background
+from delegate.mission.processes import look_up
 
-# typed:  `command | delegate` or `delegate < file`
-# shared: a pipe that a shell reads too, such as the list of a `while read` loop
-# begun:  a file that another has begun to read, and will read on
-# chance: what a program, cron or CI gave us, which is mostly empty, and may never be closed
-Source = Literal["typed", "shared", "begun", "chance"]
+# typed:     `command | delegate` or `delegate < file`
+# shared:    a pipe that a shell reads too, such as the list of a `while read` loop
+# begun:     a file that another has begun to read, and will read on
+# chance:    what a program, cron or CI gave us, which is mostly empty, and may never be closed
+# inherited: a shell's own stdin. That is chance, unless the shell runs a loop itself, as for `done < <(ls)`
+Source = Literal["typed", "shared", "begun", "chance", "inherited"]
 
 _SHELLS = ("sh", "bash", "dash", "busybox", "zsh", "ksh", "fish", "csh", "tcsh", "nu", "pwsh")
 
@@ -28,7 +29,7 @@ def stdin_source() -> Source | None:
     if stat.S_ISREG(status.st_mode):
         return "begun" if os.lseek(0, 0, os.SEEK_CUR) else "typed"
     if stat.S_ISFIFO(status.st_mode):
-        return _source_of_pipe(status) if sys.platform == "linux" else "typed"
+        return _source_of_pipe()
     return "chance" if stat.S_ISSOCK(status.st_mode) else None
 
 
@@ -39,31 +40,17 @@ def read_stdin(limit: int, *, first_byte_seconds: float, seconds: float) -> byte
     return reading.result(seconds) if has_spoken.wait(first_byte_seconds) else None
 
 
-def _source_of_pipe(pipe: os.stat_result) -> Source:
+def _source_of_pipe() -> Source:
     """Goes up through the processes that handed it down, to the one that made it."""
-    heirs = []
-    try:
-        process = Path("/proc", str(os.getppid()))
-        while _has_as_stdin(process, pipe):
-            heirs.append(process)
-            process = Path("/proc", (process / "stat").read_bytes().rpartition(b")")[2].split()[1].decode())
-        if not _is_shell(process):
-            return "chance"
-        return "shared" if any(map(_is_shell, heirs)) else "typed"
-    except OSError:  # it was made outside this container
-        return "chance"
-
-
-def _has_as_stdin(process: Path, pipe: os.stat_result) -> bool:
-    try:
-        return os.path.samestat((process / "fd/0").stat(), pipe)
-    except OSError:
-        return False
-
-
-def _is_shell(process: Path) -> bool:
-    """By its program, since a script's process bears the script's name."""
-    return (process / "exe").readlink().name.partition(" ")[0] in _SHELLS
+    if not (heir := look_up(os.getpid())):
+        return "typed"
+    has_shell_heir = False
+    while (process := look_up(heir.parent_id)) and process.stdin == heir.stdin:
+        has_shell_heir |= process.program in _SHELLS
+        heir = process
+    if process and process.program in _SHELLS:
+        return "shared" if has_shell_heir else "typed"
+    return "inherited" if has_shell_heir else "chance"
 
 
 def _read(limit: int, has_spoken: Event) -> bytes:

@@ -85,7 +85,7 @@ def test_other_bytes_are_no_text(content):
 
 @pytest.mark.parametrize(("text", "where"), [("a\r\nb HERE", "name:2"), (DIFF, "src/b.py:51")])
 def test_a_warning_names_the_file_and_line(text, where):
-    file = NamedText("name", text).by_file()[-1]
+    file = NamedText("name", text, ".").by_file()[-1]
 
     assert file.place(file.text.index("HERE")) == where
 
@@ -101,7 +101,7 @@ def test_a_warning_names_the_file_and_line(text, where):
     ],
 )
 def test_a_change_goes_by_its_files_name(header, name):
-    assert [file.name for file in NamedText("stdin", f"diff --git {header}\n").by_file()] == [name]
+    assert [file.name for file in NamedText("stdin", f"diff --git {header}\n", ".").by_file()] == [name]
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from delegate import messages
 from delegate.account import Account
 from delegate.errors import NotSent
-from delegate.mission.attachments import Attachments
+from delegate.mission.attachments import Attachments, name_of
 from delegate.mission.delegation import Delegation
 from delegate.mission.model_choice import choose_models, vendors_named
 from delegate.mission.packet import Mission
@@ -124,7 +124,8 @@ def _mission(options: Options, attachments: Attachments, timeout_seconds: float,
     if not {"-", "/dev/stdin"} & {options.mission, options.mission_file, *options.file}:
         attachments.add_piped_input(timeout_seconds, has_room=not has_attachments and not Mission(task).is_packet)
     files, media = tuple(attachments.files), tuple(attachments.media)
-    return Mission(task, options.role, options.context, options.format, files, media)
+    task_file = name_of(options.mission_file) if options.mission_file and options.mission_file != "-" else ""
+    return Mission(task, options.role, options.context, options.format, files, media, task_file)
 
 
 def _check_output(path: str, inputs: set[str], account: Account) -> None:

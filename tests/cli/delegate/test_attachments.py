@@ -60,7 +60,7 @@ def test_a_diff_has_the_uncommitted_changes_and_the_new_files(box, vendors):
     assert names_in(request["packet"]) == ["git diff", "new.py"]
     assert all(words in request["packet"] for words in ("-old\n+staged", "b/옛날.txt", "+새 내용입니다", "fresh"))
     assert "hidden" not in request["packet"]
-    assert request["notices"] == ["Left out: logo.png (not text)"]
+    assert request["notices"] == ["Left out: ../logo.png (not text)"]
 
 
 def test_a_diff_against_a_ref_or_before_the_first_commit(box, vendors):

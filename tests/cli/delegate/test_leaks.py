@@ -38,7 +38,7 @@ def test_a_store_that_is_named_or_changed_needs_consent_whatever_it_holds(box, v
     assert vendors.requests == []
 
 
-@pytest.mark.parametrize(("shown", "files"), [("no", ["code/app/cart.py"]), ("normal", ["code/app/cart.py", "new.py"])])
+@pytest.mark.parametrize(("shown", "files"), [("no", ["cart.py"]), ("normal", ["cart.py", "new.py"])])
 def test_in_a_home_of_dotfiles_a_diff_has_only_the_working_folder(box, vendors, shown, files):
     (box.project / ".git").rmdir()
     tracked = [box.write(box.home / name, "old\n") for name in (".bashrc", "code/app/cart.py")]
