@@ -27,14 +27,29 @@ _PATIENCE_SECONDS = 120
 # A project may set these for its own pip. They would put our libraries elsewhere, or leave them out.
 _MISLEADING = ("PYTHON", "PIP_TARGET", "PIP_PREFIX", "PIP_ROOT", "PIP_USER", "PIP_PYTHON", "PIP_NO_DEP", "PIP_REQUIRE")
 
-_UNDER_WAY = "agent-model-guard is setting itself up in the background, once. It starts guarding in about a minute."
+# No language has been chosen yet, so each line ends in Korean.
+_UNDER_WAY = (
+    "agent-model-guard is setting itself up in the background, once. It starts guarding in about a minute. "
+    "/ 처음 한 번 필요한 준비를 하는 중입니다. 1~2분 뒤부터 쓸 수 있습니다."
+)
 _RETRYING = "agent-model-guard is not guarding yet, and is trying to set itself up again. {cause} Details: {log}"
 _FAILED = "agent-model-guard is not guarding yet. {cause} Details: {log}"
-_INTERRUPTED = "The last try was interrupted. Leave this machine on for a minute."
-_NO_VENV = (
-    "Python could not make a virtual environment. Install its venv module (python3-venv), and start a new session."
+_UNWRITABLE = (
+    "agent-model-guard is not guarding, because it cannot write to {data} ({error}). Make that writable. "
+    "/ 이 폴더에 쓸 수 없어 준비하지 못했습니다. 쓰기 권한을 확인해 주세요."
 )
-_NO_DOWNLOAD = "pip could not install its libraries. Check the network and pip's index, and start a new session."
+_INTERRUPTED = (
+    "The last try was interrupted. Leave this machine on for a minute. "
+    "/ 준비가 중단되어 다시 하고 있습니다. 1~2분 기다려 주세요."
+)
+_NO_VENV = (
+    "Python could not make a virtual environment. Install its venv module (python3-venv), and start a new session. "
+    "/ 가상 환경을 만들지 못했습니다. python3-venv를 설치하고 새 세션을 열어 주세요."
+)
+_NO_DOWNLOAD = (
+    "pip could not install its libraries. Check the network and pip's index, and start a new session. "
+    "/ 라이브러리를 받지 못했습니다. 네트워크와 pip 설정을 확인하고 새 세션을 열어 주세요."
+)
 
 
 class Build:
@@ -137,8 +152,9 @@ def main(role: str, data: str, version: str) -> None:
     try:
         line = build.start_and_wait() if role == "wait" else build.start()
     except (OSError, sqlite3.Error) as error:
-        line = f"agent-model-guard is not guarding, because it cannot write to {data} ({error}). Make that writable."
-    print(line if role == "command" else json.dumps({"systemMessage": line}))
+        line = _UNWRITABLE.format(data=data, error=error)
+    shown = line if role == "command" else json.dumps({"systemMessage": line})
+    sys.stdout.buffer.write(f"{shown}\n".encode(errors="replace"))  # the locale's encoding may have no Korean
 
 
 if __name__ == "__main__":
