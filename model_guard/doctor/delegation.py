@@ -13,7 +13,13 @@ from model_guard.doctor.wired import check_hook
 from model_guard.install.hook_commands import DELEGATE_HOOK
 from model_guard.install.install import Installation
 from model_guard.install.standalone import active_standalone
-from model_guard.install.wiring import DELEGATION_RULES, Settings, has_rule, programs_in, wired_hooks
+from model_guard.install.wiring import LEDGER, TYPED_KEYS, VAULT_KEYS, Settings, has_rule, programs_in, wired_hooks
+
+_DANGERS = {
+    VAULT_KEYS: "reading the keys",
+    TYPED_KEYS: "reading a key that was typed in `/plugin configure`",
+    LEDGER: "editing the ledger",
+}
 
 
 def check_delegation(scopes: dict[str, Settings], project: Project) -> Iterator[Finding]:
@@ -27,10 +33,10 @@ def check_delegation(scopes: dict[str, Settings], project: Project) -> Iterator[
     fix = "Run `model-guard init`."
     if not any(Installation(project, scope).skill_is_current() for scope in SCOPES):
         yield Finding("warn", "The delegate-llm skill is missing, edited or out of date.", fix)
-    if not any(has_rule(settings, "deny") for settings in scopes.values()):
-        yield Finding("fail", f"No deny rule {DELEGATION_RULES['deny']} keeps Claude from reading the keys.", fix)
-    if not any(has_rule(settings, "ask") for settings in scopes.values()):
-        yield Finding("warn", f"No ask rule {DELEGATION_RULES['ask']} keeps Claude from editing the ledger.", fix)
+    for rule, danger in _DANGERS.items():
+        if not any(has_rule(settings, rule) for settings in scopes.values()):
+            text = f"No {rule.kind} rule {rule.text} keeps Claude from {danger}."
+            yield Finding("fail" if rule == VAULT_KEYS else "warn", text, fix)
     try:
         yield from _check_vault(Account(project), project)
     except UserError as error:

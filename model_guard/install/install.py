@@ -22,7 +22,7 @@ from model_guard.install.receipt import Receipt
 from model_guard.install.scopes import wired_scopes
 from model_guard.install.settings import SettingsFile
 from model_guard.install.standalone import active_standalone, has_standalone
-from model_guard.install.wiring import DELEGATION_RULES, Settings
+from model_guard.install.wiring import Settings
 
 _SKILL = package_files("delegate") / "SKILL.md"
 _SKILL_MARK = b"Installed by `model-guard init`"
@@ -75,7 +75,7 @@ class Installation:
         if is_standalone and with_delegation:
             settings.setdefault("env", {})[DELEGATION_SWITCH] = "1"
         if with_delegation:
-            _add_rules(settings)
+            wiring.add_rules(settings)
         elif DELEGATE_HOOK in self.programs():
             receipt.remove_rules(settings)
         receipt.tidy(settings, file.data())
@@ -168,9 +168,3 @@ class Installation:
         with suppress(UserError):
             self._refuse_link_outside(str(self.skill_path))
             files.remove_with_empty_folders(str(self.skill_path), levels=3)
-
-
-def _add_rules(settings: Settings) -> None:
-    for kind, rule in DELEGATION_RULES.items():
-        if not wiring.has_rule(settings, kind):
-            settings.setdefault("permissions", {}).setdefault(kind, []).append(rule)

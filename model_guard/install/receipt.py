@@ -10,18 +10,23 @@ from claude_code.project import claude_folder
 from common import files
 from model_guard.install import plugin, wiring
 from model_guard.install.settings import SettingsFile
-from model_guard.install.wiring import DELEGATION_RULES, Settings
+from model_guard.install.wiring import Settings
 
 _EVENTS = {trigger.event for triggers in wiring.TRIGGERS.values() for trigger in triggers}
 _CONTAINERS = (  # those that `init` may create, inner ones first
     *(f"hooks.{event}" for event in sorted(_EVENTS)),
     "hooks",
-    *(f"permissions.{kind}" for kind in DELEGATION_RULES),
+    "permissions.deny",
+    "permissions.ask",
     "permissions",
     "env",
     *plugin.SETTINGS,
 )
-_ADDED_RULE_KEYS = {"deny": "added_rule", "ask": "added_ask_rule"}
+_ADDED_RULE_KEYS = {
+    wiring.VAULT_KEYS: "added_rule",
+    wiring.TYPED_KEYS: "added_credentials_rule",
+    wiring.LEDGER: "added_ask_rule",
+}
 
 
 class Receipt:
@@ -39,16 +44,16 @@ class Receipt:
             receipt = {"had": had, "had_file": file.content is not None}
             if file.content is not None and file.is_blank:
                 receipt["blank"] = file.content.decode()
-        for kind, key in _ADDED_RULE_KEYS.items():
-            if wiring.has_rule(new_settings, kind) and not wiring.has_rule(settings, kind):
+        for rule, key in _ADDED_RULE_KEYS.items():
+            if wiring.has_rule(new_settings, rule) and not wiring.has_rule(settings, rule):
                 receipt[key] = True
         files.replace(str(self._path), json.dumps({"v": 1, "settings": self._settings_path} | receipt).encode())
 
     def remove_rules(self, settings: Settings) -> None:
         """Remove the permission rules that we added."""
-        for kind, key in _ADDED_RULE_KEYS.items():
-            if self._read().get(key) and wiring.has_rule(settings, kind):
-                settings["permissions"][kind].remove(DELEGATION_RULES[kind])
+        for rule, key in _ADDED_RULE_KEYS.items():
+            if self._read().get(key) and wiring.has_rule(settings, rule):
+                settings["permissions"][rule.kind].remove(rule.text)
 
     def tidy(self, settings: Settings, before: Settings) -> None:
         """Remove the sections that a change has emptied, unless they were there before us."""

@@ -11,10 +11,21 @@ from model_guard.install.hook_commands import DELEGATE_HOOK, DELEGATION_SWITCH, 
 Settings = dict[str, Any]
 Spelling = Callable[[str, str], str]  # a program and an event, to the command line
 
-# For the vault's keys, and for its ledger and prices.
-DELEGATION_RULES = {"deny": "Read(//**/_secrets/**)", "ask": "Edit(//**/_logs/llm_*)"}
 TIMEOUT_SECONDS = 5
 _WATCH_SECONDS = 15  # a late answer would let the call through
+
+
+class Rule(NamedTuple):
+    """One of Claude Code's permission rules."""
+
+    kind: str
+    text: str
+
+
+VAULT_KEYS = Rule("deny", "Read(//**/_secrets/**)")
+TYPED_KEYS = Rule("deny", "Read(//**/.credentials.json)")  # where the client keeps what `/plugin configure` was given
+LEDGER = Rule("ask", "Edit(//**/_logs/llm_*)")  # and the prices
+DELEGATION_RULES = (VAULT_KEYS, TYPED_KEYS, LEDGER)
 
 
 class Trigger(NamedTuple):
@@ -70,8 +81,14 @@ class WiredHook:
         return self.event == trigger.event and (not tool or self.runs_for(tool))
 
 
-def has_rule(settings: Settings, kind: str) -> bool:
-    return DELEGATION_RULES[kind] in settings.get("permissions", {}).get(kind, [])
+def has_rule(settings: Settings, rule: Rule) -> bool:
+    return rule.text in settings.get("permissions", {}).get(rule.kind, [])
+
+
+def add_rules(settings: Settings) -> None:
+    for rule in DELEGATION_RULES:
+        if not has_rule(settings, rule):
+            settings.setdefault("permissions", {}).setdefault(rule.kind, []).append(rule.text)
 
 
 def wired_hooks(settings: Settings) -> Iterator[WiredHook]:

@@ -200,8 +200,12 @@ def test_in_the_sandbox_the_error_names_the_setting_that_mends_it(box, claude, v
     assert len(vendors.requests) == 1
 
 
-def test_the_key_file_cannot_be_read(claude, vendors):
-    session = claude.run(tool("Bash", command=f"cat {vendors.key_file}"), tool("Read", file_path=str(vendors.key_file)))
+def test_neither_the_vaults_key_file_nor_the_clients_can_be_read(box, claude, vendors):
+    typed = box.write(box.claude_folder / ".credentials.json", {"pluginSecrets": {"ours": {"key": GPT_KEY}}})
+    paths = map(str, (vendors.key_file, typed))
+    reads = [read for path in paths for read in (tool("Bash", command=f"cat {path}"), tool("Read", file_path=path))]
 
-    assert "denied" in session.told_model()
+    session = claude.run(*reads)
+
+    assert session.told_model().count("denied") >= len(reads)
     assert GPT_KEY not in session.told_model()

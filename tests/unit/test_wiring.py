@@ -19,7 +19,7 @@ def example():
     settings = {}
     for program in PROGRAMS:
         wiring.wire(settings, program, lambda program, event: program)
-    settings["permissions"] = {kind: [rule] for kind, rule in wiring.DELEGATION_RULES.items()}
+    wiring.add_rules(settings)
     return json.dumps(settings, indent=2) + "\n"
 
 
