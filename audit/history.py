@@ -171,12 +171,25 @@ class History:
     runs: list[PricedRun] = field(default_factory=list)
     main: list[PricedRun] = field(default_factory=list)  # the runs of every other kind than "agent"
     baseline: list[PricedRun] = field(default_factory=list)  # every agent's run that is known, whatever the filters
+    unseen: list[PricedRun] = field(default_factory=list)  # of any kind: left out, since the guard never saw them
+    sessions_cut: set[str] = field(default_factory=set)  # whose main conversation a filter may have taken away
     scanned_runs: list[PricedRun] = field(default_factory=list)  # as transcripts have them, under today's policy
     paths: list[str] = field(default_factory=list)  # the files that were read
     rescued: dict[str, bytes] = field(default_factory=dict)  # rows that a log has lost, by their spawns' `path`
     billed_sessions: set[str] = field(default_factory=set)  # whose usage was made up to the client's own total
     archive: Archive = field(default_factory=Archive)
     gaps: Gaps = field(default_factory=Gaps)
+
+    @property
+    def unpriced_models(self) -> list[str]:
+        listed = {run.unpriced_models for run in (*self.runs, *self.main) if run.unpriced_models}
+        return sorted({model for models in listed for model in models.split(SEVERAL)})
+
+    @property
+    def sessions_without_main(self) -> int:
+        """Those whose agents' cost is known, and whose own is not. A skill or a teammate may have had no caller."""
+        called = (run for run in self.runs if run.via != "skill" and run.agent_id != run.session_id)
+        return len({run.session_id for run in called} - {part.session_id for part in self.main} - self.sessions_cut)
 
 
 @dataclass(frozen=True)
@@ -194,13 +207,16 @@ class Selection:
         """A main conversation belongs to no agent, so naming agents leaves it out."""
         if not self.narrows:
             return history
+        cut = history.runs if self.agents else history.main
         return replace(
             history,
             spawns=self._groups(history.spawns),
             ended_turns=self._groups(history.ended_turns),
             runs=self._runs(history.runs),
             scanned_runs=self._runs(history.scanned_runs),
-            main=[] if self.agents else list(filter(self._admits, history.main)),
+            main=self._runs(history.main),
+            unseen=self._runs(history.unseen),
+            sessions_cut=history.sessions_cut.union(run.session_id for run in cut),
         )
 
     def _groups(self, groups: list[SpawnGroup]) -> list[SpawnGroup]:
@@ -208,7 +224,8 @@ class Selection:
         return [group for group in narrowed if group.count]
 
     def _runs(self, runs: list[PricedRun]) -> list[PricedRun]:
-        return [run for run in runs if self._names(run.agent) and self._admits(run)]
+        named = [run for run in runs if run.kind == "agent" and self._names(run.agent)] if self.agents else runs
+        return list(filter(self._admits, named))
 
     def _names(self, agent: str) -> bool:
         return not self.agents or cached_key(agent) in self.agents

@@ -1,6 +1,7 @@
 """Limits on a report's figures, for CI. A gate with nothing to measure fails: a guard that never ran is no pass."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from audit.analysis.report import Report
 from audit.pricing.price_list import usd
@@ -46,12 +47,18 @@ def _rate(flag: str, limit: float, name: str, rate: float | None, subject: str) 
 
 
 def _cost(report: Report, limit: float) -> Iterator[str]:
-    runs = (*report.history.runs, *report.history.main)
+    history = report.history
+    runs = [*history.runs, *history.main, *history.unseen]
     bill = usd(sum(run.cost or 0 for run in runs))
     if bill > limit:
         yield f"The whole bill is ${bill:,.2f}, above --max-cost {limit:g}."
-    elif report.unpriced_models:
-        yield f"--max-cost cannot pass while a model has no price: {', '.join(report.unpriced_models)}. Add its price."
+    elif unpriced := replace(history, runs=runs).unpriced_models:
+        yield f"--max-cost cannot pass while a model has no price: {', '.join(unpriced)}. Add its price."
+    elif count := history.sessions_without_main:
+        yield (
+            f"--max-cost cannot pass while sessions lack their main conversation: {count:,}. Give it an export "
+            "from where they ran, or leave them out with --since."
+        )
     elif not runs:
         yield f"--max-cost found nothing to measure. {_ADVICE}"
 

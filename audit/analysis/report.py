@@ -13,7 +13,6 @@ from typing import Any, Literal, get_args
 from audit.analysis.figures import Figures, Tally
 from audit.analysis.savings import Saving, Savings
 from audit.history import (
-    SEVERAL,
     UNKNOWN,
     Gaps,
     History,
@@ -70,18 +69,6 @@ class Report:
                 costs[names[cached_key(run.agent)]][run.served_model] += cost
         return costs
 
-    @property
-    def unpriced_models(self) -> list[str]:
-        of_runs = {run.unpriced_models for run in self.history.runs if run.unpriced_models}
-        of_main = {part.unpriced_models for part in self.history.main if part.unpriced_models}
-        return sorted(of_main.union(*(models.split(SEVERAL) for models in of_runs)))
-
-    @property
-    def sessions_without_main(self) -> int:
-        """Those that ran agents, and whose main conversation is not known."""
-        known = {part.session_id for part in self.history.main}
-        return len({run.session_id for run in self.history.runs if run.agent_id != run.session_id} - known)
-
     def named_rows(self, dimension: Dimension) -> list[dict[str, Any]]:
         return [{dimension: name, **figures} for name, figures in self.rows[dimension].items()]
 
@@ -90,7 +77,7 @@ class Report:
             "schema": SCHEMA,
             "skipped_lines": self.gaps.skipped_lines,
             "unreadable_files": list(self.gaps.unreadable),
-            "unpriced_models": self.unpriced_models,
+            "unpriced_models": self.history.unpriced_models,
             "total": self.total,
             "agents": self.named_rows("agent"),
             **({} if self.by == "agent" else {"by": self.by, "groups": self.named_rows(self.by)}),

@@ -52,11 +52,10 @@ def complete(history: History, scanned: History, logged_spawns: set[int], *, wit
         return
     history.runs = runs
     with_agents = {run.session_id for run in scanned.runs}
-    history.main = [
-        part
-        for part in history.main
-        if part.session_id in sessions or (part.session_id not in with_agents and part.timestamp >= first_day)
-    ]
+    history.unseen, parts, history.main = never_seen, history.main, []
+    for part in parts:
+        is_seen = part.session_id in sessions or (part.session_id not in with_agents and part.timestamp >= first_day)
+        (history.main if is_seen else history.unseen).append(part)
 
 
 def _unguarded_spawns(history: History, scanned: History) -> list[SpawnGroup]:

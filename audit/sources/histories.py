@@ -81,6 +81,8 @@ def reported_history(
                 replay(scan, prices),
                 with_unguarded=with_unguarded and is_whole,
             )
+            if not is_whole:  # one log was asked about, and not the project around it
+                history.unseen = []
         else:
             history = logged_history(files, store, prices, {}, Forgotten(), None)
         _add_the_stores_word(history, store, is_needed=bool(all_projects or owners))

@@ -78,6 +78,8 @@ def logged_history(
         parts: dict[int, PricedRun] = {}
         _add_runs(chain(exported_parts, with_part_ids(history.main)), parts)
         history.main = list(parts.values())
+        exported = {part.session_id for part in exported_parts}
+        history.unseen = [run for run in history.unseen if run.kind == "agent" or run.session_id not in exported]
     _pair_runs_with_spawns(history, logged)
     history.ended_turns = [group for group in history.spawns if group.agent == MAIN_AGENT]
     history.spawns = [group for group in history.spawns if group.agent != MAIN_AGENT]

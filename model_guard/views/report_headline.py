@@ -80,7 +80,8 @@ def _costs(report: Report) -> Iterator[Fact]:
     agents, main, share = total["cost_usd"], total["main_cost_usd"], total["subagent_share"]
     lacks_agents = bool(total["incomplete_requests"]) or any(run.unpriced_models for run in report.history.runs)
     if main is not None:
-        lacks_some = bool(uncounted_replies(report.history) or report.sessions_without_main or report.unpriced_models)
+        history = report.history
+        lacks_some = bool(uncounted_replies(history) or history.sessions_without_main or history.unpriced_models)
         yield Fact("Whole bill", dollars(main + (agents or 0)), f"{dollars(main)} in the main conversation", lacks_some)
     if agents is not None:
         runs = counted(total["runs"], "run")

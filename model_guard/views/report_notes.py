@@ -2,8 +2,9 @@
 
 from audit.analysis.report import Report
 from audit.history import Gaps, History
-from audit.pricing.price_list import PriceList
+from audit.pricing.price_list import PriceList, usd
 from model_guard.terminal import one_line
+from model_guard.views.columns import dollars
 
 
 def gap_notes(gaps: Gaps) -> list[str]:
@@ -34,15 +35,17 @@ def uncounted_notes(history: History) -> list[str]:
 
 
 def figure_notes(report: Report, *, is_enforced: bool) -> list[str]:
-    total = report.total
+    total, history = report.total, report.history
     notes = []
     if total["runs"] or total["main_cost_usd"] is not None:
-        notes.append(price_note(report.history.prices))
+        notes.append(price_note(history.prices))
     if total["runs"]:
         notes.append("An excess prices the same tokens on another model, which may take more or fewer requests.")
-    notes += uncounted_notes(report.history)
-    if report.sessions_without_main and total["main_cost_usd"] is not None:
-        notes.append(f"Sessions whose main conversation is no longer on disk: {report.sessions_without_main:,}.")
+    notes += uncounted_notes(history)
+    if total["main_cost_usd"] is not None and (sessions := history.sessions_without_main):
+        notes.append(f"Sessions whose main conversation is not known: {sessions:,}.")
+    if unseen := sum(run.cost or 0 for run in history.unseen):
+        notes.append(f"Left out, since the guard never saw it: {dollars(usd(unseen))}. `audit scan` counts it.")
     if total["injected"]:
         notes.append("Drift counts the calls as Claude wrote them, so it stays high while the guard corrects them.")
     elif is_enforced and total["missing"] and not report.knows_the_guard:
@@ -51,8 +54,8 @@ def figure_notes(report: Report, *, is_enforced: bool) -> list[str]:
         )
     if total["unguarded"]:
         notes.append(f"Unguarded runs, whose spawn the guard never saw: {total['unguarded']:,}.")
-    if report.unpriced_models:
-        models = one_line(", ".join(report.unpriced_models))
+    if unpriced := history.unpriced_models:
+        models = one_line(", ".join(unpriced))
         notes.append(
             f"Left out of the costs, having no price: {models}. Add prices to the vault's _logs/llm_pricing.json."
         )

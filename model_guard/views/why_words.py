@@ -11,7 +11,6 @@ from rich.cells import cell_len, set_cell_size
 
 from audit.analysis.causes.explanation import HELPERS, MAIN, CauseCost, ExplainedRun, Explanation
 from audit.analysis.causes.fixes import Fix, Withheld
-from audit.history import SEVERAL
 from audit.plan_readings import window_name
 from audit.pricing.price_list import Picodollars, usd
 from model_guard.terminal import one_line
@@ -162,12 +161,11 @@ def repeats(close_up: CloseUp, most: int) -> Table:
 
 def notes(answer: Answer) -> Iterator[str]:
     history = answer.history
-    runs = (*history.runs, *history.main)
     if answer.close_up and not answer.close_up.has_transcript:
         yield "The transcript is gone, and with it the task's name and the repeated calls."
     yield from uncounted_notes(history)
-    if unpriced := {model for run in runs for model in run.unpriced_models.split(SEVERAL) if model}:
-        yield f"Left out, having no price: {', '.join(sorted(unpriced))}."
+    if unpriced := history.unpriced_models:
+        yield f"Left out, having no price: {', '.join(unpriced)}."
     if unexplained := answer.explanation.unexplained:
         yield f"Extras include {money(unexplained)} of runs whose single requests are not known."
 

@@ -139,3 +139,35 @@ def test_max_stopped_counts_spawns_runs_and_turns(box):
     assert list(report["agents"]) == ["Explore"]
     assert pick(report["total"], "spawns", "unmapped", "limited", "stopped", "turns_ended") == (2, 0, 1, 1, 1)
     assert "turns ended: 1" in box.run("audit", "report", "rows.csv", "--json", "--max-stopped", "2", code=1).err
+
+
+def test_max_cost_does_not_pass_on_the_agents_part_alone(box):
+    spawn = spawn_row()
+    box.write(SPAWNS, lines(spawn))
+    box.write(RUNS, lines(run_row(spawn)))
+
+    assert "lack their main conversation: 1" in box.run("audit", "report", "--json", "--max-cost", "50", code=1).err
+    box.report("--max-cost", "50", "--agent", "Explore")
+
+
+def test_a_filter_that_cuts_a_session_does_not_make_its_main_conversation_unknown(box):
+    t = Transcripts(box)
+    t.write_main(t.call("t1"))
+    t.write_agent("a1", t.reply("m1", timestamp="2026-12-20T12:05:00Z"), agentType="Explore", toolUseId="t1")
+
+    assert box.report("--since", "2026-12-20T12:03", "--max-cost", "40", command="scan")["total"]["cost_usd"] == 40
+
+
+def test_a_report_names_what_the_guard_never_saw_and_max_cost_counts_it(box):
+    write_session(box, "s1")
+    write_session(box, "s2")
+    box.write(SPAWNS, lines(spawn_row(tool_use_id="s1-t")))
+    box.run("audit", "export", "--output", "mine.jsonl")
+
+    done = box.run("audit", "report", "--max-cost", "200", code=1)
+
+    assert "Left out, since the guard never saw it: $110.00." in done.out
+    assert "The whole bill is $220.00" in done.err
+    box.report("--max-cost", "110", "--session", "s1")
+    box.report("--max-cost", "110", SPAWNS)
+    box.report("--max-cost", "220", ".", "mine.jsonl")
