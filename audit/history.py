@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache
@@ -81,7 +80,7 @@ class RunFacts(Struct, array_like=True, gc=False, frozen=True):
     branch: str = ""
     transcript: str = ""  # its path, although the file may be gone
     part: int = 0  # a main conversation is cut into its subtotals, and this is the place of one
-    part_id: str = ""  # see `with_part_ids`
+    part_id: str = ""  # see sources/part_ids.py
     seconds: float = 0
 
     tool_use_id: str = ""
@@ -236,15 +235,6 @@ class Selection:
             and (self.until is None or record.timestamp < self.until)
             and (not self.sessions or record.session_id.startswith(self.sessions))
         )
-
-
-def with_part_ids(parts: Iterable[PricedRun]) -> Iterator[PricedRun]:
-    """Each part of a main conversation, with an ID that stays the same while the part and its session grow."""
-    seen: Counter[tuple[str, str]] = Counter()
-    for part in parts:
-        moment = "end" if part.kind == "unsaved" else int(part.timestamp.timestamp())
-        seen[key := (part.agent_id, f"{moment}/{part.served_model}")] += 1
-        yield part if part.part_id else structs.replace(part, part_id=f"{key[1]}/{seen[key]}")
 
 
 def spawn_identities(run: PricedRun) -> tuple[int, int]:

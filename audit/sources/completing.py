@@ -59,9 +59,12 @@ def complete(history: History, scanned: History, logged_spawns: set[int], *, wit
 
 
 def _unguarded_spawns(history: History, scanned: History) -> list[SpawnGroup]:
-    """Of the sessions that no log tells of. In the others, a row of MoAI-ADK's could be of the same spawn."""
-    logged = {spawn.session_id for group in history.spawns for spawn in group.spawns()}
-    groups = (group.where(lambda spawn: spawn.session_id not in logged) for group in scanned.spawns)
+    """Of the sessions that no log tells of. In the others, a row of MoAI-ADK's could be of the same spawn.
+
+    A fork repeats the calls of its original, whose log may have them.
+    """
+    logged = {each for group in history.spawns for spawn in group.spawns() for each in (spawn.session_id, spawn.own_id)}
+    groups = (group.where(lambda spawn: logged.isdisjoint((spawn.session_id, spawn.id))) for group in scanned.spawns)
     return [structs.replace(group, unguarded=True) for group in groups]
 
 

@@ -7,8 +7,9 @@ from typing import Any
 
 from msgspec import convert, structs
 
-from audit.history import MAIN_AGENT, History, PricedRun, SpawnGroup, SpawnKey, cached_key, parse_time, with_part_ids
+from audit.history import MAIN_AGENT, History, PricedRun, SpawnGroup, SpawnKey, cached_key, parse_time
 from audit.pricing.price_list import PER_USD, Picodollars, usd_if_known
+from audit.sources.part_ids import with_part_ids
 from audit.sources.row_formats import CSV_LAYOUT, ExportedPart, ExportedRun, ExportedUsage
 from audit.store.places import display_name
 from audit.usage import Tokens
@@ -43,7 +44,7 @@ _SHARED_FIELDS: dict[type[ExportedUsage], list[str]] = {
 
 def export_rows(history: History, label: str) -> Iterator[Fields]:
     """Every row has every column, so that a database can infer one schema from any part of a file."""
-    runs, parts = map(_run_fields, history.runs), map(_part_fields, with_part_ids(history.main))
+    runs, parts = map(_run_fields, history.runs), map(_part_fields, with_part_ids(history))
     for fields in chain(_spawns(history), runs, parts):
         fields["v"] = FORMAT_VERSION
         fields["timestamp"] = timestamp(fields["timestamp"].timestamp())

@@ -18,7 +18,6 @@ from audit.history import (
     SpawnKey,
     identity,
     spawn_identities,
-    with_part_ids,
 )
 from audit.pricing.price_list import PriceList
 from audit.sources import moai
@@ -26,6 +25,7 @@ from audit.sources.completing import complete
 from audit.sources.forgotten import Forgotten
 from audit.sources.log_chunks import Chunk
 from audit.sources.log_reading import LogReader
+from audit.sources.part_ids import with_part_ids
 from audit.store.database import Store
 from audit.usage import summed
 from common.spreadsheet_numbers import AmbiguousNumberError
@@ -76,7 +76,7 @@ def logged_history(
         complete(history, scanned, logged, with_unguarded=with_unguarded)
     if exported_parts:
         parts: dict[int, PricedRun] = {}
-        _add_runs(chain(exported_parts, with_part_ids(history.main)), parts)
+        _add_runs(chain(exported_parts, with_part_ids(history)), parts)
         history.main = list(parts.values())
         exported = {part.session_id for part in exported_parts}
         history.unseen = [run for run in history.unseen if run.kind == "agent" or run.session_id not in exported]
@@ -89,7 +89,7 @@ def logged_history(
 def _add_runs(new: Iterable[PricedRun], runs: dict[int, PricedRun]) -> None:
     """A resumed agent is logged again, and a later export repeats an earlier one."""
     for run in new:
-        known = runs.setdefault(key := hash((run.session_id, run.agent_id, run.part_id)), run)
+        known = runs.setdefault(key := hash(run.part_id or (run.session_id, run.agent_id)), run)
         if known is not run:
             fuller = max(run, known, key=lambda each: (each.requests, each.seconds, each.tokens.output))
             runs[key] = structs.replace(fuller, rating=run.rating or known.rating, label=run.label or known.label)

@@ -171,3 +171,20 @@ def test_a_report_names_what_the_guard_never_saw_and_max_cost_counts_it(box):
     box.report("--max-cost", "110", "--session", "s1")
     box.report("--max-cost", "110", SPAWNS)
     box.report("--max-cost", "220", ".", "mine.jsonl")
+
+
+@pytest.mark.parametrize("opening", [[], [{"type": "queue-operation", "timestamp": "2026-12-20T13:00:00Z"}]])
+def test_exports_from_before_and_after_a_fork_count_what_it_copied_once(box, opening):
+    write_session(box, "s1")
+    box.write(SPAWNS, lines(spawn_row(tool_use_id="s1-t")))
+    box.run("audit", "export", "--output", "pool/before.jsonl")
+    fork = Transcripts(box, "s0")
+    bill = fork.bill(3_500_000, opened="s1")
+    bill["modelUsage"] |= fork.bill(1_000_000, SONNET)["modelUsage"]
+    copied = [fork.reply("s1-m", gitBranch="main"), fork.call("s1-t") | {"gitBranch": "fix"}]
+    own = fork.reply("own", timestamp="2026-12-20T13:00:01Z")
+    fork.write_main(*(row | {"sessionId": "s0"} for row in opening), *copied, own, bill)
+    box.run("audit", "export", "--output", "pool/after.jsonl")
+
+    for report in (box.report("pool"), box.report(command="scan")):
+        assert pick(report["total"], "spawns", "cost_usd", "main_cost_usd") == (1, 10, 140)

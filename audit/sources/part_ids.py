@@ -1,0 +1,49 @@
+"""IDs for the parts of main conversations, by which exports that overlap count each part once."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+
+from msgspec import structs
+
+from audit.history import Archive, History, PricedRun
+from audit.store.records import digest
+from audit.usage import Request, grouped
+from claude_code.transcript_paths import session_of
+
+_Conversation = tuple[str, str]  # its transcript and its key
+
+
+def with_part_ids(history: History) -> Iterator[PricedRun]:
+    """An ID comes from a part's first request. It stays while the part grows, and if a fork takes the request over."""
+    samples = {_conversation(part): part for part in history.main}
+    marks_of = cache(lambda conversation: _marks(conversation, samples[conversation], history.archive))
+    seen: Counter[str] = Counter()
+    for part in history.main:
+        if part.part_id:
+            yield part
+            continue
+        opening, marks = marks_of(_conversation(part))
+        moment = "end" if part.kind == "unsaved" else int(part.timestamp.timestamp())
+        mark = opening if part.kind == "unsaved" or not marks else marks[part.part]
+        seen[name := f"{moment}/{part.served_model}/{mark}"] += 1
+        yield structs.replace(part, part_id=f"{name}/{seen[name]}")
+
+
+def _conversation(part: PricedRun) -> _Conversation:
+    """What no transcript holds goes with its session's own."""
+    return session_of(part.transcript) if part.kind == "unsaved" else part.transcript, part.agent_id
+
+
+def _marks(conversation: _Conversation, sample: PricedRun, archive: Archive) -> tuple[str, list[str]]:
+    """Of its very first request, which its forks share, and of each part's. With no requests, its key must do."""
+    transcript, key = conversation
+    run = structs.replace(sample, kind="main", transcript=transcript)
+    requests = archive.requests(run)
+    whole = archive.inherited(run) or requests
+    return _mark(whole[0]) if whole else key, [_mark(requests[places[0]]) for _, places in grouped(requests)]
+
+
+def _mark(request: Request) -> str:
+    """With its time, since a relay may give every reply one ID."""
+    return f"{digest(ascii((request.id, request.time)).encode()) % 2**64:016x}"
