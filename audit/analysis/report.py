@@ -158,12 +158,12 @@ def _row_of_its_run(history: History, dimension: Dimension) -> Callable[[SpawnKe
     return lambda spawn: by_spawn.get(identity(spawn), by_session.get(spawn.session_id, NO_RUN))
 
 
-def _day(record: SpawnKey | PricedRun) -> str:
+def day_of(record: SpawnKey | PricedRun) -> str:
     return _local_day(record.timestamp.timestamp() // _QUARTER_HOUR)
 
 
 def _week(record: SpawnKey | PricedRun) -> str:
-    return _monday(_day(record))
+    return _monday(day_of(record))
 
 
 @cache
@@ -183,7 +183,7 @@ _ROW_OF_GROUP: dict[Dimension, Callable[[SpawnGroup | PricedRun], str]] = {
     "project": lambda record: record.project,
 }
 _ROW_OF_MOMENT: dict[Dimension, Callable[[SpawnKey | PricedRun], str]] = {
-    "day": _day,
+    "day": day_of,
     "week": _week,
     "session": lambda record: record.session_id,
 }

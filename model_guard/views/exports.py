@@ -8,12 +8,14 @@ from typing import Any
 import orjson
 
 from audit.analysis.report import Report
+from audit.analysis.unusual_day import UnusualDay, unusual_day
 from common.row_batches import as_csv_text
 from model_guard.terminal import one_line, say_json
 
 
 def write_json(report: Report) -> None:
-    say_json(report.as_json())
+    day = unusual_day(report.history)
+    say_json(report.as_json() | {"unusual_day": day and _day_as_json(day)})
 
 
 def write_report_csv(report: Report) -> None:
@@ -28,6 +30,18 @@ def write_csv(rows: Iterable[dict[str, Any]], columns: Sequence[str]) -> int:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(columns)
     return sum(bool(writer.writerow(_cell(row[column]) for column in columns)) for row in rows)
+
+
+def _day_as_json(day: UnusualDay) -> dict[str, Any]:
+    return {
+        "day": day.day,
+        "cost_usd": day.cost_usd,
+        "usual_usd": day.usual_usd,
+        "agent": day.runs[0].agent,
+        "runs": [run.first.agent_id for run in day.runs],
+        "runs_cost_usd": day.runs_usd,
+        "cause": day.cause,
+    }
 
 
 def _cell(value: object) -> object:

@@ -47,7 +47,7 @@ class Headline(NamedTuple):
 def headline_of(report: Report, explanation: Explanation, regrets: list[Regret], step: Step | None) -> Headline:
     facts = [*_costs(report), *_saved(report, regrets), *_corrections(report), *_limits(report)]
     source = "the guard's logs" if report.knows_the_guard else "transcripts, under today's policy"
-    day = unusual_day(report)
+    day = unusual_day(report.history)
     return Headline(_caption(report, source), facts, step, _causes(report, explanation), _day(day) if day else "")
 
 
@@ -139,5 +139,5 @@ def _day(day: UnusualDay) -> str:
     cause = f", mostly for {why_words.label(day.cause).lower()}" if day.cause else ""
     return (
         f"{day.day} cost {dollars(day.cost_usd)}, {times:,.0f} times the usual {dollars(day.usual_usd)}. "
-        f"{why_words.money(sum(run.cost for run in day.runs))} of it was {what}{which}{cause}."
+        f"{dollars(day.runs_usd)} of it was {what}{which}{cause}."
     )

@@ -1,17 +1,14 @@
 """The report as one HTML file: no script, no network, and charts drawn with CSS and inline SVG."""
 
-import sys
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from audit.analysis.figures import Figures
 from audit.analysis.report import Report
-from model_guard.terminal import one_line
 from model_guard.views import columns
+from model_guard.views.pages import write_template
 from model_guard.views.report_headline import Headline, worth_of
 from model_guard.views.report_notes import gap_notes
 from model_guard.views.report_periods import timeline
@@ -41,25 +38,13 @@ class Point:
 
 
 def write_page(report: Report, headline: Headline, notes: list[str]) -> None:
-    environment = Environment(
-        loader=PackageLoader("model_guard.views", ""),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {
-        "count": columns.count,
-        "percent": columns.percent,
-        "dollars": columns.dollars,
-        "line": one_line,
-        "worth": worth_of,
-    }
     models, cost_bars = _cost_bars(report)
     lines = {"Drift": _points(report, lambda row: row["drift_rate"])}
     if report.knows_the_guard:
         lines["Left uncorrected"] = _points(report, lambda row: row["uncorrected_rate"])
-    page = environment.get_template("report.html.jinja").render(
+    write_template(
+        "report.html.jinja",
+        {"worth": worth_of},
         report=report,
         headline=headline,
         saving_charts=charts(report.savings),
@@ -74,7 +59,6 @@ def write_page(report: Report, headline: Headline, notes: list[str]) -> None:
         verdict_bars=_verdict_bars(report),
         notes=notes + gap_notes(report.gaps),
     )
-    sys.stdout.write(page)
 
 
 def _points(report: Report, rate_of: Callable[[Figures], float | None]) -> list[Point]:

@@ -20,10 +20,13 @@ Json = dict[str, Any]
 
 
 def as_json(answer: Answer) -> Json:
-    explanation, fixes = answer.explanation, answer.fixes
+    history, explanation, fixes = answer.history, answer.explanation, answer.fixes
     return {
         "v": VERSION,
         "cost_usd": usd(explanation.cost),
+        "skipped_lines": history.gaps.skipped_lines,
+        "unreadable_files": list(history.gaps.unreadable),
+        "unpriced_models": history.unpriced_models,
         "causes": list(map(_cause, explanation.causes)),
         "fixes": list(map(_fix, fixes.offered)),
         "withheld": [_fix(each.fix) | {"reason": each.reason, "loss_usd": usd(each.loss)} for each in fixes.withheld],

@@ -1,17 +1,13 @@
 """`audit why` as one HTML file, with no script and no network."""
 
-import sys
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from audit.analysis.causes.answer import Answer
 from audit.analysis.causes.close_up import Moment
-from model_guard.terminal import one_line
 from model_guard.views import why_words as words
-from model_guard.views.columns import count
+from model_guard.views.pages import write_template
 
 _MOST_ROWS = 10
 
@@ -25,24 +21,21 @@ class Chart(NamedTuple):
 
 
 def write_page(answer: Answer, notes: list[str]) -> None:
-    environment = Environment(
-        loader=PackageLoader("model_guard.views", ""),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"count": count, "line": one_line}
     close_up = answer.close_up
     tables = [words.dearest_steps(close_up, _MOST_ROWS), words.repeats(close_up, _MOST_ROWS)] if close_up else []
     if len(answer.explanation.runs) > 1:
         tables.append(words.dearest_runs(answer.explanation, _MOST_ROWS))
     moments = close_up.moments if close_up else []
-    template = environment.get_template("why.html.jinja")
-    page = template.render(
-        answer=answer, words=words, moments=moments, chart=_chart(moments), tables=tables, notes=notes
+    write_template(
+        "why.html.jinja",
+        {},
+        answer=answer,
+        words=words,
+        moments=moments,
+        chart=_chart(moments),
+        tables=tables,
+        notes=notes,
     )
-    sys.stdout.write(page)
 
 
 def _chart(moments: Sequence[Moment]) -> Chart | None:

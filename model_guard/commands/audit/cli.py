@@ -1,4 +1,4 @@
-"""`audit report`, `scan` and `export`."""
+"""The `audit` group, with `report`, `scan` and `export`."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ _paths_argument = click.argument("paths", nargs=-1, type=click.Path(readable=Fal
 
 @click.group(cls=Commands)
 def audit() -> None:
-    """See what your subagents ran on, and what drift cost."""
+    """See what Claude Code cost and why, and what your subagents ran on."""
 
 
 @audit.command()
@@ -76,7 +76,7 @@ def scan(**options: Any) -> None:
         policy_file=options["policy"] or "",
     )
     elsewhere = "set CLAUDE_CONFIG_DIR if Claude Code's folder has moved" if all_projects else "add --all-projects"
-    present(history, project, options, f"Run this in a project where Claude Code has used subagents, or {elsewhere}.")
+    present(history, project, options, f"Run this in a project where you have used Claude Code, or {elsewhere}.")
 
 
 @audit.command()

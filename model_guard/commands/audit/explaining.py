@@ -9,7 +9,7 @@ from audit.analysis.causes.answer import Answer, answer, ids_starting_with, loss
 from audit.analysis.causes.explanation import Explanation, explain
 from audit.analysis.causes.plan_shares import WindowShares, shares_of
 from audit.history import History, Selection
-from audit.plan_readings import latest_windows
+from audit.plan_readings import Window, latest_windows
 from claude_code.cost_settings import AGENT_CACHE, LIFETIMES, MAIN_CACHE
 from claude_code.project import Project
 from claude_code.settings import settings_path
@@ -32,9 +32,12 @@ class Question:
 
     def answer(self) -> Answer:
         """An ID that this project lacks is looked for in the others."""
-        history = self._everywhere if self.all_projects else self._scanned(all_projects=False)
+        history = self._everywhere if self.all_projects else self._here()
         if self.run_id and not ids_starting_with(self.run_id, history):
             history = self._everywhere
+        is_known = self.run_id and ids_starting_with(self.run_id, history)
+        if is_known and not ids_starting_with(self.run_id, self.selection.of(history)):
+            raise UserError(f"The filters leave out {self.run_id}. Drop them, or widen them.")
         found = answer(self._period.of(history), self.project, self.selection, self.run_id)
         return replace(found, plan=self._plan_shares(found.history))
 
@@ -50,13 +53,27 @@ class Question:
     def _everywhere(self) -> History:
         return self._scanned(all_projects=True)
 
+    @cached_property
+    def _windows(self) -> list[Window]:
+        now = datetime.now(UTC)
+        return latest_windows(min(now, self.selection.until or now))
+
+    def _here(self) -> History:
+        """All projects draw on a plan. Where there is one they are read anyway, and so this one is not read twice."""
+        if not self._windows:
+            return self._scanned(all_projects=False)
+        whole = self._everywhere
+        runs, main = (
+            [run for run in records if run.project_folder == self.project.main] for records in (whole.runs, whole.main)
+        )
+        return replace(whole, runs=runs, scanned_runs=runs, main=main)
+
     def _scanned(self, *, all_projects: bool) -> History:
         return scanned_history(self.project, Selection(), all_projects=all_projects, use_store=self.use_store)
 
     def _plan_shares(self, chosen: History) -> list[WindowShares]:
-        now, until = datetime.now(UTC), self.selection.until
-        windows = latest_windows(min(now, until or now))
-        shares = (shares_of(window, chosen, Selection(until=until).of(self._everywhere)) for window in windows)
+        so_far = Selection(until=self.selection.until)
+        shares = (shares_of(window, chosen, so_far.of(self._everywhere)) for window in self._windows)
         return [each for each in shares if each.agents]
 
 

@@ -27,7 +27,7 @@ def present(history: History, project: Project, options: dict[str, Any], if_empt
     """Writes the report in the format that the options ask for, and applies their gates."""
     _leave_in_memory(history)
     output = options["output"]
-    form = _chosen_format(options)
+    form = chosen_format(options)
     is_for_programs = form in ("json", "csv")
     needs_days = form == "html" or (not is_for_programs and bool(history.runs or history.main))
     report = build_report(history, options["by"], also=["day"] if needs_days else [])
@@ -58,7 +58,7 @@ def _leave_in_memory(history: History) -> None:
     cycle.append(cycle)
 
 
-def _chosen_format(options: dict[str, Any]) -> str:
+def chosen_format(options: dict[str, Any]) -> str:
     if not options["as_json"]:
         return options["form"] or format_of(options["output"]) or "table"
     if options["form"] not in (None, "json"):

@@ -7,13 +7,14 @@ import click
 
 from claude_code.project import current_project
 from model_guard.commands.audit.options import (
+    GIVEN,
     all_projects_option,
     output_option,
     selection_from,
     selection_options,
     store_option,
 )
-from model_guard.commands.audit.output import format_of
+from model_guard.commands.audit.output import chosen_format
 from model_guard.commands.base import json_option
 
 _FORMATS = ("table", "json", "html")
@@ -29,7 +30,7 @@ class _Repeatable(click.Command):
 
 
 @click.command(cls=_Repeatable)
-@click.argument("run_id", metavar="[ID]", default="")
+@click.argument("run_id", metavar="[ID]", type=GIVEN, required=False)
 @all_projects_option
 @selection_options
 @json_option
@@ -44,36 +45,38 @@ class _Repeatable(click.Command):
 @click.option("--undo", multiple=True, metavar="SETTING[=VALUE]", help="Take one out again, as --apply printed it.")
 @store_option
 @click.pass_context
-def why(ctx: click.Context, /, run_id: str, apply: bool, undo: tuple[str, ...], **options: Any) -> None:
+def why(ctx: click.Context, /, run_id: str | None, apply: bool, undo: tuple[str, ...], **options: Any) -> None:
     """Split the bill into its causes, with the settings that would have saved.
 
     With the start of a run's or a session's ID, look into that one.
     """
     from model_guard.commands.audit import explaining
 
-    form = _chosen_format(options)
+    form = chosen_format(options)
+    if form not in _FORMATS:
+        raise click.UsageError(f"`audit why` writes no {form}. End the file's name with .html, .json or .txt.")
     if undo and (apply or run_id):
         raise click.UsageError("--undo takes neither an ID nor --apply. Write a value as SETTING=5m.")
     if (apply or undo) and (options["output"] or form == "html"):
         raise click.UsageError("--apply and --undo write no report. Run `audit why` again for the file.")
     project = current_project()
     question = explaining.Question(
-        project, selection_from(options), run_id, options["all_projects"], options["use_store"]
+        project, selection_from(options), run_id or "", options["all_projects"], options["use_store"]
     )
     if undo:
         explaining.undo(undo, project, as_json=form == "json")
     elif apply:
         explaining.apply(question, as_json=form == "json")
     else:
-        explaining.show(
-            question, form, options["output"], shlex.join(["audit", "why", *ctx.meta[_AS_TYPED], "--apply"])
-        )
+        explaining.show(question, form, options["output"], _command_to_apply(ctx.meta[_AS_TYPED]))
 
 
-def _chosen_format(options: dict[str, Any]) -> str:
-    if options["as_json"] and options["form"] not in (None, "json"):
-        raise click.UsageError("--json and --format ask for different things. Drop one.")
-    form: str = "json" if options["as_json"] else options["form"] or format_of(options["output"]) or "table"
-    if form not in _FORMATS:
-        raise click.UsageError(f"`audit why` writes no {form}. End the file's name with .html, .json or .txt.")
-    return form
+def _command_to_apply(arguments: list[str]) -> str:
+    """Without the file, which --apply refuses."""
+    kept = []
+    for word in (words := iter(arguments)):
+        if word in ("-o", "--output"):
+            next(words, None)
+        elif word != "--" and not word.startswith(("-o", "--output=")):
+            kept.append(word)
+    return shlex.join(["audit", "why", *kept, "--apply"])

@@ -43,6 +43,9 @@ def test_the_bill_its_causes_the_unusual_day_and_the_step_that_saves_most(box):
     for form in ("markdown", "html"):
         out = box.run("audit", "scan", "--format", form).out
         assert [part for part in ("56%: expired", "7 times the usual", "4.02 less") if part not in out] == []
+    assert ", run a1b2c3," in out
+    day = {"day": "2026-12-20", "cost_usd": 5, "usual_usd": 0.68, "agent": "tester", "runs": ["a1b2c3"]}
+    assert box.report(command="scan")["unusual_day"] == day | {"runs_cost_usd": 5, "cause": "cache_rebuilds"}
     assert "Next" not in first_screen(box, "scan", "--agent", "tester")
     box.run(*shlex.split("audit why --apply"))
     assert "Next" not in first_screen(box, "scan")

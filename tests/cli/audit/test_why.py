@@ -152,3 +152,22 @@ def test_a_window_is_shared_out_over_all_projects(box, session):
     assert window["agents"] == [{"name": "tester", "percent": 50}, {"name": "(main)", "percent": 20}]
     shown = " ".join(box.run("audit", "why").out.split())
     assert "5-hour window is 80% used. Estimated shares of it: tester 50%, main 20%." in shown
+
+
+@pytest.mark.usefixtures("expired")
+@pytest.mark.parametrize("output", ["-o why.txt", "--output=why.txt", "-owhy.txt --"])
+def test_the_command_in_a_saved_answer_can_be_run(box, output):
+    box.run("audit", "why", "--agent", "tester", *output.split(), "a1b")
+    assert "  audit why --agent tester a1b --apply\n" in box.read("why.txt")
+
+
+@pytest.mark.usefixtures("expired")
+def test_an_id_that_is_empty_or_filtered_out_is_named_as_that(box):
+    assert "it is empty" in box.run("audit", "why", "", "--apply", code=2).err
+    assert "The filters leave out a1b" in box.run("audit", "why", "a1b", "--since", "2026-12-21", code=1).err
+
+
+def test_the_json_names_what_its_figures_leave_out(box, session):
+    session.write_main(session.reply("m1"), session.reply("m2", model="no-such-model"), b"torn\n")
+    answer = box.run("audit", "why", "--json").json
+    assert (answer["cost_usd"], answer["unpriced_models"], answer["skipped_lines"]) == (40, ["no-such-model"], 1)
