@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from time import time
 
-from audit.history import History, Selection
+from audit.history import History, PricedRun, Selection
 from audit.sources.forgotten import Dropped, Forgotten
+from audit.sources.part_ids import mark_of
 from audit.sources.transcript_reading import Shelf
 from audit.store.database import Store
-from audit.store.packing import place_in
+from audit.store.packing import place_in, requests_in
 from audit.store.records import (
     DerivedRecord,
     ForgottenRecord,
@@ -19,6 +20,7 @@ from audit.store.records import (
     RunRecord,
     TranscriptRecord,
 )
+from audit.usage import Request, grouped
 
 
 def forget(histories: list[History], selection: Selection, store: Store) -> None:
@@ -26,7 +28,7 @@ def forget(histories: list[History], selection: Selection, store: Store) -> None
     earlier = Forgotten(store.read(ForgottenRecord)).sessions
     tombstones = [
         Dropped(dropped.ids | known.ids, dropped.spans + known.spans).record(session_id)
-        for session_id, dropped in _dropped(histories, selection).items()
+        for session_id, dropped in _with_copies(_dropped(histories, selection), histories, store).items()
         for known in [earlier.get(session_id, Dropped())]
     ]
     forgotten = Forgotten(tombstones)
@@ -56,6 +58,37 @@ def _dropped(histories: list[History], selection: Selection) -> dict[str, Droppe
         session_id: Dropped(frozenset(ids[session_id]), ((start, end),) if session_id in with_main else ())
         for session_id in with_main.union(ids)
     }
+
+
+def _with_copies(dropped: dict[str, Dropped], histories: list[History], store: Store) -> dict[str, Dropped]:
+    """A fork repeats its original's requests and calls, which would count as its own once the original's are gone."""
+    owners = {mark_of(request): session_id for history in histories for session_id, request in _main_requests(history)}
+    copied: dict[str, set[str]] = defaultdict(set)
+    originals: dict[str, set[str]] = defaultdict(set)
+    for run in (run for run in store.read(RunRecord) if owners and run.kind == "main"):
+        for record in store.get(RequestsRecord, [RequestsRecord.id_of(run.transcript, run.key)]).values():
+            for mark in map(mark_of, requests_in(record)):
+                if owners.get(mark, run.session_id) != run.session_id:
+                    copied[run.session_id].add(mark)
+                    originals[run.session_id].add(owners[mark])
+    of_forks = {}
+    for fork, marks in copied.items():
+        own = dropped.get(fork, Dropped())
+        of_forks[fork] = own._replace(ids=own.ids.union(marks, *(dropped[each].ids for each in originals[fork])))
+    return dropped | of_forks
+
+
+def _main_requests(history: History) -> Iterator[tuple[str, Request]]:
+    """Those in the parts that it holds, each with its session's ID."""
+    parts: dict[tuple[str, str], list[PricedRun]] = defaultdict(list)
+    for part in (part for part in history.main if part.kind == "main"):
+        parts[part.transcript, part.agent_id].append(part)
+    for alike in parts.values():
+        requests = history.archive.requests(alike[0])
+        groups = grouped(requests)
+        for part in alike if requests else ():
+            _, places = groups[part.part]
+            yield from ((part.session_id, requests[place]) for place in places)
 
 
 def _rewritten_transcripts(forgotten: Forgotten, store: Store) -> Iterator[tuple[list[Record], list[Record]]]:

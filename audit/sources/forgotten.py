@@ -9,6 +9,7 @@ from typing import NamedTuple
 from msgspec import msgpack
 
 from audit.history import parse_time
+from audit.sources.part_ids import mark_of
 from audit.sources.readings import Reading
 from audit.store.records import ForgottenRecord
 from audit.usage import Run, grouped
@@ -19,7 +20,7 @@ Span = tuple[float, float]  # in seconds since 1970, without its end
 class Dropped(NamedTuple):
     """Of one session."""
 
-    ids: frozenset[str] = frozenset()  # of agents, and of spawns
+    ids: frozenset[str] = frozenset()  # of agents, of spawns, and of requests that it copied from another session
     spans: tuple[Span, ...] = ()  # of the main conversation
 
     def record(self, session_id: str) -> ForgottenRecord:
@@ -51,10 +52,11 @@ class Forgotten:
     def _left_of_run(self, run: Run) -> Run | None:
         if run.kind == "agent":
             return None if self.covers(run.session_id, run.origin.retry_of or run.key) else run
-        spans = self.sessions.get(run.session_id, Dropped()).spans
+        ids, spans = self.sessions.get(run.session_id, Dropped())
         own = (group for group in grouped(run.requests) if not group[0].terms.is_advisor)
         gone = {place for subtotal, places in own if _is_within(subtotal.time, spans) for place in places}
-        requests = tuple(request for place, request in enumerate(run.requests) if place not in gone)
+        left = (request for place, request in enumerate(run.requests) if place not in gone)
+        requests = tuple(request for request in left if mark_of(request) not in ids)
         return run._replace(requests=requests) if requests or not spans else None
 
 

@@ -41,9 +41,9 @@ def _marks(conversation: _Conversation, sample: PricedRun, archive: Archive) -> 
     run = structs.replace(sample, kind="main", transcript=transcript)
     requests = archive.requests(run)
     whole = archive.inherited(run) or requests
-    return _mark(whole[0]) if whole else key, [_mark(requests[places[0]]) for _, places in grouped(requests)]
+    return mark_of(whole[0]) if whole else key, [mark_of(requests[places[0]]) for _, places in grouped(requests)]
 
 
-def _mark(request: Request) -> str:
+def mark_of(request: Request) -> str:
     """With its time, since a relay may give every reply one ID."""
     return f"{digest(ascii((request.id, request.time)).encode()) % 2**64:016x}"

@@ -251,3 +251,16 @@ def test_commands_at_once_share_a_private_store_that_holds_no_prompt(box):
     assert (path.stat().st_mode & 0o777, b"secret" in path.read_bytes()) == (0o600, False)
     agents[0].unlink()
     assert [box.report(*flag, command="scan")["total"]["runs"] for flag in ([], ["--no-store"])] == [50, 49]
+
+
+@pytest.mark.parametrize(("forgotten", "left"), [("s1", (0, 20)), ("s2", (1, 80))])
+def test_a_fork_neither_brings_back_what_is_forgotten_nor_takes_its_original_along(home, forgotten, left):
+    original, fork = Transcripts(home), Transcripts(home, "s2")
+    original.write_main(original.reply("m1"), original.call("t1"))
+    own = fork.reply("m2", 500_000, timestamp="2026-12-20T12:01:00Z")
+    fork.write_main(fork.reply("m1"), fork.call("t1"), own)
+
+    home.forget(sessions=(forgotten,))
+    os.utime(fork.folder / "s2.jsonl", (1, 1))  # so that it is read again
+
+    assert pick(home.scan(use_store=True).total, "spawns", "main_cost_usd") == left
