@@ -30,8 +30,9 @@ class CsvLayout(NamedTuple):
 
 
 def is_plain_json_lines(path: str) -> bool:
-    """In UTF-8, as programs write them, and not as a spreadsheet or PowerShell's `>` saves rows."""
-    return not _is_csv(path) and read_bytes(path, 2) not in (BOM_UTF16_LE, BOM_UTF16_BE)
+    """In UTF-8 and with line feeds, as programs write them, and not as a spreadsheet or PowerShell's `>` saves rows."""
+    start = read_bytes(path, _BATCH_BYTES)
+    return not (_is_csv(path) or start.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or b"}\r{" in start)
 
 
 def row_batches(path: str, layout: CsvLayout, decode: Decode = orjson.loads) -> Iterator[list[Any]]:
@@ -43,8 +44,9 @@ def row_batches(path: str, layout: CsvLayout, decode: Decode = orjson.loads) -> 
     text = from_bytes(read_bytes(path)).best()
     if text is None:
         raise UnicodeError(f"{path} is not text")
-    content = io.BytesIO(text.output())
-    return _csv_batches(content.getvalue(), layout) if _is_csv(path) else json_batches_in(content, decode)
+    if _is_csv(path):
+        return _csv_batches(text.output(), layout)
+    return json_batches_in(io.BytesIO(b"\n".join(text.output().splitlines())), decode)
 
 
 def json_batches(path: str, decode: Decode = orjson.loads) -> Iterator[list[Any]]:

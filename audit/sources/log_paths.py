@@ -1,13 +1,16 @@
 """Which files a report reads, and whose they are."""
 
 import os
+from contextlib import suppress
 
 from audit import guard_logs
 from audit.store.places import display_name
 from claude_code.project import Project
 from common.errors import UserError
+from common.files import read_bytes
 
 _LOG_FOLDER = os.path.join(os.sep, ".moai", "logs")
+_START_OF_AN_EXPORT = b'{"kind":"'
 
 
 def logs_of(project: Project) -> list[str]:
@@ -24,8 +27,16 @@ def files_at(path: str) -> list[str]:
         return logs_of(Project(path))
     if os.path.isdir(os.path.join(path, ".moai")):
         return _logs_in(os.path.join(path, ".moai", "logs"))
-    names = sorted(name for name in os.listdir(path) if name.lower().endswith((".jsonl", ".csv")))
-    return [os.path.join(path, name) for name in names if not name.endswith(guard_logs.ERRORS)]
+    return list(filter(_holds_rows, (os.path.join(path, name) for name in sorted(os.listdir(path)))))
+
+
+def _holds_rows(path: str) -> bool:
+    """An export may have been given any name, and is then known by its start."""
+    if path.lower().endswith((".jsonl", ".csv")):
+        return not path.endswith(guard_logs.ERRORS)
+    with suppress(OSError):
+        return read_bytes(path, len(_START_OF_AN_EXPORT)) == _START_OF_AN_EXPORT
+    return False
 
 
 def project_of(path: str) -> Project | None:

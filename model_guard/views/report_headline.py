@@ -8,6 +8,7 @@ from audit.analysis.causes.explanation import MAIN, Explanation
 from audit.analysis.next_steps import Step
 from audit.analysis.report import Report
 from audit.analysis.unusual_day import UnusualDay, unusual_day
+from audit.guard_logs import RUNS, SPAWNS
 from audit.pricing.price_list import usd
 from model_guard.views import why_words
 from model_guard.views.columns import count, counted, dollars, percent
@@ -46,9 +47,8 @@ class Headline(NamedTuple):
 
 def headline_of(report: Report, explanation: Explanation, regrets: list[Regret], step: Step | None) -> Headline:
     facts = [*_costs(report), *_saved(report, regrets), *_corrections(report), *_limits(report)]
-    source = "the guard's logs" if report.knows_the_guard else "transcripts, under today's policy"
-    day = unusual_day(report.history)
-    return Headline(_caption(report, source), facts, step, _causes(report, explanation), _day(day) if day else "")
+    causes, day = _causes(report, explanation), unusual_day(report.history)
+    return Headline(_caption(report, _source(report)), facts, step, causes, _day(day) if day else "")
 
 
 def what_if_headline_of(report: Report, profile: str, policy_file: str, step: Step | None) -> Headline:
@@ -65,6 +65,13 @@ def what_if_headline_of(report: Report, profile: str, policy_file: str, step: St
 def worth_of(step: Step) -> str:
     amount = f"{dollars(abs(step.worth_usd))} {'less' if step.worth_usd > 0 else 'more'}"
     return _WORTH[step.basis].format(amount)
+
+
+def _source(report: Report) -> str:
+    paths = report.history.paths
+    if not report.knows_the_guard:
+        return "transcripts, under today's policy"
+    return "the guard's logs" if all(path.endswith((SPAWNS, RUNS)) for path in paths) else counted(len(paths), "file")
 
 
 def _caption(report: Report, source: str) -> str:

@@ -188,3 +188,16 @@ def test_exports_from_before_and_after_a_fork_count_what_it_copied_once(box, ope
 
     for report in (box.report("pool"), box.report(command="scan")):
         assert pick(report["total"], "spawns", "cost_usd", "main_cost_usd") == (1, 10, 140)
+
+
+def test_a_pool_takes_an_export_by_any_name_and_with_any_line_ends(box):
+    write_session(box, "s1")
+    write_session(box, "s2")
+    box.run("audit", "export", "--session", "s1", "--output", "pool/ann.json")
+    box.write("pool/bo.jsonl", box.run("audit", "export", "--session", "s2").out.replace("\n", "\r").encode())
+    box.write("pool/report.json", {"schema": 1})
+    box.write("pool/earlier/notes.txt", "")
+
+    shown = box.run("audit", "report", "pool", "--max-cost", "220").out
+
+    assert " ".join(shown.split()).startswith("2026-12-20, from 2 files Whole bill $220.00")
