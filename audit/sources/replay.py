@@ -46,6 +46,10 @@ def replay(scan: Scan, prices: PriceList, policy_of: Callable[[Project], Policy]
             agent = origin.agent or DEFAULT_AGENT
             call = AgentCall(record.started, record.session_id, agent, origin.named_model, branch=record.branch)
             calls[record.key] = (found.path, call)
+        elif (relatives := scan.relatives.get(record.session_id)) and origin.tool_use_id in calls:
+            path, call = calls[origin.tool_use_id]
+            if call.session_id in relatives:  # a fork repeats the call, which belongs where its agent ran
+                calls[origin.tool_use_id] = (path, call._replace(session_id=record.session_id))
         try:
             history.runs.append(_agent_run(found, scan, rules_of(scan.sessions[found.path].project), prices))
         except ValueError:

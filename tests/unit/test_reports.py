@@ -357,3 +357,12 @@ def test_a_stalled_workflow_agent_and_its_retry_are_one_run(home, attempts):
 
     assert total(report, "spawns", "runs", "requests") == (1, 1, len(attempts))
     assert report.history.runs[0].agent_id == "a1"
+
+
+def test_a_call_that_a_fork_repeats_stays_with_its_run(home):
+    original, fork = Transcripts(home), Transcripts(home, "s0")
+    original.write_main(original.call("t1"))
+    original.write_agent("a1", original.reply("m1", model=OPUS), agentType="Explore", toolUseId="t1")
+    fork.write_main(fork.call("t1"))
+
+    assert home.scan("model").rows["model"][OPUS]["spawns"] == 1
