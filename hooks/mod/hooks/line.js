@@ -10,6 +10,7 @@ const SETTLE_MS = 1200 // by when an ended agent's transcript is written
 const FIRST_RETRY_MS = 500
 const LAST_RETRY_MS = 8000
 const BUILD_RETRY_MS = 2000
+const RELOAD_MS = 250 // from the end of the old copy's server to the start of the new copy
 const REPORTS = ["Started", "Answered", "MainAnswered", "Ended", "Chosen"] // these are still worth delivering late
 const LAPSE =
   "the guard did not answer, so agents go on without the policy and its limits until it does. " +
@@ -19,6 +20,7 @@ const READY = "the first build is done, and the guard is at work. `/model-guard 
 
 /** @typedef {{ message: Message, resolve: (answer: any) => void }} Letter */
 
+const thisCopy = crypto.randomUUID()
 /** @type {Letter[]} */
 let queue = []
 /** @type {"closed" | "open" | "lapsed" | "building"} */
@@ -80,6 +82,24 @@ export function wasDismissed() {
 
 export function hangUp() {
   state = "closed"
+  for (const { resolve } of queue.splice(0)) resolve(null)
+}
+
+/**
+ * For when the plugin is turned off, and the session goes on.
+ * @param {EngineInterface} $
+ */
+export async function withdraw($) {
+  await $.env.set("AGENT_MODEL_GUARD_SERVED", "off")
+}
+
+/**
+ * Before a command hook judges a call. `/clear` changes the session's ID and raises no start, and a managed hook, which
+ * sees none of our variables, must find that the server has been there.
+ * @param {EngineInterface} $
+ */
+export async function prepareTheHooks($) {
+  if ((await announce($)) !== greeted) await ask({ type: "Settle" })
 }
 
 /**
@@ -107,6 +127,7 @@ export async function announce($) {
 export async function serve($, start, running) {
   state = "open"
   isInteractive = start.isInteractive
+  await $.env.set("AGENT_MODEL_GUARD_COPY", thisCopy)
   const client = (await $.session.version()).version
   let retryMs = FIRST_RETRY_MS
   while (!isClosed()) {
@@ -117,7 +138,10 @@ export async function serve($, start, running) {
     if (outcome === "delivered") {
       retryMs = FIRST_RETRY_MS
       await idle($)
-    } else if (!isClosed()) {
+    } else if (isClosed() || (await isReplaced($).catch(() => false))) {
+      queue.push(...letters)
+      hangUp()
+    } else {
       await fallOut($, letters, outcome === BUILDING)
       await $.clock.sleep(retryMs)
       retryMs = Math.min(2 * retryMs, isBuilding() ? BUILD_RETRY_MS : LAST_RETRY_MS)
@@ -127,6 +151,15 @@ export async function serve($, start, running) {
 
 function isClosed() {
   return state === "closed"
+}
+
+/**
+ * A reload ends the old copy's server, raises no event, and lets that copy run on while it has a request out.
+ * @param {EngineInterface} $
+ */
+async function isReplaced($) {
+  if (state === "open") await $.clock.sleep(RELOAD_MS)
+  return (await $.env.get("AGENT_MODEL_GUARD_COPY")) !== thisCopy
 }
 
 /**

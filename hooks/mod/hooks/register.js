@@ -8,7 +8,7 @@ import { ANSWER_PANE, lastLongAnswer, runCommand } from "./command.js"
 import { draw, plain } from "./drawing.js"
 import { holdReading } from "./holding.js"
 import { follow, noteClosed, PANE, paneLines } from "./pane.js"
-import { announce, ask, hangUp, serve } from "./line.js"
+import { announce, ask, hangUp, prepareTheHooks, serve, withdraw } from "./line.js"
 import { spawn } from "./spawns.js"
 import { endTurn, step } from "./steps.js"
 import { watchCall } from "./tampering.js"
@@ -29,8 +29,9 @@ export function register(on) {
     return next(e)
   })
 
-  on("session.end", (_$, e, next) => {
+  on("session.end", async ($, e, next) => {
     if (e.reason !== "clear" && e.reason !== "resume") hangUp()
+    if (e.reason === "unload") await withdraw($)
     return next(e)
   })
 
@@ -53,7 +54,7 @@ export function register(on) {
   })
 
   on("tool.call", async ($, e, next) => {
-    if (TOOLS_THAT_SPAWN.includes(e.tool)) await announce($) // `/clear` changes the session's ID, and raises no start
+    if (TOOLS_THAT_SPAWN.includes(e.tool)) await prepareTheHooks($)
     const agent = agents.get(e.agentId ?? "")
     return watchCall($, e, () => (agent ? guardTool($, e, next, agent) : next(e)))
   })

@@ -62,6 +62,19 @@ test("after /clear the hooks and the server hear of the new session", async ($, 
 
   await it.tool("Agent")
   expect(it.variables.AGENT_MODEL_GUARD_SERVED).toBe("s2")
-  await it.spawn()
   expect(it.heardOf("Hello")).toHaveLength(2)
+})
+
+test("a copy that a reload has replaced tells of no lapse, and leaves the hooks to its successor", async ($, on) => {
+  const it = world($, on, TO_SONNET)
+  await it.start()
+  it.fault = "dies"
+
+  const started = it.spawn()
+  await it.clock.advance(100)
+  it.variables.AGENT_MODEL_GUARD_COPY = "its successor"
+  await it.clock.advance(20_000)
+
+  expect((await started).agentId).toBe("a1")
+  expect([it.told, it.variables.AGENT_MODEL_GUARD_SERVED, it.servers]).toEqual([[], "s1", 2])
 })
