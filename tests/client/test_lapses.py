@@ -6,7 +6,7 @@ import re
 import pytest
 
 from tests.support.client import api_error, define_skill, spawn, wait_until, workflow
-from tests.support.sandbox import LLM, pick
+from tests.support.sandbox import BIN, LLM, pick
 
 MODES = ["auto", "plan", "default"]
 LOW = ("sonnet", "low")
@@ -88,6 +88,26 @@ def test_a_guard_that_gives_the_mod_no_answer(box, claude, script, mode, model):
     assert [row["kind"] for row in box.rows("errors")] == ["no answer in time"]
     assert session.told_person.count("the guard did not answer") == 1
     assert "The mod loads, but the guard does not answer it" in box.run("model-guard", "doctor", code=1).out
+
+
+def test_a_lapse_ends_by_itself_and_what_was_spent_in_it_is_booked(box, claude):
+    box.run("model-guard", "init", "--inject")
+    box.write(box.user_config, {"limits": {"session_usd": 0.4}})
+    is_mended = box.top / "mended"
+    gate = box.write(box.top / "gate", f'#!/bin/sh\ntest -e {is_mended} && exec {BIN}/agent-model-guard "$@"\n')
+    gate.chmod(0o755)
+    point_the_mod_at(box, gate)
+    recovery = wait_until(f"touch {is_mended}; grep -rqs Explore ~/.claude/agent-model-guard/spending")
+
+    calls = [spawn("Explore", "unguarded"), recovery, spawn("Explore", "guarded"), spawn("Explore", "refused")]
+    session = claude.run(*calls, guarded=[wait_until("true")] * 2)
+
+    assert models(session, "unguarded", "guarded") == ["opus", "sonnet"]
+    assert "refused" not in session.requests
+    assert [session.told_person.count(words) for words in ("did not answer", "answers again")] == [1, 1]
+    assert [row["action"] for row in box.rows()] == ["advised", "injected", "limited"]
+    spent = box.run("model-guard", "limits", "--json").json["spent_today_usd"]
+    assert spent == pytest.approx(box.report()["total"]["cost_usd"]) == pytest.approx(0.196 + 3 * 0.098)
 
 
 @pytest.mark.parametrize("script", [None, "#!/bin/sh\nexec sleep 60\n"], ids=["missing", "hung"])
