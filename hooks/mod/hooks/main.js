@@ -8,6 +8,15 @@ import { endWith } from "./wind-down.js"
 /** @type {Pick<Stepping, "parent_model" | "parent_effort">} */
 let parent = {}
 let isLimited = false
+let isInATurn = false
+
+export function isMainInATurn() {
+  return isInATurn
+}
+
+export function endMainTurn() {
+  isInATurn = false
+}
 
 export function asParent() {
   return parent
@@ -20,6 +29,7 @@ export function asParent() {
  * @returns {AsyncGenerator<TurnStepChunk, TurnStepResult>}
  */
 export async function* mainStep($, e, next) {
+  isInATurn = true
   const effort = String(e.effort ?? "")
   parent = { parent_model: e.model, parent_effort: effort }
   if (e.index === 0) await announce($) // `/clear` may have changed the session during a lapse

@@ -9,14 +9,15 @@ const GIT_BASH = "C:/Program Files/Git/bin/bash.exe"
  * A plugin that carries its own launcher starts the guard through that.
  * @param {EngineInterface} $
  * @param {"--serve" | "--typed"} role
+ * @param {string[]} launcherOptions
  */
-export async function guardCommand($, role) {
+export async function guardCommand($, role, launcherOptions = []) {
   const env = await pluginVariables($)
   const launcher = `${$.plugin.root}/hooks/mod/launch`
   if (!(await $.fs.exists(launcher))) return { argv: [...GUARD, role], env }
   const isWindows = !launcher.startsWith("/")
   const shell = isWindows ? ((await $.env.get("CLAUDE_CODE_GIT_BASH_PATH")) ?? GIT_BASH) : "/bin/sh"
-  return { argv: [shell, launcher, "agent-model-guard", role], env }
+  return { argv: [shell, launcher, ...launcherOptions, "agent-model-guard", role], env }
 }
 
 /**

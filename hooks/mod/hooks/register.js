@@ -4,7 +4,10 @@
 // It hooks no `classic.*` event, since any managed settings keep those from a user's mod.
 /** @import { On } from "claude-code" */
 import { agentOf, agents, noteSource, runningIds } from "./agents.js"
-import { ANSWER_PANE, lastLongAnswer, runCommand } from "./command.js"
+import { startBuildIfNoHookHas } from "./building.js"
+import { ANSWER_PANE, answerBehind, answerInThePane } from "./answers.js"
+import { endMainTurn } from "./main.js"
+import { runCommand } from "./command.js"
 import { draw, plain } from "./drawing.js"
 import { holdReading } from "./holding.js"
 import { follow, noteClosed, PANE, paneLines } from "./pane.js"
@@ -21,7 +24,7 @@ export function register(on) {
   on("session.start", async ($, e, next) => {
     await announce($)
     void serve($, e, runningIds)
-    follow($).catch(() => {}) // it ends with the module
+    if (e.isInteractive) Promise.all([follow($), startBuildIfNoHookHas($)]).catch(() => {}) // they end with the module
     if (await $.env.get("AGENT_MODEL_GUARD_TRY")) await ask({ type: "Settle" }) // `doctor`'s session ends at once
     const description = "See what this session costs, learn why, set a limit or try a cheaper model"
     const argumentHint = "[setup | why | report | limits | trial | allow | help]"
@@ -49,6 +52,7 @@ export function register(on) {
   })
 
   on("turn.complete", async (_$, e, next) => {
+    if (!e.agentId) endMainTurn()
     await endTurn(e)
     return next(e)
   })
@@ -62,12 +66,12 @@ export function register(on) {
   on("command.run", { command: "model-guard" }, ($, e) => runCommand($, e))
 
   on("ui.render", { component: "CommandOutput", props: { command: "model-guard" } }, ($, e) =>
-    draw($, e, plain(e.props.text.replace(`${$.plugin.name}: `, ""))),
+    draw($, e, plain(answerBehind(e.props.text.replace(`${$.plugin.name}: `, "")))),
   )
 
   on("ui.render", { component: "Pane" }, ($, e, next) => {
     if (e.requestId === PANE) return draw($, e, paneLines())
-    return e.requestId === ANSWER_PANE ? draw($, e, plain(lastLongAnswer())) : next(e)
+    return e.requestId === ANSWER_PANE ? draw($, e, plain(answerInThePane())) : next(e)
   })
 
   on("ui.close", (_$, e, next) => {

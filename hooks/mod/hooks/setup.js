@@ -15,7 +15,7 @@ const FAILED = "That did not work. `/model-guard doctor` looks for the cause."
  */
 export async function takeTour($, { opening, steps, closing }, columns) {
   if (!hasAPerson()) return [...opening, ...steps.flatMap(asAdvice), "", ...closing].join("\n")
-  if (opening.length > 0) $.ui.log(opening.join("\n"))
+  for (const line of opening) $.ui.log(line)
   /** @type {string[]} */
   const outcomes = []
   const taken = new Set([""])

@@ -100,7 +100,7 @@ export function world($: Engine, on: On, answers: Partial<Record<Message["type"]
   })
   on("process.run", (_$, errand) => {
     it.errands.push(errand)
-    return { value: { exitCode: 0, stdout: '{"text": "ran"}', stderr: "" } as never }
+    return { value: { exitCode: 0, stdout: "", stderr: "" } as never }
   })
   on("process.signal", () => ({ value: undefined }))
   on("process.hookEnv", () => ({ value: {} }))
