@@ -650,10 +650,6 @@ OFF_WITHOUT_PLUGIN = Message(
     ko="외주를 켜려면 터미널에서 `model-guard init`과 `delegate init`을 실행해 주세요.",
     en="Delegation is off. To turn it on, run `model-guard init` and `delegate init` in a terminal.",
 )
-IS_ON = Message(
-    ko='외주가 켜져 있습니다 (월 한도 {limit}원). "GPT한테 물어봐"처럼 말해 보세요.',
-    en='Delegation is on, with a monthly limit of {limit} won. Try "ask GPT".',
-)
 SWITCHED_ON = Message(
     ko='외주를 켰습니다. 월 한도를 바꾸려면 Claude에게 "외주 한도 3만원으로"처럼 말해 주세요.',
     en="Delegation is on. To change the monthly limit, tell Claude.",

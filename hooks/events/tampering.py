@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     Words = list[str]
 
 _OUR_NAME = "agent-model-guard"
-_MODS_DOORS = {"--typed", "--setup", "--serve"}
+_MODS_DOORS = {"--typed", "--serve"}
 _SLASH_COMMAND = re.compile(r"/(?:agent-model-guard:)?model-guard\s+(.*)", re.DOTALL)
 
 

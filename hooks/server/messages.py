@@ -269,7 +269,7 @@ class Printed(Struct):
 
 class Choice(Struct):
     label: str
-    arguments: str = ""  # to run as if typed. With none, the choice declines its step
+    arguments: str = ""  # to run as if typed. With neither these nor `done`, the choice declines its step
     done: str = ""  # what the person is told once they have run. With none, what they print
 
 

@@ -17,7 +17,7 @@ from claude_code.project import Project
 from common.errors import UserError
 from hooks.server.messages import Choice, Step, Tour
 from model_guard.commands.audit.explaining import Question
-from model_guard.commands.delegate.setting_up import delegation_line
+from model_guard.commands.delegate.setting_up import Invitation, invitation
 from model_guard.in_session.typed import as_typed_here
 from model_guard.terminal import one_line
 from model_guard.trial_offers import trials_worth_starting
@@ -47,7 +47,7 @@ def tour(project: Project) -> Tour:
         steps = list(_steps(project, policy, answer, since))
     except (UserError, OSError) as fault:
         return Tour([], [], [as_typed_here(f"Error: {fault}")])
-    return Tour(why_words.summary(answer) or [_NO_HISTORY], steps, [delegation_line(project), _THE_REST])
+    return Tour(why_words.summary(answer) or [_NO_HISTORY], steps, [_THE_REST])
 
 
 def _steps(project: Project, policy: Policy, answer: Answer, since: datetime) -> Iterator[Step]:
@@ -66,6 +66,8 @@ def _steps(project: Project, policy: Policy, answer: Answer, since: datetime) ->
     yield from _trials(project, needs="" if policy["inject"] else _INJECT)
     if answer.fixes.applicable:
         yield _cache(answer, since)
+    if delegation := invitation(project):
+        yield _delegation(delegation)
 
 
 def _inject(history: History, advice: Advice) -> Step:
@@ -119,6 +121,13 @@ def _cache(answer: Answer, since: datetime) -> Step:
     savings = " And ".join(map(why_words.offer, answer.fixes.applicable))
     question = f"A cache setting would have saved {savings} Write it to your settings?"
     return Step("Cache", question, [Choice("Yes", f"why --all-projects --since {since:%Y-%m-%d} --apply"), _NO])
+
+
+def _delegation(offer: Invitation) -> Step:
+    """It only points the way, since a key must be typed where no transcript sees it."""
+    budget = f"{offer.monthly_limit_krw:,.0f} won a month"
+    question = f"With an API key, Claude can ask GPT or Gemini for a second opinion, within {budget}. See how?"
+    return Step("Delegation", question, [Choice("Yes", done=offer.how), _NO])
 
 
 def _choice(label: str, arguments: str, outcome: str, undo: str) -> Choice:

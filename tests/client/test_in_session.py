@@ -51,6 +51,7 @@ def test_two_plugin_commands_and_setup_end_with_inject_a_limit_and_a_trial(box, 
         choose(terminal, "Agent limit", "Down", "Down", "$", "7")
         choose(terminal, "Day limit", "Down")
         choose(terminal, "Trial")
+        choose(terminal, "Delegation")
         terminal.wait_for("Undo: /model-guard trial stop Plan")
         screen = terminal.screen()
         terminal.enter("go [[main]]")
@@ -58,6 +59,7 @@ def test_two_plugin_commands_and_setup_end_with_inject_a_limit_and_a_trial(box, 
         terminal.wait_until(lambda: "later" in session.requests)
 
     assert "the first build is done" in screen
+    assert "/plugin configure" in screen
     assert "did not answer" not in screen
     assert re.search(r"Start-up +\$", screen)
     assert session.served("later") == ("sonnet", "low")

@@ -5,7 +5,14 @@ from pathlib import Path
 import pytest
 
 from common.session_notes import file_name
-from hooks.server.limits.spending import DaySpending, SessionSpending, Tally, spending_folder, spent_today
+from hooks.server.limits.spending import (
+    DaySpending,
+    SessionSpending,
+    Tally,
+    main_spent_today,
+    spending_folder,
+    spent_today,
+)
 from resolver.limits import identity
 
 STORED = Path(__file__).parents[1] / "stored" / "v1" / "spending"
@@ -31,6 +38,16 @@ def test_version_1_opens_whole(folder):
     assert spending.tallies == {"a1": Tally("a1", "Plan", "claude-opus-5-6", "medium", 3, 588 * 10**9, True, 2, True)}
     assert spending.answers == {identity({"key": "session_agents", "agent": "", "value": 1.0}): "lifted"}
     assert spent_today() == 0.588
+
+
+def test_version_1_of_the_main_conversations_spending_opens_whole(folder):
+    shutil.copy(STORED / "whole-bill-session.jsonl", folder / f"session-{file_name('s1')}.jsonl")
+    shutil.copy(STORED / "main-day.jsonl", folder / f"main-{today(folder).name}")
+
+    spending = SessionSpending("s1")
+
+    assert (spending.main.cost, spending.main.context, spending.agents()) == (392 * 10**9, 70_000, 0)
+    assert (main_spent_today(), spent_today()) == (0.392, 0)
 
 
 def test_sessions_share_the_day_and_a_later_process_finds_its_own(folder):

@@ -57,7 +57,7 @@ ALWAYS_THE_PERSONS = [
     "audit forget --since 7d",
     "echo allow | agent-model-guard --typed",
     "/opt/bin/python -E /opt/bin/agent-model-guard --serve < lines",
-    "sh hooks/mod/launch agent-model-guard --setup",
+    "sh hooks/mod/launch agent-model-guard --typed",
     "audit why --since 7d --apply 2>&1",
     "model-guard audit why --undo=promptCacheTtl",
     "claude -p '/model-guard trial stop reviewer'",

@@ -41,7 +41,7 @@ async function take($, step, columns) {
     if (answer === null) return null
     const choice = choiceOf(step, answer)
     if (!choice) continue
-    if (!choice.arguments) return ""
+    if (!choice.arguments) return choice.done ?? ""
     const printed = await runErrand($, { type: "Typed", arguments: choice.arguments, columns })
     if (printed && !printed.exit_code) return choice.done || printed.text
     $.ui.log(printed?.text.split("\n").at(-1) ?? FAILED)
@@ -61,6 +61,6 @@ function choiceOf({ choices, own_figure }, answer) {
 }
 
 /** @param {Step} step */
-function asAdvice({ question, choices }) {
-  return ["", question, `  /model-guard ${choices[0]?.arguments}`]
+function asAdvice({ question, choices: [yes] }) {
+  return ["", question, yes?.arguments ? `  /model-guard ${yes.arguments}` : `  ${yes?.done}`]
 }

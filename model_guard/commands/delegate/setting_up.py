@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from decimal import Decimal
+from typing import NamedTuple
 
 from claude_code.project import Project
 from claude_code.settings import SCOPES
@@ -16,22 +17,25 @@ from delegate.vault.layout import prepare_folder
 from resolver.config.locations import user_config
 
 
-def delegation_line(project: Project) -> str:
-    """One line: that delegation is on, or how to turn it on. Until then no language is chosen, so it is in both."""
+class Invitation(NamedTuple):
+    monthly_limit_krw: Decimal
+    how: str  # to turn delegation on. Until then no language is chosen, so it is in both
+
+
+def invitation(project: Project) -> Invitation | None:
+    """None where delegation is on already, or where the config rules it out."""
     from model_guard.install.standalone import active_standalone
 
     try:
         account = Account(project)
         has_key = any(map(account.keys.find, account.providers))
-    except NotSent as fault:
-        return " ".join(str(fault).splitlines())
-    if not account.config["enabled"]:
-        return account.say(messages.DISABLED)
-    if has_key and _is_wired(project):
-        return account.say(messages.IS_ON, limit=Decimal(account.config["monthly_limit_krw"]))
-    if active_standalone(project):
-        return " / ".join(wording.format(configure=CONFIGURE) for wording in reversed(messages.OFF))
-    return " / ".join(reversed(messages.OFF_WITHOUT_PLUGIN))
+    except NotSent:  # `doctor` names the fault
+        return None
+    if not account.config["enabled"] or (has_key and _is_wired(project)):
+        return None
+    wordings = messages.OFF if active_standalone(project) else messages.OFF_WITHOUT_PLUGIN
+    how = " / ".join(wording.format(configure=CONFIGURE) for wording in reversed(wordings))
+    return Invitation(Decimal(account.config["monthly_limit_krw"]), how)
 
 
 def save_settings(project: Project, say: Speaker, **settings: object) -> Account:

@@ -48,14 +48,12 @@ def test_a_set_up_that_failed_is_tried_again_at_a_request_and_not_at_every_promp
     assert [bool(told(box, prompt, env)) for prompt in ("안녕", "안녕", "GPT한테 물어봐")] == [True, False, True]
 
 
-def test_the_line_for_the_guided_set_up(box, vendors):
-    script = (
-        "from claude_code.project import current_project\n"
-        "from model_guard.commands.delegate.setting_up import delegation_line\n"
-        "print(delegation_line(current_project()))"
-    )
-    assert "To turn it on" in box.run("python", "-c", script).out
+def test_the_guided_set_up_offers_delegation_until_it_is_on(box, vendors):
+    def last_step():
+        return box.run("agent-model-guard", "--typed", stdin='{"type": "SetUp"}').json["steps"][-1]
+
+    assert "To turn it on" in last_step()["choices"][0]["done"]
 
     box.run("model-guard", "init")
 
-    assert "Delegation is on, with a monthly limit of 50,000 won" in box.run("python", "-c", script).out
+    assert last_step()["name"] != "Delegation"

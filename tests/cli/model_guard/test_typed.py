@@ -44,12 +44,14 @@ def test_every_executables_commands_are_there_and_a_slip_is_explained(box, argum
 
 def test_with_no_history_setup_offers_what_needs_none_and_each_step_can_be_undone(box):
     tour = errand(box, type="SetUp")
-    assert [step["name"] for step in tour["steps"]] == ["Policy", "Agent limit"]
+    assert [step["name"] for step in tour["steps"]] == ["Policy", "Agent limit", "Delegation"]
     assert "no figures yet" in tour["opening"][0]
 
-    choices = [step["choices"][0] for step in tour["steps"]]
+    assert "within 50,000 won a month" in tour["steps"][2]["question"]
+
+    choices = [step["choices"][0] for step in tour["steps"][:2]]
     assert [typed(box, choice["arguments"])[0] for choice in choices] == [0, 0]
-    assert errand(box, type="SetUp")["steps"] == []
+    assert errand(box, type="SetUp")["steps"] == tour["steps"][2:]
 
     assert [typed(box, choice["done"].partition("/model-guard ")[2])[0] for choice in choices] == [0, 0]
     assert errand(box, type="SetUp")["steps"] == tour["steps"]
