@@ -56,7 +56,7 @@ def clear(day):
 
 def compact(day):
     agent = day.start_an_agent()
-    day.command("/compact", answer="Compacted")
+    day.command("/compact", "projects/*/*.jsonl", b"compact_boundary")
     day.see_it_wound_down(agent)
 
 

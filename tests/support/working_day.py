@@ -113,24 +113,23 @@ class WorkingDay:
         self.terminal.wait_for(last_words)
         return name
 
-    def command(self, line, answer):
-        before = self.terminal.screen().count(answer)
+    def command(self, line, files, mark):
+        """Types a command, and waits until it has left one more mark in some files of the Claude folder."""
+
+        def marks():
+            return sum(path.read_bytes().count(mark) for path in self.box.claude_folder.glob(files))
+
+        before = marks()
         self.terminal.enter(line)
-        self.terminal.wait_until(lambda: self.terminal.screen().count(answer) > before)
+        self.terminal.wait_until(lambda: marks() > before)
 
     def reload_the_mod(self):
         """Only a mod whose files have changed is loaded afresh. `doctor` would notice the change, so it is undone."""
         module = self.box.claude_folder / "agent-model-guard/plugin/hooks/register.js"
         original = module.read_text()
         module.write_text(f"{original}// {self.name('change')}\n")
-        greetings = self._greetings()
-        self.terminal.enter("/reload-plugins")
-        self.terminal.wait_until(lambda: self._greetings() > greetings)
+        self.command("/reload-plugins", "agent-model-guard/evidence/*/*.jsonl", b"served")
         module.write_text(original)
-
-    def _greetings(self):
-        paths = self.box.claude_folder.glob("agent-model-guard/evidence/*/*.jsonl")
-        return sum(path.read_text().count("served") for path in paths)
 
     def new_agent(self, held_at=None):
         agent = Agent(self.name("agent"), held_at)
