@@ -25,7 +25,7 @@ from delegate.money.budget import Spending, this_month
 from delegate.money.costs import FREE, Costs
 from delegate.money.ledger import Ledger
 from delegate.providers import Provider
-from delegate.session import current_session
+from delegate.session import has_the_clients_environment
 from delegate.vault.keys import Keys
 from delegate.vault.layout import Vault
 from resolver.config.locations import user_config
@@ -59,7 +59,7 @@ class Account:
         configured = Vault.at(self.config["vault"])
         if self.vault == configured != Vault.at(DEFAULT_VAULT) and not configured.root.is_dir():
             raise NotSent(self.say(messages.NO_VAULT, path=configured.root))
-        if current_session() and (owner := self.vault.key_owner(configured)):
+        if has_the_clients_environment() and (owner := self.vault.key_owner(configured)):
             raise NotSent(self.say(messages.BORROWED_KEYS, vault=self.vault.root, owner=owner.root))
 
     @cached_property

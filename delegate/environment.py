@@ -14,7 +14,7 @@ from delegate import messages
 from delegate.errors import NeedsConsent, NotSent
 from delegate.language import Speaker
 from delegate.plugin_options import VARIABLES
-from delegate.session import current_session, take_agreement
+from delegate.session import has_the_clients_environment, take_agreement
 
 if TYPE_CHECKING:
     from delegate.session import Consent
@@ -67,7 +67,8 @@ def _variables_in_force(path: Path, say: Speaker) -> set[str]:
     try:
         variables = dict(json.loads(read_bytes(str(path)).strip() or b"{}").get("env") or {})
     except (OSError, ValueError, TypeError, AttributeError, RecursionError):
-        if current_session():  # the client reads some files that Python does not
+        if has_the_clients_environment():  # the client reads some files that Python does not
             raise NotSent(say(messages.UNREADABLE_SETTINGS, path=path)) from None
         return set()
-    return {name.upper() for name, value in variables.items() if current_session() or os.environ.get(name) == value}
+    is_set = has_the_clients_environment()
+    return {name.upper() for name, value in variables.items() if is_set or os.environ.get(name) == value}

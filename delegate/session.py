@@ -38,12 +38,24 @@ if TYPE_CHECKING:
 
 CONFIRMABLE: tuple[Consent, ...] = ("parallel", "budget", "secrets")
 
+_TYPED_IN_THE_CLIENT = "AGENT_MODEL_GUARD_TYPED"
 _OBJECTION_SECONDS = 3600
 
 
 def current_session() -> str:
     """The ID of the session whose command this is, or "" in the person's own terminal."""
     return os.environ.get("CLAUDE_CODE_SESSION_ID", "")
+
+
+def has_the_clients_environment() -> bool:
+    """Whether Claude Code started us, and so a project's settings may have set our variables."""
+    return bool(current_session() or os.environ.get(_TYPED_IN_THE_CLIENT))
+
+
+def act_as_the_person() -> None:
+    """For a command that they typed inside Claude Code, which needs no consent to be asked for."""
+    os.environ.pop("CLAUDE_CODE_SESSION_ID", None)
+    os.environ[_TYPED_IN_THE_CLIENT] = "1"
 
 
 def announce(call: Announcement) -> None:

@@ -23,6 +23,11 @@ def fit_to(columns: int) -> None:
     _fitted_width = columns
 
 
+def is_shown_elsewhere() -> bool:
+    """Whether a person reads the output, though there is no terminal to ask them on."""
+    return _fitted_width is not None
+
+
 def harmless(text: str) -> str:
     """With control characters written out. Line breaks and tabs stay."""
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))

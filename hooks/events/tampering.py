@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 _OUR_NAME = "agent-model-guard"
 _MODS_DOORS = {"--typed", "--serve"}
-_SLASH_COMMAND = re.compile(r"/(?:agent-model-guard:)?model-guard\s+(.*)", re.DOTALL)
+_SLASH_COMMAND = re.compile(r"(?<![\w./~}-])/(?:agent-model-guard:)?model-guard(?![\w./-])", re.IGNORECASE)
 
 
 def before_tool(context: Context) -> Reply:
@@ -63,7 +63,7 @@ def question_about(
     commands = simple_commands(command_or_path, powershell=powershell) if is_shell else []
     if deed := next(filter(None, map(_deed, _our_commands(commands, "model-guard", "audit"))), ""):
         return _question(deed)
-    if any(_MODS_DOORS.intersection(arguments) for arguments in arguments_of(_OUR_NAME, commands)):
+    if _speaks_as_the_person(command_or_path, commands):
         return _question("speaks to the guard in the person's name")
     stake = _stake(policy)
     if stake and (change := _change_to_the_setup(commands, policy["limits"])):
@@ -79,6 +79,13 @@ def question_about(
     else:
         change = guarded.named_by(command_or_path)
     return _question(f"changes {change}, which can {stake}") if change else ""
+
+
+def _speaks_as_the_person(text: str, commands: list[Words]) -> bool:
+    """Through one of the mod's doors, or through `/model-guard` in a `claude` of its own, however that gets it."""
+    if any(_MODS_DOORS.intersection(arguments) for arguments in arguments_of(_OUR_NAME, commands)):
+        return True
+    return bool(_SLASH_COMMAND.search(text)) and bool(list(arguments_of("claude", commands)))
 
 
 def _question(deed: str) -> str:
@@ -100,11 +107,9 @@ def _guarded_paths(project: Project) -> list[str]:
 
 
 def _our_commands(commands: list[Words], *programs: str) -> list[Words]:
-    """The arguments of each call that does something, also where it is typed as `claude -p "/model-guard …"`."""
+    """The arguments of each call that does something."""
     called = [before_redirections(words) for program in programs for words in arguments_of(program, commands)]
-    prompts = [word for words in arguments_of("claude", commands) for word in words]
-    typed = [match[1].split() for match in map(_SLASH_COMMAND.match, prompts) if match]
-    lines = (" ".join(words) for words in called + typed if {"--help", "-h", "--dry-run"}.isdisjoint(words))
+    lines = (" ".join(words) for words in called if {"--help", "-h", "--dry-run"}.isdisjoint(words))
     return [re.sub(r"^audit |--scope[ =]\S+|--json", "", line).split() for line in lines]
 
 

@@ -23,7 +23,8 @@ def rule_on_step(visit: Visit, step: MainStepping) -> Ruling:
 
 
 def note_request(visit: Visit, answered: MainAnswered) -> Orders:
-    visit.books().count_main_request(visit, answered, visit.scene.entered_at)
+    entered_at = min(visit.scene.entered_at, answered.began_at)
+    visit.books_of(answered.session_id).count_main_request(visit, answered, entered_at)
     return _orders(visit)
 
 

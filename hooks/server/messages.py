@@ -117,6 +117,7 @@ class MainStepping(_Message):
 
 
 class MainAnswered(_Message):
+    session_id: str  # which `/clear` may have ended before this arrives
     began_at: int  # in milliseconds since the epoch
     usage: Usage
     effort: str = ""

@@ -29,7 +29,9 @@ class Visit(Session):
 
     def books(self, record: SpawnRecord | None = None) -> Books:
         """The session's, or a spawn's: an agent outlives `/clear`, and stays its first session's."""
-        session_id = record.home if record else self.session_id
+        return self.books_of(record.home if record else self.session_id)
+
+    def books_of(self, session_id: str) -> Books:
         if session_id not in self._memory.books:
             self._memory.books[session_id] = Books(session_id)
         books = self._memory.books[session_id]

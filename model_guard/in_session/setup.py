@@ -23,7 +23,9 @@ from model_guard.terminal import one_line
 from model_guard.trial_offers import trials_worth_starting
 from model_guard.views import why_words
 from model_guard.views.columns import counted, dollars
-from resolver.policy import config_notice, load_policy
+from model_guard.views.policy import SWITCHES
+from resolver.config.locations import user_config
+from resolver.policy import config_notice, is_in_file, load_policy
 from resolver.policy_data import Policy
 
 _NO = Choice("No")
@@ -47,7 +49,15 @@ def tour(project: Project) -> Tour:
         steps = list(_steps(project, policy, answer, since))
     except (UserError, OSError) as fault:
         return Tour([], [], [as_typed_here(f"Error: {fault}")])
-    return Tour(why_words.summary(answer) or [_NO_HISTORY], steps, [_THE_REST])
+    barred_at = _where_inject_is_barred(policy)
+    notes = [f"{barred_at} switches inject off here, so neither it nor a trial is offered."] if barred_at else []
+    return Tour(why_words.summary(answer) or [_NO_HISTORY], steps, [*notes, _THE_REST])
+
+
+def _where_inject_is_barred(policy: Policy) -> str:
+    """The place of a setting that switches it off and outranks the user's, or ""."""
+    place = policy["places"].get(SWITCHES["inject"], "")
+    return "" if policy["inject"] or is_in_file(place, user_config()) else place
 
 
 def _steps(project: Project, policy: Policy, answer: Answer, since: datetime) -> Iterator[Step]:
@@ -55,7 +65,8 @@ def _steps(project: Project, policy: Policy, answer: Answer, since: datetime) ->
     history = answer.history
     advice = review(history.scanned_runs, history.prices, project)
     keys = {limit["key"] for limit in policy["limits"] if not limit["agent"]}
-    if not policy["inject"]:
+    can_inject = not _where_inject_is_barred(policy)
+    if can_inject and not policy["inject"]:
         yield _inject(history, advice)
     if "run_usd" not in keys:
         yield _run_limit(advice)
@@ -63,7 +74,8 @@ def _steps(project: Project, policy: Policy, answer: Answer, since: datetime) ->
         yield _day_limit(days)
     if "wind_down_at" not in keys and (windows := open_windows()):
         yield _wind_down(describe(windows[0]))
-    yield from _trials(project, needs="" if policy["inject"] else _INJECT)
+    if can_inject:
+        yield from _trials(project, needs="" if policy["inject"] else _INJECT)
     if answer.fixes.applicable:
         yield _cache(answer, since)
     if delegation := invitation(project):

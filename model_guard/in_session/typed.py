@@ -9,6 +9,7 @@ from importlib import import_module
 
 import click
 
+from delegate.session import act_as_the_person
 from hooks.server.messages import Printed
 from model_guard.commands.audit.cli import audit
 from model_guard.commands.base import Commands
@@ -80,7 +81,7 @@ def _command(ctx: click.Context, name: str) -> click.Command | None:
     if name in _THE_MODS:
         return click.Command(name, help=_THE_MODS[name])
     if name == "delegate":
-        os.environ.pop("CLAUDE_CODE_SESSION_ID", None)  # by which it tells Claude's calls from the person's
+        act_as_the_person()
         delegate: click.Command = import_module("model_guard.commands.delegate.cli").delegate
         return delegate
     return audit.get_command(ctx, name) if name in audit.list_commands(ctx) else model_guard.get_command(ctx, name)

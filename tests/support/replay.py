@@ -62,10 +62,11 @@ class Replay:
             self.save_request(agent_id, model, **usage)
         return orders
 
-    def main_request(self, saved=True):
+    def main_request(self, saved=True, session_id=""):
         self._clock += 10
         counts = {"input_tokens": 0, "cache_read_input_tokens": 0, "cache_creation_input_tokens": 0}
-        self.send("MainAnswered", began_at=self._clock, usage={"model": OPUS, "output_tokens": OUTPUT_TOKENS, **counts})
+        usage = {"model": OPUS, "output_tokens": OUTPUT_TOKENS, **counts}
+        self.send("MainAnswered", session_id=session_id or self.session_id, began_at=self._clock, usage=usage)
         if saved:
             self.save_request("")
 

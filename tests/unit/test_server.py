@@ -313,6 +313,15 @@ def test_what_a_session_held_before_we_saw_it_is_not_booked_to_today(mod):
     assert main_spent_today() == 1
 
 
+def test_a_request_that_is_reported_after_clear_is_its_own_sessions(mod):
+    configure(mod, limits={"total_session_usd": 8})
+    mod.session_id = "s2"
+
+    mod.main_request(saved=False, session_id="s1")
+
+    assert (mod.status, main_spent_today()) == ("0% of total_session_usd $8.00", 1)
+
+
 def test_an_agent_winds_down_at_the_plans_mark_until_the_window_resets(mod):
     configure(mod, limits={"plan": {"wind_down_at": 95}})
     in_an_hour = round(time.time() + 3600) * 1000

@@ -5,6 +5,7 @@ import { runErrand } from "./errands.js"
 import { show } from "./answers.js"
 import { awaitBuild } from "./building.js"
 import { ask, hasAPerson, isBuilding } from "./line.js"
+import { isMainInATurn } from "./main.js"
 import { openPane } from "./pane.js"
 import { takeTour } from "./setup.js"
 
@@ -23,7 +24,7 @@ const BROKEN = "The guard's program did not run. Install agent-model-guard again
  */
 export async function runCommand($, e) {
   const { text, exit_code } = THE_PERSONS_WAYS.includes(e.origin.kind) ? await answer($, e) : { text: NOT_THE_PERSON }
-  if (!hasAPerson()) return { text, exitCode: exit_code, isTextDisplayOnly: true }
+  if (!hasAPerson() && !isMainInATurn()) return { text, exitCode: exit_code, isTextDisplayOnly: true }
   return text ? show($, text) : {}
 }
 

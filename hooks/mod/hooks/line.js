@@ -108,7 +108,7 @@ export async function prepareTheHooks($) {
  */
 export async function announce($) {
   const sessionId = await $.session.id()
-  if (sessionId !== entered.sessionId) entered = { sessionId, at: Date.now() }
+  if (sessionId !== entered.sessionId) entered = { sessionId, at: await firstSight($, sessionId) }
   const isOut = state === "lapsed" || state === "building"
   const news = `${sessionId} ${isOut}`
   if (news !== announced) {
@@ -117,6 +117,18 @@ export async function announce($) {
     await $.env.set("AGENT_MODEL_GUARD_LAPSE", state === "lapsed" ? `${sessionId} ${lapse}` : undefined)
   }
   return sessionId
+}
+
+/**
+ * A variable holds it, since a reload empties the mod's memory.
+ * @param {EngineInterface} $
+ * @param {string} sessionId
+ */
+async function firstSight($, sessionId) {
+  const [seenId, seenAt] = ((await $.env.get("AGENT_MODEL_GUARD_ENTERED")) ?? "").split(" ")
+  const at = (seenId === sessionId && Number(seenAt)) || Date.now()
+  await $.env.set("AGENT_MODEL_GUARD_ENTERED", `${sessionId} ${at}`)
+  return at
 }
 
 /**

@@ -2,11 +2,12 @@
 /** @import { EngineInterface, HookStream, TurnStepChunk, TurnStepInput, TurnStepResult } from "claude-code" */
 /** @import { Stepping } from "../types/messages" */
 import { consult } from "./consult.js"
-import { announce, ask } from "./line.js"
+import { announce, ask, settleSoon } from "./line.js"
 import { endWith } from "./wind-down.js"
 
 /** @type {Pick<Stepping, "parent_model" | "parent_effort">} */
 let parent = {}
+let sessionId = ""
 let isLimited = false
 let isInATurn = false
 
@@ -16,6 +17,7 @@ export function isMainInATurn() {
 
 export function endMainTurn() {
   isInATurn = false
+  if (isLimited) settleSoon()
 }
 
 export function asParent() {
@@ -32,16 +34,16 @@ export async function* mainStep($, e, next) {
   isInATurn = true
   const effort = String(e.effort ?? "")
   parent = { parent_model: e.model, parent_effort: effort }
-  if (e.index === 0) await announce($) // `/clear` may have changed the session during a lapse
+  if (e.index === 0 || !sessionId) sessionId = await announce($)
   if (e.index === 0 || isLimited) {
     const ruling = await consult($, { type: "MainStepping", turn_id: e.turnId })
     if (ruling?.denial) return yield* endWith(e, ruling.denial)
     if (ruling) isLimited = ruling.orders?.is_near_a_limit ?? false
   }
-  const began_at = Date.now()
+  const request = { session_id: sessionId, began_at: Date.now(), effort }
   const result = yield* next(e)
   if (result.usage) {
-    void ask({ type: "MainAnswered", began_at, usage: result.usage, effort }).then((orders) => {
+    void ask({ type: "MainAnswered", ...request, usage: result.usage }).then((orders) => {
       if (orders) isLimited = orders.is_near_a_limit ?? false
     })
   }

@@ -78,6 +78,7 @@ export type Look = {
 
 export type MainAnswered = {
   type: "MainAnswered"
+  session_id: string
   began_at: number
   usage: Usage
   effort?: string

@@ -12,7 +12,7 @@ from claude_code.project import current_project
 from common.errors import UserError
 from model_guard.commands.audit.options import all_projects_option, selection_from, selection_options
 from model_guard.commands.audit.sources import reported_history, scanned_history
-from model_guard.terminal import say
+from model_guard.terminal import is_shown_elsewhere, say
 from model_guard.views.columns import counted
 
 
@@ -40,6 +40,8 @@ def forget(damaged: bool, yes: bool, **options: Any) -> None:
     what = _summary(histories)
     if not yes and sys.stdin.isatty():
         click.confirm(f"Forget {what}? This cannot be undone.", abort=True)
+    elif not yes and is_shown_elsewhere():
+        raise UserError(f"This would forget {what}, and cannot be undone. Add --yes if you mean that.")
     elif not (yes or selection.narrows):
         raise UserError(f"With no filter, this would forget {what}. Add --yes if you mean that.")
     from audit.sources import forgetting

@@ -64,3 +64,29 @@ def test_setup_names_a_fault_of_the_config_and_offers_nothing(box):
 
     assert tour["steps"] == []
     assert "model-guard.yaml:3" in tour["closing"][0]
+
+
+def test_setup_offers_no_inject_that_the_project_would_outrank(box):
+    box.switch(inject=False)
+
+    tour = errand(box, type="SetUp")
+
+    assert "Policy" not in [step["name"] for step in tour["steps"]]
+    assert "workflow.yaml" in tour["closing"][0]
+
+
+def test_history_is_forgotten_only_with_a_yes(box):
+    box.spawn("Explore")
+
+    code, text = typed(box, "forget --since 7d")
+
+    assert (code > 0, "Add --yes" in text) == (True, True)
+    assert box.report()["total"]["spawns"] == 1
+
+
+def test_a_typed_delegation_trusts_no_settings_that_it_cannot_read(box, vendors):
+    box.write(".claude/settings.json", "{// a comment\n}")
+
+    code, text = typed(box, "delegate --model mini --mission hello")
+
+    assert (code > 0, "settings.json" in text) == (True, True), text
