@@ -37,7 +37,7 @@ def obstacle(policy: Policy, trial: Trial) -> str:
 
 def draw(trial: Trial, spawn_key: str) -> Arm:
     """The same arm for the same spawn, whoever asks and whenever."""
-    from hashlib import blake2b  # only a spawn under trial pays for the import
+    from _blake2 import blake2b  # hashlib's own, without the 5 ms in which that loads OpenSSL
 
     seed = f"{agent_key(trial['agent'])} {trial['id']} {spawn_key}"
     lot = int.from_bytes(blake2b(seed.encode(errors="replace"), digest_size=8).digest())
