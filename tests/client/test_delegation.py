@@ -187,9 +187,10 @@ def test_the_skills_example_runs_and_a_confirm_is_questioned(box, claude, vendor
     assert "💰 비용: 22.95원" in session.told_person
 
 
-def test_in_the_sandbox_the_error_names_the_setting_that_mends_it(box, claude, vendors):
+def test_in_the_sandbox_the_error_names_the_setting_that_mends_it(box, claude, vendors, tmp_path_factory):
     if not (shutil.which("bwrap") and shutil.which("socat")):
         pytest.skip("the client's sandbox needs bubblewrap and socat")
+    box.env["TMPDIR"] = str(tmp_path_factory.mktemp("t"))  # the path of the sandbox's socket must be short
     sandbox = {"enabled": True, "enableWeakerNestedSandbox": True}
     box.write(box.claude_folder / "settings.json", {"sandbox": sandbox})
     assert "sandbox.excludedCommands" in claude.run(tool("Bash", command=SEND)).told_model()

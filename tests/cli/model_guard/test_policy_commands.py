@@ -1,6 +1,6 @@
 """The commands that show and edit the policy."""
 
-import sys
+from datetime import UTC, datetime
 
 import pytest
 
@@ -80,7 +80,8 @@ def test_explain_credits_each_file(box):
     assert f"in {path}:1; its effort comes from {box.user_config}:1" in box.run("model-guard", "explain", "Plan").out
 
 
-def test_limits_are_set_shown_and_unset(box):
+def test_limits_are_set_shown_and_unset(box, claude):
+    box.run("model-guard", "init", "--scope", "user", "--no-delegate")
     box.write(box.user_config, USER_CEILING)
     for key, value in (("run_usd", "$9"), ("plan.economy_at", "70%"), ("agents.explore.run_usd", "0.5")):
         shown = box.run("model-guard", "limits", "set", key, value).out
@@ -101,12 +102,11 @@ def test_limits_shows_what_was_spent_today(box):
     nothing = box.run("model-guard", "limits", "--json").json
     assert [nothing[field] for field in ("limits", "spent_today_usd", "main_spent_today_usd", "plan")] == [[], 0, 0, []]
 
-    box.run(
-        sys.executable, "-c", "from hooks.server.limits.spending import DaySpending; DaySpending().add(125 * 10**10)"
-    )
+    today = f"agent-model-guard/spending/day-{datetime.now(UTC):%Y-%m-%d}.jsonl"
+    box.write(box.claude_folder / today, '{"v":1,"cost":1250000000000}\n')
 
     assert box.run("model-guard", "limits", "--json").json["spent_today_usd"] == 1.25
-    assert "sessions: $1.25" in box.run("model-guard", "limits").out
+    assert "agents $1.25, main conversations $0.00" in box.run("model-guard", "limits").out
 
 
 @pytest.mark.parametrize(
@@ -131,5 +131,5 @@ def test_the_first_edit_in_a_project_says_how_to_reach_all_of_them(box):
 
 
 def test_a_command_loads_no_other_and_a_typo_still_gets_a_suggestion(box):
-    assert not box.imports("model-guard", "mode") & {"audit", "delegate", "rich"}
+    assert not box.imports("model-guard", "mode") & {"audit", "openai", "rich"}
     assert "'ceiling'" in box.run("model-guard", "celing", code=2).err

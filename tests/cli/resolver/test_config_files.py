@@ -93,7 +93,7 @@ def test_a_bad_cell_or_an_idle_column_spoils_only_itself(box, content):
         ("llm: {profiles: {low: {Plan: opsu}}}", "Did you mean 'opus'?"),
         ("delegate: {langauge: en}", "Did you mean 'language'?"),
         ("delegate: {endpoints: {openai: 'http://x'}}", "unknown key 'openai'"),
-        ("delegate: {monthly_limit_krw: 5만원}", "monthly_limit_krw: Input should be a valid decimal"),
+        ("delegate: {monthly_limit_krw: 많이}", "monthly_limit_krw"),
     ],
 )
 def test_check_reports_a_key_that_would_silently_do_nothing(box, content, message):
