@@ -30,6 +30,22 @@ class Commands(click.Group):
             ctx.exit(1)
 
 
+class LazyCommands(Commands):
+    """Loads a subcommand when it is asked for, so that none pays for the libraries of the others."""
+
+    def load_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        """One of those that `list_commands` names."""
+        raise NotImplementedError
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        # For a name that is not ours, click needs every command to suggest the nearest.
+        names = self.list_commands(ctx)
+        for name in [cmd_name] if cmd_name in names else names:
+            if command := self.load_command(ctx, name):
+                self.add_command(command, name)
+        return super().get_command(ctx, cmd_name)
+
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 edit_scope_option = click.option(
     "--scope",

@@ -12,7 +12,7 @@ import click
 from delegate.session import act_as_the_person
 from hooks.server.messages import Printed
 from model_guard.commands.audit.cli import audit
-from model_guard.commands.base import Commands
+from model_guard.commands.base import LazyCommands
 from model_guard.commands.guard.cli import model_guard
 from model_guard.terminal import fit_to
 
@@ -25,19 +25,20 @@ _THE_MODS = {
 _HINT = re.compile(r"(?:(?<=`)|(?<=: )|(?<=  ))(?:model-guard (?:audit )?|audit )(?=[a-z])")
 
 
-class _AllCommands(Commands):
+class _AllCommands(LazyCommands):
     """Those of the three executables, under one name."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted({*_THE_MODS, "delegate", *audit.list_commands(ctx), *model_guard.list_commands(ctx)})
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        # For a name that is not ours, click needs every command to suggest the nearest.
-        names = self.list_commands(ctx)
-        for name in [cmd_name] if cmd_name in names else names:
-            if command := _command(ctx, name):
-                self.add_command(command, name)
-        return super().get_command(ctx, cmd_name)
+    def load_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        if name in _THE_MODS:
+            return click.Command(name, help=_THE_MODS[name])
+        if name == "delegate":
+            act_as_the_person()
+            delegate: click.Command = import_module("model_guard.commands.delegate.cli").delegate
+            return delegate
+        return audit.get_command(ctx, name) if name in audit.list_commands(ctx) else model_guard.get_command(ctx, name)
 
 
 @click.group(cls=_AllCommands)
@@ -75,13 +76,3 @@ def _split(arguments: str) -> list[str]:
     if not words or words[0].lower() == "help":
         return [*words[1:], "--help"]
     return [words[0].lower(), *map(os.path.expanduser, words[1:])]
-
-
-def _command(ctx: click.Context, name: str) -> click.Command | None:
-    if name in _THE_MODS:
-        return click.Command(name, help=_THE_MODS[name])
-    if name == "delegate":
-        act_as_the_person()
-        delegate: click.Command = import_module("model_guard.commands.delegate.cli").delegate
-        return delegate
-    return audit.get_command(ctx, name) if name in audit.list_commands(ctx) else model_guard.get_command(ctx, name)

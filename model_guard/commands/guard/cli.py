@@ -4,7 +4,7 @@ from importlib import import_module
 
 import click
 
-from model_guard.commands.base import Commands
+from model_guard.commands.base import LazyCommands
 
 # Each subcommand, and the module of `model_guard.commands` that defines it.
 _MODULES = {
@@ -28,20 +28,16 @@ _MODULES = {
 }
 
 
-class _LazyCommands(Commands):
-    """Imports a subcommand when it is asked for, so that none pays for the libraries of the others."""
-
+class _GuardCommands(LazyCommands):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        # For a name that is not ours, click needs every command to suggest the nearest.
-        for name in [cmd_name] if cmd_name in _MODULES else _MODULES:
-            self.add_command(getattr(import_module(f"model_guard.commands.{_MODULES[name]}"), name))
-        return super().get_command(ctx, cmd_name)
+    def load_command(self, ctx: click.Context, name: str) -> click.Command:
+        command: click.Command = getattr(import_module(f"model_guard.commands.{_MODULES[name]}"), name)
+        return command
 
 
-@click.group(cls=_LazyCommands)
+@click.group(cls=_GuardCommands)
 def model_guard() -> None:
     """Hold Claude Code's subagents to a model policy.
 
