@@ -32,6 +32,11 @@ def read_bytes(path: str, limit: int = -1) -> bytes:
         return file.read(limit)
 
 
+def size_of(path: str) -> int:
+    """0 where there is no such file."""
+    return os.path.getsize(path) if os.path.isfile(path) else 0
+
+
 def read_object(path: str) -> dict[str, Any]:
     """For a JSON file that we can do without: one that is absent or damaged says nothing."""
     try:

@@ -10,6 +10,7 @@ from audit.usage import Request, Run, Terms, is_helper, runs_in
 from claude_code.names import MAX_NAME_LENGTH, remapped_aliases
 from claude_code.sidecars import read_origin
 from claude_code.workflows import first_attempt
+from common.files import size_of
 from common.named_tuple import NamedTuple
 from hooks.spawns.facts import spawn_row
 from hooks.spawns.record import SpawnRecord, record_of_agent
@@ -35,7 +36,7 @@ class _Recorded(NamedTuple):
 
 
 def is_recorded(session: Session, agent_id: str, transcript: str) -> bool:
-    return _recorded(session, agent_id).size == _size(transcript)
+    return _recorded(session, agent_id).size == size_of(transcript)
 
 
 def is_recorded_with_its_call(session: Session, agent_id: str) -> bool:
@@ -44,7 +45,7 @@ def is_recorded_with_its_call(session: Session, agent_id: str) -> bool:
 
 def record_run(session: Session, agent_id: str, transcript: str, agent_type: str = "") -> bool:
     """Writes a row, unless the last one says the same. Returns whether it is of an agent that we never saw spawning."""
-    size = _size(transcript)
+    size = size_of(transcript)
     run = _read_run(agent_id, transcript)
     recorded = _recorded(session, agent_id)
     record = record_of_agent(session, agent_id) or SpawnRecord(session, run.origin.tool_use_id)
@@ -77,10 +78,6 @@ def record_run(session: Session, agent_id: str, transcript: str, agent_type: str
 def _recorded(session: Session, agent_id: str) -> _Recorded:
     note = session.notes.read(f"run {agent_id}")
     return _Recorded(**note) if note.keys() == set(_Recorded._fields) else _Recorded()
-
-
-def _size(path: str) -> int:
-    return os.path.getsize(path) if os.path.isfile(path) else 0
 
 
 def _read_run(agent_id: str, path: str) -> Run:

@@ -6,6 +6,7 @@ import os
 
 from claude_code.events import reply
 from claude_code.names import INHERIT, is_foreign_session, plain_name
+from common.files import size_of
 from hooks.events.trials import tell_of_verdicts
 from resolver.resolution import without_matrix
 
@@ -39,5 +40,5 @@ def _briefing(context: Context) -> str:
 def _moment(context: Context) -> str:
     """What tells this start from the session's later ones, after a resume or a compaction."""
     transcript = context.event.detail("transcript_path")
-    size = os.path.getsize(transcript) if os.path.isfile(transcript) else 0
+    size = size_of(transcript)
     return f"{context.event.detail('source')} {size}"

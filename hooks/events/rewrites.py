@@ -6,10 +6,10 @@ unavailable. No event tells a hook of those, so it looks in the transcripts.
 
 from __future__ import annotations
 
-import os
 import time
 
 from claude_code.names import agent_key
+from common.files import size_of
 from hooks.spawns.standing_down import refused_models, stand_down
 
 TYPE_CHECKING = False
@@ -36,7 +36,7 @@ def keep_rewrite(context: Context, agent: str, model: str) -> None:
         "agent_id": "",
         "model": model,
         "transcript": transcript,
-        "transcript_size": os.path.getsize(transcript) if os.path.isfile(transcript) else 0,
+        "transcript_size": size_of(transcript),
         "at": time.time(),
     }
     context.notes.write(_name(agent), rewrite)

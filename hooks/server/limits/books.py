@@ -1,8 +1,7 @@
 """What one session's agents and its main conversation have used."""
 
-import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
@@ -10,6 +9,7 @@ from audit.pricing.price_list import PriceList, usd
 from claude_code.billing import Request
 from claude_code.names import MAX_NAME_LENGTH
 from claude_code.transcript_paths import find_agent_transcripts, find_main_transcripts
+from common.files import size_of
 from hooks.server.limits.meter import Meter, Reading, after, step_request, with_step, with_transcripts
 from hooks.server.limits.plan import fullest_percent
 from hooks.server.limits.pricing import prices_for, reading_of, tell_of_missing_price
@@ -82,21 +82,21 @@ class Books:
 
     def count_request(self, session: Session, record: SpawnRecord, answered: Answered) -> None:
         if answered.usage:
-            saved = (lambda: self._saved_requests(record)) if _has_limit(session, MONEY_KEYS) else None
+            saved = self._saved_requests(record) if _has_limit(session, MONEY_KEYS) else None
             self._count(session, self.tally(record), answered.usage, answered.began_at, saved)
 
     def count_main_request(self, session: Session, answered: MainAnswered, entered_at: int) -> None:
         tally = replace(self._main_tally(entered_at), effort=answered.effort)
-        saved = self._main_requests if _has_limit(session, TOTAL_KEYS) else None
+        saved = self._main_requests() if _has_limit(session, TOTAL_KEYS) else None
         self._count(session, tally, answered.usage, answered.began_at, saved)
 
     def is_settled(self, record: SpawnRecord, transcript: str) -> bool:
         tally = self.spending.tallies.get(record.facts["agent_id"])
-        return "refused_at" in record.facts or bool(tally and tally.settled_bytes == _size(transcript))
+        return "refused_at" in record.facts or bool(tally and tally.settled_bytes == size_of(transcript))
 
     def settle(self, session: Session, record: SpawnRecord, agent: str, transcript: str) -> None:
         """Brings an agent's cost to the figure that `audit report` will give."""
-        size = _size(transcript)
+        size = size_of(transcript)
         requests = self._saved_requests(record)
         self._meters.pop(record.key)
         if requests:
@@ -104,20 +104,20 @@ class Books:
             self._settle(session, self.tally(record), requests, size)
 
     def settle_main(self, session: Session, entered_at: int) -> None:
-        size = sum(map(_size, find_main_transcripts(self._session_id)))
+        size = sum(map(size_of, find_main_transcripts(self._session_id)))
         if size != self.spending.main.settled_bytes and (requests := self._main_requests()):
             self._settle(session, self._main_tally(entered_at), requests, size)
 
     def _count(
-        self, session: Session, tally: Tally, usage: Usage, began_at: int, saved: Callable[[], Sequence[Request]] | None
+        self, session: Session, tally: Tally, usage: Usage, began_at: int, saved: Sequence[Request] | None
     ) -> None:
-        """`saved` reads the transcripts, where a limit makes that worth its time."""
+        """`saved` are the transcripts' requests, which are read only where a limit makes that worth its time."""
         prices, request = self._price_list(session), step_request(usage)
         cost = prices.cost(request)
         step = Reading(1, cost or 0, began_at)
         tally = with_step(after(tally, request), step)
-        if saved:
-            tally = with_transcripts(tally, reading_of(saved(), prices, tally.opened_at), step)
+        if saved is not None:
+            tally = with_transcripts(tally, reading_of(saved, prices, tally.opened_at), step)
             if cost is None:
                 tell_of_missing_price(session, usage.model)
         self.spending.keep(tally)
@@ -145,7 +145,3 @@ class Books:
 
 def _has_limit(session: Session, keys: Collection[LimitKey]) -> bool:
     return any(limit["key"] in keys for limit in session.policy["limits"])
-
-
-def _size(path: str) -> int:
-    return os.path.getsize(path) if os.path.isfile(path) else 0

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from audit.pricing.price_list import Picodollars, usd
 from claude_code.project import claude_folder
-from common.files import reading
+from common.files import reading, size_of
 from common.jsonl import append_row
 from common.session_notes import file_name, forget_old
 
@@ -94,7 +94,7 @@ class DaySpending:
 
     def total(self) -> Picodollars:
         path = self._todays_path()
-        size = os.path.getsize(path) if os.path.isfile(path) else 0
+        size = size_of(path)
         if path != self._path or size < self._read_to:
             self._start(path)
         for line in _whole_lines(path, self._read_to) if size > self._read_to else ():
