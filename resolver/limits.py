@@ -76,11 +76,12 @@ def nearly_spent(limits: Iterable[Limit], agent: str, used: Used) -> Limit | Non
     return None
 
 
-def is_within_reach(limits: Iterable[Limit], agent: str, used: Used) -> bool:
-    """Whether the agent's next request could take it to a limit that winds it down."""
-    reach = {**dict.fromkeys(MONEY_KEYS, DEAREST_REQUEST_USD), "wind_down_at": DEAREST_REQUEST_PERCENT}
+def requests_to_spare(limits: Iterable[Limit], agent: str, used: Used) -> int | None:
+    """How many of the dearest requests fit under the limits that wind the agent down. None where it has no such."""
+    dearest = {**dict.fromkeys(MONEY_KEYS, DEAREST_REQUEST_USD), "wind_down_at": DEAREST_REQUEST_PERCENT}
     winding_down = (limit for limit in _applying(limits, agent) if limit["key"] in _WINDING_DOWN_KEYS)
-    return any(limit["value"] - (used.of(limit["key"]) or 0) < reach[limit["key"]] for limit in winding_down)
+    left = ((limit["key"], max(limit["value"] - (used.of(limit["key"]) or 0), 0)) for limit in winding_down)
+    return min((int(amount // dearest[key]) for key, amount in left), default=None)
 
 
 def calls_for_economy(limits: Iterable[Limit], plan_percent: float | None) -> bool:

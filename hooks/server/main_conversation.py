@@ -29,8 +29,8 @@ def note_request(visit: Visit, answered: MainAnswered) -> Orders:
 
 
 def _orders(visit: Visit) -> Orders:
-    """Agents and other sessions can reach a total at any moment, so it is always near."""
-    return Orders(is_near_a_limit=bool(totals(visit.books().limits(visit))))
+    """Agents and other sessions can reach a total at any moment, so under one there is nothing to spare."""
+    return Orders(requests_to_spare=0) if totals(visit.books().limits(visit)) else Orders()
 
 
 def _log_ended_turn(visit: Visit, turn_id: str, limit: Limit) -> None:

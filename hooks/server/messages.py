@@ -168,7 +168,7 @@ class Question(Struct):
 class Orders(Struct, omit_defaults=True):
     """What the mod is to do with a running agent."""
 
-    is_near_a_limit: bool = False  # so it waits until each request is counted
+    requests_to_spare: int | None = None  # that it may make before it waits for their count. None for any number
     warning: str = ""  # for its next tool result
     refusal: str = ""  # for each of its tool calls, apart from those of `hand_back`
     hand_back: list[str] = []

@@ -1,6 +1,15 @@
 import pytest
 
-from resolver.limits import Used, barring, calls_for_economy, exhausted, nearest, nearly_spent, run_limit
+from resolver.limits import (
+    Used,
+    barring,
+    calls_for_economy,
+    exhausted,
+    nearest,
+    nearly_spent,
+    requests_to_spare,
+    run_limit,
+)
 
 
 def limit(key, value, agent="", layer="user"):
@@ -22,6 +31,21 @@ LIMITS = [
 @pytest.mark.parametrize(("agent", "value"), [("explore", 1), ("Plan", 5), ("kit:reviewer", 5)])
 def test_the_lowest_run_limit_holds(agent, value):
     assert run_limit(LIMITS, agent)["value"] == value
+
+
+@pytest.mark.parametrize(
+    ("limits", "used", "spare"),
+    [
+        ([limit("session_agents", 1), limit("run_usd", 1, "Explore")], Used(), None),
+        ([limit("run_usd", 100)], Used(run_usd=0), 4),
+        ([limit("run_usd", 100)], Used(run_usd=0.01), 3),
+        ([limit("run_usd", 100), limit("day_usd", 500)], Used(run_usd=1, day_usd=470), 1),
+        ([limit("session_usd", 40)], Used(session_usd=90), 0),
+        ([limit("wind_down_at", 95)], Used(plan_percent=50), 2),
+    ],
+)
+def test_how_many_requests_of_25_dollars_or_a_fifth_of_the_plan_are_left(limits, used, spare):
+    assert requests_to_spare(limits, "Plan", used) == spare
 
 
 @pytest.mark.parametrize(

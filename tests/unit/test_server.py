@@ -103,7 +103,7 @@ def test_only_an_agent_within_reach_of_a_limit_waits_for_its_count(mod):
     mod.spawn("a", "Plan")
     mod.step("a")
 
-    assert [mod.request("a").get("is_near_a_limit", False) for _ in range(2)] == [False, True]
+    assert [mod.request("a")["requests_to_spare"] for _ in range(2)] == [1, 0]
 
 
 def test_a_burst_is_counted_before_any_of_it_has_started(mod):
@@ -274,7 +274,7 @@ def test_a_total_counts_agents_and_the_main_conversation_of_every_session(mod):
     mod.main_request()
     mod.session_id = "s2"
     mod.main_request()
-    assert mod.send("MainStepping", turn_id="t") == {"orders": {"is_near_a_limit": True}}
+    assert mod.send("MainStepping", turn_id="t") == {"orders": {"requests_to_spare": 0}}
     mod.spawn("a", "Plan")
     mod.step("a")
 

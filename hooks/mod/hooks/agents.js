@@ -10,6 +10,7 @@
  * @property {StepChanges} changes to make in each step
  * @property {string} denial for a forked skill that a limit keeps from starting
  * @property {Orders} orders the server's last
+ * @property {number} uncounted its requests that the server has yet to count, with the one that is out
  * @property {Promise<void> | null} counting settles once the server has counted the request that is out
  * @property {string} lastWords
  * @property {string} closedAt the turn and the step at which the mod last ended it
@@ -31,6 +32,7 @@ export function agentOf(id) {
     changes: {},
     denial: "",
     orders: {},
+    uncounted: 0,
     counting: null,
     lastWords: "",
     closedAt: "",
@@ -38,6 +40,14 @@ export function agentOf(id) {
   }
   agents.set(id, agent)
   return agent
+}
+
+/**
+ * Whether the requests that the server has yet to count could have taken it to a limit.
+ * @param {Agent} agent
+ */
+export function mayBeAtALimit({ uncounted, orders }) {
+  return uncounted > (orders.requests_to_spare ?? Number.POSITIVE_INFINITY)
 }
 
 export function runningIds() {

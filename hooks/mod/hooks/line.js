@@ -6,6 +6,7 @@ import { BUILDING, exchange } from "./child.js"
 
 const MOST_IN_A_BATCH = 32
 const MOST_KEPT = 2000 // reports, during a lapse. The transcripts have what is dropped
+const LEISURE_MS = 250 // for which a message that nobody waits for waits for company
 const SETTLE_MS = 1200 // by when an ended agent's transcript is written
 const FIRST_RETRY_MS = 500
 const LAST_RETRY_MS = 8000
@@ -18,7 +19,7 @@ const LAPSE =
 const RECOVERY = "the guard answers again, and has counted what was spent meanwhile."
 const READY = "the first build is done, and the guard is at work. `/model-guard setup` shows what it can do for you."
 
-/** @typedef {{ message: Message, resolve: (answer: any) => void }} Letter */
+/** @typedef {{ message: Message, isDue: boolean, resolve: (answer: any) => void }} Letter */
 
 const thisCopy = crypto.randomUUID()
 /** @type {Letter[]} */
@@ -37,22 +38,51 @@ let canAsk = true
 let isInteractive = false
 let wantsSettling = false
 let isSettlingTimed = false
+let isLeisureTimed = false
+/** @type {Promise<unknown>} */
+let lastAnswer = Promise.resolve()
 
 /**
  * Resolves to the server's answer, or to null where it has none. Nothing waits for a server that is known to be out.
  * @template {Message} Sent
  * @param {Sent} message
- * @returns {Promise<Answers[Sent["type"]] | null>}
  */
 export function ask(message) {
+  return post(message, true)
+}
+
+/**
+ * Like `ask`, but the message goes with the next batch, since each batch costs the client five calls.
+ * @template {Message} Sent
+ * @param {Sent} message
+ */
+export function askAtLeisure(message) {
+  return post(message, false)
+}
+
+/**
+ * @template {Message} Sent
+ * @param {Sent} message
+ * @param {boolean} isDue
+ * @returns {Promise<Answers[Sent["type"]] | null>}
+ */
+function post(message, isDue) {
   if (state === "open") {
-    return new Promise((resolve) => {
-      queue.push({ message, resolve })
-      wake()
-    })
+    /** @type {Promise<Answers[Sent["type"]] | null>} */
+    const answer = new Promise((resolve) => queue.push({ message, isDue, resolve }))
+    lastAnswer = answer
+    wake()
+    return answer
   }
-  if (REPORTS.includes(message.type) && queue.length < MOST_KEPT) queue.push({ message, resolve() {} })
+  if (REPORTS.includes(message.type) && queue.length < MOST_KEPT) queue.push({ message, isDue, resolve() {} })
   return Promise.resolve(null)
+}
+
+/** Sends what is waiting, and resolves once all that was asked so far has its answer. */
+export function flush() {
+  for (const letter of queue) letter.isDue = true
+  wake()
+  return lastAnswer
 }
 
 export function isBuilding() {
@@ -183,7 +213,7 @@ async function deliver($, letters, setting) {
   const [sessionId, plan] = await Promise.all([announce($), planWindows($)])
   const isNews = sessionId !== greeted || state !== "open"
   /** @type {Letter} */
-  const hello = { message: { type: "Hello", lapse: lapse && `${sessionId} ${lapse}` }, resolve: settleOn }
+  const hello = { message: { type: "Hello", lapse: lapse && `${sessionId} ${lapse}` }, isDue: true, resolve: settleOn }
   const sent = !isNews ? letters : state === "open" ? [hello, ...letters] : [...letters, hello]
   const scene = { session_id: sessionId, entered_at: entered.at, plan, ...setting }
   /** @type {Batch} */
@@ -224,13 +254,24 @@ export function wellFormed(_key, value) {
 
 /** @param {EngineInterface} $ */
 async function idle($) {
-  while (queue.length === 0) {
+  while (!queue.some(({ isDue }) => isDue)) {
     timeSettling($)
+    timeLeisure($)
     await new Promise((resolve) => {
       wake = () => resolve(null)
     })
   }
   timeSettling($)
+}
+
+/** @param {EngineInterface} $ */
+function timeLeisure($) {
+  if (queue.length === 0 || isLeisureTimed) return
+  isLeisureTimed = true
+  $.clock.after(LEISURE_MS, () => {
+    isLeisureTimed = false
+    void flush()
+  })
 }
 
 /** @param {EngineInterface} $ */

@@ -2,7 +2,7 @@
 /** @import { EngineInterface, HookStream, TurnStepChunk, TurnStepInput, TurnStepResult } from "claude-code" */
 /** @import { Stepping } from "../types/messages" */
 import { consult } from "./consult.js"
-import { announce, ask, settleSoon } from "./line.js"
+import { announce, ask, flush, settleSoon } from "./line.js"
 import { endWith } from "./wind-down.js"
 
 /** @type {Pick<Stepping, "parent_model" | "parent_effort">} */
@@ -15,9 +15,11 @@ export function isMainInATurn() {
   return isInATurn
 }
 
-export function endMainTurn() {
+/** A headless session ends with its turn, and takes the server with it. */
+export async function endMainTurn() {
   isInATurn = false
   if (isLimited) settleSoon()
+  await flush()
 }
 
 export function asParent() {
@@ -38,13 +40,14 @@ export async function* mainStep($, e, next) {
   if (e.index === 0 || isLimited) {
     const ruling = await consult($, { type: "MainStepping", turn_id: e.turnId })
     if (ruling?.denial) return yield* endWith(e, ruling.denial)
-    if (ruling) isLimited = ruling.orders?.is_near_a_limit ?? false
+    if (ruling) isLimited = ruling.orders?.requests_to_spare === 0
   }
+  await flush() // so that whatever it goes on to run finds its agents' work on record
   const request = { session_id: sessionId, began_at: Date.now(), effort }
   const result = yield* next(e)
   if (result.usage) {
     void ask({ type: "MainAnswered", ...request, usage: result.usage }).then((orders) => {
-      if (orders) isLimited = orders.is_near_a_limit ?? false
+      if (orders) isLimited = orders.requests_to_spare === 0
     })
   }
   return result

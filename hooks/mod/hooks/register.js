@@ -6,12 +6,11 @@
 import { agentOf, agents, noteSource, runningIds } from "./agents.js"
 import { startBuildIfNoHookHas } from "./building.js"
 import { ANSWER_PANE, answerBehind, answerInThePane } from "./answers.js"
-import { endMainTurn } from "./main.js"
 import { runCommand } from "./command.js"
 import { draw, plain } from "./drawing.js"
 import { holdReading } from "./holding.js"
 import { follow, noteClosed, PANE, paneLines } from "./pane.js"
-import { announce, ask, hangUp, prepareTheHooks, serve, withdraw } from "./line.js"
+import { announce, ask, flush, hangUp, prepareTheHooks, serve, withdraw } from "./line.js"
 import { spawn } from "./spawns.js"
 import { endTurn, step } from "./steps.js"
 import { watchCall } from "./tampering.js"
@@ -33,7 +32,8 @@ export function register(on) {
   })
 
   on("session.end", async ($, e, next) => {
-    if (e.reason !== "clear" && e.reason !== "resume") hangUp()
+    if (e.reason === "clear" || e.reason === "resume") await flush()
+    else hangUp()
     if (e.reason === "unload") await withdraw($)
     return next(e)
   })
@@ -52,7 +52,6 @@ export function register(on) {
   })
 
   on("turn.complete", async (_$, e, next) => {
-    if (!e.agentId) endMainTurn()
     await endTurn(e)
     return next(e)
   })

@@ -4,7 +4,7 @@
 /** @import { Agent } from "./agents.js" */
 import { agentOf, sourceOf } from "./agents.js"
 import { consult, restrictions } from "./consult.js"
-import { ask } from "./line.js"
+import { askAtLeisure } from "./line.js"
 
 const START_MS = 5000
 
@@ -75,6 +75,7 @@ async function reportStart(key, givenModel, spawning) {
     if (started.agentId) agentOf(started.agentId).isAnnounced = true
     return started
   } finally {
-    void ask({ type: "Started", key, agent_id: started?.agentId, model: started?.model, given_model: givenModel })
+    const outcome = { agent_id: started?.agentId, model: started?.model, given_model: givenModel }
+    void askAtLeisure({ type: "Started", key, ...outcome })
   }
 }

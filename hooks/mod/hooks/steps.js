@@ -3,10 +3,10 @@
 /** @import { TurnStepChunk, TurnStepInput, TurnStepResult } from "claude-code" */
 /** @import { Stepping } from "../types/messages" */
 /** @import { Agent } from "./agents.js" */
-import { agentOf, sourceOf } from "./agents.js"
+import { agentOf, mayBeAtALimit, sourceOf } from "./agents.js"
 import { consult, restrictions } from "./consult.js"
-import { ask, settleSoon } from "./line.js"
-import { asParent, mainStep } from "./main.js"
+import { ask, askAtLeisure, settleSoon } from "./line.js"
+import { asParent, endMainTurn, mainStep } from "./main.js"
 import { awaitItsSpawn } from "./spawns.js"
 import { closeAgent, markPartial } from "./wind-down.js"
 
@@ -30,16 +30,16 @@ export async function* step($, e, next) {
     agent.lastWords = result.answer || agent.lastWords
     return result
   } finally {
-    const counted = finishCounting(result)
-    if (agent.orders.is_near_a_limit) await counted
+    if (mayBeAtALimit(agent)) await finishCounting(result, ask)
+    else void finishCounting(result, askAtLeisure)
   }
 }
 
 /** @param {TurnCompleteInput} e */
 export async function endTurn(e) {
-  if (!e.agentId) return
+  if (!e.agentId) return endMainTurn()
   agentOf(e.agentId).isRunning = false
-  await ask({ type: "Ended", agent_id: e.agentId, has_failed: e.reason === "error" })
+  void askAtLeisure({ type: "Ended", agent_id: e.agentId, has_failed: e.reason === "error" })
   settleSoon()
 }
 
@@ -98,12 +98,15 @@ async function whatItsSpawnWouldSay($, agent) {
 function beginCounting(agent) {
   const request = { agent_id: agent.id, began_at: Date.now(), changes: agent.changes }
   let settle = () => {}
+  agent.uncounted += 1
   agent.counting = new Promise((resolve) => {
     settle = resolve
   })
-  return async (/** @type {TurnStepResult | undefined} */ result) => {
+  return async (/** @type {TurnStepResult | undefined} */ result, /** @type {typeof ask} */ send) => {
     const tools = result?.toolUses.map(({ name }) => name)
-    agent.orders = (await ask({ type: "Answered", ...request, usage: result?.usage, tools })) ?? {}
+    const orders = await send({ type: "Answered", ...request, usage: result?.usage, tools })
+    agent.orders = { warning: agent.orders.warning, ...orders } // the server warns once, so that waits for a tool
+    agent.uncounted -= 1
     settle()
   }
 }

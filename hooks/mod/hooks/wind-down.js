@@ -2,6 +2,7 @@
 /** @import { EngineInterface, HookStream, ToolCallInput, ToolCallResult } from "claude-code" */
 /** @import { TurnStepChunk, TurnStepInput, TurnStepResult } from "claude-code" */
 /** @import { Agent } from "./agents.js" */
+import { mayBeAtALimit } from "./agents.js"
 
 const COUNT_MS = 1000
 const HAND_BACK = "SubagentHandback"
@@ -15,7 +16,7 @@ const HAND_BACK = "SubagentHandback"
  * @returns {Promise<ToolCallResult>}
  */
 export async function guardTool($, e, next, agent) {
-  if (agent.orders.is_near_a_limit && agent.counting) await Promise.race([agent.counting, $.clock.sleep(COUNT_MS)])
+  if (mayBeAtALimit(agent)) await Promise.race([agent.counting, $.clock.sleep(COUNT_MS)])
   const refusal = refusalOf(agent, e.tool)
   if (refusal) return { deny: refusal }
   const result = await next(e)

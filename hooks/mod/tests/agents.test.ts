@@ -1,8 +1,8 @@
 import { expect, test } from "claude-code/testing"
-import { USAGE, world } from "./world.ts"
+import { USAGE, type World, world } from "./world.ts"
 
 const WINDING_DOWN = {
-  is_near_a_limit: true,
+  requests_to_spare: 0,
   refusal: "report now",
   hand_back: ["SubagentHandback"],
   partial: "partial",
@@ -15,7 +15,7 @@ test("an agent gets its model at the spawn and its effort at each step, and no p
   const { model } = await it.spawn()
   await it.step(0, "sonnet")
   await it.step(1, "sonnet")
-  await it.clock.settle()
+  await it.clock.advance(250)
 
   expect(model).toBe("sonnet")
   expect(it.wire).toEqual([0, 1].map(() => ({ model: "sonnet", effort: "low" })))
@@ -43,10 +43,10 @@ test("the server is asked again when the client falls back to another model", as
 })
 
 test("near a limit a request is counted before the agent goes on, and far from one it is not waited for", async ($, on) => {
-  const it = world($, on, { Stepping: { orders: {} }, Answered: { is_near_a_limit: true } })
+  const it = world($, on, { Stepping: { orders: {} }, Answered: { requests_to_spare: 0 } })
   await it.start()
   await it.step(0)
-  await it.clock.settle()
+  await it.clock.advance(250)
   let isOver = false
 
   it.fault = "hangs"
@@ -63,8 +63,53 @@ test("near a limit a request is counted before the agent goes on, and far from o
   expect(it.heardOf("Answered")).toHaveLength(2)
 })
 
+test("an agent makes only as many uncounted requests as it has to spare", async ($, on) => {
+  const it = world($, on, { Stepping: { orders: { requests_to_spare: 2 } }, Answered: WINDING_DOWN })
+  await it.start()
+
+  await it.step(0)
+  await it.step(1)
+  await it.clock.settle()
+  expect(it.heardOf("Answered")).toHaveLength(0)
+
+  await it.step(2)
+  expect(it.heardOf("Answered")).toHaveLength(3)
+  expect(await it.tool("Bash")).toEqual({ deny: "report now" })
+})
+
+test("a warning is kept for the next tool, though a later count comes first", async ($, on) => {
+  const it = world($, on, { Stepping: {}, Answered: { warning: "80% is spent" } })
+  await it.start()
+  await it.step(0)
+  await it.clock.advance(250)
+  it.answers.Answered = {}
+  await it.step(1)
+  await it.clock.advance(250)
+
+  expect([(await it.tool("Read")).context, (await it.tool("Read")).context]).toEqual([["80% is spent"], undefined])
+})
+
+for (const [moment, come] of Object.entries({
+  "the main conversation's next request": (it: World) => it.mainStep(1),
+  "the end of its turn": (it: World) => it.endTurn(),
+  "/clear": (it: World) => it.end("clear"),
+})) {
+  test(`the server has heard all about an agent before ${moment}`, async ($, on) => {
+    const it = world($, on, { Stepping: {} })
+    await it.start()
+    await it.step(0)
+    await it.endTurn("a1")
+    await it.clock.settle()
+    expect(it.heardOf("Ended")).toHaveLength(0)
+
+    await come(it)
+
+    expect([it.heardOf("Answered").length, it.heardOf("Ended").length]).toEqual([1, 1])
+  })
+}
+
 test("an agent at its limit may only hand back", async ($, on) => {
-  const it = world($, on, { Stepping: { orders: { is_near_a_limit: true } }, Answered: WINDING_DOWN })
+  const it = world($, on, { Stepping: { orders: { requests_to_spare: 0 } }, Answered: WINDING_DOWN })
   await it.start()
   await it.step(0)
 
@@ -74,7 +119,7 @@ test("an agent at its limit may only hand back", async ($, on) => {
 })
 
 test("an agent that is over makes no request, and hands its last words back when it is prompted", async ($, on) => {
-  const it = world($, on, { Stepping: { orders: { is_near_a_limit: true } }, Answered: WINDING_DOWN })
+  const it = world($, on, { Stepping: { orders: { requests_to_spare: 0 } }, Answered: WINDING_DOWN })
   await it.start()
   await it.step(0)
   it.answers.Stepping = { orders: { ...WINDING_DOWN, is_over: true } }

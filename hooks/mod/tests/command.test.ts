@@ -43,7 +43,7 @@ test("the main conversation is asked about once a turn, and before each request 
   const it = world($, on, { MainStepping: { orders: {} }, MainAnswered: {} })
   await it.start()
   await it.mainStep(0)
-  it.answers.MainAnswered = { is_near_a_limit: true }
+  it.answers.MainAnswered = { requests_to_spare: 0 }
   await it.mainStep(1)
   await it.clock.settle()
   expect(it.heardOf("MainStepping")).toHaveLength(1)

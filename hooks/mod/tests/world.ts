@@ -13,6 +13,8 @@ export const USAGE = {
 
 type Piece = { stream: "stdout"; text: string } | { exit: { code: number | null; signal: string | null } }
 
+export type World = ReturnType<typeof world>
+
 export function world($: Engine, on: On, answers: Partial<Record<Message["type"], unknown>> = {}) {
   const clock = mock.clock(on)
   const it = {
@@ -51,6 +53,10 @@ export function world($: Engine, on: On, answers: Partial<Record<Message["type"]
     step: (index: number, model = "opus") => step({ index, model, agentId: "a1" }),
 
     mainStep: (index: number) => step({ index, model: "opus" }),
+
+    endTurn: (agentId?: string) => $.turn.complete({ turnId: "t1", agentId, answer: "", reason: "answer" } as never),
+
+    end: (reason: string) => $.session.end({ reason, sessionId: it.sessionId } as never),
 
     command: (args: string, kind = "composer") =>
       $.command.run({
@@ -123,6 +129,8 @@ export function world($: Engine, on: On, answers: Partial<Record<Message["type"]
   on("agent.list", () => ({ value: [] }))
   on("command.register", () => ({ value: { command: "model-guard" } }))
   on("session.start", (_$, { cwd }) => ({ cwd }))
+  on("session.end", (_$, { sessionId }) => ({ sessionId }))
+  on("turn.complete", (_$, { answer }) => ({ text: answer }))
   on("tool.check", () => ({ decision: "allow" }))
   on("tool.call", () => {
     it.toolsRun += 1

@@ -90,7 +90,7 @@ export type MainStepping = {
 }
 
 export type Orders = {
-  is_near_a_limit?: boolean
+  requests_to_spare?: number | null
   warning?: string
   refusal?: string
   hand_back?: Array<string>

@@ -17,8 +17,8 @@ from resolver.limits import (
     can_be_lifted,
     exhausted,
     identity,
-    is_within_reach,
     nearly_spent,
+    requests_to_spare,
 )
 from resolver.policy_data import Limit, LimitKey
 
@@ -67,7 +67,7 @@ def orders_before_a_request(session: Session, books: Books, record: SpawnRecord)
     limits, used = books.limits(session), books.used(session, tally.agent_id)
     limit = exhausted(limits, tally.agent, used)
     if not limit:
-        return Orders(is_near_a_limit=is_within_reach(limits, tally.agent, used))
+        return Orders(requests_to_spare=requests_to_spare(limits, tally.agent, used))
     orders = _wind_down(books, record, limit, used)
     orders.is_over = tally.was_stopped and tally.requests - tally.requests_at_limit >= REQUESTS_TO_REPORT
     return orders
@@ -86,7 +86,7 @@ def orders_after_a_request(session: Session, books: Books, record: SpawnRecord, 
     was_warned = tally.was_warned or bool(near_limit)
     books.spending.keep(replace(tally, was_warned=was_warned, requests_at_limit=-1, was_stopped=False))
     warning = words.warning(near_limit, used) if near_limit else ""
-    return Orders(is_near_a_limit=is_within_reach(limits, tally.agent, used), warning=warning)
+    return Orders(requests_to_spare=requests_to_spare(limits, tally.agent, used), warning=warning)
 
 
 def _stop(session: Session, books: Books, record: SpawnRecord, limit: Limit, used: Used) -> None:
@@ -99,7 +99,7 @@ def _stop(session: Session, books: Books, record: SpawnRecord, limit: Limit, use
 
 def _wind_down(books: Books, record: SpawnRecord, limit: Limit, used: Used) -> Orders:
     return Orders(
-        is_near_a_limit=True,
+        requests_to_spare=0,
         refusal=words.tool_refusal(limit, used),
         hand_back=_hand_back_tools(record),
         partial=words.partial_report(limit) if books.tally(record).was_stopped else "",
