@@ -13,7 +13,7 @@ from zlib import crc32
 from claude_code.names import INHERIT, agent_key, is_above, overridden_model, running_family
 from claude_code.project import Project, claude_folder
 from claude_code.settings import ClientSettings
-from common.files import read_bytes, replace
+from common.files import read_bytes, replace, stamp_of
 from common.folders import cache_folder
 
 TYPE_CHECKING = False
@@ -116,7 +116,7 @@ def _load_index(project: Project, origin: Origin, key: str = "") -> Index:
     folders = (code_folder, project.start, project.checkout(), project.main, claude_folder())
     setting = ascii((sys.version, *folders, *map(os.environ.get, _PLUGIN_VARIABLES)))
     path = os.path.join(cache_folder(), f"agents-{origin}-{crc32(setting.encode()):08x}")
-    code = ascii([_stamp(os.path.join(code_folder, name)) for name in _INDEX_CODE]).encode()
+    code = ascii([stamp_of(os.path.join(code_folder, name)) for name in _INDEX_CODE]).encode()
     index: Index
     try:
         checksum, _, body = read_bytes(path).partition(b"\n")
@@ -151,7 +151,7 @@ def _is_current(index: Index, key: str) -> bool:
     else:
         entries = list(index["agents"].values())
     stamps = index["others"] | {path: stamp for *_, path, stamp in map(marshal.loads, entries)}
-    return all(_stamp(path) == stamp for path, stamp in stamps.items())
+    return all(stamp_of(path) == stamp for path, stamp in stamps.items())
 
 
 def _build_index(project: Project, origin: Origin) -> Index:
@@ -161,18 +161,9 @@ def _build_index(project: Project, origin: Origin) -> Index:
     agents: dict[str, bytes] = {}
     agent_files = set()
     find_agents = own_agents if origin == "own" else plugin_agents
-    for name, fields, path in find_agents(project, lambda path: stamps.setdefault(path, _stamp(path))):
+    for name, fields, path in find_agents(project, lambda path: stamps.setdefault(path, stamp_of(path))):
         if agent_key(name) not in agents:
             entry = (name, fields.get("model", ""), fields.get("effort", "").lower(), path, stamps[path])
             agents[agent_key(name)] = marshal.dumps(entry)
             agent_files.add(path)
     return {"agents": agents, "others": {path: stamp for path, stamp in stamps.items() if path not in agent_files}}
-
-
-def _stamp(path: str) -> str:
-    """Changes whenever the file or folder does. "" where there is none."""
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return ""
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"

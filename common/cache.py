@@ -6,7 +6,7 @@ import json
 import os
 from zlib import crc32
 
-from common.files import read_bytes, replace
+from common.files import read_bytes, replace, stamp_of
 from common.folders import cache_folder
 
 TYPE_CHECKING = False
@@ -49,7 +49,8 @@ def cached(
     """
     sources = read_sources(paths)
     contents = [(paths.index(path), path, _fingerprint(content)) for path, content in sources.items()]
-    stamp = ascii([*contents, *map(_code_stamp, code)]).encode()
+    code_stamps = [stamp_of(f"{_INSTALLATION}/{name}") for name in code]
+    stamp = ascii([*contents, *code_stamps]).encode()
     # Each installation has entries of its own, or two of them would keep rebuilding each other's.
     entry = os.path.join(cache_folder(), f"{kind}-{crc32(ascii([_INSTALLATION, *sources]).encode()):08x}.json")
     try:
@@ -68,9 +69,3 @@ def cached(
 
 def _fingerprint(content: bytes | OSError) -> object:
     return (len(content), crc32(content)) if isinstance(content, bytes) else content.errno
-
-
-def _code_stamp(name: str) -> tuple[int, int, int]:
-    """A file's size and times. The change time counts too, since some installers give every file the same mtime."""
-    status = os.stat(os.path.join(_INSTALLATION, name))
-    return status.st_size, status.st_mtime_ns, status.st_ctime_ns

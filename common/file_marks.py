@@ -1,20 +1,10 @@
-"""Telling whether a file is as it was, has only grown, or must be read again."""
+"""Telling whether a file that has changed has only grown, or must be read again."""
 
-import os
 from zlib import crc32
 
 from common.files import reading
 
 _CHECKED_BYTES = 16 * 1024
-
-
-def stamp_of(path: str) -> str:
-    """Changes whenever the file does. Take it before reading. A missing file has ""."""
-    try:
-        status = os.stat(path)
-    except OSError:
-        return ""
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def checksum_of_ends(path: str, length: int) -> int:

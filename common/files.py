@@ -37,6 +37,15 @@ def size_of(path: str) -> int:
     return os.path.getsize(path) if os.path.isfile(path) else 0
 
 
+def stamp_of(path: str) -> str:
+    """Changes whenever the file or folder does, even if its mtime is set back. Take it before reading. "" for none."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return ""
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
 def read_object(path: str) -> dict[str, Any]:
     """For a JSON file that we can do without: one that is absent or damaged says nothing."""
     try:

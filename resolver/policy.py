@@ -7,8 +7,8 @@ import time
 
 from common.cache import cached, read_sources
 from common.errors import UserError
-from resolver.config.copies import fingerprints
-from resolver.config.locations import LAYER_CODE, config_files
+from common.files import stamp_of
+from resolver.config.locations import LAYER_CODE, config_files, copy_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
     class _Cached(TypedDict):
         policy: Policy
-        copies: list[int | None]
+        copies: list[str]  # their stamps
 
 
 LAST_SOUND_HOLDS = "Until this is fixed, the file's last sound rules and limits hold."
@@ -107,10 +107,14 @@ def _build(paths: list[str], sources: Sources, profile: str) -> _Cached:
     from resolver.config.merge import merge_layers
 
     policy = merge_layers(layers_in_force(paths, sources), profile)
-    return {"policy": policy, "copies": fingerprints(paths)}
+    return {"policy": policy, "copies": _stamps_of_copies(paths)}
 
 
 def _is_current(stored: _Cached, paths: list[str]) -> bool:
     """Another project may have seen another version of the user's file since, and kept a copy of that."""
     is_todays = stored["policy"]["as_of"] in ("", time.strftime("%Y-%m-%d"))
-    return is_todays and stored["copies"] == fingerprints(paths)
+    return is_todays and stored["copies"] == _stamps_of_copies(paths)
+
+
+def _stamps_of_copies(paths: list[str]) -> list[str]:
+    return [stamp_of(copy_path(path)) for path in paths]

@@ -19,8 +19,7 @@ from audit.sources.row_formats import CSV_LAYOUT
 from audit.store.database import Store
 from audit.store.places import display_name
 from audit.store.records import DerivedRecord
-from common.file_marks import stamp_of
-from common.files import reading
+from common.files import reading, stamp_of
 from common.lines import line_blocks
 from common.row_batches import is_plain_json_lines, json_batches_in, row_batches
 from common.version import VERSION

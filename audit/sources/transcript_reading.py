@@ -20,7 +20,8 @@ from claude_code.conversations import AgentCall
 from claude_code.transcript_paths import agent_id_of, projects_folder, sidecar_path
 from claude_code.transcripts import READER_VERSION, Bookmark, Transcript
 from claude_code.workflows import first_attempt
-from common.file_marks import checksum_of_ends, stamp_of
+from common.file_marks import checksum_of_ends
+from common.files import stamp_of
 
 Progress = Callable[[int, int], None]  # bytes read, of so many
 

@@ -6,15 +6,15 @@ import json
 import os
 from zlib import crc32
 
-from claude_code.project import claude_folder
 from common.files import read_bytes, replace
+from resolver.config.locations import copy_path
 
 _VERSION = 1
 
 
 def read_copy(path: str) -> bytes | None:
     try:
-        header, _, content = read_bytes(_copy_path(path)).partition(b"\n")
+        header, _, content = read_bytes(copy_path(path)).partition(b"\n")
     except OSError:
         return None
     return content if header == _header(path, content) else None
@@ -26,21 +26,12 @@ def keep_copy(path: str, content: bytes | None) -> None:
         return
     try:
         if content is None:
-            os.unlink(_copy_path(path))
+            os.unlink(copy_path(path))
         else:
-            replace(_copy_path(path), b"%s\n%s" % (_header(path, content), content), 0o600)
+            replace(copy_path(path), b"%s\n%s" % (_header(path, content), content), 0o600)
     except OSError:  # the file is sound, and holds without a copy
         pass
 
 
-def fingerprints(paths: list[str]) -> list[int | None]:
-    """Changes whenever a copy of one of these files does."""
-    return [None if content is None else crc32(content) for content in map(read_copy, paths)]
-
-
 def _header(path: str, content: bytes) -> bytes:
     return json.dumps({"v": _VERSION, "path": path, "crc32": crc32(content)}).encode()
-
-
-def _copy_path(path: str) -> str:
-    return os.path.join(claude_folder(), "agent-model-guard", "last-sound", f"{crc32(os.fsencode(path)):08x}")

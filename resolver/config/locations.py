@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from os import fsencode
 from os.path import basename, exists, join
+from zlib import crc32
 
 from claude_code.project import Project, claude_folder
 from claude_code.settings import managed_folder
@@ -25,6 +27,11 @@ def user_config() -> str:
 
 def managed_config() -> str:
     return join(managed_folder(), "model-guard.yaml")
+
+
+def copy_path(path: str) -> str:
+    """Where a config file's last sound copy is kept."""
+    return join(claude_folder(), "agent-model-guard", "last-sound", f"{crc32(fsencode(path)):08x}")
 
 
 def layer_kind(path: str) -> LayerKind:
