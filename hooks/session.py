@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from claude_code.agents import Agents
     from claude_code.project import Project
-    from resolver.policy import Policy
+    from resolver.policy_data import Policy
     from resolver.resolution import Resolution
 
 
@@ -75,7 +75,7 @@ class Session:
 
     def tell_of_broken_config(self) -> None:
         if problems := self.policy["problems"]:
-            from resolver.policy import config_notice
+            from resolver.problems import config_notice
 
             if self.tell_once(notice := config_notice(self.policy), notice):
                 self.record_fault("config", (self.policy["fault"] or problems[0])["place"])

@@ -17,8 +17,8 @@ from claude_code.settings import ClientSettings
 from common.errors import UserError, unknown
 from common.jsonl import timestamp
 from resolver.catalog import catalog, proper_name
-from resolver.policy import sound
 from resolver.policy_data import Policy, Trial
+from resolver.problems import sound
 from resolver.resolution import Resolution, resolve
 from resolver.trials import obstacle
 

@@ -19,7 +19,8 @@ from audit.store.database import Store, store_path
 from audit.store.records import LogRecord
 from claude_code.project import Project
 from claude_code.transcript_paths import known_project_folders
-from resolver.policy import load_policy, what_if_policy
+from resolver.policy import load_policy
+from resolver.what_if import what_if_policy
 
 _EVERYTHING = Selection()
 

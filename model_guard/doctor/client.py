@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from claude_code.project import Project
-    from resolver.policy import Policy
+    from resolver.policy_data import Policy
 
 _EFFORT_SINCE = (2, 1, 292)
 

@@ -14,7 +14,8 @@ from model_guard.install.settings import SettingsFile
 from model_guard.install.wiring import Settings
 from resolver.catalog import all_problems
 from resolver.config.locations import managed_config
-from resolver.policy import describe, load_policy
+from resolver.policy import load_policy
+from resolver.problems import describe
 
 
 def config_problems(project: Project) -> list[str]:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from claude_code.project import Project
-    from resolver.policy import Policy
+    from resolver.policy_data import Policy
 
 _SCRIPT_BYTES = 1024 * 1024
 _REWRITE_EFFECT = "A model that it writes counts as the call's own, so inject keeps it, and auto mode refuses the call."

@@ -25,8 +25,9 @@ from model_guard.views import why_words
 from model_guard.views.columns import counted, dollars
 from model_guard.views.policy import SWITCHES
 from resolver.config.locations import user_config
-from resolver.policy import config_notice, is_in_file, load_policy
+from resolver.policy import load_policy
 from resolver.policy_data import Policy
+from resolver.problems import config_notice, is_in_file
 
 _NO = Choice("No")
 _NO_HISTORY = f"No session of the last {RECENT_DAYS} days was found, so there are no figures yet."

@@ -4,8 +4,8 @@ from claude_code.agents import Agents
 from claude_code.names import is_glob, plain_name
 from model_guard.terminal import say, say_table, say_wrapped
 from resolver.catalog import all_problems, catalog, lost_rules, resolved_table, unmapped_agents
-from resolver.policy import LAST_SOUND_HOLDS, describe, is_in_file
 from resolver.policy_data import Policy
+from resolver.problems import LAST_SOUND_HOLDS, describe, is_in_file
 from resolver.resolution import matches, resolve, rule_key
 
 # Our word for each switch, and its key in the config.

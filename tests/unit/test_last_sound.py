@@ -8,7 +8,8 @@ import pytest
 from claude_code.project import Project
 from resolver.config import copies
 from resolver.config.edits import ConfigEdits
-from resolver.policy import config_notice, load_policy
+from resolver.policy import load_policy
+from resolver.problems import config_notice
 from resolver.resolution import resolve, without_matrix
 from tests.unit.machine import bare_machine, write
 

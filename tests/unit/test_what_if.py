@@ -4,7 +4,8 @@ import pytest
 
 from claude_code.project import Project
 from common.errors import UserError
-from resolver.policy import load_policy, what_if_policy
+from resolver.policy import load_policy
+from resolver.what_if import what_if_policy
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ from audit.analysis.intervals import SMALLEST_DIFFERENCE
 from audit.analysis.savings import Comparison, Saving
 from claude_code.names import INHERIT, is_above
 from resolver.config.locations import user_config
-from resolver.policy import is_in_file
 from resolver.policy_data import Policy
+from resolver.problems import is_in_file
 from resolver.resolution import resolve
 
 

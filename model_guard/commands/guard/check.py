@@ -11,7 +11,8 @@ from model_guard.commands.base import json_option
 from model_guard.doctor.examination import config_problems, examine
 from model_guard.terminal import say, say_json, say_styled
 from resolver.config.locations import config_files
-from resolver.policy import describe, load_policy
+from resolver.policy import load_policy
+from resolver.problems import describe
 
 _STYLES = {"ok": "green", "warn": "yellow", "fail": "bold red"}
 

@@ -17,8 +17,9 @@ from model_guard.views.policy import describe_ceiling, modes
 from resolver.catalog import proper_name
 from resolver.config.locations import managed_config
 from resolver.limits import run_limit
-from resolver.policy import config_notice, describe, load_policy
+from resolver.policy import load_policy
 from resolver.policy_data import Policy, Problem, Rule
+from resolver.problems import config_notice, describe
 from resolver.resolution import Resolution, resolve
 
 

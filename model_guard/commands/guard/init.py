@@ -24,10 +24,10 @@ from model_guard.install.wiring import wired_hooks
 from model_guard.terminal import is_interactive, say
 from model_guard.views.policy import show_policy
 from resolver.config.edits import ConfigEdits
-from resolver.policy import sound
+from resolver.problems import sound
 
 if TYPE_CHECKING:
-    from resolver.policy import Policy
+    from resolver.policy_data import Policy
 
 _DELEGATION_IS_WIRED = (
     "Delegation to GPT and Gemini is wired too; --no-delegate leaves it out.\n"

@@ -8,7 +8,7 @@ from model_guard.commands.guard.editing import save
 from model_guard.terminal import say, say_json
 from model_guard.views.policy import SWITCHES, describe_ceiling, switch_states, warn_if_outranked
 from resolver.config.edits import ConfigEdits
-from resolver.policy import sound
+from resolver.problems import sound
 
 
 @click.command()

@@ -11,7 +11,8 @@ from model_guard.terminal import say, say_json
 from model_guard.views.policy import show_outcome, show_policy, warn_if_outranked, warn_of_lost_rules, warn_of_problems
 from resolver.catalog import resolved_table
 from resolver.config.edits import ConfigEdits
-from resolver.policy import load_policy, sound
+from resolver.policy import load_policy
+from resolver.problems import sound
 
 
 @click.group(invoke_without_command=True)

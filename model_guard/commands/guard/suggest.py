@@ -30,7 +30,8 @@ from model_guard.views import suggestions as view
 from model_guard.views.report_notes import gap_notes
 from model_guard.views.report_text import say_step
 from model_guard.views.trials import show_started, step_after_starting
-from resolver.policy import load_policy, sound
+from resolver.policy import load_policy
+from resolver.problems import sound
 
 if TYPE_CHECKING:
     from resolver.config.edits import ConfigEdits

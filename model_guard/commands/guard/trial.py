@@ -28,7 +28,8 @@ from model_guard.views.report_notes import gap_notes
 from model_guard.views.report_text import say_step
 from resolver.config import schema
 from resolver.config.edits import ConfigEdits
-from resolver.policy import load_policy, sound
+from resolver.policy import load_policy
+from resolver.problems import sound
 
 _MODEL = ConfigValue(schema.parse_family, MODELS)
 _EFFORT = ConfigValue(lambda value: schema.one_of("effort", value, EFFORTS), EFFORTS)
