@@ -14,6 +14,7 @@ from hooks.server.limits.spending import forget_old_spending
 from hooks.server.messages import Scene
 from hooks.server.settling import settle
 from hooks.server.visit import Memory, Visit
+from hooks.session import current_lapse
 from hooks.spawns.record import forget_old_agents, records_of_session
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ _SETTLING_SECONDS = 2
 def session_ended(context: Context) -> Reply:
     _log_waiting_spawns(context)
     _log_runs(context)
-    if lapse := evidence.current_lapse(context.session_id):
+    if lapse := current_lapse(context.session_id):
         evidence.note_lapse(context, lapse)
     if lapse or (context.has_mod and context.event.detail("reason") not in _GOES_ON):
         _book_what_is_left(context)

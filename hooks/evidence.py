@@ -21,38 +21,12 @@ if TYPE_CHECKING:
     State = Literal["served", "lapsed", "no mod"]
 
 FORMAT_VERSION = 1
-# The mod sets these for the session's hooks. A `claude` that is started from the session has another ID.
-SERVED_VARIABLE = "AGENT_MODEL_GUARD_SERVED"  # the session's ID, while the server answers
-LAPSE_VARIABLE = "AGENT_MODEL_GUARD_LAPSE"  # the session's ID and the time of the lapse, while it does not
-_CLIENT_NOTE = "client"
 
 
 class Observation(NamedTuple):
     state: State
     client: str  # Claude Code's version, where the witness knows it
     timestamp: str
-
-
-def is_served(session_id: str) -> bool:
-    return os.environ.get(SERVED_VARIABLE) == session_id
-
-
-def note_client_process(session: Session) -> None:
-    """Call it in the server, which is the client's child."""
-    session.notes.write(_CLIENT_NOTE, {"pid": str(os.getppid())})
-
-
-def is_served_unseen(session: Session) -> bool:
-    """A managed hook gets no variable that a user's mod has set. But it can see that its own client had a server."""
-    if SERVED_VARIABLE in os.environ or LAPSE_VARIABLE in os.environ:
-        return False
-    return bool(session.notes.read(_CLIENT_NOTE).get("pid") == os.environ.get("CLAUDE_PID", ""))
-
-
-def current_lapse(session_id: str) -> str:
-    """What the mod calls the lapse that the session is in, or ""."""
-    lapse = os.environ.get(LAPSE_VARIABLE, "")
-    return lapse if lapse.partition(" ")[0] == session_id else ""
 
 
 def note(session: Session, state: State, client: str = "") -> None:

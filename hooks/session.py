@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from functools import cached_property
 
 from audit import guard_logs
@@ -16,6 +17,21 @@ if TYPE_CHECKING:
     from claude_code.project import Project
     from resolver.policy_data import Policy
     from resolver.resolution import Resolution
+
+# The mod sets these for the session's hooks. A `claude` that is started from the session has another ID.
+SERVED_VARIABLE = "AGENT_MODEL_GUARD_SERVED"  # the session's ID, while the server answers
+LAPSE_VARIABLE = "AGENT_MODEL_GUARD_LAPSE"  # the session's ID and the time of the lapse, while it does not
+_CLIENT_NOTE = "client"
+
+
+def is_served(session_id: str) -> bool:
+    return os.environ.get(SERVED_VARIABLE) == session_id
+
+
+def current_lapse(session_id: str) -> str:
+    """What the mod calls the lapse that the session is in, or ""."""
+    lapse = os.environ.get(LAPSE_VARIABLE, "")
+    return lapse if lapse.partition(" ")[0] == session_id else ""
 
 
 class Session:
@@ -50,6 +66,16 @@ class Session:
         from resolver.resolution import resolve
 
         return resolve(self.policy, agent, self.agents.pins_model)
+
+    def note_client_process(self) -> None:
+        """Call it in the server, which is the client's child."""
+        self.notes.write(_CLIENT_NOTE, {"pid": str(os.getppid())})
+
+    def is_served_unseen(self) -> bool:
+        """A managed hook gets no variable that a user's mod has set. But it can see that its client had a server."""
+        if SERVED_VARIABLE in os.environ or LAPSE_VARIABLE in os.environ:
+            return False
+        return bool(self.notes.read(_CLIENT_NOTE).get("pid") == os.environ.get("CLAUDE_PID", ""))
 
     def log(self, log: str, row: Mapping[str, object]) -> bool:
         """A log that cannot be written changes no decision."""

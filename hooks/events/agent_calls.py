@@ -9,8 +9,7 @@ from claude_code.events import reply
 from claude_code.names import DEFAULT_AGENT, INHERIT, MAX_NAME_LENGTH, MODELS, agent_key, plain_name
 from claude_code.permissions import takes_rewrite
 from hooks.events.rewrites import keep_rewrite, stand_down_if_refused
-from hooks.events.unserved import notice_missing_mod
-from hooks.evidence import current_lapse
+from hooks.session import current_lapse
 from hooks.spawns.decision import Spawn
 from hooks.spawns.record import SpawnRecord
 from resolver.verdicts import Call, names_a_model, respond
@@ -69,7 +68,7 @@ def before_call(context: Context) -> Reply:
     if rewrite or (spawn.policy["block"] and called["verdict"] == "ok" and not context.has_mod):
         keep_rewrite(context, spawn.call.agent, rewrite.get("model", spawn.resolution.model))
     context.tell_of_broken_config()
-    notice_missing_mod(context, can_rewrite=takes_rewrite(event.detail("permission_mode")))
+    context.notice_missing_mod(can_rewrite=takes_rewrite(event.detail("permission_mode")))
     if called["action"] == "blocked":
         reason = f"AGENT_MODEL_VIOLATION: {_finding(spawn)} Call it again with {_arguments(spawn)}."
         return reply(event, to_person=context.to_person, permissionDecision="deny", permissionDecisionReason=reason)

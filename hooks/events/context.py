@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from claude_code.project import Project
-from hooks import evidence
-from hooks.session import Session
+from hooks.session import Session, current_lapse, is_served
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from claude_code.events import Event
+
+_MEND = "`model-guard doctor` finds the cause, which is often mended by `model-guard init` and a restart."
 
 
 class Context(Session):
@@ -18,8 +19,33 @@ class Context(Session):
         super().__init__(Project(event.folder()), event.detail("session_id"), event.detail("hook_event_name"))
         self.event = event
         # Whether the mod is loaded, and the server answers it.
-        self.has_mod = evidence.is_served(self.session_id) or evidence.is_served_unseen(self)
+        self.has_mod = is_served(self.session_id) or self.is_served_unseen()
 
     @property
     def to_person(self) -> str:
         return "\n".join(f"model-guard: {message}" for message in self.messages)
+
+    def notice_missing_mod(self, *, can_rewrite: bool) -> None:
+        """Leaves evidence, and tells the person what it costs.
+
+        `can_rewrite` is whether the policy reaches the agent at hand without the mod.
+        """
+        if self.has_mod:
+            return
+        if lapse := current_lapse(self.session_id):  # the mod has told the person itself
+            from hooks import evidence
+
+            evidence.note_lapse(self, lapse)
+            return
+        if self.notes.first_time("saw no mod"):
+            from hooks import evidence
+
+            evidence.note(self, "no mod")
+        policy = self.policy
+        losses = []
+        if (policy["inject"] or policy["enforced_ceiling"]) and not can_rewrite:
+            losses.append("agents are not put on the policy")
+        if policy["limits"]:
+            losses.append("the limits do not hold")
+        if loss := " and ".join(losses):
+            self.tell_once(f"no mod {loss}", f"The plugin's mod is not at work in this session, so {loss}. {_MEND}")

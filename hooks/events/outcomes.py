@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from claude_code.events import reply
 from hooks.events.rewrites import accept_rewrite
-from hooks.events.unserved import notice_missing_mod
 from hooks.spawns.facts import changes_made
 from hooks.spawns.record import SpawnRecord
 from hooks.spawns.standing_down import is_served_another, tell_of_overruling
@@ -43,7 +42,7 @@ def agent_stopped(context: Context) -> Reply:
     agent_id, agent = event.text("agent_id"), event.text("agent_type")
     is_unguarded = record_run(context, agent_id, event.text("agent_transcript_path"), agent)
     if is_unguarded:
-        notice_missing_mod(context, can_rewrite=False)
+        context.notice_missing_mod(can_rewrite=False)
     return reply(event, to_person=context.to_person)
 
 

@@ -11,7 +11,7 @@ def greet(visit: Visit, hello: Hello) -> None:
     if hello.lapse:
         evidence.note_lapse(visit, hello.lapse)
     evidence.note(visit, "served", client)
-    evidence.note_client_process(visit)
+    visit.note_client_process()
     policy = visit.policy
     if not runs_the_mod(client) and (policy["inject"] or policy["enforced_ceiling"] or policy["limits"]):
         visit.tell_once(
