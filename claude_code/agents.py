@@ -13,8 +13,8 @@ from zlib import crc32
 from claude_code.names import INHERIT, agent_key, is_above, overridden_model, running_family
 from claude_code.project import Project, claude_folder
 from claude_code.settings import ClientSettings
+from common.cache import cache_folder
 from common.files import read_bytes, replace, stamp_of
-from common.folders import cache_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

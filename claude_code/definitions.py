@@ -8,9 +8,8 @@ from os.path import basename, isdir, join, realpath
 from claude_code.frontmatter import frontmatter_text, parse_fields
 from claude_code.names import DEFAULT_AGENT, agent_key
 from claude_code.plugins import enabled_plugins, unwatched
-from claude_code.project import Project, claude_folder
+from claude_code.project import Project, claude_folder, upward
 from claude_code.settings import ClientSettings, drop_in_folder, managed_folder
-from common.folders import upward
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

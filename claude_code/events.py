@@ -16,6 +16,9 @@ MAX_EVENT_BYTES = 16 * 1024 * 1024
 # How an agent reports, where plain text will not do: in auto mode, for a script that wants a shape, and in a team.
 HAND_BACK_TOOLS = ("SubagentHandback", "StructuredOutput")
 TEAMMATE_HAND_BACK_TOOL = "SendMessage"
+# Auto and plan mode refuse a call that a hook rewrote, and the other calls of its reply with it. A mode that we do not
+# know may do the same. Clients that name no mode are older than auto mode.
+_MODES_THAT_TAKE_A_REWRITE = ("default", "acceptEdits", "dontAsk", "bypassPermissions", "")
 
 
 class UnreadableEvent(Exception):
@@ -87,3 +90,7 @@ def reply(event: Event, *, to_person: str = "", to_model: str = "", **specific: 
     if specific:
         answer["hookSpecificOutput"] = {"hookEventName": event.text("hook_event_name"), **specific}
     return answer
+
+
+def takes_rewrite(permission_mode: str) -> bool:
+    return permission_mode in _MODES_THAT_TAKE_A_REWRITE

@@ -1,4 +1,4 @@
-"""Which permission modes take a rewritten call, and which rules refuse a model or an effort."""
+"""Which permission rules refuse a model or an effort."""
 
 from __future__ import annotations
 
@@ -9,14 +9,6 @@ from claude_code.names import family
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
-
-# Auto and plan mode refuse a call that a hook rewrote, and the other calls of its reply with it. A mode that we do not
-# know may do the same. Clients that name no mode are older than auto mode.
-_MODES_THAT_TAKE_A_REWRITE = ("default", "acceptEdits", "dontAsk", "bypassPermissions", "")
-
-
-def takes_rewrite(permission_mode: str) -> bool:
-    return permission_mode in _MODES_THAT_TAKE_A_REWRITE
 
 
 def rule_forbids(setting: str, value: str, settings: Mapping[str, object]) -> bool:

@@ -4,7 +4,6 @@ import os
 from os.path import basename, dirname, exists, expanduser, isdir, isfile, join, realpath
 
 from common.files import read_bytes
-from common.folders import upward
 
 
 def claude_folder() -> str:
@@ -37,6 +36,16 @@ def current_project() -> Project:
         from common.errors import UserError
 
         raise UserError("The working folder no longer exists. Change to one that does, and run this again.") from None
+
+
+def upward(folder: str) -> list[str]:
+    """The folder and its parents, short of the home folder, which is often a dotfiles repository."""
+    home = realpath(expanduser("~"))
+    folders: list[str] = []
+    while folder != home and folder not in folders:
+        folders.append(folder)
+        folder = dirname(folder)
+    return folders
 
 
 def _is_root(folder: str) -> bool:

@@ -1,1 +1,1 @@
-"""Plumbing that knows nothing of the product: files, JSON Lines, folders, the cache and errors."""
+"""Plumbing that knows nothing of the product: files, JSON Lines, the cache and errors."""

@@ -1,13 +1,13 @@
-"""Validated config, kept as JSON, so that a hook need not import yaml and pydantic."""
+"""The cache, where validated config is kept as JSON, so that a hook need not import yaml and pydantic."""
 
 from __future__ import annotations
 
 import json
 import os
+import sys
 from zlib import crc32
 
 from common.files import read_bytes, replace, stamp_of
-from common.folders import cache_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +19,12 @@ if TYPE_CHECKING:
 MAX_CONFIG_BYTES = 1024 * 1024
 
 _INSTALLATION = os.path.dirname(os.path.dirname(__file__))
+
+
+def cache_folder() -> str:
+    # platformdirs knows these too, but importing it would cost a hook its whole time budget.
+    usual = {"win32": "~/AppData/Local", "darwin": "~/Library/Caches"}.get(sys.platform, "~/.cache")
+    return os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser(usual), "agent-model-guard")
 
 
 def read_sources(paths: list[str]) -> Sources:

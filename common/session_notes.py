@@ -8,8 +8,8 @@ import time
 from functools import lru_cache
 from zlib import crc32
 
+from common.cache import cache_folder
 from common.files import open_regular, read_bytes
-from common.folders import cache_folder
 from common.jsonl import append_bytes
 
 TYPE_CHECKING = False

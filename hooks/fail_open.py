@@ -7,7 +7,7 @@ import os
 from audit import guard_logs
 from claude_code.events import Event, NoUsableFolder, UnreadableEvent, read_event, write_reply
 from claude_code.project import Project
-from common.folders import cache_folder
+from common.cache import cache_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

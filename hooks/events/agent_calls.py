@@ -5,9 +5,8 @@ from __future__ import annotations
 import os
 
 from audit import guard_logs
-from claude_code.events import reply
+from claude_code.events import reply, takes_rewrite
 from claude_code.names import DEFAULT_AGENT, INHERIT, MAX_NAME_LENGTH, MODELS, agent_key, plain_name
-from claude_code.permissions import takes_rewrite
 from hooks.events.rewrites import keep_rewrite, stand_down_if_refused
 from hooks.session import current_lapse
 from hooks.spawns.decision import Spawn

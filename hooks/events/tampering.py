@@ -12,7 +12,7 @@ from claude_code.events import reply
 from claude_code.names import SHELL_TOOLS
 from claude_code.project import claude_folder
 from claude_code.settings import SCOPES, managed_folder, settings_path
-from common.folders import cache_folder
+from common.cache import cache_folder
 from hooks.file_changes import GuardedFiles, change_by_command
 from hooks.shell_text import arguments_of, before_redirections, simple_commands
 from resolver.config.locations import config_files

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from audit.plan_readings import has_seen_a_plan
-from claude_code.permissions import takes_rewrite
+from claude_code.events import takes_rewrite
 from claude_code.project import Project
 from claude_code.settings import ClientSettings
 from claude_code.versions import AUTO_MODE_BY_DEFAULT, Version

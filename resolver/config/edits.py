@@ -12,9 +12,8 @@ from typing import NamedTuple
 from claude_code.names import INHERIT, is_glob
 from claude_code.project import Project
 from common import files
-from common.cache import read_sources
+from common.cache import cache_folder, read_sources
 from common.errors import UserError
-from common.folders import cache_folder
 from resolver.config.last_sound import layers_in_force
 from resolver.config.locations import (
     LLM_FILE,

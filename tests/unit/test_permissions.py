@@ -1,6 +1,7 @@
 import pytest
 
-from claude_code.permissions import rule_forbids, takes_rewrite
+from claude_code.events import takes_rewrite
+from claude_code.permissions import rule_forbids
 
 
 def test_only_modes_that_are_known_to_take_a_rewrite_get_one():
