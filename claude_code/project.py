@@ -1,9 +1,12 @@
 """Claude Code's own folder, and the project that a session runs in."""
 
 import os
+from functools import cache
 from os.path import basename, dirname, exists, expanduser, isdir, isfile, join, realpath
 
 from common.files import read_bytes
+
+_real_home = cache(realpath)  # a hook asks five times
 
 
 def claude_folder() -> str:
@@ -40,7 +43,7 @@ def current_project() -> Project:
 
 def upward(folder: str) -> list[str]:
     """The folder and its parents, short of the home folder, which is often a dotfiles repository."""
-    home = realpath(expanduser("~"))
+    home = _real_home(expanduser("~"))
     folders: list[str] = []
     while folder != home and folder not in folders:
         folders.append(folder)

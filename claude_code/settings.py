@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from functools import cached_property
 
 from claude_code.project import Project, claude_folder
 from common.files import read_object
@@ -59,11 +60,21 @@ class ClientSettings:
         of_subfolder = os.path.join(project.start, ".claude", "settings.json")  # for a session that starts in one
         paths = (*self.managed_paths, local, of_subfolder, shared, user)
         self.files = {path: read_object(path) for path in paths}
-        self.environment = dict(os.environ)
-        self.origins = dict.fromkeys(os.environ, "the environment")
+
+    @cached_property
+    def environment(self) -> dict[str, str]:
+        environment = dict(os.environ)
+        for variables in reversed(self.values("env", dict).values()):
+            environment |= {name: str(value) for name, value in variables.items() if value is not None}
+        return environment
+
+    @cached_property
+    def origins(self) -> dict[str, str]:
+        """Where each variable of the environment was last set."""
+        origins = dict.fromkeys(os.environ, "the environment")
         for path, variables in reversed(self.values("env", dict).items()):
-            self.environment |= {name: str(value) for name, value in variables.items() if value is not None}
-            self.origins |= dict.fromkeys(variables, path)
+            origins |= dict.fromkeys(variables, path)
+        return origins
 
     def values(self, key: str, shape: type = object) -> dict[str, Any]:
         """A key's value by the path of each file whose word on it counts, the one that wins first."""

@@ -6,6 +6,7 @@ import os
 from functools import cached_property
 
 from audit import guard_logs
+from claude_code.names import agent_key
 from common.session_notes import SessionNotes
 from hooks.fail_open import describe_exception, write_fault
 
@@ -42,6 +43,7 @@ class Session:
         self.session_id = session_id
         self.occasion = occasion  # the name of the event or message, for the error log
         self.messages: list[str] = []  # for the person
+        self._refused: dict[str, set[str]] = {}
 
     @cached_property
     def notes(self) -> SessionNotes:
@@ -66,6 +68,17 @@ class Session:
         from resolver.resolution import resolve
 
         return resolve(self.policy, agent, self.agents.pins_model)
+
+    def refused_models(self, agent: str) -> set[str]:
+        """The models that the guard no longer gives this agent, since the client would not run it on them."""
+        key = agent_key(agent)
+        if key not in self._refused:
+            self._refused[key] = set(self.notes.gather(f"refused {key}"))
+        return self._refused[key]
+
+    def note_refused_model(self, agent: str, model: str) -> None:
+        self.refused_models(agent).add(model)
+        self.notes.write(f"refused {agent_key(agent)}", {model: True})
 
     def note_client_process(self) -> None:
         """Call it in the server, which is the client's child."""

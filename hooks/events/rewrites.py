@@ -10,7 +10,6 @@ import time
 
 from claude_code.names import agent_key
 from common.files import size_of
-from hooks.spawns.standing_down import refused_models, stand_down
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,7 +50,9 @@ def accept_rewrite(context: Context, agent: str, background_agent_id: str) -> No
 
 def stand_down_if_refused(context: Context, agent: str) -> None:
     rewrite = _last_rewrite(context, agent)
-    if rewrite and rewrite["model"] not in refused_models(context, agent) and _was_refused(context, rewrite):
+    if rewrite and rewrite["model"] not in context.refused_models(agent) and _was_refused(context, rewrite):
+        from hooks.spawns.standing_down import stand_down
+
         stand_down(context, agent, rewrite["model"])
 
 

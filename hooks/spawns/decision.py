@@ -8,7 +8,6 @@ from functools import cached_property
 from claude_code.names import MAX_NAME_LENGTH, family, is_foreign_session, overridden_model, running_family
 from claude_code.permissions import rule_forbids
 from common.jsonl import timestamp
-from hooks.spawns.standing_down import refused_models
 from resolver.resolution import resolve, without_matrix
 from resolver.verdicts import decide, judge, names_a_model
 
@@ -117,7 +116,7 @@ class Spawn:
         return self.parent_model if alias and inherits else alias
 
     def forbids(self, setting: Setting, value: str) -> bool:
-        refused = refused_models(self.session, self.call.agent)
+        refused = self.session.refused_models(self.call.agent)
         if value in refused or (refused and setting == "effort"):  # the effort may have been the cause
             return True
         settings = self.client_settings

@@ -13,13 +13,8 @@ if TYPE_CHECKING:
 _NEXT_STEP = "`model-guard doctor` looks for the cause."
 
 
-def refused_models(session: Session, agent: str) -> list[str]:
-    """The models that the guard no longer gives this agent, since the client would not run it on them."""
-    return list(session.notes.gather(f"refused {agent_key(agent)}"))
-
-
 def stand_down(session: Session, agent: str, model: str) -> None:
-    session.notes.write(f"refused {agent_key(agent)}", {model: True})
+    session.note_refused_model(agent, model)
     finding = f"Claude Code refused the policy's model for {plain_name(agent)}, so it is left alone for this session."
     if session.tell_once(f"refusal {agent_key(agent)}", f"{finding} {_NEXT_STEP}"):
         session.record_fault("refused rewrite", "a spawn")
