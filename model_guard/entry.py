@@ -3,6 +3,11 @@
 import gc
 import os
 import sys
+from _frozen_importlib import ModuleSpec  # importlib's own, without the time in which that loads `warnings`
+from _frozen_importlib_external import SourceFileLoader
+
+_INSTALLATION = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+_PACKAGES = ("hooks", "delegate", "audit", "resolver", "claude_code", "common")
 
 
 def guard_hook() -> None:
@@ -47,6 +52,7 @@ def _run_hook(module: str) -> None:
     try:
         gc.disable()  # a hook is over before a collection could pay for itself
         _demote_pythonpath()
+        sys.meta_path.insert(0, _OurModules())
         if sys.stdin.isatty():
             print("Claude Code runs this hook and gives it an event on stdin. See `model-guard --help`.", flush=True)
             return
@@ -85,5 +91,21 @@ def _demote_pythonpath() -> None:
     """`hooks` and `audit` are common names, and a project with `PYTHONPATH=.` may have its own."""
     if pythonpath := os.environ.get("PYTHONPATH"):
         theirs = {os.path.abspath(entry) for entry in pythonpath.split(os.pathsep)}
-        theirs.discard(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+        theirs.discard(_INSTALLATION)
         sys.path.sort(key=lambda entry: os.path.abspath(entry) in theirs)
+
+
+class _OurModules:
+    """Tells Python where a module of ours is. Its search for each would take a twentieth of a hook's time."""
+
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        if name.partition(".")[0] not in _PACKAGES:
+            return None
+        stem = os.sep.join((_INSTALLATION, *name.split(".")))
+        package_file = f"{stem}{os.sep}__init__.py"
+        is_package = os.access(package_file, os.F_OK)
+        file = package_file if is_package else f"{stem}.py"
+        spec = ModuleSpec(name, SourceFileLoader(name, file), origin=file)
+        spec.submodule_search_locations = [stem] if is_package else None
+        spec.has_location = True
+        return spec
