@@ -10,7 +10,7 @@ from tests.support.sandbox import Sandbox
 
 _AGENTS = [f"w{number}" for number in range(40)]
 _REQUESTS_EACH = 5
-_ROUNDS = 15
+_ROUNDS = 25  # one round's ratio can be a fifth off
 
 
 def forty_agents(box: Sandbox) -> Iterator[Result]:

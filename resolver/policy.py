@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from common.cache import cached
+from common.cache import cached, read_sources
 from common.files import stamp_of
 from resolver.config.locations import LAYER_CODE, config_files, copy_path
 
@@ -47,6 +47,19 @@ def load_policy(project: Project, *, profile: str = "") -> Policy:
     return entry["policy"]
 
 
+class HeldPolicy:
+    """For a process that asks often. The policy is loaded again only once a config file or the day has changed."""
+
+    def __init__(self) -> None:
+        self._held: tuple[object, Policy] | None = None
+
+    def of(self, project: Project) -> Policy:
+        basis = (read_sources(config_files(project)), _today())
+        if not self._held or self._held[0] != basis:
+            self._held = (basis, load_policy(project))
+        return self._held[1]
+
+
 def _build(paths: list[str], sources: Sources, profile: str) -> _Cached:
     from resolver.config.last_sound import layers_in_force  # yaml and pydantic load only when the cache misses
     from resolver.config.merge import merge_layers
@@ -57,9 +70,13 @@ def _build(paths: list[str], sources: Sources, profile: str) -> _Cached:
 
 def _is_current(stored: _Cached, paths: list[str]) -> bool:
     """Another project may have seen another version of the user's file since, and kept a copy of that."""
-    is_todays = stored["policy"]["as_of"] in ("", time.strftime("%Y-%m-%d"))
+    is_todays = stored["policy"]["as_of"] in ("", _today())
     return is_todays and stored["copies"] == _stamps_of_copies(paths)
 
 
 def _stamps_of_copies(paths: list[str]) -> list[str]:
     return [stamp_of(copy_path(path)) for path in paths]
+
+
+def _today() -> str:
+    return time.strftime("%Y-%m-%d")

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from audit.plan_readings import Recorder
 from claude_code.project import Project
@@ -9,6 +10,8 @@ from hooks.server.limits.books import Books
 from hooks.server.messages import Scene
 from hooks.session import Session
 from hooks.spawns.record import SpawnRecord, record_of_agent
+from resolver.policy import HeldPolicy
+from resolver.policy_data import Policy
 
 
 @dataclass
@@ -19,6 +22,7 @@ class Memory:
     records: dict[str, SpawnRecord] = field(default_factory=dict)  # by key
     agents: dict[str, SpawnRecord] = field(default_factory=dict)  # by agent ID
     plan_readings: Recorder = field(default_factory=Recorder)
+    policy: HeldPolicy = field(default_factory=HeldPolicy)
 
 
 class Visit(Session):
@@ -26,6 +30,10 @@ class Visit(Session):
         super().__init__(project, scene.session_id, "Batch")
         self.scene = scene
         self._memory = memory
+
+    @cached_property
+    def policy(self) -> Policy:
+        return self._memory.policy.of(self.project)
 
     def books(self, record: SpawnRecord | None = None) -> Books:
         """The session's, or a spawn's: an agent outlives `/clear`, and stays its first session's."""

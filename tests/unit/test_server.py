@@ -245,6 +245,16 @@ def test_a_step_names_no_alias_on_a_client_that_would_send_it_as_it_is(mod):
     assert "older than 2.1.309" in mod.told[0]
 
 
+def test_the_next_spawn_follows_an_edit_and_a_rules_last_day(mod, monkeypatch):
+    def changes_under(model, agent_id):
+        configure(mod, **INJECT, llm={"agent_overrides": {"Plan": {"model": model, "until": "2999-01-01"}}})
+        return mod.spawn(agent_id, "Plan").get("changes", {})
+
+    assert [changes_under("haiku", "a"), changes_under("fable", "b")] == [{"model": "haiku"}, {"model": "fable"}]
+    monkeypatch.setattr(time, "strftime", lambda *_: "2999-01-02")
+    assert changes_under("fable", "c") == {}
+
+
 def test_a_slip_in_mid_run_leaves_the_limit_and_is_told(mod):
     path = configure(mod, limits={"run_usd": 1.5})
     mod.spawn("a", "Plan")

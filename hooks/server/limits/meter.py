@@ -86,9 +86,10 @@ class Meter:
         return list(found.values())
 
     def _read(self, path: str) -> Transcript:
-        earlier = self._transcripts.get(path)
-        has_only_grown = earlier and earlier.end <= os.path.getsize(path)
-        return read_transcript(path, earlier=earlier if has_only_grown else None)
+        earlier, size = self._transcripts.get(path), os.path.getsize(path)
+        if not earlier or earlier.end > size:
+            return read_transcript(path)
+        return earlier if earlier.end == size else read_transcript(path, earlier=earlier)
 
 
 def _own_requests(transcript: Transcript) -> list[Request]:
