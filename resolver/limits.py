@@ -76,12 +76,18 @@ def nearly_spent(limits: Iterable[Limit], agent: str, used: Used) -> Limit | Non
     return None
 
 
-def requests_to_spare(limits: Iterable[Limit], agent: str, used: Used) -> int | None:
-    """How many of the dearest requests fit under the limits that wind the agent down. None where it has no such."""
-    dearest = {**dict.fromkeys(MONEY_KEYS, DEAREST_REQUEST_USD), "wind_down_at": DEAREST_REQUEST_PERCENT}
-    winding_down = (limit for limit in _applying(limits, agent) if limit["key"] in _WINDING_DOWN_KEYS)
-    left = ((limit["key"], max(limit["value"] - (used.of(limit["key"]) or 0), 0)) for limit in winding_down)
-    return min((int(amount // dearest[key]) for key, amount in left), default=None)
+def requests_to_spare(limits: Iterable[Limit], agent: str, used: Used, running: int) -> int | None:
+    """How many of the dearest requests fit into the agent's share of what its limits leave. None where it has none.
+
+    All the `running` agents share each limit but `run_usd`.
+    """
+    counts = []
+    for limit in _applying(limits, agent):
+        if (key := limit["key"]) in _WINDING_DOWN_KEYS:
+            left = max(limit["value"] - (used.of(key) or 0), 0)
+            share = left if key == "run_usd" else left / max(running, 1)
+            counts.append(int(share // (DEAREST_REQUEST_USD if key in MONEY_KEYS else DEAREST_REQUEST_PERCENT)))
+    return min(counts, default=None)
 
 
 def calls_for_economy(limits: Iterable[Limit], plan_percent: float | None) -> bool:

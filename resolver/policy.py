@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from common.cache import cached, read_sources
+from common.cache import cached
 from common.files import stamp_of
 from resolver.config.locations import LAYER_CODE, config_files, copy_path
 
@@ -48,13 +48,14 @@ def load_policy(project: Project, *, profile: str = "") -> Policy:
 
 
 class HeldPolicy:
-    """For a process that asks often. The policy is loaded again only once a config file or the day has changed."""
+    """For a process that asks often. The policy is loaded again only once the day, a file or its copy has changed."""
 
     def __init__(self) -> None:
         self._held: tuple[object, Policy] | None = None
 
     def of(self, project: Project) -> Policy:
-        basis = (read_sources(config_files(project)), _today())
+        paths = config_files(project)
+        basis = (_today(), *map(stamp_of, paths), *_stamps_of_copies(paths))
         if not self._held or self._held[0] != basis:
             self._held = (basis, load_policy(project))
         return self._held[1]

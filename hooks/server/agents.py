@@ -30,7 +30,7 @@ def note_request(visit: Visit, answered: Answered) -> Orders:
         record.add({"made": _changes_that_arrived(visit, record, answered)})
     record.write_row(visit)
     books.count_request(visit, record, answered)
-    return enforcement.orders_after_a_request(visit, books, record, answered.tools)
+    return enforcement.orders_after_a_request(visit, books, record, answered.tools, len(visit.scene.running))
 
 
 def note_end(visit: Visit, ended: Ended) -> None:

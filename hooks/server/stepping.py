@@ -42,7 +42,8 @@ def rule_on_step(visit: Visit, step: Stepping) -> Ruling:
     changes = _step_changes(spawn, takes_aliases=runs_the_mod(visit.scene.client))
     books.open_tally(record, spawning.agent_type)
     books.note_model(record, changes.model or step.model, changes.effort or step.effort)
-    return Ruling(changes=changes, orders=enforcement.orders_before_a_request(visit, books, record))
+    orders = enforcement.orders_before_a_request(visit, books, record, len(visit.scene.running))
+    return Ruling(changes=changes, orders=orders)
 
 
 def _spawn_of(visit: Visit, step: Stepping) -> tuple[SpawnRecord, Spawning] | None:

@@ -45,7 +45,12 @@ def test_the_lowest_run_limit_holds(agent, value):
     ],
 )
 def test_how_many_requests_of_25_dollars_or_a_fifth_of_the_plan_are_left(limits, used, spare):
-    assert requests_to_spare(limits, "Plan", used) == spare
+    assert requests_to_spare(limits, "Plan", used, running=1) == spare
+
+
+@pytest.mark.parametrize(("running", "spare"), [(0, 4), (2, 4), (3, 2), (9, 0)])
+def test_running_agents_share_what_the_session_has_left_but_not_a_runs(running, spare):
+    assert requests_to_spare([limit("run_usd", 100), limit("session_usd", 200)], "Plan", Used(), running) == spare
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@
  * @property {StepChanges} changes to make in each step
  * @property {string} denial for a forked skill that a limit keeps from starting
  * @property {Orders} orders the server's last
+ * @property {string} warning which the server gives once, so it is kept until a tool's result carries it
  * @property {number} uncounted its requests that the server has yet to count, with the one that is out
  * @property {Promise<void> | null} counting settles once the server has counted the request that is out
  * @property {string} lastWords
@@ -32,6 +33,7 @@ export function agentOf(id) {
     changes: {},
     denial: "",
     orders: {},
+    warning: "",
     uncounted: 0,
     counting: null,
     lastWords: "",

@@ -40,7 +40,7 @@ let wantsSettling = false
 let isSettlingTimed = false
 let isLeisureTimed = false
 /** @type {Promise<unknown>} */
-let lastAnswer = Promise.resolve()
+let lastAtLeisure = Promise.resolve()
 
 /**
  * Resolves to the server's answer, or to null where it has none. Nothing waits for a server that is known to be out.
@@ -70,7 +70,7 @@ function post(message, isDue) {
   if (state === "open") {
     /** @type {Promise<Answers[Sent["type"]] | null>} */
     const answer = new Promise((resolve) => queue.push({ message, isDue, resolve }))
-    lastAnswer = answer
+    if (!isDue) lastAtLeisure = answer
     wake()
     return answer
   }
@@ -78,11 +78,11 @@ function post(message, isDue) {
   return Promise.resolve(null)
 }
 
-/** Sends what is waiting, and resolves once all that was asked so far has its answer. */
+/** Sends what is waiting, and resolves once all that was asked at leisure has its answer. */
 export function flush() {
   for (const letter of queue) letter.isDue = true
   wake()
-  return lastAnswer
+  return lastAtLeisure
 }
 
 export function isBuilding() {

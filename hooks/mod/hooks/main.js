@@ -1,4 +1,4 @@
-// Each request of the main conversation. It is never changed, and is held back only under a `total_…` limit.
+// Each request of the main conversation. It is never changed, and is refused only under a `total_…` limit.
 /** @import { EngineInterface, HookStream, TurnStepChunk, TurnStepInput, TurnStepResult } from "claude-code" */
 /** @import { Stepping } from "../types/messages" */
 import { consult } from "./consult.js"
@@ -10,6 +10,7 @@ let parent = {}
 let sessionId = ""
 let isLimited = false
 let isInATurn = false
+let counting = Promise.resolve()
 
 export function isMainInATurn() {
   return isInATurn
@@ -19,7 +20,7 @@ export function isMainInATurn() {
 export async function endMainTurn() {
   isInATurn = false
   if (isLimited) settleSoon()
-  await flush()
+  await Promise.all([flush(), counting])
 }
 
 export function asParent() {
@@ -46,7 +47,7 @@ export async function* mainStep($, e, next) {
   const request = { session_id: sessionId, began_at: Date.now(), effort }
   const result = yield* next(e)
   if (result.usage) {
-    void ask({ type: "MainAnswered", ...request, usage: result.usage }).then((orders) => {
+    counting = ask({ type: "MainAnswered", ...request, usage: result.usage }).then((orders) => {
       if (orders) isLimited = orders.requests_to_spare === 0
     })
   }

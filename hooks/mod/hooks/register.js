@@ -32,8 +32,9 @@ export function register(on) {
   })
 
   on("session.end", async ($, e, next) => {
-    if (e.reason === "clear" || e.reason === "resume") await flush()
-    else hangUp()
+    const goesOn = e.reason === "clear" || e.reason === "resume"
+    if (goesOn || e.reason === "unload") await flush() // at an exit the client has ended the server already
+    if (!goesOn) hangUp()
     if (e.reason === "unload") await withdraw($)
     return next(e)
   })

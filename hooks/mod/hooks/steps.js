@@ -104,8 +104,8 @@ function beginCounting(agent) {
   })
   return async (/** @type {TurnStepResult | undefined} */ result, /** @type {typeof ask} */ send) => {
     const tools = result?.toolUses.map(({ name }) => name)
-    const orders = await send({ type: "Answered", ...request, usage: result?.usage, tools })
-    agent.orders = { warning: agent.orders.warning, ...orders } // the server warns once, so that waits for a tool
+    agent.orders = (await send({ type: "Answered", ...request, usage: result?.usage, tools })) ?? {}
+    agent.warning = agent.orders.warning ?? agent.warning
     agent.uncounted -= 1
     settle()
   }

@@ -20,9 +20,9 @@ export async function guardTool($, e, next, agent) {
   const refusal = refusalOf(agent, e.tool)
   if (refusal) return { deny: refusal }
   const result = await next(e)
-  const notice = refusalOf(agent, e.tool) ?? agent.orders.warning
+  const notice = refusalOf(agent, e.tool) ?? agent.warning
   if (!notice || result.deny !== undefined) return result
-  agent.orders.warning = undefined
+  agent.warning = ""
   return { ...result, context: [...(result.context ?? []), notice] }
 }
 

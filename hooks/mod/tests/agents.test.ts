@@ -93,6 +93,7 @@ for (const [moment, come] of Object.entries({
   "the main conversation's next request": (it: World) => it.mainStep(1),
   "the end of its turn": (it: World) => it.endTurn(),
   "/clear": (it: World) => it.end("clear"),
+  "the plugin is turned off": (it: World) => it.end("unload"),
 })) {
   test(`the server has heard all about an agent before ${moment}`, async ($, on) => {
     const it = world($, on, { Stepping: {} })

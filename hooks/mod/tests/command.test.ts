@@ -39,6 +39,26 @@ test("where nobody can see a pane, it comes as text, and nothing follows the ses
   expect(it.heardOf("Look")).toHaveLength(1)
 })
 
+test("a server that hangs holds no request in mid-turn, but the turn ends only with its last one counted", async ($, on) => {
+  const it = world($, on, { MainStepping: {} })
+  await it.start()
+  await it.mainStep(0)
+  await it.clock.settle()
+  it.fault = "hangs"
+  it.faultyServers = 1
+  let isOver = false
+
+  await it.mainStep(1)
+  await it.mainStep(2)
+  const ending = it.endTurn().then(() => (isOver = true))
+  await it.clock.settle()
+  expect(isOver).toBe(false)
+  await it.clock.advance(3000)
+  await ending
+
+  expect(it.heardOf("MainAnswered")).toHaveLength(3)
+})
+
 test("the main conversation is asked about once a turn, and before each request only under a total", async ($, on) => {
   const it = world($, on, { MainStepping: { orders: {} }, MainAnswered: {} })
   await it.start()

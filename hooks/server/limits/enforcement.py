@@ -62,18 +62,20 @@ def lift_all(session: Session, books: Books) -> str:
     return words.lifted(limits)
 
 
-def orders_before_a_request(session: Session, books: Books, record: SpawnRecord) -> Orders:
+def orders_before_a_request(session: Session, books: Books, record: SpawnRecord, running: int) -> Orders:
     tally = books.tally(record)
     limits, used = books.limits(session), books.used(session, tally.agent_id)
     limit = exhausted(limits, tally.agent, used)
     if not limit:
-        return Orders(requests_to_spare=requests_to_spare(limits, tally.agent, used))
+        return Orders(requests_to_spare=requests_to_spare(limits, tally.agent, used, running))
     orders = _wind_down(books, record, limit, used)
     orders.is_over = tally.was_stopped and tally.requests - tally.requests_at_limit >= REQUESTS_TO_REPORT
     return orders
 
 
-def orders_after_a_request(session: Session, books: Books, record: SpawnRecord, tools: list[str]) -> Orders:
+def orders_after_a_request(
+    session: Session, books: Books, record: SpawnRecord, tools: list[str], running: int
+) -> Orders:
     """An agent hears of a limit through a refused tool. One that only reports, or waits, is not stopped."""
     tally = books.tally(record)
     limits, used = books.limits(session), books.used(session, tally.agent_id)
@@ -86,7 +88,7 @@ def orders_after_a_request(session: Session, books: Books, record: SpawnRecord, 
     was_warned = tally.was_warned or bool(near_limit)
     books.spending.keep(replace(tally, was_warned=was_warned, requests_at_limit=-1, was_stopped=False))
     warning = words.warning(near_limit, used) if near_limit else ""
-    return Orders(requests_to_spare=requests_to_spare(limits, tally.agent, used), warning=warning)
+    return Orders(requests_to_spare=requests_to_spare(limits, tally.agent, used, running), warning=warning)
 
 
 def _stop(session: Session, books: Books, record: SpawnRecord, limit: Limit, used: Used) -> None:
