@@ -18,6 +18,7 @@ FORMAT_VERSION = 1
 SPAWNS = "agent-model-audit.jsonl"
 RUNS = "agent-model-runs.jsonl"
 ERRORS = "agent-model-errors.jsonl"
+MAIN_AGENT = "(main)"  # in place of an agent's name, in a row about the main conversation
 
 
 def log_folder(project: Project) -> str:

@@ -15,7 +15,6 @@ from claude_code.names import agent_key
 from resolver.verdicts import Action, Verdict
 
 UNKNOWN = "(unknown)"
-MAIN_AGENT = "(main)"  # in place of an agent's name, in a row about the main conversation
 SEVERAL = " + "
 FIRST_YEAR, LAST_YEAR = 1971, 2999  # beyond these, local time can overflow
 

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from typing import TypedDict
 
 from audit.analysis.savings import Basis, Saving, was_moved
-from audit.history import MAIN_AGENT, PricedRun, SpawnGroup
+from audit.guard_logs import MAIN_AGENT
+from audit.history import PricedRun, SpawnGroup
 from audit.pricing.price_list import PER_USD, Picodollars, usd_if_known
 from resolver.verdicts import Action, Verdict
 

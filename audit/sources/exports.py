@@ -7,7 +7,8 @@ from typing import Any
 
 from msgspec import convert, structs
 
-from audit.history import MAIN_AGENT, History, PricedRun, SpawnGroup, SpawnKey, cached_key, parse_time
+from audit.guard_logs import MAIN_AGENT
+from audit.history import History, PricedRun, SpawnGroup, SpawnKey, cached_key, parse_time
 from audit.pricing.price_list import PER_USD, Picodollars, usd_if_known
 from audit.sources.part_ids import with_part_ids
 from audit.sources.row_formats import CSV_LAYOUT, ExportedPart, ExportedRun, ExportedUsage

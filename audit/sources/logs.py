@@ -8,8 +8,8 @@ from itertools import chain
 from msgspec import structs
 
 from audit import guard_logs
+from audit.guard_logs import MAIN_AGENT
 from audit.history import (
-    MAIN_AGENT,
     SEVERAL,
     Gaps,
     History,

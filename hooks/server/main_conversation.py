@@ -3,7 +3,6 @@
 from audit import guard_logs
 from claude_code.names import INHERIT
 from hooks.server.limits import enforcement, words
-from hooks.server.limits.spending import MAIN_ID
 from hooks.server.messages import MainAnswered, MainStepping, Orders, Ruling
 from hooks.server.visit import Visit
 from resolver.limits import barring, totals
@@ -35,6 +34,11 @@ def _orders(visit: Visit) -> Orders:
 
 def _log_ended_turn(visit: Visit, turn_id: str, limit: Limit) -> None:
     if visit.notes.first_time(f"ended {turn_id}"):
-        unjudged = {"agent": MAIN_ID, "declared_model": "", "resolved_model": INHERIT, "verdict": "unmapped"}
+        unjudged = {
+            "agent": guard_logs.MAIN_AGENT,
+            "declared_model": "",
+            "resolved_model": INHERIT,
+            "verdict": "unmapped",
+        }
         ending = {"action": "limited", "limit": limit["key"], "via": "main", "agent_id": turn_id}
         visit.log(guard_logs.SPAWNS, unjudged | ending)

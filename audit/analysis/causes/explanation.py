@@ -10,7 +10,8 @@ from msgspec import msgpack
 
 from audit.analysis.causes.attribution import VERSION, Attribution, Slice, attribute, extra
 from audit.analysis.causes.context import STARTUP, Cause, Source
-from audit.history import MAIN_AGENT, History, PricedRun
+from audit.guard_logs import MAIN_AGENT
+from audit.history import History, PricedRun
 from audit.pricing.price_list import Picodollars
 from audit.usage import Request
 

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from audit.guard_logs import MAIN_AGENT
 from audit.pricing.price_list import Picodollars, usd
 from claude_code.project import claude_folder
 from common.files import reading, size_of
@@ -18,7 +19,6 @@ from common.session_notes import file_name, forget_old
 Answer = Literal["lifted", "kept"]
 
 FORMAT_VERSION = 1
-MAIN_ID = "(main)"  # in place of an agent's, in the tally of the main conversation
 _RESERVATION_SECONDS = 120  # after which a spawn that never reported its start is taken to have failed
 
 _Row = TypeVar("_Row", bound=Struct)
@@ -127,7 +127,7 @@ class SessionSpending:
         self.tallies: dict[str, Tally] = {}
         self.answers: dict[str, Answer] = {}  # by a limit's identity
         self.total: Picodollars = 0  # of the agents
-        self.main = Tally(MAIN_ID, "")
+        self.main = Tally(MAIN_AGENT, "")
         self.day = DaySpending()
         self.main_day = DaySpending("main")
         self.fault: OSError | None = None  # from the last write. While there is one, no limit holds
@@ -170,10 +170,10 @@ class SessionSpending:
         self.release("")
 
     def _last(self, agent_id: str) -> Tally | None:
-        return self.main if agent_id == MAIN_ID else self.tallies.get(agent_id)
+        return self.main if agent_id == MAIN_AGENT else self.tallies.get(agent_id)
 
     def _remember(self, tally: Tally) -> None:
-        if tally.agent_id == MAIN_ID:
+        if tally.agent_id == MAIN_AGENT:
             self.main = tally
             return
         last = self.tallies.get(tally.agent_id)
@@ -185,7 +185,7 @@ class SessionSpending:
         """The day comes first: after a kill between the two, the same cost is booked again and counts once."""
         try:
             if added_today and isinstance(row, Tally):
-                day = self.main_day if row.agent_id == MAIN_ID else self.day
+                day = self.main_day if row.agent_id == MAIN_AGENT else self.day
                 day.add(added_today, f"{self._name} {row.agent_id}", _cost_today(row))
             _append(self._path, row)
         except OSError as fault:
