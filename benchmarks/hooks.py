@@ -11,7 +11,7 @@ import yaml
 
 from benchmarks.generate import Sessions, write_rows
 from benchmarks.measure import UNIQUE, Command, Result, median_seconds, peak_megabytes, ratio
-from hooks.session import SERVED_VARIABLE
+from hooks.mod_variables import SERVED_VARIABLE
 from resolver.matrix import GROUPS, MATRIX
 from tests.support.sandbox import BIN, LLM, PROJECT_FILE, WORKFLOW, Sandbox
 

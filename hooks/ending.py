@@ -8,13 +8,13 @@ from claude_code.transcript_paths import agent_transcripts
 from hooks import evidence
 from hooks.events import keeping, trials
 from hooks.events.context import Context
+from hooks.mod_variables import current_lapse
 from hooks.runs import is_recorded, record_run
 from hooks.server.limits.day import keep_the_persons_zone
 from hooks.server.limits.spending import forget_old_spending
 from hooks.server.messages import Scene
 from hooks.server.settling import settle
 from hooks.server.visit import Memory, Visit
-from hooks.session import current_lapse
 from hooks.spawns.record import forget_old_agents, records_of_session
 
 if TYPE_CHECKING:

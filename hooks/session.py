@@ -9,6 +9,7 @@ from audit import guard_logs
 from claude_code.names import agent_key
 from common.session_notes import SessionNotes
 from hooks.fail_open import describe_exception, write_fault
+from hooks.mod_variables import LAPSE_VARIABLE, SERVED_VARIABLE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,20 +20,7 @@ if TYPE_CHECKING:
     from resolver.policy_data import Policy
     from resolver.resolution import Resolution
 
-# The mod sets these for the session's hooks. A `claude` that is started from the session has another ID.
-SERVED_VARIABLE = "AGENT_MODEL_GUARD_SERVED"  # the session's ID, while the server answers
-LAPSE_VARIABLE = "AGENT_MODEL_GUARD_LAPSE"  # the session's ID and the time of the lapse, while it does not
 _CLIENT_NOTE = "client"
-
-
-def is_served(session_id: str) -> bool:
-    return os.environ.get(SERVED_VARIABLE) == session_id
-
-
-def current_lapse(session_id: str) -> str:
-    """What the mod calls the lapse that the session is in, or ""."""
-    lapse = os.environ.get(LAPSE_VARIABLE, "")
-    return lapse if lapse.partition(" ")[0] == session_id else ""
 
 
 class Session:

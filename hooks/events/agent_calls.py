@@ -8,7 +8,7 @@ from audit import guard_logs
 from claude_code.events import reply, takes_rewrite
 from claude_code.names import DEFAULT_AGENT, INHERIT, MAX_NAME_LENGTH, MODELS, agent_key, plain_name
 from hooks.events.rewrites import keep_rewrite, stand_down_if_refused
-from hooks.session import current_lapse
+from hooks.mod_variables import current_lapse
 from hooks.spawns.decision import Spawn
 from hooks.spawns.record import SpawnRecord
 from resolver.verdicts import Call, names_a_model, respond

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from claude_code.project import Project
-from hooks.session import Session, current_lapse, is_served
+from hooks.mod_variables import current_lapse, is_served
+from hooks.session import Session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

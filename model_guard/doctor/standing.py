@@ -7,8 +7,8 @@ from claude_code.project import Project
 from claude_code.settings import ClientSettings
 from claude_code.versions import MOD_FLOOR, dotted, parse_version, runs_the_mod
 from hooks import evidence
+from hooks.mod_variables import current_lapse, is_served
 from hooks.server.limits.spending import spending_folder
-from hooks.session import current_lapse, is_served
 from model_guard.doctor.trying import try_the_mod
 from model_guard.install import plugin
 from model_guard.install.registration import has_the_current_mod, run_claude

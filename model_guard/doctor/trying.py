@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from claude_code.project import Project
 from hooks import evidence
-from hooks.session import LAPSE_VARIABLE, SERVED_VARIABLE
+from hooks.mod_variables import LAPSE_VARIABLE, SERVED_VARIABLE
 from model_guard.install.plugin import PLUGIN
 
 _SECONDS = 60

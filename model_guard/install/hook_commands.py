@@ -7,7 +7,7 @@ import sys
 from pathlib import Path, PureWindowsPath
 
 from common.executables import executable
-from hooks.session import SERVED_VARIABLE
+from hooks.mod_variables import SERVED_VARIABLE
 
 GUARD = "agent-model-guard"
 DELEGATE_HOOK = "delegate-hook"
