@@ -13,7 +13,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from claude_code.project import Project
 
 _MODELS_DEFAULT = "medium"
 _SCRIPT_BYTES = 1024 * 1024
@@ -32,9 +31,8 @@ def is_scripted(effort: str, script: str, usual_efforts: set[str]) -> bool:
     return bool(is_named) or effort not in usual_efforts
 
 
-def usual_efforts(project: Project, model: str) -> set[str]:
+def usual_efforts(settings: ClientSettings, model: str) -> set[str]:
     """Each effort that an agent on this model may get with nobody choosing. Which one it is varies by release."""
-    settings = ClientSettings(project)
     efforts = {_MODELS_DEFAULT, os.environ.get("CLAUDE_CODE_SUBAGENT_EFFORT", "").lower()}
     for key in ("effortLevel", "maxEffortLevel"):
         efforts.update(settings.values(key, str).values())

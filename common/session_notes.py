@@ -31,6 +31,9 @@ class SessionNotes:
         """The note as it was written, or {}."""
         return next(filter(None, (_load(os.path.join(folder, file_name(name))) for folder in self._folders)), {})
 
+    def has(self, name: str) -> bool:
+        return any(os.path.exists(os.path.join(folder, file_name(name))) for folder in self._folders)
+
     def gather(self, name: str) -> Any:
         """All that was ever written to a note, as one. Of a key that was written twice, the later value stands."""
         rows = (row for folder in self._folders for row in _rows(os.path.join(folder, file_name(name))))

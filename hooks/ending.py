@@ -15,7 +15,7 @@ from hooks.server.limits.spending import forget_old_spending
 from hooks.server.messages import Scene
 from hooks.server.settling import settle
 from hooks.server.visit import Memory, Visit
-from hooks.spawns.record import forget_old_agents, records_of_session
+from hooks.spawns.record import forget_old_agents, unlogged_records
 
 if TYPE_CHECKING:
     from claude_code.events import Reply
@@ -39,7 +39,7 @@ def session_ended(context: Context) -> Reply:
 
 def _log_waiting_spawns(context: Context) -> None:
     """A call that was refused or interrupted never reached the mod."""
-    for record in records_of_session(context):
+    for record in unlogged_records(context):
         if "called" in record.facts or "agent_id" in record.facts:
             record.write_row(context)
 

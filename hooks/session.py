@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     from claude_code.agents import Agents
     from claude_code.project import Project
+    from claude_code.settings import ClientSettings
     from resolver.policy_data import Policy
     from resolver.resolution import Resolution
 
@@ -42,6 +43,12 @@ class Session:
         from claude_code.agents import Agents
 
         return Agents(self.project)
+
+    @cached_property
+    def settings(self) -> ClientSettings:
+        from claude_code.settings import ClientSettings
+
+        return ClientSettings(self.project)
 
     @cached_property
     def policy(self) -> Policy:

@@ -161,7 +161,7 @@ class SteppingSpawn(AnnouncedSpawn):
     def _is_effort_scripted(self, defined: str) -> bool:
         transcripts = find_agent_transcripts(self.session.session_id, self.step.agent_id)
         script = effort.workflow_script(session_of(transcripts[0]), self.spawning.workflow_run) if transcripts else ""
-        usual = effort.usual_efforts(self.session.project, self.step_model) | {defined}
+        usual = effort.usual_efforts(self.session.settings, self.step_model) | {defined}
         if bare_model(self.step_model) == bare_model(self.parent_model):  # the parent's carries over to no other model
             usual.add(self.step.parent_effort)
         return effort.is_scripted(self.step.effort, script, usual)

@@ -140,7 +140,5 @@ class Spawn:
     @cached_property
     def client_settings(self) -> Mapping[str, object]:
         """Those of Claude Code's settings that can forbid a model or an effort, or rename a model."""
-        from claude_code.settings import ClientSettings
-
-        merged = ClientSettings(self.session.project).merged()
+        merged = self.session.settings.merged()
         return {key: merged[key] for key in ("permissions", "modelOverrides", *_MODEL_LISTS) if key in merged}

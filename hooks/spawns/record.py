@@ -47,8 +47,9 @@ def record_of_agent(session: Session, agent_id: str) -> SpawnRecord | None:
     return SpawnRecord(session, str(tie["key"]), str(tie.get("home", ""))) if "key" in tie else None
 
 
-def records_of_session(session: Session) -> list[SpawnRecord]:
-    return [SpawnRecord(session, str(facts["key"])) for facts in session.notes.read_all("spawn") if "key" in facts]
+def unlogged_records(session: Session) -> list[SpawnRecord]:
+    keys = [str(facts["key"]) for facts in session.notes.read_all("spawn") if "key" in facts]
+    return [SpawnRecord(session, key) for key in keys if not session.notes.has(f"logged {key}")]
 
 
 def forget_old_agents(session: Session) -> None:

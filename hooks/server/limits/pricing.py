@@ -7,7 +7,7 @@ from audit.pricing.own_prices import own_prices
 from audit.pricing.price_list import PriceList
 from claude_code.billing import Request
 from claude_code.names import plain_name
-from claude_code.settings import ClientSettings, settings_path
+from claude_code.settings import settings_path
 from common.errors import UserError
 from hooks.server.limits.meter import Reading, milliseconds
 from hooks.session import Session
@@ -18,7 +18,7 @@ def prices_for(session: Session) -> PriceList:
     """The report's, with the user's own. But those may not get round a managed limit, or come from a project."""
     is_managed = not all(map(can_be_lifted, session.policy["limits"]))
     projects_files = [settings_path(scope, session.project) for scope in ("project", "local")]
-    is_the_projects = ClientSettings(session.project).origins.get("DELEGATE_VAULT") in projects_files
+    is_the_projects = session.settings.origins.get("DELEGATE_VAULT") in projects_files
     try:
         return own_prices(session.project, with_users=not (is_managed or is_the_projects))
     except (UserError, OSError):  # `audit report` names the fault
