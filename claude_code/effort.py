@@ -13,7 +13,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-
 _MODELS_DEFAULT = "medium"
 _SCRIPT_BYTES = 1024 * 1024
 

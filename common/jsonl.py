@@ -22,6 +22,11 @@ def timestamp(epoch_seconds: float | None = None) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(epoch_seconds))
 
 
+def today() -> str:
+    """The local day, which sorts as text."""
+    return time.strftime("%Y-%m-%d")
+
+
 def append_row(path: str, row: Mapping[str, object], *, durable: bool = False) -> None:
     append_line(path, json.dumps(row, ensure_ascii=False, separators=(",", ":")), durable=durable)
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import time
-
 from common.cache import cached
 from common.files import stamp_of
+from common.jsonl import today
 from resolver.config.locations import LAYER_CODE, config_files, copy_path
 
 TYPE_CHECKING = False
@@ -55,7 +54,7 @@ class HeldPolicy:
 
     def of(self, project: Project) -> Policy:
         paths = config_files(project)
-        basis = (_today(), *map(stamp_of, paths), *_stamps_of_copies(paths))
+        basis = (today(), *map(stamp_of, paths), *_stamps_of_copies(paths))
         if not self._held or self._held[0] != basis:
             self._held = (basis, load_policy(project))
         return self._held[1]
@@ -71,13 +70,9 @@ def _build(paths: list[str], sources: Sources, profile: str) -> _Cached:
 
 def _is_current(stored: _Cached, paths: list[str]) -> bool:
     """Another project may have seen another version of the user's file since, and kept a copy of that."""
-    is_todays = stored["policy"]["as_of"] in ("", _today())
+    is_todays = stored["policy"]["as_of"] in ("", today())
     return is_todays and stored["copies"] == _stamps_of_copies(paths)
 
 
 def _stamps_of_copies(paths: list[str]) -> list[str]:
     return [stamp_of(copy_path(path)) for path in paths]
-
-
-def _today() -> str:
-    return time.strftime("%Y-%m-%d")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import time
+from common.jsonl import today
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +19,3 @@ def model_meant(model_id: str, word: str, routes: Routes) -> str:
             break
         line.append(model["successor"])
     return line[-1]
-
-
-def today() -> str:
-    return time.strftime("%Y-%m-%d")

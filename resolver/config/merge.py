@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import time
 from typing import TYPE_CHECKING
 
 from claude_code.names import MODELS, agent_key, is_glob
+from common import jsonl
 from resolver.config.layer import Layer, WrittenCell, read_layers
 from resolver.config.rules import glob_rules, rules_by_agent
 from resolver.config.schema import Llm, Switches
@@ -35,7 +35,7 @@ def merge_layers(layers: list[Layer], profile: str = "") -> Policy:
     # Managed rules hold through another file's fault, but not through one of their own.
     ruling = [layer for layer in layers if layer.kind != "managed" or set(faults).isdisjoint(layer.problems)]
     cells = [cell for layer in layers for cell in layer.cells()]
-    today = time.strftime("%Y-%m-%d")
+    today = jsonl.today()
     return {
         "profile": llm.profile,
         "backend": "glm" if llm.team_mode in ("glm", "cg") or llm.mode == "glm" else "claude",

@@ -13,7 +13,7 @@ from audit.guard_logs import MAIN_AGENT
 from audit.pricing.price_list import Picodollars, usd
 from claude_code.project import claude_folder
 from common.files import reading, size_of
-from common.jsonl import append_row
+from common.jsonl import append_row, today
 from common.session_notes import file_name, forget_old
 
 Answer = Literal["lifted", "kept"]
@@ -104,7 +104,7 @@ class DaySpending:
         return self._total
 
     def _todays_path(self) -> str:
-        return os.path.join(spending_folder(), f"{self._prefix}-{_today()}.jsonl")
+        return os.path.join(spending_folder(), f"{self._prefix}-{today()}.jsonl")
 
     def _start(self, path: str) -> None:
         self._path = path
@@ -150,7 +150,7 @@ class SessionSpending:
         if tally == last:
             return
         earlier_cost = last.cost - _cost_today(last) if last else 0
-        tally = replace(tally, day=_today(), earlier_cost=max(tally.earlier_cost, earlier_cost))
+        tally = replace(tally, day=today(), earlier_cost=max(tally.earlier_cost, earlier_cost))
         self._remember(tally)
         self._write(tally, added_today=_cost_today(tally) - _cost_today(last))
 
@@ -194,12 +194,8 @@ class SessionSpending:
             self.fault = None
 
 
-def _today() -> str:
-    return time.strftime("%Y-%m-%d")
-
-
 def _cost_today(tally: Tally | None) -> Picodollars:
-    return max(tally.cost - tally.earlier_cost, 0) if tally and tally.day == _today() else 0
+    return max(tally.cost - tally.earlier_cost, 0) if tally and tally.day == today() else 0
 
 
 def _append(path: str, row: Struct) -> None:
