@@ -5,14 +5,14 @@ from __future__ import annotations
 import errno
 import os
 import stat
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from common.jsonl import append_row, timestamp
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
     from claude_code.project import Project
+
 
 FORMAT_VERSION = 1
 SPAWNS = "agent-model-audit.jsonl"

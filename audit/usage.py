@@ -5,25 +5,21 @@ from __future__ import annotations
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import compress
-from operator import attrgetter, itemgetter, sub
+from operator import attrgetter
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from claude_code.billing import Consultation, Request, Tokens
 from claude_code.conversations import MAIN, Origin
-from common.named_tuple import NamedTuple
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Hashable, Iterator, Sequence
-    from typing import Literal
-
     from claude_code.transcripts import Transcript
 
-    # A helper is the client's own, such as compaction. "unsaved" is what it billed and wrote into no transcript.
-    Kind = Literal["agent", "main", "helper", "unsaved"]
-else:
-    Kind = str  # the store looks it up
+
+# A helper is the client's own, such as compaction. "unsaved" is what it billed and wrote into no transcript.
+Kind = Literal["agent", "main", "helper", "unsaved"]
 
 __all__ = [
     "Request",
@@ -161,7 +157,7 @@ def summed(counts: Sequence[Sequence[int]]) -> Tokens:
 
 def _prompts(requests: Sequence[Sequence[int]]) -> list[int]:
     """From each one's five token counts: all but the output."""
-    return list(map(sub, map(sum, requests), map(itemgetter(1), requests)))
+    return [sum(counts) - counts[1] for counts in requests]
 
 
 @lru_cache(maxsize=1)

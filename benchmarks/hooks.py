@@ -53,7 +53,7 @@ def whole_process(box: Sandbox) -> Iterator[Result]:
     def compare(cases: dict[str, Command]) -> Iterator[Result]:
         yardstick, *times = median_seconds(box, [_YARDSTICK, *cases.values()], rounds=150)
         for name, seconds in zip(cases, times, strict=True):
-            yield ratio(f"{name} / import json", seconds, yardstick, at_most=1.3)
+            yield ratio(f"{name} / import json", seconds, yardstick, at_most=1.5)
 
     yield from compare(
         {

@@ -8,26 +8,24 @@ from __future__ import annotations
 import marshal
 import os
 import sys
+from contextlib import suppress
+from typing import Literal, TypedDict
 from zlib import crc32
 
 from claude_code.names import INHERIT, agent_key, is_above, overridden_model, running_family
 from claude_code.project import Project, claude_folder
 from claude_code.settings import ClientSettings
-from common.cache import cache_folder
+from common.cache import build_stamp, cache_folder
 from common.files import read_bytes, replace, stamp_of
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Literal, TypedDict
-
-    Origin = Literal["own", "plugin"]  # only a plugin's agents have a colon in their names
-
-    class Index(TypedDict):
-        agents: dict[str, bytes]  # by key: name, model, effort, file and its stamp, marshalled until they are needed
-        others: dict[str, str]  # the stamp of every other file and folder that was consulted, or would be
+Origin = Literal["own", "plugin"]  # only a plugin's agents have a colon in their names
 
 
-_INDEX_CODE = ("agents.py", "definitions.py", "frontmatter.py", "names.py", "plugins.py", "settings.py")
+class Index(TypedDict):
+    agents: dict[str, bytes]  # by key: name, model, effort, file and its stamp, marshalled until they are needed
+    others: dict[str, str]  # the stamp of every other file and folder that was consulted, or would be
+
+
 _PLUGIN_VARIABLES = ("CLAUDE_CODE_PLUGIN_CACHE_DIR", "CLAUDE_CODE_PLUGIN_DIRS")
 
 
@@ -116,20 +114,18 @@ def _load_index(project: Project, origin: Origin, key: str = "") -> Index:
     folders = (code_folder, project.start, project.checkout(), project.main, claude_folder())
     setting = ascii((sys.version, *folders, *map(os.environ.get, _PLUGIN_VARIABLES)))
     path = os.path.join(cache_folder(), f"agents-{origin}-{crc32(setting.encode()):08x}")
-    code = ascii([stamp_of(os.path.join(code_folder, name)) for name in _INDEX_CODE]).encode()
+    build = build_stamp().encode()
     index: Index
     try:
         checksum, _, body = read_bytes(path).partition(b"\n")
-        if int(checksum) == crc32(body, crc32(code)) and _is_current(index := marshal.loads(body), key):
+        if int(checksum) == crc32(body, crc32(build)) and _is_current(index := marshal.loads(body), key):
             return index
     except (OSError, ValueError):
         pass
     index = _build_index(project, origin)
     body = marshal.dumps(index)  # type: ignore[arg-type]  # a TypedDict is a dict
-    try:  # noqa: SIM105 (contextlib is not a light import)
-        replace(path, b"%d\n%s" % (crc32(body, crc32(code)), body), 0o600)
-    except OSError:  # without an index we are only slower
-        pass
+    with suppress(OSError):  # without an index we are only slower
+        replace(path, b"%d\n%s" % (crc32(body, crc32(build)), body), 0o600)
     return index
 
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from common.named_tuple import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from claude_code.billing import Request
+
 
 MAIN = ""  # in place of an agent's ID
 

@@ -3,21 +3,16 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from os.path import basename, isdir, join, realpath
 
 from claude_code.frontmatter import frontmatter_text, parse_fields
 from claude_code.names import DEFAULT_AGENT, agent_key
-from claude_code.plugins import enabled_plugins, unwatched
+from claude_code.plugins import Watch, enabled_plugins, unwatched
 from claude_code.project import Project, claude_folder, upward
 from claude_code.settings import ClientSettings, drop_in_folder, managed_folder
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from claude_code.plugins import Watch
-
-    Definition = tuple[str, dict[str, str], str]  # an agent's name, its fields and its file
+Definition = tuple[str, dict[str, str], str]  # an agent's name, its fields and its file
 
 
 def own_agents(project: Project, watch: Watch) -> Iterator[Definition]:

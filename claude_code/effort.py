@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Mapping
 
 from claude_code.names import bare_model
 from claude_code.settings import ClientSettings
 from common.files import read_bytes
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
 
 _MODELS_DEFAULT = "medium"
 _SCRIPT_BYTES = 1024 * 1024

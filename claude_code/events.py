@@ -5,12 +5,9 @@ from __future__ import annotations
 import json
 import os
 import sys
+from typing import Any
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    Reply = dict[str, Any]
+Reply = dict[str, Any]
 
 MAX_EVENT_BYTES = 16 * 1024 * 1024
 # How an agent reports, where plain text will not do: in auto mode, for a script that wants a shape, and in a team.

@@ -6,11 +6,9 @@ permit. Where they permit none, the agent silently stays on the model that it wo
 
 from __future__ import annotations
 
-from claude_code.names import MODELS, bare_model, remapped_aliases
+from collections.abc import Mapping, Sequence
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+from claude_code.names import MODELS, bare_model, remapped_aliases
 
 _MAJOR_VERSIONS = {"haiku": ("4", "5"), "sonnet": ("4", "5"), "opus": ("4", "5"), "fable": ("5",)}
 _CLOUD_SWITCHES = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
 from claude_code.names import bare_model
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import Any
-
     from claude_code.settings import ClientSettings
+
 
 _REQUIRED = {"input": "input", "output": "output", "cacheRead": "cache_read", "cacheWrite": "cache_write"}
 _OPTIONAL = {"cacheWrite1h": "cache_write_1h"}

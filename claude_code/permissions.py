@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 
 from claude_code.names import family
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
 
 
 def rule_forbids(setting: str, value: str, settings: Mapping[str, object]) -> bool:

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable, Iterator, Mapping
 from os.path import basename, expanduser, isdir, join, normpath
+from typing import Any
 
 from claude_code.project import Project, claude_folder
 from claude_code.settings import ClientSettings, drop_in_folder, settings_path
 from common.files import read_object
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Mapping
-    from typing import Any
-
-    Watch = Callable[[str], object]  # is told of each path that a result rests on, before that is read
+Watch = Callable[[str], object]  # is told of each path that a result rests on, before that is read
 
 _MANIFEST_FOLDER = ".claude-plugin"
 

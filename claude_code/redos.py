@@ -4,17 +4,13 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from typing import Any, NamedTuple
 
 from claude_code.names import AGENT_TOOLS, DEFAULT_AGENT, agent_key
 from common.files import reading
 from common.lines import lines
-from common.named_tuple import NamedTuple
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
-    from typing import Any
 
 _EDITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 _NOT_THE_PERSONS = ("<task-notification>", "<teammate-message", "<system-reminder>", "Stop hook feedback")

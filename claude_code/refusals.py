@@ -5,12 +5,9 @@ from __future__ import annotations
 import json
 import os
 import time
+from collections.abc import Iterator
 
 from common.files import reading
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
 
 FLUSH_SECONDS = 0.3  # the client writes its transcripts about every 0.1 s
 

@@ -5,13 +5,10 @@ from __future__ import annotations
 import os
 import sys
 from functools import cached_property
+from typing import Any
 
 from claude_code.project import Project, claude_folder
 from common.files import read_object
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 SCOPES = ("local", "project", "user")  # the one that wins first
 

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from claude_code.conversations import Origin
 from claude_code.names import DEFAULT_AGENT, MAX_NAME_LENGTH
 from claude_code.transcript_paths import sidecar_path
 from common.files import read_object
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    Fields = dict[str, Any]
+Fields = dict[str, Any]
 
 
 def read_sidecar(transcript_path: str) -> Fields:

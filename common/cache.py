@@ -5,16 +5,15 @@ from __future__ import annotations
 import json
 import os
 import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
 from zlib import crc32
 
+from common import version
 from common.files import read_bytes, replace, stamp_of
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
-
-    Sources = dict[str, bytes | OSError]
+Sources = dict[str, bytes | OSError]
 
 MAX_CONFIG_BYTES = 1024 * 1024
 
@@ -25,6 +24,11 @@ def cache_folder() -> str:
     # platformdirs knows these too, but importing it would cost a hook its whole time budget.
     usual = {"win32": "~/AppData/Local", "darwin": "~/Library/Caches"}.get(sys.platform, "~/.cache")
     return os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser(usual), "agent-model-guard")
+
+
+def build_stamp() -> str:
+    """Return a text that changes with each installation of the package, even of the same version."""
+    return stamp_of(version.__file__)
 
 
 def read_sources(paths: list[str]) -> Sources:
@@ -45,18 +49,16 @@ def cached(
     paths: list[str],
     build: Callable[[Sources], Any],
     *,
-    code: tuple[str, ...] = (),
     is_current: Callable[[Any], bool] = lambda _stored: True,
 ) -> Any:
-    """What `build` makes of the files at `paths`, as JSON data.
+    """Return what `build` makes of the files at `paths`, as JSON data.
 
-    It is built again when one of them changes, when a file of `code` does (ours, such as "resolver/matrix.yaml"),
-    or when `is_current` refuses what is stored.
+    It is built again when one of them changes, when the package is installed again, or when `is_current` refuses what
+    is stored.
     """
     sources = read_sources(paths)
     contents = [(paths.index(path), path, _fingerprint(content)) for path, content in sources.items()]
-    code_stamps = [stamp_of(f"{_INSTALLATION}/{name}") for name in code]
-    stamp = ascii([*contents, *code_stamps]).encode()
+    stamp = ascii([*contents, build_stamp()]).encode()
     # Each installation has entries of its own, or two of them would keep rebuilding each other's.
     entry = os.path.join(cache_folder(), f"{kind}-{crc32(ascii([_INSTALLATION, *sources]).encode()):08x}.json")
     try:
@@ -66,10 +68,8 @@ def cached(
     except (OSError, ValueError):
         pass
     body = json.dumps(build(sources)).encode()
-    try:  # noqa: SIM105 (contextlib is not a light import)
+    with suppress(OSError):  # without a cache we are only slower
         replace(entry, b"%s\n%d\n%s" % (stamp, crc32(body), body), 0o600)
-    except OSError:  # without a cache we are only slower
-        pass
     return json.loads(body)
 
 

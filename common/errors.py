@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
+from collections.abc import Iterable
 
 TYPO_LIKENESS = 0.8  # for `nearest`, where a word may well be something else than a typo
 

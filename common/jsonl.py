@@ -7,12 +7,9 @@ import json
 import os
 import sys
 import time
+from collections.abc import Mapping
 
 from common.files import open_regular
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
 
 _APPEND = os.O_RDWR | os.O_APPEND | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0)
 

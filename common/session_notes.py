@@ -5,17 +5,14 @@ from __future__ import annotations
 import json
 import os
 import time
+from collections.abc import Mapping
 from functools import lru_cache
+from typing import Any
 from zlib import crc32
 
 from common.cache import cache_folder
 from common.files import open_regular, read_bytes
 from common.jsonl import append_bytes
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import Any
 
 _KEPT_SECONDS = 30 * 24 * 3600  # as long as Claude Code keeps a session to resume
 

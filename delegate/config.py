@@ -3,73 +3,63 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING, Any, TypedDict
 
-from common.cache import cached, read_sources
-from resolver.config.locations import LAYER_CODE, config_files
+from common.cache import Sources, cached, read_sources
+from resolver.config.locations import config_files
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, TypedDict
-
     from claude_code.project import Project
-    from common.cache import Sources
-
-    class Vendor(TypedDict):
-        default: str
-        names: list[str]
-
-    class Model(TypedDict):
-        vendor: str
-        variants: list[str]
-        names: list[str]
-        retires: str | None
-        successor: str
-
-    class Routes(TypedDict):
-        """See routing/routes.yaml."""
-
-        vendors: dict[str, Vendor]
-        models: dict[str, Model]
-        words: dict[str, str]
-        outsiders: list[str]
-        second_opinions: list[str]
-        outsourcing: list[str]
-        both: list[str]
-
-    class Config(TypedDict):
-        """Amounts are the text of a Decimal."""
-
-        enabled: bool
-        language: str
-        vault: str
-        keys_from_environment: bool
-        monthly_limit_krw: str
-        usd_krw: str
-        alert_krw: str
-        max_output_tokens: int
-        retry_wait_seconds: float
-        keep_missions: bool
-        providers: dict[str, dict[str, Any]]  # the fields of each `Provider`
-        routes: Routes
-        faults: list[str]  # in the user's file, so that the vault and the limit are unknown
-        project_faults: list[str]  # a project may have switched delegation off, so these stop a call too
-        warnings: list[str]
-        refusal: str  # the faults that stop a call, in the configured language
 
 
-_CODE = (
-    *LAYER_CODE,
-    "delegate/config_reader.py",
-    "delegate/config_faults.py",
-    "delegate/money/amounts.py",
-    "delegate/schema.py",
-    "delegate/providers.py",
-    "delegate/routing/routes.yaml",
-)
+class Vendor(TypedDict):
+    default: str
+    names: list[str]
+
+
+class Model(TypedDict):
+    vendor: str
+    variants: list[str]
+    names: list[str]
+    retires: str | None
+    successor: str
+
+
+class Routes(TypedDict):
+    """See routing/routes.yaml."""
+
+    vendors: dict[str, Vendor]
+    models: dict[str, Model]
+    words: dict[str, str]
+    outsiders: list[str]
+    second_opinions: list[str]
+    outsourcing: list[str]
+    both: list[str]
+
+
+class Config(TypedDict):
+    """Amounts are the text of a Decimal."""
+
+    enabled: bool
+    language: str
+    vault: str
+    keys_from_environment: bool
+    monthly_limit_krw: str
+    usd_krw: str
+    alert_krw: str
+    max_output_tokens: int
+    retry_wait_seconds: float
+    keep_missions: bool
+    providers: dict[str, dict[str, Any]]  # the fields of each `Provider`
+    routes: Routes
+    faults: list[str]  # in the user's file, so that the vault and the limit are unknown
+    project_faults: list[str]  # a project may have switched delegation off, so these stop a call too
+    warnings: list[str]
+    refusal: str  # the faults that stop a call, in the configured language
 
 
 def load_config(project: Project) -> Config:
-    config: Config = cached("delegate", config_files(project), _build, code=_CODE)
+    config: Config = cached("delegate", config_files(project), _build)
     return config
 
 

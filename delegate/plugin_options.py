@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import os
+from typing import Literal
 from zlib import crc32
 
 from common import files
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Literal
-
-    Stage = Literal["tried", "taken"]  # by `delegate init`
+Stage = Literal["tried", "taken"]  # by `delegate init`
 
 SWITCH = "AGENT_MODEL_GUARD_DELEGATION"  # wakes the plugin's delegation hooks, all but the one on each prompt
 CONFIGURE = "/plugin configure agent-model-guard@agent-model-guard"

@@ -4,36 +4,36 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Collection
+from typing import Literal, TypedDict
 
 from common.files import reading
 from common.session_notes import SessionNotes
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection
-    from typing import Literal, TypedDict
+Consent = Literal["parallel", "budget", "secrets", "init", "settle"]
+Purpose = Literal["delegation", "evaluation"]  # a call is to be shown to the person, or its answer evaluated
 
-    Consent = Literal["parallel", "budget", "secrets", "init", "settle"]
-    Purpose = Literal["delegation", "evaluation"]  # a call is to be shown to the person, or its answer evaluated
 
-    class Announcement(TypedDict):
-        """A call that has ended. It may have run in the background, with its output cut."""
+class Announcement(TypedDict):
+    """A call that has ended. It may have run in the background, with its output cut."""
 
-        id: str
-        lines: list[str]  # for the person, with no mission, answer or vendor's text
-        is_answered: bool
-        language: str
-        whole_text: str  # the file that holds a long answer, or ""
+    id: str
+    lines: list[str]  # for the person, with no mission, answer or vendor's text
+    is_answered: bool
+    language: str
+    whole_text: str  # the file that holds a long answer, or ""
 
-    class Objection(TypedDict):
-        """Why a call needs a consent, which then covers no more than this."""
 
-        text: str
-        names: list[str]  # the files with a credential, or the models of a comparison
-        krw: float
+class Objection(TypedDict):
+    """Why a call needs a consent, which then covers no more than this."""
 
-    Objections = dict[Consent, Objection]
-    Agreement = dict[Consent, Objection | None]  # None where the person agreed without hearing the particulars
+    text: str
+    names: list[str]  # the files with a credential, or the models of a comparison
+    krw: float
+
+
+Objections = dict[Consent, Objection]
+Agreement = dict[Consent, Objection | None]  # None where the person agreed without hearing the particulars
 
 
 CONFIRMABLE: tuple[Consent, ...] = ("parallel", "budget", "secrets")

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from claude_code.names import AGENT_TOOLS, FILE_TOOLS, SHELL_TOOLS
 from hooks.events.context import Context
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from claude_code.events import Event, Reply
 

@@ -4,21 +4,18 @@ from __future__ import annotations
 
 import json
 import os
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from claude_code.project import claude_folder
+from claude_code.project import Project, claude_folder
 from common.files import read_bytes
 from common.jsonl import append_row, timestamp
-from common.named_tuple import NamedTuple
 from common.session_notes import file_name, forget_old
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Literal
-
-    from claude_code.project import Project
     from hooks.session import Session
 
-    State = Literal["served", "lapsed", "no mod"]
+
+State = Literal["served", "lapsed", "no mod"]
 
 FORMAT_VERSION = 1
 

@@ -3,17 +3,12 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 
 from audit import guard_logs
-from claude_code.events import Event, NoUsableFolder, UnreadableEvent, read_event, write_reply
+from claude_code.events import Event, NoUsableFolder, Reply, UnreadableEvent, read_event, write_reply
 from claude_code.project import Project
 from common.cache import cache_folder
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from claude_code.events import Reply
 
 _PACKAGES = ("hooks", "delegate", "audit", "resolver", "claude_code", "common")
 

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
 from glob import iglob
 from itertools import chain, islice, pairwise
 
 from hooks.shell_text import before_redirections, program_name, simple_commands
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
 
 # These are ours wherever they lie, so they also count inside a script's text or behind a variable.
 _OUR_FILES = re.compile(r"model-guard\.yaml|agent-model-guard[/\\]spending|llm_(usage\.jsonl|pricing\.json)", re.I)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
 from zlib import crc32
 
 from audit import guard_logs
@@ -11,16 +13,12 @@ from claude_code.names import MAX_NAME_LENGTH, remapped_aliases
 from claude_code.sidecars import read_origin
 from claude_code.workflows import first_attempt
 from common.files import size_of
-from common.named_tuple import NamedTuple
-from hooks.spawns.facts import spawn_row
+from hooks.spawns.facts import SpawnRow, spawn_row
 from hooks.spawns.record import SpawnRecord, record_of_agent
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
     from hooks.session import Session
-    from hooks.spawns.facts import SpawnRow
+
 
 _FROM_THE_SPAWN = ("via", "resolved_model", "resolved_effort", "profile", "source", "ceiling", "unaided_model")
 _WHERE_THERE_ARE_ANY = ("unaided_effort", "trial", "arm")

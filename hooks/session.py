@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from audit import guard_logs
 from claude_code.names import agent_key
@@ -11,15 +13,13 @@ from common.session_notes import SessionNotes
 from hooks.fail_open import describe_exception, write_fault
 from hooks.mod_variables import LAPSE_VARIABLE, SERVED_VARIABLE
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
     from claude_code.agents import Agents
     from claude_code.project import Project
     from claude_code.settings import ClientSettings
     from resolver.policy_data import Policy
     from resolver.resolution import Resolution
+
 
 _CLIENT_NOTE = "client"
 

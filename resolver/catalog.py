@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from claude_code.agents import Agents
 from claude_code.names import INHERIT, agent_key, is_glob
 from common.errors import TYPO_LIKENESS, nearest, unknown
 from resolver.resolution import resolve
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from resolver.policy_data import Policy, Problem, Rule, RuleSource
+
 
 _GLM_REASONING = {"low": "low", "medium": "high", "high": "high", "xhigh": "max", "max": "max"}
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from common.named_tuple import NamedTuple
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
 from resolver.resolution import matches
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
     from resolver.policy_data import Limit, LimitKey
+
 
 WARNING_SHARE = 0.8  # of `run_usd`
 REQUESTS_TO_REPORT = 2  # that an agent may still make once a limit is reached

@@ -2,35 +2,21 @@
 
 from __future__ import annotations
 
-from common.cache import cached
+from typing import TYPE_CHECKING, TypedDict
+
+from common.cache import Sources, cached
 from common.files import stamp_of
 from common.jsonl import today
-from resolver.config.locations import LAYER_CODE, config_files, copy_path
+from resolver.config.locations import config_files, copy_path
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import TypedDict
-
     from claude_code.project import Project
-    from common.cache import Sources
     from resolver.policy_data import Policy
 
-    class _Cached(TypedDict):
-        policy: Policy
-        copies: list[str]  # their stamps
 
-
-# Our files that decide what a config means. A change to one of them outdates the cache.
-POLICY_CODE = (
-    *LAYER_CODE,
-    "resolver/config/last_sound.py",
-    "resolver/config/merge.py",
-    "resolver/config/rules.py",
-    "resolver/matrix.yaml",
-    "resolver/policy.py",
-    "resolver/resolution.py",
-    "claude_code/names.py",
-)
+class _Cached(TypedDict):
+    policy: Policy
+    copies: list[str]  # their stamps
 
 
 def load_policy(project: Project, *, profile: str = "") -> Policy:
@@ -40,7 +26,6 @@ def load_policy(project: Project, *, profile: str = "") -> Policy:
         f"policy-{profile}" if profile else "policy",
         paths,
         lambda sources: _build(paths, sources, profile),
-        code=POLICY_CODE,
         is_current=lambda stored: _is_current(stored, paths),
     )
     return entry["policy"]

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from common.errors import UserError
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from resolver.policy_data import Policy, Problem
+
 
 LAST_SOUND_HOLDS = "Until this is fixed, the file's last sound rules and limits hold."
 

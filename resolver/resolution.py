@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
 from claude_code.names import FORK, INHERIT, agent_key, is_above, is_glob
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
-
     from resolver.policy_data import Policy, Problem, Rule
 
 

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING, Literal
+
 from claude_code.names import agent_key, is_above
 from resolver.resolution import Resolution, matches
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Literal
-
     from resolver.policy_data import Policy, Trial
 
-    Arm = Literal["control", "candidate"]
-else:  # so that a module can import the name without the cost of `typing`
-    Arm = str
+
+Arm = Literal["control", "candidate"]
 
 _DRAWS = 2**64
 
@@ -37,7 +35,7 @@ def obstacle(policy: Policy, trial: Trial) -> str:
 
 def draw(trial: Trial, spawn_key: str) -> Arm:
     """The same arm for the same spawn, whoever asks and whenever."""
-    from _blake2 import blake2b  # hashlib's own, without the 5 ms in which that loads OpenSSL
+    from hashlib import blake2b  # it loads OpenSSL, which only a spawn in a trial should wait for
 
     seed = f"{agent_key(trial['agent'])} {trial['id']} {spawn_key}"
     lot = int.from_bytes(blake2b(seed.encode(errors="replace"), digest_size=8).digest())

@@ -2,38 +2,37 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING, Literal, Protocol
+
 from claude_code.names import FORK, INHERIT, agent_key, family, is_above
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Literal, Protocol
-
     from resolver.policy_data import Policy
     from resolver.resolution import Resolution
 
-    Verdict = Literal["ok", "missing", "mismatch", "unmapped"]
-    Action = Literal["none", "advised", "injected", "blocked", "limited"]
-    Response = Literal["none", "advised", "blocked", "overruled"]
-    Setting = Literal["model", "effort"]
-    Changes = dict[Setting, str]
 
-    class Circumstances(Protocol):
-        """What a decision may need to know of the session. Each answer can cost a file, so it is asked for late."""
+Verdict = Literal["ok", "missing", "mismatch", "unmapped"]
+Action = Literal["none", "advised", "injected", "blocked", "limited"]
+Response = Literal["none", "advised", "blocked", "overruled"]
+Setting = Literal["model", "effort"]
+Changes = dict[Setting, str]
 
-        def model_without_us(self) -> str:
-            """The family that the agent gets if we change nothing, or "" if that is unknown."""
 
-        def forbids(self, setting: Setting, value: str) -> bool:
-            """Whether Claude Code would refuse or ignore that model or effort."""
+class Circumstances(Protocol):
+    """What a decision may need to know of the session. Each answer can cost a file, so it is asked for late."""
 
-        def can_correct(self) -> bool:
-            """Whether a change has any way to reach the agent."""
+    def model_without_us(self) -> str:
+        """The family that the agent gets if we change nothing, or "" if that is unknown."""
 
-        def is_third_mismatch(self) -> bool:
-            """Whether this same mismatch has been denied twice already."""
+    def forbids(self, setting: Setting, value: str) -> bool:
+        """Whether Claude Code would refuse or ignore that model or effort."""
 
-else:  # so that a module can import the names without the cost of `typing`
-    Verdict = Action = str
+    def can_correct(self) -> bool:
+        """Whether a change has any way to reach the agent."""
+
+    def is_third_mismatch(self) -> bool:
+        """Whether this same mismatch has been denied twice already."""
+
 
 VERDICTS: tuple[Verdict, ...] = ("ok", "missing", "mismatch", "unmapped")
 ACTIONS: tuple[Action, ...] = ("none", "advised", "injected", "blocked", "limited")

@@ -10,13 +10,9 @@ from claude_code.model_pricing import negotiated_rates
 from claude_code.names import bare_model, overridden_model
 from claude_code.project import Project, current_project
 from claude_code.settings import ClientSettings
-from common.cache import cached
+from common.cache import Sources, cached
 from common.errors import UserError
 from resolver.config.locations import user_config
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from common.cache import Sources
 
 DEFAULT_VAULT = "~/.delegate"
 

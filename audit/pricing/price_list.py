@@ -6,23 +6,20 @@ import json
 import os
 import re
 from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence
 from operator import mul
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from audit.usage import Request, Subtotal, Terms, subtotals
 from claude_code.names import bare_model
-from common.cache import cached
+from common.cache import Sources, cached
 from common.files import read_bytes
-from common.named_tuple import NamedTuple
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping, Sequence
     from datetime import datetime
-    from typing import Any
 
-    from common.cache import Sources
 
-    Entry = Mapping[str, Any]  # a model's prices, as prices.json has them
+Entry = Mapping[str, Any]  # a model's prices, as prices.json has them
 
 Picodollars = int  # whole numbers, so that a sum is exact in any order
 
@@ -179,7 +176,7 @@ def load_prices(user_file: str, client: ClientPricing = _AT_LIST_PRICE) -> Price
     """With the user's own prices, if the file exists. A faulty one is a UserError, and an unreadable one an OSError."""
     if not os.path.exists(user_file):
         return PriceList(client=client)
-    return PriceList(cached("prices", [user_file], _read_user_file, code=("audit/pricing/user_file.py",)), client)
+    return PriceList(cached("prices", [user_file], _read_user_file), client)
 
 
 def _read_user_file(sources: Sources) -> Mapping[str, Entry]:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from common.jsonl import today
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from delegate.config import Routes
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
+from typing import TYPE_CHECKING
+
 if TYPE_CHECKING:
     from delegate.config import Routes
+
 
 _EDGE_CHARACTERS = 4000  # a request stands before or after what was pasted
 _FULL_WIDTH_OFFSET = ord("Ａ") - ord("A")

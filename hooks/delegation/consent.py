@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import os
 import re
+from typing import TYPE_CHECKING
 
 from claude_code.project import Project
 from claude_code.transcript_paths import agent_transcript
 from delegate.config import load_config
-from delegate.session import CONFIRMABLE, last_objections, record_question
+from delegate.session import CONFIRMABLE, Consent, Objections, last_objections, record_question
 from hooks.fail_open import record_exception
 from hooks.shell_text import arguments_of, simple_commands
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from claude_code.events import Event
-    from delegate.session import Consent, Objections
+
 
 _GUARDED_COMMANDS: tuple[Consent, ...] = ("init", "settle")
 _VARIABLE = r"(?:-u|--unset=)?(?P<bash>[A-Z_]+|[a-z]+_proxy)(?:\+?=.*)?|(?i:\$?env:[\\/]?(?P<powershell>\w+)(?:=.*)?)"

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from claude_code.project import Project
-from delegate.config import load_config
+from delegate.config import Config, load_config
 from delegate.plugin_options import CONFIGURE
 from delegate.routing.screening import screen
 from hooks.delegation.switching_on import has_keys_to_take, is_asleep, switch_on
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from claude_code.events import Event
-    from delegate.config import Config
     from delegate.routing.mentions import Route
     from delegate.routing.router import Routing
+
 
 _WHILE_OFF = (
     "Delegation to outside models is off, and the user has been shown how to turn it on. "

@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from claude_code.events import reply
+from claude_code.events import Event, Reply, reply
 from delegate.session import take_announcements
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from claude_code.events import Event, Reply
 
 _OUR_NAMES = ("delegate", "model-guard.yaml", "_logs", "llm_usage", "llm_pricing")
 _REMOVERS = ("rm ", "mv ", "remove-item", "move-item", "rename-item")  # a vault can have any name

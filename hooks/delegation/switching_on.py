@@ -4,12 +4,8 @@ from __future__ import annotations
 
 import os
 
-from delegate.config import vault_file
+from delegate.config import Config, vault_file
 from delegate.plugin_options import SWITCH, mark_options, options_are, typed_keys
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from delegate.config import Config
 
 _SET_UP_SECONDS = 3.5  # the hook has 5
 

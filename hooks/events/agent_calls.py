@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
 from audit import guard_logs
-from claude_code.events import reply, takes_rewrite
+from claude_code.events import Event, Reply, reply, takes_rewrite
 from claude_code.names import DEFAULT_AGENT, INHERIT, MAX_NAME_LENGTH, MODELS, agent_key, plain_name
 from hooks.events.rewrites import keep_rewrite, stand_down_if_refused
 from hooks.mod_variables import current_lapse
@@ -13,12 +14,11 @@ from hooks.spawns.decision import Spawn
 from hooks.spawns.record import SpawnRecord
 from resolver.verdicts import Call, names_a_model, respond
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from claude_code.events import Event, Reply
     from hooks.events.context import Context
     from hooks.spawns.facts import Facts, SpawnRow
     from resolver.resolution import Resolution
+
 
 _DENIALS = 2  # of one mismatch, before inject starts it on the policy's model
 

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
-from claude_code.events import reply
+from claude_code.events import Reply, reply
 from claude_code.names import INHERIT, is_foreign_session, plain_name
 from common.files import size_of
 from hooks.events.trials import tell_of_verdicts
 from resolver.resolution import without_matrix
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from claude_code.events import Reply
     from hooks.events.context import Context
+
 
 _HEADING = "Subagent policy, as agent: model/effort. Pass that `model` and `effort` in each Agent call."
 

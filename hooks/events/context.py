@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from claude_code.project import Project
 from hooks.mod_variables import current_lapse, is_served
 from hooks.session import Session
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from claude_code.events import Event
+
 
 _MEND = "`model-guard doctor` finds the cause, which is often mended by `model-guard init` and a restart."
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
+from typing import TYPE_CHECKING
+
 if TYPE_CHECKING:
     from hooks.events.context import Context
+
 
 _SECONDS_FOR_OTHERS = 0.05  # after which no further session is begun
 

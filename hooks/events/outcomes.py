@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from claude_code.events import reply
+from typing import TYPE_CHECKING
+
+from claude_code.events import Reply, reply
 from hooks.events.rewrites import accept_rewrite
 from hooks.spawns.facts import changes_made
 from hooks.spawns.record import SpawnRecord
 from hooks.spawns.standing_down import is_served_another, tell_of_overruling
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from claude_code.events import Reply
     from hooks.events.context import Context
 
 

@@ -7,25 +7,24 @@ unavailable. No event tells a hook of those, so it looks in the transcripts.
 from __future__ import annotations
 
 import time
+from typing import TYPE_CHECKING, TypedDict
 
 from claude_code.names import agent_key
 from common.files import size_of
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import TypedDict
-
     from hooks.events.context import Context
 
-    class Rewrite(TypedDict):
-        """The last call of an agent that we rewrote, until the client is known to have taken it."""
 
-        tool_use_id: str  # "" once the agent has started
-        agent_id: str  # of an agent in the background, which may yet find its model unavailable
-        model: str
-        transcript: str  # of the conversation that made the call
-        transcript_size: int  # at the time, so that its result is not looked for in all that came before
-        at: float
+class Rewrite(TypedDict):
+    """The last call of an agent that we rewrote, until the client is known to have taken it."""
+
+    tool_use_id: str  # "" once the agent has started
+    agent_id: str  # of an agent in the background, which may yet find its model unavailable
+    model: str
+    transcript: str  # of the conversation that made the call
+    transcript_size: int  # at the time, so that its result is not looked for in all that came before
+    at: float
 
 
 def keep_rewrite(context: Context, agent: str, model: str) -> None:

@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import os
 import re
+from typing import TYPE_CHECKING
 
-from claude_code.events import reply
+from claude_code.events import Reply, reply
 from claude_code.names import SHELL_TOOLS
-from claude_code.project import claude_folder
+from claude_code.project import Project, claude_folder
 from claude_code.settings import SCOPES, managed_folder, settings_path
 from common.cache import cache_folder
 from hooks.file_changes import GuardedFiles, change_by_command
@@ -18,14 +19,12 @@ from hooks.shell_text import arguments_of, before_redirections, simple_commands
 from resolver.config.locations import config_files
 from resolver.resolution import rule_key
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from claude_code.events import Reply
-    from claude_code.project import Project
     from hooks.events.context import Context
     from resolver.policy_data import Limit, Policy
 
-    Words = list[str]
+
+Words = list[str]
 
 _OUR_NAME = "agent-model-guard"
 _MODS_DOORS = {"--typed", "--serve"}

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from claude_code.names import MAX_NAME_LENGTH, family, is_foreign_session, overridden_model, running_family
 from claude_code.permissions import rule_forbids
 from common.jsonl import timestamp
-from resolver.resolution import resolve, without_matrix
-from resolver.verdicts import decide, judge, names_a_model
+from resolver.resolution import Resolution, resolve, without_matrix
+from resolver.verdicts import Call, Setting, decide, judge, names_a_model
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
     from hooks.session import Session
     from hooks.spawns.facts import Facts, SpawnRow
     from resolver.policy_data import Policy, Trial
-    from resolver.resolution import Resolution
-    from resolver.verdicts import Call, Setting
+
 
 _MODEL_LISTS = ("availableModels", "deniedModels")
 

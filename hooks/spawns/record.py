@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from audit import guard_logs
-from hooks.spawns.facts import spawn_row
+from typing import TYPE_CHECKING
 
-TYPE_CHECKING = False
+from audit import guard_logs
+from hooks.spawns.facts import Facts, spawn_row
+
 if TYPE_CHECKING:
     from hooks.session import Session
-    from hooks.spawns.facts import Facts
+
 
 _AGENTS = "agents"  # in place of a session's ID. An agent outlives `/clear`, so all sessions share these notes
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
 from claude_code.names import agent_key, family, plain_name, remapped_aliases, serves
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from hooks.session import Session
+
 
 _NEXT_STEP = "`model-guard doctor` looks for the cause."
 

@@ -4,21 +4,19 @@ from __future__ import annotations
 
 from os import fsencode
 from os.path import basename, exists, join
+from typing import TYPE_CHECKING
 from zlib import crc32
 
 from claude_code.project import Project, claude_folder
 from claude_code.settings import managed_folder
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from resolver.policy_data import LayerKind
+
 
 LLM_FILE = join(".moai", "config", "sections", "llm.yaml")
 WORKFLOW_FILE = join(".moai", "config", "sections", "workflow.yaml")
 PROJECT_FILE = join(".claude", "model-guard.yaml")
-
-# Our own files that read a layer: whatever is cached from one depends on them.
-LAYER_CODE = tuple(f"resolver/config/{name}.py" for name in ("layer", "misplaced", "schema", "sections", "yaml_file"))
 
 
 def user_config() -> str:

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
+from typing import TYPE_CHECKING
 from zlib import crc32
 
 from claude_code.names import agent_key
 from claude_code.project import claude_folder
 from common import files
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     from resolver.policy_data import Trial
+
 
 _VERDICTS = ("cheaper", "dearer", "worse")
 

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
 from claude_code.names import plain_name
-from resolver.limits import MONEY_KEYS, REQUESTS_TO_REPORT, can_be_lifted
+from resolver.limits import MONEY_KEYS, REQUESTS_TO_REPORT, Used, can_be_lifted
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
     from hooks.server.limits.spending import Tally
-    from resolver.limits import Used
     from resolver.policy_data import Limit
+
 
 LIFT = "Allow for this session"
 KEEP = "Keep the limit"

@@ -25,7 +25,6 @@ def format_of(output: str | None) -> str | None:
 
 def present(history: History, project: Project, options: dict[str, Any], if_empty: str) -> None:
     """Writes the report in the format that the options ask for, and applies their gates."""
-    _leave_in_memory(history)
     output = options["output"]
     form = chosen_format(options)
     is_for_programs = form in ("json", "csv")
@@ -50,12 +49,6 @@ def present(history: History, project: Project, options: dict[str, Any], if_empt
     gates = {name: options.get(name) for name in ("max_drift", "max_off_policy", "max_cost", "max_stopped")}
     if failures := gate_failures(report, **gates):
         raise UserError(" ".join(failures))
-
-
-def _leave_in_memory(history: History) -> None:
-    """Freeing it run by run takes a twentieth of a repeated scan. In a cycle it stays, since `audit` collects none."""
-    cycle: list[object] = [history]
-    cycle.append(cycle)
 
 
 def chosen_format(options: dict[str, Any]) -> str:

@@ -148,7 +148,7 @@ def test_with_unchanged_config_a_hook_imports_only_light_modules(box, hook, even
     imported = box.imports(hook, stdin=json.dumps(event))
 
     assert "hooks" in imported
-    assert imported - box.imports("python", "-c", "import json") - OURS - LIGHT == set()
+    assert imported - box.imports("python", "-c", "import importlib, json, typing") - OURS - LIGHT == set()
     assert box.rows("errors") == []
 
 

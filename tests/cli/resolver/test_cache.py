@@ -10,6 +10,7 @@ import pytest
 from tests.support.sandbox import LLM
 
 ROOT = Path(__file__).parents[3]
+PACKAGES = ("resolver", "claude_code", "common")
 
 
 def resolved_for_plan(box):
@@ -69,9 +70,9 @@ def test_a_rule_expires_although_no_file_has_changed(box):
         ("resolver/config/rules.py", "effort=effort", 'effort="high"'),
     ],
 )
-def test_a_change_to_our_data_or_code_is_followed_under_the_same_version(box, file, old, new):
+def test_installing_other_data_or_code_under_the_same_version_outdates_the_cache(box, file, old, new):
     copy = box.top / "copy"
-    for package in ("resolver", "claude_code", "common"):
+    for package in PACKAGES:
         shutil.copytree(ROOT / package, copy / package)
     script = (
         "from claude_code.project import current_project; from resolver.policy import load_policy; "
@@ -82,5 +83,7 @@ def test_a_change_to_our_data_or_code_is_followed_under_the_same_version(box, fi
         return box.run(sys.executable, "-c", script, cwd=copy).out.strip()
 
     assert effort() == "low"
+    for package in PACKAGES:
+        shutil.copytree(ROOT / package, copy / package, copy_function=shutil.copy, dirs_exist_ok=True)
     (copy / file).write_text((copy / file).read_text().replace(old, new))
     assert effort() == "high"
