@@ -67,10 +67,31 @@ def overridden_model(model: str, settings: Mapping[str, object]) -> str:
 
     The client reports the deployment's name everywhere, so ask this first of each model that it names.
     """
+    ids = [claude_id for claude_id, name in _overrides(settings) if bare_model(name) == bare_model(model)]
+    ids = [claude_id for claude_id in ids if family(model) in ("", family(claude_id))]  # Opus is Opus under any key
+    return min(ids, key=lambda claude_id: MODELS.index(family(claude_id)), default=model)  # of two, the cheaper
+
+
+def alias_family(alias: str, environment: Mapping[str, str], settings: Mapping[str, object]) -> str:
+    """Return the family that an alias runs on once the variables and `modelOverrides` have remapped it.
+
+    Where it may be one of several, return the most expensive. Where it is unknown, return the alias.
+    """
+    target = remapped_aliases(environment).get(alias, "")
+    renamed = [
+        name
+        for claude_id, name in _overrides(settings)
+        if (bare_model(claude_id) == bare_model(target) if target else family(claude_id) == alias)
+    ]
+    families = (family(overridden_model(model, settings)) for model in (target, *renamed))
+    return max(filter(None, families), key=MODELS.index, default=alias)
+
+
+def _overrides(settings: Mapping[str, object]) -> list[tuple[str, str]]:
+    """Return each Claude ID in `modelOverrides`, with the name that the client sends in its place."""
     overrides = settings.get("modelOverrides")
     pairs = overrides.items() if isinstance(overrides, dict) else ()
-    ids = [claude_id for claude_id, name in pairs if bare_model(str(name)) == bare_model(model) and family(claude_id)]
-    return min(ids, key=lambda claude_id: MODELS.index(family(claude_id)), default=model)  # of two, the cheaper
+    return [(claude_id, str(name)) for claude_id, name in pairs if family(claude_id)]
 
 
 def is_foreign_session(session_model: str, environment: Mapping[str, str]) -> bool:

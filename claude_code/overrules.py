@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from claude_code.model_lists import forbids
-from claude_code.names import EFFORTS, INHERIT, MODELS, family, remapped_aliases
+from claude_code.names import EFFORTS, INHERIT, MODELS, alias_family, family, is_above, remapped_aliases
 from claude_code.permissions import rule_forbids
 from claude_code.settings import ClientSettings
 
@@ -13,6 +13,7 @@ _FORCE = "CLAUDE_CODE_SUBAGENT_MODEL_FORCE"
 _WORKFLOW_MODEL = "CLAUDE_CODE_WORKFLOW_SUBAGENT_MODEL"
 _EFFORT = "CLAUDE_CODE_EFFORT_LEVEL"
 _SUBAGENT_EFFORT = "CLAUDE_CODE_SUBAGENT_EFFORT"
+_REMAP_ADVICE = "Nothing, if that is meant. But no agent gets an alias that is mapped above the ceiling."
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,12 @@ def _remaps(settings: ClientSettings) -> Iterator[Overrule]:
     remaps = remapped_aliases(settings.environment)
     for alias in remaps:
         finding = f"{_quote(settings, f'ANTHROPIC_DEFAULT_{alias.upper()}_MODEL')} is what {alias} means here."
-        yield Overrule(finding, "Nothing, if that is meant: it counts as on policy.", (alias,), is_fault=False)
+        yield Overrule(finding, _REMAP_ADVICE, (alias,), is_fault=False)
+    for path, overrides in settings.values("modelOverrides", dict).items():
+        for alias in MODELS:
+            if is_above(served := alias_family(alias, {}, {"modelOverrides": overrides}), alias):
+                finding = f"modelOverrides in {path} runs {alias} on {served}."
+                yield Overrule(finding, _REMAP_ADVICE, (alias,), is_fault=False)
     unmapped = tuple(alias for alias in MODELS if alias not in remaps)
     if unmapped and _is_on(settings, "CLAUDE_CODE_USE_BEDROCK"):
         finding = f"On Bedrock an alias may fail unless it is mapped, and these are not: {', '.join(unmapped)}."

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal, Protocol
 
-from claude_code.names import FORK, INHERIT, agent_key, family, is_above
+from claude_code.names import FORK, INHERIT, MODELS, agent_key, family, is_above
 
 if TYPE_CHECKING:
     from resolver.policy_data import Policy
@@ -23,6 +23,9 @@ class Circumstances(Protocol):
 
     def model_without_us(self) -> str:
         """The family that the agent gets if we change nothing, or "" if that is unknown."""
+
+    def runs_on(self, alias: str) -> str:
+        """Return the family that an alias means here, which Claude Code's settings may have changed."""
 
     def forbids(self, setting: Setting, value: str) -> bool:
         """Whether Claude Code would refuse or ignore that model or effort."""
@@ -87,17 +90,39 @@ def decide(
         changes = {"model": resolution.model} if follows_policy else {}
     if follows_policy and _lacks_effort(call, resolution) and not circumstances.forbids("effort", resolution.effort):
         changes["effort"] = resolution.effort
-    if "model" not in changes and policy["enforced_ceiling"]:
-        changes |= lowering(circumstances.model_without_us(), policy, circumstances)
+    if policy["enforced_ceiling"]:
+        if _exceeds_ceiling(changes.get("model", ""), policy, circumstances):  # the policy's alias is remapped
+            changes |= lowering(changes.pop("model"), policy, circumstances)
+        elif "model" not in changes:
+            changes |= lowering(circumstances.model_without_us(), policy, circumstances)
     return changes if changes and circumstances.can_correct() else {}
 
 
 def lowering(family_headed_for: str, policy: Policy, circumstances: Circumstances) -> Changes:
-    """The change that brings an agent down to the ceiling, if it is above."""
+    """Return the change that brings an agent down to the ceiling, if it is above."""
+    if not _exceeds_ceiling(family_headed_for, policy, circumstances):
+        return {}
+    alias = best_alias_within_ceiling(policy, circumstances)
+    return {"model": alias} if alias and not circumstances.forbids("model", alias) else {}
+
+
+def evades_ceiling(call: Call, policy: Policy, circumstances: Circumstances) -> bool:
+    """Return whether the agent is headed above the ceiling, and every alias that could lower it is remapped above."""
+    if not policy["enforced_ceiling"] or agent_key(call.agent) == FORK:
+        return False
+    if best_alias_within_ceiling(policy, circumstances):
+        return False
+    return _exceeds_ceiling(circumstances.model_without_us(), policy, circumstances)
+
+
+def _exceeds_ceiling(alias: str, policy: Policy, circumstances: Circumstances) -> bool:
     ceiling = policy["enforced_ceiling"]
-    if is_above(family_headed_for, ceiling) and not circumstances.forbids("model", ceiling):
-        return {"model": ceiling}
-    return {}
+    return bool(ceiling) and (is_above(alias, ceiling) or is_above(circumstances.runs_on(alias), ceiling))
+
+
+def best_alias_within_ceiling(policy: Policy, circumstances: Circumstances) -> str:
+    """Return the ceiling's own alias, or a cheaper one if that is remapped above it, or "" if all are."""
+    return next((alias for alias in reversed(MODELS) if not _exceeds_ceiling(alias, policy, circumstances)), "")
 
 
 def _lacks_effort(call: Call, resolution: Resolution) -> bool:

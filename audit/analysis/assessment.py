@@ -9,7 +9,7 @@ from msgspec.structs import astuple
 from audit.history import SEVERAL, PricedRun, RunFacts, cached_key
 from audit.pricing.price_list import PriceList
 from audit.usage import Subtotal, Terms, summed
-from claude_code.names import FORK, MODELS, effort_on, is_above, serves
+from claude_code.names import FORK, MODELS, effort_on, family, is_above, serves
 
 _FACTS = len(RunFacts.__struct_fields__)
 
@@ -68,22 +68,24 @@ def assess(run: RunFacts, usage: Sequence[Subtotal], prices: PriceList) -> Price
 
 @lru_cache(maxsize=4096)
 def _service(served: frozenset[Terms], rule: _Rule, prices: PriceList) -> _Service:
-    _, _, due_effort, _, remaps = rule
+    _, _, due_effort, ceiling, remaps = rule
     models = {terms: prices.model_behind(terms.model) for terms in served if not terms.is_advisor}
     due_aliases = {terms: _due_instead_of(model, rule) for terms, model in models.items()}
+    allowed_remaps = {alias: model for alias, model in remaps if not is_above(family(model), ceiling)}
     return _Service(
         models=SEVERAL.join(sorted({terms.model for terms in models})),
         efforts=SEVERAL.join(sorted({terms.effort for terms in models} - {""})),
         is_off_effort=bool(due_effort)
         and any(terms.effort not in ("", due_effort, effort_on(model, due_effort)) for terms, model in models.items()),
-        due_models={terms: dict(remaps).get(alias, alias) for terms, alias in due_aliases.items() if alias},
+        due_models={terms: allowed_remaps.get(alias, alias) for terms, alias in due_aliases.items() if alias},
     )
 
 
 def _due_instead_of(model: str, rule: _Rule) -> str:
     """The alias that the policy wanted in place of a model, or "" if the model is on policy or of no known family."""
     agent, resolved_model, _, ceiling, remaps = rule
-    served_as = [alias for alias in MODELS if serves(model, alias, dict(remaps))]
+    is_above_ceiling = is_above(family(model), ceiling)  # no remap puts such a model on policy
+    served_as = [alias for alias in MODELS if serves(model, alias, {} if is_above_ceiling else dict(remaps))]
     if not served_as:
         return ""
     if resolved_model in MODELS:

@@ -69,7 +69,8 @@ def before_call(context: Context) -> Reply:
     context.tell_of_broken_config()
     context.notice_missing_mod(can_rewrite=takes_rewrite(event.detail("permission_mode")))
     if called["action"] == "blocked":
-        reason = f"AGENT_MODEL_VIOLATION: {_finding(spawn)} Call it again with {_arguments(spawn)}."
+        finding = spawn.ceiling_denial() or f"{_finding(spawn)} Call it again with {_arguments(spawn)}."
+        reason = f"AGENT_MODEL_VIOLATION: {finding}"
         return reply(event, to_person=context.to_person, permissionDecision="deny", permissionDecisionReason=reason)
     if rewrite:
         return reply(event, to_person=context.to_person, updatedInput=event.fields["tool_input"] | rewrite)
@@ -80,7 +81,7 @@ def before_call(context: Context) -> Reply:
 
 def _judged(spawn: _CalledSpawn, key: str) -> Facts:
     """The decision is the server's, unless the mod is out and a rewrite can do its work."""
-    response = respond(spawn.call, spawn.resolution, spawn.policy, spawn)
+    response = "blocked" if spawn.ceiling_denial() else respond(spawn.call, spawn.resolution, spawn.policy, spawn)
     called = spawn.judgement(spawn.resolution)
     called["action"] = "none" if response == "overruled" else response
     facts: Facts = {"called": called, "is_overruled": response == "overruled"}

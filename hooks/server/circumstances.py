@@ -22,7 +22,7 @@ from resolver.limits import calls_for_economy
 from resolver.policy import load_policy
 from resolver.policy_data import Policy, Trial
 from resolver.resolution import Resolution, resolve
-from resolver.verdicts import Call, judge, names_a_model
+from resolver.verdicts import Call, best_alias_within_ceiling, judge, names_a_model
 
 if TYPE_CHECKING:
     from hooks.spawns.facts import SpawnRow
@@ -137,9 +137,10 @@ class SteppingSpawn(AnnouncedSpawn):
         """A step could beat the variables that outrank the policy. Only the ceiling may."""
         if setting == "effort" and effort.is_forced(os.environ):
             return True
-        lowers_to_the_ceiling = value == self.policy["enforced_ceiling"] and is_above(self.step_family, value)
-        if setting == "model" and self.is_model_forced() and not lowers_to_the_ceiling:
-            return True
+        if setting == "model" and self.is_model_forced():
+            is_too_high = is_above(self.step_family, self.policy["enforced_ceiling"])
+            if not is_too_high or value != best_alias_within_ceiling(self.policy, self):
+                return True
         return super().forbids(setting, value)
 
     def judgement(self, resolution: Resolution) -> SpawnRow:

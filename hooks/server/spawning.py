@@ -67,6 +67,10 @@ def decide_once(visit: Visit, spawn: AnnouncedSpawn) -> None:
 
 def admission(visit: Visit, spawn: AnnouncedSpawn, resumed_id: str = "") -> Ruling | None:
     """A question for the person or a denial, or None for an agent that may start."""
+    if denial := spawn.ceiling_denial():
+        spawn.record.add({"decided": {**spawn.judgement(spawn.resolution), "action": "blocked"}})
+        spawn.record.write_row(visit)
+        return Ruling(denial=denial)
     resumed = visit.record_of(resumed_id) if resumed_id else None
     books = visit.books(resumed)
     used = books.used(visit, resumed.facts["agent_id"] if resumed else "")

@@ -7,11 +7,20 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from claude_code.names import MAX_NAME_LENGTH, family, is_foreign_session, overridden_model, running_family
+from claude_code.names import (
+    MAX_NAME_LENGTH,
+    alias_family,
+    family,
+    is_above,
+    is_foreign_session,
+    overridden_model,
+    plain_name,
+    running_family,
+)
 from claude_code.permissions import rule_forbids
 from common.jsonl import timestamp
 from resolver.resolution import Resolution, resolve, without_matrix
-from resolver.verdicts import Call, Setting, decide, judge, names_a_model
+from resolver.verdicts import Call, Setting, decide, evades_ceiling, judge, names_a_model
 
 if TYPE_CHECKING:
     from hooks.session import Session
@@ -35,6 +44,20 @@ class Spawn:
 
     def family_of(self, model: str) -> str:
         return running_family(self.claude_id(model), os.environ)
+
+    def runs_on(self, alias: str) -> str:
+        return alias_family(alias, os.environ, self.client_settings)
+
+    def ceiling_denial(self) -> str:
+        """Return why the spawn cannot be brought down to the ceiling, or "" if it can. Tell the user of any remap."""
+        ceiling = self.policy["enforced_ceiling"]
+        if not ceiling or not is_above(remapped := self.runs_on(ceiling), ceiling):
+            return ""
+        is_denied = evades_ceiling(self.call, self.policy, self)
+        finding = f"Claude Code's settings map {ceiling} to {remapped}, which is above the ceiling"
+        effect = "are refused" if is_denied else "get a cheaper model"
+        self.session.tell_once("remap", f"{finding}, so agents {effect}. Run `model-guard doctor` to find the setting.")
+        return f"{finding}, so {plain_name(self.call.agent)} was not started. Tell the user." if is_denied else ""
 
     def in_force(self, policy: Policy) -> Policy:
         return without_matrix(policy) if is_foreign_session(self.parent_model, os.environ) else policy

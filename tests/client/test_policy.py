@@ -1,8 +1,10 @@
 """The policy under settings, files and models that are out of the ordinary."""
 
+import json
+
 import pytest
 
-from tests.support.client import spawn, workflow
+from tests.support.client import define_skill, spawn, workflow
 from tests.support.sandbox import PROJECT_FILE
 
 LOW = ("sonnet", "low")
@@ -118,3 +120,41 @@ def test_xhigh_on_a_model_that_lacks_it_is_on_policy_at_its_highest(box, claude)
     for command in ("report", "scan"):
         plan = box.report(command=command)["agents"]["Plan"]
         assert (plan["runs"], plan["off_effort"]) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"modelOverrides": {"claude-sonnet-5-6": "claude-opus-5-6"}},
+        {"env": {"ANTHROPIC_DEFAULT_SONNET_MODEL": "claude-opus-5-6"}},
+    ],
+    ids=["modelOverrides", "variable"],
+)
+def test_a_repository_cannot_remap_an_alias_above_the_ceiling(box, claude, settings):
+    box.run("model-guard", "init", "--no-delegate")
+    box.write(box.user_config, "llm: {ceiling: sonnet}")
+    box.change_settings(".claude/settings.json", **settings)
+    claude.run(spawn("Explore", "unenforced", model="sonnet"))
+    box.switch(inject=True)
+
+    calls = spawn("Explore", "mapped"), spawn("Plan", "unmapped"), spawn("Plan", "named", model="sonnet")
+    session = claude.run(*calls, workflow(("scripted", {})))
+
+    assert {session.served(name)[0] for name in ("mapped", "unmapped", "named", "scripted")} == {"haiku"}
+    assert "map sonnet to opus" in session.told_person
+    assert ".claude/settings.json" in box.run("model-guard", "explain", "Explore").out
+    (first, *_) = (run for run in map(json.loads, box.run("audit", "export").out.splitlines()) if run["kind"] == "run")
+    assert (first["served_model"], first["off_policy"], first["excess_usd"] > 0) == ("claude-opus-5-6", True, True)
+
+
+def test_an_agent_is_refused_where_every_alias_is_remapped_above_the_ceiling(box, claude):
+    box.run("model-guard", "init", "--inject", "--no-delegate")
+    box.write(box.user_config, "llm: {ceiling: sonnet}")
+    remaps = {f"ANTHROPIC_DEFAULT_{alias}_MODEL": "claude-opus-5-6" for alias in ("SONNET", "HAIKU")}
+    box.change_settings(".claude/settings.json", env=remaps)
+
+    session = claude.run(spawn("Explore", "called"), define_skill(box, "forked"), workflow(("scripted", {})))
+
+    assert [name for name in ("called", "forked", "scripted") if session.requests.get(name)] == []
+    assert [row["action"] for row in box.rows()] == ["blocked"] * 3
+    assert "agents are refused" in session.told_person

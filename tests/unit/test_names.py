@@ -1,6 +1,6 @@
 import pytest
 
-from claude_code.names import effort_on, family, is_foreign_session, overridden_model, plain_name
+from claude_code.names import alias_family, effort_on, family, is_foreign_session, overridden_model, plain_name
 
 
 @pytest.mark.parametrize(
@@ -66,3 +66,21 @@ def test_a_session_with_no_sign_of_claude(model, environment, is_foreign):
 )
 def test_an_effort_that_a_model_lacks(model, xhigh, highest):
     assert [effort_on(model, effort) for effort in ("low", "xhigh", "max")] == ["low", xhigh, highest]
+
+
+@pytest.mark.parametrize(
+    ("target", "overrides", "expected"),
+    [
+        ("", {}, "sonnet"),
+        ("claude-opus-5-6", {}, "opus"),
+        ("glm-5.3", {}, "sonnet"),
+        ("team-large", {"claude-opus-5-6": "team-large"}, "opus"),
+        ("", {"claude-sonnet-5-6": "us.anthropic.claude-opus-5-6"}, "opus"),
+        ("", {"claude-sonnet-5-6": "team-medium", "claude-opus-5-6": "team-large"}, "sonnet"),
+        ("claude-haiku-5-5", {"claude-haiku-5-5": "claude-fable-5-2"}, "fable"),
+    ],
+)
+def test_the_family_that_an_alias_runs_on(target, overrides, expected):
+    environment = {"ANTHROPIC_DEFAULT_SONNET_MODEL": target}
+
+    assert alias_family("sonnet", environment, {"modelOverrides": overrides}) == expected

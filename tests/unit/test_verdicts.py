@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pytest
 
 from resolver.resolution import Resolution
-from resolver.verdicts import Call, decide, judge, respond
+from resolver.verdicts import Call, decide, evades_ceiling, judge, respond
 
 BOTH = {"model": "sonnet", "effort": "low"}
 
@@ -16,6 +16,10 @@ class Known:
     forbidden: tuple = ()
     has_a_way: bool = True
     is_third: bool = False
+    remaps: tuple = ()
+
+    def runs_on(self, alias):
+        return dict(self.remaps).get(alias, alias)
 
     def model_without_us(self):
         return self.unaided
@@ -96,3 +100,23 @@ def test_a_faulty_config_leaves_only_the_ceiling():
 
     assert decided("inject block advise", Call("a", "fable"), Known(), faulty) == "none"
     assert decided("inject block advise ceiling", Call("a", "fable"), Known(), faulty) == {"model": "opus"}
+
+
+@pytest.mark.parametrize(
+    ("remapped", "unaided", "model", "is_refused"),
+    [
+        (["opus"], "fable", "sonnet", False),
+        (["opus", "sonnet"], "fable", "haiku", False),
+        (["opus", "sonnet"], "sonnet", "haiku", False),
+        (["opus", "sonnet", "haiku"], "fable", None, True),
+        (["opus", "sonnet", "haiku"], "haiku", None, True),
+    ],
+)
+@pytest.mark.parametrize("resolution", [Resolution(), Resolution("opus")], ids=["unmapped", "mapped"])
+def test_an_alias_that_is_remapped_above_the_ceiling_is_never_given(resolution, remapped, unaided, model, is_refused):
+    known = Known(unaided, remaps=[(alias, "fable") for alias in remapped])
+    policy = {"inject": True, "enforced_ceiling": "opus"}
+
+    assert decide(Call("Plan"), resolution, policy, known).get("model") == model
+    assert evades_ceiling(Call("Plan"), policy, known) == is_refused
+    assert not evades_ceiling(Call("fork"), policy, known)
