@@ -2,24 +2,30 @@
 
 import json
 import os
-import pty
-import resource
+import shutil
 import subprocess
 import sysconfig
 import textwrap
 from contextlib import suppress
 from pathlib import Path
 
+from tests.support.forking import ForkServer, can_fork_with
+
 BIN = Path(sysconfig.get_path("scripts"))
+EXECUTABLES = ("agent-model-guard", "delegate-hook", "model-guard", "audit", "delegate")
 LLM = ".moai/config/sections/llm.yaml"
 WORKFLOW = ".moai/config/sections/workflow.yaml"
 PROJECT_FILE = ".claude/model-guard.yaml"
+
+_TIMEOUT_SECONDS = 120
+_fork_server = ForkServer()
 
 
 class Sandbox:
     def __init__(self, top):
         self.top = top
         self.limits = {}
+        self.forks = True  # set it to False where a test is about how an executable starts or exits
         self._spawns = 0
         self.home = top / "home"
         self.project = self.home / "내 프로젝트"
@@ -80,21 +86,39 @@ class Sandbox:
         return subprocess.Popen(list(map(str, command)), env=environment, cwd=cwd or self.project, **pipes | options)
 
     def run(self, *command, stdin=b"", code=0, **options):
-        """Checks the exit code, unless `code` is None, and that no traceback is shown."""
-        with self.start(*command, **options) as process:
-            try:
-                output = process.communicate(stdin.encode() if isinstance(stdin, str) else stdin, timeout=120)
-            finally:
-                process.kill()
-        done = Done(process.returncode, *(stream.decode(errors="replace") for stream in output))
+        """Run a command. Check its exit code, unless `code` is None, and that it shows no traceback."""
+        stdin = stdin.encode() if isinstance(stdin, str) else stdin
+        exit_code, *output = self._fork(command, stdin, **options) or self._execute(command, stdin, **options)
+        done = Done(exit_code, *(stream.decode(errors="replace") for stream in output))
         assert "Traceback" not in done.text, done.text
         assert code in (None, done.code), f"exit {done.code}: {done.text}"
         return done
+
+    def _fork(self, command, stdin, env=None, cwd=None, **options):
+        """Run one of our executables the quick way. Return None where only a new process will do."""
+        environment = self.env | (env or {})
+        if not self.forks or self.limits or options or not can_fork_with(environment):
+            return None
+        program = shutil.which(command[0], path=environment["PATH"])
+        if program not in [str(BIN / name) for name in EXECUTABLES]:
+            return None
+        arguments = [program, *map(str, command[1:])]
+        return _fork_server.run(arguments, environment, cwd or self.project, stdin, _TIMEOUT_SECONDS)
+
+    def _execute(self, command, stdin, **options):
+        with self.start(*command, **options) as process:
+            try:
+                output = process.communicate(stdin, timeout=_TIMEOUT_SECONDS)
+            finally:
+                process.kill()
+        return process.returncode, *output
 
     def cap_memory_and_cpu(self):
         self.limits = {"RLIMIT_AS": 2**30, "RLIMIT_CPU": 20}
 
     def _apply_limits(self):
+        import resource  # Windows has none
+
         for name, limit in self.limits.items():
             resource.setrlimit(getattr(resource, name), (limit, limit))
 
@@ -105,6 +129,8 @@ class Sandbox:
 
     def converse(self, command, answers=None, env=None):
         """Run a command on a terminal, typing each answer at its question. Returns what the terminal showed."""
+        import pty  # Windows has none
+
         ours, theirs = pty.openpty()
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
         shown, answers = b"", dict(answers or {})
