@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from io import BytesIO
 from pathlib import Path
 
+from common.paths import is_within
 from delegate import messages
 from delegate.credentials.stores import is_credential_store
 from delegate.errors import NotSent
@@ -253,7 +254,7 @@ def _label(path: str) -> str:
     """Enough to tell two files apart, without telling the vendor the user's home folder."""
     whole = Path(os.path.abspath(path))
     for folder, short in ((Path.cwd(), ""), (Path.home(), "~"), (Path.home().resolve(), "~")):
-        if whole.is_relative_to(folder):
-            whole = short / whole.relative_to(folder)
+        if is_within(whole, folder):
+            whole = Path(short, *whole.parts[len(folder.parts) :])
             break
     return str(whole).encode(errors="replace").decode()

@@ -6,6 +6,7 @@ from collections.abc import Container, Iterator
 from itertools import takewhile
 from pathlib import Path
 
+from common.paths import is_within
 from delegate import messages
 from delegate.credentials.stores import is_credential_store
 from delegate.language import Message
@@ -39,7 +40,7 @@ def expand(pattern: str) -> Iterator[Found]:
 
 def expand_new(path: Path) -> Iterator[Found]:
     """One that git lists as new: a file, which it does not ignore, or a whole repository."""
-    if not path.is_relative_to(Path.cwd().resolve()):
+    if not is_within(path, Path.cwd().resolve()):
         return iter([(path, messages.IS_ELSEWHERE)])
     return _walk(path, Ignored(path) if path.is_dir() else ())
 

@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from common.paths import is_same, is_within
 from delegate import messages
 from delegate.language import Message
 from delegate.vault.layout import SECRETS
@@ -68,11 +69,14 @@ def ignored_around(folder: Path) -> set[Path] | None:
 
 def _project(top: Path) -> Path:
     """A repository that holds the home folder is one of dotfiles, and no project. There the working folder is."""
-    return Path.cwd().resolve() if Path.home().resolve().is_relative_to(top) else top
+    return Path.cwd().resolve() if is_within(Path.home().resolve(), top) else top
 
 
 def _top(folder: Path) -> Path:
-    return Path(os.fsdecode(_git(folder, "rev-parse", "--show-toplevel").rstrip(b"\n"))).resolve()
+    """Return the top of the folder's repository. Where git's spelling of it differs, the folder's own is kept."""
+    top = Path(os.fsdecode(_git(folder, "rev-parse", "--show-toplevel").rstrip(b"\n"))).resolve()
+    folder = folder.resolve()
+    return next((parent for parent in (folder, *folder.parents) if is_same(parent, top)), top)
 
 
 def _head(top: Path) -> str:

@@ -1,11 +1,14 @@
 """What a project ignores: git's own answer in a repository, and the `.gitignore` files outside one."""
 
-from collections.abc import Container
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterable
 from functools import cache
 from pathlib import Path
+from unicodedata import normalize
 
 from pathspec import GitIgnoreSpec
 
+from common.paths import folded, is_same
 from delegate import messages
 from delegate.mission import git
 from delegate.text import as_text
@@ -20,14 +23,27 @@ class Ignored(Container[Path]):
 
     def __contains__(self, path: object) -> bool:
         assert isinstance(path, Path)
-        is_within = path.parent.is_relative_to(self._folder)
-        return path.name == ".git" or path in self._rules_for(path.parent if is_within else self._folder)
+        folder = path.parent if path.parent.is_relative_to(self._folder) else self._folder
+        return path.name.lower() == ".git" or path in self._rules_for(folder)
 
     def _find_rules(self, folder: Path) -> Container[Path]:
         if folder != self._folder and not (folder / ".git").exists():
             return self._rules_for(folder.parent)
         in_repository = git.ignored_around(folder)
-        return _IgnoreFiles(folder) if in_repository is None else in_repository
+        return _IgnoreFiles(folder) if in_repository is None else _Listed(in_repository)
+
+
+class _Listed(Container[Path]):
+    """The paths that git listed, in any spelling: git's may differ from both the disk's and the user's."""
+
+    def __init__(self, paths: Iterable[Path]) -> None:
+        self._paths: defaultdict[str, list[Path]] = defaultdict(list)
+        for path in paths:
+            self._paths[folded(path)].append(path)
+
+    def __contains__(self, path: object) -> bool:
+        assert isinstance(path, Path)
+        return any(is_same(path, listed) for listed in self._paths.get(folded(path), ()))
 
 
 class _IgnoreFiles(Container[Path]):
@@ -43,18 +59,25 @@ class _IgnoreFiles(Container[Path]):
         ending = "/" if path.is_dir() else ""
         for folder in path.parents:
             if folder not in self._unheeded:
-                verdict = self._rules_in(folder).check_file(path.relative_to(folder).as_posix() + ending).include
+                verdict = self._rules_in(folder)(path.relative_to(folder).as_posix() + ending)
                 if verdict is not None:
                     return verdict
         return False
 
 
-def _rules_in(folder: Path) -> GitIgnoreSpec:
+def _rules_in(folder: Path) -> Callable[[str], bool | None]:
+    """Return a function that says whether the folder's `.gitignore` ignores a name, or None if it has no rule."""
     file = folder / ".gitignore"
     text = as_text(file.read_bytes()) if file.is_file() else ""
+    ignores_case = (folder / ".GITIGNORE").exists()  # `git init` probes the disk in the same way
+
+    def spelled(name: str) -> str:
+        return folded(name) if ignores_case else normalize("NFC", name)
+
     try:
         if text is not None:
-            return GitIgnoreSpec.from_lines(text.splitlines())
+            rules = GitIgnoreSpec.from_lines(spelled(text).splitlines())
+            return lambda name: rules.check_file(spelled(name)).include
     except ValueError:  # a pattern that git would pass over
         pass
     raise git.GitError(messages.BAD_IGNORE_FILE, str(file))

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypedDict
 
+from common.paths import is_within
+
 SECRETS = "_secrets"
 
 
@@ -58,7 +60,7 @@ class Vault:
 
     def owns(self, path: str) -> bool:
         folders = (self.keys.parent, self.ledger.parent, self.results, self.missions)
-        return any(Path(path).resolve().is_relative_to(folder.resolve()) for folder in folders)
+        return any(is_within(Path(path).resolve(), folder.resolve()) for folder in folders)
 
     def key_owner(self, configured: Vault) -> Vault | None:
         """The vault with another ledger that this one's key file is a link into, if there is one."""

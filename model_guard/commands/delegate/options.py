@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from common.paths import is_same
 from delegate import messages
 from delegate.account import Account
 from delegate.errors import NotSent
@@ -130,8 +131,8 @@ def _mission(options: Options, attachments: Attachments, timeout_seconds: float,
 
 def _check_output(path: str, inputs: set[str], account: Account) -> None:
     """Before any money is spent."""
-    protected = {*inputs, os.path.realpath(user_config())}
-    if is_secret(path) or account.vault.owns(path) or os.path.realpath(path) in protected:
+    target, protected = os.path.realpath(path), {*inputs, os.path.realpath(user_config())}
+    if is_secret(path) or account.vault.owns(path) or any(is_same(target, other) for other in protected):
         raise NotSent(account.say(messages.OUTPUT_IN_USE, path=path))
     if not os.access(path if os.path.exists(path) else os.path.dirname(os.path.abspath(path)), os.W_OK):
         raise NotSent(account.say(messages.OUTPUT_UNWRITABLE, path=path))
