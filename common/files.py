@@ -9,6 +9,7 @@ import stat
 from typing import Any, BinaryIO
 
 _PORTABLE_FLAGS = getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+_ACCESS_DENIED, _SHARING_VIOLATION = 5, 32  # Windows error codes
 
 
 def open_regular(path: str, flags: int) -> int:
@@ -97,16 +98,30 @@ class Replacing:
 
     def __enter__(self) -> BinaryIO:
         os.makedirs(os.path.dirname(self._path), exist_ok=True)
-        self._file = open(self._draft, "xb", opener=lambda name, flags: os.open(name, flags, self._mode))
+        try:
+            self._file = open(self._draft, "xb", opener=lambda name, flags: os.open(name, flags, self._mode))
+        except OSError as error:
+            raise self._explained(error) from None
         if os.path.exists(self._path):
             os.chmod(self._draft, stat.S_IMODE(os.stat(self._path).st_mode))
         return self._file
 
-    def __exit__(self, fault: object, *_: object) -> None:
+    def __exit__(self, failure: object, *_: object) -> None:
         try:
             self._file.close()
-            if not fault:
+            if not failure:
                 os.replace(self._draft, self._path)
+        except OSError as error:
+            raise self._explained(error) from None
         finally:
             if os.path.lexists(self._draft):
+                os.chmod(self._draft, 0o600)  # Windows does not delete a read-only file
                 os.unlink(self._draft)
+
+    def _explained(self, error: OSError) -> OSError:
+        """Return the error as one about the user's file, since they never see the draft."""
+        # Windows refuses to replace a file that is open, and calls that a matter of permissions.
+        is_refused = getattr(error, "winerror", None) in (_ACCESS_DENIED, _SHARING_VIOLATION)
+        if is_refused and os.path.isfile(self._path) and os.access(self._path, os.W_OK):
+            return OSError(errno.EBUSY, "The file is open in another program, such as Excel", self._path)
+        return OSError(error.errno, error.strerror, self._path)
