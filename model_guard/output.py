@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from common.files import Replacing
+from common.paths import is_same
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -20,14 +21,13 @@ _LONG_READ_BYTES = 16 * 2**20
 
 
 @contextmanager
-def writing_to(output: str | None, inputs: Iterable[str], *, as_utf8: bool) -> Iterator[None]:
-    """Sends stdout to a file, if one is named. A file format is UTF-8 even on stdout, which may be redirected."""
+def writing_to(output: str | None, inputs: Iterable[str]) -> Iterator[None]:
+    """Send stdout to a file, if one is named."""
     if not output:
-        if as_utf8 and hasattr(sys.stdout, "reconfigure"):
-            sys.stdout.reconfigure(encoding="utf-8", errors="replace")
         yield
         return
-    if os.path.realpath(output) in map(os.path.realpath, inputs):
+    target = os.path.realpath(output)
+    if any(is_same(target, os.path.realpath(path)) for path in inputs):
         raise click.UsageError(f"--output {output} is one of the files being read. Name another.")
     is_device = os.path.exists(output) and not os.path.isfile(output)
     with open(output, "wb") if is_device else Replacing(output) as file:

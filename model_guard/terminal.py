@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import re
 import sys
@@ -15,6 +16,14 @@ _MAX_CELL_LENGTH = 240
 WIDTH = 80
 
 _fitted_width: int | None = None
+
+
+def prepare_streams() -> None:
+    """Write UTF-8 to pipes and files, where Windows would use a code page that may have no Korean."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A terminal keeps its encoding, and a character that it lacks must not end the command.
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
 
 
 def fit_to(columns: int) -> None:
@@ -47,8 +56,9 @@ def as_json(data: object, *, ascii_only: bool = False) -> str:
 
 
 def say_json(data: object) -> None:
-    """Escaped where the terminal's encoding could lose a character."""
-    print(as_json(data, ascii_only=not is_utf8()), flush=True)
+    """Print JSON, escaped where a character could be lost. PowerShell decodes a pipe in the console's code page."""
+    is_windows_pipe = sys.platform == "win32" and not sys.stdout.isatty() and not is_shown_elsewhere()
+    print(as_json(data, ascii_only=is_windows_pipe or not is_utf8()), flush=True)
 
 
 def is_utf8() -> bool:

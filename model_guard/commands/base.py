@@ -7,7 +7,9 @@ import click
 
 from common.errors import UserError
 from common.version import VERSION
-from model_guard.terminal import say
+from model_guard.terminal import prepare_streams, say
+
+_NEXT_STEPS = {errno.EBUSY: "Close it and try again.", errno.ENOSPC: "Free some space and try again."}
 
 
 class Commands(click.Group):
@@ -16,6 +18,10 @@ class Commands(click.Group):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, context_settings={"help_option_names": ["-h", "--help"]}, **kwargs)
         click.version_option(VERSION, message="agent-model-guard %(version)s")(self)
+
+    def main(self, *args: Any, **options: Any) -> Any:
+        prepare_streams()
+        return super().main(*args, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -26,7 +32,8 @@ class Commands(click.Group):
         except OSError as error:
             if error.errno == errno.EPIPE:  # click ends quietly on that
                 raise
-            say(f"Error: {error.filename or 'a file'}: {error.strerror}. Check the path and its permissions.", err=True)
+            next_step = _NEXT_STEPS.get(error.errno or 0, "Check the path and its permissions.")
+            say(f"Error: {error.filename or 'a file'}: {error.strerror}. {next_step}", err=True)
             ctx.exit(1)
 
 

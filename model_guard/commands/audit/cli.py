@@ -112,7 +112,7 @@ def export(
     if otlp:
         count = _send(rows, otlp)
     else:
-        with writing_to(output, history.paths, as_utf8=True):
+        with writing_to(output, history.paths):
             is_csv = (form or format_of(output)) == "csv"
             count = exports.write_csv(rows, COLUMNS) if is_csv else exports.write_jsonl(rows)
     say("\n".join([*gap_notes(history.gaps), f"Exported {count:,} rows."]), err=True)

@@ -84,7 +84,7 @@ def show(question: Question, form: str, output: str | None, apply_command: str) 
     notes = _notes(found, question)
     if form != "json" and found.explanation.runs:
         notes.append(price_note(found.history.prices))
-    with writing_to(output, found.history.paths, as_utf8=form == "html"):
+    with writing_to(output, found.history.paths):
         if form == "json":
             say_json(why_json.as_json(found))
         elif form == "html":

@@ -32,7 +32,7 @@ def present(history: History, project: Project, options: dict[str, Any], if_empt
     report = build_report(history, options["by"], also=["day"] if needs_days else [])
     filters = " with these filters" if selection_from(options).narrows else ""
     notes = [f"No spawns or runs found{filters}. {if_empty}"] if report.is_empty else []
-    with writing_to(output, history.paths, as_utf8=form in ("csv", "markdown", "html")):
+    with writing_to(output, history.paths):
         if form == "json":
             exports.write_json(report)
         elif form == "csv":

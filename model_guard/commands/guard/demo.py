@@ -50,18 +50,14 @@ class _Stage:
         self._folder = folder
         inherited = {key: value for key, value in os.environ.items() if not key.startswith(("CLAUDE_", "ANTHROPIC_"))}
         places = dict.fromkeys(("CLAUDE_CONFIG_DIR", "XDG_CACHE_HOME", "DELEGATE_VAULT"), str(folder))
-        self._environment = (
-            inherited | places | {"CLAUDE_PROJECT_DIR": str(self._project), "PYTHONIOENCODING": sys.stdout.encoding}
-        )
+        self._environment = inherited | places | {"CLAUDE_PROJECT_DIR": str(self._project)}
 
     def session(self, session_id: str) -> SampleSession:
         return SampleSession(SampleTranscripts(self._folder, self._project, session_id), self._environment)
 
     def run(self, *arguments: str) -> str:
         command = [executable("model-guard"), *arguments]
-        done = subprocess.run(
-            command, env=self._environment, stdout=subprocess.PIPE, encoding=sys.stdout.encoding, check=False
-        )
+        done = subprocess.run(command, env=self._environment, stdout=subprocess.PIPE, encoding="utf-8", check=False)
         if done.returncode:
             sys.exit(done.returncode)
         return str(done.stdout)

@@ -33,6 +33,15 @@ def test_a_long_name_with_escape_codes_is_shown_short_and_plain(box, command):
 
 
 def test_a_table_differs_only_in_its_rule_where_the_terminal_is_not_utf8(box):
-    tables = [box.run("model-guard", "profile", env={"PYTHONIOENCODING": name}).out for name in ("utf-8", "cp949")]
+    tables = [box.converse(["model-guard", "profile"], env={"PYTHONIOENCODING": name}) for name in ("utf-8", "cp949")]
 
     assert tables[0].replace("─", "-") == tables[1]
+
+
+@pytest.mark.parametrize("code_page", ["cp949", "cp1252"])
+def test_a_pipe_gets_utf8_whatever_the_code_page(box, vendors, code_page):
+    box.env["PYTHONIOENCODING"] = code_page
+
+    assert "안녕" in vendors.send().out
+    assert "검토자" in box.run("model-guard", "explain", "검토자").out
+    assert "없는 파일" in box.run("audit", "report", "없는 파일", code=None).err
