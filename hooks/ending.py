@@ -8,28 +8,28 @@ from claude_code.transcript_paths import agent_transcripts
 from hooks import evidence
 from hooks.events import keeping, trials
 from hooks.events.context import Context
-from hooks.mod_variables import current_lapse
+from hooks.mod_variables import current_outage
 from hooks.runs import is_recorded, record_run
-from hooks.server.limits.day import keep_the_persons_zone
+from hooks.server.context import BatchContext, Memory
+from hooks.server.limits.day import use_the_users_zone
 from hooks.server.limits.spending import forget_old_spending
-from hooks.server.messages import Scene
-from hooks.server.settling import settle
-from hooks.server.visit import Memory, Visit
+from hooks.server.messages import SessionInfo
+from hooks.server.reconciling import reconcile
 from hooks.spawns.record import forget_old_agents, unlogged_records
 
 if TYPE_CHECKING:
     from claude_code.events import Reply
 
 _GOES_ON = ("clear", "resume")  # reasons for which the process, and so the server, lives on
-_SETTLING_SECONDS = 2
+_RECONCILING_SECONDS = 2
 
 
 def session_ended(context: Context) -> Reply:
     _log_waiting_spawns(context)
     _log_runs(context)
-    if lapse := current_lapse(context.session_id):
-        evidence.note_lapse(context, lapse)
-    if lapse or (context.has_mod and context.event.detail("reason") not in _GOES_ON):
+    if outage := current_outage(context.session_id):
+        evidence.note_outage(context, outage)
+    if outage or (context.has_mod and context.event.detail("reason") not in _GOES_ON):
         _book_what_is_left(context)
     keeping.keep_session(context)
     trials.settle(context)
@@ -52,9 +52,9 @@ def _log_runs(context: Context) -> None:
 
 
 def _book_what_is_left(context: Context) -> None:
-    keep_the_persons_zone(context.project)
-    scene = Scene(context.session_id, context.project.start, client="", can_ask=False, running=[])
-    settle(Visit(context.project, scene, Memory()), _SETTLING_SECONDS)
+    use_the_users_zone(context.project)
+    info = SessionInfo(context.session_id, context.project.start, client="", can_ask=False, running=[])
+    reconcile(BatchContext(context.project, info, Memory()), _RECONCILING_SECONDS)
 
 
 def _forget_old_state(context: Context) -> None:

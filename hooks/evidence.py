@@ -1,4 +1,4 @@
-"""What was seen of the guard at work in each session: which client ran, whether the mod loaded, and each lapse."""
+"""What was seen of the guard at work in each session: which client ran, whether the mod loaded, and each outage."""
 
 from __future__ import annotations
 
@@ -35,9 +35,9 @@ def note(session: Session, state: State, client: str = "") -> None:
         session.record_exception(fault)
 
 
-def note_lapse(session: Session, lapse: str) -> None:
-    """Once, though a hook may see the lapse first and the server hear of it afterwards."""
-    if session.notes.first_time(f"lapse {lapse}"):
+def note_outage(session: Session, outage: str) -> None:
+    """Once, though a hook may see the outage first and the server hear of it afterwards."""
+    if session.notes.first_time(f"outage {outage}"):
         note(session, "lapsed")
         session.record_fault("no answer in time", "the mod")
 

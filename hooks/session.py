@@ -11,7 +11,7 @@ from audit import guard_logs
 from claude_code.names import agent_key
 from common.session_notes import SessionNotes
 from hooks.fail_open import describe_exception, write_fault
-from hooks.mod_variables import LAPSE_VARIABLE, SERVED_VARIABLE
+from hooks.mod_variables import OUTAGE_VARIABLE, SERVED_VARIABLE
 
 if TYPE_CHECKING:
     from claude_code.agents import Agents
@@ -81,7 +81,7 @@ class Session:
 
     def is_served_unseen(self) -> bool:
         """A managed hook gets no variable that a user's mod has set. But it can see that its client had a server."""
-        if SERVED_VARIABLE in os.environ or LAPSE_VARIABLE in os.environ:
+        if SERVED_VARIABLE in os.environ or OUTAGE_VARIABLE in os.environ:
             return False
         return bool(self.notes.read(_CLIENT_NOTE).get("pid") == os.environ.get("CLAUDE_PID", ""))
 
@@ -101,7 +101,7 @@ class Session:
         self.record_fault(*describe_exception(fault))
 
     def tell_once(self, topic: str, message: str) -> bool:
-        """Queue a line for the person, unless this session has had one on the topic."""
+        """Queue a line for the user, unless this session has had one on the topic."""
         is_news = self.notes.first_time(f"told {topic}")
         if is_news:
             self.messages.append(message)

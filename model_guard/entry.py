@@ -12,7 +12,7 @@ def guard_hook() -> None:
     if sys.argv[1:] == ["--serve"]:
         _serve_mod()
     if sys.argv[1:] == ["--typed"]:
-        _run_errand()
+        _run_job()
     _run_hook("hooks.dispatch")
 
 
@@ -63,11 +63,11 @@ def _serve_mod() -> None:
     os._exit(0)
 
 
-def _run_errand() -> None:
+def _run_job() -> None:
     _prepare_command()
-    from model_guard.in_session.errands import run_errand
+    from model_guard.in_session.jobs import run_job
 
-    run_errand()
+    run_job()
     sys.exit(0)
 
 

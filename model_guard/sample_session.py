@@ -91,14 +91,14 @@ class SampleSession:
     @contextmanager
     def _server(self, agent_id: str) -> Iterator[Callable[[m.Message], m.Replies]]:
         session_id, project = self.transcripts.session_id, str(self.transcripts.project)
-        scene = m.Scene(session_id, project, client=dotted(MOD_FLOOR), can_ask=False, running=[agent_id])
+        info = m.SessionInfo(session_id, project, client=dotted(MOD_FLOOR), can_ask=False, running=[agent_id])
         pipe = subprocess.PIPE
         with subprocess.Popen([executable(GUARD), "--serve"], stdin=pipe, stdout=pipe, env=self.environment) as server:
 
             def send(message: m.Message) -> m.Replies:
                 assert server.stdin
                 assert server.stdout
-                server.stdin.write(msgspec.json.encode({"scene": scene, "messages": [message]}) + b"\n")
+                server.stdin.write(msgspec.json.encode({"info": info, "messages": [message]}) + b"\n")
                 server.stdin.flush()
                 return msgspec.json.decode(server.stdout.readline(), type=m.Replies)
 

@@ -9,7 +9,7 @@ from audit import guard_logs
 from claude_code.events import Event, Reply, reply, takes_rewrite
 from claude_code.names import DEFAULT_AGENT, INHERIT, MAX_NAME_LENGTH, MODELS, agent_key, plain_name
 from hooks.events.rewrites import keep_rewrite, stand_down_if_refused
-from hooks.mod_variables import current_lapse
+from hooks.mod_variables import current_outage
 from hooks.spawns.decision import Spawn
 from hooks.spawns.record import SpawnRecord
 from resolver.verdicts import Call, names_a_model, respond
@@ -94,7 +94,7 @@ def _judged(spawn: _CalledSpawn, key: str) -> Facts:
 def _awaits_mod(context: Context) -> bool:
     """Where the mod may yet change or refuse the spawn, the row waits, so that it claims only what was done."""
     policy = context.policy
-    may_come = context.has_mod or bool(current_lapse(context.session_id))  # a lapse may end before the agent starts
+    may_come = context.has_mod or bool(current_outage(context.session_id))  # an outage may end before the agent starts
     return may_come and bool(policy["inject"] or policy["enforced_ceiling"] or policy["limits"])
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from claude_code.project import Project
-from hooks.mod_variables import current_lapse, is_served
+from hooks.mod_variables import current_outage, is_served
 from hooks.session import Session
 
 if TYPE_CHECKING:
@@ -29,16 +29,16 @@ class Context(Session):
         return "\n".join(f"model-guard: {message}" for message in self.messages)
 
     def notice_missing_mod(self, *, can_rewrite: bool) -> None:
-        """Leaves evidence, and tells the person what it costs.
+        """Leaves evidence, and tells the user what it costs.
 
         `can_rewrite` is whether the policy reaches the agent at hand without the mod.
         """
         if self.has_mod:
             return
-        if lapse := current_lapse(self.session_id):  # the mod has told the person itself
+        if outage := current_outage(self.session_id):  # the mod has told the person itself
             from hooks import evidence
 
-            evidence.note_lapse(self, lapse)
+            evidence.note_outage(self, outage)
             return
         if self.notes.first_time("saw no mod"):
             from hooks import evidence

@@ -13,9 +13,9 @@ from claude_code.definitions import skill_efforts
 from claude_code.names import MODELS, bare_model, is_above, running_family
 from claude_code.project import claude_folder
 from claude_code.transcript_paths import find_agent_transcripts, session_of
+from hooks.server.context import BatchContext
 from hooks.server.limits.plan import fullest_percent
 from hooks.server.messages import Restrictions, Spawning, Stepping
-from hooks.server.visit import Visit
 from hooks.spawns.decision import Spawn
 from hooks.spawns.record import SpawnRecord
 from resolver.limits import calls_for_economy
@@ -35,15 +35,15 @@ _ECONOMY_PROFILE = "low"
 class AnnouncedSpawn(Spawn):
     """A spawn that is about to start."""
 
-    def __init__(self, visit: Visit, spawning: Spawning, record: SpawnRecord) -> None:
+    def __init__(self, context: BatchContext, spawning: Spawning, record: SpawnRecord) -> None:
         self.spawning = spawning
         self.record = record
-        self.plan = visit.scene.plan
+        self.plan = context.info.plan
         self.restrictions = spawning.restrictions or Restrictions()
         called = record.facts.get("called")
         agent = called["agent"] if called and spawning.agent_type == _TEAMMATE else spawning.agent_type
         declared_effort = called["declared_effort"] if called else record.facts.get("chosen_effort", "")
-        super().__init__(visit, Call(agent, spawning.declared_model, declared_effort), spawning.parent_model)
+        super().__init__(context, Call(agent, spawning.declared_model, declared_effort), spawning.parent_model)
 
     @cached_property
     def definition(self) -> Agent | None:
@@ -110,8 +110,8 @@ class AnnouncedSpawn(Spawn):
 class SteppingSpawn(AnnouncedSpawn):
     """A spawn at a step, which shows the model and effort that it is headed for."""
 
-    def __init__(self, visit: Visit, spawning: Spawning, record: SpawnRecord, step: Stepping) -> None:
-        super().__init__(visit, spawning, record)
+    def __init__(self, context: BatchContext, spawning: Spawning, record: SpawnRecord, step: Stepping) -> None:
+        super().__init__(context, spawning, record)
         self.step = step
         self.step_model = self.claude_id(step.model)
         self.step_family = running_family(self.step_model, os.environ)

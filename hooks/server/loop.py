@@ -17,7 +17,7 @@ def serve() -> None:
 
 
 def answer_line(server: Server, line: bytes) -> bytes:
-    """`null` for a batch that cannot be answered, which the mod takes for a lapse."""
+    """`null` for a batch that cannot be answered, which the mod takes for an outage."""
     replies: Replies | None = None
     try:
         replies = server.answer(msgspec.json.decode(line, type=Batch))

@@ -2,38 +2,38 @@
 
 from audit import guard_logs
 from claude_code.names import INHERIT
+from hooks.server.context import BatchContext
 from hooks.server.limits import enforcement, words
 from hooks.server.messages import MainAnswered, MainStepping, Orders, Ruling
-from hooks.server.visit import Visit
 from resolver.limits import barring, totals
 from resolver.policy_data import Limit
 
 
-def rule_on_step(visit: Visit, step: MainStepping) -> Ruling:
-    books = visit.books()
-    used = books.used(visit)
-    reached = barring(totals(books.limits(visit)), "", used)
+def rule_on_step(context: BatchContext, step: MainStepping) -> Ruling:
+    tracker = context.tracker()
+    used = tracker.used(context)
+    reached = barring(totals(tracker.limits(context)), "", used)
     if not reached:
-        return Ruling(orders=_orders(visit))
-    if visit.scene.can_ask and enforcement.is_open_to_question(books, reached):
+        return Ruling(orders=_orders(context))
+    if context.info.can_ask and enforcement.is_open_to_question(tracker, reached):
         return Ruling(question=enforcement.question(words.question_to_go_on(reached, used), reached))
-    _log_ended_turn(visit, step.turn_id, reached[0])
+    _log_ended_turn(context, step.turn_id, reached[0])
     return Ruling(denial=words.turn_ending(reached, used))
 
 
-def note_request(visit: Visit, answered: MainAnswered) -> Orders:
-    entered_at = min(visit.scene.entered_at, answered.began_at)
-    visit.books_of(answered.session_id).count_main_request(visit, answered, entered_at)
-    return _orders(visit)
+def note_request(context: BatchContext, answered: MainAnswered) -> Orders:
+    entered_at = min(context.info.entered_at, answered.began_at)
+    context.tracker_of(answered.session_id).count_main_request(context, answered, entered_at)
+    return _orders(context)
 
 
-def _orders(visit: Visit) -> Orders:
+def _orders(context: BatchContext) -> Orders:
     """Agents and other sessions can reach a total at any moment, so under one there is nothing to spare."""
-    return Orders(requests_to_spare=0) if totals(visit.books().limits(visit)) else Orders()
+    return Orders(requests_to_spare=0) if totals(context.tracker().limits(context)) else Orders()
 
 
-def _log_ended_turn(visit: Visit, turn_id: str, limit: Limit) -> None:
-    if visit.notes.first_time(f"ended {turn_id}"):
+def _log_ended_turn(context: BatchContext, turn_id: str, limit: Limit) -> None:
+    if context.notes.first_time(f"ended {turn_id}"):
         unjudged = {
             "agent": guard_logs.MAIN_AGENT,
             "declared_model": "",
@@ -41,4 +41,4 @@ def _log_ended_turn(visit: Visit, turn_id: str, limit: Limit) -> None:
             "verdict": "unmapped",
         }
         ending = {"action": "limited", "limit": limit["key"], "via": "main", "agent_id": turn_id}
-        visit.log(guard_logs.SPAWNS, unjudged | ending)
+        context.log(guard_logs.SPAWNS, unjudged | ending)

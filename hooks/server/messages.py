@@ -50,9 +50,9 @@ class _Message(Struct, tag=True, kw_only=True):
 
 
 class Hello(_Message):
-    """The mod has loaded, has entered another session, or is ending a lapse."""
+    """The mod has loaded, has entered another session, or is ending an outage."""
 
-    lapse: str = ""
+    outage: str = ""
 
 
 class Spawning(_Message):
@@ -123,23 +123,23 @@ class MainAnswered(_Message):
     effort: str = ""
 
 
-class Settle(_Message):
+class Reconcile(_Message):
     """The transcripts of the agents that ended have had time to be written."""
 
 
 class Chosen(_Message):
-    """The person's answer to a question, or None where they dismissed it."""
+    """The user's answer to a question, or None where they dismissed it."""
 
     limits: list[str]
     choice: str | None
 
 
 class Look(_Message):
-    """The person is looking at the pane."""
+    """The user is looking at the pane."""
 
 
 class Allow(_Message):
-    """The person typed `/model-guard allow`."""
+    """The user typed `/model-guard allow`."""
 
 
 Message = (
@@ -152,7 +152,7 @@ Message = (
     | Ended
     | MainStepping
     | MainAnswered
-    | Settle
+    | Reconcile
     | Chosen
     | Look
     | Allow
@@ -177,7 +177,7 @@ class Orders(Struct, omit_defaults=True):
 
 
 class Ruling(Struct, omit_defaults=True):
-    """On a spawn, a resume or a step. With a question, the mod puts that to the person and asks again."""
+    """On a spawn, a resume or a step. With a question, the mod puts that to the user and asks again."""
 
     question: Question | None = None
     denial: str = ""
@@ -186,7 +186,7 @@ class Ruling(Struct, omit_defaults=True):
 
 
 class Progress(Struct):
-    is_settled: bool
+    is_reconciled: bool
 
 
 class Words(Struct):
@@ -212,14 +212,14 @@ ANSWERS: dict[type[_Message], type[Struct] | None] = {
     Ended: None,
     MainStepping: Ruling,
     MainAnswered: Orders,
-    Settle: Progress,
+    Reconcile: Progress,
     Chosen: None,
     Look: Picture,
     Allow: Words,
 }
 
 
-class Scene(Struct):
+class SessionInfo(Struct):
     """What goes with every batch of messages, so that the server needs no memory of the last."""
 
     session_id: str
@@ -232,7 +232,7 @@ class Scene(Struct):
 
 
 class Batch(Struct):
-    scene: Scene
+    info: SessionInfo
     messages: list[Raw]  # each a `Message`, read by itself so that a faulty one costs no other its answer
 
 
@@ -242,11 +242,11 @@ class Replies(Struct):
     status: str
 
 
-# What follows does not go through the server, since it can take long: the mod starts a process for each errand.
+# What follows does not go through the server, since it can take long: the mod starts a process for each job.
 
 
 class Typed(Struct, tag=True):
-    """Runs what the person typed after `/model-guard`."""
+    """Runs what the user typed after `/model-guard`."""
 
     arguments: str
     columns: int
@@ -260,7 +260,7 @@ class Trials(Struct, tag=True):
     """Asks how the trials stand."""
 
 
-Errand = Typed | SetUp | Trials
+Job = Typed | SetUp | Trials
 
 
 class Printed(Struct):

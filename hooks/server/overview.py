@@ -5,54 +5,54 @@ from collections.abc import Collection, Iterator
 from audit.plan_readings import describe, open_windows, window_name
 from audit.pricing.price_list import usd
 from claude_code.names import plain_name
-from hooks.server.limits.books import Books
+from hooks.server.context import BatchContext
 from hooks.server.limits.plan import fullest
 from hooks.server.limits.spending import Tally
+from hooks.server.limits.tracker import SpendTracker
 from hooks.server.limits.words import count_of_agents, dollars, share_of
 from hooks.server.messages import Picture
-from hooks.server.visit import Visit
 from resolver.limits import PLAN_KEYS, totals
 
 _MOST_LISTED = 250
 
 
-def status(visit: Visit) -> str:
+def status(context: BatchContext) -> str:
     """Empty until there is an agent, a plan or a `total_…` limit to tell of."""
-    books, running = visit.books(), visit.running()
-    parts = [_agents(books, running), dollars(usd(books.spending.total))] if books.spending.tallies else []
-    nearest = books.nearest_limit(visit, running) if parts or totals(visit.policy["limits"]) else None
+    tracker, running = context.tracker(), context.running()
+    parts = [_agents(tracker, running), dollars(usd(tracker.spending.total))] if tracker.spending.tallies else []
+    nearest = tracker.nearest_limit(context, running) if parts or totals(context.policy["limits"]) else None
     if nearest and nearest[1]["key"] not in PLAN_KEYS:
         parts.append(share_of(*nearest))
-    if window := fullest(visit.scene.plan):
+    if window := fullest(context.info.plan):
         parts.append(f"{window_name(window.window)} plan {window.percent:.0f}%")
     return " · ".join(parts)
 
 
-def picture(visit: Visit) -> Picture:
-    books, running = visit.books(), visit.running()
-    books.settle_main(visit, visit.scene.entered_at)
-    ended = len(books.spending.tallies.keys() - running)
-    trials_key = " ".join(f"{trial['id']} {trial['ended']} {ended}" for trial in visit.policy["trials"].values())
-    return Picture(list(_summary(visit, books, running)), list(_table(books, running)), trials_key)
+def picture(context: BatchContext) -> Picture:
+    tracker, running = context.tracker(), context.running()
+    tracker.reconcile_main(context, context.info.entered_at)
+    ended = len(tracker.spending.tallies.keys() - running)
+    trials_key = " ".join(f"{trial['id']} {trial['ended']} {ended}" for trial in context.policy["trials"].values())
+    return Picture(list(_summary(context, tracker, running)), list(_table(tracker, running)), trials_key)
 
 
-def _summary(visit: Visit, books: Books, running: Collection[str]) -> Iterator[str]:
-    main, agents = books.spending.main.cost, books.spending.total
-    parts = f"main {dollars(usd(main))}, {_agents(books, running)} {dollars(usd(agents))}"
+def _summary(context: BatchContext, tracker: SpendTracker, running: Collection[str]) -> Iterator[str]:
+    main, agents = tracker.spending.main.cost, tracker.spending.total
+    parts = f"main {dollars(usd(main))}, {_agents(tracker, running)} {dollars(usd(agents))}"
     yield f"This session: {dollars(usd(main + agents))} ({parts})"
-    if nearest := books.nearest_limit(visit, running):
+    if nearest := tracker.nearest_limit(context, running):
         yield f"Nearest limit: {share_of(*nearest)}"
-    elif not visit.policy["limits"]:
+    elif not context.policy["limits"]:
         yield "No limit is set. /model-guard setup offers some."
-    for window in open_windows() if visit.scene.plan else ():
+    for window in open_windows() if context.info.plan else ():
         yield f"Plan: {describe(window)}"
 
 
-def _table(books: Books, running: Collection[str]) -> Iterator[str]:
+def _table(tracker: SpendTracker, running: Collection[str]) -> Iterator[str]:
     """The running agents first, then the dearest."""
-    tallies = sorted(books.spending.tallies.values(), key=lambda tally: (tally.agent_id not in running, -tally.cost))
+    tallies = sorted(tracker.spending.tallies.values(), key=lambda tally: (tally.agent_id not in running, -tally.cost))
     yield _row("State", "Cost", "Context", "Model", "Agent")
-    yield _row_of(books.spending.main, "", "main conversation")
+    yield _row_of(tracker.spending.main, "", "main conversation")
     for tally in tallies[:_MOST_LISTED]:
         state = "running" if tally.agent_id in running else "stopped" if tally.was_stopped else "done"
         yield _row_of(tally, state, plain_name(tally.agent))
@@ -71,7 +71,7 @@ def _row(state: str, cost: str, context: str, model: str, name: str) -> str:
     return f"{state:7} {cost:>8} {context:>7}  {model:18} {name}"
 
 
-def _agents(books: Books, running: Collection[str]) -> str:
-    tallies = books.spending.tallies
+def _agents(tracker: SpendTracker, running: Collection[str]) -> str:
+    tallies = tracker.spending.tallies
     at_work = sum(agent_id in tallies for agent_id in running)
     return count_of_agents(len(tallies)) + (f" ({at_work} running)" if at_work else "")

@@ -7,11 +7,11 @@ from typing import assert_never
 import msgspec
 
 from claude_code.project import Project
-from hooks.server import agents, greeting, main_conversation, overview, settling, spawning, stepping
+from hooks.server import agents, greeting, main_conversation, overview, reconciling, spawning, stepping
 from hooks.server import messages as m
+from hooks.server.context import BatchContext, Memory
 from hooks.server.limits import enforcement
-from hooks.server.limits.day import keep_the_persons_zone
-from hooks.server.visit import Memory, Visit
+from hooks.server.limits.day import use_the_users_zone
 
 _decode_message = msgspec.json.Decoder(m.Message).decode
 
@@ -21,63 +21,63 @@ class Server:
         self._memory = Memory()
 
     def answer(self, batch: m.Batch) -> m.Replies:
-        folder = batch.scene.folder if os.path.isdir(batch.scene.folder) else os.getcwd()  # a worktree may be gone
-        visit = Visit(_project_at(folder), batch.scene, self._memory)
-        visit.keep_plan_readings()
-        answers = [_answer_or_none(visit, message) for message in batch.messages]
-        visit.tell_of_broken_config()
-        status = overview.status(visit) if visit.policy["status_line"] else ""
-        return m.Replies(answers, visit.messages, status)
+        folder = batch.info.folder if os.path.isdir(batch.info.folder) else os.getcwd()  # a worktree may be gone
+        context = BatchContext(_project_at(folder), batch.info, self._memory)
+        context.keep_plan_readings()
+        answers = [_answer_or_none(context, message) for message in batch.messages]
+        context.tell_of_broken_config()
+        status = overview.status(context) if context.policy["status_line"] else ""
+        return m.Replies(answers, context.messages, status)
 
 
 @cache
 def _project_at(folder: str) -> Project:
     project = Project(folder)
-    keep_the_persons_zone(project)
+    use_the_users_zone(project)
     return project
 
 
-def _answer_or_none(visit: Visit, text: msgspec.Raw) -> m.Answer:
+def _answer_or_none(context: BatchContext, text: msgspec.Raw) -> m.Answer:
     """Where a message fails, the mod leaves its agent alone."""
     try:
         message = _decode_message(text)
-        visit.occasion = type(message).__name__
-        return _answer(visit, message)
+        context.occasion = type(message).__name__
+        return _answer(context, message)
     except Exception as fault:
-        visit.record_exception(fault)
-        visit.tell_once("fault", "A fault of ours left an agent unguarded. `model-guard doctor` has its place.")
+        context.record_exception(fault)
+        context.tell_once("fault", "A fault of ours left an agent unguarded. `model-guard doctor` has its place.")
         return None
 
 
-def _answer(visit: Visit, message: m.Message) -> m.Answer:  # noqa: C901 (a case for each message)
+def _answer(context: BatchContext, message: m.Message) -> m.Answer:  # noqa: C901 (a case for each message)
     match message:
         case m.Hello():
-            greeting.greet(visit, message)
-            return settling.settle(visit)
+            greeting.greet(context, message)
+            return reconciling.reconcile(context)
         case m.Spawning():
-            return spawning.rule_on_spawn(visit, message)
+            return spawning.rule_on_spawn(context, message)
         case m.Resuming():
-            return spawning.rule_on_resume(visit, message)
+            return spawning.rule_on_resume(context, message)
         case m.Started():
-            spawning.note_start(visit, message)
+            spawning.note_start(context, message)
         case m.Stepping():
-            return stepping.rule_on_step(visit, message)
+            return stepping.rule_on_step(context, message)
         case m.Answered():
-            return agents.note_request(visit, message)
+            return agents.note_request(context, message)
         case m.Ended():
-            agents.note_end(visit, message)
+            agents.note_end(context, message)
         case m.MainStepping():
-            return main_conversation.rule_on_step(visit, message)
+            return main_conversation.rule_on_step(context, message)
         case m.MainAnswered():
-            return main_conversation.note_request(visit, message)
-        case m.Settle():
-            return settling.settle(visit)
+            return main_conversation.note_request(context, message)
+        case m.Reconcile():
+            return reconciling.reconcile(context)
         case m.Chosen():
-            enforcement.take_answer(visit.books(), message)
+            enforcement.take_answer(context.tracker(), message)
         case m.Look():
-            return overview.picture(visit)
+            return overview.picture(context)
         case m.Allow():
-            return m.Words(enforcement.lift_all(visit, visit.books()))
+            return m.Words(enforcement.lift_all(context, context.tracker()))
         case _:
             assert_never(message)
     return None

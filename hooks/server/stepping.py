@@ -12,50 +12,50 @@ from hooks.server.circumstances import SteppingSpawn
 from hooks.server.limits import enforcement
 from hooks.server.messages import Ruling, Spawning, StepChanges, Stepping
 from hooks.server.spawning import admission, announcement, decide_once
-from hooks.server.strangers import as_spawning, identify, transcript_of
+from hooks.server.untracked import as_spawning, identify, transcript_of
 from hooks.spawns.facts import changes_wanted
 from resolver.verdicts import lowering
 
 if TYPE_CHECKING:
-    from hooks.server.visit import Visit
+    from hooks.server.context import BatchContext
     from hooks.spawns.record import SpawnRecord
 
 
-def rule_on_step(visit: Visit, step: Stepping) -> Ruling:
-    found = _spawn_of(visit, step)
+def rule_on_step(context: BatchContext, step: Stepping) -> Ruling:
+    found = _spawn_of(context, step)
     if not found:
         return Ruling()
     record, spawning = found
     record.add({"is_teammate": spawning.is_teammate})
-    books = visit.books(record)
-    spawn = SteppingSpawn(visit, spawning, record, step)
-    is_counted = record.facts["agent_id"] in books.spending.tallies
-    if "made" not in record.facts and step.index == 0 and not books.has_made_requests(record):
+    tracker = context.tracker(record)
+    spawn = SteppingSpawn(context, spawning, record, step)
+    is_counted = record.facts["agent_id"] in tracker.spending.tallies
+    if "made" not in record.facts and step.index == 0 and not tracker.has_made_requests(record):
         _note_first_step(spawn)
-        if not is_counted and (refusal := admission(visit, spawn)):
+        if not is_counted and (refusal := admission(context, spawn)):
             return refusal
-        decide_once(visit, spawn)
-    elif "refused_at" in record.facts and (refusal := admission(visit, spawn)):  # auto mode prompts it again
+        decide_once(context, spawn)
+    elif "refused_at" in record.facts and (refusal := admission(context, spawn)):  # auto mode prompts it again
         return refusal
     if step.index == 0 or "turn_model" not in record.facts:
         record.add({"turn_model": step.model})
-    changes = _step_changes(spawn, takes_aliases=runs_the_mod(visit.scene.client))
-    books.open_tally(record, spawning.agent_type)
-    books.note_model(record, changes.model or step.model, changes.effort or step.effort)
-    orders = enforcement.orders_before_a_request(visit, books, record, len(visit.scene.running))
+    changes = _step_changes(spawn, takes_aliases=runs_the_mod(context.info.client))
+    tracker.open_tally(record, spawning.agent_type)
+    tracker.note_model(record, changes.model or step.model, changes.effort or step.effort)
+    orders = enforcement.orders_before_a_request(context, tracker, record, len(context.info.running))
     return Ruling(changes=changes, orders=orders)
 
 
-def _spawn_of(visit: Visit, step: Stepping) -> tuple[SpawnRecord, Spawning] | None:
-    record = visit.record_of(step.agent_id)
+def _spawn_of(context: BatchContext, step: Stepping) -> tuple[SpawnRecord, Spawning] | None:
+    record = context.record_of(step.agent_id)
     if record and "announced" in record.facts:
-        visit.adopt(record, step.agent_id)
+        context.adopt(record, step.agent_id)
     else:
-        transcript = transcript_of(visit, step.agent_id)
-        spawning = as_spawning(visit, step, transcript)
+        transcript = transcript_of(context, step.agent_id)
+        spawning = as_spawning(context, step, transcript)
         if not spawning:
             return None
-        record = identify(visit, step.agent_id, transcript)
+        record = identify(context, step.agent_id, transcript)
         if "announced" not in record.facts:
             called = record.facts.get("called")
             return record, replace(spawning, declared_model=called["declared_model"]) if called else spawning

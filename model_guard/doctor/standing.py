@@ -7,7 +7,7 @@ from claude_code.project import Project
 from claude_code.settings import ClientSettings
 from claude_code.versions import MOD_FLOOR, dotted, parse_version, runs_the_mod
 from hooks import evidence
-from hooks.mod_variables import current_lapse, is_served
+from hooks.mod_variables import current_outage, is_served
 from hooks.server.limits.spending import spending_folder
 from model_guard.doctor.trying import try_the_mod
 from model_guard.install import plugin
@@ -31,7 +31,7 @@ def mod_standing(project: Project) -> Standing:
     session_id = os.environ.get("CLAUDE_CODE_SESSION_ID", "")
     if session_id and is_served(session_id) and (seen := evidence.observations(project, session_id)):
         return _on_client(seen[-1].client, "in this session")
-    if current_lapse(session_id):
+    if current_outage(session_id):
         return Standing(cause="The guard is not answering in this session.", fix=_REINSTALL)
     standing = _obstacle_in_the_files(project) or _by_a_try(project) or _by_the_last_session(project)
     if standing.seen and session_id:

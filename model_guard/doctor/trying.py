@@ -14,12 +14,12 @@ from typing import NamedTuple
 
 from claude_code.project import Project
 from hooks import evidence
-from hooks.mod_variables import LAPSE_VARIABLE, SERVED_VARIABLE
+from hooks.mod_variables import OUTAGE_VARIABLE, SERVED_VARIABLE
 from model_guard.install.plugin import PLUGIN
 
 _SECONDS = 60
 _GREETING = {"type": "control_request", "request_id": "1", "request": {"subtype": "initialize"}}
-_OF_THE_CALLERS_SESSION = (SERVED_VARIABLE, LAPSE_VARIABLE, "CLAUDECODE", "CLAUDE_CODE_SESSION_ID")
+_OF_THE_CALLERS_SESSION = (SERVED_VARIABLE, OUTAGE_VARIABLE, "CLAUDECODE", "CLAUDE_CODE_SESSION_ID")
 
 
 class Try(NamedTuple):

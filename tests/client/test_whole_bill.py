@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from tests.client.test_lapses import point_the_mod_at
 from tests.client.test_limits import LOOP, REQUEST_USD, SUBSCRIBER, WORK, set_limits, until_refused
+from tests.client.test_outages import point_the_mod_at
 from tests.support.client import plan_headers, resume, spawn
 from tests.support.sandbox import pick
 

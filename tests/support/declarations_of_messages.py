@@ -22,9 +22,9 @@ def message_declarations():
     structs = {}
     exchanges = [
         *_exchanges("Message", "Answers", messages.ANSWERS, structs),
-        *_exchanges("Errand", "Outcomes", messages.OUTCOMES, structs),
+        *_exchanges("Job", "Outcomes", messages.OUTCOMES, structs),
     ]
-    for root in (messages.Batch, messages.Replies, messages.Message, messages.Errand):
+    for root in (messages.Batch, messages.Replies, messages.Message, messages.Job):
         _spell(inspect.type_info(root), structs)
     parts = [
         "// Made from hooks/server/messages.py by `python -m tests.support.declarations_of_messages`.\n",

@@ -113,9 +113,9 @@ class Replay:
     def _exchange(self, message):
         if self.temper == "forgetful":
             self._server = Server()
-        scene = {"session_id": self.session_id, "folder": str(self.project), "client": self.client}
-        scene |= {"can_ask": self.can_ask, "running": self.running, "plan": self.plan, "entered_at": self.entered_at}
-        replies = json.loads(answer_line(self._server, json.dumps({"scene": scene, "messages": [message]}).encode()))
+        info = {"session_id": self.session_id, "folder": str(self.project), "client": self.client}
+        info |= {"can_ask": self.can_ask, "running": self.running, "plan": self.plan, "entered_at": self.entered_at}
+        replies = json.loads(answer_line(self._server, json.dumps({"info": info, "messages": [message]}).encode()))
         self.told += replies["tell"]
         self.status = replies["status"]
         return replies["answers"][0]

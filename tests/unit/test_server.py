@@ -118,7 +118,7 @@ def test_a_burst_is_counted_before_any_of_it_has_started(mod):
 
 
 @pytest.mark.parametrize(("choice", "outcome"), [("Allow for this session", "changes"), (None, "denial")])
-def test_the_persons_answer_holds_for_the_session(mod, choice, outcome):
+def test_the_users_answer_holds_for_the_session(mod, choice, outcome):
     configure(mod, limits={"session_agents": 0})
     mod.can_ask = True
 
@@ -127,7 +127,7 @@ def test_the_persons_answer_holds_for_the_session(mod, choice, outcome):
     assert [list(mod.spawn(agent_id)) for agent_id in "ab"] == [[outcome]] * 2
 
 
-def test_what_a_lapse_missed_is_booked_late_and_bars_the_next_agent(mod):
+def test_what_an_outage_missed_is_booked_late_and_bars_the_next_agent(mod):
     configure(mod, limits={"session_usd": 6})
     mod.spawn("a", "Plan")
     mod.step("a")
@@ -135,7 +135,7 @@ def test_what_a_lapse_missed_is_booked_late_and_bars_the_next_agent(mod):
     for agent_id in "aaabbb":
         mod.save_request(agent_id)
 
-    mod.send("Hello", lapse="s1 1")
+    mod.send("Hello", outage="s1 1")
 
     assert "this session's agents have cost $7.00" in mod.spawn("c")["denial"]
     assert spent_today() == 7
@@ -160,7 +160,7 @@ def test_the_transcripts_price_counts_after_they_have_moved(mod):
 
     mod.request("a", speed="fast")
     assert spent_today() == 2 + 1
-    mod.send("Settle")
+    mod.send("Reconcile")
     assert spent_today() == 2 + 2
 
 
@@ -173,7 +173,7 @@ def test_a_transcript_that_is_off_or_emptied_lowers_nothing(mod):
     (mod.transcripts / "agent-a.jsonl").write_text("")
 
     mod.request("a", saved=False)
-    mod.send("Settle")
+    mod.send("Reconcile")
 
     assert spent_today() == 3
 
@@ -186,7 +186,7 @@ def test_an_agent_that_outlives_its_session_keeps_its_tally(mod):
     mod.session_id = "s2"
 
     assert ["refusal" in mod.request("a") for _ in range(2)] == [False, True]
-    mod.send("Settle")
+    mod.send("Reconcile")
     assert (spent_today(), len(mod.rows())) == (3, 1)
 
 

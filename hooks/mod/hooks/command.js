@@ -1,7 +1,7 @@
-// `/model-guard`, which only the person can run, and whose answer only they see.
+// `/model-guard`, which only the user can run, and whose answer only they see.
 /** @import { CommandRunInput, CommandRunResult, EngineInterface } from "claude-code" */
 /** @import { Printed } from "../types/messages" */
-import { runErrand } from "./errands.js"
+import { runJob } from "./jobs.js"
 import { show } from "./answers.js"
 import { awaitBuild } from "./building.js"
 import { ask, hasAPerson, isBuilding } from "./line.js"
@@ -34,7 +34,7 @@ export async function runCommand($, e) {
  * @returns {Promise<Printed>}
  */
 async function answer($, e) {
-  await ask({ type: "Settle" })
+  await ask({ type: "Reconcile" })
   if (isBuilding()) {
     $.ui.log(BUILDING)
     const hitch = await awaitBuild($)
@@ -58,9 +58,9 @@ async function answer($, e) {
  * @param {number} columns
  */
 async function setUp($, columns) {
-  const tour = await runErrand($, { type: "SetUp" })
+  const tour = await runJob($, { type: "SetUp" })
   const text = tour ? await takeTour($, tour, columns) : BROKEN
-  void ask({ type: "Settle" }) // the status line may have a new limit to show
+  void ask({ type: "Reconcile" }) // the status line may have a new limit to show
   return { text }
 }
 
@@ -71,7 +71,7 @@ async function setUp($, columns) {
  * @returns {Promise<Printed>}
  */
 async function runTyped($, typed, columns) {
-  const printed = await runErrand($, { type: "Typed", arguments: typed, columns })
-  void ask({ type: "Settle" })
+  const printed = await runJob($, { type: "Typed", arguments: typed, columns })
+  void ask({ type: "Reconcile" })
   return printed ?? { text: BROKEN, exit_code: 1 }
 }

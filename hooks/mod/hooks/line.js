@@ -5,15 +5,15 @@
 import { BUILDING, exchange } from "./child.js"
 
 const MOST_IN_A_BATCH = 32
-const MOST_KEPT = 2000 // reports, during a lapse. The transcripts have what is dropped
+const MOST_KEPT = 2000 // reports, during an outage. The transcripts have what is dropped
 const LEISURE_MS = 250 // for which a message that nobody waits for waits for company
-const SETTLE_MS = 1200 // by when an ended agent's transcript is written
+const RECONCILE_MS = 1200 // by when an ended agent's transcript is written
 const FIRST_RETRY_MS = 500
 const LAST_RETRY_MS = 8000
 const BUILD_RETRY_MS = 2000
 const RELOAD_MS = 250 // from the end of the old copy's server to the start of the new copy
 const REPORTS = ["Started", "Answered", "MainAnswered", "Ended", "Chosen"] // these are still worth delivering late
-const LAPSE =
+const OUTAGE =
   "the guard did not answer, so agents go on without the policy and its limits until it does. " +
   "`/model-guard doctor` looks for the cause."
 const RECOVERY = "the guard answers again, and has counted what was spent meanwhile."
@@ -26,7 +26,7 @@ const thisCopy = crypto.randomUUID()
 let queue = []
 /** @type {"closed" | "open" | "lapsed" | "building"} */
 let state = "closed"
-let lapse = "" // its name, until the server has heard of it
+let outage = "" // its name, until the server has heard of it
 let wake = () => {}
 /** @type {Array<(_: null) => void>} */
 const awaitingBuild = []
@@ -36,8 +36,8 @@ let greeted = ""
 let shownStatus = ""
 let canAsk = true
 let isInteractive = false
-let wantsSettling = false
-let isSettlingTimed = false
+let wantsReconciling = false
+let isReconcilingTimed = false
 let isLeisureTimed = false
 /** @type {Promise<unknown>} */
 let lastAtLeisure = Promise.resolve()
@@ -99,12 +99,12 @@ export function hasAPerson() {
 }
 
 /** Has the server go over the transcripts, once they have had time to be written. */
-export function settleSoon() {
-  wantsSettling = true
+export function reconcileSoon() {
+  wantsReconciling = true
   wake()
 }
 
-/** A dialog rejects both where nobody is there and where the person dismisses it. Returns whether anybody was. */
+/** A dialog rejects both where nobody is there and where the user dismisses it. Returns whether anybody was. */
 export function wasDismissed() {
   canAsk = isInteractive
   return isInteractive
@@ -129,7 +129,7 @@ export async function withdraw($) {
  * @param {EngineInterface} $
  */
 export async function prepareTheHooks($) {
-  if ((await announce($)) !== greeted) await ask({ type: "Settle" })
+  if ((await announce($)) !== greeted) await ask({ type: "Reconcile" })
 }
 
 /**
@@ -144,7 +144,7 @@ export async function announce($) {
   if (news !== announced) {
     announced = news
     await $.env.set("AGENT_MODEL_GUARD_SERVED", isOut ? undefined : sessionId)
-    await $.env.set("AGENT_MODEL_GUARD_LAPSE", state === "lapsed" ? `${sessionId} ${lapse}` : undefined)
+    await $.env.set("AGENT_MODEL_GUARD_LAPSE", state === "lapsed" ? `${sessionId} ${outage}` : undefined)
   }
   return sessionId
 }
@@ -207,17 +207,21 @@ async function isReplaced($) {
 /**
  * @param {EngineInterface} $
  * @param {Letter[]} letters
- * @param {Omit<Batch["scene"], "session_id">} setting
+ * @param {Omit<Batch["info"], "session_id">} setting
  */
 async function deliver($, letters, setting) {
   const [sessionId, plan] = await Promise.all([announce($), planWindows($)])
   const isNews = sessionId !== greeted || state !== "open"
   /** @type {Letter} */
-  const hello = { message: { type: "Hello", lapse: lapse && `${sessionId} ${lapse}` }, isDue: true, resolve: settleOn }
+  const hello = {
+    message: { type: "Hello", outage: outage && `${sessionId} ${outage}` },
+    isDue: true,
+    resolve: reconcileOn,
+  }
   const sent = !isNews ? letters : state === "open" ? [hello, ...letters] : [...letters, hello]
-  const scene = { session_id: sessionId, entered_at: entered.at, plan, ...setting }
+  const info = { session_id: sessionId, entered_at: entered.at, plan, ...setting }
   /** @type {Batch} */
-  const batch = { scene, messages: sent.map(({ message }) => message) }
+  const batch = { info, messages: sent.map(({ message }) => message) }
   const line = await exchange($, `${JSON.stringify(batch, wellFormed)}\n`)
   if (typeof line !== "string") return line
   /** @type {Replies | null} */
@@ -255,13 +259,13 @@ export function wellFormed(_key, value) {
 /** @param {EngineInterface} $ */
 async function idle($) {
   while (!queue.some(({ isDue }) => isDue)) {
-    timeSettling($)
+    timeReconciling($)
     timeLeisure($)
     await new Promise((resolve) => {
       wake = () => resolve(null)
     })
   }
-  timeSettling($)
+  timeReconciling($)
 }
 
 /** @param {EngineInterface} $ */
@@ -275,19 +279,19 @@ function timeLeisure($) {
 }
 
 /** @param {EngineInterface} $ */
-function timeSettling($) {
-  if (!wantsSettling || isSettlingTimed) return
-  wantsSettling = false
-  isSettlingTimed = true
-  $.clock.after(SETTLE_MS, () => {
-    isSettlingTimed = false
-    void ask({ type: "Settle" }).then(settleOn)
+function timeReconciling($) {
+  if (!wantsReconciling || isReconcilingTimed) return
+  wantsReconciling = false
+  isReconcilingTimed = true
+  $.clock.after(RECONCILE_MS, () => {
+    isReconcilingTimed = false
+    void ask({ type: "Reconcile" }).then(reconcileOn)
   })
 }
 
-/** @param {Answers["Settle"] | null} progress */
-function settleOn(progress) {
-  if (progress && !progress.is_settled) settleSoon()
+/** @param {Answers["Reconcile"] | null} progress */
+function reconcileOn(progress) {
+  if (progress && !progress.is_reconciled) reconcileSoon()
 }
 
 /**
@@ -303,9 +307,9 @@ async function fallOut($, unanswered, isForABuild) {
     state = "building" // the launcher tells the person itself
   } else if (state !== "lapsed") {
     state = "lapsed"
-    lapse = String(Date.now())
+    outage = String(Date.now())
     announced = ""
-    $.ui.log(LAPSE)
+    $.ui.log(OUTAGE)
     showStatus($, "not guarding")
   }
   await announce($).catch(() => {})
@@ -316,7 +320,7 @@ async function fallOut($, unanswered, isForABuild) {
 async function recover($) {
   $.ui.log(state === "lapsed" ? RECOVERY : READY)
   state = "open"
-  lapse = ""
+  outage = ""
   await announce($)
 }
 

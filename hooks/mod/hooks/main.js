@@ -2,7 +2,7 @@
 /** @import { EngineInterface, HookStream, TurnStepChunk, TurnStepInput, TurnStepResult } from "claude-code" */
 /** @import { Stepping } from "../types/messages" */
 import { consult } from "./consult.js"
-import { announce, ask, flush, settleSoon } from "./line.js"
+import { announce, ask, flush, reconcileSoon } from "./line.js"
 import { endWith } from "./wind-down.js"
 
 /** @type {Pick<Stepping, "parent_model" | "parent_effort">} */
@@ -19,7 +19,7 @@ export function isMainInATurn() {
 /** A headless session ends with its turn, and takes the server with it. */
 export async function endMainTurn() {
   isInATurn = false
-  if (isLimited) settleSoon()
+  if (isLimited) reconcileSoon()
   await Promise.all([flush(), counting])
 }
 

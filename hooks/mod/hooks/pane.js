@@ -1,7 +1,7 @@
 // The pane that follows the session. While it is closed, nothing here runs.
 /** @import { EngineInterface } from "claude-code" */
 /** @import { Picture } from "../types/messages" */
-import { runErrand } from "./errands.js"
+import { runJob } from "./jobs.js"
 import { ask, hasAPerson } from "./line.js"
 
 export const PANE = "model-guard"
@@ -58,6 +58,6 @@ async function readTrials($) {
   const key = picture?.trials_key ?? ""
   if (!key || key === trials.key) return
   trials = { ...trials, key, readAt: Number.POSITIVE_INFINITY }
-  const printed = await runErrand($, { type: "Trials" })
+  const printed = await runJob($, { type: "Trials" })
   trials = { key, readAt: Date.now(), lines: printed?.text ? printed.text.split("\n") : [] }
 }

@@ -24,7 +24,7 @@ export function register(on) {
     await announce($)
     void serve($, e, runningIds)
     if (e.isInteractive) Promise.all([follow($), startBuildIfNoHookHas($)]).catch(() => {}) // they end with the module
-    if (await $.env.get("AGENT_MODEL_GUARD_TRY")) await ask({ type: "Settle" }) // `doctor`'s session ends at once
+    if (await $.env.get("AGENT_MODEL_GUARD_TRY")) await ask({ type: "Reconcile" }) // `doctor`'s session ends at once
     const description = "See what this session costs, learn why, set a limit or try a cheaper model"
     const argumentHint = "[setup | why | report | limits | trial | allow | help]"
     await $.command.register({ name: "model-guard", description, argumentHint, immediate: true })

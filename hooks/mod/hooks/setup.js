@@ -1,7 +1,7 @@
-// `/model-guard setup`: puts each of the guard's steps to the person, and runs what they choose.
+// `/model-guard setup`: puts each of the guard's steps to the user, and runs what they choose.
 /** @import { EngineInterface } from "claude-code" */
 /** @import { Choice, Step, Tour } from "../types/messages" */
-import { runErrand } from "./errands.js"
+import { runJob } from "./jobs.js"
 import { hasAPerson } from "./line.js"
 
 const UNCHANGED = "Nothing was changed."
@@ -29,7 +29,7 @@ export async function takeTour($, { opening, steps, closing }, columns) {
 }
 
 /**
- * Resolves to what was done, to "" for a step that was declined, and to null where the person pressed Escape.
+ * Resolves to what was done, to "" for a step that was declined, and to null where the user pressed Escape.
  * @param {EngineInterface} $
  * @param {Step} step
  * @param {number} columns
@@ -42,7 +42,7 @@ async function take($, step, columns) {
     const choice = choiceOf(step, answer)
     if (!choice) continue
     if (!choice.arguments) return choice.done ?? ""
-    const printed = await runErrand($, { type: "Typed", arguments: choice.arguments, columns })
+    const printed = await runJob($, { type: "Typed", arguments: choice.arguments, columns })
     if (printed && !printed.exit_code) return choice.done || printed.text
     $.ui.log(printed?.text.split("\n").at(-1) ?? FAILED)
   }
@@ -50,7 +50,7 @@ async function take($, step, columns) {
 
 /**
  * @param {Step} step
- * @param {string} answer a label, or what the person typed in its place
+ * @param {string} answer a label, or what the user typed in its place
  * @returns {Choice | undefined}
  */
 function choiceOf({ choices, own_figure }, answer) {

@@ -5,7 +5,7 @@
 /** @import { Agent } from "./agents.js" */
 import { agentOf, mayBeAtALimit, sourceOf } from "./agents.js"
 import { consult, restrictions } from "./consult.js"
-import { ask, askAtLeisure, settleSoon } from "./line.js"
+import { ask, askAtLeisure, reconcileSoon } from "./line.js"
 import { asParent, endMainTurn, mainStep } from "./main.js"
 import { awaitItsSpawn } from "./spawns.js"
 import { closeAgent, markPartial } from "./wind-down.js"
@@ -40,7 +40,7 @@ export async function endTurn(e) {
   if (!e.agentId) return endMainTurn()
   agentOf(e.agentId).isRunning = false
   void askAtLeisure({ type: "Ended", agent_id: e.agentId, has_failed: e.reason === "error" })
-  settleSoon()
+  reconcileSoon()
 }
 
 /**

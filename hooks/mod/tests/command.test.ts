@@ -10,7 +10,7 @@ for (const kind of ["scheduled-trigger", "peer", "task-notification", "unclassif
 
     expect((await it.command("allow", kind)).text).toMatch(/Only the person/)
     expect((await it.command("limits unset run_usd", kind)).text).toMatch(/Only the person/)
-    expect([it.heardOf("Allow"), it.errands]).toEqual([[], []])
+    expect([it.heardOf("Allow"), it.jobs]).toEqual([[], []])
   })
 }
 

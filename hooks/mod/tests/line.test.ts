@@ -17,7 +17,7 @@ for (const fault of ["dies", "hangs"] as const) {
     expect([it.servers, it.told]).toEqual([2, []])
   })
 
-  test(`where every server ${fault}, agents go on, the person is told, and the lapse ends by itself`, async ($, on) => {
+  test(`where every server ${fault}, agents go on, the person is told, and the outage ends by itself`, async ($, on) => {
     const it = world($, on, TO_SONNET)
     await it.start()
     it.fault = fault
@@ -35,7 +35,7 @@ for (const fault of ["dies", "hangs"] as const) {
     expect(it.told).toEqual([expect.stringMatching(/did not answer/), expect.stringMatching(/answers again/)])
     expect(it.heard.slice(1)).toMatchObject([
       { type: "Answered" },
-      { type: "Hello", lapse: expect.stringMatching(/^s1/) },
+      { type: "Hello", outage: expect.stringMatching(/^s1/) },
     ])
     expect(it.variables.AGENT_MODEL_GUARD_SERVED).toBe("s1")
     expect((await it.spawn()).model).toBe("sonnet")
@@ -65,7 +65,7 @@ test("after /clear the hooks and the server hear of the new session", async ($, 
   expect(it.heardOf("Hello")).toHaveLength(2)
 })
 
-test("a copy that a reload has replaced tells of no lapse, and leaves the hooks to its successor", async ($, on) => {
+test("a copy that a reload has replaced tells of no outage, and leaves the hooks to its successor", async ($, on) => {
   const it = world($, on, TO_SONNET)
   await it.start()
   it.fault = "dies"

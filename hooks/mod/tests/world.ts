@@ -25,7 +25,7 @@ export function world($: Engine, on: On, answers: Partial<Record<Message["type"]
     servers: 0,
     sessionId: "s1",
     heard: [] as Message[],
-    errands: [] as unknown[],
+    jobs: [] as unknown[],
     told: [] as string[],
     variables: {} as Record<string, string | undefined>,
     wire: [] as { model: string; effort?: unknown }[],
@@ -104,8 +104,8 @@ export function world($: Engine, on: On, answers: Partial<Record<Message["type"]
     while (pieces.length === 0) await new Promise((resolve) => (deliver = () => resolve(null)))
     return { value: pieces.shift() as Piece }
   })
-  on("process.run", (_$, errand) => {
-    it.errands.push(errand)
+  on("process.run", (_$, job) => {
+    it.jobs.push(job)
     return { value: { exitCode: 0, stdout: "", stderr: "" } as never }
   })
   on("process.signal", () => ({ value: undefined }))

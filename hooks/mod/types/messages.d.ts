@@ -1,6 +1,6 @@
 // Made from hooks/server/messages.py by `python -m tests.support.declarations_of_messages`.
 
-export type Message = Hello | Spawning | Resuming | Started | Stepping | Answered | Ended | MainStepping | MainAnswered | Settle | Chosen | Look | Allow
+export type Message = Hello | Spawning | Resuming | Started | Stepping | Answered | Ended | MainStepping | MainAnswered | Reconcile | Chosen | Look | Allow
 
 export type Answers = {
   Hello: Progress
@@ -12,13 +12,13 @@ export type Answers = {
   Ended: null
   MainStepping: Ruling
   MainAnswered: Orders
-  Settle: Progress
+  Reconcile: Progress
   Chosen: null
   Look: Picture
   Allow: Words
 }
 
-export type Errand = Typed | SetUp | Trials
+export type Job = Typed | SetUp | Trials
 
 export type Outcomes = {
   Typed: Printed
@@ -40,7 +40,7 @@ export type Answered = {
 }
 
 export type Batch = {
-  scene: Scene
+  info: SessionInfo
   messages: Array<Message>
 }
 
@@ -64,7 +64,7 @@ export type Ended = {
 
 export type Hello = {
   type: "Hello"
-  lapse?: string
+  outage?: string
 }
 
 export type Listing = {
@@ -116,13 +116,17 @@ export type Printed = {
 }
 
 export type Progress = {
-  is_settled: boolean
+  is_reconciled: boolean
 }
 
 export type Question = {
   text: string
   options: Array<string>
   limits: Array<string>
+}
+
+export type Reconcile = {
+  type: "Reconcile"
 }
 
 export type Replies = {
@@ -149,7 +153,7 @@ export type Ruling = {
   orders?: Orders | null
 }
 
-export type Scene = {
+export type SessionInfo = {
   session_id: string
   folder: string
   client: string
@@ -161,10 +165,6 @@ export type Scene = {
 
 export type SetUp = {
   type: "SetUp"
-}
-
-export type Settle = {
-  type: "Settle"
 }
 
 export type Spawning = {

@@ -1,4 +1,4 @@
-"""The day that `day_usd` counts. It is the person's, so a project's `TZ` must not start another."""
+"""The day that `day_usd` counts. It is the user's, so a project's `TZ` must not start another."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from hooks.server.limits.spending import FORMAT_VERSION, spending_folder
 _ZONE = "zone"
 
 
-def keep_the_persons_zone(project: Project) -> None:
+def use_the_users_zone(project: Project) -> None:
     """Puts this process into the zone of the last one whose `TZ` no project had set."""
     settings = ClientSettings(project)
     trusted = ("the environment", settings_path("user", project), *settings.managed_paths)

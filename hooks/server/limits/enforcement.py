@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from claude_code.events import HAND_BACK_TOOLS, TEAMMATE_HAND_BACK_TOOL
 from hooks.server.limits import words
-from hooks.server.limits.books import Books
+from hooks.server.limits.tracker import SpendTracker
 from hooks.server.messages import Chosen, Orders, Question
 from hooks.session import Session
 from hooks.spawns.record import SpawnRecord
@@ -24,87 +24,87 @@ from resolver.policy_data import Limit, LimitKey
 
 
 class Barrier(NamedTuple):
-    """What keeps a spawn from starting: a denial, or a question for the person first."""
+    """What keeps a spawn from starting: a denial, or a question for the user first."""
 
     limit: LimitKey
     denial: str = ""
     question: Question | None = None
 
 
-def barrier(session: Session, books: Books, agent: str, used: Used, *, can_ask: bool) -> Barrier | None:
-    limits = barring(books.limits(session), agent, used)
+def barrier(session: Session, tracker: SpendTracker, agent: str, used: Used, *, can_ask: bool) -> Barrier | None:
+    limits = barring(tracker.limits(session), agent, used)
     if not limits:
         return None
-    if can_ask and is_open_to_question(books, limits):
+    if can_ask and is_open_to_question(tracker, limits):
         return Barrier(limits[0]["key"], question=question(words.question_to_spawn(limits, used), limits))
     return Barrier(limits[0]["key"], denial=words.spawn_refusal(limits, used))
 
 
-def is_open_to_question(books: Books, limits: list[Limit]) -> bool:
-    """Whether the person could lift them all, and has not been asked."""
-    return all(can_be_lifted(limit) and identity(limit) not in books.spending.answers for limit in limits)
+def is_open_to_question(tracker: SpendTracker, limits: list[Limit]) -> bool:
+    """Whether the user could lift them all, and has not been asked."""
+    return all(can_be_lifted(limit) and identity(limit) not in tracker.spending.answers for limit in limits)
 
 
 def question(text: str, limits: list[Limit]) -> Question:
     return Question(text, [words.KEEP, words.LIFT], list(map(identity, limits)))
 
 
-def take_answer(books: Books, chosen: Chosen) -> None:
+def take_answer(tracker: SpendTracker, chosen: Chosen) -> None:
     """Anything but a clear yes keeps the limits."""
     for limit in chosen.limits:
-        books.spending.keep_answer(limit, "lifted" if chosen.choice == words.LIFT else "kept")
+        tracker.spending.keep_answer(limit, "lifted" if chosen.choice == words.LIFT else "kept")
 
 
-def lift_all(session: Session, books: Books) -> str:
+def lift_all(session: Session, tracker: SpendTracker) -> str:
     limits = [limit for limit in session.policy["limits"] if limit["key"] != "economy_at"]
     for limit in filter(can_be_lifted, limits):
-        books.spending.keep_answer(identity(limit), "lifted")
+        tracker.spending.keep_answer(identity(limit), "lifted")
     return words.lifted(limits)
 
 
-def orders_before_a_request(session: Session, books: Books, record: SpawnRecord, running: int) -> Orders:
-    tally = books.tally(record)
-    limits, used = books.limits(session), books.used(session, tally.agent_id)
+def orders_before_a_request(session: Session, tracker: SpendTracker, record: SpawnRecord, running: int) -> Orders:
+    tally = tracker.tally(record)
+    limits, used = tracker.limits(session), tracker.used(session, tally.agent_id)
     limit = exhausted(limits, tally.agent, used)
     if not limit:
         return Orders(requests_to_spare=requests_to_spare(limits, tally.agent, used, running))
-    orders = _wind_down(books, record, limit, used)
+    orders = _wind_down(tracker, record, limit, used)
     orders.is_over = tally.was_stopped and tally.requests - tally.requests_at_limit >= REQUESTS_TO_REPORT
     return orders
 
 
 def orders_after_a_request(
-    session: Session, books: Books, record: SpawnRecord, tools: list[str], running: int
+    session: Session, tracker: SpendTracker, record: SpawnRecord, tools: list[str], running: int
 ) -> Orders:
     """An agent hears of a limit through a refused tool. One that only reports, or waits, is not stopped."""
-    tally = books.tally(record)
-    limits, used = books.limits(session), books.used(session, tally.agent_id)
+    tally = tracker.tally(record)
+    limits, used = tracker.limits(session), tracker.used(session, tally.agent_id)
     if limit := exhausted(limits, tally.agent, used):
         wants_to_work = any(tool not in _hand_back_tools(record) for tool in tools)
         if wants_to_work and not tally.was_stopped:
-            _stop(session, books, record, limit, used)
-        return _wind_down(books, record, limit, used)
+            _stop(session, tracker, record, limit, used)
+        return _wind_down(tracker, record, limit, used)
     near_limit = None if tally.was_warned else nearly_spent(limits, tally.agent, used)
     was_warned = tally.was_warned or bool(near_limit)
-    books.spending.keep(replace(tally, was_warned=was_warned, requests_at_limit=-1, was_stopped=False))
+    tracker.spending.keep(replace(tally, was_warned=was_warned, requests_at_limit=-1, was_stopped=False))
     warning = words.warning(near_limit, used) if near_limit else ""
     return Orders(requests_to_spare=requests_to_spare(limits, tally.agent, used, running), warning=warning)
 
 
-def _stop(session: Session, books: Books, record: SpawnRecord, limit: Limit, used: Used) -> None:
-    tally = books.tally(record)
-    books.spending.keep(replace(tally, requests_at_limit=tally.requests, was_stopped=True))
+def _stop(session: Session, tracker: SpendTracker, record: SpawnRecord, limit: Limit, used: Used) -> None:
+    tally = tracker.tally(record)
+    tracker.spending.keep(replace(tally, requests_at_limit=tally.requests, was_stopped=True))
     record.add({"stopped_at": limit["key"]})
     subject = tally.agent_id if limit["key"] == "run_usd" else identity(limit)
     session.tell_once(f"stop {subject}", words.stop_notice(tally, limit, used))
 
 
-def _wind_down(books: Books, record: SpawnRecord, limit: Limit, used: Used) -> Orders:
+def _wind_down(tracker: SpendTracker, record: SpawnRecord, limit: Limit, used: Used) -> Orders:
     return Orders(
         requests_to_spare=0,
         refusal=words.tool_refusal(limit, used),
         hand_back=_hand_back_tools(record),
-        partial=words.partial_report(limit) if books.tally(record).was_stopped else "",
+        partial=words.partial_report(limit) if tracker.tally(record).was_stopped else "",
     )
 
 

@@ -119,7 +119,7 @@ class DaySpending:
 
 
 class SessionSpending:
-    """A session's tallies, and the person's answers. It is read once, since one process at a time writes it."""
+    """A session's tallies, and the user's answers. It is read once, since one process at a time writes it."""
 
     def __init__(self, session_id: str) -> None:
         self._name = file_name(session_id)

@@ -1,4 +1,4 @@
-"""What the person, an agent and its parent are told about the limits."""
+"""What the user, an agent and its parent are told about the limits."""
 
 from __future__ import annotations
 

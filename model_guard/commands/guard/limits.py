@@ -6,7 +6,7 @@ from pydantic import BaseModel, ValidationError
 from claude_code.agents import Agents
 from claude_code.project import Project, current_project
 from common.errors import unknown
-from hooks.server.limits.day import keep_the_persons_zone
+from hooks.server.limits.day import use_the_users_zone
 from model_guard.commands.arguments import known_agent
 from model_guard.commands.base import edit_scope_option, json_option
 from model_guard.commands.guard.editing import save
@@ -41,7 +41,7 @@ def limits(ctx: click.Context, as_json: bool) -> None:
     project = current_project()
     policy = load_policy(project)
     standing = _standing(project, policy)
-    keep_the_persons_zone(project)
+    use_the_users_zone(project)
     if as_json:
         say_json(limits_as_json(policy["limits"], standing))
     else:

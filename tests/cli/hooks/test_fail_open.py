@@ -215,9 +215,9 @@ def test_whatever_the_event_a_sound_call_is_judged_and_any_other_is_left_alone(b
 
 
 def test_the_server_outlives_what_it_cannot_answer(box):
-    scene = {"session_id": "s", "folder": str(box.project), "client": "2.1.358", "can_ask": False, "running": []}
+    info = {"session_id": "s", "folder": str(box.project), "client": "2.1.358", "can_ask": False, "running": []}
     spawn = {"type": "Spawning", "key": "k", "agent_type": "Explore", "parent_model": "opus"}
-    batch = {"scene": scene, "messages": [spawn | {"agent_type": ["HUSH"]}, spawn]}
+    batch = {"info": info, "messages": [spawn | {"agent_type": ["HUSH"]}, spawn]}
 
     lines = box.run("agent-model-guard", "--serve", stdin=f"HUSH\n{json.dumps(batch)}\n").out.splitlines()
 

@@ -21,7 +21,7 @@ from resolver.limits import MONEY_KEYS, TOTAL_KEYS, Used, can_be_lifted, identit
 from resolver.policy_data import Limit, LimitKey
 
 
-class Books:
+class SpendTracker:
     def __init__(self, session_id: str) -> None:
         self.spending = SessionSpending(session_id)
         self.plan: list[PlanWindow] = []
@@ -32,7 +32,7 @@ class Books:
         self._main_meter = Meter()
 
     def limits(self, session: Session) -> list[Limit]:
-        """Those that the person has not lifted. None holds while spending cannot be recorded."""
+        """Those that the user has not lifted. None holds while spending cannot be recorded."""
         limits = session.policy["limits"]
         if limits and (self.spending.fault or not self._is_tried):
             self._is_tried = True
@@ -90,23 +90,23 @@ class Books:
         saved = self._main_requests() if _has_limit(session, TOTAL_KEYS) else None
         self._count(session, tally, answered.usage, answered.began_at, saved)
 
-    def is_settled(self, record: SpawnRecord, transcript: str) -> bool:
+    def is_reconciled(self, record: SpawnRecord, transcript: str) -> bool:
         tally = self.spending.tallies.get(record.facts["agent_id"])
         return "refused_at" in record.facts or bool(tally and tally.settled_bytes == size_of(transcript))
 
-    def settle(self, session: Session, record: SpawnRecord, agent: str, transcript: str) -> None:
+    def reconcile(self, session: Session, record: SpawnRecord, agent: str, transcript: str) -> None:
         """Brings an agent's cost to the figure that `audit report` will give."""
         size = size_of(transcript)
         requests = self._saved_requests(record)
         self._meters.pop(record.key)
         if requests:
             self.open_tally(record, agent)
-            self._settle(session, self.tally(record), requests, size)
+            self._reconcile(session, self.tally(record), requests, size)
 
-    def settle_main(self, session: Session, entered_at: int) -> None:
+    def reconcile_main(self, session: Session, entered_at: int) -> None:
         size = sum(map(size_of, find_main_transcripts(self._session_id)))
         if size != self.spending.main.settled_bytes and (requests := self._main_requests()):
-            self._settle(session, self._main_tally(entered_at), requests, size)
+            self._reconcile(session, self._main_tally(entered_at), requests, size)
 
     def _count(
         self, session: Session, tally: Tally, usage: Usage, began_at: int, saved: Sequence[Request] | None
@@ -122,7 +122,7 @@ class Books:
                 tell_of_missing_price(session, usage.model)
         self.spending.keep(tally)
 
-    def _settle(self, session: Session, tally: Tally, requests: Sequence[Request], size: int) -> None:
+    def _reconcile(self, session: Session, tally: Tally, requests: Sequence[Request], size: int) -> None:
         tally = with_transcripts(tally, reading_of(requests, self._price_list(session), tally.opened_at))
         self.spending.keep(replace(after(tally, requests[-1]), settled_bytes=size))
 

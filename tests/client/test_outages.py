@@ -90,7 +90,7 @@ def test_a_guard_that_gives_the_mod_no_answer(box, claude, script, mode, model):
     assert "The mod loads, but the guard does not answer it" in box.run("model-guard", "doctor", code=1).out
 
 
-def test_a_lapse_ends_by_itself_and_what_was_spent_in_it_is_booked(box, claude):
+def test_an_outage_ends_by_itself_and_what_was_spent_in_it_is_booked(box, claude):
     box.run("model-guard", "init", "--inject")
     box.write(box.user_config, {"limits": {"session_usd": 0.4}})
     is_mended = box.top / "mended"

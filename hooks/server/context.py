@@ -6,8 +6,8 @@ from functools import cached_property
 
 from audit.plan_readings import Recorder
 from claude_code.project import Project
-from hooks.server.limits.books import Books
-from hooks.server.messages import Scene
+from hooks.server.limits.tracker import SpendTracker
+from hooks.server.messages import SessionInfo
 from hooks.session import Session
 from hooks.spawns.record import SpawnRecord, record_of_agent
 from resolver.policy import HeldPolicy
@@ -18,37 +18,37 @@ from resolver.policy_data import Policy
 class Memory:
     """What the server has read from disk. It only spares reading that again, so losing it costs nothing."""
 
-    books: dict[str, Books] = field(default_factory=dict)  # by session
+    trackers: dict[str, SpendTracker] = field(default_factory=dict)  # by session
     records: dict[str, SpawnRecord] = field(default_factory=dict)  # by key
     agents: dict[str, SpawnRecord] = field(default_factory=dict)  # by agent ID
     plan_readings: Recorder = field(default_factory=Recorder)
     policy: HeldPolicy = field(default_factory=HeldPolicy)
 
 
-class Visit(Session):
-    def __init__(self, project: Project, scene: Scene, memory: Memory) -> None:
-        super().__init__(project, scene.session_id, "Batch")
-        self.scene = scene
+class BatchContext(Session):
+    def __init__(self, project: Project, info: SessionInfo, memory: Memory) -> None:
+        super().__init__(project, info.session_id, "Batch")
+        self.info = info
         self._memory = memory
 
     @cached_property
     def policy(self) -> Policy:
         return self._memory.policy.of(self.project)
 
-    def books(self, record: SpawnRecord | None = None) -> Books:
+    def tracker(self, record: SpawnRecord | None = None) -> SpendTracker:
         """The session's, or a spawn's: an agent outlives `/clear`, and stays its first session's."""
-        return self.books_of(record.home if record else self.session_id)
+        return self.tracker_of(record.home if record else self.session_id)
 
-    def books_of(self, session_id: str) -> Books:
-        if session_id not in self._memory.books:
-            self._memory.books[session_id] = Books(session_id)
-        books = self._memory.books[session_id]
-        books.plan = self.scene.plan
-        return books
+    def tracker_of(self, session_id: str) -> SpendTracker:
+        if session_id not in self._memory.trackers:
+            self._memory.trackers[session_id] = SpendTracker(session_id)
+        tracker = self._memory.trackers[session_id]
+        tracker.plan = self.info.plan
+        return tracker
 
     def keep_plan_readings(self) -> None:
-        with suppress(OSError):  # the limits go by the scene's, so they hold all the same
-            self._memory.plan_readings.note(self.scene.plan)
+        with suppress(OSError):  # the limits go by the info's, so they hold all the same
+            self._memory.plan_readings.note(self.info.plan)
 
     def record(self, key: str, home: str = "") -> SpawnRecord:
         if key not in self._memory.records:
@@ -62,7 +62,7 @@ class Visit(Session):
 
     def running(self) -> set[str]:
         """The agents that are in a turn, each by the ID of its first attempt."""
-        return {record.facts["agent_id"] for record in filter(None, map(self.record_of, self.scene.running))}
+        return {record.facts["agent_id"] for record in filter(None, map(self.record_of, self.info.running))}
 
     def adopt(self, record: SpawnRecord, agent_id: str) -> None:
         """Ties an agent to its spawn, and notes that it has a transcript in this session."""

@@ -1,4 +1,4 @@
-"""The mod's errands: one comes on stdin, and its outcome goes to stdout."""
+"""The mod's jobs: one comes on stdin, and its outcome goes to stdout."""
 
 import sys
 from typing import assert_never
@@ -6,17 +6,17 @@ from typing import assert_never
 import msgspec
 
 from claude_code.project import current_project
-from hooks.server.messages import Errand, Printed, SetUp, Tour, Trials, Typed
+from hooks.server.messages import Job, Printed, SetUp, Tour, Trials, Typed
 from model_guard.terminal import one_line
 
 
-def run_errand() -> None:
-    errand: Errand = msgspec.json.Decoder(Errand).decode(sys.stdin.buffer.read())
-    sys.stdout.buffer.write(msgspec.json.encode(_outcome(errand)))
+def run_job() -> None:
+    job: Job = msgspec.json.Decoder(Job).decode(sys.stdin.buffer.read())
+    sys.stdout.buffer.write(msgspec.json.encode(_outcome(job)))
 
 
-def _outcome(errand: Errand) -> Printed | Tour:
-    match errand:
+def _outcome(job: Job) -> Printed | Tour:
+    match job:
         case Typed(arguments, columns):
             from model_guard.in_session.typed import run_typed
 
@@ -30,4 +30,4 @@ def _outcome(errand: Errand) -> Printed | Tour:
 
             return Printed("\n".join(f"Trial: {one_line(line)}" for line in trial_lines(current_project())))
         case _:
-            assert_never(errand)
+            assert_never(job)

@@ -1,0 +1,40 @@
+"""Bringing the spending and the run log up to the transcripts, which counts whatever an outage or a kill missed."""
+
+import time
+
+from audit.usage import is_helper
+from claude_code.sidecars import read_origin
+from claude_code.transcript_paths import agent_transcripts, find_session_transcripts
+from hooks.runs import is_recorded, record_run
+from hooks.server.context import BatchContext
+from hooks.server.messages import Progress
+from hooks.server.untracked import identify
+from resolver.limits import totals
+
+_SECONDS = 0.5  # agents may be waiting for the server meanwhile
+
+
+def reconcile(context: BatchContext, seconds: float = _SECONDS) -> Progress:
+    deadline = time.monotonic() + seconds
+    if totals(context.policy["limits"]):
+        context.tracker().reconcile_main(context, context.info.entered_at)
+    for session_transcript in find_session_transcripts(context.session_id):
+        for agent_id, transcript in agent_transcripts(session_transcript).items():
+            if time.monotonic() > deadline:
+                return Progress(is_reconciled=False)
+            _reconcile_agent(context, agent_id, transcript)
+    return Progress(is_reconciled=True)
+
+
+def _reconcile_agent(context: BatchContext, agent_id: str, transcript: str) -> None:
+    record = context.record_of(agent_id)
+    tracker = context.tracker(record)
+    if record and tracker.is_reconciled(record, transcript) and is_recorded(context, agent_id, transcript):
+        return
+    agent = read_origin(transcript).agent
+    if is_helper(agent_id, agent):
+        return
+    record = identify(context, agent_id, transcript)
+    context.tracker(record).reconcile(context, record, agent, transcript)
+    if agent_id not in context.info.running:
+        record_run(context, agent_id, transcript)
