@@ -47,6 +47,7 @@ class Config(BaseModel):
     workflow: Workflow | None = None
     limits: Limits | None = None
     trials: dict[str, schema.Trial | None] | None = Field(None, description="By an agent's name.")
+    saver: schema.Saver | None = None
     delegate: Section | None = Field(None, description="Sending missions to other vendors, within a budget.")
 
 

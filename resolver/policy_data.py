@@ -59,6 +59,14 @@ class Trial(TypedDict):
     layer: LayerKind
 
 
+class SaverSettings(TypedDict):
+    """The keys under `saver`. Each is off at 0."""
+
+    keep_warm: int  # the most pings in one pause
+    compact_at: int  # tokens
+    compact_idle_at: int
+
+
 class Policy(TypedDict):
     """Agents are keyed by `agent_key`, and rules are those of the active profile."""
 
@@ -72,6 +80,7 @@ class Policy(TypedDict):
     status_line: bool
     limits: list[Limit]  # the sound ones of every layer. They hold even where there is a fault
     trials: dict[str, Trial]  # each agent's, whole from the highest layer that has a sound one. Ended ones too
+    saver: SaverSettings  # each key from the highest layer that sets it
     places: dict[str, str]  # where each setting in force is written
     rules: dict[str, list[Rule]]  # those that name the agent or its group, in the order in which they are tried
     globs: list[Rule]  # in the order in which they are tried

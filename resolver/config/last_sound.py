@@ -46,6 +46,7 @@ def _fall_back(layer: Layer, earlier: Layer) -> None:
     limits = {(limit["key"], limit["agent"]): limit for limit in (*earlier.limits, *layer.limits)}
     layer.limits = list(limits.values())
     layer.trials = [*earlier.trials, *layer.trials]
+    layer.saver = earlier.saver | layer.saver
     layer.faults, layer.column_faults = earlier.faults, earlier.column_faults
 
 

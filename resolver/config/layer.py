@@ -53,6 +53,7 @@ class Layer:
         self.columns: dict[str, list[WrittenCell]] = {}  # by profile, or EVERY_PROFILE
         self.limits: list[Limit] = []
         self.trials: list[Trial] = []
+        self.saver: dict[str, Setting] = {}
         self.faults: list[ConfigError] = []  # the problems that leave every agent's rule unknown
         self.column_faults: dict[str, ConfigError] = {}  # these do so only while that profile is active
         self.slip: ConfigError | None = None  # the problem for which the file's last sound copy was called in
@@ -67,6 +68,8 @@ class Layer:
             self._read_limits(self.root.get("limits"))
         with self._section(is_vital=False):
             self._read_trials(self.root.get("trials"))
+        with self._section(is_vital=False):
+            self._read_saver(self.root.get("saver"))
         with self._section(is_vital=False):
             self._report_misplaced()
 
@@ -96,7 +99,7 @@ class Layer:
         self._reader.mapping(root)
         # A key of the person's own choosing may be there to hold anchors.
         self._report_unknown_keys(
-            root, ("llm", "workflow", "limits", "trials", "delegate"), anchor_holders(root, content)
+            root, ("llm", "workflow", "limits", "trials", "saver", "delegate"), anchor_holders(root, content)
         )
         self.root = root
 
@@ -178,6 +181,16 @@ class Layer:
                     Limit(key=key, agent=agent, value=setting.value, place=setting.place, layer=self.kind)
                 )
         self._reader.unknown_keys(section, (*keys.model_fields, *subsections))
+
+    def _read_saver(self, saver: Entry) -> None:
+        """Read the saver's keys. It spends the user's money, so a project may only turn a key off."""
+        for name, setting in self._reader.settings(saver, schema.Saver).items():
+            if setting.value and self.kind == "project":
+                message = f"a project cannot turn on saver.{name}. Remove it here, and run `model-guard saver on`."
+                self._reader.report(setting.place, message)
+            elif not setting.fault:
+                self.saver[name] = setting
+        self._reader.unknown_keys(saver, schema.Saver.model_fields)
 
     def _read_trials(self, trials: Entry) -> None:
         for entry in self._reader.mapping(trials):

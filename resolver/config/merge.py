@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from claude_code.names import MODELS, agent_key, is_glob
 from common import jsonl
 from resolver.config.layer import Layer, WrittenCell, read_layers
 from resolver.config.rules import glob_rules, rules_by_agent
-from resolver.config.schema import Llm, Switches
+from resolver.config.schema import Llm, Saver, Switches
 from resolver.config.sections import Setting
 from resolver.config.yaml_file import ConfigError
 from resolver.matrix import GROUPS, MATRIX
-from resolver.policy_data import Policy, Problem
+from resolver.policy_data import Policy, Problem, SaverSettings
 from resolver.profiles import EVERY_PROFILE
 
 if TYPE_CHECKING:
@@ -31,6 +31,9 @@ def merge_layers(layers: list[Layer], profile: str = "") -> Policy:
     switches = Switches.model_validate(values)
     enforced = _enforced_ceiling(layers, switches.inject)
     places = {name: setting.place for name, setting in settings.items() if setting.place}
+    saver = {name: setting for layer in layers for name, setting in layer.saver.items()}
+    saver_values = {name: setting.value for name, setting in saver.items()}
+    places |= {name: setting.place for name, setting in saver.items()}
     faults = _faults(layers, settings, llm.profile)
     # Managed rules hold through another file's fault, but not through one of their own.
     ruling = [layer for layer in layers if layer.kind != "managed" or set(faults).isdisjoint(layer.problems)]
@@ -47,6 +50,7 @@ def merge_layers(layers: list[Layer], profile: str = "") -> Policy:
         "status_line": switches.status_line,
         "limits": [limit for layer in layers for limit in layer.limits],
         "trials": {agent_key(trial["agent"]): trial for layer in layers for trial in layer.trials},
+        "saver": cast(SaverSettings, dict.fromkeys(Saver.model_fields, 0) | saver_values),
         "places": places | ({"enforced_ceiling": enforced.place} if enforced else {}),
         "rules": rules_by_agent(ruling, llm.profile, today),
         "globs": glob_rules(ruling, llm.profile, today),

@@ -14,13 +14,14 @@ Path = tuple[str, ...]
 
 _SWITCHES = ("workflow", "agent_model_guard")
 _HOMES: dict[str, Path] = {
-    **dict.fromkeys(("llm", "workflow", "limits", "trials", "delegate"), ()),
+    **dict.fromkeys(("llm", "workflow", "limits", "trials", "saver", "delegate"), ()),
     **dict.fromkeys(("profile", "profiles", "agent_overrides", "ceiling"), ("llm",)),
     **dict.fromkeys((*PROFILES, EVERY_PROFILE), ("llm", "profiles")),
     "agent_model_guard": ("workflow",),
     **dict.fromkeys(schema.Switches.model_fields, _SWITCHES),
     **dict.fromkeys((*schema.Limits.model_fields, "agents", "plan"), ("limits",)),
     **dict.fromkeys(schema.PlanLimits.model_fields, ("limits", "plan")),
+    **dict.fromkeys(schema.Saver.model_fields, ("saver",)),
 }
 _SECTIONS = set(_HOMES.values())
 # No other tool has a key of these names, so they are ours wherever they stand.

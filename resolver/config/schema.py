@@ -12,6 +12,8 @@ from resolver.profiles import PROFILES
 
 _TRUE, _FALSE = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 _ENDINGS = ("worse", "dearer", "stopped", "adopted")
+_MOST_PINGS = 50  # by then they have cost as much as writing the cache again, on any model
+_FEWEST_TOKENS = 10_000
 
 
 def one_of(kind: str, value: object, choices: tuple[str, ...]) -> str:
@@ -93,6 +95,22 @@ def parse_share(value: object) -> float:
     return float(text)
 
 
+def parse_pings(value: object) -> int:
+    if not re.fullmatch(r"[0-9]{1,2}", _word(value)) or int(_word(value)) > _MOST_PINGS:
+        raise ValueError(f"{_quoted(value)} is not a number of pings. Write 1 to {_MOST_PINGS}, or 0 for none.")
+    return int(_word(value))
+
+
+def parse_tokens(value: object) -> int:
+    """Return a context size written as 150000, 150,000 or 150k. A bare 150 is refused, since it may mean 150k."""
+    written = re.fullmatch(r"([0-9]{1,9}|[0-9]{1,3}(?:[,_][0-9]{3}){1,2})(k?)", _word(value))
+    tokens = int(written[1].replace(",", "")) * (1000 if written[2] else 1) if written else -1
+    if tokens and tokens < _FEWEST_TOKENS:
+        wanted = f"{_FEWEST_TOKENS:,} tokens or more, such as 150000 or 150k"
+        raise ValueError(f"{_quoted(value)} is not a context size. Write {wanted}, or 0 for never.")
+    return tokens
+
+
 def _number(text: str, wanted: str) -> float:
     """A figure that is not negative. `1,000` is plain; `1,5` could be either, and is refused."""
     if not re.fullmatch(r"(\d{0,12}|[1-9]\d{0,2}(,\d{3}){1,3})(\.\d+)?(?<=\d)(e-\d+)?", text.strip()):
@@ -139,6 +157,12 @@ _Dollars = Annotated[float, BeforeValidator(parse_dollars), _figure("number")]
 _Count = Annotated[int, BeforeValidator(parse_count), _figure("integer")]
 _Percent = Annotated[float, BeforeValidator(parse_percent), _figure("number", maximum=100)]
 _Share = Annotated[float, BeforeValidator(parse_share), _figure("number", maximum=99)]
+_Pings = Annotated[int, BeforeValidator(parse_pings), _figure("integer", maximum=_MOST_PINGS)]
+_Tokens = Annotated[
+    int,
+    BeforeValidator(parse_tokens),
+    WithJsonSchema({"anyOf": [{"type": "integer", "minimum": 0}, {"type": "string", "pattern": r"^[\d,_]*[kK]?$"}]}),
+]
 
 
 class Cell(BaseModel):
@@ -191,6 +215,14 @@ class PlanLimits(BaseModel):
     economy_at: _Percent | None = Field(None, description="From here on, new agents resolve under the low profile.")
     ask_at: _Percent | None = Field(None, description="From here on, you are asked before an agent starts.")
     wind_down_at: _Percent | None = Field(None, description="From here on, running agents are told to report.")
+
+
+class Saver(BaseModel):
+    """Lowers the cost of long sessions. Each key is off at 0. Only the user's or the managed file turns one on."""
+
+    keep_warm: _Pings = Field(0, description="Refresh the cache just before it expires, up to this often per pause.")
+    compact_at: _Tokens = Field(0, description="From this many tokens, compact once you are idle for two minutes.")
+    compact_idle_at: _Tokens = Field(0, description="From this many tokens, compact just before the cache expires.")
 
 
 class Trial(BaseModel):
