@@ -90,4 +90,5 @@ class Policy(TypedDict):
     fault: Problem | None  # the problem, if any, that leaves every rule in doubt but the managed ones
     slips: list[Problem]  # one for each file whose last sound version holds in place of what is faulty or missing
     expired: list[Problem]  # the rules that are past their `until`
+    unused_overrides: dict[str, Problem]  # those that MoAI-ADK's own switch turns off
     as_of: str  # the day on which `until` was judged, or "" where no rule has one

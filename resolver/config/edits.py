@@ -15,6 +15,7 @@ from common import files
 from common.cache import cache_folder, read_sources
 from common.errors import UserError
 from resolver.config.last_sound import layers_in_force
+from resolver.config.layer import Layer
 from resolver.config.locations import (
     LLM_FILE,
     PROJECT_FILE,
@@ -84,7 +85,8 @@ class ConfigEdits:
         """`agent` may be a glob."""
         key = _override_key(agent)
         path = self._file_for(key, PROJECT_FILE if is_glob(agent) else self._file_for_new_rules())
-        if until or reason or (not effort and self._is_held_below(path, (*key, "effort"))):
+        is_switched_off = Layer(path, self._content(path)).overrides_off_at
+        if until or reason or is_switched_off or (not effort and self._is_held_below(path, (*key, "effort"))):
             path = self._own_file
         return self._write_cell(path, key, model=model, effort=effort, until=until, reason=reason)
 

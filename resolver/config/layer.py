@@ -50,6 +50,7 @@ class Layer:
         self.root = Entry(path, None)  # stays empty where the file does not parse
         self.settings: dict[str, Setting] = {}  # the plain keys of `llm`, and the switches
         self.overrides: list[WrittenCell] = []
+        self.overrides_off_at = ""  # the place of MoAI-ADK's `agent_overrides_consume: false`
         self.columns: dict[str, list[WrittenCell]] = {}  # by profile, or EVERY_PROFILE
         self.limits: list[Limit] = []
         self.trials: list[Trial] = []
@@ -127,7 +128,11 @@ class Layer:
     def _read_llm(self) -> None:
         llm = self.root.get("llm")
         self.settings |= self._reader.settings(llm, schema.Llm)
-        keys = ("profile", "performance_tier", "ceiling", "profiles", "agent_overrides")
+        keys = ["profile", "performance_tier", "ceiling", "profiles", "agent_overrides"]
+        if self._is_shared:
+            keys += schema.MoaiOverrides.model_fields
+            consume = self._reader.settings(llm, schema.MoaiOverrides).get("agent_overrides_consume")
+            self.overrides_off_at = consume.place if consume and consume.value is False else ""
         self._report_unknown_keys(llm, keys, spared=(llm.get("mode"), llm.get("team_mode")))
         self.overrides = self._read_cells(llm.get("agent_overrides"))
         for profile, column in self._columns(llm.get("profiles")).items():

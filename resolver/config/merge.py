@@ -60,6 +60,12 @@ def merge_layers(layers: list[Layer], profile: str = "") -> Policy:
         "fault": faults[0].as_problem() if faults else None,
         "slips": [layer.slip.as_problem() for layer in layers if layer.slip],
         "expired": [_expiry(cell) for cell in cells if cell.has_expired(today)],
+        "unused_overrides": {
+            agent_key(cell.name): _unused_override(cell, layer)
+            for layer in layers
+            if layer.overrides_off_at
+            for cell in layer.overrides
+        },
         "as_of": today if any(cell.text("until") for cell in cells) else "",
     }
 
@@ -111,3 +117,8 @@ def _expiry(cell: WrittenCell) -> Problem:
     rule = f"{cell.name} ({cell.text('reason')})" if cell.text("reason") else cell.name
     message = f"the rule for {rule} ended on {cell.text('until')}, and is ignored. Remove it, or move `until`."
     return {"place": cell.place, "message": message}
+
+
+def _unused_override(cell: WrittenCell, layer: Layer) -> Problem:
+    cause = f"the override for {cell.name} is off, since {layer.overrides_off_at} has agent_overrides_consume: false"
+    return {"place": cell.place, "message": f"{cause}. Set that to true, or run `model-guard override set`."}

@@ -40,7 +40,8 @@ def _ranks(layers: list[Layer]) -> tuple[list[Layer], list[Layer]]:
 
 def _named_rules(layers: list[Layer], profile: str, today: str) -> Iterator[tuple[str, Rule]]:
     """Each rule with the agent that it reaches, the strongest first."""
-    for rule in _merge((cell for layer in layers for cell in layer.overrides), "override", today):
+    overrides = (cell for layer in layers if not layer.overrides_off_at for cell in layer.overrides)
+    for rule in _merge(overrides, "override", today):
         yield rule["name"], rule
     for column in (profile, EVERY_PROFILE):
         cells = [cell for cell in _cells_of(layers, column) if not is_glob(cell.name)]

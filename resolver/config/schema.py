@@ -184,6 +184,12 @@ class Llm(BaseModel):
     team_mode: _Word = Field("", description="MoAI-ADK's key. `glm` or `cg` selects the GLM backend.")
 
 
+class MoaiOverrides(BaseModel):
+    """MoAI-ADK's switch for the overrides in its own llm.yaml. Versions without it always apply them."""
+
+    agent_overrides_consume: Switch = True
+
+
 class Switches(BaseModel):
     """What the guard does besides observing."""
 

@@ -76,6 +76,8 @@ def _grounds(agent: str, resolution: Resolution, policy: Policy, agents: Agents)
     lines.append(("Modes", modes(policy)))
     if os.path.exists(managed_config()):
         lines.append(("Managed", f"{managed_config()}, whose keys no other file overrides"))
+    if unused := policy["unused_overrides"].get(agent_key(agent)):
+        lines.append(("Ignored", describe(unused)))
     lines += [("Expired", describe(notice)) for notice in policy["expired"]]
     return lines
 

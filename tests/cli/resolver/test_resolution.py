@@ -155,3 +155,19 @@ def test_a_worktree_takes_missing_config_from_the_main_checkout_and_logs_there(b
     assert [row["resolved_model"] for row in box.rows()] == ["haiku", "opus"]
     assert not (worktree / ".moai").exists()
     assert "logs" not in box.run("git", "status", "--porcelain", "--untracked-files").out
+
+
+@pytest.mark.parametrize(("consume", "explore"), [("false", "sonnet/low default"), ("true", "haiku/ override")])
+def test_moai_adks_switch_decides_on_its_own_overrides_alone(box, consume, explore):
+    overrides = "  agent_overrides:\n    Explore: haiku"
+    box.write(LLM, f"llm:\n  profile: medium\n  agent_overrides_consume: {consume}\n{overrides}")
+    box.write(box.user_config, "llm: {agent_overrides: {Plan: haiku}}")
+
+    assert pick(box.resolved(), "Explore", "Plan") == (explore, "haiku/ override")
+    explanation = box.run("model-guard", "explain", "Explore").out
+    assert ("llm.yaml:3 has agent_overrides_consume: false" in explanation) == (consume == "false")
+    box.run("model-guard", "check")
+
+    for agent in ("Explore", "general-purpose"):
+        box.run("model-guard", "override", "set", agent, "opus")
+        assert box.resolved()[agent] == "opus/ override"
