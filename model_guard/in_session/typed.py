@@ -8,6 +8,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from importlib import import_module
 
 import click
+import msgspec
 
 from delegate.session import act_as_the_person
 from hooks.server.messages import Printed
@@ -17,6 +18,7 @@ from model_guard.commands.guard.cli import model_guard
 from model_guard.terminal import fit_to
 
 _NAME = "/model-guard"
+_MAX_OUTPUT_BYTES = 4 * 1024 * 1024  # the client drops the rest of what a mod's process prints
 _THE_MODS = {
     "allow": "Lift the limits for this session.",
     "setup": "See what your history cost, and choose what to do about it.",
@@ -61,7 +63,10 @@ def run_typed(arguments: str, columns: int) -> Printed:
             exit_code = ending.code if isinstance(ending.code, int) else bool(ending.code)
     screen.seek(0)
     text = screen.read().rstrip()
-    return Printed(text if "--json" in words else as_typed_here(text), int(exit_code))
+    printed = Printed(text if "--json" in words else as_typed_here(text), int(exit_code))
+    if len(msgspec.json.encode(printed)) > _MAX_OUTPUT_BYTES:
+        return Printed("The output is too large to show here. Use --output FILE to save it.", exit_code=1)
+    return printed
 
 
 def as_typed_here(text: str) -> str:

@@ -56,9 +56,12 @@ class _Dollars(click.ParamType[float]):
     name = "usd"
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> float:
-        if not (amount := re.fullmatch(r"\$?(\d+(\.\d+)?|\.\d+)", value.strip())):
+        from resolver.config.schema import parse_dollars  # it loads pydantic
+
+        try:
+            return parse_dollars(value)
+        except ValueError:
             self.fail(f"{value!r} is not an amount in dollars. Write it like 5 or 1200.50.", param, ctx)
-        return float(amount[1])
 
 
 class _Percentage(click.ParamType[float]):
@@ -68,6 +71,13 @@ class _Percentage(click.ParamType[float]):
         if not re.fullmatch(r"\d+(\.\d+)?%?", value.strip()) or (number := float(value.strip().rstrip("%"))) > 100:
             self.fail(f"{value!r} is not a percentage from 0 to 100.", param, ctx)
         return number
+
+
+def _one_grouping(_ctx: click.Context, _param: click.Parameter, groupings: tuple[str, ...]) -> str:
+    """Return the grouping, and refuse a second one, which click would silently take in place of the first."""
+    if len(set(groupings)) > 1:
+        raise click.BadParameter(f"a report has one grouping. Run it once for each of {', '.join(groupings)}.")
+    return groupings[0] if groupings else "agent"
 
 
 def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -103,7 +113,13 @@ store_option = click.option(
 output_option = click.option("--output", "-o", type=click.Path(dir_okay=False), help="Write to a file.")
 report_options = _together(
     selection_options,
-    click.option("--by", type=click.Choice(DIMENSIONS, case_sensitive=False), default="agent", show_default=True),
+    click.option(
+        "--by",
+        type=click.Choice(DIMENSIONS, case_sensitive=False),
+        multiple=True,
+        callback=_one_grouping,
+        help="Group by this. Default: agent.",
+    ),
     json_option,
     click.option(
         "--format",

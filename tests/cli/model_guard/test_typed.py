@@ -90,3 +90,13 @@ def test_a_typed_delegation_trusts_no_settings_that_it_cannot_read(box, vendors)
     code, text = typed(box, "delegate --model mini --mission hello")
 
     assert (code > 0, "settings.json" in text) == (True, True), text
+
+
+def test_output_that_the_client_would_cut_is_refused_with_the_option_to_use(box):
+    box.spawn("Explore")
+    (row,) = box.rows()
+    rows = (json.dumps(row | {"tool_use_id": f"toolu_{number}"}) + "\n" for number in range(5000))
+    box.write(box.logs / "agent-model-audit.jsonl", "".join(rows))
+
+    assert typed(box, "export") == (1, "The output is too large to show here. Use --output FILE to save it.")
+    assert typed(box, "export --output usage.jsonl")[0] == 0
