@@ -3,7 +3,6 @@
 import json
 import re
 import threading
-import time
 
 import pytest
 
@@ -18,15 +17,6 @@ def command(terminal, line):
     """`Terminal.enter` counts a text on the screen, where our own hints name the command too."""
     terminal.press("-l", line)
     terminal.wait_until(lambda: line[:20] in terminal.screen().rpartition("\n❯")[2])
-    terminal.press("Enter")
-
-
-def choose(terminal, header, *keys):
-    terminal.wait_for(f"Ask · {header}")
-    time.sleep(1)  # the client ignores keys for a moment after a dialog opens
-    for key in keys:
-        terminal.press(key)
-        time.sleep(0.2)
     terminal.press("Enter")
 
 
@@ -47,11 +37,11 @@ def test_two_plugin_commands_and_setup_end_with_inject_a_limit_and_a_trial(box, 
         command(terminal, "/model-guard setup")
         terminal.wait_for("first build")
         wait_for_the_build(box)
-        choose(terminal, "Policy")
-        choose(terminal, "Agent limit", "Down", "Down", "$", "7")
-        choose(terminal, "Day limit", "Down")
-        choose(terminal, "Trial")
-        choose(terminal, "Delegation")
+        terminal.choose("Ask · Policy")
+        terminal.choose("Ask · Agent limit", "Down", "Down", "$", "7")
+        terminal.choose("Ask · Day limit", "Down")
+        terminal.choose("Ask · Trial")
+        terminal.choose("Ask · Delegation")
         terminal.wait_for("Undo: /model-guard trial stop Plan")
         screen = terminal.screen()
         terminal.enter("go [[main]]")

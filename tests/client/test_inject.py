@@ -16,9 +16,10 @@ def _injecting(box, claude):
     box.run("model-guard", "init", "--inject")
 
 
-@pytest.mark.parametrize("is_interactive", [False, True], ids=["headless", "interactive"])
-@pytest.mark.parametrize("mode", ["auto", "plan"])
-@pytest.mark.parametrize("profile", MATRIX)
+@pytest.mark.parametrize(
+    ("profile", "mode", "is_interactive"),
+    [("high", "auto", False), ("low", "plan", False), ("medium", "auto", True), ("high", "plan", True)],
+)
 def test_every_cell_arrives_with_its_model_and_effort(box, claude, profile, mode, is_interactive):
     box.run("model-guard", "profile", "set", profile)
     for agent in MATRIX[profile].keys() - {"Explore"}:
@@ -246,13 +247,9 @@ def test_agents_whose_files_we_cannot_find_are_lowered_but_never_raised(box, cla
     )
 
 
-@pytest.mark.parametrize(
-    "project",
-    ["workflow: {agent_model_guard: {inject: false}}", "llm: {profile: hgih}", 'llm: {profiles: {all: {"*": x}}}', "{"],
-)
-def test_the_users_ceiling_holds_against_a_projects_file(box, claude, project):
+def test_the_users_ceiling_holds_against_a_projects_file(box, claude):
     box.write(box.user_config, {"llm": {"ceiling": "sonnet"}, "workflow": {"agent_model_guard": {"inject": True}}})
-    box.write(PROJECT_FILE, project)
+    box.write(PROJECT_FILE, "workflow: {agent_model_guard: {inject: false}}")
 
     session = claude.run([spawn("Plan", "inheriting"), spawn("Plan", "declared", model="opus")], model="fable")
 

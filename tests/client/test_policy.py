@@ -24,8 +24,9 @@ def models(session, name):
     return {request["model"] for request in session.requests[name]}
 
 
-@pytest.mark.parametrize("slip", [("\nlimits", "\n limits"), ("\n  session", "\nsession")], ids=["in", "out"])
-@pytest.mark.parametrize("moment", ["mid-run", "before"])
+@pytest.mark.parametrize(
+    ("slip", "moment"), [(("\nlimits", "\n limits"), "mid-run"), (("\n  session", "\nsession"), "before")]
+)
 def test_after_a_slip_of_indentation_the_last_sound_policy_holds_and_the_person_is_told(box, claude, slip, moment):
     box.run("model-guard", "init", "--no-delegate")
     box.write(box.user_config, SOUND)

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 _PATIENCE_SECONDS = 120
+_REPEAT_SECONDS = 1
 
 
 class Terminal:
@@ -39,13 +40,35 @@ class Terminal:
         self._tmux("resize-window", "-x", columns, "-y", rows)
 
     def answer(self, question, key):
-        """The client ignores keys for a moment after a dialog opens, so this presses until the dialog is gone."""
+        """Wait for a dialog, and close it with a key."""
         self.wait_for(question)
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        while question in self.screen():
-            assert time.monotonic() < deadline, f"The dialog stays. The screen shows:\n{self.screen()}"
-            self.press(key)
-            time.sleep(1)
+        self._press_until(key, lambda: question not in self.screen())
+
+    def choose(self, question, *keys):
+        """Wait for a dialog, press keys that each change the highlighted option, and confirm with Enter."""
+        self.wait_for(question)
+        for key in keys:
+            before = self._highlighted()
+            self._press_until(key, lambda before=before: self._highlighted() != before)
+        self.answer(question, "Enter")
+
+    def _highlighted(self):
+        return [line for line in self.screen().splitlines() if "❯" in line]
+
+    def _press_until(self, key, condition):
+        """The client ignores keys for a moment after a dialog opens, so a key with no effect is pressed again."""
+        next_press = 0
+
+        def has_worked():
+            nonlocal next_press
+            if condition():
+                return True
+            if time.monotonic() >= next_press:
+                self.press(key)
+                next_press = time.monotonic() + _REPEAT_SECONDS
+            return False
+
+        self.wait_until(has_worked)
 
     def enter(self, line):
         """The client takes an Enter that comes with the text for part of a paste."""

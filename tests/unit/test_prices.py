@@ -7,7 +7,7 @@ from importlib.resources import files
 
 import pytest
 
-from audit.pricing.price_list import PER_USD, PriceList, Rates, alias_model, load_prices
+from audit.pricing.price_list import PER_USD, ClientPricing, PriceList, Rates, alias_model, load_prices
 from audit.pricing.published import published_entry
 from audit.usage import Request, Tokens, subtotals
 from claude_code.conversations import MAIN
@@ -65,6 +65,13 @@ def picodollars(usd):
 )
 def test_each_billing_field(read_reply, model, extra, usd):
     assert PriceList().cost(*read_reply(model, USAGE | extra).conversations[MAIN].requests) == picodollars(usd)
+
+
+def test_a_negotiated_discount_covers_tokens_and_searches(read_reply):
+    usage = USAGE | {"server_tool_use": {"web_search_requests": 3}}
+    (request,) = read_reply("claude-opus-5-6", usage).conversations[MAIN].requests
+
+    assert PriceList(client=ClientPricing(0.5, {}, {})).cost(request) == picodollars("0.01845")
 
 
 @pytest.mark.parametrize("count", [float("inf"), float("nan"), -1, 10**13, "many", [1], True])

@@ -10,6 +10,7 @@ import shutil
 import pytest
 from rich.cells import cell_len
 
+from tests.support.planting import Talk
 from tests.support.records import RUNS, SPAWNS, Transcripts, lines, run_row, spawn_row, write_sample_logs
 
 HOSTILE = "=1+1 [red]<img src=x onerror=alert(1)>|*b*\x1b[2J\x9b\nnext"
@@ -136,6 +137,17 @@ def test_csv_has_no_formula_and_markdown_no_markup(box):
     markdown = box.run("audit", "report", "--format", "markdown").out
     assert r"| =1+1 \[red\]&lt;img src=x onerror=alert(1)>\|\*b\*" in markdown
     assert "| Total | 7 | 1 | 4 | 1 | 1 | 83% |" in markdown
+
+
+@pytest.mark.parametrize("command", ["report", "why"])
+def test_a_page_shows_markup_in_a_name_as_text(box, command):
+    add_agent(box, "<img src=x>")
+    Talk(Transcripts(box)).request(write=100_000).as_agent("a1", "<img src=x>")
+
+    page = box.run("audit", command, "--format", "html").out
+
+    assert "&lt;img src=x&gt;" in page
+    assert "<img" not in page
 
 
 def test_colour_only_on_a_terminal_and_not_with_no_color(box):
