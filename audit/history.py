@@ -18,6 +18,8 @@ UNKNOWN = "(unknown)"
 SEVERAL = " + "
 FIRST_YEAR, LAST_YEAR = 1971, 2999  # beyond these, local time can overflow
 
+_NOT_OURS = "no line is a row of ours. A log or export has a row on each line, and a CSV file has a header"
+
 cached_key = cache(agent_key)
 
 
@@ -28,6 +30,7 @@ class SpawnKey(Struct, array_like=True, gc=False):
     session_id: str
     own_id: str  # MoAI-ADK's rows have none
     line: int = 0
+    row: dict[str, str] | None = None  # the texts of its row, which only an export needs
 
     @property
     def id(self) -> str:
@@ -46,11 +49,10 @@ class SpawnGroup(Struct, array_like=True, gc=False):
     label: str = ""
     is_ours: bool = True  # and not MoAI-ADK's
     unguarded: bool = False  # only a transcript tells of them
-    path: str = ""
     count: int = 0
     packed: bytes = b""
 
-    def holding(self, spawns: Sequence[SpawnKey | tuple[datetime, str, str, int]]) -> SpawnGroup:
+    def holding(self, spawns: Sequence[SpawnKey | tuple[object, ...]]) -> SpawnGroup:
         return structs.replace(self, count=len(spawns), packed=msgpack.encode(spawns))
 
     def spawns(self) -> list[SpawnKey]:
@@ -83,7 +85,7 @@ class RunFacts(Struct, array_like=True, gc=False, frozen=True):
     seconds: float = 0
 
     tool_use_id: str = ""
-    via: str = ""
+    via: str = ""  # of an "unsaved" part, the source of its requests where that is known, such as "ping"
     retry_of: str = ""  # in a log's row, the ID of the first attempt, which the row is added to
     parent: str = ""  # the ID of the agent that spawned it, unless the main conversation did
     is_fork: bool = False  # it began with its parent's context
@@ -137,6 +139,12 @@ class Gaps:
     unreadable: dict[str, str] = field(default_factory=dict)  # path to reason
     notes: list[str] = field(default_factory=list)
 
+    def add_file(self, path: str, lines: int, skipped_lines: int, unreadable_rows: int) -> None:
+        self.skipped_lines += skipped_lines
+        self.unreadable_rows += unreadable_rows
+        if path and skipped_lines and skipped_lines == lines:
+            self.unreadable[path] = _NOT_OURS
+
 
 class Archive:
     """The single requests behind a history's runs. This one has none, as for logs and exports."""
@@ -162,21 +170,34 @@ class Archive:
 
 @dataclass
 class History:
+    """Each run is in exactly one of `runs`, `main` and `unseen`."""
+
     prices: PriceList
     knows_the_guard: bool
     spawns: list[SpawnGroup] = field(default_factory=list)
     ended_turns: list[SpawnGroup] = field(default_factory=list)  # of main conversations, by a limit
     runs: list[PricedRun] = field(default_factory=list)
     main: list[PricedRun] = field(default_factory=list)  # the runs of every other kind than "agent"
-    baseline: list[PricedRun] = field(default_factory=list)  # every agent's run that is known, whatever the filters
     unseen: list[PricedRun] = field(default_factory=list)  # of any kind: left out, since the guard never saw them
     sessions_cut: set[str] = field(default_factory=set)  # whose main conversation a filter may have taken away
-    scanned_runs: list[PricedRun] = field(default_factory=list)  # as transcripts have them, under today's policy
     paths: list[str] = field(default_factory=list)  # the files that were read
-    rescued: dict[str, bytes] = field(default_factory=dict)  # rows that a log has lost, by their spawns' `path`
     billed_sessions: set[str] = field(default_factory=set)  # whose usage was made up to the client's own total
     archive: Archive = field(default_factory=Archive)
     gaps: Gaps = field(default_factory=Gaps)
+    read_baseline: Callable[[], list[PricedRun]] | None = None  # where filters have left some of it out
+
+    @property
+    def baseline(self) -> list[PricedRun]:
+        """Return the agents' runs to compare with, guarded or not, whatever the filters. It may query the store."""
+        return self.read_baseline() if self.read_baseline else self._agent_runs()
+
+    @property
+    def scanned_runs(self) -> list[PricedRun]:
+        """Return the agents' runs whose usage is known from transcripts, and so can be priced as another model."""
+        return [run for run in self._agent_runs() if run.transcript]
+
+    def _agent_runs(self) -> list[PricedRun]:
+        return self.runs + [run for run in self.unseen if run.kind == "agent"]
 
     @property
     def unpriced_models(self) -> list[str]:
@@ -211,10 +232,10 @@ class Selection:
             spawns=self._groups(history.spawns),
             ended_turns=self._groups(history.ended_turns),
             runs=self._runs(history.runs),
-            scanned_runs=self._runs(history.scanned_runs),
             main=self._runs(history.main),
             unseen=self._runs(history.unseen),
             sessions_cut=history.sessions_cut.union(run.session_id for run in cut),
+            read_baseline=lambda: history.baseline,
         )
 
     def _groups(self, groups: list[SpawnGroup]) -> list[SpawnGroup]:

@@ -33,6 +33,7 @@ __all__ = [
     "subtotals",
     "subtotals_of",
     "summed",
+    "without_copy_suffix",
 ]
 
 LONG_PROMPTS = (100_000, 200_000, 272_000)  # the sizes above which a Claude, Gemini or GPT model charges more
@@ -108,6 +109,15 @@ def runs_in(transcript: Transcript) -> Iterator[Run]:
 def is_helper(agent_id: str, agent: str) -> bool:
     """The client gives its own helpers no type, and an ID with their job in it, such as `acompact-0a1b2c`."""
     return not agent and bool(re.fullmatch(r"a[a-z_]*[g-z_][a-z_-]*-[0-9a-f]+", agent_id))
+
+
+def without_copy_suffix(agent_id: str) -> str:
+    """Return an agent's ID without what a sync tool adds to the name of a conflicting copy of its transcript."""
+    return (
+        re.sub(r"(\.sync-conflict-.*| \(.*\)| \d+| copy.*)$", "", agent_id)
+        if " " in agent_id or "." in agent_id
+        else agent_id
+    )
 
 
 def subtotals(requests: Sequence[Request]) -> list[Subtotal]:

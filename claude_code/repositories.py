@@ -10,8 +10,11 @@ _GIT_SECONDS = 5
 def repository_name(checkout: str) -> str:
     """Its remote, else its first commit, else ""."""
     remotes = dict(re.findall(r"^(\S+)\t(.+?) \(fetch\)", _git(checkout, "remote", "-v"), re.MULTILINE))
-    if name := remote_name(remotes.get("origin") or next(iter(remotes.values()), "")):
-        return name
+    return remote_name(remotes.get("origin") or next(iter(remotes.values()), "")) or first_commit_name(checkout)
+
+
+def first_commit_name(checkout: str) -> str:
+    """Return the name that a repository has while it has no remote, or ""."""
     roots = _git(checkout, "rev-list", "--max-parents=0", "--first-parent", "HEAD").split()
     return FIRST_COMMIT + roots[-1][:12] if roots else ""
 

@@ -92,7 +92,7 @@ def build_report(history: History, by: Dimension = "agent", also: Iterable[Dimen
     for part in history.main:
         total.add_main(part)
     total.turns_ended = sum(group.count for group in history.ended_turns)
-    savings = Savings(history.baseline)
+    savings = Savings(history.baseline if total.moved else [])
     rows = {dimension: _rows(history, dimension, tallies[dimension], savings) for dimension in dimensions}
     saving = savings.of(total.moved)
     return Report(by, total.figures(saving, knows_the_guard=history.knows_the_guard), rows, history, saving)

@@ -18,6 +18,8 @@ from common.files import read_bytes
 if TYPE_CHECKING:
     from datetime import datetime
 
+    from claude_code.billing import Bill
+
 
 Entry = Mapping[str, Any]  # a model's prices, as prices.json has them
 
@@ -85,14 +87,39 @@ class PriceList:
     def __init__(self, users: Mapping[str, Entry] | None = None, client: ClientPricing = _AT_LIST_PRICE) -> None:
         self.users = {bare_model(model): entry for model, entry in (users or {}).items()}
         self.client = client
+        self.estimates: dict[str, float] = {}  # by model, its price as a multiple of the newest Opus's
         self._web_search = round(_WEB_SEARCH * client.multiplier)
         self._entries: dict[tuple[str, str, str], Entry | None] = {}
         self._billed: dict[tuple[Terms, str, str], Rates | None] = {}
 
-    @property
-    def adjustments(self) -> object:
-        """All that makes it differ from the published prices."""
-        return self.users, self.client
+    def is_clients(self, model: str) -> bool:
+        """Return whether Claude Code bills a model as we do: it is Claude's, and the user has not priced it."""
+        plain = _plain_id(self.model_behind(model))
+        return plain.startswith("claude-") and self.users.keys().isdisjoint((bare_model(model), plain, _undated(plain)))
+
+    def with_estimates(self, models: Iterable[str], bills: Iterable[Bill]) -> PriceList:
+        """Return a list that also prices those of these Claude models that are newer than our table.
+
+        Each costs what the newest Opus does, as in a client that does not know it, scaled to the client's bill for it.
+        """
+        opus = _TABLE["models"][alias_model("opus")]
+        day = next(reversed(_TABLE["aliases"]["opus"]))
+        unknown = {
+            bare_model(model)
+            for model in models
+            if self.is_clients(model) and not self._billed_rates(Terms(model), day, "")
+        }
+        if not unknown:
+            return self
+        prices = PriceList(self.users, self.client)
+        prices.estimates = dict.fromkeys(unknown, 1.0)
+        billed = [(bare_model(model), used) for bill in bills for model, used in bill.by_model.items()]
+        for model, used in sorted(billed, key=lambda pair: sum(pair[1].tokens)):
+            as_opus = Rates.of(opus, day, self.client.multiplier).cost(used.tokens, 0)
+            for_tokens = getattr(used, "cost_usd", 0) * PER_USD - used.web_searches * self._web_search
+            if model in unknown and as_opus and for_tokens > 0:
+                prices.estimates[model] = for_tokens / as_opus
+        return prices
 
     def model_behind(self, served_model: str) -> str:
         deployments = self.client.deployments
@@ -140,9 +167,11 @@ class PriceList:
         if negotiated := self._negotiated_entry(model):  # which includes every premium
             return Rates.of(negotiated, day, self.client.multiplier)
         entry = self._own_entry(model) or self._entry(self.model_behind(model), day, "")
-        if entry is None:
+        scale = 1 if entry else self.estimates.get(bare_model(model))
+        if scale is None:
             return None
-        factor = self.client.multiplier * (_TABLE["us_only"] if terms.us_only else 1)
+        entry = entry or _TABLE["models"][alias_model("opus")]
+        factor = scale * self.client.multiplier * (_TABLE["us_only"] if terms.us_only else 1)
         if terms.fast:
             factor *= entry.get("fast", 1)
         if _is_regional(terms.model) and not terms.us_only:

@@ -1,8 +1,7 @@
 """Flat rows, one for each spawn, run or part of a main conversation, that a team can pool and read back."""
 
-import io
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, starmap
 from typing import Any
 
 from msgspec import convert, structs
@@ -10,12 +9,11 @@ from msgspec import convert, structs
 from audit.guard_logs import MAIN_AGENT
 from audit.history import History, PricedRun, SpawnGroup, SpawnKey, cached_key, parse_time
 from audit.pricing.price_list import PER_USD, Picodollars, usd_if_known
+from audit.row_formats import ExportedPart, ExportedRun, ExportedUsage
 from audit.sources.part_ids import with_part_ids
-from audit.sources.row_formats import CSV_LAYOUT, ExportedPart, ExportedRun, ExportedUsage
 from audit.store.places import display_name
-from audit.usage import Tokens
+from audit.usage import Kind, Tokens
 from common.jsonl import timestamp
-from common.row_batches import json_batches_in, row_batches
 
 Fields = dict[str, Any]
 
@@ -37,6 +35,7 @@ _SPAWN_TEXTS = (
     *("declared_effort", "resolved_model", "resolved_effort", "parent_model", "injected_model", "injected_effort"),
     *("error", "ceiling", "unaided_model", "limit", "reason", "unaided_effort", "trial", "arm"),
 )
+_KINDS: dict[str, Kind] = {"main": "main", "helper": "helper", "unsaved": "unsaved"}
 _SHARED_FIELDS: dict[type[ExportedUsage], list[str]] = {
     row: [name for name in row.__struct_fields__ if name in PricedRun.__struct_fields__]
     for row in (ExportedRun, ExportedPart)
@@ -67,7 +66,9 @@ def run_from_export(fields: Fields) -> PricedRun:
 
 def part_from_export(fields: Fields) -> PricedRun:
     row = convert(fields, ExportedPart, strict=False)
-    return PricedRun(**_facts_in(row), agent="", kind=row.via, cost=_cost(row, row.main_cost_usd))
+    kind = _KINDS.get(row.via, "unsaved")
+    facts: Fields = _facts_in(row) | {"kind": kind, "via": "" if row.via in _KINDS else row.via}
+    return PricedRun(**facts, agent="", cost=_cost(row, row.main_cost_usd))
 
 
 def _facts_in(row: ExportedUsage) -> Fields:
@@ -78,24 +79,22 @@ def _facts_in(row: ExportedUsage) -> Fields:
     }
 
 
+def spawn_texts(row: Fields) -> dict[str, str]:
+    """Return what an export repeats of a spawn's row."""
+    return {name: text for name in _SPAWN_TEXTS if (text := row.get(name)) and isinstance(text, str)}
+
+
 def _spawns(history: History) -> Iterator[Fields]:
-    """A history keeps only what reports need of a spawn, so its file is read again for the rest."""
-    by_path: dict[str, list[SpawnGroup]] = {}
-    for group in (*history.spawns, *history.ended_turns):
-        by_path.setdefault(group.path, []).append(group)
-    for group in by_path.pop("", ()):  # which only a transcript tells of
-        yield from (_spawn_fields(group, spawn, {"session_id": spawn.session_id}) for spawn in group.spawns())
-    for path, groups in by_path.items():
-        wanted = {spawn.line: (group, spawn) for group in groups for spawn in group.spawns()}
-        rescued = history.rescued.get(path)
-        batches = json_batches_in(io.BytesIO(rescued)) if rescued else row_batches(path, CSV_LAYOUT)
-        for line, row in enumerate(chain.from_iterable(batches)):
-            if line in wanted and isinstance(row, dict):
-                yield _spawn_fields(*wanted[line], row)
+    spawns = [(group, spawn) for group in (*history.spawns, *history.ended_turns) for spawn in group.spawns()]
+    spawns.sort(key=lambda pair: (pair[1].timestamp, pair[1].line))
+    return starmap(_spawn_fields, spawns)
 
 
-def _spawn_fields(group: SpawnGroup, spawn: SpawnKey, row: Fields) -> Fields:
-    return {name: _as_text(row.get(name)) for name in _SPAWN_TEXTS} | {
+def _spawn_fields(group: SpawnGroup, spawn: SpawnKey) -> Fields:
+    return {
+        **dict.fromkeys(_SPAWN_TEXTS, ""),
+        **(spawn.row or {}),
+        "session_id": spawn.session_id,
         "kind": "turn" if group.agent == MAIN_AGENT else "spawn",
         "timestamp": spawn.timestamp,
         "project": group.project,
@@ -116,16 +115,12 @@ def _run_fields(run: PricedRun) -> Fields:
 def _part_fields(part: PricedRun) -> Fields:
     """Its cost has a column of its own, so that a sum of `cost_usd` still counts agents alone."""
     facts = {name: getattr(part, name) for name in _SHARED_FIELDS[ExportedPart]}
-    own = {"kind": "main", "agent": MAIN_AGENT, "via": part.kind, "main_cost_usd": part.cost_usd}
+    own = {"kind": "main", "agent": MAIN_AGENT, "via": part.via or part.kind, "main_cost_usd": part.cost_usd}
     return facts | _token_fields(part) | own
 
 
 def _token_fields(run: PricedRun) -> Fields:
     return {f"{kind}_tokens": count for kind, count in run.tokens._asdict().items()}
-
-
-def _as_text(value: object) -> str:
-    return value if isinstance(value, str) else ""
 
 
 def _cost(row: ExportedUsage, dollars: float | None) -> Picodollars | None:

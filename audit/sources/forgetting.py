@@ -1,47 +1,122 @@
-"""Dropping history from the store."""
+"""Dropping history from the store, its backups and the journals."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
+from glob import escape, glob
 from time import time
 
+from audit import journal
 from audit.history import History, PricedRun, Selection
 from audit.sources.forgotten import Dropped, Forgotten
+from audit.sources.histories import Query
 from audit.sources.part_ids import mark_of
-from audit.sources.transcript_reading import Shelf
+from audit.sources.readings import stored_transcripts
+from audit.sources.scan import sessions_in
 from audit.store.database import Store
-from audit.store.packing import place_in, requests_in
+from audit.store.decisions import spans_of
+from audit.store.location import store_path
+from audit.store.packing import requests_in, unpack_calls, unpack_origin
 from audit.store.records import (
+    DecisionRecord,
     DerivedRecord,
     ForgottenRecord,
-    LogRowRecord,
+    LossRecord,
+    ProjectRecord,
     RatingRecord,
-    Record,
     RequestsRecord,
     RunRecord,
+    SpanRecord,
     TranscriptRecord,
 )
+from audit.store.tables import Tables, batches
 from audit.usage import Request, grouped
+from claude_code.project import Project
+from common.cache import cache_folder
+from common.errors import UserError
+from common.files import open_regular
+from resolver.config.copies import prune_copies
+
+_TRANSCRIPTS_AT_ONCE = 100
 
 
-def forget(histories: list[History], selection: Selection, store: Store) -> None:
-    """All that the histories hold, which `selection` has narrowed, in one transaction."""
-    earlier = Forgotten(store.read(ForgottenRecord)).sessions
-    tombstones = [
-        Dropped(dropped.ids | known.ids, dropped.spans + known.spans).record(session_id)
-        for session_id, dropped in _with_copies(_dropped(histories, selection), histories, store).items()
-        for known in [earlier.get(session_id, Dropped())]
-    ]
-    forgotten = Forgotten(tombstones)
-    unwanted: list[Record] = [
-        *(row for row in store.read(LogRowRecord) if forgotten.covers(row.session_id, row.own_id)),
-        *(rating for rating in store.read(RatingRecord) if forgotten.covers(rating.session_id, rating.agent_id)),
-        *store.read(DerivedRecord),
-    ]
-    rewritten: list[Record] = []
-    for old, new in _rewritten_transcripts(forgotten, store):
-        unwanted += old
-        rewritten += new
-    store.write([*tombstones, *rewritten], [(type(record), record.id) for record in unwanted])
+class Forgetting:
+    """What a selection would drop, in `histories`, and the way to drop it."""
+
+    def __init__(self, project: Project, selection: Selection, *, all_projects: bool = False) -> None:
+        self._selection = selection
+        self._store = Store(store_path())
+        self._query = Query(self._store, project, None if all_projects else [project], is_strict=True)
+        self.histories = self._query.run(self._read)
+        _check(self._store)
+
+    def carry_out(self) -> None:
+        forgotten = self._store.run(self._forget)
+        _check(self._store)
+        self._store.remove_old_copies("damaged", "format")
+        for session_id in forgotten.sessions:
+            _blank_journal(session_id, forgotten)
+        if not self._selection.narrows:
+            _remove_traces(self._query.wanted)
+
+    def _read(self, tables: Tables) -> list[History]:
+        sessions = sessions_in(tables, self._selection)
+        return [self._selection.of(read(tables, sessions)) for read in (self._query.scanned, self._query.reported)]
+
+    def _forget(self, tables: Tables) -> Forgotten:
+        with tables.transaction():
+            spans = tables.read(SpanRecord)
+            dropped = _dropped(self.histories, self._selection)
+            whole = [] if self._selection.narrows else self._wanted_spans(tables, spans)
+            for session_id, ids in _ids_in(tables, whole).items():
+                dropped[session_id] = Dropped(ids.union(dropped.get(session_id, Dropped()).ids), ((0, time()),))
+            forgotten = Forgotten(tables.read(ForgottenRecord))
+            forgotten.add(dropped)
+            forgotten.add(_copies_in_forks(tables, self.histories, dropped))
+            touched = [span for span in spans if span.session_id in forgotten.sessions]
+            _drop_decisions(tables, touched, forgotten)
+            for some in batches([span for span in touched if span.source != span.project], _TRANSCRIPTS_AT_ONCE):
+                _drop_usage(tables, list(some), forgotten)
+            used = {span.project for span in tables.read(SpanRecord)}
+            tables.write(forgotten.records(), (each for each in tables.read(ProjectRecord) if each.id not in used))
+        tables.execute("VACUUM")  # which leaves nothing behind in the unused parts of pages
+        self._store.back_up()
+        return forgotten
+
+    def _wanted_spans(self, tables: Tables, spans: list[SpanRecord]) -> list[SpanRecord]:
+        projects = self._query.projects(tables)
+        wanted = {each.id for each in projects.stored.values() if projects.is_wanted(projects.of(each))}
+        return [span for span in spans if span.project in wanted]
+
+
+def accept_losses() -> bool:
+    """Stop naming what damage took, and remove the damaged file. Return whether there was any loss."""
+    store = Store(store_path())
+
+    def accept(tables: Tables) -> bool:
+        tables.verify()
+        tables.write(dropped=(losses := tables.read(LossRecord)))
+        store.back_up()
+        return bool(losses)
+
+    had_losses = store.run(accept)
+    _check(store)
+    store.remove_old_copies("damaged")
+    return had_losses
+
+
+def _check(store: Store) -> None:
+    if store.problem:
+        raise UserError(f"Nothing was forgotten in {store.path}: {store.problem}.")
+
+
+def _remove_traces(projects: list[Project] | None) -> None:
+    """Remove what else names these projects, or any: copies of their config, which the next hook makes again."""
+    prune_copies([project.main for project in projects] if projects else [""])
+    for entry in glob(os.path.join(escape(cache_folder()), "*.json")):
+        with suppress(OSError):
+            os.unlink(entry)
 
 
 def _dropped(histories: list[History], selection: Selection) -> dict[str, Dropped]:
@@ -60,26 +135,40 @@ def _dropped(histories: list[History], selection: Selection) -> dict[str, Droppe
     }
 
 
-def _with_copies(dropped: dict[str, Dropped], histories: list[History], store: Store) -> dict[str, Dropped]:
-    """A fork repeats its original's requests and calls, which would count as its own once the original's are gone."""
+def _ids_in(tables: Tables, spans: list[SpanRecord]) -> dict[str, frozenset[str]]:
+    """Return the IDs of all that some sessions hold, including what no report shows."""
+    ids: dict[str, set[str]] = {span.session_id: set() for span in spans}
+    projects, sources = {span.project for span in spans}, {span.source: span.session_id for span in spans}
+    for decision in tables.read(DecisionRecord, ids):
+        if decision.project in projects and decision.kind in ("spawn", "run"):
+            ids[decision.session_id].add(decision.own_id)
+    for run in tables.read(RunRecord, sources):
+        if run.kind == "agent":
+            ids[sources[run.transcript]].add(unpack_origin(run.origin).retry_of or run.key)
+    for transcript in tables.read(TranscriptRecord, sources):
+        ids[sources[transcript.id]].update(unpack_calls(transcript.calls))
+    return {session_id: frozenset(own) for session_id, own in ids.items()}
+
+
+def _copies_in_forks(tables: Tables, histories: list[History], dropped: dict[str, Dropped]) -> dict[str, Dropped]:
+    """Return what forks repeat of the dropped sessions, which would count as their own once the originals are gone."""
     owners = {mark_of(request): session_id for history in histories for session_id, request in _main_requests(history)}
     copied: dict[str, set[str]] = defaultdict(set)
     originals: dict[str, set[str]] = defaultdict(set)
-    for run in (run for run in store.read(RunRecord) if owners and run.kind == "main"):
-        for record in store.get(RequestsRecord, [RequestsRecord.id_of(run.transcript, run.key)]).values():
-            for mark in map(mark_of, requests_in(record)):
+    for run in (run for run in tables.read(RunRecord) if owners and run.kind == "main"):
+        for record in tables.read(RequestsRecord, [run.transcript]):
+            for mark in map(mark_of, requests_in(record) if record.key == run.key else ()):
                 if owners.get(mark, run.session_id) != run.session_id:
                     copied[run.session_id].add(mark)
                     originals[run.session_id].add(owners[mark])
-    of_forks = {}
-    for fork, marks in copied.items():
-        own = dropped.get(fork, Dropped())
-        of_forks[fork] = own._replace(ids=own.ids.union(marks, *(dropped[each].ids for each in originals[fork])))
-    return dropped | of_forks
+    return {
+        fork: Dropped(frozenset(marks).union(*(dropped[each].ids for each in originals[fork])))
+        for fork, marks in copied.items()
+    }
 
 
 def _main_requests(history: History) -> Iterator[tuple[str, Request]]:
-    """Those in the parts that it holds, each with its session's ID."""
+    """Yield the requests in a history's parts of main conversations, each with its session's ID."""
     parts: dict[tuple[str, str], list[PricedRun]] = defaultdict(list)
     for part in (part for part in history.main if part.kind == "main"):
         parts[part.transcript, part.agent_id].append(part)
@@ -91,23 +180,43 @@ def _main_requests(history: History) -> Iterator[tuple[str, Request]]:
             yield from ((part.session_id, requests[place]) for place in places)
 
 
-def _rewritten_transcripts(forgotten: Forgotten, store: Store) -> Iterator[tuple[list[Record], list[Record]]]:
-    """The records that each has, and those that it is left with."""
-    shelf = Shelf(store, store.read(TranscriptRecord), store.read(RunRecord))
-    for path, runs in shelf.runs.items():
-        if not any(run.session_id in forgotten.sessions for run in runs.values()):
-            continue
-        stored = shelf.stored(path)
-        first = stored.runs[0]
-        blank = TranscriptRecord(first.transcript, *place_in(first))
-        left = stored.updated(stored.transcript or blank, forgotten.left_of(stored.reading()), place_in(first))
-        detailed = {record.key for record in stored.requests}
-        old: list[RunRecord | RequestsRecord] = [*stored.requests]
-        old += (run for run in stored.runs if run.key in detailed or _is_covered(run, forgotten))
-        yield list(old), left
+def _drop_decisions(tables: Tables, spans: list[SpanRecord], forgotten: Forgotten) -> None:
+    decisions = tables.read(DecisionRecord, {span.session_id for span in spans})
+    gone = list(filter(forgotten.covers_decision, decisions))
+    for decision in gone:  # the ID of a row that has none of its own changes when its log is trimmed
+        if decision.kind == "spawn":
+            forgotten.add({decision.session_id: Dropped(frozenset([decision.key]))})
+    left = spans_of(decision for decision in decisions if not forgotten.covers_decision(decision))
+    ratings = [each for each in tables.read(RatingRecord) if forgotten.covers(each.session_id, each.agent_id)]
+    tables.write(left, [*gone, *ratings, *(span for span in spans if span.source == span.project)])
 
 
-def _is_covered(run: RunRecord, forgotten: Forgotten) -> bool:
-    """For a run whose single requests were lost, and which so cannot be cut."""
-    dropped = forgotten.sessions.get(run.session_id, Dropped())
-    return run.key in dropped.ids if run.kind == "agent" else bool(dropped.spans)
+def _drop_usage(tables: Tables, spans: list[SpanRecord], forgotten: Forgotten) -> None:
+    ids = [span.source for span in spans]
+    tables.write(dropped=[*spans, *tables.read(DerivedRecord, ids)])
+    for span, stored in zip(spans, map(stored_transcripts(tables, ids).__getitem__, ids), strict=True):
+        if stored.transcript:
+            dropped = forgotten.sessions[span.session_id]
+            # A run whose single requests were lost cannot be cut, so it goes or stays as a whole.
+            kept = [
+                run for run in stored.runs if not (run.key in dropped.ids if run.kind == "agent" else dropped.spans)
+            ]
+            left = forgotten.left_of(stored.reading())
+            is_forgotten = not left.runs and bool(stored.runs or dropped.spans)
+            records = stored._replace(runs=kept).records(stored.transcript, left, is_forgotten=is_forgotten)
+            tables.write(records, [*stored.runs, *stored.requests])
+
+
+def _blank_journal(session_id: str, forgotten: Forgotten) -> None:
+    """Overwrite forgotten rows with spaces, which is safe while a session appends. The limits' counts stay."""
+    dropped = forgotten.sessions[session_id]
+    with suppress(FileNotFoundError), open(journal.journal_path(session_id), "r+b", 0, opener=open_regular) as file:
+        offset = 0
+        for line in file.read().split(b"\n"):
+            row = journal.parse_row(line) or {}
+            ids = (row.get(name) for name in ("agent_id", "tool_use_id", "retry_of"))
+            is_decision = row.get("kind") in ("spawn", "run") and not dropped.ids.isdisjoint(ids)
+            if is_decision or (row.get("kind") in ("session", "request") and dropped.covers_time(row["timestamp"])):
+                file.seek(offset)
+                file.write(b" " * len(line))
+            offset += len(line) + 1

@@ -1,28 +1,40 @@
-"""Gathering a history: from transcripts alone, or from the guard's logs and from exports."""
+"""The histories that commands ask for: each imports what is new, and then queries the period that it is about."""
 
 import os
-from contextlib import closing
-from functools import partial
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import cache, partial
+from typing import TypeVar
 
-from audit import guard_logs
-from audit.history import History, Selection
+from audit.history import Gaps, History, PricedRun, Selection
 from audit.pricing.own_prices import own_prices
 from audit.sources.forgotten import Forgotten
-from audit.sources.kept_logs import keep_logs, rescued_rows
+from audit.sources.importing import Import
+from audit.sources.log_import import importable_logs, note_gaps
 from audit.sources.log_paths import files_at, is_whole_project, logs_of, project_of
+from audit.sources.projects import Projects
 from audit.sources.ratings import add_ratings
 from audit.sources.replay import replay
-from audit.sources.scan import Scan
-from audit.sources.transcript_reading import Progress
-from audit.store import losses
-from audit.store.database import Store, store_path
-from audit.store.records import LogRecord
+from audit.sources.scan import Scan, StoredRequests, sessions_in, sessions_of_trials
+from audit.sources.transcript_import import Progress
+from audit.store.database import ACCEPT_LOSS, Store, StoreError
+from audit.store.location import store_path
+from audit.store.records import ForgottenRecord, LossRecord, ProjectRecord, SpanRecord
+from audit.store.tables import Tables
 from claude_code.project import Project
-from claude_code.transcript_paths import known_project_folders
 from resolver.policy import load_policy
+from resolver.policy_data import Policy
 from resolver.what_if import what_if_policy
 
+Result = TypeVar("Result")
+
 _EVERYTHING = Selection()
+_BASELINE = timedelta(weeks=3)  # before a period, to compare its runs with
+_MOST_SOURCES_IN_A_HURRY = 2000
+_SECONDS_IN_A_HURRY = 0.1
 
 
 def scanned_history(
@@ -35,16 +47,12 @@ def scanned_history(
     policy_file: str = "",
     progress: Progress | None = None,
 ) -> History:
-    """From transcripts, under each project's policy, or under another profile or policy file."""
+    """Return what was served, judged under each project's policy, or under another profile or policy file."""
     is_what_if = bool(profile or policy_file)
     policy_of = partial(what_if_policy, profile=profile, file=policy_file) if is_what_if else load_policy
-    policy_of(project)  # a fault is named before the long read
-    prices = own_prices(project)
-    with closing(Store(store_path() if use_store else "")) as store:
-        scan = Scan(project, None if all_projects else [project], store, progress)
-        history = replay(scan, prices, policy_of)
-        _add_the_stores_word(history, store)
-    return selection.of(history)
+    policy_of(project)  # an error in it is named before the long read
+    query = Query(Store(store_path() if use_store else ""), project, None if all_projects else [project], progress)
+    return selection.of(query.run(lambda tables: query.scanned(tables, sessions_in(tables, selection), policy_of)))
 
 
 def reported_history(
@@ -57,65 +65,154 @@ def reported_history(
     with_unguarded: bool = False,
     progress: Progress | None = None,
 ) -> History:
-    """From the projects, logs and exports at `paths`, or else from the logs of this project or of all.
+    """Return what was served joined with what was decided: in the projects, logs and exports at `paths`, or else here.
 
-    `with_unguarded` adds the projects' sessions that the guard never saw, such as those from before it was installed.
+    An export is made `with_unguarded`, which adds the sessions that the guard never saw, and each spawn's whole row.
     """
-    from audit.sources.logs import logged_history  # a scan does not pay for it
-
-    files = [file for path in paths for file in files_at(path)] if paths else logs_of(project)
+    files = [file for path in paths for file in files_at(path)]
     owners = list(filter(None, map(project_of, paths))) if paths else [project]
-    prices = own_prices(project)
-    with closing(Store(store_path() if use_store else "")) as store:
-        if all_projects or owners:
-            scan = Scan(project, None if all_projects else owners, store, progress)
-            if all_projects:
-                files += _logs_of_all(scan)
-            is_whole = all_projects or all(is_whole_project(path) for path in paths if project_of(path))
-            rescued = _rescued(scan, files) if is_whole else {}
-            history = logged_history(
-                files,
-                store,
-                prices,
-                rescued,
-                scan.forgotten,
-                replay(scan, prices),
-                with_unguarded=with_unguarded and is_whole,
-            )
-            if not is_whole:  # one log was asked about, and not the project around it
-                history.unseen = []
-        else:
-            history = logged_history(files, store, prices, {}, Forgotten(), None)
-        _add_the_stores_word(history, store, is_needed=bool(all_projects or owners))
-    return selection.of(history)
+    is_whole = all_projects or all(is_whole_project(path) for path in paths if project_of(path))
+    has_store = use_store and (all_projects or owners or os.path.lexists(store_path()))
+    query = Query(Store(store_path() if has_store else ""), project, None if all_projects else owners, progress)
+    reported = partial(query.reported, files=files, is_whole=is_whole, with_unguarded=with_unguarded)
+    history = query.run(lambda tables: reported(tables, sessions_in(tables, selection)))
+
+    def baseline() -> list[PricedRun]:
+        """Return the period's runs with those of the weeks before it and of their trials."""
+        if not (selection.since and query.reads_projects):
+            return history.baseline
+        wider = Selection(max(selection.since, datetime.fromtimestamp(0, UTC) + _BASELINE) - _BASELINE, selection.until)
+        trials = {run.trial for run in history.runs if run.trial}
+        return query.store.run(
+            lambda tables: reported(tables, sessions_in(tables, wider) | sessions_of_trials(tables, trials))
+        ).baseline
+
+    chosen = selection.of(history)
+    if selection.narrows:
+        chosen.read_baseline = cache(baseline)
+    return chosen
 
 
-def _logs_of_all(scan: Scan) -> list[str]:
-    folders = (*known_project_folders(), *(log.project for log in scan.store.read(LogRecord)))
-    with_sessions = dict.fromkeys(session.project for session in scan.sessions.values())
-    others = [project for project in dict.fromkeys(map(scan.projects.at, folders)) if project not in with_sessions]
-    for project in others if scan.store.path else ():
-        keep_logs(project, scan.store, scan.forgotten)
-    return [file for project in (*with_sessions, *others) for file in logs_of(project)]
+def runs_of_trials(project: Project, trial_ids: Iterable[str], *, all_projects: bool) -> list[PricedRun]:
+    """Return the stored runs of the sessions that some trials drew in, for a hook that cannot wait.
+
+    There are none if they are too many, or the store is busy or unusable. The next command judges those trials.
+    """
+    store = Store(store_path(), is_hurried=True)
+    query = Query(store, project, None if all_projects else [project])
+
+    def read(tables: Tables) -> list[PricedRun]:
+        if all_projects:
+            Import(store, tables, project, None).logs_of_all(_SECONDS_IN_A_HURRY)
+        sessions = sessions_of_trials(tables, trial_ids)
+        if not sessions or len(tables.read(SpanRecord, sessions)) > _MOST_SOURCES_IN_A_HURRY:
+            return []
+        return query.reported(tables, sessions).baseline
+
+    with suppress(StoreError):
+        return store.run(read)
+    return []
 
 
-def _rescued(scan: Scan, files: list[str]) -> dict[str, bytes]:
-    """By the path that each log would have today."""
-    logs = [log for log in scan.store.read(LogRecord) if scan.projects.is_wanted(scan.projects.at(log.project))]
-    folders = {log.path: guard_logs.log_folder(scan.projects.at(log.project)) for log in logs}
-    rescued: dict[str, bytes] = {}
-    for old_path, rows in rescued_rows(logs, files, scan.store).items():
-        path = os.path.join(folders[old_path], os.path.basename(old_path))
-        rescued[path] = rescued.get(path, b"") + rows
-    return rescued
+@dataclass
+class Query:
+    """One command's use of the store. `wanted` are the projects that it is about, or None for all."""
 
+    store: Store
+    here: Project
+    wanted: list[Project] | None
+    progress: Progress | None = None
+    is_strict: bool = False  # see `Projects`
 
-def _add_the_stores_word(history: History, store: Store, *, is_needed: bool = True) -> None:
-    """Its ratings and its faults. Exports can be read in full without it, so there its losses fail no gate."""
-    add_ratings(history, store)
-    if is_needed and store.hides_history:
-        history.gaps.unreadable[store.path] = store.problem
-    elif store.problem:
-        history.gaps.notes.append(f"Nothing new was kept in {store.path}: {store.problem}.")
-    if is_needed:
-        losses.note(store, history.gaps)
+    def __post_init__(self) -> None:
+        self._prices = own_prices(self.here)
+        self._unreadable: dict[str, str] = {}
+        self._logged: list[Project] = []
+
+    @property
+    def reads_projects(self) -> bool:
+        """Return False where only exports or stray logs were named. They can be read in full without the store."""
+        return self.wanted != []
+
+    def run(self, work: Callable[[Tables], Result]) -> Result:
+        """Import what is new, and return the result of `work`."""
+
+        def import_and_work(tables: Tables) -> Result:
+            self._import_into(tables)
+            return work(tables)
+
+        result = self.store.run(import_and_work)
+        self.store.refill = self._import_into  # for damage that shows only when single requests are read
+        return result
+
+    def projects(self, tables: Tables) -> Projects:
+        return Projects(self.here, self.wanted, tables.read(ProjectRecord), is_strict=self.is_strict)
+
+    def scanned(
+        self, tables: Tables, sessions: set[str], policy_of: Callable[[Project], Policy] = load_policy
+    ) -> History:
+        history = self._replayed(tables, Scan(tables, self.projects(tables), sessions), policy_of)
+        add_ratings(history, tables)
+        return history
+
+    def reported(
+        self,
+        tables: Tables,
+        sessions: set[str],
+        files: Iterable[str] = (),
+        *,
+        is_whole: bool = True,
+        with_unguarded: bool = False,
+    ) -> History:
+        """Return the joined history. Unless it `is_whole`, the decisions are those in `files` alone."""
+        from audit.sources.joining import join  # a scan does not pay for these
+        from audit.sources.logs import Decisions
+
+        scan = Scan(tables, self.projects(tables), sessions if self.reads_projects else ())
+        scanned = self._replayed(tables, scan, load_policy)
+        decisions = Decisions(scanned.prices, Gaps(unreadable=scanned.gaps.unreadable), with_rows=with_unguarded)
+        logged = self._logged if is_whole else []
+        imported = [path for project in logged for path in importable_logs(project)]
+        paths = list(dict.fromkeys(map(os.path.abspath, [*files, *(log for each in logged for log in logs_of(each))])))
+        if is_whole:
+            decisions.add_stored(scan)
+        note_gaps(tables, imported, decisions.gaps)
+        for path in paths:
+            if path not in imported:
+                decisions.add_file(path)
+        if self.reads_projects and len(paths) > len(imported):
+            decisions.leave_out(Forgotten(tables.read(ForgottenRecord)))
+        history = join(decisions, scanned, with_unguarded=with_unguarded and is_whole)
+        history.paths, history.gaps.notes = paths, scanned.gaps.notes
+        if not is_whole:  # one log was asked about, and not the project around it
+            history.unseen = []
+        add_ratings(history, tables)
+        return history
+
+    def _import_into(self, tables: Tables) -> None:
+        if self.reads_projects:
+            importing = Import(self.store, tables, self.here, self.wanted)
+            self._logged, self._unreadable = importing.everything(self.progress), importing.gaps.unreadable
+
+    def _replayed(self, tables: Tables, scan: Scan, policy_of: Callable[[Project], Policy]) -> History:
+        history = replay(scan, self._prices, policy_of, {each.session_id for each in tables.read(ForgottenRecord)})
+        history.gaps.unreadable |= self._unreadable
+        history.archive = StoredRequests(self.store, scan.runs, partial(self._note_store, history.gaps))
+        self._note_store(history.gaps, is_first=True)
+        return history
+
+    def _note_store(self, gaps: Gaps, *, is_first: bool = False) -> None:
+        """Say what is wrong with the store. Reading single requests can still reveal damage, so this is repeated."""
+        store, notes = self.store, []
+        if store.hides_history and self.reads_projects:
+            gaps.unreadable[store.path] = str(store.problem)
+        elif store.problem:
+            notes.append(f"Nothing new was kept in {store.path}: {store.problem}.")
+        if store.restored_from:
+            day = time.strftime("%Y-%m-%d", time.localtime(store.restored_from))
+            notes.append(f"{store.path} was damaged. It was restored from its backup of {day}, and brought up to date.")
+        gaps.notes += (note for note in notes if note not in gaps.notes)
+        is_news = self.reads_projects and (is_first or store.was_damaged)
+        if is_news and (losses := store.run(lambda tables: tables.read(LossRecord))):
+            lost = "; ".join(loss.description for loss in losses)
+            gaps.unreadable[store.path] = f"{lost}. What transcripts and logs still hold is counted. {ACCEPT_LOSS}."

@@ -1,93 +1,126 @@
-"""The history in the guard's logs and in exports, with each spawn and run counted once."""
+"""What the guard decided: the spawns and runs in the store, in logs and in exports, each counted once."""
 
 import csv
-import os
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
 
+import orjson
 from msgspec import structs
 
-from audit import guard_logs
-from audit.guard_logs import MAIN_AGENT
-from audit.history import (
-    SEVERAL,
-    Gaps,
-    History,
-    PricedRun,
-    SpawnGroup,
-    SpawnKey,
-    identity,
-    spawn_identities,
-)
+from audit.history import SEVERAL, Gaps, PricedRun, SpawnGroup, SpawnKey, cached_key, identity
 from audit.pricing.price_list import PriceList
-from audit.sources import moai
-from audit.sources.completing import complete
+from audit.row_formats import CSV_LAYOUT
 from audit.sources.forgotten import Forgotten
-from audit.sources.log_chunks import Chunk
-from audit.sources.log_reading import LogReader
-from audit.sources.part_ids import with_part_ids
-from audit.store.database import Store
+from audit.sources.log_paths import project_name
+from audit.sources.log_rows import Rows, decode_spawn
+from audit.sources.scan import Scan
+from audit.store.places import display_name
 from audit.usage import summed
+from claude_code.project import Project
+from common.row_batches import row_batches
 from common.spreadsheet_numbers import AmbiguousNumberError
 
-_NOT_OURS = "no line is a row of ours. A log or export has a row on each line, and a CSV file has a header"
-_RESCUED = " (kept in the store)"
+_ROWS_AT_ONCE = 4000  # which are still in the processor's cache when they are packed
+_TWIN_SECONDS = (-2, -1, 0, 1, 2)
 
 
-def logged_history(
-    paths: Iterable[str],
-    store: Store,
-    prices: PriceList,
-    rescued: Mapping[str, bytes],
-    forgotten: Forgotten,
-    scanned: History | None,
-    *,
-    with_unguarded: bool = False,
-) -> History:
-    """`rescued` are rows that a log has lost, by its path. `scanned` is from the same projects' transcripts.
+class Decisions:
+    def __init__(self, prices: PriceList, gaps: Gaps, *, with_rows: bool = False) -> None:
+        """`with_rows` keeps all of each spawn's row, for an export."""
+        self.gaps = gaps
+        self.guarded_sessions: set[str] = set()  # that have a journal
+        self.guarded_since: list[int] = []  # for each project, whatever the period
+        self._prices, self._with_rows = prices, with_rows
+        self._sources: list[list[SpawnGroup]] = []
+        self._runs: dict[int, PricedRun] = {}
 
-    `with_unguarded` takes from it also the sessions that the guard never saw.
-    """
-    history = History(prices, knows_the_guard=True, paths=list(dict.fromkeys(map(os.path.abspath, paths))))
-    history.rescued = {path + _RESCUED: rows for path, rows in rescued.items()}
-    reader = LogReader(store, prices, forgotten)
-    may_overlap = sum(os.path.basename(path) != guard_logs.RUNS for path in history.paths) > 1
-    logged: set[int] = set()
-    unguarded: set[int] = set()
-    runs: dict[int, PricedRun] = {}
-    sources = chain(
-        ((path + _RESCUED, reader.chunks(path, rows)) for path, rows in rescued.items()),
-        ((path, _chunks(reader, path, history.gaps)) for path in history.paths),
-    )
-    for path, chunks in sources:
-        for group in moai.without_twins([group for chunk in chunks for group in chunk.spawns]):
-            group.path = path
-            seen = unguarded if group.unguarded else logged
-            # MoAI-ADK's rows are known by their place, so only another file can repeat one.
-            history.spawns.append(_unseen(group, seen) if group.is_ours or may_overlap else group)
-        _add_runs((run for chunk in chunks for run in chunk.runs), runs)
-    history.runs = _with_retries_added([run for run in runs.values() if run.kind == "agent"])
-    exported_parts = [run for run in runs.values() if run.kind != "agent"]
-    del runs
-    if forgotten.sessions:
-        _leave_out(forgotten, history)
-    history.baseline = history.runs
-    if scanned:
-        complete(history, scanned, logged, with_unguarded=with_unguarded)
-    if exported_parts:
-        parts: dict[int, PricedRun] = {}
-        _add_runs(chain(exported_parts, with_part_ids(history)), parts)
-        history.main = list(parts.values())
-        exported = {part.session_id for part in exported_parts}
-        history.unseen = [run for run in history.unseen if run.kind == "agent" or run.session_id not in exported]
-    _pair_runs_with_spawns(history, logged)
-    history.ended_turns = [group for group in history.spawns if group.agent == MAIN_AGENT]
-    history.spawns = [group for group in history.spawns if group.agent != MAIN_AGENT]
-    return history
+    def add_stored(self, scan: Scan) -> None:
+        projects = scan.projects
+        sources: dict[Project, Rows] = {}
+        records, previous = scan.decisions(), set[tuple[str, str, str]]()
+        while some := list(islice(records, _ROWS_AT_ONCE)):
+            items: dict[Project, list[Any]] = defaultdict(list)
+            seen = set()  # a renamed project's log is stored under both names
+            for record in some:
+                if record.kind == "session":
+                    self.guarded_sessions.add(record.session_id)
+                elif record.kind in ("spawn", "run") and record.project in projects.stored:
+                    project, is_spawn = projects.of(projects.stored[record.project]), record.kind == "spawn"
+                    if is_spawn and ((key := (record.session_id, record.key, project.main)) in seen or key in previous):
+                        continue
+                    if is_spawn:
+                        seen.add(key)
+                    decode = decode_spawn if is_spawn and not self._with_rows else orjson.loads
+                    items[project].append(decode(record.content))
+            for project, rows in items.items():
+                sources.setdefault(project, self._new_rows(display_name(project.name))).add(rows)
+            previous = seen
+        for source in sources.values():
+            self._add(source, "")
+        wanted = (each for each in projects.stored.values() if each.guarded_since)
+        self.guarded_since = [each.guarded_since for each in wanted if projects.is_wanted(projects.of(each))]
+
+    def add_file(self, path: str) -> None:
+        rows = self._new_rows(project_name(path))
+        try:
+            items = chain.from_iterable(
+                row_batches(path, CSV_LAYOUT, orjson.loads if self._with_rows else decode_spawn)
+            )
+            while some := list(islice(items, _ROWS_AT_ONCE)):
+                rows.add(some)
+        except OSError as error:
+            self.gaps.unreadable[path] = error.strerror or "cannot be read"
+        except AmbiguousNumberError as error:
+            self.gaps.unreadable[path] = str(error)
+        except (UnicodeError, csv.Error):
+            self.gaps.unreadable[path] = "it is not a CSV file with our header. Export it again"
+        else:
+            self._add(rows, path)
+
+    def leave_out(self, forgotten: Forgotten) -> None:
+        """Drop what was forgotten, which a file that is read directly still holds."""
+        if forgotten.sessions:
+            covers = forgotten.covers
+            self._runs = {
+                key: run for key, run in self._runs.items() if not covers(run.session_id, run.retry_of or run.agent_id)
+            }
+            for groups in self._sources:
+                groups[:] = [group.where(lambda spawn: not covers(spawn.session_id, spawn.id)) for group in groups]
+
+    def spawns(self) -> tuple[list[SpawnGroup], set[int]]:
+        """Return the spawns, and the identities of those that the guard saw."""
+        guarded: set[int] = set()
+        unguarded: set[int] = set()
+        # MoAI-ADK's rows are known by their place, so only another source can repeat one.
+        groups = [
+            _unseen(group, unguarded if group.unguarded else guarded)
+            if group.is_ours or len(self._sources) > 1
+            else group
+            for group in chain.from_iterable(self._sources)
+        ]
+        return groups, guarded
+
+    def runs(self) -> list[PricedRun]:
+        return _with_retries_added([run for run in self._runs.values() if run.kind == "agent"])
+
+    def exported_parts(self) -> list[PricedRun]:
+        """Return the parts of main conversations that came from exports."""
+        return [run for run in self._runs.values() if run.kind != "agent"]
+
+    def _new_rows(self, project: str) -> Rows:
+        return Rows(project, self._prices, with_rows=self._with_rows)
+
+    def _add(self, rows: Rows, path: str) -> None:
+        self.gaps.add_file(path, rows.lines - rows.blank_lines, rows.skipped_lines, rows.unreadable_rows)
+        if rows.spawns:
+            self._sources.append(_without_twins(rows.spawns))
+        add_fullest(rows.runs, self._runs)
 
 
-def _add_runs(new: Iterable[PricedRun], runs: dict[int, PricedRun]) -> None:
-    """A resumed agent is logged again, and a later export repeats an earlier one."""
+def add_fullest(new: Iterable[PricedRun], runs: dict[int, PricedRun]) -> None:
+    """Add runs by their IDs. A resumed agent is logged again, and a later export repeats an earlier one."""
     for run in new:
         known = runs.setdefault(key := hash(run.part_id or (run.session_id, run.agent_id)), run)
         if known is not run:
@@ -95,35 +128,38 @@ def _add_runs(new: Iterable[PricedRun], runs: dict[int, PricedRun]) -> None:
             runs[key] = structs.replace(fuller, rating=run.rating or known.rating, label=run.label or known.label)
 
 
-def _chunks(reader: LogReader, path: str, gaps: Gaps) -> list[Chunk]:
-    try:
-        chunks = reader.chunks(path)
-    except OSError as error:
-        gaps.unreadable[path] = error.strerror or "cannot be read"
-        return []
-    except AmbiguousNumberError as error:
-        gaps.unreadable[path] = str(error)
-        return []
-    except (UnicodeError, csv.Error):
-        gaps.unreadable[path] = "it is not a CSV file with our header. Export it again"
-        return []
-    skipped_lines = sum(chunk.skipped_lines for chunk in chunks)
-    gaps.skipped_lines += skipped_lines
-    gaps.unreadable_rows += sum(chunk.unreadable_rows for chunk in chunks)
-    if skipped_lines and skipped_lines == sum(chunk.lines - chunk.blank_lines for chunk in chunks):
-        gaps.unreadable[path] = _NOT_OURS
-    return chunks
+def _without_twins(groups: list[SpawnGroup]) -> list[SpawnGroup]:
+    """Return one log's spawns without MoAI-ADK's rows of those that we logged too."""
+    ours = [group for group in groups if group.is_ours]
+    theirs = [group for group in groups if not group.is_ours]
+    if not (ours and theirs):
+        return groups
+    unpaired = Counter(moment for moment, _ in _moments(ours))
+    sessions = {session_id for session_id, _, _ in unpaired}
+    twins = set()
+    for line, (session_id, agent, second) in sorted((line, at) for at, line in _moments(theirs) if at[0] in sessions):
+        nearby = ((session_id, agent, second + offset) for offset in _TWIN_SECONDS)
+        if moment := next(filter(unpaired.get, nearby), None):
+            unpaired[moment] -= 1
+            twins.add(line)
+    return ours + [group.where(lambda spawn: spawn.line not in twins) for group in theirs] if twins else groups
+
+
+def _moments(groups: list[SpawnGroup]) -> Iterator[tuple[tuple[str, str, int], int]]:
+    for group in groups:
+        for spawn in group.spawns():
+            yield (spawn.session_id, cached_key(group.agent), int(spawn.timestamp.timestamp())), spawn.line
 
 
 def _unseen(group: SpawnGroup, seen: set[int]) -> SpawnGroup:
-    spawns = {identity(spawn): spawn for spawn in reversed(group.spawns())}  # so that the first stands
+    spawns: dict[int, SpawnKey] = {identity(spawn): spawn for spawn in reversed(group.spawns())}  # the first stands
     new = [spawn for key, spawn in spawns.items() if key not in seen]
     seen.update(spawns)
     return group if len(new) == group.count else group.holding(new)
 
 
 def _with_retries_added(runs: list[PricedRun]) -> list[PricedRun]:
-    """A workflow starts a stalled agent again under a new ID, and each attempt has a row."""
+    """Return one run for all attempts. A workflow starts a stalled agent again under a new ID, with a row for each."""
     retries = [run for run in runs if run.retry_of]
     if not retries:
         return runs
@@ -145,36 +181,3 @@ def _both(first: PricedRun, retry: PricedRun) -> PricedRun:
     for name in ("off_policy", "off_effort"):
         changes[name] = getattr(first, name) or getattr(retry, name)
     return structs.replace(first, tokens=summed([first.tokens, retry.tokens]), **changes)
-
-
-def _leave_out(forgotten: Forgotten, history: History) -> None:
-    history.runs = [run for run in history.runs if not forgotten.covers(run.session_id, run.agent_id)]
-    history.spawns = [
-        group.where(lambda spawn: not forgotten.covers(spawn.session_id, spawn.id)) for group in history.spawns
-    ]
-
-
-def _pair_runs_with_spawns(history: History, logged_spawns: set[int]) -> None:
-    ran_off_policy: set[int] = set()
-    unlogged = history.baseline[len(history.runs) :]
-    for place, run in enumerate(history.runs):
-        spawn = spawn_identities(run)
-        if run.unguarded and not logged_spawns.isdisjoint(spawn):
-            history.runs[place] = structs.replace(run, unguarded=False)
-        if run.off_policy:
-            ran_off_policy.update(spawn)
-    history.baseline = history.runs + unlogged
-    history.spawns = [part for group in history.spawns for part in _split(group, ran_off_policy) if part.count]
-
-
-def _split(group: SpawnGroup, ran_off_policy: set[int]) -> Iterator[SpawnGroup]:
-    """A spawn that we changed is not corrected if it ran off policy all the same."""
-    if not (ran_off_policy and group.is_corrected and group.action == "injected"):
-        yield group
-        return
-    corrected: list[SpawnKey] = []
-    uncorrected: list[SpawnKey] = []
-    for spawn in group.spawns():
-        (uncorrected if identity(spawn) in ran_off_policy else corrected).append(spawn)
-    yield group.holding(corrected)
-    yield structs.replace(group.holding(uncorrected), is_corrected=False)

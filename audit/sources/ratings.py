@@ -1,28 +1,36 @@
-"""What a person, or their tests, made of a run."""
+"""What a user, or their tests, made of a run."""
 
 from collections.abc import Iterable
-from contextlib import closing
 
 from msgspec import structs
 
 from audit.history import History, PricedRun
-from audit.store.database import Store, store_path
+from audit.store.database import Store
+from audit.store.location import store_path
 from audit.store.records import RatingRecord
+from audit.store.tables import Tables
 from common.errors import UserError
 from common.jsonl import timestamp
 
 
 def rate(runs: Iterable[PricedRun], rating: str) -> None:
-    """`rating` is "good" or "bad", and replaces any earlier one."""
-    with closing(Store(store_path())) as store:
-        store.write(RatingRecord(run.session_id, run.agent_id, rating, timestamp()) for run in runs)
+    """Store "good" or "bad" in place of any earlier rating, and back it up, since no import could bring it back."""
+    store = Store(store_path())
+    records = [RatingRecord(run.session_id, run.agent_id, rating, timestamp()) for run in runs]
+
+    def save(tables: Tables) -> None:
+        tables.write(records)
+        store.back_up()
+
+    store.run(save)
     if store.problem:
         raise UserError(f"The rating was not saved in {store.path}: {store.problem}.")
 
 
-def add_ratings(history: History, store: Store) -> None:
-    ratings = {(record.session_id, record.agent_id): record.rating for record in store.read(RatingRecord)}
-    for runs in (history.runs, history.baseline, history.scanned_runs) if ratings else ():
+def add_ratings(history: History, tables: Tables) -> None:
+    records = tables.read(RatingRecord, {run.session_id for run in (*history.runs, *history.unseen)})
+    ratings = {(record.session_id, record.agent_id): record.rating for record in records}
+    for runs in (history.runs, history.unseen) if ratings else ():
         for place, run in enumerate(runs):
-            if rating := ratings.get((run.session_id, run.agent_id)):
+            if run.kind == "agent" and (rating := ratings.get((run.session_id, run.agent_id))):
                 runs[place] = structs.replace(run, rating=rating)

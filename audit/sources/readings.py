@@ -9,14 +9,16 @@ from typing import NamedTuple
 from msgspec import structs
 
 from audit.store import packing
-from audit.store.places import Place
 from audit.store.records import Record, RequestsRecord, RunRecord, TranscriptRecord
+from audit.store.tables import Tables
 from audit.usage import Run
 from claude_code.billing import Bill, Request, fuller, larger_bill
 from claude_code.conversations import AgentCall, Origin
 from claude_code.replies import UNTAGGED
 
 Identity = str | tuple[str, str]
+
+_CONTEXT = Request._fields[Request._fields.index("serial") :]
 
 
 class Reading(NamedTuple):
@@ -34,7 +36,7 @@ class Reading(NamedTuple):
 
 
 class Stored(NamedTuple):
-    """The store's records of one transcript. Damage may have taken any of them."""
+    """The store's records of one transcript."""
 
     transcript: TranscriptRecord | None = None
     runs: Sequence[RunRecord] = ()
@@ -50,21 +52,39 @@ class Stored(NamedTuple):
         calls, origins = packing.unpack_calls(record.calls), packing.unpack_origins(record.origins)
         return Reading(runs, calls, origins, packing.unpack_bill(record.bill))
 
-    def updated(self, transcript: TranscriptRecord, reading: Reading, place: Place) -> list[Record]:
-        """The records that hold a reading. A run whose single requests were lost keeps its sums, if they are more."""
+    def records(self, transcript: TranscriptRecord, reading: Reading, *, is_forgotten: bool = False) -> list[Record]:
+        """Return the records that hold a reading. Of a forgotten transcript, only how far it was read is kept."""
         detailed = {record.key for record in self.requests}
-        summed = {record.key: len(record.identities) for record in self.runs if record.key not in detailed}
-        blobs = {name: packing.pack(getattr(reading, name)) for name in ("calls", "origins", "bill")}
-        records: list[Record] = [structs.replace(transcript, run_keys=packing.pack([*summed | reading.runs]), **blobs)]
+        # A run whose single requests an earlier release lost keeps its sums, if they are more.
+        runs = {record.key: record for record in self.runs if record.key not in detailed}
+        records: list[Record] = []
         for run in reading.runs.values():
-            record = packing.run_record(transcript.name, run, place)
-            if len(record.identities) >= summed.get(run.key, 0):
-                records += (record, packing.requests_record(transcript.name, run))
-        return records
+            record = packing.run_record(transcript.id, run)
+            if len(record.identities) >= len(runs.get(run.key, record).identities):
+                runs[run.key] = record
+                records.append(packing.requests_record(transcript.id, run))
+        if is_forgotten and not runs:
+            transcript, reading = structs.replace(transcript, name="", project=0), Reading({}, {}, {}, None)
+        blobs = {name: packing.pack(getattr(reading, name)) for name in ("calls", "origins", "bill")}
+        transcript = structs.replace(transcript, **blobs)
+        spans = [packing.span_record(transcript, list(runs.values()))] if transcript.name else []
+        return [transcript, *runs.values(), *records, *spans]
+
+
+def stored_transcripts(tables: Tables, ids: Sequence[int]) -> dict[int, Stored]:
+    runs: dict[int, list[RunRecord]] = defaultdict(list)
+    requests: dict[int, list[RequestsRecord]] = defaultdict(list)
+    with tables.transaction(writes=False):
+        transcripts = {record.id: record for record in tables.read(TranscriptRecord, ids)}
+        for run in tables.read(RunRecord, transcripts):
+            runs[run.transcript].append(run)
+        for record in tables.read(RequestsRecord, transcripts):
+            requests[record.transcript].append(record)
+    return {each: Stored(transcripts.get(each), runs[each], requests[each]) for each in ids}
 
 
 def joined(earlier: Run, later: Run) -> Run:
-    """Two readings of one run, each of which may have requests that the other lacks."""
+    """Return one run from two readings, each of which may have requests that the other lacks."""
     last = later if later.ended >= earlier.ended else earlier
     first = earlier if "" < earlier.started <= later.started or not later.started else later
     identity = identifier([earlier.requests, later.requests])
@@ -85,14 +105,11 @@ def joined(earlier: Run, later: Run) -> Run:
 
 
 def best_of(known: Request, request: Request) -> Request:
-    """Two accounts of one request."""
-    return fuller(known, request)._replace(
-        serial=request.serial or known.serial,
-        sent=known.sent or request.sent,
-        branch=known.branch or request.branch,
-        follows_compaction=known.follows_compaction or request.follows_compaction,
-        tool_results=max(request.tool_results, known.tool_results, key=len),
-    )
+    """Return one request from two accounts: the fuller one's usage, and the context that either of them has."""
+    context = {name: getattr(known, name) or getattr(request, name) for name in _CONTEXT}
+    context["serial"] = request.serial or known.serial
+    context["tool_results"] = max(request.tool_results, known.tool_results, key=len)
+    return fuller(known, request)._replace(**context)
 
 
 def by_time(requests: Iterable[Request]) -> list[Request]:
@@ -100,17 +117,25 @@ def by_time(requests: Iterable[Request]) -> list[Request]:
 
 
 def identifier(parts: Iterable[Sequence[Request]]) -> Callable[[Request], Identity]:
-    """A reply is known by its ID, unless these parts show that a relay gave that ID to several."""
+    """Return what a reply is known by: its ID, unless these parts show that a relay gave that ID to several.
+
+    A side question repeats its parent's replies under new serials, so a serial alone does not show that.
+    """
     reused: set[str] = set()
-    serials: dict[str, set[str]] = defaultdict(set)
+    firsts: dict[str, Request] = {}
     for part in parts:
         ids: set[str] = set()
         for request in part:
             (reused if request.id in ids else ids).add(request.id)
             if request.serial and not request.serial.startswith(UNTAGGED):
-                serials[request.id].add(request.serial)
-    reused.update(reply_id for reply_id, its_serials in serials.items() if len(its_serials) > 1)
+                first = firsts.setdefault(request.id, request)
+                if first.serial != request.serial and _prompt_of(first) != _prompt_of(request):
+                    reused.add(request.id)
     return lambda request: (request.id, request.serial) if request.id in reused else request.id
+
+
+def _prompt_of(request: Request) -> tuple[str, int]:
+    return request.sent, request.tokens.prompt
 
 
 def _not_superseded(earlier: Sequence[Request], later: Sequence[Request]) -> Iterable[Request]:

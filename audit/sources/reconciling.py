@@ -1,18 +1,16 @@
-"""Making many transcripts' usage add up to what was billed: nothing twice, and nothing left out."""
+"""Counting each request once, although forks, resumes and copies repeat them in many transcripts."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec import structs
 
 from audit.sources.readings import Identity, best_of, identifier
-from audit.store.packing import identities_in, origin_in
+from audit.store.packing import identities_in, unpack_origin
 from audit.store.records import RunRecord
-from audit.usage import Request, Subtotal, Terms, Tokens, subtotals, summed
-from claude_code.billing import Bill, ModelBill
+from audit.usage import Request, Subtotal, subtotals, without_copy_suffix
 from claude_code.conversations import Origin
-from claude_code.names import bare_model
 
 _RunIdentity = tuple[str, str]  # its key, and its call where several agents have that key
 
@@ -65,47 +63,20 @@ def counted_once(found: list[Found], requests_of: Callable[[RunRecord], Sequence
     return Reconciled(runs, relatives)
 
 
-def unsaved_usage(bills: Iterable[Bill], usage: Iterable[Subtotal]) -> list[Subtotal] | None:
-    """What the client billed for and wrote into no transcript: compaction, web searches, a reply's last tokens.
-
-    The bills are those of a session and its forks, and the usage is all that those bills may cover. None where the
-    two cannot be compared, as when a gateway renamed a model.
-    """
-    billed: dict[str, list[ModelBill]] = {}
-    for model, used in max(bills, key=lambda bill: bill.size).by_model.items():
-        billed.setdefault(bare_model(model), []).append(used)
-    saved: dict[str, list[Subtotal]] = {}
-    for subtotal in usage:
-        saved.setdefault(bare_model(subtotal.terms.model), []).append(subtotal)
-    if not saved or not saved.keys() <= billed.keys():
-        return None
-    last = max((subtotal for subtotals in saved.values() for subtotal in subtotals), key=lambda subtotal: subtotal.time)
-    unsaved = []
-    for model, entries in billed.items():
-        known = saved.get(model, [])
-        counts = zip(summed([used.tokens for used in entries]), summed([part.tokens for part in known]), strict=True)
-        tokens = Tokens(*(max(in_bill - in_transcripts, 0) for in_bill, in_transcripts in counts))
-        searches = max(sum(used.web_searches for used in entries) - sum(part.web_searches for part in known), 0)
-        if any(tokens) or searches:
-            terms = known[-1].terms if known else Terms(model)
-            unsaved.append(Subtotal(last.time, terms, tokens, 0, requests=0, web_searches=searches, branch=last.branch))
-    return unsaved
-
-
 def _run_identities(items: list[Found]) -> Iterator[_RunIdentity]:
     """Older clients' short IDs can be drawn twice, and then each agent has a call of its own."""
     calls: dict[str, set[str]] = defaultdict(set)
     for item in items:
-        calls[item.record.key].add(item.origin.tool_use_id)
+        calls[without_copy_suffix(item.record.key)].add(item.origin.tool_use_id)
     for item in items:
-        key = item.origin.retry_of or item.record.key
+        key = item.origin.retry_of or without_copy_suffix(item.record.key)
         yield key, item.origin.tool_use_id if len(calls[key] - {""}) > 1 else ""
 
 
 def _whole(pieces: list[Found], requests: list[Request], inherited: list[Request]) -> Found:
     first = pieces[0]
     last = max(reversed(pieces), key=lambda piece: piece.record.ended).record
-    key = origin_in(first.record).retry_of or first.record.key
+    key = unpack_origin(first.record.origin).retry_of or without_copy_suffix(first.record.key)
     record = structs.replace(first.record, key=key, ended=last.ended, failed=last.failed, interrupted=last.interrupted)
     return Found(first.path, record, first.origin, subtotals(requests), requests, inherited)
 
@@ -118,7 +89,7 @@ def _overlapping(found: list[Found]) -> list[int]:
         identities = identities_in(item.record)
         size_if_all_are_new = len(seen) + len(identities)
         seen.update(identities)
-        if len(seen) < size_if_all_are_new or item.record.retry_of:
+        if len(seen) < size_if_all_are_new or item.origin.retry_of:
             of_repeaters.update(identities)
     if not of_repeaters:
         return []

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -12,10 +12,10 @@ from msgspec import structs
 from audit.analysis.assessment import assess
 from audit.history import UNKNOWN, Gaps, History, PricedRun, RunFacts, SpawnGroup, SpawnKey, parse_time
 from audit.pricing.price_list import PriceList, releases_of
-from audit.sources.reconciling import Found, unsaved_usage
-from audit.sources.scan import Scan, ScanArchive
+from audit.sources.reconciling import Found
+from audit.sources.scan import Scan
+from audit.sources.unsaved import add_unsaved_usage
 from audit.store.places import display_name
-from audit.usage import Kind, Subtotal
 from claude_code.agents import Agents
 from claude_code.conversations import AgentCall
 from claude_code.model_lists import stepped_down
@@ -23,7 +23,6 @@ from claude_code.names import DEFAULT_AGENT, MODELS, remapped_aliases
 from claude_code.project import Project
 from claude_code.settings import ClientSettings
 from resolver.limits import run_limit
-from resolver.policy import load_policy
 from resolver.resolution import Resolution, resolve
 from resolver.verdicts import Verdict, judge
 
@@ -33,14 +32,17 @@ if TYPE_CHECKING:
 _NO_CALL = ("", AgentCall("", "", UNKNOWN, ""))
 
 
-def replay(scan: Scan, prices: PriceList, policy_of: Callable[[Project], Policy] = load_policy) -> History:
-    history = History(prices, False, paths=list(scan.sessions), archive=ScanArchive(scan), gaps=scan.gaps)
+def replay(scan: Scan, prices: PriceList, policy_of: Callable[[Project], Policy], forgotten: set[str]) -> History:
+    """Return a scan's runs, priced and judged. `forgotten` are the sessions that `audit forget` has taken from."""
+    models = {subtotal.terms.model for found in scan.runs for subtotal in found.usage}
+    prices = prices.with_estimates(models, (bill for bills in scan.bills.values() for bill in bills.values()))
+    history = History(prices, knows_the_guard=False, paths=list(scan.project_of), gaps=Gaps(scan.skipped_lines))
     rules_of = cache(lambda project: _Rules(project, policy_of(project), history.gaps))
     calls = dict(scan.calls)
     for found in scan.runs:
         record, origin = found.record, found.origin
         if record.kind != "agent":
-            history.main += _main_runs("main" if record.kind == "main" else "helper", found, found.usage, scan, history)
+            history.main += _main_runs(found, scan, history)
             continue
         if origin.has_no_call:
             agent = origin.agent or DEFAULT_AGENT
@@ -51,11 +53,10 @@ def replay(scan: Scan, prices: PriceList, policy_of: Callable[[Project], Policy]
             if call.session_id in relatives:  # a fork repeats the call, which belongs where its agent ran
                 calls[origin.tool_use_id] = (path, call._replace(session_id=record.session_id))
         try:
-            history.runs.append(_agent_run(found, scan, rules_of(scan.sessions[found.path].project), prices))
+            history.runs.append(_agent_run(found, scan, rules_of(scan.project_of[found.path]), prices))
         except ValueError:
             history.gaps.skipped_lines += 1
-    history.scanned_runs = history.baseline = history.runs
-    _add_unsaved_usage(scan, history)
+    add_unsaved_usage(scan, history, forgotten)
     history.spawns += _spawn_groups(calls, scan, rules_of, history.gaps)
     return history
 
@@ -123,13 +124,11 @@ def _agent_run(found: Found, scan: Scan, rules: _Rules, prices: PriceList) -> Pr
     return structs.replace(run, stopped=limit["key"]) if limit and (run.cost_usd or 0) > limit["value"] else run
 
 
-def _main_runs(
-    kind: Kind, found: Found, usage: Iterable[Subtotal], scan: Scan, history: History
-) -> Iterator[PricedRun]:
-    """One for each subtotal, since a session can last for days and go from branch to branch."""
-    record, project = found.record, scan.sessions[found.path].project
+def _main_runs(found: Found, scan: Scan, history: History) -> Iterator[PricedRun]:
+    """Yield a part for each subtotal, since a session can last for days and go from branch to branch."""
+    record, project = found.record, scan.project_of[found.path]
     name, repository = display_name(project.name), scan.repository_of(found.path)
-    for part, subtotal in enumerate(usage):
+    for part, subtotal in enumerate(found.usage):
         try:
             time = parse_time(subtotal.time)
         except ValueError:
@@ -139,9 +138,9 @@ def _main_runs(
             timestamp=time,
             project=name,
             session_id=record.session_id,
-            agent_id=record.session_id if kind == "unsaved" else record.key,
+            agent_id=record.key,
             agent="",
-            kind=kind,
+            kind="main" if record.kind == "main" else "helper",
             project_folder=project.main,
             repository=repository,
             branch=subtotal.branch,
@@ -150,19 +149,6 @@ def _main_runs(
         )
         run = assess(facts, [subtotal], history.prices)
         yield structs.replace(run, served_model=subtotal.terms.model) if subtotal.terms.is_advisor else run
-
-
-def _add_unsaved_usage(scan: Scan, history: History) -> None:
-    by_session: dict[str, list[Found]] = defaultdict(list)
-    for found in scan.runs if scan.bills else ():
-        by_session[found.record.session_id].append(found)
-    for bills in scan.bills.values():
-        sessions = set(bills).union(*(scan.relatives.get(session_id, ()) for session_id in bills))
-        runs = [found for session_id in sorted(sessions) for found in by_session[session_id]]
-        usage = unsaved_usage(bills.values(), (subtotal for found in runs for subtotal in found.usage))
-        if usage is not None and sessions.isdisjoint(scan.forgotten.sessions):
-            history.main += _main_runs("unsaved", runs[0], usage, scan, history)
-            history.billed_sessions.update(bills)
 
 
 def _spawn_groups(
@@ -175,7 +161,7 @@ def _spawn_groups(
         except ValueError:
             gaps.skipped_lines += 1
         else:
-            alike[rules_of(scan.sessions[path].project), call.agent, call.model].append(spawn)
+            alike[rules_of(scan.project_of[path]), call.agent, call.model].append(spawn)
     for (rules, agent, model), spawns in alike.items():
         verdict: Verdict = judge(model, rules.resolution(agent).model)
         yield SpawnGroup(agent, verdict, "none", is_corrected=False, project=rules.project_name).holding(spawns)

@@ -1,101 +1,127 @@
-"""What the transcripts of some projects say, those that are gone included. No price or policy is in it yet."""
+"""The query: what the store holds of the sessions in a period. No price or policy is in it yet."""
 
+import os
+import sys
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, cached_property, partial
 from zlib import crc32
 
-from audit.history import Archive, Gaps, PricedRun
-from audit.sources.forgotten import Forgotten
-from audit.sources.kept_logs import keep_logs
+from audit.history import Archive, PricedRun, Selection
 from audit.sources.projects import Projects
 from audit.sources.reconciling import Found, counted_once
-from audit.sources.sessions import Session, find_sessions
-from audit.sources.transcript_reading import Progress, Shelf
-from audit.store import losses, packing
-from audit.store.database import Store
-from audit.store.places import Place
-from audit.store.records import DerivedRecord, ForgottenRecord, LogRecord, RequestsRecord, RunRecord, TranscriptRecord
+from audit.store import packing
+from audit.store.database import DAY, Store
+from audit.store.records import DecisionRecord, DerivedRecord, RequestsRecord, RunRecord, SpanRecord, TranscriptRecord
+from audit.store.tables import Tables, batches
 from audit.usage import Request
 from claude_code.billing import Bill
 from claude_code.conversations import AgentCall, Origin
 from claude_code.project import Project
 from claude_code.repositories import FIRST_COMMIT
+from claude_code.transcript_paths import projects_folder, session_of
 from claude_code.transcripts import READER_VERSION
+
+_MARGIN = DAY  # an agent that outlives /clear goes on in the next session
+_SESSIONS_AT_ONCE = 200
+
+
+def sessions_in(tables: Tables, period: Selection) -> set[str]:
+    """Return the sessions that were active in a period, with the originals of those that are forks."""
+    since = int(period.since.timestamp()) - _MARGIN if period.since else -sys.maxsize
+    until = int(period.until.timestamp()) + _MARGIN if period.until else sys.maxsize
+    sessions = tables.find_sessions("ended >= ? AND started <= ?", (since, until))
+    # A fork begins with a copy of requests from when its original was active, and carries on its original's bill.
+    earlier = [span for span in tables.read(SpanRecord, sessions) if span.started < since] if period.since else []
+    for some in batches(earlier, 100):
+        condition = " OR ".join(["(? BETWEEN started AND ended OR bill = ?)"] * len(some))
+        sessions |= tables.find_sessions(
+            condition, [value for span in some for value in (span.started, span.bill or None)]
+        )
+    return sessions
+
+
+def sessions_of_trials(tables: Tables, trial_ids: Iterable[str]) -> set[str]:
+    return {session for trial in trial_ids for session in tables.find_sessions("instr(trials, ?)", (trial,))}
 
 
 class Scan:
-    """Making one brings the store up to date with the `wanted` projects, or with all."""
+    """Some sessions of the wanted projects, with each run and each request counted once."""
 
-    def __init__(self, here: Project, wanted: list[Project] | None, store: Store, progress: Progress | None) -> None:
-        self.gaps = Gaps()
-        self.store = store
-        self.shelf = Shelf(store, *store.together(lambda: (store.read(TranscriptRecord), store.read(RunRecord))))
-        self.forgotten = Forgotten(store.read(ForgottenRecord))
-        stored = self._stored_places()
-        self.projects = Projects(here, wanted, stored.values(), store.read(LogRecord))
-        sessions = list(find_sessions(self.projects, stored, self.gaps))
-        self.shelf.update(sessions, self.forgotten, self.gaps, progress)
-        for project in {self.projects.at(here.main), *(session.project for session in sessions)}:
-            if store.path and self.projects.is_wanted(project):
-                keep_logs(project, store, self.forgotten)
+    def __init__(self, tables: Tables, projects: Projects, sessions: Iterable[str]) -> None:
+        self.projects = projects
+        self._tables = tables
+        with tables.transaction(writes=False):
+            spans = [span for span in tables.read(SpanRecord, sessions) if self._may_be_wanted(span.project)]
+            ids = {span.source for span in spans if span.source != span.project}
+            transcripts, records = tables.read(TranscriptRecord, ids), tables.read(RunRecord, ids)
+        self._decided = sorted({(span.started, span.session_id) for span in spans if span.source == span.project})
+        top = os.path.join(projects_folder(), "")
+        paths = {os.path.join(top, each.name.replace("/", os.sep)): each for each in transcripts}
+        project_of = cache(projects.of_transcript)
+        self.project_of: dict[str, Project] = {}  # by a transcript's path. Each session's own comes before its agents'
+        for path in sorted(paths, key=lambda path: (session_of(path), path)):
+            if projects.is_wanted(project := project_of(paths[path].project, "" if paths[path].project else path)):
+                self.project_of[path] = project
+        self._transcripts = {path: paths[path] for path in self.project_of}
+        self._records: dict[int, list[RunRecord]] = defaultdict(list)
+        for record in records:
+            self._records[record.transcript].append(record)
 
-        self.sessions = {path: session for session in sessions for path in session.transcripts}
+        self.skipped_lines = sum(transcript.skipped_lines for transcript in self._transcripts.values())
         self.calls: dict[str, tuple[str, AgentCall]] = {}  # by tool_use_id, with the transcript's path
         self.bills: dict[str, dict[str, Bill]] = defaultdict(dict)  # by when they were opened, then by session
-        self._remotes: dict[Project, str] = {}
-        for path, session in self.sessions.items():
-            if transcript := self.shelf.transcripts.get(path):
-                self._add(path, transcript, session)
-        found = [
-            Found(path, record, self._origin_of(record), packing.unpack_subtotals(record.subtotals))
-            for path in self.sessions
-            for record in self.shelf.runs.get(path, {}).values()
-        ]
-        self.runs, self.relatives = counted_once(found, lambda record: _stored_requests(store, record))
+        found: list[Found] = []
+        for path, transcript in self._transcripts.items():
+            for tool_use_id, call in packing.unpack_calls(transcript.calls).items():
+                self.calls.setdefault(tool_use_id, (path, call))
+            runs = sorted(self._records[transcript.id], key=lambda run: run.kind != "main")
+            if runs and (bill := packing.unpack_bill(transcript.bill)):
+                self.bills[bill.opened][runs[0].session_id] = bill
+            found += (Found(path, run, self._origin_of(run), packing.unpack_subtotals(run.subtotals)) for run in runs)
+        self.runs, self.relatives = counted_once(found, partial(_stored_requests, tables))
+
+    def decisions(self) -> Iterator[DecisionRecord]:
+        """Yield what the guard wrote of these sessions, a session at a time and in the order of its files."""
+        for some in batches(list(dict.fromkeys(session for _, session in self._decided)), _SESSIONS_AT_ONCE):
+            places = {session: place for place, session in enumerate(some)}
+            records = [each for each in self._tables.read(DecisionRecord, some) if self._may_be_wanted(each.project)]
+            yield from sorted(records, key=lambda each: (places[each.session_id], each.line))
+
+    def journal_rows(self) -> list[DecisionRecord]:
+        """Return the requests and totals that these sessions' journals hold."""
+        served = {found.record.session_id for found in self.runs}
+        sessions = [session for _, session in self._decided if session in served]
+        return [each for each in self._tables.read(DecisionRecord, sessions) if each.kind in ("request", "total")]
 
     def repository_of(self, path: str) -> str:
-        """A project's remote also names the sessions from before it had one."""
-        record = self.shelf.transcripts.get(path) or next(iter(self.shelf.runs[path].values()))
-        if record.repository and not record.repository.startswith(FIRST_COMMIT):
-            return record.repository
-        return self._remotes.get(self.sessions[path].project, record.repository)
+        """Return a transcript's repository. A project's remote also names the sessions from before it had one."""
+        stored = self.projects.stored.get(self._transcripts[path].project)
+        name = stored.repository if stored else ""
+        return name if _is_remote(name) else self._remotes.get(self.project_of[path], name)
 
-    def _stored_places(self) -> dict[str, Place]:
-        places = {path: packing.place_in(record) for path, record in self.shelf.transcripts.items()}
-        for path in self.shelf.runs.keys() - places.keys():
-            places[path] = packing.place_in(next(iter(self.shelf.runs[path].values())))
-        return places
+    def _may_be_wanted(self, project_id: int) -> bool:
+        stored = self.projects.stored.get(project_id)
+        return stored is None or self.projects.is_wanted(self.projects.of(stored))
 
-    def _add(self, path: str, transcript: TranscriptRecord, session: Session) -> None:
-        self.gaps.skipped_lines += transcript.skipped_lines
-        if transcript.repository and not transcript.repository.startswith(FIRST_COMMIT):
-            self._remotes[session.project] = transcript.repository
-        for tool_use_id, call in packing.unpack_calls(transcript.calls).items():
-            self.calls.setdefault(tool_use_id, (path, call))
-        if bill := packing.unpack_bill(transcript.bill):
-            session_id = self._session_id(path)
-            if session_id is not None and session_id not in self.forgotten.sessions:
-                self.bills[bill.opened][session_id] = bill
-
-    def _session_id(self, path: str) -> str | None:
-        """None for a transcript that has no run."""
-        runs = self.shelf.runs.get(path)
-        return next(iter(runs.values())).session_id if runs else None
+    @cached_property
+    def _remotes(self) -> dict[Project, str]:
+        stored = self.projects.stored.values()
+        return {self.projects.of(each): each.repository for each in stored if _is_remote(each.repository)}
 
     @cached_property
     def _origins(self) -> dict[str, list[tuple[str, Origin]]]:
-        """By agent: what each transcript tells of it, with that transcript's session."""
+        """Return what each transcript tells of each agent, with that transcript's session."""
         origins = defaultdict(list)
-        for path in self.sessions:
-            if (transcript := self.shelf.transcripts.get(path)) and (session_id := self._session_id(path)) is not None:
+        for transcript in self._transcripts.values():
+            for run in self._records[transcript.id][:1]:
                 for agent_id, origin in packing.unpack_origins(transcript.origins).items():
-                    origins[agent_id].append((session_id, origin))
+                    origins[agent_id].append((run.session_id, origin))
         return origins
 
     def _origin_of(self, record: RunRecord) -> Origin:
-        """Older clients tell of an agent's origin only in its parent's transcript, which /clear may have ended."""
-        origin = packing.origin_in(record)
+        """Return how a run began. Older clients say so only in its parent's transcript, which /clear may have ended."""
+        origin = packing.unpack_origin(record.origin)
         if record.kind == "agent" and not (origin.agent and origin.tool_use_id):
             by_session: dict[str, Origin] = {}
             for session_id, told in self._origins.get(record.key, ()):
@@ -106,14 +132,18 @@ class Scan:
         return origin
 
 
-class ScanArchive(Archive):
-    def __init__(self, scan: Scan) -> None:
-        self._store, self._gaps = scan.store, scan.gaps
-        self._runs = {(found.path, found.record.key): found for found in scan.runs}
+class StoredRequests(Archive):
+    """The single requests of a scan's runs, which are read from the store when they are asked for."""
+
+    def __init__(self, store: Store, runs: list[Found], after_reading: Callable[[], object]) -> None:
+        self._store, self._after_reading = store, after_reading
+        self._runs = {(found.path, found.record.key): found for found in runs}
 
     def requests(self, run: PricedRun) -> Sequence[Request]:
         found = self._found(run)
-        return (self._requests(found) if found else None) or ()
+        requests = found and self._store.run(lambda tables: _requests(tables, found))
+        self._after_reading()
+        return requests or ()
 
     def inherited(self, run: PricedRun) -> Sequence[Request]:
         return found.inherited if (found := self._found(run)) else ()
@@ -126,37 +156,46 @@ class ScanArchive(Archive):
         runs: Sequence[PricedRun],
     ) -> list[bytes | None]:
         founds = list(map(self._found, runs))
-        parts = [found and f"{found.record.transcript} {found.record.key}" for found in founds]
-        wanted = {part: (run, found) for part, run, found in zip(parts, runs, founds, strict=True) if part and found}
-        stored = self._store.get(DerivedRecord, [DerivedRecord.id_of("", name, part) for part in wanted]).values()
-        contents = {
-            record.part: record.content
-            for record in stored
-            if record.fingerprint == _fingerprint(wanted[record.part][1], version)
-        }
-        new = []
-        for part, (run, found) in wanted.items():
-            if part not in contents and (requests := self._requests(found)) is not None:
-                contents[part] = compute(run, requests)
-                new.append(DerivedRecord("", name, part, _fingerprint(found, version), contents[part]))
-        self._store.write(new)
-        self._store.close()
-        return [contents.get(part) if part else None for part in parts]
+
+        def read_or_compute(tables: Tables) -> list[bytes | None]:
+            records = tables.read(DerivedRecord, (found.record.transcript for found in founds if found))
+            stored = {
+                (each.transcript, each.key, each.fingerprint): each.content for each in records if each.name == name
+            }
+            contents: list[bytes | None] = []
+            new = []
+            for run, found in zip(runs, founds, strict=True):
+                if found is None:
+                    contents.append(None)
+                    continue
+                key = (found.record.transcript, found.record.key, _fingerprint(found, version))
+                if key not in stored and (requests := _requests(tables, found)) is not None:
+                    stored[key] = compute(run, requests)
+                    new.append(DerivedRecord(key[0], key[1], name, key[2], stored[key]))
+                contents.append(stored.get(key))
+            tables.write(new)
+            return contents
+
+        contents = self._store.run(read_or_compute)
+        self._after_reading()
+        return contents
 
     def _found(self, run: PricedRun) -> Found | None:
         return None if run.kind == "unsaved" else self._runs.get((run.transcript, run.agent_id))
 
-    def _requests(self, run: Found) -> Sequence[Request] | None:
-        requests = _stored_requests(self._store, run.record) if run.requests is None else run.requests
-        if requests is None:  # no figure of a scan needs them, so their damage may show only now
-            losses.note(self._store, self._gaps)
-        return requests
+
+def _is_remote(repository: str) -> bool:
+    return bool(repository) and not repository.startswith(FIRST_COMMIT)
 
 
-def _stored_requests(store: Store, run: RunRecord) -> Sequence[Request] | None:
-    """None for a run whose single requests were lost."""
-    records = store.get(RequestsRecord, [RequestsRecord.id_of(run.transcript, run.key)], are_expected=True)
-    return next(map(packing.requests_in, records.values()), None)
+def _requests(tables: Tables, found: Found) -> Sequence[Request] | None:
+    return _stored_requests(tables, found.record) if found.requests is None else found.requests
+
+
+def _stored_requests(tables: Tables, run: RunRecord) -> Sequence[Request] | None:
+    """Return None for a run whose single requests an earlier release lost."""
+    records = (record for record in tables.read(RequestsRecord, [run.transcript]) if record.key == run.key)
+    return next(map(packing.requests_in, records), None)
 
 
 def _fingerprint(found: Found, version: int) -> int:

@@ -1,241 +1,300 @@
-"""The SQLite file that keeps what was read from transcripts and logs. docs/reference/files.md describes it."""
+"""The store's file: opening it, backing it up, restoring it, and doing without it.
 
-from __future__ import annotations
+The file is only ever replaced by a complete one, so a kill or a full disk loses nothing.
+"""
 
+import errno
 import os
+import shutil
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from glob import escape, glob
 from typing import TypeVar
 
-from audit.store import records, tables
-from audit.store.records import TABLES, DerivedRecord, LossRecord, Record
-from audit.store.tables import DamageError, Key, Kind
-from claude_code.project import claude_folder
-from common.files import Replacing, open_regular, read_bytes
+from audit.store.location import Problem, leave_problem
+from audit.store.records import FORMAT_VERSION, LossRecord
+from audit.store.tables import DamageError, Tables
+from common.files import size_of
 
 Result = TypeVar("Result")
 
+DAY = 86_400
+ACCEPT_LOSS = "Restore a backup of your own, or accept the loss with `audit forget --damaged`"
+
+_BACKUP_INTERVAL = 7 * DAY
+_SOURCES_LAST = 30 * DAY  # transcripts and journals, which fill the gap after a restore
 _LOCK_SECONDS = 20
-_HURRIED_LOCK_SECONDS = 0.5
-_HURRIED_REBUILD_BYTES = 16 * 2**20  # a larger one could outlast the hook's timeout, at every session's end
+_HURRIED_LOCK_SECONDS = 0.25
+_HURRIED_BYTES = 4 * 2**20  # copying and verifying more could outlast a hook's time limit
 _CACHE_KIB = 16 * 1024  # a transaction that outgrows it waits for the disk more than once
-_DAMAGED_COPY = ".damaged-"
-_SIGNS_OF_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR", "SQLITE_TOOBIG", "SQLITE_MISMATCH")
-_FAULTS = (DamageError, OSError, sqlite3.Error, UnicodeDecodeError, MemoryError)
+_DAMAGE_CODES = ("CORRUPT", "NOTADB", "ERROR", "TOOBIG", "MISMATCH", "CONSTRAINT")
+_NEWER = Problem("it was written by a newer release", "Upgrade agent-model-guard")
+_TOO_LARGE = Problem("it needs an upgrade or a repair that takes too long for a hook", "Run `audit scan` once")
 
 
-class _NewerFormatError(OSError):
-    pass
+class StoreError(Exception):
+    """The store's file cannot be used."""
 
-
-def store_path() -> str:
-    return os.path.join(claude_folder(), "agent-model-guard", "usage.sqlite3")
+    def __init__(self, problem: Problem, *, is_busy: bool = False) -> None:
+        self.problem = problem
+        self.is_busy = is_busy  # another process is using it, which is no lasting problem
 
 
 class Store:
-    """No method raises. A file that is damaged or of an earlier format is rebuilt from all that it still holds.
-
-    Where the file cannot be used, and with no path, the store lives in memory, and `problem` says why.
-    """
+    """The store at a path, or with no path one in memory. The file is open only while `run` is running."""
 
     def __init__(self, path: str = "", *, is_hurried: bool = False) -> None:
-        """A hook `is_hurried`: it hardly waits for another process, and has no use for a copy in memory."""
+        """A hook `is_hurried`: it hardly waits for a lock, starts nothing long, and gets a StoreError instead."""
         self.path = path
-        self.problem = ""
-        self.hides_history = False  # the file could not be read at all
+        self.backup_path = f"{path}.backup"
+        self.problem: Problem | None = None  # why it works on a copy in memory
+        self.hides_history = False  # that copy is empty, although the file is there
+        self.was_damaged = False
+        self.restored_from = 0.0  # the time of the backup, if one was restored
+        self.refill: Callable[[Tables], object] = lambda _: None  # imports what a restored backup lacks
         self._is_hurried = is_hurried
         self._lock_seconds = _HURRIED_LOCK_SECONDS if is_hurried else _LOCK_SECONDS
-        self._file: sqlite3.Connection | None = None
-        self._memory = None if path else tables.new_database()
-        self._inode = 0
-        self._is_checked = self._is_rebuilt = self._is_reading = False
+        self._tables = None if path else _empty_tables()
 
-    def close(self) -> None:
-        """The next use opens it again."""
-        if self._file:
-            self._file.close()
-        self._file = None
+    def run(self, work: Callable[[Tables], Result]) -> Result:
+        """Return the result of `work`, which is started again after a restore, or on a copy in memory."""
+        if self._tables:
+            return work(self._tables)
+        try:
+            with _as_store_error():
+                return self._run_on_file(work)
+        except StoreError as error:
+            if self._is_hurried:
+                raise
+            self.problem = error.problem
+        return self._run_in_memory(work)
 
-    def read(self, kind: type[Kind]) -> list[Kind]:
-        return self._reading(lambda connection: tables.read_all(connection, kind))
+    def back_up(self, *, only_if_due: bool = False) -> None:
+        """Replace the backup with a verified copy. Call it inside `run`, which repairs the damage that this finds."""
+        is_too_large = self._is_hurried and size_of(self.path) > _HURRIED_BYTES
+        if self.problem or not (self.path and self._tables) or is_too_large:
+            return
+        if only_if_due and abs(time.time() - self.backed_up_at()) < _BACKUP_INTERVAL:
+            return
+        with self._lock(), _replacing(self.backup_path) as copy:
+            _copy(self._tables, copy)
+            copy.verify()
 
-    def get(self, kind: type[Kind], ids: Sequence[int], *, are_expected: bool = False) -> dict[int, Kind]:
-        """By ID. If they `are_expected`, one that is missing has the store examined."""
-        found = self._reading(lambda connection: tables.read_some(connection, kind, ids))
-        if are_expected and not self._is_checked and len(found) < len(set(ids)):
-            self.examine()
-            return self.get(kind, ids)
-        return found
+    def backed_up_at(self) -> float:
+        return os.path.getmtime(self.backup_path) if os.path.isfile(self.backup_path) else 0
 
-    def together(self, read: Callable[[], Result]) -> Result:
-        """For several reads that must see the store at one moment."""
-        return self._reading(lambda _: read())
-
-    def derived_from_files(self) -> dict[int, str]:
-        """The file of each record that has one, by ID."""
-        query = f"SELECT id, file FROM {DerivedRecord.table} WHERE file != ''"
-        return self._reading(lambda connection: dict(connection.execute(query)))
-
-    def write(self, new: Iterable[Record], dropped: Iterable[Key] = ()) -> None:
-        """In one transaction."""
-        new, dropped = list(new), list(dropped)
-
-        def change(connection: sqlite3.Connection) -> None:
-            self._check_pages(connection)  # a write through a damaged page could destroy sound ones
-            tables.change(connection, new, dropped)
-
-        if new or dropped:
-            if self._memory is None and not os.path.lexists(self.path):
-                self._rebuild()
-            self._transact("BEGIN IMMEDIATE", change)
-
-    def examine(self) -> None:
-        """Reads all of it, so that any damage is found."""
-
-        def read_everything(connection: sqlite3.Connection) -> None:
-            self._check_pages(connection)
-            for kind in TABLES:
-                tables.read_all(connection, kind)
-
-        self._reading(read_everything)
-
-    def accept_losses(self) -> int:
-        """Stops naming them, and removes the damaged files that were set aside. Returns how many there were."""
-        losses = self.read(LossRecord)
-        self.write([], [(LossRecord, loss.id) for loss in losses])
-        for path in self.damaged_copies():
+    def remove_old_copies(self, *kinds: str) -> None:
+        """Remove the files that were set aside, of the kinds "damaged" and "format"."""
+        for path in (path for kind in kinds for path in glob(f"{escape(self.path)}.{kind}*")):
             os.unlink(path)
-        return len(losses)
 
-    def damaged_copies(self) -> list[str]:
-        return sorted(glob(f"{escape(self.path)}{_DAMAGED_COPY}*")) if self.path else []
-
-    def _reading(self, read: Callable[[sqlite3.Connection], Result]) -> Result:
-        if self._is_reading:
-            return read(self._connection())
-        if self._memory is None and not os.path.lexists(self.path):
-            with closing(tables.new_database()) as empty:
-                return read(empty)
-        self._is_reading = True
+    def _run_on_file(self, work: Callable[[Tables], Result]) -> Result:
+        inode = _inode(self.path)
         try:
-            return self._transact("BEGIN", read)
-        finally:
-            self._is_reading = False
+            with self._opened() as tables:
+                return work(tables)
+        except (DamageError, sqlite3.Error) as error:
+            if not _is_damage(error):
+                raise
+        self.was_damaged = True
+        self._restore(inode)
+        with self._opened() as tables:
+            self.refill(tables)
+            return work(tables)
 
-    def _transact(self, begin: str, work: Callable[[sqlite3.Connection], Result]) -> Result:
-        """Each fault leads a step towards a store in memory, where there are none."""
-        while True:
-            try:
-                with self._connection() as connection:
-                    connection.execute(begin)
-                    return work(connection)
-            except _FAULTS as fault:
-                if self._memory:
-                    raise
-                if _is_damage(fault) and not self._is_rebuilt:
-                    self._rebuild()
-                else:
-                    self._go_on_in_memory(fault)
-
-    def _connection(self) -> sqlite3.Connection:
-        if connection := self._memory or self._file:
-            return connection
-        descriptor = open_regular(self.path, os.O_RDONLY)  # a FIFO would make SQLite wait for ever
-        self._inode = os.fstat(descriptor).st_ino
-        os.close(descriptor)
-        self._file = sqlite3.connect(self.path, timeout=self._lock_seconds, isolation_level=None)
-        (version,) = self._file.execute("PRAGMA user_version").fetchone()
-        if version > records.FORMAT_VERSION:
-            self.close()
-            raise _NewerFormatError
-        if version < records.FORMAT_VERSION:
-            raise DamageError
-        self._file.execute("PRAGMA secure_delete = ON")  # what is forgotten is gone
-        self._file.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
-        return self._file
-
-    def _check_pages(self, connection: sqlite3.Connection) -> None:
-        if not self._is_checked and connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
-            raise DamageError
-        self._is_checked = True
-
-    def _rebuild(self) -> None:
-        """The old file stays as it is until the new one is whole on the disk, so a kill loses nothing."""
-        from filelock import FileLock
-
-        self._is_rebuilt = True
-        try:
-            os.makedirs(os.path.dirname(self.path), 0o700, exist_ok=True)
-            with FileLock(f"{self.path}.lock", self._lock_seconds, mode=0o600):
-                exists = os.path.lexists(self.path)
-                if exists and self._is_hurried and os.path.getsize(self.path) > _HURRIED_REBUILD_BYTES:
-                    raise TimeoutError("the next report will rebuild it")
-                if not exists or os.stat(self.path).st_ino == self._inode:  # or else another process has just done it
-                    self._replace_file(self._content() if exists else None)
-                self.close()
-        except (OSError, sqlite3.Error) as fault:
-            self._go_on_in_memory(fault)
-
-    def _replace_file(self, content: bytes | None) -> None:
-        rebuilt, has_losses = _database_from(content)
-        for draft in glob(f"{escape(self.path)}.*.tmp"):  # of a rebuild that was killed
-            os.unlink(draft)
-        if content and has_losses:
-            _save(f"{self.path}{_DAMAGED_COPY}{time.strftime('%Y%m%d-%H%M%S')}", content)
-        self.close()
-        with closing(rebuilt):
-            _save(self.path, rebuilt.serialize())
-
-    def _content(self) -> bytes:
-        """The file's bytes, between two writes wherever SQLite can still see to that."""
-        with closing(sqlite3.connect(self.path, timeout=self._lock_seconds, isolation_level=None)) as connection:
-            with suppress(sqlite3.DatabaseError, UnicodeDecodeError, MemoryError):
-                connection.execute("BEGIN")
-                connection.execute("PRAGMA user_version")
-            return read_bytes(self.path)
-
-    def _go_on_in_memory(self, fault: BaseException) -> None:
-        self.close()
-        content = None
+    def _run_in_memory(self, work: Callable[[Tables], Result]) -> Result:
+        for path in (self.path, self.backup_path) if self.problem != _NEWER else ():
+            with suppress(StoreError), _as_store_error(), _connected(path, _HURRIED_LOCK_SECONDS) as source:
+                self._tables = Tables(_connect(":memory:"))
+                _copy_as_current(source, self._tables)
+                self.restored_from = self.backed_up_at() if path == self.backup_path else 0
+                self.refill(self._tables)
+                return work(self._tables)
         self.hides_history = os.path.lexists(self.path)
-        if self.hides_history and not (self._is_hurried or isinstance(fault, _NewerFormatError)):
-            with suppress(OSError):
-                content = read_bytes(self.path)
-                self.hides_history = False
-        self._memory, _ = _database_from(content)
-        self.problem = _explain(fault)
+        self._tables = _empty_tables()
+        self.refill(self._tables)
+        return work(self._tables)
+
+    @contextmanager
+    def _opened(self) -> Iterator[Tables]:
+        if not os.path.lexists(self.path):
+            self._create()
+        with _connected(self.path, self._lock_seconds) as tables:
+            is_current = _format_of(tables) == FORMAT_VERSION
+        if not is_current:
+            self._migrate()
+        with _connected(self.path, self._lock_seconds) as tables:
+            self._tables = tables
+            try:
+                yield tables
+            finally:
+                self._tables = None
+        if not self._is_hurried:
+            leave_problem(self.path, None)
+
+    def _create(self) -> None:
+        if self.backed_up_at():
+            raise DamageError
+        with self._lock():
+            if not os.path.lexists(self.path):
+                with _replacing(self.path) as tables:
+                    tables.create()
+
+    def _migrate(self) -> None:
+        """Keep a copy of the old file, and back up the new one."""
+        self._refuse_long_work(self.path)
+        with self._lock(), _connected(self.path, self._lock_seconds) as old:
+            if (version := _format_of(old)) == FORMAT_VERSION:  # another process has just done it
+                return
+            old.execute("BEGIN IMMEDIATE")  # keeps an earlier release from writing meanwhile
+            with _connected(self.path) as source, _replacing(f"{self.path}.format-{version}") as copy:
+                _copy(source, copy)
+            with _replacing(self.backup_path) as new:
+                _copy_as_current(old, new)
+                new.verify()
+            with _connected(self.backup_path) as source, _replacing(self.path) as new:
+                _copy(source, new)
+                old.connection.close()
+
+    def _restore(self, inode: int) -> None:
+        """Set the damaged file aside and put the backup in its place, or else an empty store that names the loss."""
+        self._refuse_long_work(self.path, self.backup_path)
+        with self._lock():
+            if _inode(self.path) != inode:  # another process has just done it
+                return
+            if inode:
+                shutil.copy(self.path, f"{self.path}.damaged")
+            backed_up_at = self.backed_up_at() if _is_intact(self.backup_path) else 0
+            with _replacing(self.path) as new:
+                if backed_up_at:
+                    with _connected(self.backup_path) as backup:
+                        _copy(backup, new)
+                else:
+                    new.create()
+                if time.time() - backed_up_at > _SOURCES_LAST:
+                    what = (
+                        f"its backup is from {time.ctime(backed_up_at)}" if backed_up_at else "it has no usable backup"
+                    )
+                    new.write([LossRecord(f"it was damaged, and {what}")])
+            self.restored_from = backed_up_at
+
+    def _refuse_long_work(self, *paths: str) -> None:
+        if self._is_hurried and max(map(size_of, paths)) > _HURRIED_BYTES:
+            raise StoreError(_TOO_LARGE)
+
+    @contextmanager
+    def _lock(self) -> Iterator[None]:
+        """Let one process at a time replace the store's files."""
+        from filelock import FileLock  # few commands need it
+
+        os.makedirs(os.path.dirname(self.path), 0o700, exist_ok=True)
+        with FileLock(f"{self.path}.lock", self._lock_seconds, mode=0o600):
+            for draft in glob(f"{escape(self.path)}*.tmp"):  # of a process that was killed
+                os.unlink(draft)
+            yield
 
 
-def _database_from(content: bytes | None) -> tuple[sqlite3.Connection, bool]:
-    """In memory, and whether it lacks anything."""
-    database = tables.new_database()
-    if content is None:
-        return database, False
-    from audit.store.salvage import salvage
-
-    saved, losses = salvage(content)
-    tables.change(database, [*saved, *losses])
-    return database, bool(losses)
+def _connect(path: str, lock_seconds: float = _LOCK_SECONDS) -> sqlite3.Connection:
+    return sqlite3.connect(path, timeout=lock_seconds, isolation_level=None)
 
 
-def _save(path: str, content: bytes) -> None:
-    with Replacing(path, 0o600) as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
+def _empty_tables() -> Tables:
+    tables = Tables(_connect(":memory:"))
+    tables.create()
+    return tables
 
 
-def _is_damage(fault: BaseException) -> bool:
-    if isinstance(fault, sqlite3.Error):  # one with no name is Python's own, about text that is not UTF-8
-        return str(getattr(fault, "sqlite_errorname", _SIGNS_OF_DAMAGE[0])).startswith(_SIGNS_OF_DAMAGE)
-    return not isinstance(fault, OSError)
+@contextmanager
+def _connected(path: str, lock_seconds: float = _LOCK_SECONDS) -> Iterator[Tables]:
+    if not os.path.isfile(path):  # SQLite would create a missing one, and wait for ever on a FIFO
+        raise OSError(errno.EINVAL, "Not a regular file", path)
+    with closing(_connect(path, lock_seconds)) as connection:
+        tables = Tables(connection)
+        tables.execute("PRAGMA secure_delete = ON")
+        tables.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
+        yield tables
 
 
-def _explain(fault: BaseException) -> str:
-    if isinstance(fault, _NewerFormatError):
-        return "it was written by a newer release. Upgrade agent-model-guard"
-    reason = getattr(fault, "strerror", None) or str(fault) or "it was damaged again"
-    return f"it cannot be used ({reason}). Check its permissions and the disk, or pass --no-store"
+@contextmanager
+def _replacing(path: str) -> Iterator[Tables]:
+    """Yield an empty database, which takes the place of the file once it is complete and on the disk."""
+    draft = f"{path}.tmp"
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            with _connected(draft) as tables:
+                tables.execute("PRAGMA journal_mode = MEMORY")
+                tables.execute("PRAGMA synchronous = OFF")
+                yield tables
+            os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            os.unlink(f"{path}-journal")  # SQLite would roll the old file's unfinished write back into the new one
+        os.replace(draft, path)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(draft)
+
+
+def _copy(source: Tables, target: Tables) -> None:
+    with source.transaction(writes=False):
+        source.execute("PRAGMA schema_version")  # takes the read lock, which `backup` would wait for without end
+        source.connection.backup(target.connection)
+
+
+def _copy_as_current(source: Tables, target: Tables) -> None:
+    if (version := _format_of(source)) == FORMAT_VERSION:
+        _copy(source, target)
+        return
+    from audit.store.migration import migrate
+
+    target.create()
+    migrate(source, version, target)
+
+
+def _format_of(tables: Tables) -> int:
+    """Return a store's format. Its tables decide, since a store that was restored from a dump has no `user_version`."""
+    names = {name for (name,) in tables.execute("SELECT name FROM sqlite_master")}
+    [(declared,)] = tables.execute("PRAGMA user_version")
+    versions = [version for (version,) in tables.execute("SELECT version FROM format")] if "format" in names else []
+    if versions == [FORMAT_VERSION]:
+        return FORMAT_VERSION
+    if earlier := next((version for name, version in (("log_rows", 2), ("summaries", 1)) if name in names), 0):
+        return earlier
+    if len(claims := {*versions, declared} - {0}) == 1 and claims.isdisjoint(range(FORMAT_VERSION + 1)):
+        raise StoreError(_NEWER)
+    raise DamageError
+
+
+def _is_intact(path: str) -> bool:
+    try:
+        with _connected(path) as tables:
+            tables.verify()
+    except (DamageError, OSError, sqlite3.Error) as error:
+        if os.path.isfile(path) and not _is_damage(error):
+            raise
+        return False
+    return True
+
+
+def _inode(path: str) -> int:
+    return os.stat(path).st_ino if os.path.exists(path) else 0
+
+
+def _code(error: Exception) -> str:
+    """Return SQLite's name for an error. One without a name is Python's own, about text that is not UTF-8."""
+    return str(getattr(error, "sqlite_errorname", "CORRUPT")).removeprefix("SQLITE_")
+
+
+def _is_damage(error: Exception) -> bool:
+    return not isinstance(error, OSError) and _code(error).startswith(_DAMAGE_CODES)
+
+
+@contextmanager
+def _as_store_error() -> Iterator[None]:
+    try:
+        yield
+    except (DamageError, OSError, sqlite3.Error) as error:
+        is_busy = isinstance(error, TimeoutError) or _code(error).startswith(("BUSY", "READONLY_DBMOVED"))
+        reason = getattr(error, "strerror", None) or str(error) or "it was damaged again"
+        raise StoreError(Problem(f"it cannot be used ({reason})"), is_busy=is_busy) from error

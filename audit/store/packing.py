@@ -1,89 +1,72 @@
-"""From runs and requests to the store's records, and back. Each blob is MessagePack, laid out as below."""
+"""From what a transcript holds to the store's records, and back."""
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
 from hashlib import blake2b
-from typing import cast
+from itertools import repeat
+from pathlib import PurePosixPath
+from typing import Any, cast, get_type_hints
 
-from msgspec import Struct, msgpack
+from msgspec import defstruct, msgpack
 
-from audit.store.places import Place
-from audit.store.records import RequestsRecord, RunRecord, TranscriptRecord
+from audit.history import parse_time
+from audit.store.records import RequestsRecord, RunRecord, SpanRecord, TranscriptRecord
 from audit.usage import Kind, Run, Subtotal, subtotals
-from claude_code.billing import Bill, Consultation, Request, Tokens, ToolResult
+from claude_code.billing import Bill, Request
 from claude_code.conversations import AgentCall, Origin
 
 pack = msgpack.Encoder().encode
 
-# Tuples, whose fields are in the order of their types'. A new field goes last, with a default.
+# These are tuples, with their fields in order. A new field goes last, with a default, and needs no new format.
 unpack_subtotals = msgpack.Decoder(list[Subtotal]).decode
 unpack_calls = msgpack.Decoder(dict[str, AgentCall]).decode
+unpack_origin = msgpack.Decoder(Origin).decode
 unpack_origins = msgpack.Decoder(dict[str, Origin]).decode
-unpack_keys = msgpack.Decoder(list[str]).decode
 unpack_bill = msgpack.Decoder(Bill | None).decode
 
 _QUICKEST = 1
 
 
-class _Columns(Struct):
-    """A run's requests, with a list for each field under its name, since like values compress well together."""
-
-    id: Sequence[str]
-    time: Sequence[str]
-    model: Sequence[str]
-    effort: Sequence[str]
-    tokens: Sequence[Tokens]
-    is_final: Sequence[bool]
-    fast: Sequence[bool]
-    us_only: Sequence[bool]
-    web_searches: Sequence[int]
-    consultations: Sequence[tuple[Consultation, ...]]
-    serial: Sequence[str]
-    sent: Sequence[str]
-    branch: Sequence[str]
-    follows_compaction: Sequence[bool]
-    tool_results: Sequence[tuple[ToolResult, ...]]
-
-
-_unpack_columns = msgpack.Decoder(_Columns).decode
-
-
-def requests_record(transcript: str, run: Run) -> RequestsRecord:
-    columns = zip(*run.requests, strict=True) if run.requests else [()] * len(Request._fields)
-    named = dict(zip(Request._fields, columns, strict=True))
-    return RequestsRecord(transcript, run.key, zlib.compress(pack(named), _QUICKEST))
+def requests_record(transcript: int, run: Run) -> RequestsRecord:
+    """Return a run's requests as a list for each field, by name, since like values compress well together."""
+    columns = dict(zip(Request._fields, zip(*run.requests, strict=True), strict=False))
+    return RequestsRecord(transcript, run.key, zlib.compress(pack(columns), _QUICKEST))
 
 
 def requests_in(record: RequestsRecord) -> tuple[Request, ...]:
-    columns = _unpack_columns(zlib.decompress(record.columns))
-    return tuple(map(Request._make, zip(*(getattr(columns, name) for name in Request._fields), strict=True)))
+    """Return a run's requests. A field that was added after they were stored has its default."""
+    stored = _columns_decoder().decode(zlib.decompress(record.columns))
+    defaults = Request._field_defaults
+    columns = (getattr(stored, name) or repeat(defaults.get(name), len(stored.id)) for name in Request._fields)
+    return tuple(map(Request._make, zip(*columns, strict=True)))
 
 
-def run_record(transcript: str, run: Run, place: Place) -> RunRecord:
+def run_record(transcript: int, run: Run) -> RunRecord:
     return RunRecord(
         transcript=transcript,
         key=run.key,
-        **place._asdict(),
         kind=run.kind,
         session_id=run.session_id,
         started=run.started,
         ended=run.ended,
         branch=run.branch,
-        failed=run.failed,
-        interrupted=run.interrupted,
-        **run.origin._asdict(),
+        failed=int(run.failed),
+        interrupted=int(run.interrupted),
+        origin=pack(run.origin),
         subtotals=pack(subtotals(run.requests)),
         identities=_digests((run.origin.retry_of or run.key, *(request.id for request in run.requests))),
     )
 
 
-def run_in(record: RunRecord, requests: tuple[Request, ...] = ()) -> Run:
+def run_in(record: RunRecord, requests: tuple[Request, ...]) -> Run:
     return Run(
         kind=cast(Kind, record.kind),
         key=record.key,
         session_id=record.session_id,
         started=record.started,
-        origin=origin_in(record),
+        origin=unpack_origin(record.origin),
         failed=bool(record.failed),
         requests=requests,
         ended=record.ended,
@@ -92,19 +75,36 @@ def run_in(record: RunRecord, requests: tuple[Request, ...] = ()) -> Run:
     )
 
 
-def origin_in(run: RunRecord) -> Origin:
-    return Origin(run.agent, run.tool_use_id, run.named_model, bool(run.has_no_call), bool(run.is_fork), run.retry_of)
-
-
-def place_in(record: RunRecord | TranscriptRecord) -> Place:
-    return Place(record.folder, record.project, record.repository, record.subfolder)
+def span_record(transcript: TranscriptRecord, runs: Sequence[RunRecord]) -> SpanRecord:
+    """Return the span from a transcript's first moment to its last, with the requests that a fork has copied."""
+    times = [call.time for call in unpack_calls(transcript.calls).values()]
+    for run in runs:
+        times += (run.started, run.ended, *(subtotal.time for subtotal in unpack_subtotals(run.subtotals)))
+    seconds = list(_seconds(times)) or [0]
+    session_id = runs[0].session_id if runs else PurePosixPath(transcript.name).stem
+    bill = unpack_bill(transcript.bill)
+    return SpanRecord(
+        session_id, transcript.id, transcript.project, min(seconds), max(seconds), bill.opened if bill else ""
+    )
 
 
 def identities_in(record: RunRecord) -> Sequence[int]:
-    """A number for the run, and one for each of its requests."""
+    """Return a number for the run, and one for each of its requests."""
     return memoryview(record.identities).cast("q")
 
 
+@cache
+def _columns_decoder() -> "msgpack.Decoder[Any]":
+    columns = [(name, list[hint], []) for name, hint in get_type_hints(Request).items()]  # type: ignore[valid-type, var-annotated]
+    return msgpack.Decoder(defstruct("Columns", columns))
+
+
+def _seconds(timestamps: Iterable[str]) -> Iterator[int]:
+    for timestamp in timestamps:
+        with suppress(ValueError):
+            yield int(parse_time(timestamp).timestamp())
+
+
 def _digests(ids: Iterable[str]) -> bytes:
-    """A quarter of their text's size, and quicker to compare."""
+    """Return eight bytes for each ID, which are smaller than its text and quicker to compare."""
     return b"".join([blake2b(text.encode(), digest_size=8).digest() for text in ids])

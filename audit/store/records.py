@@ -1,66 +1,82 @@
-"""The store's tables. A record has its table's columns, in order, between an ID and a checksum.
+"""The store's tables, one record type for each. A column is text, an integer or a MessagePack blob (see packing.py).
 
-A new column goes last, with a default, and raises FORMAT_VERSION. Any other change also needs a migration.
+A table's primary key is its first `key_columns` columns. The very first is the row's owner, which is what rows are
+read and checksummed by. Any change to a table raises FORMAT_VERSION and needs a migration.
 """
 
 from __future__ import annotations
 
 from hashlib import blake2b
-from typing import ClassVar
+from typing import ClassVar, Literal
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+
+DecisionKind = Literal["spawn", "run", "session", "request", "total"]
 
 
 class Record(Struct, gc=False, frozen=True):
     table: ClassVar[str]
-    key_columns: ClassVar[int] = 1  # so many of the first columns tell one record from another
+    key_columns: ClassVar[int] = 1
 
-    @classmethod
-    def id_of(cls, *key: object) -> int:
-        """Rows are found by this alone, so there is no index that damage could lead astray."""
-        return digest(ascii((cls.table, *key)).encode())
 
-    @property
-    def id(self) -> int:
-        return self.id_of(*structs.astuple(self)[: self.key_columns])
+class ProjectRecord(Record, frozen=True):
+    """Where sessions ran, with what identifies that project after it has been renamed."""
+
+    table = "projects"
+
+    id: int
+    folder: str  # in the main checkout
+    repository: str = ""  # its remote, or else its first commit
+    subfolder: str = ""  # the project's, within the repository
+    checkout: int = 0  # tells apart repositories that began from one template
+    first_row: int = 0  # the digest of its log's first row
+    guarded_since: int = 0
+
+
+class SpanRecord(Record, frozen=True):
+    """The time that one source covers of a session. A query starts here, and reads only the sessions that it finds."""
+
+    table = "spans"
+    key_columns = 2
+
+    session_id: str
+    source: int  # a transcript's ID, or the project's ID for the session's decisions
+    project: int
+    started: int  # in seconds since 1970
+    ended: int
+    bill: str = ""  # the same for a session and its forks
+    trials: str = ""  # the IDs of those that drew its spawns, a line for each
 
 
 class TranscriptRecord(Record, frozen=True):
-    """How far a transcript was read, and what it tells beside its runs."""
+    """How far a transcript was read, and what it holds beside its runs."""
 
     table = "transcripts"
 
-    name: str  # its path within Claude Code's `projects` folder, which may be moved to another machine
-    folder: str  # these four are a `Place`
-    project: str
-    repository: str
-    subfolder: str
+    id: int  # the digest of its name
+    name: str  # its path within Claude Code's `projects` folder, or "" once all of it is forgotten
+    project: int
     reader_version: int = 0
     stamp: str = ""  # of the file and its sidecar
     bookmark: int = 0
     bookmark_checksum: int = 0
     skipped_before_bookmark: int = 0
     skipped_lines: int = 0
-    run_keys: bytes = b""  # see packing.py for each blob
     calls: bytes = b""
     origins: bytes = b""
     bill: bytes = b""
 
 
 class RunRecord(Record, frozen=True):
-    """A run, or as much of one as a transcript has. It needs no other record to be counted."""
+    """What was served to one agent or main conversation, as far as one transcript has it."""
 
     table = "runs"
     key_columns = 2
 
-    transcript: str
+    transcript: int
     key: str
-    folder: str
-    project: str
-    repository: str
-    subfolder: str
     kind: str
     session_id: str
     started: str
@@ -68,51 +84,69 @@ class RunRecord(Record, frozen=True):
     branch: str
     failed: int
     interrupted: int
-    agent: str
-    tool_use_id: str
-    named_model: str
-    has_no_call: int
-    is_fork: int
-    retry_of: str
+    origin: bytes
     subtotals: bytes
     identities: bytes
 
 
 class RequestsRecord(Record, frozen=True):
+    """A run's single requests, which most reports do not need."""
+
     table = "requests"
     key_columns = 2
 
-    transcript: str
+    transcript: int
     key: str
     columns: bytes
 
 
+class DerivedRecord(Record, frozen=True):
+    """A result that takes long to compute from a run's requests."""
+
+    table = "derived"
+    key_columns = 3
+
+    transcript: int
+    key: str
+    name: str
+    fingerprint: int
+    content: bytes
+
+
+class DecisionRecord(Record, frozen=True):
+    """A row that the guard wrote, in a journal or a project's log or both."""
+
+    table = "decisions"
+    key_columns = 4
+
+    session_id: str
+    project: int
+    kind: DecisionKind
+    key: str
+    own_id: str  # of its agent or spawn, as reports and `audit forget` know it
+    line: int
+    started: int
+    ended: int
+    trial: str
+    content: bytes  # JSON
+
+
 class LogRecord(Record, frozen=True):
-    """How far one of the guard's logs was kept."""
+    """How far a journal or a project's log was read."""
 
     table = "logs"
 
-    path: str
-    project: str
-    repository: str = ""
-    subfolder: str = ""
-    first_row: int = 0  # its digest, by which a renamed project is known again
-    kept_bytes: int = 0
-    kept_checksum: int = 0
-    kept_lines: int = 0
-    has_lost_rows: int = False
-
-
-class LogRowRecord(Record, frozen=True):
-    table = "log_rows"
-    key_columns = 2
-
-    path: str
-    digest: int
-    line: int
-    session_id: str
-    own_id: str  # its agent's for a run, and else its spawn's
-    content: bytes  # JSON
+    id: int  # the digest of its path
+    stamp: str = ""
+    bookmark: int = 0
+    bookmark_checksum: int = 0
+    project: int = 0
+    lines: int = 0  # these four count what lies before the bookmark
+    blank_lines: int = 0
+    skipped_lines: int = 0
+    unreadable_rows: int = 0
+    torn_lines: int = 0
+    repeats: bytes = b""  # how often each of its latest rows without an ID has occurred
 
 
 class RatingRecord(Record, frozen=True):
@@ -135,53 +169,30 @@ class ForgottenRecord(Record, frozen=True):
     spans: bytes
 
 
-class DerivedRecord(Record, frozen=True):
-    """Something that takes long to work out, and can be worked out again."""
-
-    table = "derived"
-    key_columns = 3
-
-    file: str  # the log or export that it is of, if any
-    name: str
-    part: str
-    fingerprint: int
-    content: bytes
-
-
 class LossRecord(Record, frozen=True):
-    """Records that damage took. One whose ID is known is made good when that record is written again."""
+    """History that damage took and no backup had. Reports name it until the user accepts it."""
 
     table = "losses"
 
-    record_id: int
-    lost_from: str  # the table
-    count: int  # or 0 if that is not known
-    name: str
+    description: str
 
 
-class TallyRecord(Record, frozen=True):
-    """SQLite does not notice every row that it loses."""
-
-    table = "tallies"
-
-    of_table: str
-    count: int
-
-
-# The order fixes each table's first page, which a salvage relies on. The tallies are first, to outlast a cut.
 TABLES: tuple[type[Record], ...] = (
-    TallyRecord,
-    LossRecord,
+    ProjectRecord,
+    SpanRecord,
     TranscriptRecord,
     RunRecord,
     RequestsRecord,
+    DerivedRecord,
+    DecisionRecord,
     LogRecord,
-    LogRowRecord,
     RatingRecord,
     ForgottenRecord,
-    DerivedRecord,
+    LossRecord,
 )
 
 
-def digest(content: bytes) -> int:
-    return int.from_bytes(blake2b(content, digest_size=8).digest(), signed=True)
+def digest(content: object) -> int:
+    """Return a 64-bit number for some bytes, or for a value's ASCII representation."""
+    data = content if isinstance(content, bytes) else ascii(content).encode()
+    return int.from_bytes(blake2b(data, digest_size=8).digest(), signed=True)

@@ -1,114 +1,162 @@
-"""Records in an SQLite database, each with a checksum: SQLite checks its own pages, but not what they hold."""
+"""Reading and writing records in SQL.
+
+SQLite checks neither what a page holds nor that an index finds every row. So each owner's rows in each table have one
+checksum, and every read is compared with it: a changed, missing or extra row raises DamageError.
+"""
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, TypeVar
 from zlib import crc32
 
-from msgspec import msgpack, structs
+from msgspec import msgpack
+from msgspec.structs import astuple
 
-from audit.store import records
-from audit.store.records import TABLES, LossRecord, Record, TallyRecord
+from audit.store.records import FORMAT_VERSION, TABLES, Record
 
 Kind = TypeVar("Kind", bound=Record)
-Key = tuple[type[Record], int]
+Item = TypeVar("Item")
+Row = tuple[Any, ...]
 
-PAGE_BYTES = 4096
-
-_IDS_TO_A_QUERY = 500
-_COLUMN_TYPES = {"str": "TEXT", "int": "INTEGER", "bytes": "BLOB"}
+_OWNERS_PER_QUERY = 500
+_COLUMN_TYPES = {"int": "INTEGER", "bytes": "BLOB"}
 
 _encode = msgpack.Encoder().encode
 
 
 class DamageError(Exception):
-    """A record is not as it was written, or is missing."""
+    """The store does not hold what was written to it."""
 
 
-def new_database() -> sqlite3.Connection:
-    """An empty one, in memory."""
-    connection = sqlite3.connect(":memory:", isolation_level=None)
-    connection.execute(f"PRAGMA page_size = {PAGE_BYTES}")
-    connection.execute(f"PRAGMA user_version = {records.FORMAT_VERSION}")
-    for kind in TABLES:
-        columns = ", ".join(f"{name} {_COLUMN_TYPES[kind.__annotations__[name]]}" for name in kind.__struct_fields__)
-        connection.execute(f"CREATE TABLE {kind.table} (id INTEGER PRIMARY KEY, {columns}, checksum INTEGER)")
-    _set_tallies(connection, dict.fromkeys(TABLES[1:], 0))
-    return connection
+class Tables:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.connection = connection
+
+    def create(self) -> None:
+        """Create the schema in an empty database."""
+        with self.transaction():
+            for kind in TABLES:
+                types = kind.__annotations__
+                columns = (f"{name} {_COLUMN_TYPES.get(types[name], 'TEXT')}" for name in kind.__struct_fields__)
+                self.execute(f"CREATE TABLE {kind.table} ({', '.join(columns)}, PRIMARY KEY ({_key(kind)}))")
+            self.execute("CREATE INDEX spans_by_time ON spans (ended, started, bill, trials, session_id)")
+            self.execute("CREATE TABLE checksums (of_table, owner, crc32, PRIMARY KEY (of_table, owner)) WITHOUT ROWID")
+            # A dump loses `user_version`, which earlier releases read.
+            self.execute(f"CREATE TABLE format AS SELECT {FORMAT_VERSION} AS version")
+            self.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+    def execute(self, statement: str, values: Sequence[object] = ()) -> list[Row]:
+        """Return all the rows at once, since on Windows an open cursor keeps the file from being replaced."""
+        try:
+            return self.connection.execute(statement, values).fetchall()
+        except (UnicodeDecodeError, MemoryError) as error:  # a damaged length can ask for any amount
+            raise DamageError from error
+
+    @contextmanager
+    def transaction(self, *, writes: bool = True) -> Iterator[None]:
+        """Open a transaction, or join the one that is open."""
+        if self.connection.in_transaction:
+            yield
+            return
+        with self.connection:
+            self.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
+            yield
+
+    def read(self, kind: type[Kind], owners: Iterable[object] | None = None) -> list[Kind]:
+        """Return the records of these owners, or of all."""
+        return [kind(*row) for rows in self._rows(kind, owners).values() for row in rows]
+
+    def find_sessions(self, condition: str, values: Sequence[object] = ()) -> set[str]:
+        """Return the sessions with a span that meets an SQL condition. The index and the table must agree on them."""
+        with self.transaction(writes=False):
+            indexed, scanned = (
+                {row[0] for row in self.execute(f"SELECT session_id FROM spans {path} WHERE {condition}", values)}
+                for path in ("INDEXED BY spans_by_time", "NOT INDEXED")
+            )
+        if indexed != scanned:
+            raise DamageError
+        return indexed
+
+    def write(self, new: Iterable[Record] = (), dropped: Iterable[Record] = ()) -> None:
+        """Drop records and then add or replace others, by key. A record that is already stored changes nothing."""
+        changes: dict[type[Record], dict[Row, Row | None]] = defaultdict(dict)
+        for record in dropped:
+            changes[type(record)][astuple(record)[: record.key_columns]] = None
+        for record in new:
+            row = astuple(record)
+            changes[type(record)][row[: record.key_columns]] = row
+        if changes:
+            with self.transaction():
+                for kind, rows in changes.items():
+                    self._change(kind, rows)
+
+    def verify(self) -> None:
+        """Read the whole store, and raise DamageError if any of it is damaged."""
+        with self.transaction(writes=False):
+            if self.execute("PRAGMA integrity_check(1)") != [("ok",)]:
+                raise DamageError
+            for kind in TABLES:
+                owners = self.execute(
+                    f"SELECT {kind.__struct_fields__[0]} FROM {kind.table} "
+                    f"UNION SELECT owner FROM checksums WHERE of_table = '{kind.table}'"
+                )
+                for some in batches([owner for (owner,) in owners]):
+                    self._rows(kind, some)
+
+    def _rows(self, kind: type[Record], owners: Iterable[object] | None) -> dict[object, list[Row]]:
+        found: dict[object, list[Row]] = {}
+        expected: dict[object, int] = {}
+        with self.transaction(writes=False):
+            for some in [[]] if owners is None else batches(list(dict.fromkeys(owners))):
+                chosen = f"IN ({_marks(len(some))})" if some else "IS NOT NULL"
+                query = f"SELECT * FROM {kind.table} WHERE {kind.__struct_fields__[0]} {chosen} ORDER BY {_key(kind)}"
+                found |= {owner: list(rows) for owner, rows in groupby(self.execute(query, some), itemgetter(0))}
+                query = f"SELECT owner, crc32 FROM checksums WHERE of_table = '{kind.table}' AND owner {chosen}"
+                expected.update(self.execute(query, some))
+        if expected != {owner: _checksum(rows) for owner, rows in found.items()}:
+            raise DamageError
+        return found
+
+    def _change(self, kind: type[Record], changes: dict[Row, Row | None]) -> None:
+        stored = self._rows(kind, (key[0] for key in changes))
+        before = {row[: kind.key_columns]: row for rows in stored.values() for row in rows}
+        changes = {key: row for key, row in changes.items() if row != before.get(key)}
+        after: dict[object, list[Row]] = {key[0]: [] for key in changes}
+        for key, row in sorted((before | changes).items()):
+            if row and key[0] in after:
+                after[key[0]].append(row)
+        for_each = self.connection.executemany
+        for_each(
+            f"DELETE FROM {kind.table} WHERE ({_key(kind)}) = ({_marks(kind.key_columns)})",
+            (key for key in changes if key in before),
+        )
+        for_each(
+            f"INSERT INTO {kind.table} VALUES ({_marks(len(kind.__struct_fields__))})", filter(None, changes.values())
+        )
+        for_each(
+            "DELETE FROM checksums WHERE of_table = ? AND owner = ?",
+            ((kind.table, owner) for owner in after if owner in stored),
+        )
+        for_each(
+            "INSERT INTO checksums VALUES (?, ?, ?)",
+            ((kind.table, owner, _checksum(rows)) for owner, rows in after.items() if rows),
+        )
 
 
-def read_all(connection: sqlite3.Connection, kind: type[Kind]) -> list[Kind]:
-    found = [opened(kind, row) for row in connection.execute(f"SELECT * FROM {kind.table}")]
-    if len(found) != (len(TABLES[1:]) if kind is TallyRecord else _tally(connection, kind)):
-        raise DamageError
-    return found
+def batches(items: Sequence[Item], size: int = _OWNERS_PER_QUERY) -> list[Sequence[Item]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
-def read_some(connection: sqlite3.Connection, kind: type[Kind], ids: Sequence[int]) -> dict[int, Kind]:
-    found = {}
-    for some in _batches(ids):
-        for row in connection.execute(f"SELECT * FROM {kind.table} WHERE id IN ({_marks(len(some))})", some):
-            found[row[0]] = opened(kind, row)
-    return found
+def _checksum(rows: list[Row]) -> int:
+    return crc32(_encode(rows))
 
 
-def change(connection: sqlite3.Connection, new: Iterable[Record], dropped: Iterable[Key] = ()) -> None:
-    """Within the caller's transaction."""
-    added: dict[type[Record], dict[int, Record]] = defaultdict(dict)
-    for record in new:
-        added[type(record)][record.id] = record
-    unwanted = defaultdict(list, {kind: list(by_id) for kind, by_id in added.items()})
-    for kind, record_id in dropped:
-        unwanted[kind].append(record_id)
-    if _tally(connection, LossRecord):
-        unwanted[LossRecord] += [LossRecord.id_of(record_id) for by_id in added.values() for record_id in by_id]
-    counts = {}
-    for kind, ids in unwanted.items():
-        growth = len(added[kind]) - _delete(connection, kind, ids)
-        _insert(connection, kind, added[kind])
-        if growth:
-            counts[kind] = _tally(connection, kind) + growth
-    _set_tallies(connection, counts)
-
-
-def opened(kind: type[Kind], row: Sequence[Any]) -> Kind:
-    if crc32(_encode(row[:-1])) != row[-1]:
-        raise DamageError
-    return kind(*row[1:-1])
-
-
-def _sealed(values: Iterable[object]) -> list[object]:
-    """As SQLite will give them back, and with their checksum."""
-    row = [+value if type(value) is bool else value for value in values]
-    return [*row, crc32(_encode(row))]
-
-
-def _insert(connection: sqlite3.Connection, kind: type[Record], by_id: Mapping[int, Record]) -> None:
-    statement = f"INSERT OR REPLACE INTO {kind.table} VALUES (?, {_marks(len(kind.__struct_fields__))}, ?)"
-    rows = ((record_id, *structs.astuple(by_id[record_id])) for record_id in sorted(by_id))  # page after page
-    connection.executemany(statement, map(_sealed, rows))
-
-
-def _delete(connection: sqlite3.Connection, kind: type[Record], ids: Sequence[int]) -> int:
-    """Returns how many there were."""
-    statement = f"DELETE FROM {kind.table} WHERE id IN"
-    return sum(connection.execute(f"{statement} ({_marks(len(some))})", some).rowcount for some in _batches(ids))
-
-
-def _set_tallies(connection: sqlite3.Connection, counts: Mapping[type[Record], int]) -> None:
-    tallies = [TallyRecord(kind.table, count) for kind, count in counts.items()]
-    _insert(connection, TallyRecord, {tally.id: tally for tally in tallies})
-
-
-def _tally(connection: sqlite3.Connection, kind: type[Record]) -> int:
-    for tally in read_some(connection, TallyRecord, [TallyRecord.id_of(kind.table)]).values():
-        return tally.count
-    raise DamageError
-
-
-def _batches(ids: Sequence[int]) -> list[Sequence[int]]:
-    return [ids[start : start + _IDS_TO_A_QUERY] for start in range(0, len(ids), _IDS_TO_A_QUERY)]
+def _key(kind: type[Record]) -> str:
+    return ", ".join(kind.__struct_fields__[: kind.key_columns])
 
 
 def _marks(count: int) -> str:

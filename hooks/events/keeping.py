@@ -1,19 +1,40 @@
-"""SessionEnd: put the session in the store, so that its history outlasts its transcripts and its project's logs."""
+"""SessionEnd stores the session, so that its history outlasts its transcripts. SessionStart says if that failed."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from audit.store.location import known_problem, leave_problem, store_path
+
 if TYPE_CHECKING:
     from hooks.events.context import Context
 
 
-_SECONDS_FOR_OTHERS = 0.05  # after which no further session is begun
+# The client cancels a plugin's SessionEnd after 1.5 s. No further file is begun after these.
+_SECONDS = 0.5
+_SECONDS_FOR_OTHERS = 0.05
 
 
 def keep_session(context: Context) -> None:
-    """Call it after the session's last rows are logged. It also catches up on sessions that were killed."""
-    from audit.sources import catching_up
+    """Store the session, and catch up on others that were killed. Call it after the session's last rows are logged."""
+    from audit.sources.importing import Import
+    from audit.store.database import Store, StoreError
 
-    if catching_up.keep_session(context.event.text("transcript_path"), context.project, _SECONDS_FOR_OTHERS):
-        context.record_fault("unusable store", "a session's end")
+    store, transcript = Store(store_path(), is_hurried=True), context.event.text("transcript_path")
+    try:
+        store.run(
+            lambda tables: Import(store, tables, context.project, None).session(
+                context.session_id, transcript, _SECONDS, _SECONDS_FOR_OTHERS
+            )
+        )
+    except StoreError as error:
+        if not error.is_busy:  # or else the next session or command stores this one
+            leave_problem(store.path, error.problem)
+            context.record_fault("unusable store", "a session's end")
+    else:
+        leave_problem(store.path, None)
+
+
+def tell_of_store_problem(context: Context) -> None:
+    if problem := known_problem(path := store_path()):
+        context.tell_once("store", f"Sessions are not being stored in {path}: {problem.cause}. {problem.fix}.")

@@ -9,16 +9,17 @@ if TYPE_CHECKING:
 
 
 def settle(context: Context) -> None:
-    """Reads the history, so call it last, once the session's runs are on record."""
+    """Judge the running trials by what the store holds. Call it once the session is stored."""
     policy = context.policy
-    if all(trial["ended"] for trial in policy["trials"].values()):
+    running = [trial["id"] for trial in policy["trials"].values() if not trial["ended"]]
+    if not running:
         return
     from audit.analysis.trials import settling
     from audit.analysis.trials.results import trial_results
-    from audit.sources.histories import reported_history
+    from audit.sources.histories import runs_of_trials
 
-    history = reported_history(context.project, all_projects=settling.spans_projects(policy))
-    settling.settle(trial_results(history.baseline, policy), context.project)
+    if runs := runs_of_trials(context.project, running, all_projects=settling.spans_projects(policy)):
+        settling.settle(trial_results(runs, policy), context.project)
 
 
 def tell_of_verdicts(context: Context) -> None:

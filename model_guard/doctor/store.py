@@ -1,29 +1,35 @@
-"""Whether the store still holds all that was put in it."""
+"""Whether the store holds all that was put in it."""
 
 import os
 from collections.abc import Iterator
-from contextlib import closing
 
-from audit.store import losses
-from audit.store.database import Store, store_path
+from audit.store.database import ACCEPT_LOSS, Store
+from audit.store.location import store_path
 from audit.store.records import LossRecord, RunRecord
+from audit.store.tables import Tables
 from model_guard.doctor.finding import Finding
 
 
 def check_store() -> Iterator[Finding]:
-    """Nothing before there is one."""
+    """Verify the whole store by backing it up, which also repairs it. Yield nothing before there is one."""
     if not os.path.lexists(path := store_path()):
         return
-    with closing(Store(path)) as store:
-        store.examine()
-        lost, runs = store.read(LossRecord), len(store.read(RunRecord))
+    store = Store(path)
+
+    def examine(tables: Tables) -> tuple[list[LossRecord], int]:
+        store.back_up()
+        return tables.read(LossRecord), tables.execute(f"SELECT count(*) FROM {RunRecord.table}")[0][0]
+
+    losses, runs = store.run(examine)
     if store.problem:
-        cause, _, mend = store.problem.partition(". ")
-        yield Finding("fail", f"No history is being kept in {path}: {cause}.", f"{mend}.")
+        yield Finding("fail", f"No history is being stored in {path}: {store.problem.cause}.", f"{store.problem.fix}.")
     elif not os.access(path, os.W_OK):
-        yield Finding("fail", f"No history is being kept in {path}: it is read-only.", "Check its permissions.")
-    if lost:
-        mend = f"`audit scan --all-projects` makes good what transcripts still hold. {losses.MEND}."
-        yield Finding("fail", f"In {path}, {losses.describe(lost)}.", mend)
-    elif not store.problem:
-        yield Finding("ok", f"The store is sound. Runs kept: {runs:,}.")
+        yield Finding("fail", f"No history is being stored in {path}: it is read-only.", "Check its permissions.")
+    elif losses:
+        fix = f"`audit scan --all-projects` imports what transcripts still hold. {ACCEPT_LOSS}."
+        yield Finding("fail", f"{path} has lost history: {'; '.join(loss.description for loss in losses)}.", fix)
+    elif store.restored_from:
+        fix = "Run `audit scan --all-projects` to bring it up to date."
+        yield Finding("warn", f"{path} was damaged, and has been restored from its backup.", fix)
+    else:
+        yield Finding("ok", f"The store is intact and backed up. Runs stored: {runs:,}.")

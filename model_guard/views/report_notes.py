@@ -1,5 +1,7 @@
 """The small print of a report: what its figures leave out."""
 
+from collections import Counter
+
 from audit.analysis.report import Report
 from audit.history import Gaps, History
 from audit.pricing.price_list import PriceList, usd
@@ -34,6 +36,19 @@ def uncounted_notes(history: History) -> list[str]:
     )
 
 
+def estimate_notes(history: History) -> list[str]:
+    models = one_line(", ".join(sorted(history.prices.estimates)))
+    return [f"Not in our price table, so priced as Claude Code billed it, or else as Opus: {models}."] if models else []
+
+
+def _journal_notes(history: History) -> list[str]:
+    costs: Counter[str] = Counter()
+    for part in (part for part in history.main if part.kind == "unsaved" and part.via):
+        costs[part.via] += part.cost or 0
+    listed = one_line(", ".join(f"{source} {dollars(usd(cost))}" for source, cost in costs.most_common()))
+    return [f"The main conversation includes requests that are in no transcript: {listed}."] if costs else []
+
+
 def figure_notes(report: Report, *, is_enforced: bool) -> list[str]:
     total, history = report.total, report.history
     notes = []
@@ -41,7 +56,7 @@ def figure_notes(report: Report, *, is_enforced: bool) -> list[str]:
         notes.append(price_note(history.prices))
     if total["runs"]:
         notes.append("An excess prices the same tokens on another model, which may take more or fewer requests.")
-    notes += uncounted_notes(history)
+    notes += uncounted_notes(history) + _journal_notes(history) + estimate_notes(history)
     if total["main_cost_usd"] is not None and (sessions := history.sessions_without_main):
         notes.append(f"Sessions whose main conversation is not known: {sessions:,}.")
     if unseen := sum(run.cost or 0 for run in history.unseen):

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Sequence
+from contextlib import suppress
 from zlib import crc32
 
 from common.files import read_bytes, replace
@@ -31,6 +33,18 @@ def keep_copy(path: str, content: bytes | None) -> None:
             replace(copy_path(path), b"%s\n%s" % (_header(path, content), content), 0o600)
     except OSError:  # the file is sound, and holds without a copy
         pass
+
+
+def prune_copies(folders: Sequence[str] = ()) -> None:
+    """Remove the copies of files that are gone, and those under `folders` that hold no more than their files do."""
+    folder = os.path.dirname(copy_path(""))
+    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            header, _, content = read_bytes(os.path.join(folder, name)).partition(b"\n")
+            path = json.loads(header)["path"]
+            is_chosen = any(path.startswith(os.path.join(each, "")) for each in folders)
+            if not os.path.lexists(path) or (is_chosen and read_bytes(path) == content):
+                os.unlink(os.path.join(folder, name))
 
 
 def _header(path: str, content: bytes) -> bytes:

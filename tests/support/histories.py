@@ -2,14 +2,12 @@
 
 import json
 import os
-from contextlib import closing
 from unittest import mock
 
 from audit.analysis.report import build_report
 from audit.history import Selection
-from audit.sources.forgetting import forget
+from audit.sources.forgetting import Forgetting
 from audit.sources.histories import reported_history, scanned_history
-from audit.store.database import Store
 from claude_code.project import Project
 
 
@@ -36,10 +34,7 @@ class Home:
         )
 
     def forget(self, **filters):
-        here, selection = Project(str(self.project)), Selection(**filters)
-        histories = [scanned_history(here, selection), reported_history(here, (), selection)]
-        with closing(Store(str(self.store))) as store:
-            forget(histories, selection, store)
+        Forgetting(Project(str(self.project)), Selection(**filters)).carry_out()
 
     def report(self, by="agent", selection=None, all_projects=False, use_store=False):
         here, selection = Project(str(self.project)), selection or Selection()

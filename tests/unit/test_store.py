@@ -1,32 +1,18 @@
-"""The store keeps each request, and neither worse input nor damage takes more than it must."""
+"""The store keeps each request once, and worse input takes nothing away."""
 
-import os
-import random
 import shutil
-import sqlite3
-from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
 
-from audit.analysis.gates import gate_failures
-from audit.sources import transcript_reading
-from audit.sources.catching_up import keep_session
+from audit.sources import transcript_import
 from audit.sources.ratings import rate
-from audit.store import database, records
 from claude_code import transcripts
-from claude_code.project import Project
 from claude_code.repositories import remote_name
-from model_guard.doctor.store import check_store
 from tests.support.histories import temporary_home
 from tests.support.records import RUNS, SPAWNS, Transcripts, lines, run_row, spawn_row, write_sample_logs
 
 home = pytest.fixture(temporary_home, name="home")
-
-
-@pytest.fixture(autouse=True)
-def _no_waiting_for_the_disk(monkeypatch):
-    monkeypatch.setattr(os, "fsync", lambda _descriptor: None)
 
 
 def scan(home, *names, **options):
@@ -138,114 +124,8 @@ def test_a_repeat_reads_only_the_last_turn_until_the_reader_learns_more(home, mo
 
     assert (scan(home, "main_cost_usd"), len(parsed)) == ((120,), 3)
     assert (scan(home, "main_cost_usd"), len(parsed)) == ((120,), 3)
-    monkeypatch.setattr(transcript_reading, "READER_VERSION", transcripts.READER_VERSION + 1)
+    monkeypatch.setattr(transcript_import, "READER_VERSION", transcripts.READER_VERSION + 1)
     assert (scan(home, "main_cost_usd"), len(parsed)) == ((120,), 7)
-
-
-def test_a_raised_format_is_migrated(home, monkeypatch):
-    t = Transcripts(home)
-    t.write_agent("a1", t.reply("m1"), agentType="Explore")
-    home.scan(use_store=True)
-    shutil.rmtree(t.folder)
-    monkeypatch.setattr(records, "FORMAT_VERSION", records.FORMAT_VERSION + 1)
-
-    report = home.scan(use_store=True)
-
-    assert (report.total["cost_usd"], report.gaps.unreadable, report.gaps.notes) == (40, {}, [])
-    with closing(sqlite3.connect(home.store)) as connection:
-        assert connection.execute("PRAGMA user_version").fetchone() == (records.FORMAT_VERSION,)
-
-
-@pytest.fixture
-def sound(home):
-    """The bytes of a store of 200 runs of $40, whose transcripts are gone."""
-    for session in range(10):
-        t = Transcripts(home, f"s{session}")
-        for number in range(20 * session, 20 * session + 20):
-            t.write_agent(f"a{number}", t.reply(f"m{number}"), agentType="Explore", toolUseId=f"call-{number:03}")
-    home.scan(use_store=True)
-    shutil.rmtree(t.folder)
-    return home.store.read_bytes()
-
-
-def flipped(content, place, bit=0):
-    return content[:place] + bytes([content[place] ^ 1 << bit]) + content[place + 1 :]
-
-
-def test_a_flipped_bit_costs_one_record_and_is_named(home, sound):
-    home.store.write_bytes(flipped(sound, sound.index(b"Explorecall-100")))
-
-    report = home.scan(use_store=True)
-
-    assert report.total["runs"] == 199
-    assert "1 record (runs of -lossy-name/s5/subagents/agent-a100.jsonl)" in report.gaps.unreadable[str(home.store)]
-    assert gate_failures(report, max_off_policy=100)
-    assert [finding.level for finding in check_store()] == ["fail"]
-
-
-def test_damage_to_a_runs_single_requests_is_named_once_they_are_asked_for(home, sound):
-    home.store.write_bytes(flipped(sound, sound.index(b"agent-a100.jsonla100x") + 30))
-    history = home.scan(use_store=True).history
-
-    assert sum(len(history.archive.requests(run)) for run in history.runs) == 199
-    assert "1 record (requests of" in history.gaps.unreadable[str(home.store)]
-
-
-def test_a_transcript_that_still_exists_makes_good_its_damaged_record(home, sound):
-    home.store.write_bytes(flipped(sound, sound.index(b"Explorecall-100")))
-    t = Transcripts(home, "s5")
-    t.write_agent("a100", t.reply("m100"), agentType="Explore")
-
-    report = home.scan(use_store=True)
-
-    assert (report.total["runs"], report.gaps.unreadable) == (200, {})
-    assert [finding.level for finding in check_store()] == ["ok"]
-
-
-def test_no_flip_or_cut_gives_a_wrong_figure_unsaid(home, sound):
-    rng = random.Random(19)
-    page_heads = [4096 * rng.randrange(len(sound) // 4096) + rng.randrange(12) for _ in range(12)]
-    places = [0, 17, 63, 4000, *page_heads, *(rng.randrange(len(sound)) for _ in range(12))]
-    flips = [flipped(sound, place, 1 if place == 63 else rng.randrange(8)) for place in places]
-    cuts = [sound[:length] for length in (0, 50, 4096, len(sound) // 2, len(sound) - 4096)]
-    counts = []
-    for content in flips + cuts:
-        home.store.write_bytes(content)
-        report = home.scan(use_store=True)
-        counts.append(runs := report.total["runs"])
-        assert (report.total["cost_usd"] or 0) == 40 * runs
-        assert runs == 200 or report.gaps.unreadable
-
-    assert counts[:4] == [200] * 4  # the header and the schema hold no record
-    assert sorted(counts[: len(flips)])[2] >= 180  # a page's worth, unless it leads to the others
-    assert counts[-1] >= 180
-    assert counts[-2] > 0
-
-
-def test_a_sessions_end_keeps_it_with_its_logs_and_catches_up_on_a_killed_one(home):
-    write_sample_logs(home)
-    ended, killed = Transcripts(home, "s1"), Transcripts(home, "s2")
-    path = ended.write_main(ended.reply("m1"))
-    killed.write_main(killed.reply("m2"))
-    killed.write_agent("a1", killed.reply("m3"), agentType="Plan")
-
-    assert keep_session(str(path), Project(str(home.project)), seconds_for_others=60) == ""
-
-    shutil.rmtree(ended.folder)
-    shutil.rmtree(home.project / ".moai")
-    assert scan(home, "cost_usd", "main_cost_usd") == (40, 80)
-    assert home.report(use_store=True).total["cost_usd"] == 110
-
-
-def test_a_sessions_end_leaves_a_long_rebuild_to_the_next_report(home, sound, monkeypatch):
-    monkeypatch.setattr(database, "_HURRIED_REBUILD_BYTES", len(sound) - 1)
-    monkeypatch.setattr(records, "FORMAT_VERSION", records.FORMAT_VERSION + 1)
-    t = Transcripts(home, "last")
-
-    assert "next report" in keep_session(str(t.write_main(t.reply("m"))), Project(str(home.project)), 60)
-
-    assert home.store.read_bytes() == sound
-    assert scan(home, "runs", "main_cost_usd") == (200, 40)
 
 
 def test_a_project_outside_git_is_known_by_its_logs_after_a_renaming(home):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 from audit.analysis.causes.answer import Answer, answer, ids_starting_with, loss_on
@@ -66,10 +66,14 @@ class Question:
         runs, main = (
             [run for run in records if run.project_folder == self.project.main] for records in (whole.runs, whole.main)
         )
-        return replace(whole, runs=runs, scanned_runs=runs, main=main)
+        return replace(whole, runs=runs, main=main)
 
     def _scanned(self, *, all_projects: bool) -> History:
-        return scanned_history(self.project, Selection(), all_projects=all_projects, use_store=self.use_store)
+        """Read only the period and the plan's windows, unless an ID must be looked for."""
+        opened = [window.opened_at - timedelta(days=1) for window in self._windows if window.opened_at]
+        since = self.selection.since and min([self.selection.since, *opened])
+        period = Selection() if self.run_id else Selection(since, self.selection.until)
+        return scanned_history(self.project, period, all_projects=all_projects, use_store=self.use_store)
 
     def _plan_shares(self, chosen: History) -> list[WindowShares]:
         so_far = Selection(until=self.selection.until)

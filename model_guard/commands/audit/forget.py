@@ -1,18 +1,16 @@
 """`audit forget`: the one way to drop history."""
 
 import sys
-from contextlib import closing
+from itertools import chain
 from typing import Any
 
 import click
 
-from audit.history import History
-from audit.store.database import Store, store_path
+from audit.history import History, PricedRun, SpawnGroup
 from claude_code.project import current_project
 from common.errors import UserError
 from model_guard.commands.audit.options import all_projects_option, selection_from, selection_options
-from model_guard.commands.audit.sources import reported_history, scanned_history
-from model_guard.terminal import is_shown_elsewhere, say
+from model_guard.terminal import is_shown_elsewhere, one_line, say
 from model_guard.views.columns import counted
 
 
@@ -23,17 +21,16 @@ from model_guard.views.columns import counted
 @click.option("--yes", "-y", is_flag=True, help="Do not ask, even with no filter.")
 def forget(damaged: bool, yes: bool, **options: Any) -> None:
     """Drop history from the store, for good. Takes this project's, or as much of it as the filters choose."""
+    from audit.sources.forgetting import Forgetting, accept_losses
+
     selection, all_projects = selection_from(options), options["all_projects"]
     if damaged:
         if selection.narrows:
             raise click.UsageError("--damaged takes no filter. Run the two apart.")
-        _accept_losses()
+        say("The loss is accepted, and the damaged copy removed." if accept_losses() else "The store has lost nothing.")
         return
-    project = current_project()
-    histories = [
-        scanned_history(project, selection, all_projects=all_projects, use_store=True),
-        reported_history(project, (), selection, all_projects=all_projects, use_store=True),
-    ]
+    forgetting = Forgetting(current_project(), selection, all_projects=all_projects)
+    histories = forgetting.histories
     if not any(history.runs or history.main or history.spawns for history in histories):
         say("Nothing matches, so nothing was forgotten.")
         return
@@ -44,30 +41,20 @@ def forget(damaged: bool, yes: bool, **options: Any) -> None:
         raise UserError(f"This would forget {what}, and cannot be undone. Add --yes if you mean that.")
     elif not (yes or selection.narrows):
         raise UserError(f"With no filter, this would forget {what}. Add --yes if you mean that.")
-    from audit.sources import forgetting
-
-    with closing(Store(store_path())) as store:
-        forgetting.forget(histories, selection, store)
-    _check(store)
+    forgetting.carry_out()
     say(f"Forgot {what}. Transcripts and logs were left as they are, and will not bring it back.")
-
-
-def _accept_losses() -> None:
-    with closing(Store(store_path())) as store:
-        store.examine()
-        _check(store)
-        had_losses = store.accept_losses()
-    _check(store)
-    say("The loss is accepted, and the damaged copy removed." if had_losses else "The store has lost nothing.")
 
 
 def _summary(histories: list[History]) -> str:
     runs = {(run.session_id, run.agent_id) for history in histories for run in history.runs}
     spawns = max(sum(group.count for group in history.spawns) for history in histories)
     sessions = {part.session_id for history in histories for part in history.main}
-    return f"{counted(len(runs), 'run')}, {counted(spawns, 'spawn')} and {counted(len(sessions), 'main conversation')}"
-
-
-def _check(store: Store) -> None:
-    if store.problem:
-        raise UserError(f"Nothing was forgotten in {store.path}: {store.problem}.")
+    projects = {
+        record.project
+        for history in histories
+        for record in chain[PricedRun | SpawnGroup](history.runs, history.main, history.spawns)
+    }
+    counts = (
+        f"{counted(len(runs), 'run')}, {counted(spawns, 'spawn')} and {counted(len(sessions), 'main conversation')}"
+    )
+    return f"{counts} of {one_line(', '.join(sorted(projects)))}"

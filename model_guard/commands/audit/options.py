@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, TypeVar
 
 import click
 
 from audit.analysis.report import DIMENSIONS
-from audit.history import Selection
+from audit.history import FIRST_YEAR, LAST_YEAR, Selection
 from claude_code.names import agent_key
 from model_guard.commands.base import json_option
 
@@ -18,6 +18,17 @@ FORMATS = ("table", "json", "csv", "markdown", "html")
 
 _UNITS = {"h": "hours", "d": "days", "w": "weeks"}
 _DAYS_AGO = {"today": 0, "yesterday": 1}
+
+
+def _as_local(moment: datetime) -> datetime:
+    """Return a moment in local time. Windows has none before 1970 or after 3000, where there is no history either."""
+    if FIRST_YEAR <= moment.year <= LAST_YEAR:
+        return moment.astimezone()
+    return (
+        datetime(FIRST_YEAR - 1, 7, 1, tzinfo=UTC)
+        if moment.year < FIRST_YEAR
+        else datetime(LAST_YEAR + 1, 7, 1, tzinfo=UTC)
+    )
 
 
 class _Moment(click.ParamType[datetime]):
@@ -32,10 +43,10 @@ class _Moment(click.ParamType[datetime]):
             if span := re.fullmatch(r"(\d+) ?([hdw])", text):
                 return now - timedelta(**{_UNITS[span[2]]: int(span[1])})
             if len(text) > len("2026-12-25"):
-                return datetime.fromisoformat(value.strip()).astimezone()
+                return _as_local(datetime.fromisoformat(value.strip()))
             day = now.date() - timedelta(days=_DAYS_AGO[text]) if text in _DAYS_AGO else date.fromisoformat(text)
             day += timedelta(days=self._is_end)  # a day that ends a range belongs to it
-            return datetime.combine(day, time()).astimezone()
+            return _as_local(datetime.combine(day, time()))
         except (ValueError, OverflowError):
             examples = "today, yesterday, 2026-12-25, 2026-12-25T09:30, or 12h, 7d or 4w"
             self.fail(f"{value!r} is not a time. Write {examples}.", param, ctx)

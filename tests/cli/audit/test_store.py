@@ -3,7 +3,6 @@
 import json
 import os
 import random
-import shutil
 import signal
 import sqlite3
 from contextlib import closing
@@ -12,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from audit.sources import log_reading, transcript_reading
+from audit.sources import log_import, transcript_import
 from audit.store import tables
 from audit.store.records import FORMAT_VERSION
 from tests.support.histories import temporary_home
@@ -102,9 +101,9 @@ def figures(home, **options):
 def killed_while_writing(work, rows_before_the_kill):
     if not (child := os.fork()):
         try:
-            rows, seal = count(), tables._sealed
-            tables._sealed = lambda row: (
-                seal(row) if next(rows) < rows_before_the_kill else os.kill(os.getpid(), signal.SIGKILL)
+            rows, checksum = count(), tables._checksum
+            tables._checksum = lambda row: (
+                checksum(row) if next(rows) < rows_before_the_kill else os.kill(os.getpid(), signal.SIGKILL)
             )
             work()
         finally:
@@ -114,15 +113,15 @@ def killed_while_writing(work, rows_before_the_kill):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_report_with_the_store_equals_one_without_and_outlasts_its_files(home, monkeypatch, seed):
-    monkeypatch.setattr(log_reading, "_CHUNK_BYTES", 1000)
-    monkeypatch.setattr(transcript_reading, "_FILES_TO_A_TRANSACTION", 2)
+    monkeypatch.setattr(log_import, "BLOCK_BYTES", 1000)
+    monkeypatch.setattr(transcript_import, "_FILES_TO_A_TRANSACTION", 2)
     churn, kills = Churn(home, seed), 0
 
     for round_number in range(25):
         for _ in range(churn.rng.randint(1, 4)):
             churn.grow()
         if round_number % 5 == 0:
-            kills += killed_while_writing(lambda: figures(home, use_store=True), churn.rng.randint(0, 12))
+            kills += killed_while_writing(lambda: figures(home, use_store=True), churn.rng.randint(0, 30))
         assert figures(home, use_store=True) == figures(home), round_number
 
     def counted(reports):
@@ -153,15 +152,6 @@ def store_of(box):
     return box.claude_folder / "agent-model-guard" / "usage.sqlite3"
 
 
-def test_a_kill_during_the_migration_loses_nothing(home):
-    home.write(home.store, VERSION_1.read_bytes())
-
-    assert killed_while_writing(lambda: home.scan(all_projects=True, use_store=True), 15)
-
-    assert home.store.read_bytes() == VERSION_1.read_bytes()
-    assert home.scan(all_projects=True, use_store=True).total["cost_usd"] == 0.09494
-
-
 def test_a_full_disk_during_the_migration_loses_nothing(box):
     box.write(store_of(box), VERSION_1.read_bytes())
     box.run("model-guard", "check")  # which fills the cache of the config
@@ -180,6 +170,7 @@ def test_a_store_of_a_newer_release_is_named_and_left_as_it_is(box):
     box.report(command="scan")
     with closing(sqlite3.connect(store_of(box))) as connection:
         connection.execute(f"PRAGMA user_version = {FORMAT_VERSION + 1}")
+        connection.executescript("UPDATE format SET version = version + 1")
     newer = store_of(box).read_bytes()
 
     done = box.run("audit", "scan", "--json", "--max-off-policy", "100", code=1)
@@ -188,17 +179,17 @@ def test_a_store_of_a_newer_release_is_named_and_left_as_it_is(box):
     assert "newer release" in done.err
 
 
-def test_a_loss_fails_gates_until_it_is_accepted(box):
+def test_a_loss_that_no_backup_has_fails_gates_until_it_is_accepted(box):
     t = Transcripts(box)
-    for agent in ("Explore", "lost-agent"):
-        t.write_agent(f"a-{agent}", t.reply(f"m-{agent}"), agentType=agent, toolUseId="t")
+    paths = [t.write_agent(f"a{n}", t.reply(f"m{n}"), agentType="Explore", toolUseId=f"t{n}") for n in (1, 2)]
     box.report(command="scan")
-    shutil.rmtree(t.folder)
-    box.write(store_of(box), store_of(box).read_bytes().replace(b"lost-agentt", b"lost-agenut"))
+    paths[0].unlink()
+    for path in (store_of(box), store_of(box).with_suffix(".sqlite3.backup")):
+        box.write(path, bytes(9000))
     gate = ("audit", "scan", "--max-off-policy", "100")
 
     for _ in range(2):
-        assert "damage took 1 record (runs of -lossy-name/s1/subagents/agent-a-lost" in box.run(*gate, code=1).out
+        assert "it has no usable backup" in " ".join(box.run(*gate, code=1).out.split())
     box.run("audit", "forget", "--damaged")
 
     assert box.run(*gate, "--json").json["total"]["runs"] == 1

@@ -1,19 +1,27 @@
-"""The rows of logs and exports, as they are checked on reading. docs/reference/files.md describes each field."""
+"""The rows of journals, logs and exports, as they are checked on reading. See docs/reference/files.md."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
 from claude_code.api_usage import Count
 from claude_code.billing import Tokens
 from common.row_batches import CsvLayout
+from resolver.verdicts import VERDICTS, Verdict
 
 CSV_LAYOUT = CsvLayout(
     header_word="session_id",
     counts=frozenset({"requests", "incomplete_requests", *(f"{kind}_tokens" for kind in Tokens._fields)}),
     amounts=frozenset({"cost_usd", "main_cost_usd", "excess_usd", "repriced_usd", "saved_usd", "seconds"}),
 )
+
+KEYS_OF_OUR_ROWS = frozenset({"verdict", "served", "agent_key"})
+
+# MoAI-ADK's guard writes into the same log.
+_NEWER_MOAI_VERDICTS = {"declared": "unmapped", "inherit": "unmapped"}
+_SIGNS_OF_OTHER_MOAI_ROWS = ("agent_id", "kind", "event", "served_model", "served_models")
+_VERDICTS: dict[str, Verdict] = {verdict: verdict for verdict in VERDICTS}
 
 Time = Annotated[datetime, Meta(tz=True)]
 Dollars = Annotated[float, Meta(ge=-1e6, le=1e6)]
@@ -78,6 +86,25 @@ class LoggedRun(Struct, kw_only=True, gc=False):
     advisors: list[Served] = []
 
 
+class RequestRow(Struct, kw_only=True, gc=False):
+    """A billed request that is in no transcript."""
+
+    timestamp: str
+    session_id: str
+    source: str
+    model: str
+    effort: str = ""
+    tokens: tuple[Count, Count, Count, Count, Count]
+
+
+class TotalRow(Struct, kw_only=True, gc=False):
+    """What the client has billed a session so far, without what a fork inherited."""
+
+    timestamp: str
+    session_id: str
+    cost_usd: Dollars
+
+
 class ExportedUsage(Struct, kw_only=True, gc=False):
     timestamp: str
     project: str
@@ -101,7 +128,7 @@ class ExportedUsage(Struct, kw_only=True, gc=False):
 class ExportedPart(ExportedUsage, kw_only=True):
     """Of a main conversation."""
 
-    via: Literal["main", "helper", "unsaved"]
+    via: str  # "main", "helper", "unsaved", or the source of requests that are in no transcript
     part_id: str
     main_cost_usd: Dollars | None
 
@@ -133,3 +160,14 @@ class ExportedRun(ExportedUsage, kw_only=True):
     excess_usd: Dollars | None
     repriced_usd: Dollars | None = None
     saved_usd: Dollars | None = None  # format 1's name for `repriced_usd`
+
+
+def is_spawn(row: dict[str, Any]) -> bool:
+    """Return whether a row should be read as a spawn. MoAI-ADK's rows of other kinds are valid, and are passed over."""
+    if "action" in row or "agent_key" in row or not row.keys() >= {"timestamp", "session_id"}:
+        return True
+    return "verdict" in row and not any(map(row.get, _SIGNS_OF_OTHER_MOAI_ROWS))
+
+
+def verdict_of(written: str, *, is_ours: bool) -> Verdict | None:
+    return _VERDICTS.get(written if is_ours else _NEWER_MOAI_VERDICTS.get(written, written))

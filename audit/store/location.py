@@ -1,0 +1,41 @@
+"""Where the store is, and what is known to be wrong with it. Light enough for hooks."""
+
+import os
+from contextlib import suppress
+from typing import NamedTuple
+
+from claude_code.project import claude_folder
+from common.files import read_bytes, replace
+
+
+class Problem(NamedTuple):
+    """Why the store cannot be used."""
+
+    cause: str
+    fix: str = "Check its permissions and the disk, or pass --no-store"
+
+    def __str__(self) -> str:
+        return f"{self.cause}. {self.fix}"
+
+
+def store_path() -> str:
+    return os.path.join(claude_folder(), "agent-model-guard", "usage.sqlite3")
+
+
+def leave_problem(path: str, problem: Problem | None) -> None:
+    """Leave a problem for the next session to show, or withdraw it. A session that is ending can show nothing."""
+    with suppress(OSError):
+        if problem:
+            replace(f"{path}.problem", "\n".join(problem).encode(), 0o600)
+        else:
+            os.unlink(f"{path}.problem")
+
+
+def known_problem(path: str) -> Problem | None:
+    """Return the problem that was left, or one with permissions, which can prevent leaving any."""
+    if any(os.path.exists(each) and not os.access(each, os.W_OK) for each in (path, os.path.dirname(path))):
+        return Problem("it is read-only", "Check its permissions")
+    with suppress(OSError):
+        if text := read_bytes(f"{path}.problem", 1000).decode(errors="replace"):
+            return Problem(*text.split("\n", 1))
+    return None
