@@ -73,7 +73,40 @@ HELD = [
     "ey" + f"J{made(20)}.eyJ{made(30)}.{made(43)}",
     f'client = Client("{made(40)}")',
 ]
+PASSWORDS = [
+    "Summer2026.kim",
+    "ADMIN_2026",
+    "우리집강아지",
+    "사랑해1004!",
+    "a8;Kx92mQp!z",
+    "k3,Lm<92x",
+    "Kx9(2mqp!z",
+    "mörder2026",
+]
+SPELLINGS = [
+    'password = "{}"',
+    '{{"db_password": "{}", "port": 5432}}',
+    "  password: {}",
+    "+  - password: {}  # staging\r",
+    "spring.datasource.password={}",
+    "export DB_PASSWORD={}",
+    "password: >-\n  {}",
+    "+  password: |\r\n+    {}\r",
+]
 PASSED = [
+    'password = "DB_PASSWORD_2"',
+    "password: secrets/db2.txt",
+    "password = base64.b64decode(blob)",
+    "password = form2.password",
+    "    password=row[12],",
+    "  password: Optional<Utf16String>",
+    'secret = "app.v2.conf"',
+    '{"password": "비밀번호", "newPassword": "새 비밀번호를 입력하세요"}',
+    '{"password": "Contraseña", "pwd": "パスワード"}',
+    "    password: 로그인할 사용자의 암호",
+    "비밀번호는 SHA256으로 해시합니다",
+    "password: >-\n  The password that the server asks for.",
+    "password: |\n  ${DB_PASSWORD}",
     "token = parse_token_v2(header)",
     "password = os.environ['DB_PASSWORD']",
     "def login(self, password: str | None = None, api_key: Optional[str] = None):",
@@ -100,6 +133,14 @@ PASSED = [
 @pytest.mark.parametrize("text", HELD, ids=range(len(HELD)))
 def test_a_credential_is_found(text):
     assert find_credential(f"first line\n{text}\nlast line")
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+@pytest.mark.parametrize("password", PASSWORDS)
+def test_a_password_is_found_whole_however_it_is_set(password, spelling):
+    text = f"first line\n{spelling}\nlast line"
+
+    assert without_credentials(text.format(password), "#") == text.format("#")
 
 
 @pytest.mark.parametrize("text", PASSED)
