@@ -9,10 +9,10 @@ _SEPARATOR = r"(?P<separator>[;|\n]|(?<![<>])&(?!>))"
 _BASH_QUOTES = r"""\$?'(?P<single>[^']*)'|"(?P<double>(?:[^"\\]|\\.)*+)"|\\(?P<escaped>.)"""
 _POWERSHELL_QUOTES = (
     r"""@(?P<mark>['"])\r?\n(?P<here>.*?)\n(?P=mark)@|'(?P<single>[^']*)'|"(?P<double>(?:[^"`]|`.)*+)"|"""
-    r"`(?P<escaped>\r?\n|.)"
+    r"`(?P<escaped>\r?\n|.)|(?P<comma>,)"  # a comma separates the items of a list
 )
 # Brackets only end a word, so that `$(which delegate) init` stays one command.
-_REST = r"(?P<space>[^\S\n]|\$\(|[(){}]|`)|(?P<redirect>[<>]+&?)|(?P<plain>[\w./=-]+|\$\{\w+\}|.)"
+_REST = r"(?P<space>[^\S\n]|\$\(|[(){}]|`)|(?P<redirect>[<>]+&?)|(?P<plain>[\w./=-]+|\$\{[\w:]+\}|.)"
 _HEREDOC = r"""(?<!<)<<-?[ \t]*(?P<quote>['"]?)(?P<end>[\w-]+)(?P=quote)(?P<rest>[^\n]*)\n"""
 _SHELLS = ("sh", "bash", "zsh", "dash", "pwsh", "powershell")
 _TAKES_CODE = r"-[a-z]*c|-command|/c|eval|iex|invoke-expression"
@@ -47,8 +47,8 @@ def before_redirections(arguments: list[str]) -> list[str]:
 
 
 def program_name(word: str) -> str:
-    """Without the folder and `.exe`."""
-    return word.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
+    """Return the name without its folder, or the extension that it has on Windows."""
+    return re.sub(r"\.(exe|cmd|bat|ps1)$", "", word.replace("\\", "/").rpartition("/")[2].lower())
 
 
 def _split(script: str, powershell: bool) -> list[list[str]]:
@@ -59,7 +59,7 @@ def _split(script: str, powershell: bool) -> list[list[str]]:
     pieces: list[str] = []
     for token in re.finditer(f"{quotes}|{_SEPARATOR}|{_REST}", f"{script}\n", re.DOTALL):
         kind = token.lastgroup or ""
-        if kind not in ("separator", "space", "redirect"):
+        if kind not in ("separator", "space", "comma", "redirect"):
             is_continuation = kind == "escaped" and token[kind].endswith("\n")
             pieces += [] if is_continuation else [token[kind]]
             continue

@@ -1,3 +1,6 @@
+import sys
+from unicodedata import normalize
+
 import pytest
 
 from claude_code.project import Project
@@ -32,6 +35,10 @@ CHANGES = [
     "rm .claude/*.json",
     "mv .claude /tmp/aside 2>/dev/null",
     "cp /tmp/settings.json .claude/",
+    "cp -t .claude /tmp/settings.json",
+    "cp -r /tmp/backup/.claude/ .",
+    "cp -r /tmp/backup/. .claude",
+    "rm $PWD/.claude/settings.json",
     "git checkout HEAD~1 -- .claude/settings.json",
     "truncate -s 0 ~/.delegate/_logs/llm_pricing.json",
     "model-guard limits set run_usd 5.01",
@@ -82,6 +89,7 @@ LEAVES_ALONE = [
     "bash -c 'cat .claude/model-guard.yaml'",
     "LIMITS=$(cat .claude/model-guard.yaml)",
     "cp .claude/model-guard.yaml backup.yaml",
+    "cp -r .claude /tmp/backup; cp notes.md .claude/; cp -r ../template/. .",
     "git add .claude/model-guard.yaml && git commit -m 'Run model-guard limits set'",
     "cat > notes.md <<'EOF'\nmodel-guard limits set run_usd 5\nEOF",
     "mkdir -p .claude/agents && mv draft.md . && rm -r .claude/agents build/*",
@@ -160,6 +168,64 @@ def test_writing_a_file(ask, path, config, mentions_trials, is_asked):
 )
 def test_powershell(ask, command, change):
     assert ask(command, tool="PowerShell").partition(",")[0].removeprefix("model-guard: this changes ") == change
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        r"ri .claude -Recurse -Force",
+        r"erase -LiteralPath:.claude\settings.json",
+        r"Remove-Item notes.md,.claude\settings.json",
+        r"Remove-Item $HOME\.claude\settings.json",
+        r"Remove-Item ${env:USERPROFILE}\.claude -Recurse",
+        r"Get-ChildItem .claude | Where-Object Length | Remove-Item",
+        r"cmd /c rd /s /q .claude",
+        r"Copy-Item C:\drafts\settings.json .claude",
+        r"Copy-Item -Destination .claude\ -Path drafts\settings.json -Force",
+        r"cpi drafts\.claude -Dest . -Recurse",
+        r"sl -Path .claude -PassThru; copy ..\drafts\settings.json",
+        r"xcopy drafts\settings.json .claude /y",
+        r"mi -Destination aside -Path .claude",
+        r"move drafts\settings.json .claude",
+        r"ren .claude aside",
+        r"Rename-Item .claude\draft.json -NewName settings.local.json",
+        r"[IO.File]::WriteAllText('.claude\settings.json', '{}')",
+        r"model-guard.cmd limits unset run_usd",
+    ],
+)
+def test_powershell_is_asked_about_under_its_aliases_and_named_parameters(ask, command):
+    assert "can lift a spending limit" in ask(command, tool="PowerShell")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        r"Copy-Item .claude\settings.json backup.json",
+        r"Copy-Item -Destination backup -Path .claude -Recurse",
+        r"copy notes.md .claude; ri .claude\agents -Recurse",
+        r"gci . -Filter *.tmp | Remove-Item",
+        r"sls run_usd .claude\model-guard.yaml",
+        r"Rename-Item draft.json settings.json",
+    ],
+)
+def test_powershell_that_changes_nothing_of_ours_is_left_alone(ask, command):
+    assert ask(command, tool="PowerShell") == ""
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="needs drive letters")
+@pytest.mark.parametrize("command", ["rm {}/.claude/settings.json", "cd {} && rm -r .claude", "rm -rf /cygdrive{}"])
+def test_a_path_as_git_bash_spells_it(ask, tmp_path, command):
+    drive, _, rest = (tmp_path / "work/repo").as_posix().partition(":")
+
+    assert "can lift a spending limit" in ask("cd /; " + command.format(f"/{drive.lower()}{rest}"))
+
+
+def test_a_path_in_another_composition_than_the_projects(tmp_path, monkeypatch):
+    folder = bare_machine(tmp_path, monkeypatch) / normalize("NFD", "가게")
+    command = f"rm '{normalize('NFC', str(folder))}/.claude/settings.json'"
+    policy = build_policy({"model-guard.yaml": LIMITS.encode()})
+
+    assert "can lift a spending limit" in question_about("Bash", command, str(folder), Project(str(folder)), policy)
 
 
 @pytest.mark.parametrize("key", ["total_session_usd", "total_day_usd", "plan.wind_down_at"])
