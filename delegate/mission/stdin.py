@@ -1,14 +1,17 @@
 """What stands on stdin though no option asked for it, and whether it was meant for this call."""
 
 import os
+import select
 import stat
 import sys
 from contextlib import suppress
-from threading import Event
 from typing import Literal
 
 from delegate.background import in_background
 from delegate.mission.processes import look_up
+
+if sys.platform == "win32":
+    from delegate.mission import windows
 
 # typed:     `command | delegate` or `delegate < file`
 # shared:    a pipe that a shell reads too, such as the list of a `while read` loop
@@ -17,7 +20,8 @@ from delegate.mission.processes import look_up
 # inherited: a shell's own stdin. That is chance, unless the shell runs a loop itself, as for `done < <(ls)`
 Source = Literal["typed", "shared", "begun", "chance", "inherited"]
 
-_SHELLS = ("sh", "bash", "dash", "busybox", "zsh", "ksh", "fish", "csh", "tcsh", "nu", "pwsh")
+_UNIX_SHELLS = ("sh", "bash", "dash", "busybox", "zsh", "ksh", "fish", "csh", "tcsh")
+_SHELLS = (*_UNIX_SHELLS, "nu", "pwsh", "powershell", "cmd")
 
 
 def stdin_source() -> Source | None:
@@ -35,15 +39,32 @@ def stdin_source() -> Source | None:
 
 def read_stdin(limit: int, *, first_byte_seconds: float, seconds: float) -> bytes | None:
     """None if it stays silent. A TimeoutError if it starts, and does not end."""
-    has_spoken = Event()
-    reading = in_background(lambda: _read(limit, has_spoken))
-    return reading.result(seconds) if has_spoken.wait(first_byte_seconds) else None
+    if sys.platform == "win32":
+        has_spoken = windows.wait_for_stdin(first_byte_seconds)
+    else:
+        has_spoken = bool(select.select([0], [], [], first_byte_seconds)[0])
+    return in_background(lambda: _read(limit)).result(seconds) if has_spoken else None
+
+
+def _source_on_windows(lineage: list[str]) -> Source:
+    """Judge a pipe by the programs from ours up to the one that made it.
+
+    Windows does not tell who else reads a pipe, so Git Bash's `command | delegate` looks the same as its loop.
+    """
+    if not lineage:
+        return "inherited"
+    has_unix_shell = any(program in _UNIX_SHELLS for program in lineage)
+    if lineage[-1] in _SHELLS:
+        return "shared" if has_unix_shell else "typed"
+    return "inherited" if has_unix_shell else "chance"
 
 
 def _source_of_pipe() -> Source:
     """Goes up through the processes that handed it down, to the one that made it."""
+    if sys.platform == "win32":
+        return _source_on_windows(windows.pipe_lineage())
     if not (heir := look_up(os.getpid())):
-        return "typed"
+        return "inherited"  # which neither sends it nor waits long for it
     has_shell_heir = False
     while (process := look_up(heir.parent_id)) and process.stdin == heir.stdin:
         has_shell_heir |= process.program in _SHELLS
@@ -53,11 +74,9 @@ def _source_of_pipe() -> Source:
     return "inherited" if has_shell_heir else "chance"
 
 
-def _read(limit: int, has_spoken: Event) -> bytes:
+def _read(limit: int) -> bytes:
     content = bytearray()
     with suppress(OSError):  # `nohup` leaves a stdin that cannot be read
         while len(content) < limit and (chunk := os.read(0, 1 << 16)):
-            has_spoken.set()
             content += chunk
-    has_spoken.set()
     return bytes(content)
