@@ -105,6 +105,7 @@ def test_outside_a_repository_a_rule_ignores_case_where_the_disk_does(project):
     assert sent("Src") == []
 
 
+@needs_git
 def test_the_git_folder_is_left_out_in_any_case(project):
     write(project / "copy/.GIT/config", "text")
 

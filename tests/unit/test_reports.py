@@ -301,6 +301,8 @@ def test_a_report_names_a_transcript_that_it_cannot_read(home):
     t.write_main(t.reply("m0"))
     (unreadable := t.folder / "s1/subagents/agent-a1.jsonl").parent.mkdir(parents=True)
     unreadable.symlink_to(unreadable)
+    if not unreadable.is_symlink():
+        pytest.skip("Wine makes no links")
 
     assert str(unreadable) in gate_failures(home.report(), max_drift=100)[0]
 

@@ -167,5 +167,5 @@ def test_the_hint_has_one_command_and_no_consent():
     two = hint_for(route("ask gpt and deepseek", WITH_PROVIDERS))
 
     assert both.endswith("--vendor both --model gpt-5.5 --model gemini-3.1-pro-preview --mission -")
-    assert two.endswith("delegate --model gpt:gpt-5.5 --model deepseek:deepseek-flash --mission -")
+    assert two.replace(".exe", "").endswith("delegate --model gpt:gpt-5.5 --model deepseek:deepseek-flash --mission -")
     assert "--confirm" not in both + two
