@@ -1,0 +1,74 @@
+"""The installed commands, with Windows' pipes, code pages and locks on open files."""
+
+import json
+import locale
+
+import pytest
+
+from tests.support.vendors import gpt
+
+ANSWER = "똠방각하 — 맞는 답입니다 ✅"
+
+
+@pytest.mark.parametrize("code_page", [locale.getencoding()])
+def test_a_korean_delegation_arrives_whole_both_ways(box, vendors, code_page):
+    vendors.gpt = [gpt(ANSWER)]
+    box.write("주문.txt", "장바구니 합계".encode("cp949"))
+    assert box.run("python", "-c", "import locale; print(locale.getencoding())").out.strip() == code_page
+
+    shown = box.run("delegate", "--mission", "-", "--file", "주문.txt", stdin="똠방각하를 리뷰해줘").out
+
+    assert ANSWER in shown
+    sent = json.dumps(vendors.requests[0].json, ensure_ascii=False)
+    assert all(words in sent for words in ("똠방각하를 리뷰해줘", "주문.txt", "장바구니 합계"))
+    script = "(delegate show --json | ConvertFrom-Json) | ConvertTo-Json -Depth 9 | Set-Content answer.json"
+    box.run(box.pwsh, "-NoProfile", "-Command", script)
+    assert ANSWER in box.read("answer.json")
+
+
+def test_a_pipe_left_open_and_silent_does_not_hang_the_call(box, vendors):
+    with box.start("delegate", "--mission", "hi", "--timeout", "60", "--json") as process:
+        (result,) = json.loads(process.stdout.read())["results"]
+
+    assert result["status"] == "ok"
+    assert "silent for 3 s" in result["notices"][0]
+
+
+def test_input_from_a_program_or_from_powershell_goes_along(box, vendors):
+    command = "delegate --mission review --dry-run --json"
+
+    from_program = box.run(*command.split(), stdin="a log")
+    from_powershell = box.run(box.pwsh, "-NoProfile", "-Command", f"& {{ sleep 5; 'a log' }} | {command}")
+
+    assert from_program.json["requests"][0]["files"] == from_powershell.json["requests"][0]["files"] == ["stdin"]
+
+
+def test_the_piped_list_of_a_loop_is_not_sent(box, vendors):
+    loop = 'while read name; do exec delegate --mission "review $name"; done'  # under Wine, bash cannot fork
+
+    assert "`while read` loop" in box.run(box.bash, "-c", loop, stdin="a.py\nb.py\n", code=2).err
+    assert vendors.requests == []
+
+
+def test_a_loop_over_a_file_is_sent_without_its_list(box, vendors):
+    box.write("list", "a.py\nb.py\n")
+    loop = 'while read name; do exec delegate --mission "review $name" --dry-run --json; done <list'
+
+    (request,) = box.run(box.bash, "-c", loop).json["requests"]
+
+    assert "TASK: review a.py" in request["packet"]
+    assert "b.py" not in request["packet"]
+
+
+def test_an_output_file_that_is_open_is_named_with_the_cause(box):
+    with box.write("보고서.csv", "old").open():
+        error = box.run("audit", "report", "--output", "보고서.csv", code=1).err
+
+    assert "보고서.csv: The file is open in another program, such as Excel. Close it" in error
+    assert box.read("보고서.csv") == "old"
+
+
+def test_a_period_may_start_in_1970(box):
+    box.spawn("Explore")
+
+    assert box.report("--since", "1970-01-01")["total"]["spawns"] == 1
