@@ -16,15 +16,20 @@ from typing import Any
 from claude_code.project import claude_folder
 from common.files import reading
 from common.jsonl import append_line, timestamp
-from common.session_notes import file_name
+from common.state_files import file_name
 
 FORMAT_VERSION = 1
 
 Row = dict[str, Any]
 
 
+def state_folder(name: str) -> str:
+    """Return one of our folders in the Claude folder. They are not in the cache, which anyone may clear."""
+    return os.path.join(claude_folder(), "agent-model-guard", name)
+
+
 def journal_folder() -> str:
-    return os.path.join(claude_folder(), "agent-model-guard", "journal")
+    return state_folder("journal")
 
 
 def journal_path(session_id: str) -> str:
@@ -44,13 +49,13 @@ def open_journal(session_id: str) -> Journal:
     return _journal_at(journal_path(session_id))
 
 
-def parse_row(line: bytes) -> Row | None:
+def parse_row(line: bytes, version: int | None = FORMAT_VERSION) -> Row | None:
     """Return None for a row that is torn, damaged or of another format version."""
     try:
         row = json.loads(line)
     except (ValueError, RecursionError):
         return None
-    return row if isinstance(row, dict) and row.get("v") == FORMAT_VERSION else None
+    return row if isinstance(row, dict) and row.get("v") == version else None
 
 
 class Journal:
@@ -101,6 +106,10 @@ class Journal:
     def last(self, kind: str, key: str = "") -> Row:
         """Return a key's newest row, or {}."""
         return next(self._newest_first(kind, key), {})
+
+    def merged(self, kind: str, key: str = "") -> Row:
+        """Return a key's rows as one, in which the later value of a field stands."""
+        return {name: value for row in self.rows(kind, key) for name, value in row.items()}
 
     def keys(self, kind: str) -> list[str]:
         """Return the keys that have a row of this kind, in the order of their first rows."""

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import json
+import os
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from claude_code.names import bare_model
+from claude_code.project import claude_folder
+from common.files import read_object, replace
 
 if TYPE_CHECKING:
     from claude_code.settings import ClientSettings
@@ -18,9 +23,33 @@ _MAX_RATE = 10_000
 
 
 def negotiated_rates(settings: ClientSettings) -> tuple[float, dict[str, Mapping[str, Any]]]:
-    """The multiplier, and USD per million tokens by model. The client ignores a faulty value and keeps the rest."""
+    """Return the multiplier, and USD per million tokens by model."""
+    remembered = read_object(_remembered_path()).get("modelPricing")
+    return _rates_in([remembered] if isinstance(remembered, dict) else _in_the_files(settings))
+
+
+def remember_managed_pricing(managed_settings: Mapping[str, Any], settings: ClientSettings) -> None:
+    """Keep the client's own `modelPricing` while it differs from the files', as one from a server or a profile does."""
+    path, pricing = _remembered_path(), managed_settings.get("modelPricing")
+    content = {"v": 1, "modelPricing": pricing if isinstance(pricing, dict) else {}}
+    with suppress(OSError):  # the limits still have the client's own totals
+        if _rates_in([content["modelPricing"]]) == _rates_in(_in_the_files(settings)):
+            os.unlink(path)
+        elif read_object(path) != content:
+            replace(path, json.dumps(content).encode(), 0o600)
+
+
+def _remembered_path() -> str:
+    return os.path.join(claude_folder(), "agent-model-guard", "managed-pricing.json")
+
+
+def _in_the_files(settings: ClientSettings) -> list[Any]:
     found = settings.values("modelPricing", dict)
-    managed = [pricing for path, pricing in reversed(found.items()) if path in settings.managed_paths]
+    return [pricing for path, pricing in reversed(found.items()) if path in settings.managed_paths]
+
+
+def _rates_in(managed: list[Any]) -> tuple[float, dict[str, Mapping[str, Any]]]:
+    """The client ignores an invalid value and keeps the rest."""
     multiplier = 1.0
     rates: dict[str, Mapping[str, Any]] = {}
     for pricing in managed:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Collection
-from typing import Literal, TypedDict
+from typing import Literal, TypedDict, cast
 
+from audit.journal import Journal, open_journal
 from common.files import reading
-from common.session_notes import SessionNotes
+from common.state_files import digest
 
 Consent = Literal["parallel", "budget", "secrets", "init", "settle"]
 Purpose = Literal["delegation", "evaluation"]  # a call is to be shown to the person, or its answer evaluated
@@ -60,35 +61,32 @@ def act_as_the_person() -> None:
 
 def announce(call: Announcement) -> None:
     if session_id := current_session():
-        notes = SessionNotes(session_id)
-        notes.write(f"delegation-{call['id']}", call)
-        if call["is_answered"]:
-            notes.write(f"evaluation-{call['id']}", call)
+        open_journal(session_id).append("delegation", call["id"], {"call": call})
 
 
 def take_announcements(session_id: str, purpose: Purpose) -> list[Announcement]:
-    """Each comes once. Taking one deletes it, which works on a full disk too."""
-    notes = SessionNotes(session_id)
-    taken = [note for note in notes.read_all(f"{purpose}-") if notes.remove(f"{purpose}-{note['id']}")]
-    return [{"whole_text": "", **note} for note in taken]  # type: ignore[typeddict-item]
+    """Return the calls that have not been taken for this purpose yet."""
+    journal = open_journal(session_id)
+    calls = [cast(Announcement, journal.last("delegation", key).get("call")) for key in journal.keys("delegation")]
+    wanted = (call for call in calls if call and (purpose == "delegation" or call["is_answered"]))
+    return [call for call in wanted if _take(journal, f"{purpose} {call['id']}")]
 
 
 def leave_objections(objections: Objections) -> None:
     """For the hook's next question, or for the person's next try in their terminal."""
-    _notes_of(current_session()).write("objections", {"time": time.time(), "objections": objections})
+    _journal_of(current_session()).append("objections", "", {"time": time.time(), "objections": objections})
 
 
 def last_objections(session_id: str) -> Objections:
-    note = _notes_of(session_id).read("objections")
+    note = _journal_of(session_id).last("objections")
     objections: Objections = note["objections"] if note and time.time() - note["time"] < _OBJECTION_SECONDS else {}
     return objections
 
 
 def record_question(session_id: str, asked: Agreement, *, tool_use_id: str, number: int, transcript: str) -> None:
     """The hook's word that the person is being asked about the `number`th run of `delegate` in a tool call."""
-    name = f"question-{tool_use_id}-{number}"
-    question = {"name": name, "asked": asked, "tool_use_id": tool_use_id, "transcript": transcript}
-    SessionNotes(session_id).write(name, question)
+    question = {"asked": asked, "tool_use_id": tool_use_id, "transcript": transcript}
+    open_journal(session_id).append("question", f"{tool_use_id} {number}", question)
 
 
 def take_agreement(consents: Collection[Consent]) -> Agreement:
@@ -102,17 +100,23 @@ def take_agreement(consents: Collection[Consent]) -> Agreement:
     if not (session_id := current_session()):
         named = last_objections("").get("secrets")
         return {consent: named if consent == "secrets" else None for consent in consents}
-    notes = SessionNotes(session_id)
-    for question in notes.read_all("question-"):
+    journal = open_journal(session_id)
+    for key in journal.keys("question"):
+        question = journal.last("question", key)
         asked: Agreement = question.get("asked", {})
-        if asked.keys() == set(consents) and notes.remove(question["name"]) and not _was_declined(question):
+        if asked.keys() == set(consents) and _take(journal, f"question {key}") and not _was_declined(question):
             return asked
     return {}
 
 
-def _notes_of(session_id: str) -> SessionNotes:
+def _take(journal: Journal, key: str) -> bool:
+    """Return True for exactly one process, and for none on a full disk, where it could be taken again and again."""
+    return journal.claim("taken", key) and not journal.error
+
+
+def _journal_of(session_id: str) -> Journal:
     """In a terminal, the working folder stands in for the session."""
-    return SessionNotes(session_id or f"terminal {os.getcwd()}")
+    return open_journal(session_id or f"terminal {digest(os.getcwd())}")
 
 
 def _was_declined(question: dict[str, str]) -> bool:

@@ -69,13 +69,13 @@ def record_run(session: Session, agent_id: str, transcript: str, agent_type: str
     }
     digest = crc32(ascii(row).encode())
     if digest == recorded.digest or session.log(guard_logs.RUNS, row):
-        session.notes.write(f"run {agent_id}", _Recorded(agent, tool_use_id, size, digest)._asdict())
+        session.journal.append("recorded", agent_id, _Recorded(agent, tool_use_id, size, digest)._asdict())
     return not spawn
 
 
 def _recorded(session: Session, agent_id: str) -> _Recorded:
-    note = session.notes.read(f"run {agent_id}")
-    return _Recorded(**note) if note.keys() == set(_Recorded._fields) else _Recorded()
+    row = session.journal.last("recorded", agent_id)
+    return _Recorded(**{name: row[name] for name in _Recorded._fields if name in row})
 
 
 def _read_run(agent_id: str, path: str) -> Run:

@@ -8,8 +8,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from audit import guard_logs
+from audit.journal import Journal, open_journal
 from claude_code.names import agent_key
-from common.session_notes import SessionNotes
+from common.jsonl import timestamp
+from common.state_files import digest
 from hooks.fail_open import describe_exception, write_fault
 from hooks.mod_variables import OUTAGE_VARIABLE, SERVED_VARIABLE
 
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
     from resolver.resolution import Resolution
 
 
-_CLIENT_NOTE = "client"
+_JOURNAL_KINDS = {guard_logs.SPAWNS: "spawn", guard_logs.RUNS: "run"}
 
 
 class Session:
@@ -35,8 +37,11 @@ class Session:
         self._refused: dict[str, set[str]] = {}
 
     @cached_property
-    def notes(self) -> SessionNotes:
-        return self.notes_of(self.session_id)
+    def journal(self) -> Journal:
+        journal = open_journal(self.session_id)
+        if not journal.last("session"):
+            journal.append("session", "", {"session_id": self.session_id, "project": self.project.main})
+        return journal
 
     @cached_property
     def agents(self) -> Agents:
@@ -56,8 +61,9 @@ class Session:
 
         return load_policy(self.project)
 
-    def notes_of(self, session_id: str) -> SessionNotes:
-        return SessionNotes(session_id, self._spare_folder)
+    def first_time(self, occasion: str) -> bool:
+        """Return True for exactly one of the session's processes that ask."""
+        return self.journal.claim("once", occasion)
 
     def resolve(self, agent: str) -> Resolution:
         from resolver.resolution import resolve
@@ -68,27 +74,29 @@ class Session:
         """The models that the guard no longer gives this agent, since the client would not run it on them."""
         key = agent_key(agent)
         if key not in self._refused:
-            self._refused[key] = set(self.notes.gather(f"refused {key}"))
+            self._refused[key] = {row.get("model", "") for row in self.journal.rows("refused", key)}
         return self._refused[key]
 
     def note_refused_model(self, agent: str, model: str) -> None:
         self.refused_models(agent).add(model)
-        self.notes.write(f"refused {agent_key(agent)}", {model: True})
+        self.journal.append("refused", agent_key(agent), {"model": model})
 
     def note_client_process(self) -> None:
         """Call it in the server, which is the client's child."""
-        self.notes.write(_CLIENT_NOTE, {"pid": str(os.getppid())})
+        self.journal.append("client", "", {"pid": str(os.getppid())})
 
     def is_served_unseen(self) -> bool:
         """A managed hook gets no variable that a user's mod has set. But it can see that its client had a server."""
         if SERVED_VARIABLE in os.environ or OUTAGE_VARIABLE in os.environ:
             return False
-        return bool(self.notes.read(_CLIENT_NOTE).get("pid") == os.environ.get("CLAUDE_PID", ""))
+        return bool(self.journal.last("client").get("pid") == os.environ.get("CLAUDE_PID", ""))
 
     def log(self, log: str, row: Mapping[str, object]) -> bool:
-        """A log that cannot be written changes no decision."""
+        """Add a spawn or a run to the journal and the project's log. A failure to write changes no decision."""
+        row = {"timestamp": timestamp(), "session_id": self.session_id, **row}
+        self.journal.append(_JOURNAL_KINDS[log], "", row)
         try:
-            guard_logs.write_row(self.project, log, {"session_id": self.session_id, **row})
+            guard_logs.write_row(self.project, log, row)
         except OSError as fault:
             self.record_exception(fault)
             return False
@@ -102,7 +110,7 @@ class Session:
 
     def tell_once(self, topic: str, message: str) -> bool:
         """Queue a line for the user, unless this session has had one on the topic."""
-        is_news = self.notes.first_time(f"told {topic}")
+        is_news = self.first_time(f"told {topic}")
         if is_news:
             self.messages.append(message)
         return is_news
@@ -111,9 +119,6 @@ class Session:
         if problems := self.policy["problems"]:
             from resolver.problems import config_notice
 
-            if self.tell_once(notice := config_notice(self.policy), notice):
+            notice = config_notice(self.policy)  # which may quote the file, so it is not stored
+            if self.tell_once(f"config {digest(notice)}", notice):
                 self.record_fault("config", (self.policy["fault"] or problems[0])["place"])
-
-    @cached_property
-    def _spare_folder(self) -> str:
-        return guard_logs.log_folder(self.project) if guard_logs.is_plain(self.project) else ""

@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -75,9 +74,10 @@ class SampleSession:
                 if send(m.Stepping(agent_id, step, parent, _PARENT_EFFORT)).answers[0]["orders"].get("is_over"):
                     yield f"request {step + 1}: it is ended, and its parent is told that the report is partial"
                     break
-                usage, now = usage_at(step), round(1000 * time.time())
+                usage = usage_at(step)
                 self.transcripts.save_reply(agent_id, step, PARENT_MODEL, _PARENT_EFFORT, usage)
-                replies = send(m.Answered(agent_id, now, m.StepChanges(), m.Usage(parent, **usage), ["Bash"]))
+                served = m.Usage(parent, **usage)
+                replies = send(m.Answered(agent_id, m.StepChanges(), served, ["Bash"], reporter=key, number=step))
                 if "warning" in replies.answers[0]:
                     yield f"request {step + 1}: it is told what is left"
                 if replies.tell:

@@ -36,7 +36,7 @@ class _CalledSpawn(Spawn):
     def is_third_mismatch(self) -> bool:
         """Counts this one as a denial, unless two have been counted."""
         mismatch = f"{agent_key(self.call.agent)} {self.call.model}"
-        return not any(self.context.notes.first_time(f"denial {number} {mismatch}") for number in range(_DENIALS))
+        return not any(self.context.first_time(f"denial {number} {mismatch}") for number in range(_DENIALS))
 
     def judgement(self, resolution: Resolution) -> SpawnRow:
         return {**super().judgement(resolution), "tool_use_id": self.context.event.detail("tool_use_id")}
@@ -50,7 +50,7 @@ class _CalledSpawn(Spawn):
 def before_call(context: Context) -> Reply:
     event = context.event
     tool_use_id = event.detail("tool_use_id")
-    if tool_use_id and not context.notes.first_time(f"judge {tool_use_id}"):  # the hook is wired more than once
+    if tool_use_id and not context.first_time(f"judge {tool_use_id}"):  # the hook is wired more than once
         return {}
     record = SpawnRecord(context, tool_use_id or os.urandom(8).hex())
     try:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from claude_code.events import Reply, reply
 from claude_code.names import INHERIT, is_foreign_session, plain_name
 from common.files import size_of
+from common.state_files import digest
 from hooks.events.trials import tell_of_verdicts
 from resolver.resolution import without_matrix
 
@@ -26,7 +27,7 @@ def session_started(context: Context) -> Reply:
     if is_foreign_session(context.event.detail("model"), os.environ):
         context.policy = without_matrix(context.policy)
     briefing = _briefing(context) if context.policy["advise"] and not context.policy["inject"] else ""
-    if briefing and not context.notes.first_time(f"brief {_moment(context)} {briefing}"):  # the hook is wired twice
+    if briefing and not context.first_time(f"brief {_moment(context)} {digest(briefing)}"):  # the hook is wired twice
         briefing = ""
     return reply(context.event, to_person=context.to_person, to_model=briefing)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from claude_code.project import Project
@@ -21,8 +22,11 @@ class Context(Session):
     def __init__(self, event: Event) -> None:
         super().__init__(Project(event.folder()), event.detail("session_id"), event.detail("hook_event_name"))
         self.event = event
-        # Whether the mod is loaded, and the server answers it.
-        self.has_mod = is_served(self.session_id) or self.is_served_unseen()
+
+    @cached_property
+    def has_mod(self) -> bool:
+        """Whether the mod is loaded, and the server answers it."""
+        return is_served(self.session_id) or self.is_served_unseen()
 
     @property
     def to_person(self) -> str:
@@ -40,7 +44,7 @@ class Context(Session):
 
             evidence.note_outage(self, outage)
             return
-        if self.notes.first_time("saw no mod"):
+        if self.first_time("saw no mod"):
             from hooks import evidence
 
             evidence.note(self, "no mod")

@@ -7,7 +7,7 @@ unavailable. No event tells a hook of those, so it looks in the transcripts.
 from __future__ import annotations
 
 import time
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING, TypedDict, cast
 
 from claude_code.names import agent_key
 from common.files import size_of
@@ -37,14 +37,14 @@ def keep_rewrite(context: Context, agent: str, model: str) -> None:
         "transcript_size": size_of(transcript),
         "at": time.time(),
     }
-    context.notes.write(_name(agent), rewrite)
+    context.journal.append("rewrite", agent_key(agent), rewrite)
 
 
 def accept_rewrite(context: Context, agent: str, background_agent_id: str) -> None:
     rewrite = _last_rewrite(context, agent)
     if rewrite and rewrite["tool_use_id"] == context.event.text("tool_use_id"):
         accepted: Rewrite = {**rewrite, "tool_use_id": "", "agent_id": background_agent_id}
-        context.notes.write(_name(agent), accepted)
+        context.journal.append("rewrite", agent_key(agent), accepted)
 
 
 def stand_down_if_refused(context: Context, agent: str) -> None:
@@ -68,8 +68,8 @@ def _was_refused(context: Context, rewrite: Rewrite) -> bool:
 
 
 def _last_rewrite(context: Context, agent: str) -> Rewrite | None:
-    rewrite: Rewrite | None = context.notes.read(_name(agent))
-    return rewrite if rewrite and "transcript" in rewrite else None
+    row = context.journal.last("rewrite", agent_key(agent))
+    return cast(Rewrite, {name: row[name] for name in Rewrite.__annotations__}) if "transcript" in row else None
 
 
 def _transcript_of(context: Context, agent_id: str) -> str:
@@ -80,7 +80,3 @@ def _transcript_of(context: Context, agent_id: str) -> str:
     from claude_code.transcript_paths import agent_transcript
 
     return agent_transcript(main, agent_id)
-
-
-def _name(agent: str) -> str:
-    return f"rewrite {agent_key(agent)}"

@@ -1,6 +1,7 @@
 """What the server works with while it answers one batch."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -46,8 +47,22 @@ class BatchContext(Session):
         tracker.plan = self.info.plan
         return tracker
 
+    @contextmanager
+    def billing_here(self, tracker: SpendTracker) -> Iterator[None]:
+        """Count an agent's costs in this block. If it has outlived `/clear`, they are in the wrong session's total."""
+        before = tracker.spending.total
+        yield
+        if tracker is not self.tracker():
+            added = tracker.spending.total - before
+            tracker.spending.add_billed(added)
+            self.tracker().spending.add_billed(-added)
+
+    def save_spending(self) -> None:
+        for tracker in self._memory.trackers.values():
+            tracker.spending.save()
+
     def keep_plan_readings(self) -> None:
-        with suppress(OSError):  # the limits go by the info's, so they hold all the same
+        with suppress(OSError):  # the limits go by the batch's readings, so they are enforced all the same
             self._memory.plan_readings.note(self.info.plan)
 
     def record(self, key: str, home: str = "") -> SpawnRecord:

@@ -1,9 +1,11 @@
 """Leaving evidence that the mod is at work, and telling the user where the client is too old for all of it."""
 
+from claude_code.model_pricing import remember_managed_pricing
 from claude_code.versions import MOD_FLOOR, dotted, runs_the_mod
 from hooks import evidence
 from hooks.server.context import BatchContext
 from hooks.server.messages import Hello
+from hooks.spawns.record import restore_old_records
 
 
 def greet(context: BatchContext, hello: Hello) -> None:
@@ -12,6 +14,9 @@ def greet(context: BatchContext, hello: Hello) -> None:
         evidence.note_outage(context, hello.outage)
     evidence.note(context, "served", client)
     context.note_client_process()
+    restore_old_records(context)
+    if hello.managed_settings is not None:
+        remember_managed_pricing(hello.managed_settings, context.settings)
     policy = context.policy
     if not runs_the_mod(client) and (policy["inject"] or policy["enforced_ceiling"] or policy["limits"]):
         context.tell_once(

@@ -11,7 +11,8 @@ from resolver.policy_data import Limit
 
 def rule_on_step(context: BatchContext, step: MainStepping) -> Ruling:
     tracker = context.tracker()
-    used = tracker.used(context)
+    tracker.note_main_step(context)
+    used = tracker.used()
     reached = barring(totals(tracker.limits(context)), "", used)
     if not reached:
         return Ruling(orders=_orders(context))
@@ -22,8 +23,7 @@ def rule_on_step(context: BatchContext, step: MainStepping) -> Ruling:
 
 
 def note_request(context: BatchContext, answered: MainAnswered) -> Orders:
-    entered_at = min(context.info.entered_at, answered.began_at)
-    context.tracker_of(answered.session_id).count_main_request(context, answered, entered_at)
+    context.tracker_of(answered.session_id).count_main_request(context, answered)
     return _orders(context)
 
 
@@ -33,7 +33,7 @@ def _orders(context: BatchContext) -> Orders:
 
 
 def _log_ended_turn(context: BatchContext, turn_id: str, limit: Limit) -> None:
-    if context.notes.first_time(f"ended {turn_id}"):
+    if context.first_time(f"ended {turn_id}"):
         unjudged = {
             "agent": guard_logs.MAIN_AGENT,
             "declared_model": "",

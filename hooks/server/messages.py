@@ -4,7 +4,7 @@ No message carries a prompt, a description or a reply. Each may come twice, sinc
 unanswered to its successor.
 """
 
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Raw, Struct
 
@@ -53,6 +53,7 @@ class Hello(_Message):
     """The mod has loaded, has entered another session, or is ending an outage."""
 
     outage: str = ""
+    managed_settings: dict[str, Any] | None = None  # those that change prices, from a server or a profile too
 
 
 class Spawning(_Message):
@@ -95,14 +96,21 @@ class Stepping(_Message):
     restrictions: Restrictions | None = None
 
 
-class Answered(_Message):
+class Report(_Message, kw_only=True):
+    """A request has ended. Its ID is the loaded copy of the mod, and a number that grows with each report."""
+
+    reporter: str
+    number: int
+
+
+class Answered(Report):
     """An agent's request is over, with or without a reply."""
 
     agent_id: str
-    began_at: int  # in milliseconds since the epoch
     changes: StepChanges
     usage: Usage | None = None
     tools: list[str] = []
+    total_usd: float | None = None  # the client's running total for the agent, where it keeps one
 
 
 class Ended(_Message):
@@ -116,11 +124,24 @@ class MainStepping(_Message):
     turn_id: str
 
 
-class MainAnswered(_Message):
+class MainAnswered(Report):
     session_id: str  # which `/clear` may have ended before this arrives
-    began_at: int  # in milliseconds since the epoch
     usage: Usage
     effort: str = ""
+
+
+class SideRequest(_Message):
+    """The mod has made a billed request that no transcript will have."""
+
+    id: str
+    source: Literal["compaction", "ping"]
+    usage: Usage
+    agent_id: str = ""  # "" for the main conversation
+    effort: str = ""
+
+
+class Measured(_Message):
+    """The client's total has moved outside a step, as at a compaction. The batch's `info` has the new figure."""
 
 
 class Reconcile(_Message):
@@ -152,6 +173,8 @@ Message = (
     | Ended
     | MainStepping
     | MainAnswered
+    | SideRequest
+    | Measured
     | Reconcile
     | Chosen
     | Look
@@ -212,11 +235,22 @@ ANSWERS: dict[type[_Message], type[Struct] | None] = {
     Ended: None,
     MainStepping: Ruling,
     MainAnswered: Orders,
+    SideRequest: None,
+    Measured: None,
     Reconcile: Progress,
     Chosen: None,
     Look: Picture,
     Allow: Words,
 }
+
+
+class Bill(Struct):
+    """The client's running total for the session, with compactions, auto mode's reviews and all agents."""
+
+    started_at: int  # a resumed or forked session carries on its original's total, with the same value here
+    usd: float
+    entered_usd: float = 0  # when the mod first saw it
+    has_unknown_price: bool = False
 
 
 class SessionInfo(Struct):
@@ -229,6 +263,7 @@ class SessionInfo(Struct):
     running: list[str]  # the IDs of the agents that are in a turn
     plan: list[PlanWindow] = []
     entered_at: int = 0  # when the mod first saw the session, in milliseconds since the epoch
+    bill: Bill | None = None
 
 
 class Batch(Struct):

@@ -30,7 +30,7 @@ def status(context: BatchContext) -> str:
 
 def picture(context: BatchContext) -> Picture:
     tracker, running = context.tracker(), context.running()
-    tracker.reconcile_main(context, context.info.entered_at)
+    tracker.reconcile_main(context)
     ended = len(tracker.spending.tallies.keys() - running)
     trials_key = " ".join(f"{trial['id']} {trial['ended']} {ended}" for trial in context.policy["trials"].values())
     return Picture(list(_summary(context, tracker, running)), list(_table(tracker, running)), trials_key)

@@ -15,12 +15,12 @@ _SECONDS = 0.5  # agents may be waiting for the server meanwhile
 
 
 def reconcile(context: BatchContext, seconds: float = _SECONDS) -> Progress:
-    deadline = time.monotonic() + seconds
+    deadline = time.process_time() + seconds
     if totals(context.policy["limits"]):
-        context.tracker().reconcile_main(context, context.info.entered_at)
+        context.tracker().reconcile_main(context)
     for session_transcript in find_session_transcripts(context.session_id):
         for agent_id, transcript in agent_transcripts(session_transcript).items():
-            if time.monotonic() > deadline:
+            if time.process_time() > deadline:
                 return Progress(is_reconciled=False)
             _reconcile_agent(context, agent_id, transcript)
     return Progress(is_reconciled=True)
@@ -35,6 +35,10 @@ def _reconcile_agent(context: BatchContext, agent_id: str, transcript: str) -> N
     if is_helper(agent_id, agent):
         return
     record = identify(context, agent_id, transcript)
-    context.tracker(record).reconcile(context, record, agent, transcript)
-    if agent_id not in context.info.running:
+    tracker = context.tracker(record)
+    if agent_id in context.info.running:
+        with context.billing_here(tracker):
+            tracker.reconcile(context, record, agent, transcript)
+    else:
+        tracker.reconcile(context, record, agent, transcript)
         record_run(context, agent_id, transcript)

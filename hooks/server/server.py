@@ -24,7 +24,9 @@ class Server:
         folder = batch.info.folder if os.path.isdir(batch.info.folder) else os.getcwd()  # a worktree may be gone
         context = BatchContext(_project_at(folder), batch.info, self._memory)
         context.keep_plan_readings()
+        context.tracker().note_client_total(batch.info)
         answers = [_answer_or_none(context, message) for message in batch.messages]
+        context.save_spending()
         context.tell_of_broken_config()
         status = overview.status(context) if context.policy["status_line"] else ""
         return m.Replies(answers, context.messages, status)
@@ -70,6 +72,10 @@ def _answer(context: BatchContext, message: m.Message) -> m.Answer:  # noqa: C90
             return main_conversation.rule_on_step(context, message)
         case m.MainAnswered():
             return main_conversation.note_request(context, message)
+        case m.SideRequest():
+            agents.note_side_request(context, message)
+        case m.Measured():
+            pass
         case m.Reconcile():
             return reconciling.reconcile(context)
         case m.Chosen():

@@ -73,7 +73,7 @@ def admission(context: BatchContext, spawn: AnnouncedSpawn, resumed_id: str = ""
         return Ruling(denial=denial)
     resumed = context.record_of(resumed_id) if resumed_id else None
     tracker = context.tracker(resumed)
-    used = tracker.used(context, resumed.facts["agent_id"] if resumed else "")
+    used = tracker.used(resumed.facts["agent_id"] if resumed else "")
     if resumed_id:
         used = used._replace(session_agents=None)
     barrier = enforcement.barrier(context, tracker, spawn.call.agent, used, can_ask=context.info.can_ask)

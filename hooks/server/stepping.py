@@ -41,7 +41,7 @@ def rule_on_step(context: BatchContext, step: Stepping) -> Ruling:
         record.add({"turn_model": step.model})
     changes = _step_changes(spawn, takes_aliases=runs_the_mod(context.info.client))
     tracker.open_tally(record, spawning.agent_type)
-    tracker.note_model(record, changes.model or step.model, changes.effort or step.effort)
+    tracker.note_step(record, changes.model or step.model, changes.effort or step.effort)
     orders = enforcement.orders_before_a_request(context, tracker, record, len(context.info.running))
     return Ruling(changes=changes, orders=orders)
 

@@ -1,57 +1,84 @@
-"""A spawn's facts on disk, where every process finds them and none can lose them."""
+"""A spawn's facts in the journal, where every process finds them."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import os
+from contextlib import suppress
+from typing import TYPE_CHECKING, cast
 
 from audit import guard_logs
+from audit.journal import open_journal, state_folder
+from common.files import read_object
+from common.jsonl import append_row
+from common.state_files import file_name, remove_expired
 from hooks.spawns.facts import Facts, spawn_row
 
 if TYPE_CHECKING:
     from hooks.session import Session
 
 
-_AGENTS = "agents"  # in place of a session's ID. An agent outlives `/clear`, so all sessions share these notes
-
-
 class SpawnRecord:
     def __init__(self, session: Session, key: str, home: str = "") -> None:
         self.key = key
         self.home = home or session.session_id  # the session that it was spawned in
-        self._notes = session.notes_of(self.home)
-        self._agents = session.notes_of(_AGENTS)
+        self._journal = session.journal if self.home == session.session_id else open_journal(self.home)
         self._is_written = False
-        self.facts: Facts = self._notes.gather(f"spawn {key}")
+        self.facts = cast(Facts, self._journal.merged("facts", key))
 
     def add(self, facts: Facts) -> None:
         if any(self.facts.get(name) != value for name, value in facts.items()):
-            self._notes.write(f"spawn {self.key}", {"key": self.key, **facts})
+            self._journal.append("facts", self.key, facts)
             self.facts |= facts
             self.facts["key"] = self.key
 
     def adopt(self, agent_id: str) -> None:
-        """Ties an agent to this spawn. A stalled workflow agent's retry is a second one."""
-        self._agents.write(agent_id, {"home": self.home, "key": self.key})
+        """Tie an agent to this spawn. A stalled workflow agent's retry is a second one."""
         self.add({"agent_id": self.facts.get("agent_id", agent_id)})
+        path, link = _link_path(agent_id), {"home": self.home, "key": self.key, "v": 1}
+        if read_object(path) != link:
+            with suppress(OSError):  # the server has it in memory too, and a hook can go by the sidecar
+                os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+                if os.path.exists(path):
+                    os.unlink(path)
+                append_row(path, link)
 
     def write_row(self, session: Session) -> None:
-        """Logs the spawn as it is known now, unless some process has done so."""
+        """Log the spawn as it is known now, unless some process has done so."""
         row = None if self._is_written else spawn_row(self.facts)
         if row:
             self._is_written = True
-            if self._notes.first_time(f"logged {self.key}"):
+            if self._journal.claim("logged", self.key):
                 session.log(guard_logs.SPAWNS, row)
 
 
 def record_of_agent(session: Session, agent_id: str) -> SpawnRecord | None:
-    tie = session.notes_of(_AGENTS).read(agent_id)
-    return SpawnRecord(session, str(tie["key"]), str(tie.get("home", ""))) if "key" in tie else None
+    link = read_object(_link_path(agent_id))
+    record = SpawnRecord(session, str(link["key"]), str(link.get("home", ""))) if "key" in link else None
+    return record if record and "agent_id" in record.facts else None
 
 
 def unlogged_records(session: Session) -> list[SpawnRecord]:
-    keys = [str(facts["key"]) for facts in session.notes.read_all("spawn") if "key" in facts]
-    return [SpawnRecord(session, key) for key in keys if not session.notes.has(f"logged {key}")]
+    logged = set(session.journal.keys("logged"))
+    return [SpawnRecord(session, key) for key in session.journal.keys("facts") if key not in logged]
 
 
-def forget_old_agents(session: Session) -> None:
-    session.notes_of(_AGENTS).forget_old_notes()
+def restore_old_records(session: Session) -> None:
+    """Put the spawns that release 0.3 logged for a resumed session into its journal."""
+    from hooks.upgrade import old_spawn_facts
+
+    for facts in old_spawn_facts(session.session_id):
+        record = SpawnRecord(session, str(facts["key"]))
+        if not record.facts:
+            record.add(cast(Facts, facts))
+            session.journal.claim("logged", record.key)
+            for agent_id in {facts.get("agent_id", ""), *(attempt for _, attempt in facts.get("attempts", []))} - {""}:
+                record.adopt(agent_id)
+
+
+def remove_expired_links() -> None:
+    remove_expired(state_folder("agents"))
+
+
+def _link_path(agent_id: str) -> str:
+    """Return the file that says which journal has an agent's spawn. An agent outlives `/clear`, and forks share it."""
+    return os.path.join(state_folder("agents"), f"{file_name(agent_id)}.json")

@@ -3,12 +3,13 @@
 import os
 from typing import NamedTuple
 
+from audit.journal import journal_folder
 from claude_code.project import Project
 from claude_code.settings import ClientSettings
 from claude_code.versions import MOD_FLOOR, dotted, parse_version, runs_the_mod
 from hooks import evidence
 from hooks.mod_variables import current_outage, is_served
-from hooks.server.limits.spending import spending_folder
+from hooks.server.limits.day import spending_folder
 from model_guard.doctor.trying import try_the_mod
 from model_guard.install import plugin
 from model_guard.install.registration import has_the_current_mod, run_claude
@@ -40,11 +41,10 @@ def mod_standing(project: Project) -> Standing:
 
 
 def limits_standing(mod: Standing) -> Standing:
-    folder = spending_folder()
-    if mod.seen and not _can_be_written(folder):
-        return Standing(
-            cause=f"Spending cannot be recorded in {folder}.", fix="Make it a folder that you can write to."
-        )
+    for folder in (spending_folder(), journal_folder()):
+        if mod.seen and not _can_be_written(folder):
+            cause = f"Spending cannot be recorded in {folder}."
+            return Standing(cause=cause, fix="Make it a folder that you can write to.")
     return mod
 
 

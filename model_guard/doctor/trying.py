@@ -12,6 +12,7 @@ import uuid
 from contextlib import suppress
 from typing import NamedTuple
 
+from audit.journal import journal_path
 from claude_code.project import Project
 from hooks import evidence
 from hooks.mod_variables import OUTAGE_VARIABLE, SERVED_VARIABLE
@@ -36,7 +37,7 @@ def try_the_mod(project: Project) -> Try | None:
     output = _run_an_empty_session(client, project, session_id)
     is_served = any(seen.state == "served" for seen in evidence.observations(project, session_id))
     with suppress(OSError):
-        os.unlink(evidence.evidence_path(project, session_id))
+        os.unlink(journal_path(session_id))
     return Try(is_served, is_loaded=is_served or b"the guard did not answer" in output)
 
 

@@ -1,8 +1,10 @@
 """The limits of every layer, in a terminal or as JSON."""
 
+from typing import NamedTuple
+
 from audit.plan_readings import Window, describe, has_seen_a_plan, open_windows
 from claude_code.names import is_glob
-from hooks.server.limits.spending import main_spent_today, spent_today
+from hooks.server.limits.day import main_spent_today, spent_today
 from model_guard.doctor.standing import Standing
 from model_guard.terminal import say, say_table
 from resolver.config.schema import PlanLimits
@@ -10,9 +12,19 @@ from resolver.policy_data import Limit
 from resolver.resolution import matches, rule_key
 
 
-def limits_as_json(limits: list[Limit], standing: Standing) -> dict[str, object]:
+class Lifted(NamedTuple):
+    """The limits that the user has lifted in this session or, outside one, in the project's last."""
+
+    limits: list[Limit]
+    is_this_session: bool
+
+
+def limits_as_json(limits: list[Limit], standing: Standing, lifted: Lifted) -> dict[str, object]:
     return {
-        "limits": [{**limit, "holds": not _obstacle(limit, limits, standing)} for limit in limits],
+        "limits": [
+            {**limit, "holds": not _obstacle(limit, limits, standing, lifted), "lifted": limit in lifted.limits}
+            for limit in limits
+        ],
         "spent_today_usd": spent_today(),
         "main_spent_today_usd": main_spent_today(),
         "plan": list(map(_window_as_json, open_windows())),
@@ -28,18 +40,20 @@ def show_use() -> None:
         say(f"Plan: {describe(window)}.")
 
 
-def show_limits(limits: list[Limit], standing: Standing) -> None:
+def show_limits(limits: list[Limit], standing: Standing, lifted: Lifted) -> None:
     if not limits:
         say("No limits are set. Start with `model-guard limits set run_usd 5`.")
         return
     rows = [
-        (_name(limit), _figure(limit), limit["layer"], _obstacle(limit, limits, standing) or "yes")
+        (_name(limit), _figure(limit), limit["layer"], _obstacle(limit, limits, standing, lifted) or "yes")
         for limit in sorted(limits, key=_name)
     ]
     say_table(("Limit", "Value", "Layer", "Holds"), rows, text_columns=4)
     say()
     for layer, path in dict.fromkeys((limit["layer"], limit["place"].rpartition(":")[0]) for limit in limits):
         say(f"{layer}: {path}")
+    if lifted.limits and not lifted.is_this_session:
+        say(f"\nLifted in this project's last session, also if you resume it: {', '.join(map(_name, lifted.limits))}.")
     if not standing.seen:
         say(f"\nNo limit holds here. {standing.cause}\nFix: {standing.fix}")
 
@@ -54,10 +68,12 @@ def _window_as_json(window: Window) -> dict[str, object]:
     return {"window": window.window, "percent": window.percent, **written}
 
 
-def _obstacle(limit: Limit, limits: list[Limit], standing: Standing) -> str:
+def _obstacle(limit: Limit, limits: list[Limit], standing: Standing, lifted: Lifted) -> str:
     """Why it does not hold, as its cell says it, or ""."""
     if not standing.seen:
         return "no"
+    if lifted.is_this_session and limit in lifted.limits:
+        return "no, lifted for this session"
     if limit["key"] in PlanLimits.model_fields and not has_seen_a_plan():
         return "no plan seen yet"
     return "" if _is_the_lowest(limit, limits) else "no, another is lower"

@@ -39,7 +39,7 @@ def test_the_answer_and_its_cost_reach_the_conversation(claude):
 def test_also_from_a_background_call(claude, vendors):
     session = claude.run(
         tool("Bash", command=SEND, run_in_background=True),
-        wait_until("ls ~/.cache/agent-model-guard/sessions/*/delegation-* 2>/dev/null"),
+        wait_until("grep -qs '^..kind...delegation' ~/.claude/agent-model-guard/journal/*"),
         "It is running.",
         tool("Bash", command="delegate show"),
         EVALUATED,

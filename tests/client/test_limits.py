@@ -298,7 +298,7 @@ def test_with_its_state_unwritable_every_agent_goes_on(box, claude):
 def test_damaged_books_are_made_good_from_the_transcripts_and_a_bad_limit_holds_nothing_back(box, claude):
     set_limits(box, day_usd=0.5, run_used=0.1, session_usd=-1)
     claude.run(spawn("Plan", "first"), first=[WORK])
-    for path in spending_folder(box).iterdir():
+    for path in [*spending_folder(box).iterdir(), *spending_folder(box).with_name("journal").iterdir()]:
         path.write_bytes(b'\xff\x00{"v": 1, "cost": "much"}\n{"v": 1, "cost": 1e999, "agent_id": 3}\n[')
 
     session = claude.run(spawn("Plan", "second"), spawn("Plan", "third"), args=["--continue"])

@@ -97,7 +97,7 @@ def test_an_outage_ends_by_itself_and_what_was_spent_in_it_is_booked(box, claude
     gate = box.write(box.top / "gate", f'#!/bin/sh\ntest -e {is_mended} && exec {BIN}/agent-model-guard "$@"\n')
     gate.chmod(0o755)
     point_the_mod_at(box, gate)
-    recovery = wait_until(f"touch {is_mended}; grep -rqs Explore ~/.claude/agent-model-guard/spending")
+    recovery = wait_until(f"touch {is_mended}; grep -rqs tally.*Explore ~/.claude/agent-model-guard/journal")
 
     calls = [spawn("Explore", "unguarded"), recovery, spawn("Explore", "guarded"), spawn("Explore", "refused")]
     session = claude.run(*calls, guarded=[wait_until("true")] * 2)

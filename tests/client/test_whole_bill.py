@@ -6,8 +6,11 @@ import pytest
 
 from tests.client.test_limits import LOOP, REQUEST_USD, SUBSCRIBER, WORK, set_limits, until_refused
 from tests.client.test_outages import point_the_mod_at
-from tests.support.client import plan_headers, resume, spawn
-from tests.support.sandbox import pick
+from tests.support import messages_api
+from tests.support.client import plan_headers, resume, spawn, wait_until, workflow
+from tests.support.sandbox import BIN, pick
+
+NO_TITLE = {"CLAUDE_CODE_DISABLE_TERMINAL_TITLE": "1"}  # a title is billed too, at a moment that a test cannot choose
 
 
 @pytest.fixture(autouse=True)
@@ -46,7 +49,7 @@ def test_a_resumed_session_keeps_its_total_and_a_forked_one_does_not_pay_twice(b
 def test_at_a_total_agents_wind_down_and_the_person_is_asked_once_and_goes_on(box, claude):
     set_limits(box, total_session_usd=0.5)
 
-    with claude.open(spawn("Plan", "loop"), WORK, WORK, "all over", loop=[until_refused] * 12) as session:
+    with claude.open(spawn("Plan", "loop"), WORK, WORK, "all over", loop=[until_refused] * 12, env=NO_TITLE) as session:
         session.terminal.wait_for("(total_session_usd is $0.50). Go on?")
         asked_after = len(session.requests["main"])
         time.sleep(1)  # the client ignores keys for a moment after a dialog opens
@@ -61,7 +64,7 @@ def test_at_a_total_agents_wind_down_and_the_person_is_asked_once_and_goes_on(bo
 def test_a_person_who_keeps_the_total_can_lift_it_later(box, claude):
     set_limits(box, total_session_usd=0.1)
 
-    with claude.open(WORK, "never", again=["all over"]) as session:
+    with claude.open(WORK, "never", again=["all over"], env=NO_TITLE) as session:
         session.terminal.answer("Go on?", "Escape")
         session.terminal.wait_for("this turn was ended")
         session.terminal.enter("/model-guard allow")
@@ -105,3 +108,28 @@ def test_near_the_plans_end_an_agent_hands_back_and_can_be_resumed_after_the_res
     assert pick(window, "window", "percent") == ("five_hour", 96)
     assert len(reset.requests["loop"]) >= 3
     assert reset.told_model("loop").count("your tools are refused") == 1
+
+
+def counted_today(box):
+    spent = box.run("model-guard", "limits", "--json", env={"PATH": str(BIN)}).json  # with no client to try the mod on
+    return spent["spent_today_usd"] + spent["main_spent_today_usd"]
+
+
+def test_the_count_is_the_clients_with_reviews_an_unknown_model_a_compaction_and_a_fork(box, claude, monkeypatch):
+    monkeypatch.setattr(messages_api, "REVIEW_USAGE", {"input_tokens": 5_000, "output_tokens": 100})
+    set_limits(box, total_day_usd=100)
+    box.define_agent("newcomer", model="claude-opus-9")
+    script = workflow(("scripted", {"agentType": "newcomer"}))
+    has_ended = wait_until("grep -qs workflow .moai/logs/agent-model-runs.jsonl")
+
+    first = claude.run(spawn("newcomer", "called"), script, has_ended, called=[WORK])
+    after_first = counted_today(box)
+    compacted = claude.run(*["<summary>short</summary>"] * 9, prompt="/compact", marked=False, args=["--continue"])
+    after_compaction = counted_today(box)
+    fork = claude.run("over", args=["--continue", "--fork-session"])
+
+    billed = [session.result["total_cost_usd"] for session in (first, compacted, fork)]
+    assert first.requests["other"]
+    assert billed[0] < billed[1] < billed[2]
+    assert [after_first, after_compaction, counted_today(box)] == pytest.approx(billed, abs=1e-9)
+    assert box.rows("errors") == []

@@ -85,7 +85,7 @@ def paused_server(day):
 
 def _signal_the_server(day, number):
     agent = day.start_an_agent()
-    day.wait_until_the_books_balance()
+    day.wait_until_the_counts_agree()
     (server,) = day.terminal.children("--serve")
     os.kill(server, number)
     day.see_it_wound_down(agent)

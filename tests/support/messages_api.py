@@ -19,6 +19,7 @@ USAGE = {
     "cache_creation": {"ephemeral_5m_input_tokens": 6_000, "ephemeral_1h_input_tokens": 3_000},
 }
 OUTPUT_TOKENS = 2_500
+REVIEW_USAGE = {"input_tokens": 0, "output_tokens": 0}  # of auto mode's classifier
 HANDBACK = "SubagentHandback"
 
 
@@ -117,5 +118,4 @@ def _harmless(request):
     """The answer to auto mode's own classifier, which judges what a gateway cannot, such as a workflow."""
     content = [{"type": "text", "text": "<severity>0</severity>"}]
     message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant", "model": request["model"]}
-    usage = {"input_tokens": 0, "output_tokens": 0}
-    return Response({**message, "content": content, "stop_reason": "end_turn", "usage": usage})
+    return Response({**message, "content": content, "stop_reason": "end_turn", "usage": REVIEW_USAGE})

@@ -2,6 +2,7 @@
 
 import json
 import time
+import uuid
 from datetime import UTC, datetime
 
 from hooks.server.loop import answer_line
@@ -9,6 +10,11 @@ from hooks.server.server import Server
 
 OPUS, SONNET = "claude-opus-5-6", "claude-sonnet-5-6"
 OUTPUT_TOKENS = 50_000  # $1 on opus, and $0.50 on sonnet
+
+
+def usage_on(model):
+    counts = {"input_tokens": 0, "cache_read_input_tokens": 0, "cache_creation_input_tokens": 0}
+    return {"model": model, "output_tokens": OUTPUT_TOKENS, **counts}
 
 
 class Replay:
@@ -24,10 +30,13 @@ class Replay:
         self.running = []
         self.plan = []
         self.entered_at = 0
+        self.bill = None  # as on a client that keeps no running total, until `enter`
+        self.agent_totals = {}
+        self._reports = 0
         self.told = []
         self.status = ""
         self._server = Server()
-        self._clock = round(time.time() * 1000)
+        self.clock = round(time.time() * 1000)
 
     def send(self, kind, **fields):
         first = self._exchange({"type": kind, **fields})
@@ -51,29 +60,47 @@ class Replay:
         self.running = list({*self.running, agent_id})
         return self.send("Stepping", agent_id=agent_id, index=index, model=model, effort="medium", **fields)
 
-    def request(self, agent_id, model=OPUS, tools=("Bash",), changes=None, saved=True, **usage):
-        """Returns the orders. The transcript gets the request after the server has heard of it, as in the client."""
-        self._clock += 10
-        counts = {"input_tokens": 0, "cache_read_input_tokens": 0, "cache_creation_input_tokens": 0}
-        step_usage = {"model": model, "output_tokens": OUTPUT_TOKENS, **counts}
-        fields = {"began_at": self._clock, "usage": step_usage, "tools": list(tools), "changes": changes or {}}
+    def request(self, agent_id, model=OPUS, tools=("Bash",), changes=None, saved=True, billed=None, **usage):
+        """Returns the orders. The transcript gets the request after the server has heard of it, as in the client.
+
+        `billed` is what the client charges for it, if it lists the agent.
+        """
+        fields = {"tools": list(tools), "changes": changes or {}, **self._report(model)}
+        if billed is not None:
+            self.charge(billed)
+            fields["total_usd"] = self.agent_totals[agent_id] = self.agent_totals.get(agent_id, 0) + billed
         orders = self.send("Answered", agent_id=agent_id, **fields)
         if saved:
             self.save_request(agent_id, model, **usage)
         return orders
 
-    def main_request(self, saved=True, session_id=""):
-        self._clock += 10
-        counts = {"input_tokens": 0, "cache_read_input_tokens": 0, "cache_creation_input_tokens": 0}
-        usage = {"model": OPUS, "output_tokens": OUTPUT_TOKENS, **counts}
-        self.send("MainAnswered", session_id=session_id or self.session_id, began_at=self._clock, usage=usage)
+    def main_request(self, saved=True, session_id="", model=OPUS, billed=None):
+        if billed is not None:
+            self.charge(billed)
+        self.send("MainAnswered", session_id=session_id or self.session_id, **self._report(model))
         if saved:
-            self.save_request("")
+            self.save_request("", model)
+
+    def enter(self, session_id, usd=0, started_at=1):
+        """The client's total is at `usd` when the mod first sees the session."""
+        self.session_id, self.agent_totals = session_id, {}
+        self.bill = {"started_at": started_at, "usd": usd, "entered_usd": usd}
+        self.send("Hello")
+
+    def charge(self, usd):
+        self.bill["usd"] += usd
+
+    def restart_server(self):
+        self._server = Server()
+
+    def _report(self, model):
+        self._reports += 1
+        return {"reporter": "mod", "number": self._reports, "usage": usage_on(model)}
 
     def save_request(self, agent_id, model=OPUS, days_ago=0, **usage):
-        self._clock += 5
-        moment = datetime.fromtimestamp(self._clock / 1000 - days_ago * 86_400, UTC)
-        message = {"id": f"msg_{self._clock}", "model": model, "stop_reason": "tool_use", "content": []}
+        self.clock += 5
+        moment = datetime.fromtimestamp(self.clock / 1000 - days_ago * 86_400, UTC)
+        message = {"id": f"msg_{uuid.uuid4().hex}", "model": model, "stop_reason": "tool_use", "content": []}
         row = {
             "type": "assistant",
             "sessionId": self.session_id,
@@ -112,9 +139,10 @@ class Replay:
 
     def _exchange(self, message):
         if self.temper == "forgetful":
-            self._server = Server()
+            self.restart_server()
         info = {"session_id": self.session_id, "folder": str(self.project), "client": self.client}
         info |= {"can_ask": self.can_ask, "running": self.running, "plan": self.plan, "entered_at": self.entered_at}
+        info["bill"] = self.bill
         replies = json.loads(answer_line(self._server, json.dumps({"info": info, "messages": [message]}).encode()))
         self.told += replies["tell"]
         self.status = replies["status"]

@@ -128,7 +128,7 @@ class WorkingDay:
         module = self.box.claude_folder / "agent-model-guard/plugin/hooks/register.js"
         original = module.read_text()
         module.write_text(f"{original}// {self.name('change')}\n")
-        self.command("/reload-plugins", "agent-model-guard/evidence/*/*.jsonl", b"served")
+        self.command("/reload-plugins", "agent-model-guard/journal/*.jsonl", b'"state":"served"')
         module.write_text(original)
 
     def new_agent(self, held_at=None):
@@ -174,13 +174,13 @@ class WorkingDay:
         return self.terminal.screen().rpartition("❯")[2]
 
     def check(self):
-        """The next agent is on policy and held to the limit, each spawn has one row, and the books balance."""
+        """The next agent is on policy and held to the limit, each spawn has one row, and the counts agree."""
         agent = self.new_agent()
         self.have_claude(spawn("Explore", agent.name))
         self.see_it_wound_down(agent)
-        self.wait_until_the_books_balance()
+        self.wait_until_the_counts_agree()
 
-    def wait_until_the_books_balance(self):
+    def wait_until_the_counts_agree(self):
         self.terminal.expect(self._records, self._right_records())
 
     def assert_no_complaint(self):

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from audit.journal import journal_path, state_folder
 from claude_code.project import Project
+from common.state_files import file_name
 from hooks import evidence
 from hooks.session import Session
 
@@ -23,7 +25,7 @@ def project(tmp_path, monkeypatch):
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
     (tmp_path / ".git").mkdir()
     project = Project(str(tmp_path))
-    path = Path(evidence.evidence_path(project, "s1"))
+    path = Path(state_folder("evidence"), file_name(project.main), f"{file_name('s1')}.jsonl")
     path.parent.mkdir(parents=True)
     shutil.copy(STORED, path)
     return project
@@ -34,10 +36,12 @@ def test_the_first_format_opens_whole(project):
 
 
 def test_a_resumed_session_adds_to_it_past_a_torn_row(project):
-    with open(evidence.evidence_path(project, "s1"), "ab") as file:
+    Session(project, "s1", "Hello").first_time("anything")
+    with open(journal_path("s1"), "ab") as file:
         file.write(b'\xff\n{"v":1,"sta')
 
     evidence.note(Session(project, "s1", "Hello"), "served", "2.1.360")
 
     *earlier, last = evidence.observations(project, "s1")
     assert (earlier, last.state, last.client) == (SEEN, "served", "2.1.360")
+    assert evidence.last_observations(project) == [*SEEN, last]

@@ -4,25 +4,13 @@ import time
 
 import pytest
 
-from hooks.server.limits.spending import main_spent_today, spent_today
+from hooks.server.limits.day import main_spent_today, spent_today
 from tests.support.declarations_of_messages import MESSAGES_FILE, message_declarations
-from tests.support.replay import OPUS, SONNET, Replay
-from tests.unit.machine import bare_machine, write
+from tests.support.replay import OPUS, SONNET
+from tests.unit.machine import write
 
 INJECT = {"workflow": {"agent_model_guard": {"inject": True}}}
 LOW = {"model": "sonnet", "effort": "low"}
-
-
-@pytest.fixture(params=["steady", "forgetful", "echoing"])
-def mod(request, tmp_path, monkeypatch):
-    monkeypatch.setenv("TZ", "UTC")
-    replay = Replay(bare_machine(tmp_path, monkeypatch), request.param)
-    yield replay
-    faults = [row for row in replay.rows("errors") if row["kind"] not in ("config", "no answer in time")]
-    monkeypatch.undo()
-    if hasattr(time, "tzset"):
-        time.tzset()
-    assert faults == []
 
 
 def configure(mod, **config):
@@ -308,6 +296,7 @@ def test_a_resumed_sessions_earlier_days_count_for_the_session_and_not_for_today
     mod.main_request()
     configure(mod, limits={"total_session_usd": 8})
 
+    mod.send("MainStepping", turn_id="t")
     mod.main_request()
 
     assert (mod.status, main_spent_today()) == ("38% of total_session_usd $8.00", 2)
@@ -318,6 +307,7 @@ def test_what_a_session_held_before_we_saw_it_is_not_booked_to_today(mod):
     mod.save_request("", days_ago=0.0001)
     mod.entered_at = round(time.time() * 1000) - 1000
 
+    mod.send("MainStepping", turn_id="t")
     mod.main_request()
 
     assert main_spent_today() == 1

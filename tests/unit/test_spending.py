@@ -4,16 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from common.session_notes import file_name
-from hooks.server.limits.spending import (
-    DaySpending,
-    SessionSpending,
-    Tally,
-    main_spent_today,
-    spending_folder,
-    spent_today,
-)
-from resolver.limits import identity
+from common.state_files import file_name
+from hooks.server.limits.day import DaySpending, main_spent_today, spending_folder, spent_today
+from hooks.server.limits.spending import SessionSpending, Tally
 
 STORED = Path(__file__).parents[1] / "stored" / "v1" / "spending"
 
@@ -29,14 +22,22 @@ def today(folder):
     return folder / time.strftime("day-%Y-%m-%d.jsonl")
 
 
+def spend(spending, agent_id, total):
+    spending.update(Tally(agent_id, "Plan", counted=total))
+    spending.save()
+
+
 def test_version_1_opens_whole(folder):
     shutil.copy(STORED / "session.jsonl", folder / f"session-{file_name('s1')}.jsonl")
     shutil.copy(STORED / "day.jsonl", today(folder))
 
     spending = SessionSpending("s1")
 
-    assert spending.tallies == {"a1": Tally("a1", "Plan", "claude-opus-5-6", "medium", 3, 588 * 10**9, True, 2, True)}
-    assert spending.answers == {identity({"key": "session_agents", "agent": "", "value": 1.0}): "lifted"}
+    (tally,) = spending.tallies.values()
+    assert (tally.agent_id, tally.agent, tally.model, tally.effort) == ("a1", "Plan", "claude-opus-5-6", "medium")
+    assert (tally.requests, tally.cost) == (3, 588 * 10**9)
+    assert (tally.was_warned, tally.requests_at_limit, tally.was_stopped) == (True, 2, True)
+    assert spending.answer({"key": "session_agents", "agent": "", "value": 1.0}) == "lifted"
     assert spent_today() == 0.588
 
 
@@ -50,13 +51,23 @@ def test_version_1_of_the_main_conversations_spending_opens_whole(folder):
     assert (main_spent_today(), spent_today()) == (0.392, 0)
 
 
+def test_version_1_carries_on_in_the_journal_and_outlasts_its_file(folder):
+    old = Path(shutil.copy(STORED / "session.jsonl", folder / f"session-{file_name('s1')}.jsonl"))
+    spend(SessionSpending("s1"), "b", 10**9)
+    assert SessionSpending("s1").total == 589 * 10**9
+
+    old.unlink()
+
+    assert (SessionSpending("s1").total, spent_today()) == (589 * 10**9, 0.001)
+
+
 def test_sessions_share_the_day_and_a_later_process_finds_its_own(folder):
     first, second = SessionSpending("s1"), SessionSpending("../s2")
 
-    first.keep(Tally("a", "Plan", cost=5))
+    spend(first, "a", 5)
     assert second.day.total() == 5
-    second.keep(Tally("b", "Plan", cost=7))
-    first.keep(Tally("a", "Plan", cost=6))
+    spend(second, "b", 7)
+    spend(first, "a", 6)
 
     assert (first.day.total(), second.day.total()) == (13, 13)
     assert (SessionSpending("s1").total, SessionSpending("../s2").total) == (6, 7)

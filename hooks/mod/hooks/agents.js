@@ -6,6 +6,8 @@
  * @property {string} id
  * @property {boolean} isAnnounced whether the server has been told of its spawn
  * @property {boolean} isRunning
+ * @property {boolean} isInAWorkflow the client does not list those
+ * @property {number} [totalUsd] the client's running total for it, after its last request
  * @property {string} ruledFor the turn and the model that `changes` and `denial` are meant for
  * @property {StepChanges} changes to make in each step
  * @property {string} denial for a forked skill that a limit keeps from starting
@@ -29,6 +31,7 @@ export function agentOf(id) {
     id,
     isAnnounced: false,
     isRunning: false,
+    isInAWorkflow: false,
     ruledFor: "",
     changes: {},
     denial: "",

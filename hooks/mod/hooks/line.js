@@ -1,7 +1,8 @@
 // The line to the server. One loop carries all messages, in order and in batches. It runs from `session.start`, because
 // the client cuts off whatever a hook has begun when that hook's agent is stopped.
-/** @import { EngineInterface, SessionStartInput } from "claude-code" */
+/** @import { EngineInterface, SessionStartInput, SessionUsage } from "claude-code" */
 /** @import { Answers, Batch, Message, PlanWindow, Replies } from "../types/messages" */
+import { billIn, enteredAt, noteSession } from "./bill.js"
 import { BUILDING, exchange } from "./child.js"
 
 const MOST_IN_A_BATCH = 32
@@ -12,7 +13,7 @@ const FIRST_RETRY_MS = 500
 const LAST_RETRY_MS = 8000
 const BUILD_RETRY_MS = 2000
 const RELOAD_MS = 250 // from the end of the old copy's server to the start of the new copy
-const REPORTS = ["Started", "Answered", "MainAnswered", "Ended", "Chosen"] // these are still worth delivering late
+const REPORTS = ["Started", "Answered", "MainAnswered", "SideRequest", "Ended", "Chosen"] // worth delivering late
 const OUTAGE =
   "the guard did not answer, so agents go on without the policy and its limits until it does. " +
   "`/model-guard doctor` looks for the cause."
@@ -31,8 +32,8 @@ let wake = () => {}
 /** @type {Array<(_: null) => void>} */
 const awaitingBuild = []
 let announced = ""
-let entered = { sessionId: "", at: 0 }
 let greeted = ""
+let reports = 0
 let shownStatus = ""
 let canAsk = true
 let isInteractive = false
@@ -83,6 +84,12 @@ export function flush() {
   for (const letter of queue) letter.isDue = true
   wake()
   return lastAtLeisure
+}
+
+/** Returns the ID of a report about a request. Call it when sending the report, so that the numbers arrive in order. */
+export function nextReportId() {
+  reports += 1
+  return { reporter: thisCopy.slice(0, 8), number: reports }
 }
 
 export function isBuilding() {
@@ -138,7 +145,7 @@ export async function prepareTheHooks($) {
  */
 export async function announce($) {
   const sessionId = await $.session.id()
-  if (sessionId !== entered.sessionId) entered = { sessionId, at: await firstSight($, sessionId) }
+  await noteSession($, sessionId)
   const isOut = state === "lapsed" || state === "building"
   const news = `${sessionId} ${isOut}`
   if (news !== announced) {
@@ -147,18 +154,6 @@ export async function announce($) {
     await $.env.set("AGENT_MODEL_GUARD_LAPSE", state === "lapsed" ? `${sessionId} ${outage}` : undefined)
   }
   return sessionId
-}
-
-/**
- * A variable holds it, since a reload empties the mod's memory.
- * @param {EngineInterface} $
- * @param {string} sessionId
- */
-async function firstSight($, sessionId) {
-  const [seenId, seenAt] = ((await $.env.get("AGENT_MODEL_GUARD_ENTERED")) ?? "").split(" ")
-  const at = (seenId === sessionId && Number(seenAt)) || Date.now()
-  await $.env.set("AGENT_MODEL_GUARD_ENTERED", `${sessionId} ${at}`)
-  return at
 }
 
 /**
@@ -210,16 +205,11 @@ async function isReplaced($) {
  * @param {Omit<Batch["info"], "session_id">} setting
  */
 async function deliver($, letters, setting) {
-  const [sessionId, plan] = await Promise.all([announce($), planWindows($)])
-  const isNews = sessionId !== greeted || state !== "open"
-  /** @type {Letter} */
-  const hello = {
-    message: { type: "Hello", outage: outage && `${sessionId} ${outage}` },
-    isDue: true,
-    resolve: reconcileOn,
-  }
-  const sent = !isNews ? letters : state === "open" ? [hello, ...letters] : [...letters, hello]
-  const info = { session_id: sessionId, entered_at: entered.at, plan, ...setting }
+  const [sessionId, usage] = await Promise.all([announce($), $.session.usage()])
+  const hello = sessionId !== greeted || state !== "open" ? [await helloLetter($, sessionId)] : []
+  const sent = state === "open" ? [...hello, ...letters] : [...letters, ...hello]
+  const bill = await billIn($, usage)
+  const info = { session_id: sessionId, entered_at: enteredAt(), plan: planWindows(usage), bill, ...setting }
   /** @type {Batch} */
   const batch = { info, messages: sent.map(({ message }) => message) }
   const line = await exchange($, `${JSON.stringify(batch, wellFormed)}\n`)
@@ -236,10 +226,28 @@ async function deliver($, letters, setting) {
 
 /**
  * @param {EngineInterface} $
- * @returns {Promise<PlanWindow[]>}
+ * @param {string} sessionId
+ * @returns {Promise<Letter>}
  */
-async function planWindows($) {
-  const { rateLimits } = await $.session.usage()
+async function helloLetter($, sessionId) {
+  const news = { outage: outage && `${sessionId} ${outage}`, managed_settings: await managedPricing($) }
+  return { message: { type: "Hello", ...news }, isDue: true, resolve: reconcileOn }
+}
+
+/**
+ * Resolves to the managed settings that change prices. Only the client knows those from a server or a device profile.
+ * @param {EngineInterface} $
+ */
+async function managedPricing($) {
+  const managed = await $.settings.read({ source: "policy" }).catch(() => null)
+  return managed && { modelPricing: managed.modelPricing }
+}
+
+/**
+ * @param {SessionUsage} usage
+ * @returns {PlanWindow[]}
+ */
+function planWindows({ rateLimits }) {
   return rateLimits.map(({ kind, percentUsed, resetsAt }) => ({
     window: kind,
     percent: percentUsed,

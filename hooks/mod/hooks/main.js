@@ -2,7 +2,7 @@
 /** @import { EngineInterface, HookStream, TurnStepChunk, TurnStepInput, TurnStepResult } from "claude-code" */
 /** @import { Stepping } from "../types/messages" */
 import { consult } from "./consult.js"
-import { announce, ask, flush, reconcileSoon } from "./line.js"
+import { announce, ask, flush, nextReportId, reconcileSoon } from "./line.js"
 import { endWith } from "./wind-down.js"
 
 /** @type {Pick<Stepping, "parent_model" | "parent_effort">} */
@@ -44,10 +44,10 @@ export async function* mainStep($, e, next) {
     if (ruling) isLimited = ruling.orders?.requests_to_spare === 0
   }
   await flush() // so that whatever it goes on to run finds its agents' work on record
-  const request = { session_id: sessionId, began_at: Date.now(), effort }
+  const request = { session_id: sessionId, effort }
   const result = yield* next(e)
   if (result.usage) {
-    counting = ask({ type: "MainAnswered", ...request, usage: result.usage }).then((orders) => {
+    counting = ask({ type: "MainAnswered", ...nextReportId(), ...request, usage: result.usage }).then((orders) => {
       if (orders) isLimited = orders.requests_to_spare === 0
     })
   }

@@ -10,7 +10,7 @@ import { runCommand } from "./command.js"
 import { draw, plain } from "./drawing.js"
 import { holdReading } from "./holding.js"
 import { follow, noteClosed, PANE, paneLines } from "./pane.js"
-import { announce, ask, flush, hangUp, prepareTheHooks, serve, withdraw } from "./line.js"
+import { announce, ask, askAtLeisure, flush, hangUp, prepareTheHooks, serve, withdraw } from "./line.js"
 import { spawn } from "./spawns.js"
 import { endTurn, step } from "./steps.js"
 import { watchCall } from "./tampering.js"
@@ -36,6 +36,18 @@ export function register(on) {
     if (goesOn || e.reason === "unload") await flush() // at an exit the client has ended the server already
     if (!goesOn) hangUp()
     if (e.reason === "unload") await withdraw($)
+    return next(e)
+  })
+
+  // A compaction is no step, and a headless session can end right after one.
+  on("session.compact", async (_$, e, next) => {
+    const result = await next(e)
+    await ask({ type: "Measured" })
+    return result
+  })
+
+  on("session.measure", (_$, e, next) => {
+    if (e.changed.includes("cost")) void askAtLeisure({ type: "Measured" })
     return next(e)
   })
 

@@ -23,7 +23,7 @@ export async function spawn($, e, next) {
   if (ruling?.denial) return { deny: ruling.denial }
   if (e.resume || !ruling) return next(e)
   const model = ruling.changes?.model
-  const started = reportStart(spawning.key, model, next(model ? { ...e, model } : e))
+  const started = reportStart(spawning, model, next(model ? { ...e, model } : e))
   starting.add(started)
   return started.finally(() => starting.delete(started))
 }
@@ -63,16 +63,16 @@ async function describe($, e) {
 }
 
 /**
- * @param {string} key
+ * @param {Spawning} spawning
  * @param {string | undefined} givenModel
- * @param {Promise<AgentSpawnResult>} spawning
+ * @param {Promise<AgentSpawnResult>} start
  */
-async function reportStart(key, givenModel, spawning) {
+async function reportStart({ key, workflow_run }, givenModel, start) {
   /** @type {AgentSpawnResult | undefined} */
   let started
   try {
-    started = await spawning
-    if (started.agentId) agentOf(started.agentId).isAnnounced = true
+    started = await start
+    if (started.agentId) Object.assign(agentOf(started.agentId), { isAnnounced: true, isInAWorkflow: !!workflow_run })
     return started
   } finally {
     const outcome = { agent_id: started?.agentId, model: started?.model, given_model: givenModel }

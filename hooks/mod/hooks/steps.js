@@ -5,7 +5,7 @@
 /** @import { Agent } from "./agents.js" */
 import { agentOf, mayBeAtALimit, sourceOf } from "./agents.js"
 import { consult, restrictions } from "./consult.js"
-import { ask, askAtLeisure, reconcileSoon } from "./line.js"
+import { ask, askAtLeisure, nextReportId, reconcileSoon } from "./line.js"
 import { asParent, endMainTurn, mainStep } from "./main.js"
 import { awaitItsSpawn } from "./spawns.js"
 import { closeAgent, markPartial } from "./wind-down.js"
@@ -28,6 +28,7 @@ export async function* step($, e, next) {
   try {
     result = yield* markPartial(agent, next({ ...e, .../** @type {Partial<TurnStepInput>} */ (agent.changes) }))
     agent.lastWords = result.answer || agent.lastWords
+    agent.totalUsd = await clientTotal($, agent)
     return result
   } finally {
     if (mayBeAtALimit(agent)) await finishCounting(result, ask)
@@ -92,11 +93,22 @@ async function whatItsSpawnWouldSay($, agent) {
 }
 
 /**
+ * Resolves to all that the client has billed the agent so far, with its compactions and auto mode's reviews.
+ * @param {EngineInterface} $
+ * @param {Agent} agent
+ */
+async function clientTotal($, agent) {
+  if (agent.isInAWorkflow) return
+  const listed = await $.agent.list().catch(() => [])
+  return listed.find(({ id }) => id === agent.id)?.cost?.usd
+}
+
+/**
  * Returns the function that reports the request. The agent's orders change when the server has answered that.
  * @param {Agent} agent
  */
 function beginCounting(agent) {
-  const request = { agent_id: agent.id, began_at: Date.now(), changes: agent.changes }
+  const request = { agent_id: agent.id, changes: agent.changes }
   let settle = () => {}
   agent.uncounted += 1
   agent.counting = new Promise((resolve) => {
@@ -104,7 +116,8 @@ function beginCounting(agent) {
   })
   return async (/** @type {TurnStepResult | undefined} */ result, /** @type {typeof ask} */ send) => {
     const tools = result?.toolUses.map(({ name }) => name)
-    agent.orders = (await send({ type: "Answered", ...request, usage: result?.usage, tools })) ?? {}
+    const report = { ...nextReportId(), ...request, usage: result?.usage, tools, total_usd: agent.totalUsd }
+    agent.orders = (await send({ type: "Answered", ...report })) ?? {}
     agent.warning = agent.orders.warning ?? agent.warning
     agent.uncounted -= 1
     settle()

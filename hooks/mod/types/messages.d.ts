@@ -1,6 +1,6 @@
 // Made from hooks/server/messages.py by `python -m tests.support.declarations_of_messages`.
 
-export type Message = Hello | Spawning | Resuming | Started | Stepping | Answered | Ended | MainStepping | MainAnswered | Reconcile | Chosen | Look | Allow
+export type Message = Hello | Spawning | Resuming | Started | Stepping | Answered | Ended | MainStepping | MainAnswered | SideRequest | Measured | Reconcile | Chosen | Look | Allow
 
 export type Answers = {
   Hello: Progress
@@ -12,6 +12,8 @@ export type Answers = {
   Ended: null
   MainStepping: Ruling
   MainAnswered: Orders
+  SideRequest: null
+  Measured: null
   Reconcile: Progress
   Chosen: null
   Look: Picture
@@ -33,15 +35,24 @@ export type Allow = {
 export type Answered = {
   type: "Answered"
   agent_id: string
-  began_at: number
   changes: StepChanges
   usage?: Usage | null
   tools?: Array<string>
+  total_usd?: number | null
+  reporter: string
+  number: number
 }
 
 export type Batch = {
   info: SessionInfo
   messages: Array<Message>
+}
+
+export type Bill = {
+  started_at: number
+  usd: number
+  entered_usd?: number
+  has_unknown_price?: boolean
 }
 
 export type Choice = {
@@ -65,6 +76,7 @@ export type Ended = {
 export type Hello = {
   type: "Hello"
   outage?: string
+  managed_settings?: Record<string, unknown> | null
 }
 
 export type Listing = {
@@ -79,14 +91,19 @@ export type Look = {
 export type MainAnswered = {
   type: "MainAnswered"
   session_id: string
-  began_at: number
   usage: Usage
   effort?: string
+  reporter: string
+  number: number
 }
 
 export type MainStepping = {
   type: "MainStepping"
   turn_id: string
+}
+
+export type Measured = {
+  type: "Measured"
 }
 
 export type Orders = {
@@ -161,10 +178,20 @@ export type SessionInfo = {
   running: Array<string>
   plan?: Array<PlanWindow>
   entered_at?: number
+  bill?: Bill | null
 }
 
 export type SetUp = {
   type: "SetUp"
+}
+
+export type SideRequest = {
+  type: "SideRequest"
+  id: string
+  source: "compaction" | "ping"
+  usage: Usage
+  agent_id?: string
+  effort?: string
 }
 
 export type Spawning = {

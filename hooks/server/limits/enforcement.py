@@ -42,7 +42,7 @@ def barrier(session: Session, tracker: SpendTracker, agent: str, used: Used, *, 
 
 def is_open_to_question(tracker: SpendTracker, limits: list[Limit]) -> bool:
     """Whether the user could lift them all, and has not been asked."""
-    return all(can_be_lifted(limit) and identity(limit) not in tracker.spending.answers for limit in limits)
+    return all(can_be_lifted(limit) and not tracker.spending.answer(limit) for limit in limits)
 
 
 def question(text: str, limits: list[Limit]) -> Question:
@@ -52,19 +52,19 @@ def question(text: str, limits: list[Limit]) -> Question:
 def take_answer(tracker: SpendTracker, chosen: Chosen) -> None:
     """Anything but a clear yes keeps the limits."""
     for limit in chosen.limits:
-        tracker.spending.keep_answer(limit, "lifted" if chosen.choice == words.LIFT else "kept")
+        tracker.spending.record_answer(limit, "lifted" if chosen.choice == words.LIFT else "kept")
 
 
 def lift_all(session: Session, tracker: SpendTracker) -> str:
     limits = [limit for limit in session.policy["limits"] if limit["key"] != "economy_at"]
     for limit in filter(can_be_lifted, limits):
-        tracker.spending.keep_answer(identity(limit), "lifted")
+        tracker.spending.record_answer(identity(limit), "lifted")
     return words.lifted(limits)
 
 
 def orders_before_a_request(session: Session, tracker: SpendTracker, record: SpawnRecord, running: int) -> Orders:
     tally = tracker.tally(record)
-    limits, used = tracker.limits(session), tracker.used(session, tally.agent_id)
+    limits, used = tracker.limits(session), tracker.used(tally.agent_id)
     limit = exhausted(limits, tally.agent, used)
     if not limit:
         return Orders(requests_to_spare=requests_to_spare(limits, tally.agent, used, running))
@@ -78,7 +78,7 @@ def orders_after_a_request(
 ) -> Orders:
     """An agent hears of a limit through a refused tool. One that only reports, or waits, is not stopped."""
     tally = tracker.tally(record)
-    limits, used = tracker.limits(session), tracker.used(session, tally.agent_id)
+    limits, used = tracker.limits(session), tracker.used(tally.agent_id)
     if limit := exhausted(limits, tally.agent, used):
         wants_to_work = any(tool not in _hand_back_tools(record) for tool in tools)
         if wants_to_work and not tally.was_stopped:
@@ -86,17 +86,19 @@ def orders_after_a_request(
         return _wind_down(tracker, record, limit, used)
     near_limit = None if tally.was_warned else nearly_spent(limits, tally.agent, used)
     was_warned = tally.was_warned or bool(near_limit)
-    tracker.spending.keep(replace(tally, was_warned=was_warned, requests_at_limit=-1, was_stopped=False))
+    tracker.spending.update(replace(tally, was_warned=was_warned, requests_at_limit=-1, was_stopped=False))
     warning = words.warning(near_limit, used) if near_limit else ""
     return Orders(requests_to_spare=requests_to_spare(limits, tally.agent, used, running), warning=warning)
 
 
 def _stop(session: Session, tracker: SpendTracker, record: SpawnRecord, limit: Limit, used: Used) -> None:
     tally = tracker.tally(record)
-    tracker.spending.keep(replace(tally, requests_at_limit=tally.requests, was_stopped=True))
+    tracker.spending.update(replace(tally, requests_at_limit=tally.requests, was_stopped=True))
     record.add({"stopped_at": limit["key"]})
     subject = tally.agent_id if limit["key"] == "run_usd" else identity(limit)
     session.tell_once(f"stop {subject}", words.stop_notice(tally, limit, used))
+    if run := record.facts.get("announced", {}).get("workflow_run"):  # an answer in a schema cannot carry the note
+        session.tell_once(f"partial {run}", words.PARTIAL_WORKFLOW)
 
 
 def _wind_down(tracker: SpendTracker, record: SpawnRecord, limit: Limit, used: Used) -> Orders:

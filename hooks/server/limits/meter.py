@@ -1,83 +1,103 @@
-"""What a conversation has cost so far.
+"""Counting what a conversation has cost, from three sources. None of them is ordered by the wall clock.
 
-A step's usage comes at once, but lacks fast mode, the advisor and the like. The transcripts have all that `audit
-report` will count, but are written a moment late. So a tally takes the transcripts' figure whenever they are complete.
+- The mod reports each request at once, but without fast mode, the advisor and the like.
+- The transcripts have those, but are written a moment late and lack compactions.
+- The client's running totals have everything, but none is kept for a workflow's agent.
 """
 
 import os
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from audit.pricing.price_list import Picodollars
+from audit.pricing.price_list import PER_USD, Picodollars
 from audit.usage import runs_in
 from claude_code.billing import Request, Tokens, fuller
 from claude_code.transcripts import Transcript, read_transcript
 from common.jsonl import timestamp
 from hooks.server.limits.spending import Tally
-from hooks.server.messages import Usage
+from hooks.server.messages import Bill, Report, Usage
+
+_GROWTH_BETWEEN_READS = 32  # a read costs as much as the conversation is long, so it waits for a 32nd more requests
 
 
-class Reading(NamedTuple):
-    """Some of a conversation's requests."""
-
-    requests: int = 0
-    cost: Picodollars = 0
-    last_at: int = 0  # in milliseconds since the epoch
-    earlier_cost: Picodollars = 0  # before today
+def is_repeated(tally: Tally, report: Report) -> bool:
+    return report.reporter == tally.reporter and report.number <= tally.number
 
 
-def with_step(tally: Tally, step: Reading) -> Tally:
-    """A step that was counted before, or that was found in a transcript, changes nothing."""
-    if step.last_at <= tally.counted_until:
+def with_report(tally: Tally, report: Report, request: Request, cost: Picodollars) -> Tally:
+    """Add a request that the mod has reported, unless a transcript has shown it first."""
+    tally = replace(after(tally, request), reported=tally.reported + 1, reporter=report.reporter, number=report.number)
+    if tally.reported <= tally.requests:
         return tally
-    return replace(tally, requests=tally.requests + 1, cost=tally.cost + step.cost, counted_until=step.last_at)
+    return replace(tally, requests=tally.reported, counted=tally.counted + cost)
 
 
-def with_transcripts(tally: Tally, saved: Reading, step: Reading | None = None) -> Tally:
-    """`step` is the one that has just ended, which `saved` may lack. A transcript that lacks more lowers nothing."""
-    if step and step.last_at > saved.last_at:
-        saved = Reading(saved.requests + 1, saved.cost + step.cost, step.last_at, saved.earlier_cost)
-    is_complete = saved.requests >= tally.requests
-    return replace(
-        tally,
-        requests=max(tally.requests, saved.requests),
-        cost=saved.cost if is_complete else max(tally.cost, saved.cost),
-        counted_until=max(tally.counted_until, saved.last_at),
-        earlier_cost=max(tally.earlier_cost, saved.earlier_cost),
-    )
+def with_transcripts(tally: Tally, requests: int, cost: Picodollars, last_reported: Picodollars = 0) -> Tally:
+    """Raise the count to the transcripts'. If they are behind the reports, they lack at least the last request."""
+    lacking = last_reported if requests < tally.reported else 0
+    return replace(tally, requests=max(tally.requests, requests), counted=max(tally.counted, cost + lacking))
+
+
+def with_agent_total(tally: Tally, total_usd: float) -> Tally:
+    """Add what the client has billed an agent since its last total, which restarts at `/clear` and at a resume."""
+    total, last = round(total_usd * PER_USD), tally.client_total or 0
+    return replace(tally, billed=tally.billed + total - (last if total >= last else 0), client_total=total)
+
+
+def with_session_total(main: Tally, bill: Bill) -> Tally:
+    """Add what the client has billed the session since its last total.
+
+    A resumed session's total usually carries on. A fork's begins with its original's, and a killed session's with an
+    older one, so those count from where the mod first saw them.
+    """
+    total, last = round(bill.usd * PER_USD), main.client_total
+    if last is None or total < last or bill.started_at != main.client_started_at:
+        last = min(round(bill.entered_usd * PER_USD), total)
+    return replace(main, billed=main.billed + total - last, client_total=total, client_started_at=bill.started_at)
 
 
 def after(tally: Tally, last: Request) -> Tally:
-    """With the model and the context of its last request."""
-    return replace(tally, model=last.model, context=sum(last.tokens) - last.tokens.output)
+    """Return the tally with the model and the context of its last request."""
+    return replace(tally, model=last.model, context=last.tokens.prompt)
 
 
-def step_request(usage: Usage) -> Request:
+def as_request(usage: Usage) -> Request:
     hour = usage.ephemeral_1h_input_tokens
     five_minutes = max(usage.cache_creation_input_tokens - hour, 0)
     tokens = Tokens(usage.input_tokens, usage.output_tokens, usage.cache_read_input_tokens, five_minutes, hour)
     return Request("", timestamp(), usage.model, "", tokens)
 
 
-def milliseconds(request: Request) -> int:
-    try:
-        return round(datetime.fromisoformat(request.time).timestamp() * 1000)
-    except (ValueError, OverflowError):
-        return 0
+def made_before(moment: float, requests: Iterable[Request]) -> list[Request]:
+    """Return the requests from before a moment, which is in milliseconds since the epoch."""
+    return [request for request in requests if 0 < _milliseconds(request) < moment]
+
+
+def last_midnight() -> float:
+    return time.mktime((*time.localtime()[:3], 0, 0, 0, 0, 0, -1)) * 1000
 
 
 class Meter:
     """Reads each of a conversation's transcripts on from where it last stopped."""
 
-    def __init__(self) -> None:
+    def __init__(self, find_paths: Callable[[], Iterable[str]]) -> None:
+        self._find_paths = find_paths
         self._transcripts: dict[str, Transcript] = {}
+        self._next_read = 0
 
-    def requests(self, paths: Iterable[str]) -> Sequence[Request]:
-        """Each once, though `/clear` may leave it in two transcripts."""
-        self._transcripts = {path: self._read(path) for path in paths if os.path.isfile(path)}
+    def requests_if_due(self, known: int) -> Sequence[Request] | None:
+        """Return the requests so seldom that the average cost of a call does not grow with the `known` number."""
+        if known < self._next_read:
+            return None
+        self._next_read = known + known // _GROWTH_BETWEEN_READS
+        return self.requests()
+
+    def requests(self) -> Sequence[Request]:
+        """Return each request once, though `/clear` may leave it in two transcripts."""
+        self._transcripts = {path: self._read(path) for path in self._find_paths() if os.path.isfile(path)}
         found: dict[tuple[str, str], Request] = {}
         for transcript in self._transcripts.values():
             for request in _own_requests(transcript):
@@ -96,3 +116,10 @@ def _own_requests(transcript: Transcript) -> list[Request]:
     """A forked session's transcript begins with copies of its original's."""
     run = next(runs_in(transcript), None)
     return [request for request in run.requests if request.time >= run.started] if run else []
+
+
+def _milliseconds(request: Request) -> int:
+    try:
+        return round(datetime.fromisoformat(request.time).timestamp() * 1000)
+    except (ValueError, OverflowError):
+        return 0

@@ -1,24 +1,25 @@
-"""What one session's agents and its main conversation have used."""
+"""What one session's agents and its main conversation have used, and which limits apply to them."""
 
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
-from audit.pricing.price_list import PriceList, usd
+from audit.guard_logs import MAIN_AGENT
+from audit.pricing.price_list import Picodollars, PriceList, usd
 from claude_code.billing import Request
 from claude_code.names import MAX_NAME_LENGTH
 from claude_code.transcript_paths import find_agent_transcripts, find_main_transcripts
 from common.files import size_of
-from hooks.server.limits.meter import Meter, Reading, after, step_request, with_step, with_transcripts
+from hooks.server.limits import meter, pricing
+from hooks.server.limits.meter import Meter
 from hooks.server.limits.plan import fullest_percent
-from hooks.server.limits.pricing import prices_for, reading_of, tell_of_missing_price
 from hooks.server.limits.spending import SessionSpending, Tally
-from hooks.server.messages import Answered, MainAnswered, PlanWindow, Usage
+from hooks.server.messages import Answered, MainAnswered, PlanWindow, Report, SessionInfo, SideRequest, Usage
 from hooks.session import Session
 from hooks.spawns.record import SpawnRecord
-from resolver.limits import MONEY_KEYS, TOTAL_KEYS, Used, can_be_lifted, identity, nearest
-from resolver.policy_data import Limit, LimitKey
+from resolver.limits import MONEY_KEYS, WARNING_SHARE, Used, nearest, totals
+from resolver.policy_data import Limit
 
 
 class SpendTracker:
@@ -26,44 +27,42 @@ class SpendTracker:
         self.spending = SessionSpending(session_id)
         self.plan: list[PlanWindow] = []
         self._session_id = session_id
-        self._is_tried = False
+        self._has_tried_saving = False
+        self._client_guesses = False  # whether the client has billed a model that it has no price for
         self._prices: PriceList | None = None
-        self._meters: dict[str, Meter] = defaultdict(Meter)  # by spawn key
-        self._main_meter = Meter()
+        self._meters: dict[str, Meter] = {}  # by spawn key
+        self._main_meter = Meter(partial(find_main_transcripts, session_id))
 
     def limits(self, session: Session) -> list[Limit]:
-        """Those that the user has not lifted. None holds while spending cannot be recorded."""
+        """Return those that the user has not lifted. None is enforced while spending cannot be recorded."""
         limits = session.policy["limits"]
-        if limits and (self.spending.fault or not self._is_tried):
-            self._is_tried = True
-            self.spending.try_writing()
-        if limits and self.spending.fault:
+        if limits and (self.spending.error or not self._has_tried_saving):
+            self._has_tried_saving = True
+            self.spending.save()
+        if limits and self.spending.error:
             if session.tell_once("unwritable spending", "Spending cannot be recorded, so the limits do not hold."):
-                session.record_exception(self.spending.fault)
+                session.record_exception(self.spending.error)
             return []
-        answers = self.spending.answers
-        return [limit for limit in limits if not (can_be_lifted(limit) and answers.get(identity(limit)) == "lifted")]
+        return [limit for limit in limits if not self.spending.is_lifted(limit)]
 
-    def used(self, session: Session, agent_id: str = "") -> Used:
-        """The day's files are read only for a limit that needs them."""
+    def used(self, agent_id: str = "") -> Used:
         spending = self.spending
-        tally = spending.tallies.get(agent_id)
-        has_total_day = _has_limit(session, ["total_day_usd"])
+        tally, agents_today = spending.tallies.get(agent_id), spending.day.total()
         return Used(
             run_usd=usd(tally.cost) if tally else 0,
             session_usd=usd(spending.total),
-            day_usd=usd(spending.day.total()) if _has_limit(session, ["day_usd"]) else None,
+            day_usd=usd(agents_today),
             total_session_usd=usd(spending.total + spending.main.cost),
-            total_day_usd=usd(spending.day.total() + spending.main_day.total()) if has_total_day else None,
+            total_day_usd=usd(agents_today + spending.main_day.total()),
             session_agents=spending.agents(),
             plan_percent=fullest_percent(self.plan),
         )
 
     def nearest_limit(self, session: Session, running: Collection[str]) -> tuple[float, Limit] | None:
-        """The one of which the largest share is used, after that share."""
+        """Return the largest share that is used of any limit, and that limit."""
         limits, tallies = self.limits(session), self.spending.tallies
         at_work = [tallies[agent_id] for agent_id in running if agent_id in tallies]
-        shares = [nearest(limits, "", self.used(session)._replace(run_usd=None))]
+        shares = [nearest(limits, "", self.used()._replace(run_usd=None))]
         shares += [nearest(limits, tally.agent, Used(run_usd=usd(tally.cost))) for tally in at_work]
         return max(filter(None, shares), key=lambda share: share[0], default=None)
 
@@ -72,76 +71,132 @@ class SpendTracker:
 
     def open_tally(self, record: SpawnRecord, agent: str) -> None:
         if record.facts["agent_id"] not in self.spending.tallies:
-            self.spending.keep(Tally(record.facts["agent_id"], agent[:MAX_NAME_LENGTH], spawn_key=record.key))
-
-    def note_model(self, record: SpawnRecord, model: str, effort: str) -> None:
-        self.spending.keep(replace(self.tally(record), model=model, effort=effort))
+            self.spending.update(Tally(record.facts["agent_id"], agent[:MAX_NAME_LENGTH], spawn_key=record.key))
 
     def has_made_requests(self, record: SpawnRecord) -> bool:
-        return bool(self._saved_requests(record))
+        return bool(self._meter(record).requests())
+
+    def note_client_total(self, info: SessionInfo) -> None:
+        main = self.spending.main
+        main = replace(main, opened_at=main.opened_at or info.entered_at)
+        if info.bill:
+            self._client_guesses = info.bill.has_unknown_price
+            main = meter.with_session_total(main, info.bill)
+        self.spending.update(main)
+
+    def note_step(self, record: SpawnRecord, model: str, effort: str) -> None:
+        """Before a request, each earlier one has been reported or never will be."""
+        tally = self.tally(record)
+        self.spending.update(replace(tally, model=model, effort=effort, reported=tally.requests))
+
+    def note_main_step(self, session: Session) -> None:
+        if totals(session.policy["limits"]) and self.spending.main.reconciled_bytes < 0:
+            self.reconcile_main(session)
+        self.spending.update(replace(self.spending.main, reported=self.spending.main.requests))
 
     def count_request(self, session: Session, record: SpawnRecord, answered: Answered) -> None:
-        if answered.usage:
-            saved = self._saved_requests(record) if _has_limit(session, MONEY_KEYS) else None
-            self._count(session, self.tally(record), answered.usage, answered.began_at, saved)
+        tally = self.tally(record)
+        if not answered.usage or meter.is_repeated(tally, answered):
+            return
+        if answered.total_usd is not None:
+            tally = meter.with_agent_total(tally, answered.total_usd)
+        cost = self._count(session, tally, answered, answered.usage)
+        tally = self.tally(record)
+        needs_transcripts = not tally.is_metered and self._could_be_near_a_limit(session, tally)
+        if needs_transcripts and (saved := self._meter(record).requests_if_due(tally.requests)):
+            self._catch_up(session, tally, saved, cost)
 
-    def count_main_request(self, session: Session, answered: MainAnswered, entered_at: int) -> None:
-        tally = replace(self._main_tally(entered_at), effort=answered.effort)
-        saved = self._main_requests() if _has_limit(session, TOTAL_KEYS) else None
-        self._count(session, tally, answered.usage, answered.began_at, saved)
+    def count_main_request(self, session: Session, answered: MainAnswered) -> None:
+        if meter.is_repeated(self.spending.main, answered):
+            return
+        cost = self._count(session, replace(self.spending.main, effort=answered.effort), answered, answered.usage)
+        main = self.spending.main
+        needs_transcripts = not main.is_metered and totals(session.policy["limits"])
+        if needs_transcripts and (saved := self._main_meter.requests_if_due(main.requests)):
+            self._catch_up(session, main, saved, cost)
+
+    def count_side_request(self, session: Session, agent_id: str, side: SideRequest) -> None:
+        """Put a request that no transcript has into the journal, once, and into its conversation's cost."""
+        if self.spending.journal.last("request", side.id):
+            return
+        tally, request = self.spending.tallies.get(agent_id, self.spending.main), meter.as_request(side.usage)
+        served = {"model": request.model, "effort": side.effort, "tokens": request.tokens}
+        origin = {"session_id": self._session_id, "agent_id": side.agent_id, "source": side.source}
+        self.spending.journal.append("request", side.id, origin | served)
+        self.spending.update(replace(tally, side_cost=tally.side_cost + self._cost(session, tally, [request])))
 
     def is_reconciled(self, record: SpawnRecord, transcript: str) -> bool:
         tally = self.spending.tallies.get(record.facts["agent_id"])
-        return "refused_at" in record.facts or bool(tally and tally.settled_bytes == size_of(transcript))
+        return "refused_at" in record.facts or bool(tally and tally.reconciled_bytes == size_of(transcript))
 
     def reconcile(self, session: Session, record: SpawnRecord, agent: str, transcript: str) -> None:
-        """Brings an agent's cost to the figure that `audit report` will give."""
+        """Bring our count of an agent up to its transcripts."""
         size = size_of(transcript)
-        requests = self._saved_requests(record)
-        self._meters.pop(record.key)
+        requests = self._meter(record).requests()
+        del self._meters[record.key]
         if requests:
             self.open_tally(record, agent)
-            self._reconcile(session, self.tally(record), requests, size)
+            tally = replace(meter.after(self.tally(record), requests[-1]), reconciled_bytes=size)
+            self._catch_up(session, tally, requests)
 
-    def reconcile_main(self, session: Session, entered_at: int) -> None:
-        size = sum(map(size_of, find_main_transcripts(self._session_id)))
-        if size != self.spending.main.settled_bytes and (requests := self._main_requests()):
-            self._reconcile(session, self._main_tally(entered_at), requests, size)
-
-    def _count(
-        self, session: Session, tally: Tally, usage: Usage, began_at: int, saved: Sequence[Request] | None
-    ) -> None:
-        """`saved` are the transcripts' requests, which are read only where a limit makes that worth its time."""
-        prices, request = self._price_list(session), step_request(usage)
-        cost = prices.cost(request)
-        step = Reading(1, cost or 0, began_at)
-        tally = with_step(after(tally, request), step)
-        if saved is not None:
-            tally = with_transcripts(tally, reading_of(saved, prices, tally.opened_at), step)
-            if cost is None:
-                tell_of_missing_price(session, usage.model)
-        self.spending.keep(tally)
-
-    def _reconcile(self, session: Session, tally: Tally, requests: Sequence[Request], size: int) -> None:
-        tally = with_transcripts(tally, reading_of(requests, self._price_list(session), tally.opened_at))
-        self.spending.keep(replace(after(tally, requests[-1]), settled_bytes=size))
-
-    def _saved_requests(self, record: SpawnRecord) -> Sequence[Request]:
-        attempts = record.facts.get("attempts", [])
-        paths = [path for session_id, agent_id in attempts for path in find_agent_transcripts(session_id, agent_id)]
-        return self._meters[record.key].requests(paths)
-
-    def _main_requests(self) -> Sequence[Request]:
-        return self._main_meter.requests(find_main_transcripts(self._session_id))
-
-    def _main_tally(self, entered_at: int) -> Tally:
+    def reconcile_main(self, session: Session) -> None:
+        """Do the same for the main conversation. Under the client's total, once is enough, for what came before us."""
         main = self.spending.main
-        return main if main.requests else replace(main, opened_at=entered_at)
+        if main.is_metered and main.reconciled_bytes >= 0:
+            return
+        size = sum(map(size_of, find_main_transcripts(self._session_id)))
+        if size != main.reconciled_bytes:
+            requests = self._main_meter.requests()
+            main = meter.after(main, requests[-1]) if requests else main
+            self._catch_up(session, replace(main, reconciled_bytes=size), requests)
+
+    def _count(self, session: Session, tally: Tally, report: Report, usage: Usage) -> Picodollars:
+        prices, request = self._price_list(session), meter.as_request(usage)
+        if pricing.is_another_vendors(usage.model, prices):
+            if prices.cost(request) is not None:
+                tally = replace(tally, is_repriced=True)
+            elif any(limit["key"] in MONEY_KEYS for limit in session.policy["limits"]):
+                pricing.tell_of_missing_price(session, usage.model)
+        cost = self._cost(session, tally, [request])
+        self.spending.update(meter.with_report(tally, report, request, cost))
+        return cost
+
+    def _catch_up(self, session: Session, tally: Tally, saved: Sequence[Request], last: Picodollars = 0) -> None:
+        """Only requests that nobody reported are placed by their time, so a clock that jumps moves no others."""
+        found = max(len(saved) - tally.requests, 0)
+
+        def found_before(moment: float) -> Picodollars:
+            return self._cost(session, tally, meter.made_before(moment, saved)[:found]) if found else 0
+
+        opened_at = self.spending.main.opened_at
+        day_began = max(meter.last_midnight(), opened_at if tally.agent_id == MAIN_AGENT else 0)
+        caught_up = meter.with_transcripts(tally, len(saved), self._cost(session, tally, saved), last)
+        self.spending.update(caught_up, found_earlier=found_before(day_began))
+        self.spending.add_billed(found_before(opened_at))
+
+    def _could_be_near_a_limit(self, session: Session, tally: Tally) -> bool:
+        """Return whether an agent would be, if all that the client has billed beyond our count were that agent's."""
+        limits = [limit for limit in session.policy["limits"] if limit["key"] in MONEY_KEYS]
+        main = self.spending.main
+        if not limits or not main.is_metered:
+            return bool(limits)
+        used, unexplained = self.used(tally.agent_id), usd(main.cost - main.counted - main.side_cost)
+        return any((used.of(limit["key"]) or 0) + unexplained >= WARNING_SHARE * limit["value"] for limit in limits)
+
+    def _cost(self, session: Session, tally: Tally, requests: Sequence[Request]) -> Picodollars:
+        prices = self._price_list(session)
+        return pricing.cost_of(requests, prices, is_metered=tally.is_metered, client_guesses=self._client_guesses)
+
+    def _meter(self, record: SpawnRecord) -> Meter:
+        if record.key not in self._meters:
+            self._meters[record.key] = Meter(partial(_transcripts_of, record))
+        return self._meters[record.key]
 
     def _price_list(self, session: Session) -> PriceList:
-        self._prices = self._prices or prices_for(session)
+        self._prices = self._prices or pricing.prices_for(session)
         return self._prices
 
 
-def _has_limit(session: Session, keys: Collection[LimitKey]) -> bool:
-    return any(limit["key"] in keys for limit in session.policy["limits"])
+def _transcripts_of(record: SpawnRecord) -> Iterator[str]:
+    for session_id, agent_id in record.facts.get("attempts", []):
+        yield from find_agent_transcripts(session_id, agent_id)

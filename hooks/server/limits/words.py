@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 LIFT = "Allow for this session"
 KEEP = "Keep the limit"
+PARTIAL_WORKFLOW = "A limit has stopped an agent of this workflow, so its answer and the workflow's result are partial."
 
 
 def finding(limit: Limit, used: Used) -> str:

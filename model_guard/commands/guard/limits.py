@@ -6,13 +6,16 @@ from pydantic import BaseModel, ValidationError
 from claude_code.agents import Agents
 from claude_code.project import Project, current_project
 from common.errors import unknown
+from delegate.session import current_session
+from hooks.evidence import last_session
 from hooks.server.limits.day import use_the_users_zone
+from hooks.server.limits.spending import SessionSpending
 from model_guard.commands.arguments import known_agent
 from model_guard.commands.base import edit_scope_option, json_option
 from model_guard.commands.guard.editing import save
 from model_guard.doctor.standing import Standing, limits_standing, mod_standing
 from model_guard.terminal import say, say_json
-from model_guard.views.limits import limits_as_json, show_limits, show_use
+from model_guard.views.limits import Lifted, limits_as_json, show_limits, show_use
 from model_guard.views.policy import warn_of_problems
 from resolver.config.edits import ConfigEdits
 from resolver.config.schema import Limits, PlanLimits
@@ -42,10 +45,11 @@ def limits(ctx: click.Context, as_json: bool) -> None:
     policy = load_policy(project)
     standing = _standing(project, policy)
     use_the_users_zone(project)
+    lifted = _lifted(project, policy)
     if as_json:
-        say_json(limits_as_json(policy["limits"], standing))
+        say_json(limits_as_json(policy["limits"], standing, lifted))
     else:
-        show_limits(policy["limits"], standing)
+        show_limits(policy["limits"], standing, lifted)
         show_use()
     warn_of_problems(policy, Agents(project))
 
@@ -103,9 +107,16 @@ def _standing(project: Project, policy: Policy) -> Standing:
     return limits_standing(mod_standing(project)) if policy["limits"] else Standing()
 
 
+def _lifted(project: Project, policy: Policy) -> Lifted:
+    this_session = current_session()
+    session_id = this_session or (last_session(project) if policy["limits"] else "")
+    limits = list(filter(SessionSpending(session_id).is_lifted, policy["limits"])) if session_id else []
+    return Lifted(limits, is_this_session=bool(this_session))
+
+
 def _show_after(edits: ConfigEdits) -> None:
-    policy = edits.policy()
-    show_limits(policy["limits"], _standing(current_project(), policy))
+    project, policy = current_project(), edits.policy()
+    show_limits(policy["limits"], _standing(project, policy), _lifted(project, policy))
 
 
 def _parse_key(text: str) -> Key:

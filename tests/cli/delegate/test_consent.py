@@ -122,15 +122,13 @@ def test_the_sandbox_is_named_with_the_setting_that_mends_it(vendors):
     assert "sandbox.excludedCommands" in vendors.send(env={"SANDBOX_RUNTIME": "1"}, code=2).err
 
 
-def test_claude_is_sent_back_once_though_the_cache_is_full(box, vendors):
+def test_on_a_full_disk_claude_is_not_sent_back_again_and_again(box, vendors):
     vendors.send(env=IN_SESSION)
-    (notes,) = (box.home / ".cache/agent-model-guard/sessions").iterdir()
-    kept = set(notes.iterdir())
+    (journal,) = (box.claude_folder / "agent-model-guard/journal").iterdir()
 
     decisions = []
-    for _ in range(3):
+    for limits in [{"RLIMIT_FSIZE": journal.stat().st_size}] * 2 + [{}] * 2:
+        box.limits = limits
         decisions.append(box.hook("Stop", "delegate-hook", last_assistant_message="끝.").get("decision"))
-        for unwritable in set(notes.iterdir()) - kept:
-            unwritable.unlink()
 
-    assert decisions == ["block", None, None]
+    assert decisions == [None, None, "block", None]
