@@ -12,10 +12,17 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: takes over ten seconds, so it starts first and `make check` skips it")
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    """Mark the tests that use the real client, and order the longest first, so that the workers finish together."""
     for item in items:
         if {"claude", "claude_of"}.intersection(item.fixturenames):
             item.add_marker("client")
+    items.sort(key=lambda item: [not item.get_closest_marker(name) for name in ("slow", "client")])
 
 
 @pytest.fixture

@@ -73,7 +73,7 @@ jobs:
         with:
           python-version: "3.11"
       - run: python -m pip install --constraint constraints.txt --editable '.[dev]'
-      - run: python -m pytest --confcutdir tests/unit tests/unit
+      - run: python -m pytest tests/unit
 
   newest-client:
     name: Client tests on the newest Claude Code

@@ -1,5 +1,6 @@
 """The manual's commands run, its config examples are sound, and its links and field lists are true."""
 
+import json
 import re
 from pathlib import Path
 
@@ -19,6 +20,7 @@ ROOT = Path(__file__).parents[2]
 PAGES = sorted(path.relative_to(ROOT).as_posix() for path in (*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")))
 GUIDE = "docs/guide.md"
 NOT_OURS = re.compile(r"^(?:make|uv|pipx) .*\n", re.MULTILINE)  # CI and the packaging test run these
+NEEDS_A_SESSION = re.compile(r"/plugin .*|/model-guard( allow| doctor| setup)?")
 
 
 def text_of(page):
@@ -43,11 +45,19 @@ def type_in(box, claude, block):
             words = line.removeprefix("/").split()
             done = claude.command(*(clone_of_the_repository(box) if "/path/" in word else word for word in words))
         else:
-            done = claude.command("-p", line, env={"ANTHROPIC_BASE_URL": "http://127.0.0.1:0"})
+            done = claude.command("-p", line)
             assert done.stdout.startswith("agent-model-guard: "), done.stdout
         assert done.returncode == 0, f"{line}\n{done.stdout}{done.stderr}"
         answer = done.stdout
     return answer
+
+
+def run_as_the_mod_does(box, line):
+    """Run a slash command that the mod only passes on, which saves starting the client."""
+    job = {"type": "Typed", "arguments": line.removeprefix("/model-guard "), "columns": 76}
+    printed = box.run("agent-model-guard", "--typed", stdin=json.dumps(job)).json
+    assert printed["text"], line
+    assert printed["exit_code"] == 0, f"{line}\n{printed['text']}"
 
 
 def test_the_guide_has_at_most_6000_words():
@@ -68,12 +78,16 @@ def test_the_guides_slash_commands_run_in_order(box, claude):
     type_in(box, claude, installing)
     with pytest.raises(AssertionError, match="No such option"):
         type_in(box, claude, "/model-guard scan --misspelt")
-    for block in others:
-        type_in(box, claude, block)
-        if "trial start" in block:
+    for line in "".join(others).splitlines():
+        if NEEDS_A_SESSION.fullmatch(line):
+            type_in(box, claude, line)
+        else:
+            run_as_the_mod_does(box, line)
+        if "trial start" in line:
             claude.run(spawn("reviewer", "review"))
 
 
+@pytest.mark.slow
 def test_the_quick_start_leads_from_a_scan_to_a_measured_saving(box, claude):
     """Every run has the same tokens, which cost half as much on Sonnet."""
     installing, starting, reading = blocks("README.md", "text")

@@ -25,6 +25,8 @@ CLAUDE = Path(importlib.util.find_spec("claude_agent_sdk").origin).parents[1] / 
 _SDKS = {"2.1.330": "0.2.187", "2.1.309": "0.2.173", "2.1.294": "0.2.165", "2.1.257": "0.2.150", "2.1.97": "0.1.58"}
 OLDER_CLIENTS = {client: Path(sys.prefix, "older-clients", sdk, BUNDLED) for client, sdk in _SDKS.items()}
 API_KEY = "not-a-key"
+# With a key and the default address, each `claude plugin` command spends 17 s retrying to fetch managed settings.
+_NO_API = {"ANTHROPIC_BASE_URL": "http://127.0.0.1:0"}
 
 
 def tool(name, /, **arguments):
@@ -144,7 +146,7 @@ class Client:
     def _environment(self, extra):
         """A subscriber has a token in place of the key."""
         key = {} if "CLAUDE_CODE_OAUTH_TOKEN" in extra else {"ANTHROPIC_API_KEY": API_KEY}
-        return self.sandbox.env | key | extra
+        return _NO_API | self.sandbox.env | key | extra
 
     def skip_onboarding(self):
         path = self.sandbox.home / ".claude.json"

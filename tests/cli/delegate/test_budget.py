@@ -4,6 +4,7 @@ import json
 import os
 import threading
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import pytest
@@ -22,12 +23,13 @@ def test_with_room_for_two_calls_eight_at_once_send_exactly_two(box, vendors):
     the_rest_have_ended = threading.Event()
     vendors.gpt = [lambda _: the_rest_have_ended.wait(100) and gpt()]
 
-    processes = [box.start("delegate", "--mission", "hi") for _ in range(8)]
-    while sum(process.poll() is not None for process in processes) + len(vendors.requests) < 8:
-        the_rest_have_ended.wait(0.05)
-    the_rest_have_ended.set()
+    with ThreadPoolExecutor(8) as threads:
+        calls = [threads.submit(box.run, "delegate", "--mission", "hi", code=None) for _ in range(8)]
+        while sum(call.done() for call in calls) + len(vendors.requests) < 8:
+            the_rest_have_ended.wait(0.05)
+        the_rest_have_ended.set()
 
-    assert sorted((process.communicate(), process.returncode)[1] for process in processes) == [0] * 2 + [3] * 6
+    assert sorted(call.result().code for call in calls) == [0] * 2 + [3] * 6
     assert len(vendors.requests) == 2
     assert pick(vendors.usage(), "calls", "spent_krw") == (2, 45.9)
 
