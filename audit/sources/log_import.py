@@ -1,12 +1,9 @@
 """Importing journals and projects' logs, which only grow. `git clean` removes a log, and the store keeps its rows."""
 
 import io
-import os
 from collections import Counter
 from contextlib import suppress
-from typing import Any
 
-import orjson
 from msgspec import msgpack, structs
 
 from audit import guard_logs, journal
@@ -97,7 +94,7 @@ class LogImport:
         if project:
             log, decisions = self._log_rows(block, log, self._project_id(project), repeats)
         else:
-            log, decisions = self._journal_rows(block, log, path, repeats)
+            log, decisions = self._journal_rows(block, log, repeats)
         if decisions := [decision for decision in decisions if not self._forgotten.covers_decision(decision)]:
             add_decisions(self._tables, decisions)
             self._note_project(decisions, path if project else "")
@@ -124,18 +121,23 @@ class LogImport:
         return structs.replace(log, **counts), decisions
 
     def _journal_rows(
-        self, block: bytes, log: LogRecord, path: str, repeats: Counter[str]
+        self, block: bytes, log: LogRecord, repeats: Counter[str]
     ) -> tuple[LogRecord, list[DecisionRecord]]:
-        lines, project, decisions = block.splitlines(), log.project, []
+        lines, decisions = block.splitlines(), []
         for number, line in enumerate(lines, log.lines):
             with suppress(*SHAPE_ERRORS):
-                if line.startswith(_JOURNAL_ROWS) and (row := orjson.loads(line))["v"] == journal.FORMAT_VERSION:
-                    if row["kind"] == "session":
-                        project = self._project_id(self._projects.at(row["project"]))
-                    elif row["kind"] == "tally":
-                        row = _total(row, path)
-                    decisions.append(journal_decision(row, project, number, repeats))
-        return structs.replace(log, lines=log.lines + len(lines), project=project), list(filter(None, decisions))
+                if not (line.startswith(_JOURNAL_ROWS) and (row := journal.parse_row(line))):
+                    continue
+                if row["kind"] == "session":
+                    project = self._project_id(self._projects.at(row["project"]))
+                    log = structs.replace(log, session_id=str(row["session_id"]), project=project)
+                elif row["kind"] == "tally":
+                    row = {"kind": "total", "key": "", "timestamp": row["timestamp"], "cost_usd": usd(row["billed"])}
+                if log.session_id:
+                    decisions.append(
+                        journal_decision({"session_id": log.session_id} | row, log.project, number, repeats)
+                    )
+        return structs.replace(log, lines=log.lines + len(lines)), list(filter(None, decisions))
 
     def _project_id(self, project: Project) -> int:
         record = self._projects.describe(project)
@@ -151,9 +153,3 @@ class LogImport:
                 is_first = log_path.endswith(guard_logs.SPAWNS) or (log_path and not project.first_row)
                 first_row = first_row_of(log_path) if is_first else project.first_row
                 self._tables.write([structs.replace(project, guarded_since=since, first_row=first_row)])
-
-
-def _total(tally: dict[str, Any], path: str) -> dict[str, Any]:
-    session_id = os.path.basename(path).removesuffix(".jsonl")
-    fields = {"timestamp": tally["timestamp"], "session_id": session_id, "cost_usd": usd(tally["billed"])}
-    return {"kind": "total", "key": "", **fields}

@@ -49,7 +49,7 @@ def journal_decision(row: dict[str, Any], project: int, line: int, repeats: Coun
     """Return the record of a journal's row. Raise if the row is invalid."""
     kind, key = row.pop("kind"), str(row.pop("key"))
     if kind in ("spawn", "run"):
-        return logged_decision(row, project, line, repeats) if project else None
+        return logged_decision(row, project, line, repeats)
     if kind == "session":
         row = {name: row[name] for name in ("timestamp", "session_id")}
     else:

@@ -140,6 +140,7 @@ class LogRecord(Record, frozen=True):
     stamp: str = ""
     bookmark: int = 0
     bookmark_checksum: int = 0
+    session_id: str = ""  # these two are a journal's, whose later rows do not repeat them
     project: int = 0
     lines: int = 0  # these four count what lies before the bookmark
     blank_lines: int = 0

@@ -9,7 +9,7 @@ from tests.support.records import Transcripts
 from tests.support.sandbox import pick
 
 V1 = Path(__file__).parents[1] / "stored" / "v1"
-V2 = V1.with_name("v2")
+V2, V3 = V1.with_name("v2"), V1.with_name("v3")
 
 
 @pytest.mark.parametrize(
@@ -56,6 +56,24 @@ def test_a_version_2_store_whose_project_is_gone(box):
     frozen = map(json.loads, (V2 / "export.jsonl").read_text().splitlines())
     for row, then in zip(map(json.loads, rows), frozen, strict=True):
         assert row.items() >= (then | {"v": row["v"]}).items()
+
+
+def test_a_version_3_store_whose_project_is_gone(box):
+    """It holds a session with a trial's rated run and a ping, and the memory of another that was forgotten."""
+    box.write(box.claude_folder / "agent-model-guard" / "usage.sqlite3", (V3 / "usage.sqlite3").read_bytes())
+    forgotten = Transcripts(box, "s0")
+    forgotten.write_main(forgotten.reply("m9"))
+
+    rows = list(map(json.loads, box.run("audit", "export", "--all-projects").out.splitlines()))
+
+    assert [pick(row, "kind", "via", "arm", "rating", "cost_usd", "main_cost_usd") for row in rows] == [
+        ("spawn", "", "candidate", None, None, None),
+        ("run", "", "candidate", "good", 40, None),
+        ("main", "main", None, None, None, 40),
+        ("main", "ping", None, None, None, 40),
+        ("main", "unsaved", None, None, None, 20),
+    ]
+    assert {row["project"] for row in rows} == {"app"}
 
 
 @pytest.mark.parametrize("name", ["export.jsonl", "export.csv"])

@@ -1,16 +1,40 @@
 """The store keeps each request once, and worse input takes nothing away."""
 
+import os
 import shutil
+import sqlite3
+import time
+import zlib
+from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
 
+from audit.history import Selection
+from audit.journal import journal_paths, open_journal
 from audit.sources import transcript_import
+from audit.sources.histories import reported_history
 from audit.sources.ratings import rate
+from audit.store import packing
+from audit.store.database import Store
+from audit.store.records import LogRecord, RequestsRecord
 from claude_code import transcripts
+from claude_code.billing import Request, Tokens
+from claude_code.project import Project
 from claude_code.repositories import remote_name
 from tests.support.histories import temporary_home
-from tests.support.records import RUNS, SPAWNS, Transcripts, lines, run_row, spawn_row, write_sample_logs
+from tests.support.records import (
+    MILLION_OUT,
+    NOON,
+    RUNS,
+    SPAWNS,
+    Transcripts,
+    lines,
+    moai_row,
+    run_row,
+    spawn_row,
+    write_sample_logs,
+)
 
 home = pytest.fixture(temporary_home, name="home")
 
@@ -175,3 +199,109 @@ def test_every_address_of_a_remote_has_one_name_without_credentials(url):
 @pytest.mark.parametrize("url", ["/srv/app.git", "../app", "file:///srv/app", "C:/code/app", ""])
 def test_a_remote_on_disk_has_no_name(url):
     assert remote_name(url) == ""
+
+
+def test_a_transcript_that_was_rewritten_before_its_bookmark_is_read_from_its_start(home):
+    t = Transcripts(home)
+    last_turn = [t.row("user", {"content": "go on"}), t.reply("m3")]
+    t.write_main(first := t.reply("m1"), *last_turn)
+    home.scan(use_store=True)
+
+    t.write_main(lines(first).replace(b'"m1"', b'"m2"'), *last_turn)
+
+    assert scan(home, "main_cost_usd") == (120,)
+
+
+def test_a_log_that_was_rewritten_before_its_bookmark_is_read_from_its_start(home):
+    log = home.write(SPAWNS, lines(spawn_row(tool_use_id="t1")))
+    home.report(use_store=True)
+
+    log.write_bytes(log.read_bytes().replace(b'"t1"', b'"t2"') + b"\n")
+
+    assert home.report(use_store=True).total["spawns"] == 2
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("is_in_the_project", [True, False])
+def test_of_two_rows_for_a_run_the_larger_stands_in_either_order(home, order, is_in_the_project):
+    spawn = spawn_row()
+    rows = [run_row(spawn, requests=[MILLION_OUT] * count) for count in (1, 3)][::order]
+    path = home.write(RUNS if is_in_the_project else home.top / "copy.jsonl", lines(*rows))
+
+    history = reported_history(Project(str(home.project)), () if is_in_the_project else (str(path),))
+
+    assert [run.cost_usd for run in history.runs] == [120]
+
+
+def test_rows_in_both_the_journal_and_the_log_count_once_and_either_is_enough(home):
+    spawn = spawn_row(action="injected")
+    turn = spawn_row("(main)", "unmapped", "limited", tool_use_id="")
+    rows = {"spawn": [spawn, turn, turn], "run": [run_row(spawn, trial="x", arm="candidate")]}
+    home.write(SPAWNS, lines(*rows["spawn"]))
+    home.write(RUNS, lines(*rows["run"]))
+    journal = open_journal("s1")
+    journal.append("session", "", {"session_id": "s1", "project": str(home.project)})
+    for kind, of_kind in rows.items():
+        for row in of_kind:
+            journal.append(kind, "", row)
+
+    for _ in range(2):
+        report = home.report()
+        figures = [report.total[name] for name in ("injected", "turns_ended", "runs", "cost_usd")]
+        assert (figures, report.history.runs[0].arm) == ([1, 2, 1, 40], "candidate")
+        shutil.rmtree(home.project / ".moai", ignore_errors=True)
+
+
+def test_a_journal_is_removed_after_thirty_days_and_its_rows_stay(home):
+    for session, days in (("old", 31), ("recent", 29)):
+        journal = open_journal(session)
+        journal.append("session", "", {"session_id": session, "project": str(home.project)})
+        journal.append("spawn", "", spawn_row(session_id=session))
+        os.utime(journal.path, (time.time() - days * 86_400,) * 2)
+
+    for _ in range(2):
+        assert home.report(use_store=True).total["spawns"] == 2
+        assert journal_paths() == [journal.path]
+
+
+def test_importing_everything_again_changes_no_row(home):
+    write_sample_logs(home)
+    home.write(SPAWNS, (home.project / SPAWNS).read_bytes() + lines(*[moai_row(session_id="theirs")] * 2))
+    t = Transcripts(home)
+    t.write_main(t.call("t1"), t.bill(3_000_000))
+
+    def rows():
+        home.report(use_store=True)
+        with closing(sqlite3.connect(home.store)) as connection:
+            kinds = ("projects", "spans", "runs", "requests", "decisions")
+            return [sorted(connection.execute(f"SELECT * FROM {table}")) for table in kinds]
+
+    before, content = rows(), home.store.read_bytes()
+    assert (rows(), home.store.read_bytes()) == (before, content)
+    Store(str(home.store)).run(lambda tables: tables.write(dropped=tables.read(LogRecord)))
+    os.utime(t.folder / "s1.jsonl", (1, 1))
+    assert rows() == before
+
+
+def test_a_period_reads_only_its_own_sessions_and_the_originals_of_its_forks(home):
+    old = {"timestamp": "2026-06-01T12:00:00Z"}
+    original, fork, unrelated = (Transcripts(home, session) for session in ("s1", "s2", "s3"))
+    original.write_main(original.call("t1") | old)
+    original.write_agent("a1", original.reply("m1", **old), agentType="Explore", toolUseId="t1")
+    fork.write_main(
+        {"type": "queue-operation", "timestamp": NOON}, fork.call("t1") | old, fork.reply("m2"), fork.bill(3_000_000)
+    )
+    unrelated.write_main(unrelated.reply("m3", timestamp="2026-09-01T12:00:00Z"))
+
+    report = home.scan(selection=Selection(since=datetime(2026, 12, 19, tzinfo=UTC)), use_store=True)
+
+    assert (report.total["runs"], report.total["main_cost_usd"]) == (0, 40)
+    assert sorted(map(os.path.basename, report.history.paths)) == ["agent-a1.jsonl", "s1.jsonl", "s2.jsonl"]
+
+
+def test_requests_that_were_stored_before_a_field_was_added_have_its_default():
+    columns = {"id": ["m1"], "time": [NOON], "model": ["opus"], "effort": [""], "tokens": [MILLION_OUT], "gone": [1]}
+
+    (request,) = packing.requests_in(RequestsRecord(1, "a1", zlib.compress(packing.pack(columns))))
+
+    assert request == Request("m1", NOON, "opus", "", Tokens(output=1_000_000))

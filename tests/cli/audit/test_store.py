@@ -223,7 +223,10 @@ def test_forget_takes_filters_and_will_not_take_everything_unasked(box):
     write_sample_logs(box)
 
     assert "Add --yes" in box.run("audit", "forget", code=1).err
-    assert "Forgot 3 runs, 3 spawns" in box.run("audit", "forget", "--agent", "explore").out
+    assert (
+        "Forgot 3 runs, 3 spawns and 0 main conversations of 내 프로젝트."
+        in box.run("audit", "forget", "--agent", "explore").out
+    )
     assert list(box.report()["agents"]) == ["Plan", "manager-git"]
     assert "Nothing matches" in box.run("audit", "forget", "--session", "s9").out
 
@@ -255,3 +258,30 @@ def test_a_fork_neither_brings_back_what_is_forgotten_nor_takes_its_original_alo
     os.utime(fork.folder / "s2.jsonl", (1, 1))  # so that it is read again
 
     assert pick(home.scan(use_store=True).total, "spawns", "main_cost_usd") == left
+
+
+def test_ten_sessions_that_end_at_once_log_no_error_and_lose_nothing(box):
+    hooks = []
+    for number in range(10):
+        t = Transcripts(box, f"s{number}")
+        event = {"hook_event_name": "SessionEnd", "session_id": t.session, "cwd": str(box.project)}
+        event["transcript_path"] = str(t.write_main(t.reply(f"m{number}")))
+        hooks.append((box.start("agent-model-guard"), json.dumps(event).encode()))
+    for hook, event in hooks:
+        hook.stdin.write(event)
+        hook.stdin.close()
+    for hook, _ in hooks:
+        with hook:
+            assert hook.wait() == 0
+
+    assert not list(box.top.rglob("*errors.jsonl")) + list(box.top.rglob("*.problem"))
+    assert box.report(command="scan")["total"]["main_cost_usd"] == 400
+
+
+@pytest.mark.parametrize(
+    ("period", "runs"), [("--since=1970-01-01", 4), ("--until=9000-01-01", 4), ("--until=0001-01-01", 0)]
+)
+def test_a_period_may_reach_beyond_what_the_system_has_a_local_time_for(box, period, runs):
+    write_sample_logs(box)
+
+    assert box.report(period)["total"]["runs"] == runs
