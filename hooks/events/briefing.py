@@ -9,6 +9,7 @@ from claude_code.events import Reply, reply
 from claude_code.names import INHERIT, is_foreign_session, plain_name
 from common.files import size_of
 from common.state_files import digest
+from hooks.events.keeping import tell_of_store_problem
 from hooks.events.trials import tell_of_verdicts
 from resolver.resolution import without_matrix
 
@@ -21,6 +22,7 @@ _HEADING = "Subagent policy, as agent: model/effort. Pass that `model` and `effo
 
 def session_started(context: Context) -> Reply:
     context.tell_of_broken_config()
+    tell_of_store_problem(context)
     tell_of_verdicts(context)
     if context.policy["globs"] or context.policy["ceiling"]:
         context.agents.all()  # brings the index of agents up to date, so that no spawn waits for that

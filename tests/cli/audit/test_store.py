@@ -285,3 +285,12 @@ def test_a_period_may_reach_beyond_what_the_system_has_a_local_time_for(box, per
     write_sample_logs(box)
 
     assert box.report(period)["total"]["runs"] == runs
+
+
+def test_a_store_that_cannot_be_used_is_named_once_in_the_next_session(box):
+    store_of(box).mkdir(parents=True)
+    box.hook("SessionEnd")
+
+    first, second = (str(box.hook("SessionStart", session_id="next")) for _ in range(2))
+
+    assert ("Sessions are not being stored" in first, "stored" in second) == (True, False)
