@@ -2,9 +2,11 @@
 
 import json
 import locale
+from pathlib import Path
 
 import pytest
 
+from tests.support.records import Transcripts
 from tests.support.vendors import gpt
 
 ANSWER = "똠방각하 — 맞는 답입니다 ✅"
@@ -72,3 +74,28 @@ def test_a_period_may_start_in_1970(box):
     box.spawn("Explore")
 
     assert box.report("--since", "1970-01-01")["total"]["spawns"] == 1
+
+
+@pytest.mark.parametrize("start", [0, 4096], ids=["header", "pages"])
+def test_a_damaged_store_is_repaired_once(box, start):
+    transcripts = Transcripts(box)
+    path = transcripts.write_agent("a1", transcripts.reply("m1"), agentType="Explore")
+    box.report(command="scan")
+    path.unlink()
+    store = box.claude_folder / "agent-model-guard/usage.sqlite3"
+    store.write_bytes(store.read_bytes()[:start].ljust(store.stat().st_size, b"x"))
+
+    first, second = (box.run("audit", "scan", "--json") for _ in range(2))
+
+    assert first.json["total"]["runs"] == second.json["total"]["runs"] == 1
+    assert ("damaged" in first.err, second.err) == (True, "")
+    assert [file.name for file in store.parent.glob("*damaged*")] == ["usage.sqlite3.damaged"]
+
+
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_a_store_of_an_earlier_release_is_migrated(box, version):
+    old = (Path(__file__).parents[1] / "stored" / version / "usage.sqlite3").read_bytes()
+    store = box.write(box.claude_folder / "agent-model-guard/usage.sqlite3", old)
+
+    assert box.report("--all-projects", command="scan")["total"]["runs"] > 0
+    assert store.read_bytes() != old
