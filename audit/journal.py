@@ -19,6 +19,7 @@ from common.jsonl import append_line, timestamp
 from common.state_files import file_name
 
 FORMAT_VERSION = 1
+_BLOCK_BYTES = 64 * 1024
 
 Row = dict[str, Any]
 
@@ -65,7 +66,8 @@ class Journal:
         self.path = path
         self.error: OSError | None = None  # why rows are waiting
         self._waiting: list[Row] = []
-        self._restart(0)
+        # Each request adds a tally, so those are most of a long journal. No hook that a spawn waits for needs them.
+        self._tallies, self._others = _Index(path, b"tally"), _Index(path, rb'(?!tally")\w+')
 
     def append(self, kind: str, key: str = "", fields: Mapping[str, object] | None = None) -> bool:
         """Add a row, and return whether it is on disk."""
@@ -113,49 +115,52 @@ class Journal:
 
     def keys(self, kind: str) -> list[str]:
         """Return the keys that have a row of this kind, in the order of their first rows."""
-        written = (parse_row(b'{"v":%d,"key":%s}' % (FORMAT_VERSION, key)) for key in self._index(kind))
+        written = (parse_row(b'{"v":%d,"key":%s}' % (FORMAT_VERSION, key)) for key in self._lines_by_key(kind))
         waiting = (row for row in self._waiting if row["kind"] == kind)
         return list(dict.fromkeys(row["key"] for row in (*written, *waiting) if row))
 
     def _newest_first(self, kind: str, key: str) -> Iterator[Row]:
         yield from (row for row in reversed(self._waiting) if (row["kind"], row["key"]) == (kind, key))
-        for start in reversed(self._index(kind).get(json.dumps(key).encode(), ())):
-            if row := parse_row(bytes(self._content[start : self._content.index(b"\n", start)])):
-                yield row
+        yield from filter(None, map(parse_row, reversed(self._lines_by_key(kind).get(json.dumps(key).encode(), ()))))
 
-    def _index(self, kind: str) -> dict[bytes, list[int]]:
-        """Return where the rows of one kind start, by their keys as JSON. Other kinds are skipped at memory speed."""
-        self._read_new_rows()
-        index = self._indexes.setdefault(kind, {})
-        start, end = self._indexed_to.get(kind, 0), len(self._content) - 1
-        if start < end:
-            for match in _row_start(kind).finditer(self._content, start):
-                index.setdefault(bytes(match[1]), []).append(match.start() + 1)
-            self._indexed_to[kind] = end
-        return index
+    def _lines_by_key(self, kind: str) -> dict[bytes, list[bytes]]:
+        index = self._tallies if kind == "tally" else self._others
+        index.read_new_rows()
+        return index.lines.get(kind.encode(), {})
 
-    def _read_new_rows(self) -> None:
+
+class _Index:
+    """The unparsed rows of the kinds that match a pattern. All others are skipped without being copied."""
+
+    def __init__(self, path: str, kinds: bytes) -> None:
+        self._path = path
+        self._pattern = rb'\n(\{"kind":"(%s)","key":("[^"\\\n]*(?:\\.[^"\\\n]*)*").*)' % kinds
+        self._restart(0)
+
+    def read_new_rows(self) -> None:
         try:
-            status = os.stat(self.path)
-            if status.st_ino != self._inode or status.st_size < len(self._content) - 1:
+            status = os.stat(self._path)
+            if status.st_ino != self._inode or status.st_size < self._read_to:
                 self._restart(status.st_ino)
-            if status.st_size > len(self._content) - 1:
-                with reading(self.path, 0) as file:
-                    file.seek(len(self._content) - 1)
-                    self._content += file.read()
-                del self._content[self._content.rindex(b"\n") + 1 :]  # a row that is still being written
+            if status.st_size > self._read_to:
+                with reading(self._path) as file:
+                    file.seek(self._read_to)
+                    while self._add(file.read(_BLOCK_BYTES) + file.readline()):
+                        pass
         except OSError:
             self._restart(0)
 
+    def _add(self, block: bytes) -> bool:
+        """Index a block's whole rows, and return whether more may follow. The last may still be being written."""
+        end = block.rfind(b"\n") + 1
+        self._read_to += end
+        for line, kind, key in re.compile(self._pattern).findall(b"\n" + block, 0, end):
+            self.lines.setdefault(kind, {}).setdefault(key, []).append(line)
+        return end == len(block) > 0
+
     def _restart(self, inode: int) -> None:
-        self._inode = inode
-        self._content = bytearray(b"\n")  # so that every row follows a line break
-        self._indexes: dict[str, dict[bytes, list[int]]] = {}
-        self._indexed_to: dict[str, int] = {}
+        self._inode, self._read_to = inode, 0
+        self.lines: dict[bytes, dict[bytes, list[bytes]]] = {}  # by kind, and by key as JSON
 
 
 _journal_at = lru_cache(maxsize=64)(Journal)
-
-
-def _row_start(kind: str) -> re.Pattern[bytes]:
-    return re.compile(rb'\n\{"kind":"%s","key":("[^"\\\n]*(?:\\.[^"\\\n]*)*")' % kind.encode())

@@ -2,15 +2,36 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
-from audit.journal import Journal
+from audit.journal import Journal, journal_path
+from claude_code.project import Project
+from hooks import evidence
+from hooks.server.limits.spending import SessionSpending
+from tests.unit.machine import bare_machine, write
+
+STORED = Path(__file__).parents[1] / "stored" / "journal-1" / "session.jsonl"
 
 
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "journal" / "session.jsonl"
+
+
+def test_version_1_opens_whole(tmp_path, monkeypatch):
+    project = Project(str(bare_machine(tmp_path, monkeypatch) / "work/repo"))
+    write(Path(journal_path("s1")), STORED.read_text())
+
+    spending = SessionSpending("s1")
+
+    assert (spending.main.cost, spending.tallies["a"].cost) == (2.25e12, 0.5e12)
+    assert spending.answer({"key": "session_usd", "agent": "", "value": 0.5}) == "lifted"
+    assert [seen[:2] for seen in evidence.observations(project, "s1")] == [("served", "2.1.358")]
+    assert spending.journal.last("spawn")["injected_model"] == "sonnet"
+    assert spending.journal.last("run")["served"][0]["requests"] == [[0, 50_000, 0, 0, 0]]
+    assert spending.journal.last("request", "p1")["source"] == "ping"
 
 
 def test_a_reader_sees_rows_that_were_added_since_it_last_looked(path):
