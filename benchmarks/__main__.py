@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import advice, credentials, delegation, hooks, reports, why, workflow
+from benchmarks import advice, credentials, delegation, hooks, reports, saver, why, workflow
 from tests.support.sandbox import Sandbox
 
 BENCHMARKS = {
@@ -21,6 +21,7 @@ BENCHMARKS = {
     "keeping": reports.keeping,
     "why": why.beside_a_scan,
     "why-growth": why.growth,
+    "saver": saver.beside_a_scan,
     "suggest": advice.suggest,
     "delegate": delegation.calls,
     "credentials": credentials.check,

@@ -53,6 +53,10 @@ class Usage(_Counts, gc=False):
         region = self.inference_geo
         return region not in _NO_REGION and (region == "us" or reply_id.startswith(_REPLY_OF_VERTEX))
 
+    def reread(self) -> int:
+        """Return the prompt tokens of all the model's turns but the last, which the usage's own counts include."""
+        return sum([turn.tokens().prompt for turn in self.iterations or () if turn.type == "message"][:-1])
+
     def consultations(self) -> tuple[Consultation, ...]:
         """The client bills no other kind of iteration: the usage's own counts already sum the model's turns."""
         turns = [turn for turn in self.iterations or () if turn.type == "advisor_message"]

@@ -28,6 +28,9 @@ class Consultation(NamedTuple):
 
 
 ToolResult = tuple[str, int]  # the tool's name, and the result's size in about bytes of text
+Addition = tuple[str, str, int]  # text added to a conversation: its kind, a skill's name, and its size in bytes
+
+NEW_CONVERSATION = "-"  # as a request's parent
 
 
 class Request(NamedTuple):
@@ -48,11 +51,18 @@ class Request(NamedTuple):
     branch: str = ""
     follows_compaction: bool = False
     tool_results: tuple[ToolResult, ...] = ()  # those that followed it
+    excess_output: int = 0  # the bytes of those results that the cap on a shell's output would have cut
+    additions: tuple[Addition, ...] = ()  # what the user, the client or a hook added before it
+    parent: str = ""  # the ID of the request that it continues, unless that is the one before it
+    reread: int = 0  # tokens billed more than once, because the model resumed after consulting an advisor
+    cache_miss: str = ""  # the API's reason, such as "tools_changed"
+    entrypoint: str = ""  # how the client was started, such as "cli" or "sdk-cli". Given after each prompt
 
 
 class ModelBill(NamedTuple):
     tokens: Tokens
     web_searches: int
+    cost_usd: float = 0
 
 
 class Bill(NamedTuple):
@@ -72,7 +82,8 @@ def read_bill(opened: str, model_usage: dict[str, Any]) -> Bill:
         hour = _count(used.get("cacheCreationEphemeral1hInputTokens"))
         five_minutes = max(_count(used["cacheCreationInputTokens"]) - hour, 0)
         counts = (_count(used[key]) for key in ("inputTokens", "outputTokens", "cacheReadInputTokens"))
-        by_model[model] = ModelBill(Tokens._make((*counts, five_minutes, hour)), _count(used.get("webSearchRequests")))
+        tokens = Tokens._make((*counts, five_minutes, hour))
+        by_model[model] = ModelBill(tokens, _count(used.get("webSearchRequests")), _dollars(used.get("costUSD")))
     return Bill(opened, by_model)
 
 
@@ -84,6 +95,10 @@ def fuller(known: Request, request: Request) -> Request:
     """A reply is written as several rows, and only the one with the most output tokens has its final usage."""
     is_known_fuller = (known.tokens.output, known.is_final) > (request.tokens.output, request.is_final)
     return known if is_known_fuller else request
+
+
+def _dollars(value: Any) -> float:
+    return float(value) if isinstance(value, int | float) and 0 <= value <= MAX_COUNT else 0.0
 
 
 def _count(value: Any) -> int:

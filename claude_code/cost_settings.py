@@ -10,6 +10,10 @@ from claude_code.settings import ClientSettings
 
 LIFETIMES = {"5m": 300, "1h": 3600}  # of the prompt cache, in seconds
 BYTES_PER_TOKEN = 4  # roughly
+SHELL_OUTPUT_CHARACTERS = 10_000  # the cap that we suggest
+DEFAULT_WINDOW = 400_000  # tokens
+IDLE_COMPACTION_TOKENS = 200_000  # the client compacts a conversation this large by itself, under the one-hour cache,
+IDLE_COMPACTION_SECONDS = 54 * 60  # once it has been idle for so long
 COMPACTS_EARLY_BY = 35_000  # tokens: the client keeps room for the summary and a reply
 
 
@@ -31,16 +35,21 @@ class OutputCap(NamedTuple):
     tools: str
     setting: ClientSetting
     value: int | str
-    tokens: int
+    unit: str
 
 
 def _variable(name: str) -> ClientSetting:
     return ClientSetting(f"env.{name}", name)
 
 
-BASH_CAP = OutputCap("Bash", ClientSetting("bashOutputMaxChars"), 10_000, 10_000 // BYTES_PER_TOKEN)
-READ_CAP = OutputCap("Read", _variable("CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS"), "10000", 10_000)
-MCP_CAP = OutputCap("MCP", _variable("MAX_MCP_OUTPUT_TOKENS"), "10000", 10_000)
+BASH_CAP = OutputCap("Bash", ClientSetting("bashOutputMaxChars"), SHELL_OUTPUT_CHARACTERS, "characters")
+READ_CAP = OutputCap("Read", _variable("CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS"), "10000", "tokens")
+MCP_CAP = OutputCap("MCP", _variable("MAX_MCP_OUTPUT_TOKENS"), "10000", "tokens")
+CACHING_SWITCHES = tuple(
+    _variable(f"DISABLE_PROMPT_CACHING{model}") for model in ("", "_HAIKU", "_SONNET", "_OPUS", "_FABLE")
+)
+# Those that `audit why --apply` can write to the user's settings.
+FIXABLE = (MAIN_CACHE, AGENT_CACHE, COMPACT_WINDOW, BASH_CAP.setting, READ_CAP.setting, MCP_CAP.setting)
 
 _CAPS_BY_TOOL = {"Bash": BASH_CAP, "PowerShell": BASH_CAP, "Read": READ_CAP}
 FORCES_FIVE_MINUTES = "FORCE_PROMPT_CACHING_5M"
@@ -58,13 +67,34 @@ def output_cap(tool: str) -> OutputCap | None:
 
 def in_force(setting: ClientSetting, settings: ClientSettings) -> InForce | None:
     """None where the client is left to choose."""
-    is_forced = settings.environment.get(FORCES_FIVE_MINUTES, "").lower() in ("1", "true", "yes", "on")
-    if is_forced and setting in (MAIN_CACHE, AGENT_CACHE):
+    if is_switched_on(FORCES_FIVE_MINUTES, settings) and setting in (MAIN_CACHE, AGENT_CACHE):
         return InForce("5m", settings.origins[FORCES_FIVE_MINUTES], FORCES_FIVE_MINUTES)
     if value := settings.environment.get(setting.variable):
         return InForce(value, settings.origins[setting.variable], setting.variable)
     values = settings.values(setting.key).items()
     return next((InForce(str(value), path) for path, value in values if isinstance(value, str | int)), None)
+
+
+def is_switched_on(variable: str, settings: ClientSettings) -> bool:
+    return settings.environment.get(variable, "").strip().lower() in ("1", "true", "yes", "on")
+
+
+def compacts_automatically(settings: ClientSettings) -> bool:
+    is_disabled = any(is_switched_on(variable, settings) for variable in ("DISABLE_COMPACT", "DISABLE_AUTO_COMPACT"))
+    return not is_disabled and next(iter(settings.values("autoCompactEnabled", bool).values()), True)
+
+
+def compacts_when_idle(settings: ClientSettings) -> bool:
+    return compacts_automatically(settings) and next(iter(settings.values("idleCompaction", bool).values()), True)
+
+
+def is_headless(entrypoint: str) -> bool:
+    return entrypoint.startswith("sdk") or entrypoint in ("mcp", "claude-code-github-action")
+
+
+def has_idle_compaction(entrypoint: str) -> bool:
+    """Return whether this kind of client compacts when idle. An unknown one is taken for a terminal."""
+    return entrypoint in ("", "cli", "claude-vscode")
 
 
 def in_agent_file(field: str, path: str) -> str:

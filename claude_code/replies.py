@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from claude_code.api_usage import Usage
-from claude_code.billing import Request, ToolResult
+from claude_code.billing import NEW_CONVERSATION, Addition, Request, ToolResult
 from claude_code.conversations import MAIN, Conversation
 from claude_code.sidecars import as_name
-from claude_code.transcript_rows import Message, Row
+from claude_code.transcript_rows import Message, Row, cache_miss_reason
 
 _NO_MODEL = "<synthetic>"
 _REPLY_OF_A_MOD = "msg_hook_"
@@ -20,6 +20,11 @@ class Reply:
 
     Each row changes it, which takes several times as long in a `Struct`.
     """
+
+    # Few replies have any of these.
+    excess_output = 0
+    additions: tuple[Addition, ...] = ()
+    parent = cache_miss = entrypoint = ""
 
     def __init__(
         self, reply_id: str, serial: str, model: str, sent: str, branch: str, follows_compaction: bool
@@ -56,6 +61,12 @@ class Reply:
             self.branch,
             self.follows_compaction,
             self.tool_results,
+            self.excess_output,
+            self.additions,
+            self.parent,
+            usage.reread() if usage.iterations else 0,
+            self.cache_miss,
+            self.entrypoint,
         )
         return self.request
 
@@ -76,7 +87,32 @@ class Replies:
         self._by_identity: dict[tuple[str, str], Reply] = {}
         self._by_row: dict[str, Reply] = {}  # by UUID, where rows name no request
         self._last: Reply | None = None
-        self._sent = ""
+        self._sent = self._entrypoint = ""
+        self._additions: list[Addition] = []  # since the last reply began
+        self._reply_above: dict[str | None, str] = {}  # a row's UUID to the ID of the last reply in its conversation
+        self._has_links = False
+
+    def follow(self, row: Row) -> bool:
+        """Place a row that is no reply below its parent. Return False if the row has been read before.
+
+        The client can write rows a second time after a compaction.
+        """
+        if row.uuid in self._reply_above:
+            return False
+        if row.uuid:
+            above = self._reply_above.get(row.parent_uuid)
+            if above is not None:
+                self._has_links = True
+            elif self._has_links and row.parent_uuid is None and row.type != "system":
+                above = NEW_CONVERSATION
+            self._reply_above[row.uuid] = above or ""
+        return True
+
+    def add_text(self, kind: str, size: int, row: Row, name: str = "") -> None:
+        """Note text that the next request is the first to carry."""
+        if size:
+            self._additions.append((kind, name, size))
+        self._entrypoint = as_name(row.entrypoint)
 
     def add_question(self, row: Row) -> None:
         """A prompt or a tool result."""
@@ -101,8 +137,12 @@ class Replies:
         reply = self._by_identity.get((reply_id, tag)) if tag else self._untagged(reply_id, row, message)
         if reply is None:
             reply = self._by_identity[reply_id, tag] = self._open(reply_id, tag, model, row)
-        if not tag and row.uuid:
-            self._by_row[row.uuid] = reply
+        if row.uuid:
+            self._reply_above[row.uuid] = reply_id
+            if not tag:
+                self._by_row[row.uuid] = reply
+        if message.diagnostics:
+            reply.cache_miss = cache_miss_reason(message.diagnostics) or reply.cache_miss
         self._last, reply.is_answered = reply, False
         if usage := message.usage:
             fullness = (usage.output_tokens or 0, message.stop_reason is not None)
@@ -132,6 +172,11 @@ class Replies:
         serial = tag or f"{UNTAGGED}{row.uuid}"
         reply = Reply(reply_id, serial, model, self._sent, branch, self.awaits_reply_after_compaction)
         self.awaits_reply_after_compaction = False
+        if self._additions:
+            reply.additions, reply.entrypoint, self._additions = tuple(self._additions), self._entrypoint, []
+        parent = self._reply_above.get(row.parent_uuid)
+        if parent and self._replies and parent != self._replies[-1].id:
+            reply.parent = parent
         self._replies.append(reply)
         return reply
 

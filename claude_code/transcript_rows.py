@@ -3,14 +3,20 @@
 import json
 from typing import Any
 
-from msgspec import Raw, Struct, ValidationError
+from msgspec import Raw, Struct, ValidationError, field
 from msgspec.json import Decoder
 
 from claude_code.api_usage import Usage
 
 _NOTHING = Raw(b"null")
+_ABSENT = Raw()
 _IMAGE_SIZE = 6000  # as many bytes of text cost about as many tokens
 _KINDS_WITH_USAGE = ("assistant", "cost-state")
+_KINDS_OF_ATTACHMENT = {
+    **dict.fromkeys(("instructions", "nested_memory", "relevant_memories"), "rules"),
+    **dict.fromkeys(("skill_listing", "invoked_skills", "dynamic_skill"), "skills"),
+    **dict.fromkeys(("file", "directory", "compact_file_reference", "queued_command"), "messages"),
+}
 
 
 class Block(Struct, gc=False):
@@ -21,6 +27,7 @@ class Block(Struct, gc=False):
     input: Raw = _NOTHING
     content: Raw = _NOTHING
     text: Raw = _NOTHING
+    is_error: Any = None
 
 
 class Message(Struct, gc=False):
@@ -29,6 +36,17 @@ class Message(Struct, gc=False):
     content: list[Block | str] | str | None = None
     usage: Usage | None = None
     stop_reason: str | None = ""  # null until the reply's last count
+    diagnostics: Any = None
+
+
+class Attachment(Struct, gc=False):
+    """Text that the client adds to a conversation. Each type keeps it under one of these keys."""
+
+    type: str = ""
+    content: Raw = _ABSENT
+    snippet: Raw = _ABSENT
+    files: Raw = _ABSENT
+    skills: Raw = _ABSENT
 
 
 class ToolOutcome(Struct, rename="camel", gc=False):
@@ -61,6 +79,10 @@ class Row(Struct, rename="camel", gc=False):
     agent_setting: Any = None
     start_time: Any = None
     model_usage: Any = None
+    entrypoint: Any = None
+    attachment: Attachment | None = None
+    rendered: Raw = _ABSENT  # an attachment as the model reads it. Older clients do not save this
+    source_tool_use_id: Any = field(default=None, name="sourceToolUseID")
 
 
 class _Kind(Struct):
@@ -107,6 +129,35 @@ def size_of_result(content: Raw) -> int:
         return len(content)
     blocks = _decode_blocks(content)
     return sum(_IMAGE_SIZE if block.type in ("image", "document") else len(block.text) for block in blocks)
+
+
+def size_past(characters: int, content: Raw) -> int:
+    """Return about how many of a text result's bytes come after so many characters."""
+    if len(content) <= characters or not isinstance(text := json.loads(bytes(content)), str):
+        return 0
+    return len(content) * max(len(text) - characters, 0) // len(text)
+
+
+def size_of_prompt(message: Message) -> int:
+    """Return its size in about bytes of text."""
+    if isinstance(message.content, str):
+        return len(message.content.encode())
+    blocks = (block for block in message.content or () if isinstance(block, Block))
+    return sum(_IMAGE_SIZE if block.type in ("image", "document") else len(block.text) for block in blocks)
+
+
+def kind_and_size(attachment: Attachment, rendered: Raw) -> tuple[str, int]:
+    """Return what kind of text an attachment adds, and about how many bytes. Some add none."""
+    kind = "hooks" if "hook_" in attachment.type else _KINDS_OF_ATTACHMENT.get(attachment.type, "reminders")
+    texts = (attachment.content, attachment.snippet, attachment.files, attachment.skills)
+    return kind, len(rendered) or sum(len(text) for text in texts if len(text) > len(_NOTHING))
+
+
+def cache_miss_reason(diagnostics: Any) -> str:
+    try:
+        return str(diagnostics["cache_miss_reason"]["type"])[:40]
+    except (LookupError, TypeError):
+        return ""
 
 
 def first_text(message: Message) -> str:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import json
+import re
 from itertools import islice
 from typing import NamedTuple
 
 from claude_code.billing import SHAPE_ERRORS, Bill, larger_bill, read_bill
 from claude_code.conversations import MAIN, AgentCall, Conversation, Origin
-from claude_code.names import AGENT_TOOLS, DEFAULT_AGENT
+from claude_code.cost_settings import SHELL_OUTPUT_CHARACTERS
+from claude_code.names import AGENT_TOOLS, DEFAULT_AGENT, SHELL_TOOLS
 from claude_code.replies import Replies, Reply
 from claude_code.sidecars import as_name, origin_in, read_sidecar
 from claude_code.transcript_paths import agent_id_of
@@ -21,16 +23,22 @@ from claude_code.transcript_rows import (
     decode_row,
     first_text,
     folder_in,
+    kind_and_size,
+    size_of_prompt,
     size_of_result,
+    size_past,
 )
 from common.files import reading
 from common.lines import lines
 
-READER_VERSION = 2  # raise it on learning to read more: the store then reads again each transcript that still exists
+READER_VERSION = 3  # raise it on learning to read more: the store then reads again each transcript that still exists
 
 _BUFFER_BYTES = 1 << 18
 _LINES_TO_A_FOLDER = 200
 _INTERRUPTION = "[Request interrupted by user"
+_BOUNDARY = "compact_boundary"
+_NOTIFICATIONS = ("<task-notification", "<system-reminder", "<teammate-message")
+_SKILL_FOLDER = re.compile(r"Base directory for this skill: .*[/\\](.+)")
 
 
 class Bookmark(NamedTuple):
@@ -89,6 +97,7 @@ class Transcript:
         self._turn = start  # it becomes the bookmark once it has a reply
         self._replies: dict[str, Replies] = {}
         self._tool_calls: dict[str, tuple[str, Reply]] = {}  # the tool's name and its caller, until the result
+        self._skills: dict[str, str] = {}  # the name of each that was called
         self._repeats_its_parent = self._is_fork = False
         self._opened = ""
         self._chains: dict[str, str] = {}  # a row's UUID to that of its agent's first row
@@ -122,8 +131,6 @@ class Transcript:
             self._add_reply(row, message)
         elif kind == "user" and message:
             self._add_question(row, message)
-        elif kind == "system" and row.subtype == "compact_boundary":
-            self._replies_of(row).awaits_reply_after_compaction = True
         elif kind == "fork-context-ref":  # up to its own task, a fork may repeat the reply that spawned it
             self._repeats_its_parent = self._is_fork = True
         elif kind == "agent-setting":
@@ -132,11 +139,20 @@ class Transcript:
             self.bill = larger_bill(self.bill, read_bill(str(row.start_time), row.model_usage))
         elif kind == "queue-operation":  # a forked session's own, where the rows that it copies keep their old times
             self._opened = self._opened or row.timestamp or ""
-        elif row.is_sidechain and row.uuid:
-            self._replies_of(row)
+        elif row.attachment or row.subtype == _BOUNDARY or (row.uuid and (row.is_sidechain or MAIN in self._replies)):
+            self._add_clients_row(row)
+
+    def _add_clients_row(self, row: Row) -> None:
+        replies = self._replies_of(row)
+        if not replies.follow(row):
+            return
+        if row.attachment:
+            replies.add_text(*kind_and_size(row.attachment, row.rendered), row)
+        elif row.subtype == _BOUNDARY:
+            replies.awaits_reply_after_compaction = True
 
     def _replies_of(self, row: Row) -> Replies:
-        """Of the conversation that a row belongs to."""
+        """Return the replies of the conversation that the row belongs to."""
         owner = self._agent_id
         if not owner and row.is_sidechain:
             owner = row.agent_id or self._chain(row)
@@ -163,6 +179,8 @@ class Transcript:
                 self._tool_calls[block.id] = (block.name, reply)
                 if block.name in AGENT_TOOLS and block.type == "tool_use":
                     self.calls[block.id] = self._call(block.id, json.loads(bytes(block.input)), replies.owner, row)
+                elif block.name == "Skill" and isinstance(arguments := json.loads(bytes(block.input)), dict):
+                    self._skills[block.id] = as_name(arguments.get("skill"))
 
     def _call(self, tool_use_id: str, arguments: dict[str, object], caller: str, row: Row) -> AgentCall:
         self._calls_by_prompt.setdefault(hash(str(arguments.get("prompt"))), []).append(tool_use_id)
@@ -178,6 +196,8 @@ class Transcript:
     def _add_question(self, row: Row, message: Message) -> None:
         self._repeats_its_parent = False
         replies = self._replies_of(row)
+        if not replies.follow(row):
+            return
         replies.add_question(row)
         tool_use_id = ""
         for block in message.content if type(message.content) is list else ():
@@ -186,17 +206,33 @@ class Transcript:
                 if call := self._tool_calls.pop(tool_use_id, None):
                     tool, reply = call
                     reply.tool_results += ((tool, size_of_result(block.content)),)
+                    if tool in SHELL_TOOLS and not block.is_error:  # the cap leaves a failure's output alone
+                        reply.excess_output += size_past(SHELL_OUTPUT_CHARACTERS, block.content)
                     reply.request = None
         if not tool_use_id:
-            self._add_prompt(first_text(message), row, replies)
+            self._add_prompt(message, row, replies)
         elif type(outcome := row.tool_use_result) is ToolOutcome and (agent_id := as_name(outcome.agent_id)):
             self.origins.setdefault(agent_id, Origin(as_name(outcome.agent_type), tool_use_id))
 
-    def _add_prompt(self, text: str, row: Row, replies: Replies) -> None:
+    def _add_prompt(self, message: Message, row: Row, replies: Replies) -> None:
+        text = first_text(message)
+        kind, name = self._kind_of_prompt(text, row)
+        replies.add_text(kind, size_of_prompt(message), row, name)
         if text.startswith(_INTERRUPTION):
             replies.interrupted = True
-        elif not (self._agent_id or replies.awaits_reply_after_compaction) and _is_the_persons(text, row):
+        elif not (self._agent_id or replies.awaits_reply_after_compaction) and _is_the_users(text, row):
             self._turn = Bookmark(self.end, self._bad_lines)
+
+    def _kind_of_prompt(self, text: str, row: Row) -> tuple[str, str]:
+        """Return the kind of text in a user row, and its name if it is a skill."""
+        if not row.is_meta:
+            is_the_clients = text.startswith(_NOTIFICATIONS)
+            return "messages" if row.is_compact_summary else "reminders" if is_the_clients else "prompt", ""
+        if skill := self._skills.get(str(row.source_tool_use_id)):
+            return "skills", skill
+        if folder := _SKILL_FOLDER.match(text):
+            return "skills", as_name(folder[1].strip())
+        return "hooks" if text.startswith("Stop hook feedback") else "reminders", ""
 
     def _add_sidecar(self, path: str) -> None:
         sidecar = read_sidecar(path)
@@ -205,6 +241,6 @@ class Transcript:
             self.conversations[self._agent_id] = conversation._replace(interrupted=True)
 
 
-def _is_the_persons(prompt: str, row: Row) -> bool:
+def _is_the_users(prompt: str, row: Row) -> bool:
     """The client's own prompts are marked, or begin with a tag."""
     return not (row.is_meta or row.is_compact_summary or prompt.startswith("<"))

@@ -1,4 +1,4 @@
-"""The one command that is worth most to a person, of those that would have changed something."""
+"""The one command that is worth most to the user, of those that would have changed something."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from audit.analysis.advice.outlook import Outlook
 from audit.analysis.advice.undoing import Regret
-from audit.analysis.causes.fixes import Fix
+from audit.analysis.causes.fixes import Fix, is_better_than
+from audit.analysis.causes.proposal import Proposal
 from audit.analysis.report import Report
 from audit.pricing.price_list import usd
 from resolver.policy_data import Policy
@@ -20,7 +21,7 @@ class Step(NamedTuple):
 
 
 class Setting(NamedTuple):
-    """How things stand today, and how much of the history the person asked about."""
+    """How things stand today, and how much of the history the user asked about."""
 
     policy: Policy
     wired_scopes: list[str]
@@ -46,19 +47,32 @@ class Setting(NamedTuple):
         return " --all-projects" if self.all_projects else ""
 
     @property
+    def since_flag(self) -> str:
+        return f" --since {self.since.astimezone():%Y-%m-%d}" if self.since else ""
+
+    @property
     def history_flags(self) -> str:
-        return self.reach_flag + (f" --since {self.since.astimezone():%Y-%m-%d}" if self.since else "")
+        return self.reach_flag + self.since_flag
 
 
 def next_step(
-    report: Report, outlook: Outlook, setting: Setting, fixes: Sequence[Fix] = (), regrets: Sequence[Regret] = ()
+    report: Report,
+    outlook: Outlook,
+    setting: Setting,
+    fixes: Sequence[Fix] = (),
+    regrets: Sequence[Regret] = (),
+    saver: Proposal | None = None,
 ) -> Step | None:
-    """None where nothing is left to mend."""
+    """Return None where nothing is left to fix."""
     if setting.policy["fault"]:
-        return Step("model-guard check", "find the fault that switches the policy off")
+        return Step("model-guard check", "find the error that switches the policy off")
     if undo := next((regret.undo for regret in regrets if regret.undo), ""):
         return Step(undo, "take back the rule that cost more")
-    steps = [*(_step_to_fix(fix, report, setting) for fix in fixes), *_steps_of_the_guard(report, outlook, setting)]
+    steps = [_step_to_fix(fix, report, setting) for fix in fixes if not saver or is_better_than(saver, fix)]
+    if saver:
+        purpose = "see what the saver would take off your long sessions"
+        steps.append(Step("model-guard saver" + setting.since_flag, purpose, usd(saver.best.saving), "estimated"))
+    steps += _steps_of_the_guard(report, outlook, setting)
     return max(steps, key=lambda step: step.worth_usd, default=None)
 
 
@@ -82,7 +96,7 @@ def _step_to_fix(fix: Fix, report: Report, setting: Setting) -> Step:
     if report.knows_the_guard:  # its logs begin later than the transcripts do
         setting = setting._replace(since=min(run.timestamp for run in (*report.history.runs, *report.history.main)))
     command = f"audit why{setting.history_flags}"
-    if fix.can_be_applied:
+    if fix.can_be_applied and fix.basis == "replayed":
         return Step(f"{command} --apply", fix.purpose, usd(fix.saving), fix.basis)
     return Step(command, f"see how to {fix.purpose}", usd(fix.saving), fix.basis)
 

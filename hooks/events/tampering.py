@@ -123,6 +123,8 @@ def _deed(arguments: Words) -> str:
             return "starts trials"
         case ["rate", _, *_]:
             return "rates a run, which sways a trial"
+        case ["saver", "on" | "off", *_]:
+            return "changes the saver, which spends your money on pings and summaries"
         case ["forget", *_]:
             return "deletes history that may have no other copy"
         case ["why", *rest] if any(word.startswith(("--apply", "--undo")) for word in rest):

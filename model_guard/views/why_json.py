@@ -4,12 +4,13 @@ from datetime import UTC
 from typing import Any
 
 from audit.analysis.causes.answer import Answer
-from audit.analysis.causes.close_up import CloseUp, DearStep, Moment, Repeat
+from audit.analysis.causes.close_up import CloseUp, CostlyStep, Moment, Repeat
 from audit.analysis.causes.explanation import CauseCost, ExplainedRun, Part
 from audit.analysis.causes.fixes import Fix
 from audit.analysis.causes.plan_shares import WindowShares
 from audit.pricing.price_list import usd
-from model_guard.install.cache_lifetimes import Change
+from model_guard.install.cost_fixes import Change
+from model_guard.views.saver import proposal_as_json
 from model_guard.views.why_words import line_of
 
 VERSION = 1
@@ -30,6 +31,7 @@ def as_json(answer: Answer) -> Json:
         "causes": list(map(_cause, explanation.causes)),
         "fixes": list(map(_fix, fixes.offered)),
         "withheld": [_fix(each.fix) | {"reason": each.reason, "loss_usd": usd(each.loss)} for each in fixes.withheld],
+        "saver": proposal_as_json(fixes.saver),
         "agents": list(map(_part, explanation.cost_by_agent())),
         "plan": list(map(_window, answer.plan)),
         "runs": list(map(_run, explanation.runs[:_MOST_RUNS])),
@@ -46,7 +48,12 @@ def _part(part: Part) -> Json:
 
 
 def _cause(cause: CauseCost) -> Json:
-    return {"cause": cause.cause, "cost_usd": usd(cause.cost), "parts": list(map(_part, cause.parts))}
+    return {
+        "cause": cause.cause,
+        "cost_usd": usd(cause.cost),
+        "parts": list(map(_part, cause.parts)),
+        "details": list(map(_part, cause.details)),
+    }
 
 
 def _fix(fix: Fix) -> Json:
@@ -90,7 +97,7 @@ def _close_up(close_up: CloseUp) -> Json:
         "id": close_up.run.first.agent_id,
         "task": close_up.task or None,
         "context": list(map(_moment, close_up.moments)),
-        "steps": list(map(_step, close_up.dearest_steps)),
+        "steps": list(map(_step, close_up.costliest_steps)),
         "repeated_calls": list(map(_repeat, close_up.repeats)) if close_up.has_transcript else None,
     }
 
@@ -107,12 +114,13 @@ def _moment(moment: Moment) -> Json:
     }
 
 
-def _step(step: DearStep) -> Json:
+def _step(step: CostlyStep) -> Json:
     return {
         "id": step.run.first.agent_id,
         "request": step.moment.number,
         "cause": step.source.cause,
         "part": step.source.part or None,
+        "skill": step.source.skill or None,
         "tokens": step.tokens,
         "carried": step.carried,
         "cost_usd": usd(step.cost),

@@ -22,9 +22,9 @@ class Chart(NamedTuple):
 
 def write_page(answer: Answer, notes: list[str]) -> None:
     close_up = answer.close_up
-    tables = [words.dearest_steps(close_up, _MOST_ROWS), words.repeats(close_up, _MOST_ROWS)] if close_up else []
+    tables = [words.costliest_steps(close_up, _MOST_ROWS), words.repeats(close_up, _MOST_ROWS)] if close_up else []
     if len(answer.explanation.runs) > 1:
-        tables.append(words.dearest_runs(answer.explanation, _MOST_ROWS))
+        tables.append(words.costliest_runs(answer.explanation, _MOST_ROWS))
     moments = close_up.moments if close_up else []
     write_template(
         "why.html.jinja",

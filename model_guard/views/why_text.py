@@ -7,7 +7,7 @@ from audit.analysis.causes.answer import Answer
 from audit.analysis.causes.close_up import CloseUp, Moment
 from audit.analysis.causes.fixes import Fix, Fixes
 from claude_code.cost_settings import AGENT_CACHE
-from model_guard.install.cache_lifetimes import Change
+from model_guard.install.cost_fixes import Change
 from model_guard.terminal import is_utf8, one_line, say, say_table, say_wrapped
 from model_guard.views import why_words as words
 from model_guard.views.columns import Table, count
@@ -27,7 +27,7 @@ def write_terminal(answer: Answer, user_file: str, apply_command: str) -> None:
     if answer.close_up:
         _say_close_up(answer.close_up)
     if len(answer.explanation.runs) > 1:
-        _say_titled(words.dearest_runs(answer.explanation, _MOST_ROWS))
+        _say_titled(words.costliest_runs(answer.explanation, _MOST_ROWS))
     if others := [run for run in answer.explanation.runs if not answer.close_up or run is not answer.close_up.run]:
         say(f"To look into one:\n  audit why {one_line(words.short_id(others[0]))}\n")
 
@@ -35,27 +35,35 @@ def write_terminal(answer: Answer, user_file: str, apply_command: str) -> None:
 def say_change(change: Change) -> None:
     for key, value in change.after.items():
         if value == change.before[key]:
-            say(f"{key} is already {value or 'unset'} in {one_line(change.path)}")
+            say(f"{key} is already {'unset' if value is None else value} in {one_line(change.path)}")
         else:
-            say(f"{f'Set {key} to {value} in' if value else f'Removed {key} from'} {one_line(change.path)}")
+            say(f"{f'Set {key} to {value} in' if value is not None else f'Removed {key} from'} {one_line(change.path)}")
 
 
 def say_applied(change: Change | None, applied: Sequence[Fix], fixes: Fixes) -> None:
-    """Then the replayed fixes that the person must write themselves."""
+    """Say what was written, and then which replayed fixes the user must write by hand."""
     if change:
         say_change(change)
+        is_exact = all(fix.basis == "replayed" for fix in applied)
         saving = words.money(sum(fix.saving for fix in applied))
-        say_wrapped(f"On this history that would have saved {saving}. It holds for new sessions, in every project.")
+        saving = saving if is_exact else f"{'about' if len(applied) == 1 else 'up to'} {saving}"
+        say_wrapped(f"On this history that would have saved {saving}. It applies to new sessions, in every project.")
+        for risk in dict.fromkeys(fix.risk for fix in applied if fix.risk):
+            say_wrapped(risk)
         say(f"To undo it:\n  {change.undo}")
     elif not fixes.applicable:
         say("Nothing was changed: no replayed fix belongs in your settings.")
+        for fix in fixes.offered:
+            if fix.can_be_applied:
+                say_wrapped(f"{words.offer(fix)} To write it, add --fix {fix.setting}")
     for fix in fixes.offered:
         if fix.basis == "replayed" and fix.place:
             is_overruled = fix.agent and any(each.setting == AGENT_CACHE.key for each in applied)
             say("\nOr undo that, since it beats an agent's file, and add this:" if is_overruled else "")
             _say_fix(fix)
     for withheld in fixes.withheld:
-        say_wrapped(one_line(words.withheld_note(withheld)))
+        if withheld.reason != "loses_elsewhere":  # that is reported as an error
+            say_wrapped(one_line(words.withheld_note(withheld)))
 
 
 def say_notes(notes: Sequence[str], gap_notes: Sequence[str], *, err: bool) -> None:
@@ -72,32 +80,37 @@ def _say_fix(fix: Fix, user_file: str = "", apply_command: str = "") -> None:
     """Paths and lines stay whole, to be copied."""
     say_wrapped(one_line(f"{words.offer(fix)} {fix.risk}".strip()))
     if fix.can_be_applied:
-        say(f"  {words.line_of(fix)}, which this writes:\n  {one_line(apply_command)}")
+        option = "" if fix.basis == "replayed" else f" --fix {fix.setting}"
+        say(f"  {words.line_of(fix)}, which this writes:\n  {one_line(apply_command)}{option}")
     else:
         say(f"  {words.line_of(fix)}\n  in {one_line(fix.place or user_file)}")
 
 
 def _say_fixes(fixes: Fixes, user_file: str, apply_command: str) -> None:
-    shown = [fix for place, fix in enumerate(fixes.offered) if place < _MOST_FIXES or fix.can_be_applied]
-    if shown:
-        say("What a setting would have saved" + (", each on its own" if len(shown) > 1 else ""))
-    elif not fixes.withheld:
-        say("No setting of Claude Code's would have saved on this.")
+    shown = [fix for place, fix in enumerate(fixes.offered) if place < _MOST_FIXES or fix in fixes.applicable]
+    notes = [words.withheld_note(each) for each in fixes.withheld if each.reason != "subscription"]
+    if offers := len(shown) + bool(fixes.saver):
+        say("What a setting would have saved" + (", each on its own" if offers > 1 else ""))
+    elif not notes:
+        say("No setting of Claude Code's is worth changing for this.")
+    if fixes.saver:
+        say_wrapped(words.saver_offer(fixes.saver))
+        say("  model-guard saver")
     for fix in shown:
         _say_fix(fix, user_file, apply_command)
     if len(shown) < len(fixes.offered):
         say(f"--json has {len(fixes.offered) - len(shown):,} more.")
-    for withheld in fixes.withheld:
-        say_wrapped(one_line(words.withheld_note(withheld)))
+    for note in notes:
+        say_wrapped(one_line(note))
     say()
 
 
 def _say_close_up(close_up: CloseUp) -> None:
-    marks = "█▒░" if is_utf8() else "#=."
+    marks = "█▓▒░" if is_utf8() else "#=+."
     if close_up.moments:
-        say("Context: {} start-up, {} tool results, {} conversation".format(*marks))
+        say("Context: {} start-up, {} tool results, {} added text, {} conversation".format(*marks))
     _say_rows(_chart(close_up.moments, marks))
-    _say_titled(words.dearest_steps(close_up, _MOST_ROWS))
+    _say_titled(words.costliest_steps(close_up, _MOST_ROWS))
     _say_titled(words.repeats(close_up, _MOST_ROWS))
 
 

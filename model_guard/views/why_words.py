@@ -19,17 +19,35 @@ from model_guard.views.report_notes import uncounted_notes
 
 if TYPE_CHECKING:  # a report borrows a few words, and does not pay for the rest
     from audit.analysis.causes.answer import Answer
-    from audit.analysis.causes.close_up import CloseUp, DearStep
+    from audit.analysis.causes.close_up import CloseUp, CostlyStep
     from audit.analysis.causes.plan_shares import WindowShares
+    from audit.analysis.causes.proposal import Proposal
 
-_PARTS = {MAIN: "main", HELPERS: "helpers", "outside_transcripts": "outside transcripts"}
-_REASONS = {"expired": "expired", "model": "new model", "compaction": "compaction", "other": "changed prompt"}
+_PARTS = {
+    MAIN: "main",
+    HELPERS: "helpers",
+    "outside_transcripts": "outside transcripts",
+    "system": "system and tools",
+    "ping": "pings",
+}
+_REASONS = {
+    "expired": "expired",
+    "model": "new model",
+    "compaction": "compaction",
+    "tools": "tools changed",
+    "system": "system prompt changed",
+    "messages": "history changed",
+    "effort": "effort changed",
+    "disabled": "caching off",
+    "other": "changed prompt",
+}
 _MEANINGS = {
     "output": "what the model wrote and thought",
     "startup": "the first prompt (system, tools, CLAUDE.md, the task), paid for again by every request",
     "tool_results": "what tools returned, paid for again by every later request",
+    "injected": "text that Claude Code or a hook added, paid for again by every later request",
     "conversation": "earlier replies and messages, paid for again by every later request",
-    "cache_rebuilds": "writing again what had been cached",
+    "cache_rebuilds": "paying again for what the cache could have served",
     "extras": "searches, advisors, and what Claude Code billed outside its transcripts",
 }
 _SHORT_ID = 8
@@ -46,15 +64,17 @@ def money(amount: Picodollars) -> str:
 
 
 def label(cause: str) -> str:
-    return "Start-up" if cause == "startup" else cause.replace("_", " ").capitalize()
+    return {"startup": "Start-up", "injected": "Added text"}.get(cause) or cause.replace("_", " ").capitalize()
 
 
 def parts_of(cause: CauseCost) -> str:
-    """Its largest, as in "Read $3.10, Bash $0.42"."""
+    """Return its largest parts, as in "Read $3.10, Bash $0.42". Details stand in where they cover most of it."""
     names = _REASONS if cause.cause == "cache_rebuilds" else _PARTS
-    parts = cause.parts[:_MOST_PARTS]
+    is_detailed = len(cause.parts) == 1 or cause.cause == "injected"
+    is_detailed &= sum(detail.cost for detail in cause.details) > cause.cost / 2
+    parts = (cause.details if is_detailed else cause.parts)[:_MOST_PARTS]
     kind = " effort" if cause.cause == "output" else ""
-    if len(cause.parts) == 1:
+    if len(parts) == 1:
         return names.get(parts[0].name, parts[0].name) + kind
     return ", ".join(f"{names.get(part.name, part.name)} {money(part.cost)}" for part in parts)
 
@@ -108,6 +128,12 @@ def offer(fix: Fix) -> str:
     return f"{saving}, {fix.basis}: {fix.purpose}."
 
 
+def saver_offer(proposal: Proposal) -> str:
+    does = "keep the cache warm through pauses" if proposal.best.settings["keep_warm"] else ""
+    does = " and ".join(filter(None, (does, "compact between tasks" if proposal.best.compacts else "")))
+    return f"About {money(proposal.best.saving)}, estimated: have the saver {does}."
+
+
 def line_of(fix: Fix) -> str:
     """As it is written in an agent's file, or in a settings file."""
     group, _, key = fix.setting.rpartition(".")
@@ -121,34 +147,36 @@ def line_of(fix: Fix) -> str:
 def withheld_note(withheld: Withheld) -> str:
     fix = withheld.fix
     reason = {
-        "already_set": f"It is set by now, in {fix.place}.",
+        "already_set": f"It is already set, in {fix.place}.",
         "managed": f"Your administrator decides it, in {fix.place}.",
         "loses_elsewhere": f"It is not offered, since it would cost {money(withheld.loss)} more without the filters.",
+        "subscription": "It is not offered on a subscription, since each break of five minutes would cost more.",
     }[withheld.reason]
     return f"To {fix.purpose} would have saved {money(fix.saving)} here. {reason}"
 
 
-def refusal(fix: Fix, loss: Picodollars, local_file: str) -> str:
+def refusal(fix: Fix, loss: Picodollars, local_file: str = "") -> str:
+    advice = f"\nFor this project alone, add it to {local_file}\n  {line_of(fix)}" if local_file else ""
     return (
-        f"{fix.setting} was not set. It would have saved {money(fix.saving)} here, but cost {money(loss)} more in all "
-        f"your projects together.\nFor this project alone, add it to {local_file}\n  {line_of(fix)}"
+        f"{fix.setting} was not set. It would have saved {money(fix.saving)} here, but cost {money(loss)} more over "
+        f"the whole history of all your projects.{advice}"
     )
 
 
-def dearest_runs(explanation: Explanation, most: int) -> Table:
+def costliest_runs(explanation: Explanation, most: int) -> Table:
     rows = [
         [short_id(run), name_of(run), _day(run), label(run.largest_cause), money(run.cost)]
         for run in explanation.runs[:most]
     ]
-    return Table("Dearest runs", ["ID", "Agent", "Day", "Mostly", "Cost"], rows, [], text_columns=4)
+    return Table("Most expensive runs", ["ID", "Agent", "Day", "Mostly", "Cost"], rows, [], text_columns=4)
 
 
-def dearest_steps(close_up: CloseUp, most: int) -> Table:
+def costliest_steps(close_up: CloseUp, most: int) -> Table:
     rows = [
         [f"{_whose(step.run, close_up)}{step.moment.number}", _what(step), count(step.tokens), money(step.cost)]
-        for step in close_up.dearest_steps[:most]
+        for step in close_up.costliest_steps[:most]
     ]
-    return Table("Dearest steps", ["Request", "What", "Tokens", "Cost"], rows, [], text_columns=2)
+    return Table("Most expensive steps", ["Request", "What", "Tokens", "Cost"], rows, [], text_columns=2)
 
 
 def repeats(close_up: CloseUp, most: int) -> Table:
@@ -205,14 +233,16 @@ def _whose(run: ExplainedRun, close_up: CloseUp) -> str:
     return "" if run is close_up.run else f"{short_id(run)}: "
 
 
-def _what(dear: DearStep) -> str:
-    step, (cause, part, _) = dear.moment.step, dear.source
+def _what(costly: CostlyStep) -> str:
+    step, (cause, part, _, skill) = costly.moment.step, costly.source
     if cause == "output":
         return "Output"
     if cause == "cache_rebuilds":
         return f"Cache expired after {_span(step.pause)}" if part == "expired" else f"Cache lost: {_REASONS[part]}"
     thing = {"startup": "Start-up", "conversation": "Summary" if step.is_compacted else "Messages"}.get(cause)
-    return f"{thing or f'{part} result'}, carried by {counted(dear.carried, 'request')}"
+    if cause == "injected":
+        thing = f"Skill {skill}" if skill else part.capitalize()
+    return f"{thing or f'{part} result'}, carried by {counted(costly.carried, 'request')}"
 
 
 def _span(seconds: float) -> str:

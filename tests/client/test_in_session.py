@@ -10,6 +10,8 @@ from model_guard.install.plugin import PLUGIN
 from tests.client.test_limits import SUBSCRIBER, WORK, set_limits
 from tests.client.test_plugin import PYTHON, clone_of_the_repository, local_index, wait_for_the_build  # noqa: F401 (a fixture)
 from tests.support.client import plan_headers, spawn, tool, workflow_script
+from tests.support.planting import days_ago, with_a_warm_cache, with_long_tasks
+from tests.support.records import Transcripts
 from tests.support.sandbox import BIN, pick
 
 
@@ -22,6 +24,8 @@ def command(terminal, line):
 
 def test_two_plugin_commands_and_setup_end_with_inject_a_limit_and_a_trial(box, claude, local_index):  # noqa: F811
     claude.run([spawn("Plan", "old") for _ in range(12)], spawn("Explore", "scout"), old=[WORK])
+    for day in (3, 4, 5):  # beside which today stands out
+        with_a_warm_cache(Transcripts(box, f"s{day}"), days_ago(day), tokens=10_000).as_main()
     clone = clone_of_the_repository(box)
     (box.bin / "python3").symlink_to(PYTHON)
     nothing_of_ours = {"PATH": box.env["PATH"].replace(f"{BIN}:", ""), **local_index}
@@ -37,11 +41,9 @@ def test_two_plugin_commands_and_setup_end_with_inject_a_limit_and_a_trial(box, 
         command(terminal, "/model-guard setup")
         terminal.wait_for("first build")
         wait_for_the_build(box)
-        terminal.choose("Ask · Policy")
-        terminal.choose("Ask · Agent limit", "Down", "Down", "$", "7")
-        terminal.choose("Ask · Day limit", "Down")
+        terminal.choose("Ask · Models")
         terminal.choose("Ask · Trial")
-        terminal.choose("Ask · Delegation")
+        terminal.choose("Ask · Day limit", "Down", "Down", "$", "70")
         terminal.wait_for("Undo: /model-guard trial stop Plan")
         screen = terminal.screen()
         terminal.enter("go [[main]]")
@@ -54,10 +56,29 @@ def test_two_plugin_commands_and_setup_end_with_inject_a_limit_and_a_trial(box, 
     assert re.search(r"Start-up +\$", screen)
     assert session.served("later") == ("sonnet", "low")
     assert [pick(limit, "key", "value") for limit in box.run("model-guard", "limits", "--json").json["limits"]] == [
-        ("run_usd", 7)
+        ("total_day_usd", 70)
     ]
     (trial,) = box.run("model-guard", "trial", "--json").json["trials"]
     assert pick(trial, "agent", "state") == ("Plan", "running")
+
+
+def test_on_long_sessions_setup_turns_the_saver_on_with_one_key(box, claude):
+    box.run("model-guard", "init", "--scope", "user", "--no-delegate")
+    with_long_tasks(Transcripts(box)).as_main()
+    proposal = box.run("model-guard", "saver", "--json").json["proposal"]
+
+    with claude.open(prompt="") as session:
+        terminal = session.terminal
+        command(terminal, "/model-guard setup")
+        terminal.wait_for("Pings only")
+        question = terminal.screen()
+        terminal.choose("Ask · Saver")
+        terminal.wait_for("Undo: /model-guard saver off")
+        print(question, terminal.screen())
+
+    assert f"about ${proposal['saving_usd']:.2f}" in question
+    settings = box.run("model-guard", "saver", "--json").json["settings"]
+    assert settings == {key: proposal[key] for key in settings}
 
 
 @pytest.mark.parametrize(("columns", "agents"), [(80, 3), (160, 200)])

@@ -58,6 +58,10 @@ def withheld(found):
     return [(each["setting"], each["reason"]) for each in found["withheld"]]
 
 
+def set_up(home, **settings):
+    return home.write(home.claude_folder / "settings.json", settings)
+
+
 def define(home, agent, extra=""):
     return home.write(f".claude/agents/{agent}.md", f"---\nname: {agent}\ndescription: d\n{extra}---\nWork.".encode())
 
@@ -89,7 +93,7 @@ def test_one_huge_result_carried_for_fifty_requests(home, session):
         "output": {"default": 0.002},
         "conversation": 0.00148,
     }
-    dearest = {"request": 2, "cause": "tool_results", "part": "Read", "tokens": 40_000, "carried": 50}
+    dearest = {"request": 2, "cause": "tool_results", "part": "Read", "skill": None, "tokens": 40_000, "carried": 50}
     assert found["steps"][0] == {"id": "a1", **dearest, "cost_usd": 0.592}
     assert fixes(found) == [("env.CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS", "10000", 0.444, "estimated")]
     assert found["fixes"][0]["risk"]
@@ -158,7 +162,7 @@ def test_extras(home, session):
 
 
 def test_a_forked_session_carries_what_it_inherited_and_pays_only_for_its_own_requests(home, session):
-    talk = Talk(session).request(write=10_000, calls=[("Grep", 9)]).request(read=10_000, write=40_000)
+    talk = Talk(session).request(write=10_000, calls=[("Grep", 160_000)]).request(read=10_000, write=40_000)
     talk.as_main()
     fork = Transcripts(home, "s2")
     own = Talk(fork, "2026-12-20T12:01:00Z").request(read=50_000)
@@ -201,7 +205,14 @@ def test_the_longer_cache_is_offered_to_the_one_agent_that_gains(home, session):
     assert narrowed["withheld"][0]["loss_usd"] == 0.18
 
 
+def test_a_subscriber_is_not_offered_the_shorter_cache(home, session):
+    with_a_warm_cache(session, lifetime="1h").as_main()
+    found = why(home)
+    assert (cache_fixes(found), withheld(found)) == ([], [("promptCacheTtl", "subscription")])
+
+
 def test_the_shorter_cache_is_offered_where_the_hour_was_never_needed(home, session):
+    set_up(home, promptCacheTtl="1h")
     talk = with_a_warm_cache(session, lifetime="1h")
     talk.as_main()
     assert cache_fixes(why(home)) == [("promptCacheTtl", "5m", 0.3)]
@@ -238,15 +249,64 @@ def test_what_beats_the_users_settings_is_named_in_their_place(home, session, be
     assert (fix["file"], fix["line"], found.fixes.applicable) == (str(path), line, [])
 
 
+def long_conversation(session, startup=20_000, context=300_000, requests=100):
+    talk = Talk(session).request(write=startup).request(read=startup, write=context - startup)
+    for _ in range(requests):
+        talk.request(read=context)
+    return talk
+
+
 def test_a_long_conversation_is_offered_an_earlier_compaction(home, session):
-    talk = Talk(session).request(write=20_000).request(read=20_000, write=380_000)
-    for _ in range(100):
+    long_conversation(session).as_main()
+    # 100 requests read 44,000 tokens and not 300,000. The summary costs $0.12, and the new prompt $0.002 and $0.17.
+    assert fixes(why(home)) == [("autoCompactWindow", 200_000, pytest.approx(5.12 - 0.292), "estimated")]
+
+
+def test_a_window_that_is_set_is_not_promised_again(home, session):
+    talk = long_conversation(session, requests=50).request(read=300_000, write=100_000)
+    for _ in range(50):
         talk.request(read=400_000)
     talk.as_main()
-    ((setting, value, saving, basis),) = fixes(why(home))
-    assert (setting, value, basis) == ("autoCompactWindow", 400_000, "estimated")
-    # 100 requests read 355,000 tokens fewer. The summary costs $0.10, and the new prompt $0.004 and $0.125.
-    assert saving == pytest.approx(7.1 - 0.229)
+    set_up(home, autoCompactWindow=200_000)
+    # Under that window the last 50 requests read 144,000 tokens, and under the next 44,000.
+    assert fixes(why(home)) == [("autoCompactWindow", 100_000, pytest.approx(1 - 0.292), "estimated")]
+
+
+@pytest.mark.parametrize(("startup", "windows"), [(20_000, [100_000]), (45_000, [])])
+def test_no_window_is_offered_that_would_refill_at_once(home, session, startup, windows):
+    long_conversation(session, startup, context=160_000).as_main()
+    assert [value for _, value, _, _ in fixes(why(home))] == windows
+
+
+@pytest.mark.parametrize("off", [{"autoCompactEnabled": False}, {"env": {"DISABLE_AUTO_COMPACT": "1"}}])
+def test_no_window_is_offered_where_compaction_is_off(home, session, off):
+    long_conversation(session).as_main()
+    set_up(home, **off)
+    assert fixes(why(home)) == []
+
+
+def test_the_api_says_why_the_cache_missed(home, session):
+    talk = Talk(session).request(write=100_000, effort="low")
+    for reason in ("tools_changed", "system_changed", "tools_changed", "messages_changed", "unavailable"):
+        talk.request(write=100_000, effort="low")
+        talk.rows[-1]["message"]["diagnostics"] = {"cache_miss_reason": {"type": reason}}
+    talk.request(write=100_000, effort="high").as_main()
+    others = dict.fromkeys(("system", "messages", "other", "effort"), 0.48)
+    assert causes(why(home))["cache_rebuilds"] == {"tools": 0.96, **others}
+
+
+def test_caching_that_is_switched_off_is_named(home, session):
+    talk = Talk(session)
+    for turn in range(30):
+        talk.request(output=100, usage={"input_tokens": 30_000 + 1_000 * turn})
+    talk.as_main()
+    assert fixes(why(home)) == []
+    set_up(home, env={"DISABLE_PROMPT_CACHING": "1"})
+    found = why(home)
+    # 1,276,000 tokens were sent again at $4 a million and not $0.20. Writing the other 59,000 costs $1 a million more.
+    assert (found["cost_usd"], causes(found)["cache_rebuilds"]) == (5.4, {"disabled": 4.8488})
+    assert fixes(found) == [("env.DISABLE_PROMPT_CACHING", "0", 4.7898, "replayed")]
+    assert found["saver"] is None
 
 
 _TOKENS = st.sampled_from([0, 1, 7, 3_001, 60_000, 210_000])

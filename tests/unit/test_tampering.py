@@ -72,6 +72,7 @@ ALWAYS_THE_PERSONS = [
     "model-guard audit why --undo=promptCacheTtl",
     "claude -p '/model-guard trial stop reviewer'",
     "claude -p '/model-guard why --apply'",
+    "model-guard saver on --keep-warm 50",
     "echo 'trials: {Plan: {model: haiku}}' >> .claude/model-guard.yaml",
 ]
 LEAVES_ALONE = [

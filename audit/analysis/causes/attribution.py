@@ -1,18 +1,22 @@
 """Which tokens of a run were paid for what. No price is in it, so it is worked out once and kept in the store."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from operator import add, sub
 
 from msgspec import Struct
 
 from audit.analysis.causes.context import OUTPUT, Source, Step, billed_as, steps
-from audit.analysis.causes.replays import Changes, changes
-from audit.usage import Subtotal, grouped, summed
+from audit.analysis.causes.stretches import Thread, threads_of
+from audit.usage import Subtotal, grouped
 from claude_code.billing import Request, Tokens
+from claude_code.cost_settings import BYTES_PER_TOKEN
 
-VERSION = 1  # raise it with any change in what `attribute` gives
+VERSION = 2  # raise it with any change in what `attribute` gives
 
 UNSTATED_EFFORT = "default"
+
+_ADVISORS = Source("extras", "advisors")
 
 
 class Slice(Struct, array_like=True, gc=False):
@@ -20,7 +24,7 @@ class Slice(Struct, array_like=True, gc=False):
 
     subtotal: Subtotal
     shares: list[tuple[Source, list[int]]]  # counts in the order of Tokens
-    changes: Changes = {}
+    part: int = -1  # its place among them, if it has requests of the conversation
     sent: tuple[float, ...] = ()  # when its first and its last request were
 
 
@@ -28,47 +32,70 @@ class Attribution(Struct, array_like=True, gc=False):
     slices: list[Slice]
     opening: Tokens | None = None  # of its first request, which can read only what another run has cached
     lifetime: str = ""  # of the cache at its end, or "" if it wrote nothing to it
+    threads: list[Thread] = []
+    entrypoint: str = ""
+    first_prompt: dict[str, int] = {}  # its tokens by kind, where the transcript shows any
 
 
 def attribute(requests: Sequence[Request], inherited: Sequence[Request] = ()) -> Attribution:
-    """`inherited` are another run's requests, whose conversation this one goes on with."""
+    """Attribute a run's requests. `inherited` are another run's, whose conversation this one continues."""
     if not requests:
         return Attribution([])
-    all_steps = list(steps([*inherited, *requests]))
-    own_steps, own_changes = all_steps[len(inherited) :], changes(all_steps)[len(inherited) :]
-    slices = []
-    for subtotal, places in grouped(requests):
+    all_steps = steps([*inherited, *requests])
+    own_steps = all_steps[len(inherited) :]
+    slices, parts = [], {}
+    for part, (subtotal, places) in enumerate(grouped(requests)):
         if subtotal.terms.is_advisor:
-            slices.append(extra(subtotal, Source("extras", "advisors")))
+            slices.append(extra(subtotal, _ADVISORS))
             continue
         alike = [own_steps[place] for place in places]
-        changed = _summed_changes(own_changes[place] for place in places)
-        slices.append(Slice(subtotal, _shares(alike), changed, (alike[0].sent, alike[-1].sent)))
+        slices.append(Slice(subtotal, _shares(alike), part, (alike[0].sent, alike[-1].sent)))
+        parts.update({len(inherited) + place: part for place in places})
     has_cached = any(request.tokens.cache_write_5m or request.tokens.cache_write_1h for request in requests)
-    return Attribution(slices, None if inherited else requests[0].tokens, own_steps[-1].lifetime if has_cached else "")
+    return Attribution(
+        slices,
+        opening=None if inherited else own_steps[0].tokens,
+        lifetime=own_steps[-1].lifetime if has_cached else "",
+        threads=threads_of(all_steps, parts),
+        entrypoint=next((request.entrypoint for request in reversed(requests) if request.entrypoint), ""),
+        first_prompt=_contents_of_first_prompt(all_steps[0]),
+    )
 
 
 def extra(subtotal: Subtotal, source: Source) -> Slice:
-    """Usage that is no turn of a conversation."""
+    """Return a slice for usage that is no turn of a conversation."""
     return Slice(subtotal, [(source, list(subtotal.tokens))])
 
 
 def _shares(alike: Iterable[Step]) -> list[tuple[Source, list[int]]]:
     shares: dict[Source, list[int]] = defaultdict(lambda: list(Tokens()))
+    outputs: Counter[str] = Counter()
     for step in alike:
-        request = step.request
-        shares[Source("output", request.effort or UNSTATED_EFFORT)][OUTPUT] += request.tokens.output
+        outputs[step.request.effort] += step.tokens.output
         if step.rebuilt:
-            source = Source("cache_rebuilds", step.reason)
-            shares[source] = list(summed([shares[source], step.rebuild]))
+            _add(shares[Source("cache_rebuilds", step.reason)], step.rebuild)
+        if step.request.reread:
+            _add(shares[_ADVISORS], map(sub, step.request.tokens, step.tokens))
         for source, kind, count in billed_as(step.layers, step.tokens_if_cached):
             shares[source][kind] += count
+    for effort, output in outputs.items():
+        shares[Source("output", effort or UNSTATED_EFFORT)][OUTPUT] += output
     return [(source, counts) for source, counts in shares.items() if any(counts)]
 
 
-def _summed_changes(of_steps: Iterable[Changes]) -> Changes:
-    by_value = defaultdict(list)
-    for of_step in of_steps:
-        for value, change in of_step.items():
-            by_value[value].append(change)
-    return {value: summed(alike) for value, alike in by_value.items()}
+def _add(counts: list[int], more: Iterable[int]) -> None:
+    counts[:] = map(add, counts, more)
+
+
+def _contents_of_first_prompt(step: Step) -> dict[str, int]:
+    """Return about how many of its tokens are of each kind. What no row shows is the system prompt and the tools."""
+    tokens: Counter[str] = Counter()
+    for kind, skill, size in step.request.additions:
+        tokens[skill_label(skill) if skill else "prompt" if kind == "messages" else kind] += size // BYTES_PER_TOKEN
+    if tokens.keys() <= {"prompt"} and tokens["prompt"] < step.prompt / 2:  # an older client, which shows no more
+        return {}
+    return {**tokens, "system": max(step.prompt - tokens.total(), 0)}
+
+
+def skill_label(name: str) -> str:
+    return f"skill {name}"

@@ -1,4 +1,4 @@
-"""One run or session, request by request: its context over time, its dearest steps and the calls that it repeated."""
+"""One run or session, request by request: its context over time, its costliest steps and the calls that it repeated."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -31,13 +31,13 @@ class Moment(NamedTuple):
 
     @property
     def context(self) -> dict[Cause, int]:
-        tokens: dict[Cause, int] = dict.fromkeys(("startup", "tool_results", "conversation"), 0)
+        tokens: dict[Cause, int] = dict.fromkeys(("startup", "tool_results", "injected", "conversation"), 0)
         for source, size in self.step.layers:
             tokens[source.cause] += size
         return tokens
 
 
-class DearStep(NamedTuple):
+class CostlyStep(NamedTuple):
     """What one request wrote, added to the context or lost from the cache, with all that this cost from then on."""
 
     run: ExplainedRun
@@ -60,7 +60,7 @@ class Repeat(NamedTuple):
 class CloseUp:
     run: ExplainedRun  # of a session, its main conversation
     moments: list[Moment]  # of that run
-    dearest_steps: list[DearStep]
+    costliest_steps: list[CostlyStep]
     repeats: list[Repeat]
     task: str
     has_transcript: bool
@@ -68,20 +68,20 @@ class CloseUp:
     def without_words(self) -> "CloseUp":
         """For a file, which may be passed on: no task's name, command or path."""
         repeats = [repeat._replace(subject="") for repeat in self.repeats]
-        return CloseUp(self.run, self.moments, self.dearest_steps, repeats, "", self.has_transcript)
+        return CloseUp(self.run, self.moments, self.costliest_steps, repeats, "", self.has_transcript)
 
 
 def close_up(explanation: Explanation, history: History) -> CloseUp:
     """Of an explanation that has one run, or one session's."""
     lead = next((run for run in explanation.runs if run.agent == MAIN), explanation.runs[0])
     runs = [(run, _moments(run, history), read_work(run.first.transcript)) for run in explanation.runs]
-    dear = (step for run, moments, _ in runs for step in _dear_steps(run, moments))
+    costly = (step for run, moments, _ in runs for step in _costly_steps(run, moments))
     repeats = (repeat for run, moments, work in runs if work for repeat in _repeats(run, moments, work.calls))
     moments, work = next((moments, work) for run, moments, work in runs if run is lead)
     return CloseUp(
         run=lead,
         moments=moments,
-        dearest_steps=nlargest(_MOST_STEPS, (step for step in dear if step.cost > 0), key=lambda step: step.cost),
+        costliest_steps=nlargest(_MOST_STEPS, (step for step in costly if step.cost > 0), key=lambda step: step.cost),
         repeats=nlargest(_MOST_REPEATS, repeats, key=lambda repeat: repeat.cost),
         task=work.task if work else "",
         has_transcript=work is not None,
@@ -93,11 +93,11 @@ def _moments(run: ExplainedRun, history: History) -> list[Moment]:
     requests, inherited = history.archive.requests(run.first), history.archive.inherited(run.first)
     kept = {piece.subtotal: rates for piece, rates in run.slices if not piece.subtotal.terms.is_advisor}
     rates = {place: kept[subtotal] for subtotal, places in grouped(requests) if subtotal in kept for place in places}
-    own_steps = list(steps([*inherited, *requests]))[len(inherited) :]
+    own_steps = steps([*inherited, *requests])[len(inherited) :]
     return [Moment(place + 1, step, rates[place]) for place, step in enumerate(own_steps) if place in rates]
 
 
-def _dear_steps(run: ExplainedRun, moments: Sequence[Moment]) -> Iterator[DearStep]:
+def _costly_steps(run: ExplainedRun, moments: Sequence[Moment]) -> Iterator[CostlyStep]:
     """From the end, so that what a token goes on to cost is known when it is added."""
     onward = 0.0  # what a token of this prompt costs in the later requests, as a read
     carriers = 0
@@ -107,15 +107,15 @@ def _dear_steps(run: ExplainedRun, moments: Sequence[Moment]) -> Iterator[DearSt
         step, rates = moment.step, moment.rates
         output = step.request.tokens.output
         effort = step.request.effort or UNSTATED_EFFORT
-        yield DearStep(run, moment, Source("output", effort), output, output * rates[OUTPUT])
-        yield DearStep(run, moment, Source("cache_rebuilds", step.reason), step.rebuilt, price(step.rebuild, rates))
+        yield CostlyStep(run, moment, Source("output", effort), output, output * rates[OUTPUT])
+        yield CostlyStep(run, moment, Source("cache_rebuilds", step.reason), step.rebuilt, price(step.rebuild, rates))
         startup += sum(count * rates[kind] for _, kind, count in billed_as(step.layers[:1], step.tokens_if_cached))
         carriers += 1
         for source, (tokens, cost) in _added(step, rates).items():
             if source.cause == "startup":
-                yield DearStep(run, moment, source, tokens, startup, len(prompts))
+                yield CostlyStep(run, moment, source, tokens, startup, len(prompts))
             else:
-                yield DearStep(run, moment, source, tokens, cost + round(tokens * onward), carriers)
+                yield CostlyStep(run, moment, source, tokens, cost + round(tokens * onward), carriers)
         onward += rates[READ]
         if step.is_compacted:
             onward = carriers = 0

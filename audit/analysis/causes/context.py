@@ -1,18 +1,29 @@
-"""Following a conversation's prompt from request to request: what it holds, and what the cache lost of it."""
+"""Following a conversation's prompt from request to request: what it contains, and what the cache lost of it."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from functools import cache
 from operator import sub
 from typing import Literal, NamedTuple
 
-from claude_code.billing import Request, Tokens
-from claude_code.cost_settings import LIFETIMES, output_cap
+from claude_code.billing import NEW_CONVERSATION, Request, Tokens
+from claude_code.cost_settings import BASH_CAP, LIFETIMES, output_cap
 
-Cause = Literal["output", "startup", "tool_results", "conversation", "cache_rebuilds", "extras"]
-Reason = Literal["expired", "model", "compaction", "other"]
+Cause = Literal["output", "startup", "tool_results", "injected", "conversation", "cache_rebuilds", "extras"]
+Reason = Literal["expired", "model", "compaction", "tools", "system", "messages", "effort", "disabled", "other"]
 
 INPUT, OUTPUT, READ, WRITE_5M, WRITE_1H = range(len(Tokens._fields))
 _PROMPT_ORDER = (READ, WRITE_1H, WRITE_5M, INPUT)  # the cache serves a prompt's start, and stores what follows
+
+_FEWEST_BYTES_PER_TOKEN = 2  # in dense text, such as hexadecimal or Korean
+_WRAPPER_TOKENS = 30  # around each tool result or addition
+_SHORTEST_CACHED = 4096  # tokens: some models cache no shorter prompt
+_REPORTED_REASONS: dict[str, Reason] = {
+    "tools_changed": "tools",
+    "system_changed": "system",
+    "messages_changed": "messages",
+    "model_changed": "model",
+}
 
 
 class Source(NamedTuple):
@@ -21,6 +32,7 @@ class Source(NamedTuple):
     cause: Cause
     part: str = ""
     is_over_cap: bool = False  # the end of a tool's result, which a cap on its output would have cut
+    skill: str = ""
 
 
 STARTUP = Source("startup")
@@ -30,52 +42,64 @@ Layer = tuple[Source, int]
 
 
 class Step(NamedTuple):
-    """A request, seen after those before it."""
+    """A request, seen after the one that it continues."""
 
     request: Request
+    tokens: Tokens  # the request's, with its prompt counted once
     prompt: int
     sent: float  # seconds since the epoch
     answered: float
-    layers: list[Layer]  # the whole prompt, from its start
-    added: list[Layer]  # the last of those, which no earlier request carried
     lifetime: str  # of what it leaves in the cache
+    carried: dict[Source, int]  # the start of the prompt, which an earlier request had too
+    added: list[Layer]  # the rest of it
+    parent: int | None = None  # the place of the step that it continues
     pause: float = 0  # seconds since the cache was last used
     has_shrunk: bool = False
     is_compacted: bool = False
-    rebuilt: int = 0  # tokens that had been cached, and that it wrote again
+    rebuilt: int = 0  # tokens that an earlier request had sent, and that the cache did not serve
     reason: Reason = "other"
 
     @property
+    def layers(self) -> list[Layer]:
+        """The whole prompt, from its start."""
+        return [*self.carried.items(), *self.added]
+
+    @property
     def startup(self) -> int:
-        _, tokens = self.layers[0]
-        return tokens
+        return self.carried.get(STARTUP, self.prompt)
 
     @property
     def rebuild(self) -> Tokens:
-        """What writing them again was billed as, less the reading that it replaced. Longer lifetimes come first."""
-        for_an_hour = min(self.rebuilt, self.request.tokens.cache_write_1h)
+        """What sending them again was billed as, less the reading that it replaced. Longer lifetimes come first."""
+        if self.reason == "disabled":
+            return Tokens(self.rebuilt, 0, -self.rebuilt)
+        for_an_hour = min(self.rebuilt, self.tokens.cache_write_1h)
         return Tokens(0, 0, -self.rebuilt, self.rebuilt - for_an_hour, for_an_hour)
 
     @property
     def tokens_if_cached(self) -> Tokens:
         """What its layers pay for. A rebuild pays the rest."""
-        tokens = self.request.tokens
-        return Tokens(*map(sub, tokens, self.rebuild)) if self.rebuilt else tokens
+        return Tokens(*map(sub, self.tokens, self.rebuild)) if self.rebuilt else self.tokens
 
 
-def steps(requests: Iterable[Request]) -> Iterator[Step]:
-    last: Step | None = None
+def steps(requests: Iterable[Request]) -> list[Step]:
+    """Return a step for each request. One file can contain several conversations, or branches of one."""
+    found: list[Step] = []
+    places: dict[str, int | None] = {NEW_CONVERSATION: None}
+    latest: int | None = None
     for request in requests:
-        step = _on_its_own(request, last.lifetime if last else "5m")
+        parent = places.get(request.parent, latest) if request.parent and not request.follows_compaction else latest
+        step = _step(request, parent, None if parent is None else found[parent])
         if step.prompt:  # or else its counts are missing, and say nothing of the context
-            step = last = _after(last, step) if last else step
-        yield step
+            latest = places[request.id] = len(found)
+        found.append(step)
+    return found
 
 
 def billed_as(
     layers: Iterable[Layer], tokens: Tokens, order: Sequence[int] = _PROMPT_ORDER
 ) -> Iterator[tuple[Source, int, int]]:
-    """For layers from the start of a prompt: each source, the kind of token that it was billed as, and how many."""
+    """For layers from the start of a prompt, yield each source, the kind of token it was billed as, and how many."""
     kinds = iter(order)
     kind = left = 0
     for source, size in layers:
@@ -91,96 +115,130 @@ def billed_as(
 
 
 def end_billed_as(layers: Sequence[Layer], tokens: Tokens) -> Iterator[tuple[Source, int, int]]:
-    """The same, for layers that are only the end of the prompt."""
+    """Yield the same for layers that are only the end of the prompt."""
     return billed_as(reversed(layers), tokens, _PROMPT_ORDER[::-1])
 
 
-def _on_its_own(request: Request, lifetime: str) -> Step:
-    tokens = request.tokens
-    prompt = sum(tokens) - tokens.output
-    if tokens.cache_write_5m or tokens.cache_write_1h:
-        lifetime = "5m" if tokens.cache_write_5m else "1h"
-    answered = _seconds(request.time)
-    layers = [(STARTUP, prompt)]
-    return Step(request, prompt, _seconds(request.sent) or answered, answered, layers, layers, lifetime)
-
-
-def _after(last: Step, step: Step) -> Step:
-    tokens, prompt = step.request.tokens, step.prompt
-    # Older stores have no mark of a compaction, and little else halves a prompt.
-    is_compacted = step.request.follows_compaction or prompt < last.prompt / 2
-    if is_compacted:
-        startup = min(last.startup, prompt)
-        kept, added = [(STARTUP, startup)], [(CONVERSATION, prompt - startup)]
-    elif prompt < last.prompt:
-        kept, added = _shrunk(_merged(last.layers), prompt), []
-    else:
-        settled = last.layers[: len(last.layers) - len(last.added)]
-        kept, added = _merged(settled) + last.added, _growth(last.request, prompt - last.prompt)
-
-    was_cached = min(last.prompt - last.request.tokens.input, prompt)
-    # A request that was tried again left later than its prompt, which shows only in the time of its reply.
-    pause = max(step.sent - last.sent, step.answered - last.answered)
-    return step._replace(
-        layers=kept + added,
-        added=added,
-        pause=pause,
-        has_shrunk=prompt < last.prompt,
-        is_compacted=is_compacted,
-        rebuilt=min(max(was_cached - tokens.cache_read, 0), tokens.cache_write_5m + tokens.cache_write_1h),
-        reason=_reason(last, step, pause, is_compacted=is_compacted),
-    )
-
-
-def _reason(last: Step, step: Step, pause: float, *, is_compacted: bool) -> Reason:
-    """Expiry comes last, since a longer lifetime would mend neither of the others."""
-    if step.request.model != last.request.model:
-        return "model"
-    if is_compacted:
-        return "compaction"
-    return "expired" if pause > LIFETIMES[last.lifetime] else "other"
-
-
-def _growth(last: Request, tokens: int) -> list[Layer]:
-    """First the last reply. The rest is shared by size among the tool results that followed it."""
-    reply = min(last.tokens.output, tokens)
-    sizes = [size for _, size in last.tool_results]
-    if not any(sizes):
-        return [(CONVERSATION, tokens)]
-    layers = [(CONVERSATION, reply)]
-    for (tool, _), share in zip(last.tool_results, _apportioned(tokens - reply, sizes), strict=True):
-        cap = output_cap(tool)
-        within = min(share, cap.tokens) if cap else share
-        layers.append((Source("tool_results", tool), within))
-        if share > within:
-            layers.append((Source("tool_results", tool, is_over_cap=True), share - within))
-    return layers
-
-
-def _shrunk(layers: list[Layer], prompt: int) -> list[Layer]:
-    """No transcript says what a rewind or a clearing dropped, so all but the start shrinks alike."""
-    (_, startup), *rest = layers
-    if prompt <= startup:
-        return [(STARTUP, prompt)]
-    sources, sizes = zip(*rest, strict=True)
-    return [(STARTUP, startup), *zip(sources, _apportioned(prompt - startup, sizes), strict=True)]
-
-
-def _merged(layers: list[Layer]) -> list[Layer]:
-    sizes: dict[Source, int] = {}
-    for source, size in layers:
-        sizes[source] = sizes.get(source, 0) + size
-    return list(sizes.items())
-
-
-def _apportioned(whole: int, weights: Sequence[int]) -> Iterator[int]:
-    """Whole numbers that add up to it."""
+def apportioned(whole: int, weights: Sequence[int]) -> Iterator[int]:
+    """Yield whole numbers that add up to `whole`, in proportion to the weights."""
     weight_left = sum(weights)
     for weight in weights:
         share = whole * weight // weight_left if weight else 0
         whole -= share
         weight_left -= weight
         yield share
+
+
+def _step(request: Request, parent: int | None, last: Step | None) -> Step:
+    tokens = _counted_once(request) if request.reread else request.tokens
+    uncached, _, read, for_minutes, for_an_hour = tokens
+    written = for_minutes + for_an_hour
+    prompt = uncached + read + written
+    answered = _seconds(request.time)
+    sent = _seconds(request.sent) or answered
+    lifetime = "5m" if for_minutes else "1h" if for_an_hour else last.lifetime if last else "5m"
+    if last is None or not prompt:
+        return Step(request, tokens, prompt, sent, answered, lifetime, {}, [(STARTUP, prompt)])
+
+    has_shrunk = prompt < last.prompt
+    # Older stores have no mark of a compaction, and little else halves a prompt.
+    is_compacted = request.follows_compaction or prompt < last.prompt / 2
+    carried, added = _contents(last, request, prompt, is_compacted=is_compacted)
+    # A request that was tried again left later than its prompt, which shows only in the time of its reply.
+    pause = max(sent - last.sent, answered - last.answered)
+    reason: Reason = "other"
+    if rebuilt := min(max(min(last.prompt - last.tokens.input, prompt) - read, 0), written):
+        reason = _reason(last, request, pause, is_compacted=is_compacted)
+    elif uncached == prompt and last.tokens.input == last.prompt >= _SHORTEST_CACHED:
+        rebuilt, reason = sum(carried.values()), "disabled"
+    return Step(
+        request, tokens, prompt, sent, answered, lifetime, carried, added,
+        parent, pause, has_shrunk, is_compacted, rebuilt, reason,
+    )  # fmt: skip
+
+
+def _counted_once(request: Request) -> Tokens:
+    """Return its tokens without the model's repeated reading of the prompt around an advisor's turn."""
+    counts = list(request.tokens)
+    repeated = min(request.reread, request.tokens.prompt)
+    for _, kind, count in billed_as([(CONVERSATION, repeated)], request.tokens, (READ, INPUT, WRITE_5M, WRITE_1H)):
+        counts[kind] -= count
+    return Tokens(*counts)
+
+
+def _contents(
+    last: Step, request: Request, prompt: int, *, is_compacted: bool
+) -> tuple[dict[Source, int], list[Layer]]:
+    """Return what a prompt carries of the last one, and what it adds."""
+    if is_compacted:
+        startup = min(last.startup, prompt)
+        return {STARTUP: startup}, [(CONVERSATION, prompt - startup)]
+    carried = last.carried.copy()
+    for source, size in last.added:
+        carried[source] = carried.get(source, 0) + size
+    if prompt < last.prompt:
+        return _shrunk(carried, prompt), []
+    return carried, _growth(last.request, request, prompt - last.prompt)
+
+
+def _reason(last: Step, request: Request, pause: float, *, is_compacted: bool) -> Reason:
+    """Return why the cache missed. Expiry comes last, since a longer lifetime would fix none of the others."""
+    if request.model != last.request.model:
+        return "model"
+    if is_compacted:
+        return "compaction"
+    if request.effort and last.request.effort and request.effort != last.request.effort:
+        return "effort"
+    return _REPORTED_REASONS.get(request.cache_miss) or ("expired" if pause > LIFETIMES[last.lifetime] else "other")
+
+
+def _growth(last: Request, request: Request, tokens: int) -> list[Layer]:
+    """Split what a prompt grew by.
+
+    The last reply comes first. Tool results and added text share the rest by size, but none gets more than its size
+    can explain. What is left counts as conversation.
+    """
+    sources = [_result_of(tool) for tool, _ in last.tool_results]
+    sizes = [size for _, size in last.tool_results]
+    for kind, skill, size in request.additions:
+        sources.append(CONVERSATION if kind in ("prompt", "messages") else Source("injected", kind, skill=skill))
+        sizes.append(size)
+    layers = []
+    # A request that consulted an advisor also grew while it ran, and its first reading shows by how much.
+    meanwhile = max(request.tokens.prompt - 2 * request.reread, 0) if request.reread else 0
+    shared = max(tokens - meanwhile - last.tokens.output, 0)
+    for source, size, share in zip(sources, sizes, apportioned(shared, sizes), strict=True):
+        explained = min(share, size // _FEWEST_BYTES_PER_TOKEN + _WRAPPER_TOKENS)
+        excess = _over_cap(source, explained, last)
+        layers.append((source, explained - excess))
+        if excess:
+            layers.append((source._replace(is_over_cap=True), excess))
+        tokens -= explained
+    return [(CONVERSATION, tokens), *layers]
+
+
+@cache
+def _result_of(tool: str) -> Source:
+    return Source("tool_results", tool)
+
+
+def _over_cap(source: Source, tokens: int, caller: Request) -> int:
+    """Return how many of a result's tokens a cap would have cut. A shell's cap counts characters."""
+    cap = output_cap(source.part) if source.cause == "tool_results" else None
+    if cap is not BASH_CAP:
+        return max(tokens - int(cap.value), 0) if cap else 0
+    if not caller.excess_output:
+        return 0
+    output = sum(size for tool, size in caller.tool_results if output_cap(tool) is BASH_CAP)
+    return tokens * caller.excess_output // max(output, caller.excess_output)
+
+
+def _shrunk(layers: dict[Source, int], prompt: int) -> dict[Source, int]:
+    """Shrink all but the start-up alike, since no transcript says what a clearing dropped."""
+    startup = layers.pop(STARTUP)
+    if prompt <= startup:
+        return {STARTUP: prompt}
+    return {STARTUP: startup, **dict(zip(layers, apportioned(prompt - startup, list(layers.values())), strict=True))}
 
 
 def _seconds(timestamp: str) -> float:

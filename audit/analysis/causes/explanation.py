@@ -8,8 +8,8 @@ from typing import NamedTuple, get_args
 
 from msgspec import msgpack
 
-from audit.analysis.causes.attribution import VERSION, Attribution, Slice, attribute, extra
-from audit.analysis.causes.context import STARTUP, Cause, Source
+from audit.analysis.causes.attribution import VERSION, Attribution, Slice, attribute, extra, skill_label
+from audit.analysis.causes.context import STARTUP, Cause, Source, apportioned
 from audit.guard_logs import MAIN_AGENT
 from audit.history import History, PricedRun
 from audit.pricing.price_list import Picodollars
@@ -37,6 +37,7 @@ class CauseCost(NamedTuple):
     cause: Cause
     cost: Picodollars
     parts: list[Part]  # the largest first
+    details: list[Part]  # likewise, where transcripts show them: what first prompts contain, or each skill
 
 
 @dataclass
@@ -67,20 +68,21 @@ class ExplainedRun:
             costs[source.cause] += cost
         return max(costs, key=costs.__getitem__)
 
-    def saving(self, value: str) -> Picodollars:
-        """With a setting at this value: a lifetime or a window."""
-        return -sum(price(piece.changes[value], rates) for piece, rates in self.slices if value in piece.changes)
+    @property
+    def ended(self) -> float:
+        """When its last request was sent."""
+        return max((piece.sent[-1] for piece in self.attribution.slices if piece.sent), default=0)
 
 
 @dataclass(frozen=True)
 class Explanation:
-    runs: list[ExplainedRun]  # the dearest first
+    runs: list[ExplainedRun]  # the most expensive first
     causes: list[CauseCost]  # all of them, the largest first
 
     @classmethod
     def of(cls, runs: Iterable[ExplainedRun]) -> "Explanation":
-        dearest_first = sorted(runs, key=lambda run: -run.cost)
-        return cls(dearest_first, _causes(dearest_first))
+        by_cost = sorted(runs, key=lambda run: -run.cost)
+        return cls(by_cost, _causes(by_cost))
 
     @property
     def cost(self) -> Picodollars:
@@ -140,7 +142,10 @@ def _attributions(records: list[PricedRun], history: History) -> dict[_RunKey, A
 
 def _slices_of(record: PricedRun, attribution: Attribution) -> list[Slice]:
     if record.kind == "unsaved":
-        return [extra(subtotal, OUTSIDE_TRANSCRIPTS) for subtotal in record.usage]
+        return [
+            extra(subtotal, Source("extras", record.via) if record.via else OUTSIDE_TRANSCRIPTS)
+            for subtotal in record.usage
+        ]
     return attribution.slices if record.kind == "agent" else attribution.slices[record.part : record.part + 1]
 
 
@@ -161,11 +166,18 @@ def _add(run: ExplainedRun, piece: Slice, history: History) -> Picodollars:
 
 def _causes(runs: list[ExplainedRun]) -> list[CauseCost]:
     parts: dict[Cause, Counter[str]] = {cause: Counter() for cause in get_args(Cause)}
+    details: dict[Cause, Counter[str]] = defaultdict(Counter)
     for run in runs:
         for source, cost in run.costs.items():
             parts[source.cause][run.agent if source == STARTUP else source.part] += cost
-    causes = [
-        CauseCost(cause, costs.total(), [Part(name, cost) for name, cost in costs.most_common() if name and cost])
-        for cause, costs in parts.items()
-    ]
+            if source.skill:
+                details[source.cause][skill_label(source.skill)] += cost
+        if contents := run.attribution.first_prompt:
+            costs = apportioned(run.costs.get(STARTUP, 0), list(contents.values()))
+            details["startup"].update(dict(zip(contents, costs, strict=True)))
+    causes = [CauseCost(cause, each.total(), _ranked(each), _ranked(details[cause])) for cause, each in parts.items()]
     return sorted(causes, key=lambda cause: -cause.cost)
+
+
+def _ranked(costs: Counter[str]) -> list[Part]:
+    return [Part(name, cost) for name, cost in costs.most_common() if name and cost]

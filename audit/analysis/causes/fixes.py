@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal, NamedTuple
 
-from audit.analysis.causes import lifetimes
-from audit.analysis.causes.context import READ, STARTUP, end_billed_as
-from audit.analysis.causes.explanation import HELPERS, MAIN, ExplainedRun, Explanation
-from audit.analysis.causes.replays import WINDOWS
-from audit.pricing.price_list import PER_USD, Picodollars
+from audit.analysis.causes.baseline import Baseline, baseline_of
+from audit.analysis.causes.context import READ, STARTUP, WRITE_1H, WRITE_5M, end_billed_as
+from audit.analysis.causes.explanation import HELPERS, MAIN, OUTSIDE_TRANSCRIPTS, ExplainedRun, Explanation
+from audit.analysis.causes.proposal import Proposal, propose
+from audit.pricing.price_list import PER_USD, Picodollars, usd
 from claude_code import cost_settings as client
 from claude_code.agents import Agents
 from claude_code.cost_settings import ClientSetting, InForce
@@ -19,8 +19,10 @@ from claude_code.settings import ClientSettings, settings_path
 
 CENT = PER_USD // 100
 
+_WINDOWS = (100_000, 200_000, 400_000)
 _WORTH_A_RISK = 0.01  # of the bill
 _NEARLY_ALL = 0.9
+_CLEARLY_MORE = 1.5
 _ENOUGH_OF_THE_BEST = 2 / 3
 _SPANS = {"5m": "5 minutes", "1h": "an hour"}
 
@@ -38,114 +40,160 @@ class Fix:
 
     @property
     def can_be_applied(self) -> bool:
-        return self.basis == "replayed" and not self.place
+        return not self.place
 
 
 class Withheld(NamedTuple):
     """A fix that would have saved on these runs, and is not offered."""
 
     fix: Fix
-    reason: Literal["already_set", "managed", "loses_elsewhere"]
+    reason: Literal["already_set", "managed", "loses_elsewhere", "subscription"]
     loss: Picodollars = 0  # over all that the setting reaches
 
 
 class Fixes(NamedTuple):
     offered: list[Fix]  # the largest saving first. They overlap, so their savings do not add up
     withheld: list[Withheld]
+    saver: Proposal | None = None
 
     @property
     def applicable(self) -> list[Fix]:
-        return [fix for fix in self.offered if fix.can_be_applied]
+        """Those that `audit why --apply` writes unless it is given others."""
+        return [fix for fix in self.offered if fix.can_be_applied and fix.basis == "replayed"]
 
 
 def fixes_for(explanation: Explanation, project: Project, whole: Explanation | None = None) -> Fixes:
-    """A setting reaches further than a filter. Give the `whole` history, and none is offered that loses on it."""
-    finder = _Finder(explanation, whole or explanation, project)
-    offered = [*finder.cache_fixes(), *finder.estimated_fixes()]
-    return Fixes(sorted(offered, key=lambda fix: -fix.saving), finder.withheld)
+    """Return the fixes for these runs. A setting reaches further, so none is offered that loses on the `whole`."""
+    finder = _Finder(explanation, whole, project)
+    offered = [*finder.replayed_fixes(), *finder.estimated_fixes()]
+    return Fixes(sorted(offered, key=lambda fix: -fix.saving), finder.withheld, propose(finder.baseline))
+
+
+def is_better_than(saver: Proposal, fix: Fix) -> bool:
+    """Return whether to suggest a fix first. An estimated one must save clearly more, since it interferes with work."""
+    return fix.saving > saver.best.saving * (1 if fix.basis == "replayed" else _CLEARLY_MORE)
 
 
 class _Finder:
-    def __init__(self, explanation: Explanation, whole: Explanation, project: Project) -> None:
+    def __init__(self, explanation: Explanation, whole: Explanation | None, project: Project) -> None:
         self.withheld: list[Withheld] = []
+        self.baseline = baseline_of(explanation, project, whole)
         self._explanation = explanation
-        self._whole = whole
+        self._whole = whole or explanation
+        self._everything = baseline_of(whole, project) if whole else self.baseline
         self._settings = ClientSettings(project)
         self._user_file = settings_path("user", project)
         self._project_at = cache(Project)
         self._agents_at = cache(lambda folder: Agents(self._project_at(folder)))
-        # An agent's file is looked for in the project of its dearest run.
+        # An agent's file is looked for in the project of its most expensive run.
         self._folders = {run.agent: run.first.project_folder or project.main for run in reversed(explanation.runs)}
 
-    def cache_fixes(self) -> Iterator[Fix]:
-        latest = lifetimes.latest_lifetimes(self._whole.runs)
-        for setting in (client.MAIN_CACHE, client.AGENT_CACHE):
+    def replayed_fixes(self) -> Iterator[Fix]:
+        yield from self._caching()
+        for setting in (client.MAIN_CACHE, client.AGENT_CACHE) if self.baseline.may_ping else ():
+            today = client.in_force(setting, self._settings)
             for lifetime in client.LIFETIMES:
-                saved = lifetimes.savings(self._explanation, setting, lifetime)
-                if not client.in_force(setting, self._settings):  # then the newest run shows what an agent gets today
-                    saved = Counter({agent: saving for agent, saving in saved.items() if latest.get(agent) != lifetime})
+                if today and today.value == lifetime:
+                    self._note_as_set(setting, today)
+                    continue
+                saved = _by_lifetime(self.baseline, self._explanation, setting, lifetime)
                 if max(saved.values(), default=0) < CENT:
                     continue
-                leads = lifetimes.leads(self._whole, setting, lifetime)
-                for_all = self._lifetime_for_all(setting, lifetime, saved.total(), leads.total())
-                for_each = list(self._lifetimes_for_each(setting, lifetime, saved, leads))
+                overall = _by_lifetime(self._everything, self._whole, setting, lifetime)
+                for_all = self._lifetime_for_all(setting, lifetime, saved.total(), overall.total())
+                for_each = [] if today else list(self._lifetimes_for_each(setting, lifetime, saved, overall))
                 yield from for_all
                 if sum(fix.saving for fix in for_each) * _NEARLY_ALL > sum(fix.saving for fix in for_all):
                     yield from for_each
 
     def estimated_fixes(self) -> Iterator[Fix]:
-        least = max(CENT, self._explanation.cost * _WORTH_A_RISK)
         fixes = (*self._window(), *self._output_caps(), *self._omitted_claude_md())
-        return (fix for fix in fixes if fix.saving >= least)
+        return (fix for fix in fixes if fix.saving >= self._worth_a_risk)
+
+    @property
+    def _worth_a_risk(self) -> float:
+        return max(CENT, self._explanation.cost * _WORTH_A_RISK)
+
+    def _caching(self) -> Iterator[Fix]:
+        """Yield a fix for the variable that switches caching off. Of several, none would be enough alone."""
+        switches = [each for each in client.CACHING_SWITCHES if client.is_switched_on(each.variable, self._settings)]
+        if (
+            switches
+            and (saving := self.baseline.saving(self.baseline.settings._replace(restores_caching=True))) >= CENT
+        ):
+            cost = self.baseline.bill
+            purpose = f"turn prompt caching back on, so that ${usd(cost):,.2f} becomes ${usd(cost - saving):,.2f}"
+            others = " and ".join(each.variable for each in switches[1:])
+            fix = Fix(switches[0].key, "0", saving, "replayed", purpose, others and f"Remove {others} too.")
+            yield from self._where_it_counts(fix, client.in_force(switches[0], self._settings))
+
+    def _note_as_set(self, setting: ClientSetting, today: InForce) -> None:
+        """Say what a lifetime that has been set since would have saved on the runs from before."""
+        (other,) = client.LIFETIMES.keys() - {today.value}
+        runs = (run for run in self._explanation.runs if (run.agent == MAIN) == (setting == client.MAIN_CACHE))
+        if any(run.attribution.lifetime == other for run in runs):
+            saving = -_by_lifetime(self.baseline, self._explanation, setting, other).total()
+            if saving >= CENT:
+                fix = replace(_lifetime_fix(setting, today.value, saving), place=today.place)
+                self.withheld.append(Withheld(fix, "already_set"))
 
     def _lifetime_for_all(
-        self, setting: ClientSetting, lifetime: str, saving: Picodollars, lead: Picodollars
+        self, setting: ClientSetting, lifetime: str, saving: Picodollars, overall: Picodollars
     ) -> list[Fix]:
         if saving < CENT:
             return []
-        whose = "the main conversation's" if setting == client.MAIN_CACHE else "agents'"
-        fix = Fix(setting.key, lifetime, saving, "replayed", f"keep {whose} cache for {_SPANS[lifetime]}")
-        today = client.in_force(setting, self._settings)
-        if today and today.value == lifetime:
-            self.withheld.append(Withheld(replace(fix, place=today.place), "already_set"))
-        elif lead < 0:
-            self.withheld.append(Withheld(fix, "loses_elsewhere", -lead))
+        fix, baseline = _lifetime_fix(setting, lifetime, saving), self.baseline
+        if setting == client.MAIN_CACHE:
+            now, then = (baseline.outcome(MAIN, baseline.settings._replace(lifetime=each)) for each in ("", lifetime))
+            if then.compactions > now.compactions:
+                fix = replace(fix, risk="Claude Code then compacts a very long conversation after 54 idle minutes.")
+        if overall < 0:
+            self.withheld.append(Withheld(fix, "loses_elsewhere", -overall))
+        elif baseline.is_subscription and (setting, lifetime) == (client.MAIN_CACHE, "5m"):
+            self.withheld.append(Withheld(fix, "subscription"))
         else:
-            return self._where_it_counts(fix, today)
+            return self._where_it_counts(fix, client.in_force(setting, self._settings))
         return []
 
     def _lifetimes_for_each(
-        self, setting: ClientSetting, lifetime: str, saved: Counter[str], leads: Counter[str]
+        self, setting: ClientSetting, lifetime: str, saved: Counter[str], overall: Counter[str]
     ) -> Iterator[Fix]:
-        if not setting.in_agent_file or client.in_force(setting, self._settings):  # which beats an agent's file
-            return
         for agent, saving in saved.items():
-            path = self._file_of(agent) if saving >= CENT and leads[agent] > 0 else ""
+            path = self._file_of(agent) if saving >= CENT and overall[agent] > 0 else ""
             if path and client.in_agent_file(setting.in_agent_file, path) != lifetime:
                 purpose = f"keep only {agent}'s cache for {_SPANS[lifetime]}"
                 yield Fix(setting.in_agent_file, lifetime, saving, "replayed", purpose, agent=agent, place=path)
 
     def _window(self) -> list[Fix]:
-        """The widest one that saves most of what any would, for one agent if nearly all of the saving is its."""
-        setting = client.COMPACT_WINDOW
-        today = client.in_force(setting, self._settings)
-        savings: dict[int, Counter[str]] = {window: Counter() for window in WINDOWS if _is_above(today, window)}
-        for window, saved in savings.items():
-            for run in self._explanation.runs:
-                saved[run.agent] += run.saving(str(window))
-        best = max((saved.total() for saved in savings.values()), default=0)
-        if best <= 0:
+        """Return the widest one that saves most of what any would, for one agent if nearly all the saving is its."""
+        setting, baseline = client.COMPACT_WINDOW, self.baseline
+        if not client.compacts_automatically(self._settings):
             return []
-        window = max(window for window, saved in savings.items() if saved.total() >= best * _ENOUGH_OF_THE_BEST)
-        risk = "A summary loses detail, and work may be done twice."
+        narrower = {
+            size: baseline.settings._replace(window=size) for size in _WINDOWS if size < baseline.settings.window
+        }
+        savings = {
+            size: baseline.saving(settings)
+            for size, settings in narrower.items()
+            if self._everything.has_room_in(size) and baseline.is_safe_on_the_plan(settings)
+        }
+        best = max(savings.values(), default=0)
+        if best < self._worth_a_risk:
+            return []
+        window = max(size for size, saving in savings.items() if saving >= best * _ENOUGH_OF_THE_BEST)
+        risk = "It compacts in the middle of work. A summary loses detail, and work may be done twice."
         purpose = f"compact within {window:,} tokens"
-        fix = Fix(setting.key, window, savings[window].total(), "estimated", purpose, risk)
-        ((agent, saving),) = savings[window].most_common(1)
+        fix = Fix(setting.key, window, savings[window], "estimated", purpose, risk)
+        saving, agent = max((baseline.saving(narrower[window], [agent]), agent) for agent in baseline.conversations)
         if saving >= fix.saving * _NEARLY_ALL and (path := self._file_of(agent)):
-            is_due = _is_above(InForce(client.in_agent_file(setting.in_agent_file, path), path), window)
-            own = replace(fix, saving=saving, purpose=f"have {agent} {purpose}", agent=agent, place=path)
-            return [own] if is_due else []
-        return self._where_it_counts(fix, today)
+            own_window = client.in_agent_file(setting.in_agent_file, path)
+            if own_window.isdecimal() and int(own_window) < baseline.settings.window:  # it has had part of the saving
+                saving -= baseline.saving(baseline.settings._replace(window=int(own_window)), [agent])
+            return [replace(fix, saving=saving, purpose=f"have {agent} {purpose}", agent=agent, place=path)]
+        if (overall := self._everything.saving(self._everything.settings._replace(window=window))) < 0:
+            self.withheld.append(Withheld(fix, "loses_elsewhere", -overall))
+            return []
+        return self._where_it_counts(fix, client.in_force(setting, self._settings))
 
     def _output_caps(self) -> Iterator[Fix]:
         savings: Counter[client.OutputCap] = Counter()
@@ -156,7 +204,7 @@ class _Finder:
         for cap, saving in savings.items():
             today = client.in_force(cap.setting, self._settings)
             if _is_above(today, int(cap.value)):
-                purpose = f"cap {cap.tools} results at about {cap.tokens:,} tokens"
+                purpose = f"cap {cap.tools} results at {int(cap.value):,} {cap.unit}"
                 risk = "The model sees less, and may ask for the rest."
                 fix = Fix(cap.setting.key, cap.value, saving, "estimated", purpose, risk)
                 yield from self._where_it_counts(fix, today)
@@ -175,8 +223,10 @@ class _Finder:
                 yield Fix(client.OMIT_CLAUDE_MD, True, saving, "estimated", purpose, risk, agent, path)
 
     def _where_it_counts(self, fix: Fix, today: InForce | None) -> list[Fix]:
-        """What beats the user's settings must itself be changed."""
-        if today is None or (today.place == self._user_file and (not today.variable or fix.setting.startswith("env."))):
+        """Return the fix for the place that has the last word, which may not be the user's settings."""
+        if today is None:
+            return [fix]
+        if today.place == self._user_file and (not today.variable or fix.setting == f"env.{today.variable}"):
             return [fix]
         if today.place in self._settings.managed_paths:
             self.withheld.append(Withheld(replace(fix, place=today.place), "managed"))
@@ -188,9 +238,41 @@ class _Finder:
         return [replace(fix, place=today.place)]
 
     def _file_of(self, agent: str) -> str:
-        """Of an agent that the person can edit, which a plugin's is not."""
+        """Return the file of an agent that the user can edit, which a plugin's is not."""
         found = None if agent in (MAIN, HELPERS) or ":" in agent else self._agents_at(self._folders[agent]).find(agent)
         return found.path if found else ""
+
+
+def _lifetime_fix(setting: ClientSetting, lifetime: str, saving: Picodollars) -> Fix:
+    whose = "the main conversation's" if setting == client.MAIN_CACHE else "agents'"
+    return Fix(setting.key, lifetime, saving, "replayed", f"keep {whose} cache for {_SPANS[lifetime]}")
+
+
+def _by_lifetime(baseline: Baseline, explanation: Explanation, setting: ClientSetting, lifetime: str) -> Counter[str]:
+    """Return what a lifetime saves on each agent that the setting reaches. It is negative for a loss."""
+    settings = baseline.settings._replace(lifetime=lifetime)
+    reached = [
+        agent
+        for agent, conversations in baseline.conversations.items()
+        if (agent == MAIN) == (setting == client.MAIN_CACHE)
+        and any(each.lifetime != lifetime for each in conversations)
+    ]
+    saved = Counter({agent: baseline.saving(settings, [agent]) for agent in reached})
+    if setting == client.AGENT_CACHE and lifetime == "1h":
+        saved[HELPERS] -= _premium_outside_transcripts(explanation)
+    return saved
+
+
+def _premium_outside_transcripts(explanation: Explanation) -> Picodollars:
+    """Return the extra cost of the client's helpers, which follow the agents' setting at times that we do not know."""
+    return sum(
+        counts[WRITE_5M] * (rates[WRITE_1H] - rates[WRITE_5M])
+        for run in explanation.runs
+        if OUTSIDE_TRANSCRIPTS in run.costs
+        for piece, rates in run.slices
+        for source, counts in piece.shares
+        if source == OUTSIDE_TRANSCRIPTS
+    )
 
 
 def _is_above(today: InForce | None, limit: int) -> bool:
@@ -198,7 +280,7 @@ def _is_above(today: InForce | None, limit: int) -> bool:
 
 
 def _cost_of_carrying(tokens: int, run: ExplainedRun) -> Picodollars:
-    """Of so many tokens at the end of the start-up, which every request after the first reads."""
+    """Return the cost of so many tokens at the end of the start-up, which every request after the first reads."""
     opening = run.attribution.opening
     prompt = sum(opening) - opening.output if opening else 0
     if opening is None or not run.slices or prompt <= tokens:  # the files have grown since

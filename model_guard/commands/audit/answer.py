@@ -7,7 +7,7 @@ from audit.analysis.advice.outlook import outlook_of
 from audit.analysis.advice.review import review
 from audit.analysis.advice.undoing import regrets
 from audit.analysis.causes.explanation import Explanation, explain
-from audit.analysis.causes.fixes import fixes_for
+from audit.analysis.causes.fixes import Fixes, fixes_for
 from audit.analysis.next_steps import Setting, next_step, step_to_adopt
 from audit.analysis.report import Report
 from audit.history import History, Selection
@@ -46,9 +46,10 @@ def _headline(report: Report, project: Project, setting: Setting, options: dict[
     explanation = explain(_from_transcripts(history))
     # A fix is offered only where `audit why` would find it in the same runs.
     is_whole = selection_from(options) == Selection(setting.since) and _is_local(explanation, project, setting)
-    fixes = fixes_for(explanation, project).offered if is_whole else []
+    fixes = fixes_for(explanation, project) if is_whole else Fixes([], [])
     dearer = regrets(report.savings, setting.policy)
-    return headline_of(report, explanation, dearer, next_step(report, outlook, setting, fixes, dearer))
+    step = next_step(report, outlook, setting, fixes.offered, dearer, fixes.saver)
+    return headline_of(report, explanation, dearer, step)
 
 
 def _from_transcripts(history: History) -> History:

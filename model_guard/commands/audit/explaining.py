@@ -5,17 +5,16 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
-from audit.analysis.causes.answer import Answer, answer, ids_starting_with, loss_on
-from audit.analysis.causes.explanation import Explanation, explain
+from audit.analysis.causes.answer import Answer, answer, ids_starting_with
+from audit.analysis.causes.fixes import Fix
 from audit.analysis.causes.plan_shares import WindowShares, shares_of
 from audit.history import History, Selection
 from audit.plan_readings import Window, latest_windows
-from claude_code.cost_settings import AGENT_CACHE, LIFETIMES, MAIN_CACHE
 from claude_code.project import Project
 from claude_code.settings import settings_path
 from common.errors import UserError
 from model_guard.commands.audit.sources import scanned_history
-from model_guard.install.cache_lifetimes import set_lifetimes
+from model_guard.install.cost_fixes import parse_setting, setting_named, write_settings
 from model_guard.output import writing_to
 from model_guard.terminal import one_line, say, say_json
 from model_guard.views import why_json, why_text, why_words
@@ -30,19 +29,17 @@ class Question:
     all_projects: bool = False
     use_store: bool = True
 
-    def answer(self) -> Answer:
-        """An ID that this project lacks is looked for in the others."""
+    def answer(self, *, judged_on_everything: bool = False) -> Answer:
+        """Return the answer. An ID that this project lacks is looked for in the others."""
         history = self._everywhere if self.all_projects else self._here()
         if self.run_id and not ids_starting_with(self.run_id, history):
             history = self._everywhere
         is_known = self.run_id and ids_starting_with(self.run_id, history)
         if is_known and not ids_starting_with(self.run_id, self.selection.of(history)):
             raise UserError(f"The filters leave out {self.run_id}. Drop them, or widen them.")
-        found = answer(self._period.of(history), self.project, self.selection, self.run_id)
+        reach = self._read(Selection(), all_projects=True) if judged_on_everything else None
+        found = answer(self._period.of(history), self.project, self.selection, self.run_id, reach)
         return replace(found, plan=self._plan_shares(found.history))
-
-    def of_all_projects(self) -> Explanation:
-        return explain(self._period.of(self._everywhere))
 
     @property
     def _period(self) -> Selection:
@@ -73,6 +70,9 @@ class Question:
         opened = [window.opened_at - timedelta(days=1) for window in self._windows if window.opened_at]
         since = self.selection.since and min([self.selection.since, *opened])
         period = Selection() if self.run_id else Selection(since, self.selection.until)
+        return self._read(period, all_projects=all_projects)
+
+    def _read(self, period: Selection, *, all_projects: bool) -> History:
         return scanned_history(self.project, period, all_projects=all_projects, use_store=self.use_store)
 
     def _plan_shares(self, chosen: History) -> list[WindowShares]:
@@ -103,35 +103,39 @@ def show(question: Question, form: str, output: str | None, apply_command: str) 
         say(f"Wrote {output}", err=True)
 
 
-def apply(question: Question, *, as_json: bool) -> None:
-    """The user's settings hold in every project, so a fix that would lose on all of them is not written."""
-    found = question.answer()
-    fixes = found.fixes.applicable
-    everything = question.of_all_projects() if fixes else found.explanation
-    losses = {fix: loss for fix in fixes if (loss := loss_on(everything, fix))}
-    fixes = [fix for fix in fixes if fix not in losses]
-    change = set_lifetimes({fix.setting: str(fix.value) for fix in fixes}, question.project) if fixes else None
+def apply(question: Question, settings: Sequence[str], *, as_json: bool) -> None:
+    """Write the fixes of these settings, or else the replayed ones.
+
+    The user's settings apply to every project and every day, so a fix that loses on the whole history is refused.
+    """
+    keys = list(map(setting_named, settings))
+
+    def is_wanted(fix: Fix) -> bool:
+        return fix.setting in keys if keys else fix.basis == "replayed"
+
+    found = question.answer(judged_on_everything=True)
+    fixes = [fix for fix in found.fixes.offered if fix.can_be_applied and is_wanted(fix)]
+    losing = [each for each in found.fixes.withheld if each.reason == "loses_elsewhere" and is_wanted(each.fix)]
+    if missing := set(keys) - {fix.setting for fix in fixes} - {each.fix.setting for each in losing}:
+        raise UserError(
+            f"Nothing was changed: there is no fix of {min(missing)} for your settings. "
+            "Run this without --apply and --fix to see the fixes."
+        )
+    change = write_settings({fix.setting: fix.value for fix in fixes}, question.project) if fixes else None
     if as_json:
         say_json(why_json.as_json(found) | {"applied": change and why_json.change_as_json(change)})
-    else:
+    elif change or not losing:
         why_text.say_applied(change, fixes, found.fixes)
     why_text.say_notes([], gap_notes(found.history.gaps), err=True)
-    if losses:
-        local = settings_path("local", question.project)
-        raise UserError("\n".join(why_words.refusal(fix, loss, one_line(local)) for fix, loss in losses.items()))
+    if losing:
+        is_for_project = not (question.all_projects or question.selection.narrows or question.run_id)
+        local = one_line(settings_path("local", question.project)) if is_for_project else ""
+        raise UserError("\n".join(why_words.refusal(each.fix, each.loss, local) for each in losing))
 
 
 def undo(settings: Sequence[str], project: Project, *, as_json: bool) -> None:
-    """Each is a key, to take it out, or `key=value` to put that value back."""
-    lifetimes: dict[str, str | None] = {}
-    for setting in settings:
-        key, _, value = setting.partition("=")
-        if key not in (MAIN_CACHE.key, AGENT_CACHE.key) or value not in ("", *LIFETIMES):
-            raise UserError(
-                f"--undo takes {MAIN_CACHE.key} or {AGENT_CACHE.key}, alone or with =5m or =1h, and not {setting}."
-            )
-        lifetimes[key] = value or None
-    change = set_lifetimes(lifetimes, project)
+    """Take out each setting that is a bare key, and put back the value of each `key=value`."""
+    change = write_settings(dict(map(parse_setting, settings)), project)
     if as_json:
         say_json(why_json.change_as_json(change))
     else:

@@ -52,6 +52,9 @@ class _Moment(click.ParamType[datetime]):
             self.fail(f"{value!r} is not a time. Write {examples}.", param, ctx)
 
 
+SINCE = _Moment(is_end=False)
+
+
 class _Given(click.ParamType[str]):
     """A script's unset variable must not pass for a choice: an empty ID would match every session."""
 
@@ -103,9 +106,7 @@ def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Com
 GIVEN = _Given()
 
 selection_options = _together(
-    click.option(
-        "--since", type=_Moment(is_end=False), help="From today, yesterday, a date or time, or a span such as 7d."
-    ),
+    click.option("--since", type=SINCE, help="From today, yesterday, a date or time, or a span such as 7d."),
     click.option("--until", type=_Moment(is_end=True), help="Up to and including this date."),
     click.option("--agent", "agents", type=GIVEN, multiple=True, metavar="NAME", help="Only this agent. Repeatable."),
     click.option(

@@ -42,10 +42,26 @@ class _Repeatable(click.Command):
 )
 @output_option
 @click.option("--apply", is_flag=True, help="Write the replayed fixes to your Claude Code settings.")
+@click.option(
+    "--fix",
+    "settings",
+    multiple=True,
+    type=GIVEN,
+    metavar="SETTING",
+    help="With --apply: write this fix instead, even an estimated one.",
+)
 @click.option("--undo", multiple=True, metavar="SETTING[=VALUE]", help="Take one out again, as --apply printed it.")
 @store_option
 @click.pass_context
-def why(ctx: click.Context, /, run_id: str | None, apply: bool, undo: tuple[str, ...], **options: Any) -> None:
+def why(
+    ctx: click.Context,
+    /,
+    run_id: str | None,
+    apply: bool,
+    settings: tuple[str, ...],
+    undo: tuple[str, ...],
+    **options: Any,
+) -> None:
     """Split the bill into its causes, with the settings that would have saved.
 
     With the start of a run's or a session's ID, look into that one.
@@ -57,6 +73,8 @@ def why(ctx: click.Context, /, run_id: str | None, apply: bool, undo: tuple[str,
         raise click.UsageError(f"`audit why` writes no {form}. End the file's name with .html, .json or .txt.")
     if undo and (apply or run_id):
         raise click.UsageError("--undo takes neither an ID nor --apply. Write a value as SETTING=5m.")
+    if settings and not apply:
+        raise click.UsageError("--fix names what --apply writes. Add --apply.")
     if (apply or undo) and (options["output"] or form == "html"):
         raise click.UsageError("--apply and --undo write no report. Run `audit why` again for the file.")
     project = current_project()
@@ -66,7 +84,7 @@ def why(ctx: click.Context, /, run_id: str | None, apply: bool, undo: tuple[str,
     if undo:
         explaining.undo(undo, project, as_json=form == "json")
     elif apply:
-        explaining.apply(question, as_json=form == "json")
+        explaining.apply(question, settings, as_json=form == "json")
     else:
         explaining.show(question, form, options["output"], _command_to_apply(ctx.meta[_AS_TYPED]))
 

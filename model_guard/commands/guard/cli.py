@@ -21,6 +21,7 @@ _MODULES = {
     "override": "guard.override",
     "profile": "guard.profile",
     "rate": "guard.rate",
+    "saver": "guard.saver",
     "schema": "guard.schema",
     "suggest": "guard.suggest",
     "trial": "guard.trial",

@@ -1,4 +1,5 @@
 import json
+import os
 import shlex
 import shutil
 import sqlite3
@@ -46,7 +47,7 @@ def test_the_answer_comes_first_and_fits_80_columns(box, session):
     loop(session)
     shown = box.run("audit", "why", "--agent", "tester").out
     assert " ".join(shown.split()).startswith(
-        "1 session on 2026-12-20 cost $5.00. Of that, 86% was writing again what had been cached."
+        "1 session on 2026-12-20 cost $5.00. Of that, 86% was paying again for what the cache could have served."
     )
     assert "$4.02, replayed: keep agents' cache for an hour." in shown
     assert "  audit why --agent tester --apply\n" in shown
@@ -88,6 +89,49 @@ def test_apply_writes_nothing_that_would_lose_in_all_projects_together(box, sett
     assert not settings.exists()
 
 
+def test_apply_judges_a_fix_on_the_whole_history_and_not_on_the_period(box, session, settings):
+    talk = Talk(session, "2026-12-18T12:00:00Z", "1h").request(write=200_000)
+    for _ in range(10):
+        talk.request(read=200_000, after=1200)  # each would cost $0.96 more, and the write $0.60 less
+    talk.as_main()
+    with_a_warm_cache(Transcripts(box, "s2"), lifetime="1h").as_main()  # $0.30 less
+    assert "cost $8.70 more" in box.run("audit", "why", "--since", "2026-12-20", "--apply", code=1).err
+    assert not settings.exists()
+
+
+@pytest.mark.parametrize("before", [{}, {"env": {"CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS": "25000", "A": "b"}}])
+def test_an_estimated_fix_is_written_only_by_name(box, session, settings, before):
+    box.write(settings, before)
+    Talk(session).request(write=10_000, calls=[("Read", 160_000)]).request(read=10_000, write=40_000).as_main()
+    name = "CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS"
+
+    assert f"  audit why --apply --fix env.{name}\n" in box.run("audit", "why").out
+    assert "Nothing was changed" in box.run("audit", "why", "--apply").out
+    assert "no fix of autoCompactWindow" in box.run("audit", "why", "--apply", "--fix", "autocompactwindow", code=1).err
+    assert "autoCompactWindow" in box.run("audit", "why", "--apply", "--fix", "autoCompactWindo", code=1).err
+    undo = box.run("audit", "why", "--apply", "--fix", name).out.partition("To undo it:")[2]
+    assert json.loads(settings.read_bytes()) == {"env": before.get("env", {}) | {name: "10000"}}
+    box.run(*shlex.split(undo))
+    assert json.loads(settings.read_bytes()) == before
+
+
+@pytest.mark.usefixtures("expired")
+@pytest.mark.parametrize("obstacle", ["is read-only", "has hard links", "belongs to another user"])
+def test_apply_does_not_replace_a_file_that_would_lose_by_it(box, settings, obstacle):
+    box.write(settings, b"{}")
+    if obstacle == "is read-only":
+        settings.chmod(0o444)
+    elif obstacle == "has hard links":
+        os.link(settings, box.home / "dotfile.json")
+    elif hasattr(os, "geteuid") and os.geteuid() == 0:
+        os.chown(settings, 12345, 12345)
+    else:
+        pytest.skip("only root can give a file away")
+    refusal = box.run("audit", "why", "--apply", code=1).err
+    assert f'{obstacle}, so it was not changed. Edit it yourself: set subagentPromptCacheTtl to "1h".' in refusal
+    assert settings.read_bytes() == b"{}"
+
+
 def test_it_answers_after_the_transcripts_are_gone_and_no_words_were_kept(box, session):
     loop(session)
     with_transcripts = box.run("audit", "why", "a77", "--json").json
@@ -118,7 +162,7 @@ def test_names_stay_text_in_the_page_and_the_terminal(box, session):
     loop(session, "<b>agent</b>", "<i>tool</i>", "task\x1b[2J")
     page = box.run("audit", "why", "a77", "--format", "html").out
     assert ("<b>agent" in page, "<i>tool" in page, "&lt;b&gt;agent" in page) == (False, False, True)
-    assert (page.count("<path "), page.count("<rect ")) == (3, 3)  # the chart's layers, and its rebuilds
+    assert (page.count("<path "), page.count("<rect ")) == (4, 3)  # the chart's layers, and its rebuilds
     assert "\x1b" not in box.run("audit", "why", "a77").out
 
 

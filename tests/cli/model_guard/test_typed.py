@@ -1,4 +1,4 @@
-"""What the mod's errands give: `/model-guard ARGS`, and the steps of `/model-guard setup`."""
+"""What the mod's errands give: `/model-guard ARGS`."""
 
 import json
 
@@ -40,39 +40,6 @@ def test_every_executables_commands_are_there_and_a_slip_is_explained(box, argum
     exit_code, text = typed(box, arguments)
 
     assert (exit_code, words in text) == (code, True), text
-
-
-def test_with_no_history_setup_offers_what_needs_none_and_each_step_can_be_undone(box):
-    tour = errand(box, type="SetUp")
-    assert [step["name"] for step in tour["steps"]] == ["Policy", "Agent limit", "Delegation"]
-    assert "no figures yet" in tour["opening"][0]
-
-    assert "within 50,000 won a month" in tour["steps"][2]["question"]
-
-    choices = [step["choices"][0] for step in tour["steps"][:2]]
-    assert [typed(box, choice["arguments"])[0] for choice in choices] == [0, 0]
-    assert errand(box, type="SetUp")["steps"] == tour["steps"][2:]
-
-    assert [typed(box, choice["done"].partition("/model-guard ")[2])[0] for choice in choices] == [0, 0]
-    assert errand(box, type="SetUp")["steps"] == tour["steps"]
-
-
-def test_setup_names_a_fault_of_the_config_and_offers_nothing(box):
-    box.write(box.user_config, "llm:\n  profile: low\n ceiling: sonnet\n")
-
-    tour = errand(box, type="SetUp")
-
-    assert tour["steps"] == []
-    assert "model-guard.yaml:3" in tour["closing"][0]
-
-
-def test_setup_offers_no_inject_that_the_project_would_outrank(box):
-    box.switch(inject=False)
-
-    tour = errand(box, type="SetUp")
-
-    assert "Policy" not in [step["name"] for step in tour["steps"]]
-    assert "workflow.yaml" in tour["closing"][0]
 
 
 def test_history_is_forgotten_only_with_a_yes(box):

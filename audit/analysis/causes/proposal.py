@@ -1,0 +1,133 @@
+"""Choosing the saver's settings for a history."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from audit.analysis.causes.baseline import Baseline
+from audit.analysis.causes.explanation import MAIN
+from audit.analysis.causes.replay import Settings
+from audit.pricing.price_list import PER_USD, Picodollars
+from claude_code.cost_settings import LIFETIMES
+from resolver.policy_data import SaverSettings
+
+LEAST_SHARE = 0.03  # of the bill
+PROPOSAL_DAYS = 30
+
+_PINGS = (0, 1, 2, 4, 8, 12, 16)
+_COMPACT_AT = (0, 300_000, 200_000, 150_000, 100_000)
+_COMPACT_IDLE_AT = (0, 200_000, 100_000)
+_LONGEST_WARMTH = 4 * 3600  # seconds. In a longer pause the machine probably sleeps, and sends no pings
+_CLOSE_TO_THE_BEST = 0.97
+_CENT = PER_USD // 100
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Settings for the saver, and what they would have done."""
+
+    settings: SaverSettings
+    saving: Picodollars
+    share: float  # of the bill
+    compactions: int  # while the user was away
+    mid_task_compactions: int
+
+    @property
+    def compacts(self) -> bool:
+        return bool(self.settings["compact_at"] or self.settings["compact_idle_at"])
+
+
+@dataclass(frozen=True)
+class Proposal:
+    best: Plan
+    pings_alone: Plan | None  # None where they save nothing
+    bill: Picodollars  # under the present settings
+    mid_task_compactions_now: int
+    one_hour_saving: Picodollars  # by the one-hour cache in place of pings, or 0 unless it does as well as they do
+    is_subscription: bool
+
+
+def default_since() -> datetime:
+    """Return the start of the period that a proposal is for, unless the user gives another."""
+    midnight = datetime.now().astimezone().replace(hour=0, minute=0, second=0, microsecond=0)
+    return midnight - timedelta(days=PROPOSAL_DAYS)
+
+
+def propose(baseline: Baseline) -> Proposal | None:
+    """Return None where the saver would take less than 3% off the bill, beyond what it already does."""
+    chosen, pings_alone = choose(baseline)
+    best, alone = _plan(baseline, chosen), _plan(baseline, pings_alone)
+    if best.share < LEAST_SHARE or best.saving < _CENT:
+        return None
+    has_pings = bool(pings_alone.keep_warm) and alone.saving >= _CENT
+    hourly = baseline.settings._replace(lifetime="1h")
+    one_hour = baseline.saving(hourly, [MAIN])
+    return Proposal(
+        best=best,
+        pings_alone=alone if has_pings else None,
+        bill=baseline.bill,
+        mid_task_compactions_now=baseline.outcome(MAIN, baseline.settings).mid_task_compactions,
+        one_hour_saving=one_hour if has_pings and one_hour >= alone.saving * _CLOSE_TO_THE_BEST else 0,
+        is_subscription=baseline.is_subscription,
+    )
+
+
+def choose(baseline: Baseline) -> tuple[Settings, Settings]:
+    """Return the best settings, and the best without compaction.
+
+    It varies one key at a time, which needs a fraction of the replays that all combinations would.
+    """
+    search = _Search(baseline)
+    lifetime = max((LIFETIMES[each.lifetime] for each in baseline.conversations.get(MAIN, ())), default=0)
+    pings = [count for count in _PINGS if count * lifetime <= _LONGEST_WARMTH] if baseline.may_ping else [0]
+    off = baseline.settings._replace(keep_warm=0, compact_at=0, compact_idle_at=0)
+    best = pings_alone = search.climb(off._replace(keep_warm=count) for count in pings)
+    if baseline.may_compact and MAIN in baseline.conversations:
+        best = search.best_with(best._replace(compact_idle_at=size) for size in _COMPACT_IDLE_AT)
+        best = search.best_with(best._replace(compact_at=size) for size in _COMPACT_AT)
+        search.climb(best._replace(keep_warm=count) for count in pings[: pings.index(best.keep_warm) + 2][::-1])
+    return search.gentlest(), pings_alone
+
+
+class _Search:
+    def __init__(self, baseline: Baseline) -> None:
+        self._baseline = baseline
+        self._savings = {baseline.settings: 0}  # of each candidate that may be proposed
+
+    def best_with(self, candidates: Iterable[Settings]) -> Settings:
+        """Return the candidate that saves most, or the earliest of several that do."""
+        return max(candidates, key=self._score)
+
+    def climb(self, candidates: Iterable[Settings]) -> Settings:
+        """Return the same, but stop once two in a row are clearly worse than the best so far."""
+        tried: list[Settings] = []
+        for candidate in candidates:
+            tried.append(candidate)
+            peak = self._score(self.best_with(tried))
+            if peak > 0 and len(tried) > 2 and max(map(self._score, tried[-2:])) < peak:
+                break
+        return self.best_with(tried)
+
+    def gentlest(self) -> Settings:
+        """Return the candidate with the fewest compactions, of those that save about as much as the best."""
+        enough = max(self._savings.values()) * _CLOSE_TO_THE_BEST
+        close = [settings for settings, saving in self._savings.items() if saving >= enough]
+        return min(close, key=lambda settings: (self._compactions(settings), -self._savings[settings]))
+
+    def _score(self, settings: Settings) -> float:
+        if not self._baseline.is_safe_on_the_plan(settings):
+            return float("-inf")
+        self._savings[settings] = self._baseline.saving(settings)
+        return self._savings[settings]
+
+    def _compactions(self, settings: Settings) -> int:
+        outcome = self._baseline.outcome(MAIN, settings)
+        return outcome.compactions + outcome.mid_task_compactions
+
+
+def _plan(baseline: Baseline, settings: Settings) -> Plan:
+    saving, outcome = baseline.saving(settings), baseline.outcome(MAIN, settings)
+    keys = SaverSettings(
+        keep_warm=settings.keep_warm, compact_at=settings.compact_at, compact_idle_at=settings.compact_idle_at
+    )
+    return Plan(keys, saving, saving / (baseline.bill or 1), outcome.compactions, outcome.mid_task_compactions)

@@ -1,0 +1,205 @@
+"""What the same work would cost under other settings. `audit why` and the saver share this one replay.
+
+The work is taken to go on as it did: the same pauses, the same output, and a prompt that grows by as much each time.
+docs/reference/saver.md lists the assumptions.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from math import inf
+from typing import NamedTuple
+
+from audit.analysis.causes.attribution import attribute
+from audit.analysis.causes.context import INPUT, OUTPUT, READ, WRITE_1H, WRITE_5M
+from audit.analysis.causes.explanation import Rates
+from audit.analysis.causes.stretches import Stretch
+from audit.pricing.price_list import Picodollars, PriceList
+from claude_code import cost_settings as client
+from claude_code.billing import Request
+from resolver.saver import IDLE_SECONDS, KEPT_TOKENS, PING_MARGIN_SECONDS, frees_half
+
+
+class Compaction(NamedTuple):
+    """What one compaction takes, in tokens. The defaults are those of 67 real ones."""
+
+    summary: int = 6_000  # what the model writes
+    kept: int = KEPT_TOKENS  # what follows the first prompt afterwards
+    reread: int = 12_000  # files that the model then reads again
+    cached_share: float = 0.5  # how much of the first prompt the cache still serves
+
+
+class Settings(NamedTuple):
+    lifetime: str = ""  # of the cache. By default each conversation has its own
+    window: float = client.DEFAULT_WINDOW
+    idle_compaction: bool = True  # the client's own
+    keep_warm: int = 0
+    compact_at: int = 0
+    compact_idle_at: int = 0
+    restores_caching: bool = False  # where it was switched off
+    compaction: Compaction = Compaction()
+
+
+class Conversation(NamedTuple):
+    stretches: Sequence[tuple[Stretch, Rates]]
+    startup: int
+    lifetime: str
+    is_interactive: bool = True  # a main conversation that a user attends, and not an agent or a headless run
+    has_idle_compaction: bool = True
+    left_open: float = inf  # for so many seconds after its last request
+
+
+@dataclass(slots=True)
+class Outcome:
+    cost: Picodollars = 0
+    read_cost: Picodollars = 0  # the part of it that is for cache reads
+    pings: int = 0
+    compactions: int = 0  # while the user was away
+    mid_task_compactions: int = 0
+
+    @property
+    def cost_without_reads(self) -> Picodollars:
+        return self.cost - self.read_cost
+
+
+def replay(conversations: Iterable[Conversation], settings: Settings) -> Outcome:
+    outcome = Outcome()
+    for conversation in conversations:
+        _Replay(conversation, settings, outcome).run()
+    return outcome
+
+
+def conversations_of(requests: Sequence[Request], prices: PriceList) -> list[Conversation]:
+    """Return one main conversation's requests in the form that `replay` takes. Those with no price are left out."""
+    attribution = attribute(requests)
+    rates = [prices.token_rates(piece.subtotal) for piece in attribution.slices]
+    return [
+        Conversation(priced, thread.startup, attribution.lifetime or "5m")
+        for thread in attribution.threads
+        if (priced := [(stretch, known) for stretch in thread.stretches if (known := rates[stretch.part])])
+    ]
+
+
+class _Replay:
+    """One conversation under one set of settings."""
+
+    def __init__(self, conversation: Conversation, settings: Settings, outcome: Outcome) -> None:
+        self._conversation = conversation
+        self._settings = settings
+        self._outcome = outcome
+        lifetime = settings.lifetime or conversation.lifetime
+        self._lifetime = client.LIFETIMES[lifetime]
+        self._interval = self._lifetime - PING_MARGIN_SECONDS  # between pings
+        self._write = WRITE_1H if lifetime == "1h" else WRITE_5M
+        self._compacts_itself = settings.idle_compaction and conversation.has_idle_compaction and lifetime == "1h"
+        sizes = settings.compaction
+        self._compacted = conversation.startup + sizes.kept + sizes.reread  # the context after a compaction
+        self._still_cached = int(conversation.startup * sizes.cached_share)
+        self._threshold = max(settings.window - client.COMPACTS_EARLY_BY, self._compacted + sizes.kept)
+        self._dropped = 0  # how much shorter the prompt is than it really was
+
+    def run(self) -> None:
+        last = None
+        for stretch, rates in self._conversation.stretches:
+            if last is None:
+                read = stretch.warm_read if stretch.pause <= self._lifetime else stretch.cold_read
+            else:
+                read = self._resume(*last, stretch)
+            self._work(stretch, rates, read)
+            last = (stretch, rates)
+        if last and self._conversation.is_interactive:  # nothing tells the saver that the user will not return
+            self._wait(*last, self._conversation.left_open, self._conversation.left_open, is_between_turns=True)
+
+    def _resume(self, last: Stretch, rates: Rates, stretch: Stretch) -> int:
+        """Replay the pause before a stretch, and return what its first request reads from the cache."""
+        is_compacted, age = False, stretch.pause
+        if age >= IDLE_SECONDS:
+            is_compacted, age = self._wait(last, rates, age, stretch.idle, is_between_turns=stretch.starts_turn)
+        is_warm = age <= self._lifetime
+        read = stretch.warm_read if is_warm else stretch.cold_read
+        if stretch.follows_compaction and not is_compacted:
+            return self._compact_as_observed(last, rates, stretch, read, is_warm=is_warm)
+        self._dropped = min(self._dropped, max(stretch.prompts[0] - self._compacted, 0))
+        if is_compacted:
+            return min(read, self._still_cached)
+        startup = self._conversation.startup
+        return max(read - self._dropped, startup) if read > startup else read
+
+    def _wait(
+        self, last: Stretch, rates: Rates, pause: float, idle: float, *, is_between_turns: bool
+    ) -> tuple[bool, float]:
+        """Replay a pause. Return whether it was used to compact, and how long ago the cache was last used."""
+        if last.is_uncached or (is_between_turns and not self._conversation.is_interactive):  # a finished agent
+            return False, pause
+        prompt = last.prompts[-1] - self._dropped
+        busy = pause - idle if idle < pause else 0
+        compacts = self._time_to_compact(prompt + last.last_output, busy) if is_between_turns else inf
+        pings = int(min(self._settings.keep_warm, min(pause, compacts - 1) / self._interval))
+        self._outcome.pings += pings
+        if compacts >= pause:
+            if pings:
+                self._bill(rates, pings * prompt, 0, pings * last.last_output, pings)
+            return False, pause - pings * self._interval
+        output = pings + self._settings.compaction.summary
+        self._bill(rates, (pings + 1) * prompt, 0, (pings + 1) * last.last_output, output)
+        self._outcome.compactions += 1
+        self._dropped += prompt + last.last_output - self._compacted
+        return True, pause - compacts
+
+    def _time_to_compact(self, context: int, busy: float) -> float:
+        """Return when a pause compacts, in seconds since a request that took `busy` seconds was sent."""
+        settings = self._settings
+        last_chance = (settings.keep_warm + 1) * self._interval
+        when = inf
+        if frees_half(context, self._conversation.startup, settings.compaction.kept) and busy < last_chance:
+            if 0 < settings.compact_at <= context:
+                when = min(busy + IDLE_SECONDS, last_chance)
+            elif 0 < settings.compact_idle_at <= context:
+                when = last_chance
+        if self._compacts_itself and context >= max(client.IDLE_COMPACTION_TOKENS, self._compacted):
+            return min(when, client.IDLE_COMPACTION_SECONDS)
+        return when
+
+    def _compact_as_observed(self, last: Stretch, rates: Rates, stretch: Stretch, read: int, *, is_warm: bool) -> int:
+        """Repeat a real compaction, unless it was for a full window that is no longer full."""
+        prompt = last.prompts[-1] - self._dropped
+        if self._dropped > 0 and not stretch.starts_turn:
+            limit = max(last.prompts[-1], self._compacted + self._settings.compaction.kept)
+            self._threshold = min(self._threshold, limit)
+            self._dropped = stretch.prompts[0] - prompt - last.last_output
+            return prompt if is_warm else read
+        # It may have run at any time in the pause, so it gets the price of a warm cache under all settings.
+        self._bill(rates, prompt, 0, last.last_output, self._settings.compaction.summary)
+        self._outcome.compactions += stretch.starts_turn
+        self._outcome.mid_task_compactions += not stretch.starts_turn
+        self._dropped = 0
+        return read
+
+    def _work(self, stretch: Stretch, rates: Rates, first_read: int) -> None:
+        """Replay a stretch, in which the client compacts whenever its window is full."""
+        prompts, dropped = stretch.prompts, self._dropped
+        total = sum(prompts) - dropped * len(prompts)
+        reads = first_read + stretch.later_reads - dropped * (len(prompts) - 1)
+        outputs = stretch.outputs
+        while prompts[-1] - dropped > self._threshold:
+            # That request is answered with a summary, and is then made again on the short prompt.
+            place = bisect_right(prompts, self._threshold + dropped)
+            freed = prompts[place] - dropped - self._compacted
+            spared = freed * (len(prompts) - place - 1)
+            total += self._compacted - spared
+            reads += self._still_cached - spared
+            outputs += self._settings.compaction.summary
+            dropped += freed
+            self._outcome.mid_task_compactions += 1
+        self._dropped = dropped
+        if stretch.is_uncached and not self._settings.restores_caching:
+            self._bill(rates, 0, 0, total, outputs)
+        else:
+            inputs = min(stretch.inputs, total)
+            reads = max(min(reads, total - inputs), 0)
+            self._bill(rates, reads, total - reads - inputs, inputs, outputs)
+
+    def _bill(self, rates: Rates, reads: int, writes: int, inputs: int, outputs: int) -> None:
+        read_cost = reads * rates[READ]
+        self._outcome.read_cost += read_cost
+        self._outcome.cost += read_cost + writes * rates[self._write] + inputs * rates[INPUT] + outputs * rates[OUTPUT]

@@ -1,0 +1,97 @@
+"""A run's requests in the compact form that the replay reads. No price or setting is in it, so it can be stored."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from audit.analysis.causes.context import Step
+from claude_code.cost_settings import LIFETIMES
+from resolver.saver import IDLE_SECONDS, PING_MARGIN_SECONDS
+
+_FIRST_PING = LIFETIMES["5m"] - PING_MARGIN_SECONDS
+_NEARLY_ALL = 0.9
+
+
+class Stretch(Struct, array_like=True, gc=False):
+    """Requests at one price that follow each other without a pause, each reading the one before from the cache."""
+
+    part: int  # the place of their subtotal
+    lifetime: str  # of the cache, as it was
+    is_uncached: bool  # caching was off. Its counts are then those that it would have had with a cache
+
+    # Of the first request:
+    pause: float  # seconds since the previous request was sent
+    idle: float  # seconds since the previous request was answered
+    starts_turn: bool  # it follows a prompt of the user's
+    follows_compaction: bool
+    warm_read: int  # what it reads from a cache that has not expired
+    cold_read: int  # what it reads once that has
+
+    # Of all of them:
+    prompts: list[int]
+    later_reads: int = 0
+    inputs: int = 0
+    outputs: int = 0
+    last_output: int = 0
+
+
+class Thread(Struct, array_like=True, gc=False):
+    """One line of a conversation. A rewind, or a second terminal on the same session, starts another."""
+
+    startup: int  # tokens of the first prompt
+    stretches: list[Stretch]
+
+
+def threads_of(steps: Sequence[Step], parts: dict[int, int]) -> list[Thread]:
+    """Return the threads of those steps whose place is in `parts`, which gives each one's subtotal."""
+    threads: list[Thread] = []
+    open_threads: dict[int | None, Thread] = {}  # by the place of their last step
+    uncached = {step.parent for step in steps if step.reason == "disabled"}
+    for place, step in enumerate(steps):
+        if place not in parts or not step.prompt:
+            continue
+        if (thread := open_threads.pop(step.parent, None)) is None:
+            threads.append(thread := Thread(step.startup, []))
+        open_threads[place] = thread
+        last = step if step.parent is None else steps[step.parent]
+        is_uncached = step.reason == "disabled" or place in uncached
+        read = step.rebuilt if is_uncached else step.tokens.cache_read
+        stretch = thread.stretches[-1] if thread.stretches else None
+        if stretch and stretch.part == parts[place] and _goes_on(last, step, read):
+            stretch.later_reads += read
+        else:
+            thread.stretches.append(stretch := _start(last, step, parts[place], is_uncached=is_uncached))
+        stretch.prompts.append(step.prompt)
+        stretch.inputs += 0 if is_uncached else step.tokens.input
+        stretch.outputs += step.tokens.output
+        stretch.last_output = step.tokens.output
+    return threads
+
+
+def _goes_on(last: Step, step: Step, read: int) -> bool:
+    has_paused = step.pause >= _FIRST_PING or (step.sent - last.answered >= IDLE_SECONDS and _starts_turn(last, step))
+    return not (has_paused or step.has_shrunk or step.is_compacted) and read >= last.prompt * _NEARLY_ALL
+
+
+def _start(last: Step, step: Step, part: int, *, is_uncached: bool) -> Stretch:
+    read = step.tokens.cache_read
+    would_be_read = is_uncached or (step.reason == "expired" and not step.has_shrunk)
+    return Stretch(
+        part=part,
+        lifetime=step.lifetime,
+        is_uncached=is_uncached,
+        pause=step.pause,
+        idle=max(step.sent - last.answered, 0),
+        starts_turn=_starts_turn(last, step),
+        follows_compaction=step.is_compacted,
+        warm_read=read + step.rebuilt if would_be_read else read,
+        cold_read=read if step.pause > LIFETIMES[last.lifetime] else 0,
+        prompts=[],
+    )
+
+
+def _starts_turn(last: Step, step: Step) -> bool:
+    """Requests that older releases stored have no additions. There, a reply that called no tool ends a turn."""
+    if additions := step.request.additions:
+        return any(kind == "prompt" for kind, _, _ in additions)
+    return not last.request.tool_results

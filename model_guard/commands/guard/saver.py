@@ -1,0 +1,159 @@
+"""`model-guard saver`, with `on` and `off`."""
+
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from typing import Any
+
+import click
+
+from audit.analysis.causes.baseline import baseline_of
+from audit.analysis.causes.explanation import explain
+from audit.analysis.causes.proposal import PROPOSAL_DAYS, Proposal, default_since, propose
+from audit.history import Gaps, Selection
+from claude_code.project import Project, current_project
+from common.errors import UserError
+from model_guard.commands.audit.options import SINCE
+from model_guard.commands.audit.sources import scanned_history
+from model_guard.commands.base import json_option
+from model_guard.install.scopes import wired_scopes
+from model_guard.terminal import one_line, say, say_json, say_wrapped
+from model_guard.views import saver as view
+from model_guard.views.report_notes import gap_notes
+from resolver.policy import load_policy
+from resolver.policy_data import Policy
+
+_OFF = {"keep_warm": 0, "compact_at": 0, "compact_idle_at": 0}
+_NO_COMPACTION = {"compact_at": 0, "compact_idle_at": 0}
+
+_since_option = click.option("--since", type=SINCE, help=f"Replay from this time. Default: {PROPOSAL_DAYS} days ago.")
+
+
+def _figure_option(name: str, metavar: str, meaning: str) -> Callable[[Any], Any]:
+    def parse(_ctx: click.Context, option: click.Parameter, value: str | None) -> int | None:
+        from resolver.config.schema import parse_pings, parse_tokens  # it loads pydantic
+
+        try:
+            return None if value is None else parse_pings(value) if option.name == "keep_warm" else parse_tokens(value)
+        except ValueError as error:
+            raise click.BadParameter(str(error)) from None
+
+    return click.option(name, metavar=metavar, callback=parse, help=meaning)
+
+
+@click.group(invoke_without_command=True)
+@_since_option
+@json_option
+@click.pass_context
+def saver(ctx: click.Context, since: datetime | None, as_json: bool) -> None:
+    """Show what keeping the cache warm and compacting between tasks would save.
+
+    It replays your own requests, in all projects.
+    """
+    if ctx.invoked_subcommand:
+        if since or as_json:
+            raise click.UsageError(f"`saver {ctx.invoked_subcommand}` takes no option before it.")
+        return
+    project = current_project()
+    settings = load_policy(project)["saver"]
+    proposal, has_history, gaps = _proposal(project, since)
+    if as_json:
+        say_json({"settings": settings, "proposal": view.proposal_as_json(proposal)})
+    else:
+        is_on = any(settings.values())
+        lines = [*view.describe_settings(settings), ""]
+        if proposal:
+            command = "model-guard saver on" + (f" --since {since:%Y-%m-%d}" if since else "")
+            lines += view.describe_proposal(proposal, _period(since), command, is_on=is_on)
+        else:
+            lines.append(_why_no_proposal(since, has_history=has_history, is_on=is_on))
+        _say_lines(lines)
+    for note in gap_notes(gaps):
+        say(note, err=True)
+
+
+@saver.command()
+@click.option("--no-compact", is_flag=True, help="Only keep the cache warm, which changes nothing that Claude sees.")
+@_figure_option("--keep-warm", "N", "The most pings in one pause.")
+@_figure_option("--compact-at", "TOKENS", "From this size, compact once you are idle for two minutes.")
+@_figure_option("--compact-idle-at", "TOKENS", "From this size, compact just before the cache expires.")
+@_since_option
+def on(no_compact: bool, since: datetime | None, **figures: int | None) -> None:
+    """Turn the saver on in all your projects. With no figures, use the proposal."""
+    project = current_project()
+    values: Mapping[str, object] = {key: value for key, value in figures.items() if value is not None}
+    if no_compact and any(map(values.get, _NO_COMPACTION)):
+        raise click.UsageError("--no-compact contradicts a size to compact at. Leave one of them out.")
+    if not values:
+        values = _proposed_settings(project, since, no_compact=no_compact)
+    policy = _save(project, {**values, **(_NO_COMPACTION if no_compact else {})})
+    settings = policy["saver"]
+    if settings["compact_at"] or settings["compact_idle_at"]:
+        say_wrapped(view.WHAT_COMPACTION_CHANGES)
+    if any(settings.values()):
+        if not wired_scopes(project):
+            say("It does nothing until the guard is installed:\n  model-guard init --scope user")
+        say("To turn it off:\n  model-guard saver off")
+
+
+@saver.command()
+def off() -> None:
+    """Turn the saver off."""
+    _save(current_project(), _OFF)
+
+
+def _proposal(project: Project, since: datetime | None) -> tuple[Proposal | None, bool, Gaps]:
+    """Return the proposal, whether there was anything to replay, and what could not be read."""
+    history = scanned_history(project, Selection(since or default_since()), all_projects=True, use_store=True)
+    baseline = baseline_of(explain(history), project)
+    return propose(baseline), bool(baseline.conversations), history.gaps
+
+
+def _proposed_settings(project: Project, since: datetime | None, *, no_compact: bool) -> Mapping[str, object]:
+    proposal, has_history, _ = _proposal(project, since)
+    if plan := proposal and (proposal.pings_alone if no_compact else proposal.best):
+        say_wrapped(f"On your sessions {_period(since)}, these settings would have saved about {view.worth(plan)}.")
+        return plan.settings
+    if any(load_policy(project)["saver"].values()):
+        return {}
+    reason = _why_no_proposal(since, has_history=has_history, is_on=False)
+    raise UserError(
+        f"Nothing was changed. {'Pings alone would save nothing on this history.' if proposal else reason}\n"
+        "To turn it on anyway, give a figure:\n  model-guard saver on --keep-warm 2"
+    )
+
+
+def _save(project: Project, values: Mapping[str, object]) -> Policy:
+    """Write keys to the user's file, and say what is in force afterwards."""
+    from resolver.config.edits import ConfigEdits  # it loads yaml and pydantic
+
+    edits = ConfigEdits(project, "user")
+    for key, value in values.items():
+        if value:
+            edits.set(("saver", key), value)
+        else:
+            edits.unset(("saver", key))
+    if values == _OFF:
+        edits.unset(("saver",))
+    edits.save()
+    policy = load_policy(project)
+    lines = [*(f"Saved in {one_line(path)}" for path in edits.changed), *view.describe_settings(policy["saver"])]
+    for key, value in policy["saver"].items():
+        if values.get(key, value) != value and (place := policy["places"].get(key)):
+            lines.append(f"saver.{key} stays {value}, because {one_line(place)} overrides your file.")
+    say("\n".join(lines))
+    return policy
+
+
+def _period(since: datetime | None) -> str:
+    return f"since {since:%Y-%m-%d}" if since else f"of the last {PROPOSAL_DAYS} days"
+
+
+def _why_no_proposal(since: datetime | None, *, has_history: bool, is_on: bool) -> str:
+    if not has_history:
+        return f"No session {_period(since)} was found, so there is nothing to propose."
+    return "No other settings would save much more." if is_on else view.NOTHING_TO_GAIN
+
+
+def _say_lines(lines: list[str]) -> None:
+    for line in lines:
+        (say_wrapped if line[:1].strip() else say)(line)

@@ -1,0 +1,10 @@
+"""When the saver acts. The replay predicts with these rules, so the session must follow the same ones."""
+
+IDLE_SECONDS = 120  # from the end of a turn until `compact_at` compacts
+PING_MARGIN_SECONDS = 30  # how long before the cache expires a ping is sent, or `compact_idle_at` compacts
+KEPT_TOKENS = 12_000  # what follows the first prompt after a compaction: the summary and the last exchange
+
+
+def frees_half(context: int, first_prompt: int, kept: int = KEPT_TOKENS) -> bool:
+    """Return whether compacting a context of so many tokens would free at least half of it."""
+    return context >= 2 * (first_prompt + kept)

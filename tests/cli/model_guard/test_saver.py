@@ -1,0 +1,98 @@
+"""`model-guard saver`, and the other places that offer it."""
+
+import pytest
+
+from tests.support.planting import days_ago, with_a_warm_cache, with_long_tasks
+from tests.support.records import Transcripts
+
+OFF = {"keep_warm": 0, "compact_at": 0, "compact_idle_at": 0}
+
+
+@pytest.fixture
+def long_session(box):
+    with_long_tasks(Transcripts(box)).as_main()
+
+
+def saver(box, *arguments, **options):
+    return box.run("model-guard", "saver", *arguments, **options)
+
+
+def settings(box):
+    return saver(box, "--json").json["settings"]
+
+
+@pytest.mark.usefixtures("long_session")
+def test_the_proposal_is_turned_on_once_and_off_again(box):
+    box.write(box.user_config, "# mine\nllm:\n  profile: low\n")
+    proposal = saver(box, "--json").json["proposal"]
+    shown = saver(box).out
+
+    assert proposal["saving_usd"] > proposal["saving_without_compaction_usd"] > 0
+    assert proposal == box.run("audit", "why", "--json").json["saver"]
+    assert f"about ${proposal['saving_usd']:.2f}" in " ".join(shown.split())
+    assert max(map(len, shown.splitlines())) <= 80
+    assert "  model-guard saver\n" in box.run("audit", "scan").out
+
+    assert "summary" in saver(box, "on").out
+    assert saver(box, "--json").json == {"settings": {key: proposal[key] for key in OFF}, "proposal": None}
+    assert "The saver is on" in saver(box, "on").out
+    saver(box, "off")
+    assert (settings(box), box.user_config.read_text()) == (OFF, "# mine\nllm:\n  profile: low\n")
+
+
+@pytest.mark.usefixtures("long_session")
+def test_pings_alone(box):
+    # Five returns read 67,500 to 267,500 tokens and do not write them. Those pauses and the last have two pings each.
+    saving = 0.8375 * 4.8 - 2 * (0.8375 + 0.3175) * 0.2 - 12 * 0.00002
+    assert saver(box, "--json").json["proposal"]["saving_without_compaction_usd"] == pytest.approx(saving)
+    saver(box, "on", "--no-compact")
+    assert settings(box) == OFF | {"keep_warm": 2}
+
+
+@pytest.mark.usefixtures("long_session")
+@pytest.mark.parametrize("off", [{"autoCompactEnabled": False}, {"idleCompaction": False}])
+def test_no_compaction_is_proposed_to_a_user_who_switched_it_off(box, off):
+    box.write(box.claude_folder / "settings.json", off)
+    assert {key: saver(box, "--json").json["proposal"][key] for key in OFF} == OFF | {"keep_warm": 2}
+
+
+def test_a_headless_run_is_neither_compacted_nor_kept_warm_between_turns(box):
+    session = Transcripts(box)
+    session.common["entrypoint"] = "sdk-cli"
+    with_long_tasks(session).as_main()
+    assert saver(box, "--json").json["proposal"] is None
+
+
+def test_only_the_last_30_days_count_unless_more_are_asked_for(box):
+    with_long_tasks(Transcripts(box), start=days_ago(40)).as_main()
+    assert "No session of the last 30 days" in saver(box).out
+    assert "  model-guard saver on --since 20" in saver(box, "--since", "60d").out
+
+
+def test_with_nothing_to_gain_it_is_turned_on_only_with_a_figure(box):
+    with_a_warm_cache(Transcripts(box), days_ago(1)).as_main()
+    assert "not worth turning on" in " ".join(saver(box, "on", code=1).err.split())
+    assert not box.user_config.exists()
+    assert "model-guard init" in saver(box, "on", "--keep-warm", "3", "--compact-at", "150k").out
+    assert settings(box) == OFF | {"keep_warm": 3, "compact_at": 150_000}
+    saver(box, "on", "--no-compact")
+    assert settings(box) == OFF | {"keep_warm": 3}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("on --compact-at 150", "150k"),
+        ("on --keep-warm many", "number of pings"),
+        ("on --no-compact --compact-at 150k", "contradicts"),
+        ("of", "off"),
+    ],
+)
+def test_a_typo_changes_nothing(box, arguments, message):
+    assert message in saver(box, *arguments.split(), code=2).err
+    assert not box.user_config.exists()
+
+
+def test_it_names_a_file_that_overrides_the_users(box):
+    box.write(".claude/model-guard.yaml", "saver: {keep_warm: 0}\n")
+    assert "saver.keep_warm stays 0, because" in saver(box, "on", "--keep-warm", "2").out
