@@ -7,13 +7,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import advice, credentials, delegation, hooks, reports, saver, why, workflow
+from benchmarks import advice, credentials, delegation, hooks, long_session, reports, saver, why, workflow
 from tests.support.sandbox import Sandbox
 
 BENCHMARKS = {
     "hooks": hooks.whole_process,
     "subagent-stop": hooks.large_transcript,
     "workflow": workflow.forty_agents,
+    "long-session": long_session.late_against_early,
     "report": reports.report,
     "scan": reports.scan,
     "large-scan": reports.large_scan,
