@@ -13,7 +13,7 @@ settings.load_profile("seeded")
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "slow: takes over ten seconds, so it starts first and `make check` skips it")
+    config.addinivalue_line("markers", "slow: takes many seconds, so it starts first and `make check` skips it")
 
 
 @pytest.hookimpl(tryfirst=True)

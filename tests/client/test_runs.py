@@ -167,6 +167,7 @@ def test_repriced_is_the_drop_in_the_clients_own_bill_for_the_same_tokens(box, c
     assert box.report()["total"]["repriced_usd"] == pytest.approx(without_inject - with_inject)
 
 
+@pytest.mark.slow
 def test_a_report_before_the_session_ends_has_every_request_of_quick_agents(box, claude):
     """Many of them stop before the client has flushed their transcripts."""
     box.run("model-guard", "init")

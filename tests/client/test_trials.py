@@ -40,6 +40,7 @@ def forked_skills(box, tasks):
 
 
 @pytest.mark.parametrize("spawning", [calls, workflow_agents, forked_skills])
+@pytest.mark.slow
 def test_a_share_reaches_the_wire_without_drift_and_adopting_moves_them_all(box, claude, spawning):
     start(box, "--effort", "low")
     tasks = names(32)
@@ -87,6 +88,7 @@ def test_a_resume_in_a_later_session_keeps_its_arm_and_adds_to_its_cost(box, cla
     assert trial_of(box)[arm]["cost_per_run_usd"] > cost
 
 
+@pytest.mark.slow
 def test_a_dearer_candidate_ends_its_trial_and_the_next_session_says_why(box, claude):
     start(box, model="fable")
 
@@ -99,6 +101,7 @@ def test_a_dearer_candidate_ends_its_trial_and_the_next_session_says_why(box, cl
     assert "fable is dearer" not in after.told_model() + claude.run().told_person
 
 
+@pytest.mark.slow
 def test_runs_that_are_rated_bad_end_their_trial(box, claude):
     start(box)
     claude.run(*calls(box, names(40)))

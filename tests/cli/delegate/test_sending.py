@@ -129,6 +129,7 @@ def test_one_vendors_failure_keeps_the_others_answer(vendors):
     assert "this vendor alone: delegate --vendor gpt" in results[0]["error"]
 
 
+@pytest.mark.slow
 def test_an_interrupt_still_delivers_the_answer_that_has_come(box, vendors):
     def interrupt_once_gemini_is_saved(_request):
         while "ok" not in [attempt["outcome"] for attempt in vendors.attempts()] and process.poll() is None:

@@ -112,6 +112,7 @@ def test_korean_survives_any_locale(box, env):
         assert box.run(*command, env=env).out
 
 
+@pytest.mark.slow
 def test_a_projects_own_packages_neither_break_nor_enter_ours(box):
     for package in ("hooks", "audit", "resolver", "delegate", "yaml"):
         box.write(f"{package}/__init__.py", "open('imported', 'w').close()")

@@ -6,6 +6,7 @@ from common.version import VERSION
 from tests.support.sandbox import LLM
 
 
+@pytest.mark.slow
 def test_the_demo_shows_costs_and_touches_nothing_of_the_users(box):
     box.write(box.user_config, "llm: {profile: broken}")
     before = box.files()

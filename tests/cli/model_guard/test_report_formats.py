@@ -175,6 +175,7 @@ MEASURE = """<iframe src="report.html" width="%d" height="900" style="border: 0"
     [(1200, 1, "rgb(245, 246, 248)"), (360, 0, "rgb(17, 20, 25)")],
     ids=["desk", "phone"],
 )
+@pytest.mark.slow
 def test_the_page_in_a_browser(box, width, scheme, background):
     chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     if not chromium and not os.environ.get("CI"):
