@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sysconfig
 import textwrap
+import uuid
 from contextlib import suppress
 from pathlib import Path
 
@@ -147,6 +148,8 @@ class Sandbox:
     def hook(self, name, program="agent-model-guard", env=None, **fields):
         """The hook's reply to an event."""
         event = {"hook_event_name": name, "session_id": "s1", "cwd": str(self.project), **fields}
+        if name == "PreToolUse":  # the client gives each call an ID of its own
+            event.setdefault("tool_use_id", f"toolu_{uuid.uuid4().hex}")
         done = self.run(program, stdin=json.dumps(event, ensure_ascii=False), env=env)
         assert done.err == ""
         return json.loads(done.out or "{}")

@@ -83,6 +83,7 @@ def test_a_mission_that_is_a_packet_goes_as_it_is(box, vendors):
 
 
 @pytest.mark.parametrize(("vendor", "source"), [("gpt", "stdin"), ("gemini", "file")])
+@pytest.mark.slow
 def test_a_long_korean_mission_arrives_intact(box, vendors, vendor, source):
     assert len(LONG_MISSION.encode()) > 40_000
     arguments = ["--mission", "-"] if source == "stdin" else ["--mission-file", box.write("m", LONG_MISSION.encode())]
@@ -165,6 +166,7 @@ def test_a_projects_broken_config_stops_sending_but_not_reading(box, vendors):
     assert box.run("delegate", "--json", "show").json["text"] == "안녕"
 
 
+@pytest.mark.slow
 def test_the_sdks_environment_variables_are_ignored(vendors):
     env = {
         **dict.fromkeys(("OPENAI_BASE_URL", "GOOGLE_GEMINI_BASE_URL"), f"{vendors.url}/elsewhere"),
