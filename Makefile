@@ -11,9 +11,13 @@ demo: .venv/installed
 
 check: lint quick
 
+# Beside the unit tests, one or two files for each command, on the paths that count money or write a page.
+QUICK := tests/unit tests/client/test_mod_alone.py tests/cli/test_sandbox.py tests/cli/hooks/test_verdicts.py \
+	tests/cli/resolver/test_resolution.py tests/cli/audit/test_first_screen.py tests/cli/delegate/test_sending.py \
+	tests/cli/model_guard/test_report_formats.py tests/cli/model_guard/test_trial.py
+
 quick: .venv/installed-dev
-	$(BIN)/pytest --confcutdir tests/unit tests/unit
-	$(BIN)/pytest tests/client/test_mod_alone.py
+	$(BIN)/pytest --numprocesses auto --dist worksteal -m "not slow" $(QUICK)
 
 test: lint older-clients
 	$(BIN)/pytest --numprocesses auto --dist worksteal
