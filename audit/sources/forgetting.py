@@ -1,6 +1,7 @@
 """Dropping history from the store, its backups and the journals."""
 
 import os
+import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -54,7 +55,6 @@ class Forgetting:
     def carry_out(self) -> None:
         forgotten = self._store.run(self._forget)
         _check(self._store)
-        self._store.remove_old_copies("damaged", "format")
         for session_id in forgotten.sessions:
             _blank_journal(session_id, forgotten)
         if not self._selection.narrows:
@@ -65,6 +65,7 @@ class Forgetting:
         return [self._selection.of(read(tables, sessions)) for read in (self._query.scanned, self._query.reported)]
 
     def _forget(self, tables: Tables) -> Forgotten:
+        tables.verify()  # since the backup is about to go
         with tables.transaction():
             spans = tables.read(SpanRecord)
             dropped = _dropped(self.histories, self._selection)
@@ -80,7 +81,10 @@ class Forgetting:
                 _drop_usage(tables, list(some), forgotten)
             used = {span.project for span in tables.read(SpanRecord)}
             tables.write(forgotten.records(), (each for each in tables.read(ProjectRecord) if each.id not in used))
-        tables.execute("VACUUM")  # which leaves nothing behind in the unused parts of pages
+            if not self._store.problem:  # before the commit, so that no kill leaves them with what is forgotten
+                self._store.remove_copies("backup", "damaged", "format")
+        with suppress(sqlite3.OperationalError):  # a full disk. Deleted rows are zeroed anyway
+            tables.execute("VACUUM")  # which also clears the unused parts of pages
         self._store.back_up()
         return forgotten
 
@@ -102,7 +106,7 @@ def accept_losses() -> bool:
 
     had_losses = store.run(accept)
     _check(store)
-    store.remove_old_copies("damaged")
+    store.remove_copies("damaged")
     return had_losses
 
 

@@ -208,9 +208,16 @@ class Query:
             gaps.unreadable[store.path] = str(store.problem)
         elif store.problem:
             notes.append(f"Nothing new was kept in {store.path}: {store.problem}.")
+        if store.backup_problem:
+            notes.append(f"{store.path} is up to date, but {store.backup_problem}.")
         if store.restored_from:
             day = time.strftime("%Y-%m-%d", time.localtime(store.restored_from))
-            notes.append(f"{store.path} was damaged. It was restored from its backup of {day}, and brought up to date.")
+            how = (
+                "could not be read, so it was replaced in memory by"
+                if store.problem
+                else "was damaged, and was restored from"
+            )
+            notes.append(f"{store.path} {how} its backup of {day}, with what transcripts and journals hold since.")
         gaps.notes += (note for note in notes if note not in gaps.notes)
         is_news = self.reads_projects and (is_first or store.was_damaged)
         if is_news and (losses := store.run(lambda tables: tables.read(LossRecord))):

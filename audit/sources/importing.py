@@ -49,7 +49,7 @@ class Import:
         self._import_logs(projects)  # first, since they tell what a renamed project was
         jobs = list(self._transcripts.jobs(self._transcripts.sessions_on_disk()))
         self._transcripts.run(jobs, progress)
-        self._imported += (job.path for job in jobs)
+        self._imported += (job.path for job in jobs if job.path not in self.gaps.unreadable)
         if self._wanted is None:
             projects = self.logs_of_all()
         self._import_journals(journal.journal_paths())

@@ -50,9 +50,10 @@ class Store:
         self.path = path
         self.backup_path = f"{path}.backup"
         self.problem: Problem | None = None  # why it works on a copy in memory
-        self.hides_history = False  # that copy is empty, although the file is there
+        self.hides_history = False  # that copy lacks history that the file may have
+        self.backup_problem: Problem | None = None
         self.was_damaged = False
-        self.restored_from = 0.0  # the time of the backup, if one was restored
+        self.restored_from = 0.0  # the time of the backup, if it was restored or read in place of the file
         self.refill: Callable[[Tables], object] = lambda _: None  # imports what a restored backup lacks
         self._is_hurried = is_hurried
         self._lock_seconds = _HURRIED_LOCK_SECONDS if is_hurried else _LOCK_SECONDS
@@ -78,15 +79,20 @@ class Store:
             return
         if only_if_due and abs(time.time() - self.backed_up_at()) < _BACKUP_INTERVAL:
             return
-        with self._lock(), _replacing(self.backup_path) as copy:
-            _copy(self._tables, copy)
-            copy.verify()
+        try:
+            with self._lock(), _replacing(self.backup_path) as copy:
+                _copy(self._tables, copy)
+                copy.verify()
+        except (OSError, sqlite3.Error) as error:
+            if _is_damage(error):
+                raise
+            self.backup_problem = Problem(f"it could not be backed up ({_reason(error)})", "Check the disk")
 
     def backed_up_at(self) -> float:
         return os.path.getmtime(self.backup_path) if os.path.isfile(self.backup_path) else 0
 
-    def remove_old_copies(self, *kinds: str) -> None:
-        """Remove the files that were set aside, of the kinds "damaged" and "format"."""
+    def remove_copies(self, *kinds: str) -> None:
+        """Remove copies of the store: of the kinds "backup", "damaged", and "format" from before a migration."""
         for path in (path for kind in kinds for path in glob(f"{escape(self.path)}.{kind}*")):
             os.unlink(path)
 
@@ -110,6 +116,7 @@ class Store:
                 self._tables = Tables(_connect(":memory:"))
                 _copy_as_current(source, self._tables)
                 self.restored_from = self.backed_up_at() if path == self.backup_path else 0
+                self.hides_history = 0 < self.restored_from < time.time() - _SOURCES_LAST
                 self.refill(self._tables)
                 return work(self._tables)
         self.hides_history = os.path.lexists(self.path)
@@ -164,16 +171,17 @@ class Store:
         with self._lock():
             if _inode(self.path) != inode:  # another process has just done it
                 return
-            if inode:
-                shutil.copy(self.path, f"{self.path}.damaged")
             backed_up_at = self.backed_up_at() if _is_intact(self.backup_path) else 0
+            is_loss = time.time() - backed_up_at > _SOURCES_LAST
+            if inode:  # a later repair must not overwrite the only copy of something
+                shutil.copy(self.path, f"{self.path}.damaged{time.strftime('-%Y%m%d-%H%M%S') if is_loss else ''}")
             with _replacing(self.path) as new:
                 if backed_up_at:
                     with _connected(self.backup_path) as backup:
                         _copy(backup, new)
                 else:
                     new.create()
-                if time.time() - backed_up_at > _SOURCES_LAST:
+                if is_loss:
                     what = (
                         f"its backup is from {time.ctime(backed_up_at)}" if backed_up_at else "it has no usable backup"
                     )
@@ -286,6 +294,10 @@ def _code(error: Exception) -> str:
     return str(getattr(error, "sqlite_errorname", "CORRUPT")).removeprefix("SQLITE_")
 
 
+def _reason(error: Exception) -> str:
+    return getattr(error, "strerror", None) or str(error) or "it was damaged again"
+
+
 def _is_damage(error: Exception) -> bool:
     return not isinstance(error, OSError) and _code(error).startswith(_DAMAGE_CODES)
 
@@ -296,5 +308,4 @@ def _as_store_error() -> Iterator[None]:
         yield
     except (DamageError, OSError, sqlite3.Error) as error:
         is_busy = isinstance(error, TimeoutError) or _code(error).startswith(("BUSY", "READONLY_DBMOVED"))
-        reason = getattr(error, "strerror", None) or str(error) or "it was damaged again"
-        raise StoreError(Problem(f"it cannot be used ({reason})"), is_busy=is_busy) from error
+        raise StoreError(Problem(f"it cannot be used ({_reason(error)})"), is_busy=is_busy) from error

@@ -28,6 +28,8 @@ def check_store() -> Iterator[Finding]:
     elif losses:
         fix = f"`audit scan --all-projects` imports what transcripts still hold. {ACCEPT_LOSS}."
         yield Finding("fail", f"{path} has lost history: {'; '.join(loss.description for loss in losses)}.", fix)
+    elif store.backup_problem:
+        yield Finding("fail", f"{path} is in use, but {store.backup_problem.cause}.", f"{store.backup_problem.fix}.")
     elif store.restored_from:
         fix = "Run `audit scan --all-projects` to bring it up to date."
         yield Finding("warn", f"{path} was damaged, and has been restored from its backup.", fix)

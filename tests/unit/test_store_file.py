@@ -1,5 +1,6 @@
 """The store's file survives damage, dumps, kills, locks and upgrades."""
 
+import errno
 import os
 import random
 import shutil
@@ -125,6 +126,19 @@ def test_damage_is_never_backed_up_and_doctor_repairs_it(home, whole):
 
     assert [finding.level for _ in range(2) for finding in check_store()] == ["warn", "ok"]
     assert everything(home) == whole
+
+
+def test_a_backup_that_fails_is_named_and_takes_nothing_from_the_store_or_from_forgetting(home, whole, monkeypatch):
+    def full_disk(_descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full_disk)
+
+    home.forget(sessions=("s2",))
+
+    assert not os.path.exists(f"{home.store}.backup")
+    assert home.scan(use_store=True).total["cost_usd"] == 240
+    assert [finding.level for finding in check_store()] == ["fail"]
 
 
 def test_a_backup_is_taken_weekly_and_one_older_than_the_transcripts_is_a_loss(home, whole):
