@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import Any, BinaryIO, NamedTuple
 
-import orjson
+import msgspec
 
 from common.files import read_bytes, reading
 from common.lines import line_blocks
@@ -35,7 +35,7 @@ def is_plain_json_lines(path: str) -> bool:
     return not (_is_csv(path) or start.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or b"}\r{" in start)
 
 
-def row_batches(path: str, layout: CsvLayout, decode: Decode = orjson.loads) -> Iterator[list[Any]]:
+def row_batches(path: str, layout: CsvLayout, decode: Decode = msgspec.json.decode) -> Iterator[list[Any]]:
     """A CSV file's cells stay text, with numbers as a program writes them. It may raise AmbiguousNumberError."""
     if is_plain_json_lines(path):
         return json_batches(path, decode)
@@ -49,12 +49,12 @@ def row_batches(path: str, layout: CsvLayout, decode: Decode = orjson.loads) -> 
     return json_batches_in(io.BytesIO(b"\n".join(text.output().splitlines())), decode)
 
 
-def json_batches(path: str, decode: Decode = orjson.loads) -> Iterator[list[Any]]:
+def json_batches(path: str, decode: Decode = msgspec.json.decode) -> Iterator[list[Any]]:
     with reading(path) as file:
         yield from json_batches_in(file, decode)
 
 
-def json_batches_in(file: BinaryIO, decode: Decode = orjson.loads) -> Iterator[list[Any]]:
+def json_batches_in(file: BinaryIO, decode: Decode = msgspec.json.decode) -> Iterator[list[Any]]:
     """For each line: what `decode` makes of it, else its plain JSON value, else BLANK or, if it is not JSON, None."""
     for block in line_blocks(file, _BATCH_BYTES):
         lines = io.BytesIO(block).readlines()
@@ -78,8 +78,8 @@ def _decode_line(line: bytes, decode: Decode) -> Any:
     try:
         return decode(line)
     except (ValueError, RecursionError):
-        with suppress(ValueError):
-            return orjson.loads(line)
+        with suppress(ValueError, RecursionError):
+            return msgspec.json.decode(line)
     return None if line.strip() else BLANK
 
 

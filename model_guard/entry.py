@@ -74,9 +74,6 @@ def _run_job() -> None:
 def _prepare_command() -> None:
     gc.set_threshold(200_000)  # SDK imports and long logs make many objects and few cycles
     _demote_pythonpath()
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="replace")  # a terminal that lacks a character must not end the command
 
 
 def _demote_pythonpath() -> None:

@@ -12,7 +12,7 @@ import msgspec
 
 from audit.pricing.price_list import alias_model
 from claude_code.versions import MOD_FLOOR, dotted
-from common.executables import executable
+from common.executables import command_line
 from hooks.server import messages as m
 from model_guard.install.hook_commands import GUARD
 from model_guard.sample_transcripts import SampleTranscripts, call_id, usage_at
@@ -93,7 +93,9 @@ class SampleSession:
         session_id, project = self.transcripts.session_id, str(self.transcripts.project)
         info = m.SessionInfo(session_id, project, client=dotted(MOD_FLOOR), can_ask=False, running=[agent_id])
         pipe = subprocess.PIPE
-        with subprocess.Popen([executable(GUARD), "--serve"], stdin=pipe, stdout=pipe, env=self.environment) as server:
+        with subprocess.Popen(
+            [*command_line(GUARD), "--serve"], stdin=pipe, stdout=pipe, env=self.environment
+        ) as server:
 
             def send(message: m.Message) -> m.Replies:
                 assert server.stdin
@@ -120,7 +122,7 @@ class SampleSession:
             **fields,
         }
         text = json.dumps(event).encode()
-        done = subprocess.run([executable(GUARD)], input=text, env=self.environment, capture_output=True, check=True)
+        done = subprocess.run(command_line(GUARD), input=text, env=self.environment, capture_output=True, check=True)
         return dict(json.loads(done.stdout or "{}").get("hookSpecificOutput", {}))
 
 

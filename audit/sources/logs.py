@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-import orjson
+import msgspec
 from msgspec import structs
 
 from audit.history import SEVERAL, Gaps, PricedRun, SpawnGroup, SpawnKey, cached_key, identity
@@ -52,7 +52,7 @@ class Decisions:
                         continue
                     if is_spawn:
                         seen.add(key)
-                    decode = decode_spawn if is_spawn and not self._with_rows else orjson.loads
+                    decode = decode_spawn if is_spawn and not self._with_rows else msgspec.json.decode
                     items[project].append(decode(record.content))
             for project, rows in items.items():
                 sources.setdefault(project, self._new_rows(display_name(project.name))).add(rows)
@@ -66,7 +66,7 @@ class Decisions:
         rows = self._new_rows(project_name(path))
         try:
             items = chain.from_iterable(
-                row_batches(path, CSV_LAYOUT, orjson.loads if self._with_rows else decode_spawn)
+                row_batches(path, CSV_LAYOUT, msgspec.json.decode if self._with_rows else decode_spawn)
             )
             while some := list(islice(items, _ROWS_AT_ONCE)):
                 rows.add(some)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-import orjson
+import msgspec
 from msgspec import convert
 
 from audit import row_formats
@@ -92,7 +92,7 @@ def _record(kind: DecisionKind, key: str, own_id: str, row: dict[str, Any], proj
     started = int(parse_time(row["started"]).timestamp()) if row.get("started") else ended
     session_id, trial = str(row["session_id"]), str(row.get("trial") or "")
     first, last = sorted((started, ended))
-    return DecisionRecord(session_id, project, kind, key, own_id, line, first, last, trial, orjson.dumps(row))
+    return DecisionRecord(session_id, project, kind, key, own_id, line, first, last, trial, msgspec.json.encode(row))
 
 
 def _key(record: DecisionRecord) -> tuple[str, int, str, str]:
@@ -105,7 +105,7 @@ def _replaces(record: DecisionRecord, known: DecisionRecord) -> bool:
 
 
 def _size(record: DecisionRecord) -> tuple[float, ...]:
-    row = orjson.loads(record.content)
+    row = msgspec.json.decode(record.content)
     if record.kind == "total":
         return (row["cost_usd"],)
     requests = [request for served in convert(row, LoggedRun, strict=False).served for request in served.requests]

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 from zlib import crc32
 
-import orjson
+import msgspec
 from msgspec import convert, msgpack, structs
 
 from audit.store import packing
@@ -157,7 +157,7 @@ def _decisions(old: _OldStore, projects: _Projects) -> Iterator[DecisionRecord]:
     for path, _, line, _, _, content in old.rows("log_rows", order="path, line"):
         own = project_of_log.get(path) or projects.id_of(os.path.dirname(os.path.dirname(os.path.dirname(path))))
         with suppress(*SHAPE_ERRORS):  # a report names such a row while it is in the log
-            if decision := logged_decision(row := orjson.loads(content), own, line, repeats[path]):
+            if decision := logged_decision(row := msgspec.json.decode(content), own, line, repeats[path]):
                 if "action" in row or "served" in row:
                     since = min(projects[own].guarded_since or decision.started, decision.started)
                     projects[own] = structs.replace(projects[own], guarded_since=since)

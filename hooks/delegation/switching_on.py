@@ -30,15 +30,15 @@ def switch_on(folder: str, language: str) -> tuple[bool, str]:
     import subprocess
     from tempfile import TemporaryFile
 
-    from common.executables import executable
+    from common.executables import command_line
 
     mark_options("tried")
     environment = {name: value for name, value in os.environ.items() if name != "CLAUDE_CODE_SESSION_ID"}
     with TemporaryFile("w+", encoding="utf-8") as output:
         process = subprocess.Popen(
-            [executable("delegate"), "init", "--from-plugin"],
+            [*command_line("delegate"), "init", "--from-plugin"],
             cwd=folder,
-            env=environment | {"PYTHONUTF8": "1"},
+            env=environment,
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

@@ -90,7 +90,7 @@ def _check_command(program: str, command: str, scope: str, project: Project) -> 
     first_word, *arguments = words_of(command)
     typed = os.path.expanduser(first_word.replace("$CLAUDE_PROJECT_DIR", project.root))
     path = shutil.which(os.path.expandvars(typed))
-    if not path:
+    if not path or any(word.endswith("start.py") and not os.path.exists(word) for word in arguments):
         fix = f"Put the folder with {typed} on the PATH." if typed == os.path.basename(typed) else fix
         return Finding("fail", f"The wired command {command} is missing or not executable.", fix)
     if has_runner(command):  # a runner may install the project's packages first, which is not for us to set off

@@ -1,57 +1,59 @@
-"""The command lines that start our hooks. Claude Code gives them to sh, or on Windows perhaps to PowerShell."""
+"""The command lines that start our hooks.
+
+Claude Code gives them to sh, or on Windows without Git to PowerShell, where any exit code but 0 blocks the call. So
+each is valid in both, and ends with `exit 0`.
+"""
 
 import json
 import re
 import shlex
 import sys
-from pathlib import Path, PureWindowsPath
+from pathlib import PureWindowsPath
+from typing import NamedTuple
 
-from common.executables import executable
+from common.executables import command_line
+from delegate.plugin_options import SWITCH
 from hooks.mod_variables import SERVED_VARIABLE
 
 GUARD = "agent-model-guard"
 DELEGATE_HOOK = "delegate-hook"
 PROGRAMS = (GUARD, DELEGATE_HOOK)
 LAUNCHER = "hooks/mod/launch"
-DELEGATION_SWITCH = "AGENT_MODEL_GUARD_DELEGATION"  # a variable that wakes the standalone plugin's delegation hooks
+DELEGATION_SWITCH = SWITCH
 
 _RUNNERS = ("uv run ", "uv tool run ", "uvx ", "pipx run ", "poetry run ", "pdm run ", "pixi run ")
 _HINT = (
     "This project uses agent-model-guard, which is not on your PATH, so its hooks are skipped. "
     "Install it, then run `model-guard init --scope project`."
 )
-_IGNORING_VARIABLES = "-E"  # a project's PYTHONHOME, or its kin, would keep Python from starting
+_IGNORING_VARIABLES = "-E"
+
+
+class Condition(NamedTuple):
+    """A test in sh and one in PowerShell. Where it is true, the hook has nothing to do and starts no Python."""
+
+    sh: str
+    powershell: str
+
+
 # The server logs each run itself, and a process for each would slow a wide fan-out.
-_UNLESS_SERVED = f'test "${{{SERVED_VARIABLE}:-none}}" = "$CLAUDE_CODE_SESSION_ID" || '
-# The mod sets this during a tool call that may change something of ours.
-_IF_WATCHED = 'test -z "$AGENT_MODEL_GUARD_WATCH" || exec '
-_OR_NOTHING = "; exit 0"
-# sh takes ''# for an argument, which the guard ignores. PowerShell, whose Windows edition has no ||, sees a comment.
-_OR_HINT = (
-    " ''# || ls ~/.claude/plugins/data/agent-model-guard-*/*.path >/dev/null 2>&1"  # the plugin stands in
-    f" || echo '{json.dumps({'systemMessage': _HINT})}'"
+_IS_SERVED = Condition(
+    f'test "${{{SERVED_VARIABLE}:-none}}" = "$CLAUDE_CODE_SESSION_ID"',
+    f"$env:{SERVED_VARIABLE} -and $env:{SERVED_VARIABLE} -eq $env:CLAUDE_CODE_SESSION_ID",
 )
-
-
-def installed_command(program: str) -> list[str]:
-    """The words that start one of the programs which were installed with this code."""
-    return [Path(sys.executable).as_posix(), _IGNORING_VARIABLES, executable(program)]
+# The mod sets this during a tool call that may change something of ours.
+_IS_UNWATCHED = Condition('test -z "$AGENT_MODEL_GUARD_WATCH"', "-not $env:AGENT_MODEL_GUARD_WATCH")
+_IS_DELEGATION_OFF = Condition(f'test -z "${DELEGATION_SWITCH}"', f"-not $env:{DELEGATION_SWITCH}")
+_UNLESS_SERVED = f"{_IS_SERVED.sh} || "
+_LAUNCHED = re.compile(rf'/{LAUNCHER}" (?:--\w+ )?({"|".join(PROGRAMS)})\b')
+_OR_NOTHING = "; exit 0"
+_HINT_REPLY = json.dumps({"systemMessage": _HINT})
 
 
 def by_installation(program: str, event: str) -> str:
-    """For the settings of one machine."""
-    command = " ".join(map(by_path, installed_command(program)))
+    """Return the command for the settings of one machine."""
+    command = " ".join(map(by_path, command_line(program))) + _OR_NOTHING
     return _UNLESS_SERVED + command if event == "SubagentStop" and sys.platform != "win32" else command
-
-
-def watched_by_installation() -> str:
-    """For the plugin's copy. PowerShell knows no `test`, so on Windows the guard sees each such call."""
-    command = by_installation(GUARD, "PreToolUse")
-    return command if sys.platform == "win32" else _IF_WATCHED + command
-
-
-def watched_by_launcher() -> str:
-    return _IF_WATCHED + by_launcher(GUARD, "PreToolUse").removeprefix("exec ")
 
 
 def by_path(path: str) -> str:
@@ -64,20 +66,40 @@ def by_path(path: str) -> str:
 
 
 def by_name(program: str, event: str) -> str:
-    """For shared settings. A machine that lacks the program gets one hint as the session starts, and no errors."""
-    return program + (_OR_HINT if (program, event) == (GUARD, "SessionStart") else _OR_NOTHING)
+    """Return the command for shared settings. A machine that lacks the program gets one hint, and no errors."""
+    if (program, event) != (GUARD, "SessionStart"):
+        return program + _OR_NOTHING
+    has_plugin = "ls ~/.claude/plugins/data/agent-model-guard-*/*.path >/dev/null 2>&1"
+    # sh takes ''# for an argument, which the guard ignores. PowerShell 5.1, which has no ||, sees a comment.
+    return f"{program} ''# || {has_plugin} || echo '{_HINT_REPLY}'\nexit 0"
 
 
-def by_launcher(program: str, event: str) -> str:
-    """For the standalone plugin."""
-    launcher = f'"${{CLAUDE_PLUGIN_ROOT}}/{LAUNCHER}"'
+def by_launcher(program: str, event: str, start_option: str = "--prepare") -> str:
+    """Return the command for the standalone plugin."""
     if event == "SessionStart":
-        return f"exec {launcher} --prepare {program}"
+        return _launch(LAUNCHER, f"{start_option} {program}")
     if program == DELEGATE_HOOK and event != "UserPromptSubmit":  # that one says how to turn delegation on
-        return f'test -z "${DELEGATION_SWITCH}" || exec {launcher} {program}'
-    if event == "SubagentStop":
-        return f"{_UNLESS_SERVED}exec {launcher} {program}"
-    return f"exec {launcher} {program}"
+        return _launch(LAUNCHER, program, unless=_IS_DELEGATION_OFF)
+    return _launch(LAUNCHER, program, unless=_IS_SERVED if event == "SubagentStop" else None)
+
+
+def watched_by_launcher(launcher: str = LAUNCHER) -> str:
+    """Return the command that asks the user before Claude lifts a limit."""
+    return _launch(launcher, GUARD, unless=_IS_UNWATCHED)
+
+
+def _launch(launcher: str, arguments: str, unless: Condition | None = None) -> str:
+    """Return one line with a command for each shell.
+
+    sh reads `\\'` as a character, and skips the rest from `#`. PowerShell reads all up to the next `'` as text.
+    """
+    path = f"${{CLAUDE_PLUGIN_ROOT}}/{launcher}"
+    sh = f'test -x "{path}" && exec "{path}" {arguments}'
+    powershell = f'try {{ & "{path}.ps1" {arguments} }} catch {{}}'
+    if unless:
+        sh = f"{unless.sh} && exit 0; {sh}"
+        powershell = f"if ({unless.powershell}) {{ exit 0 }}; {powershell}"
+    return f"set sh \\'; {sh}{_OR_NOTHING} #'; {powershell}{_OR_NOTHING}"
 
 
 def split(command: str) -> list[str]:
@@ -100,14 +122,14 @@ def has_runner(command: str) -> bool:
 
 
 def program_of(command: str) -> str:
-    """Which of our hooks a command starts, or "" for anyone else's."""
+    """Return which of our hooks a command starts, or "" for anyone else's."""
+    if launched := _LAUNCHED.search(command):
+        return launched[1]
     words = words_of(command)
-    if len(words) == 1 or (len(words) == 3 and words[1] == _IGNORING_VARIABLES):
+    if len(words) == 1 or (len(words) in (3, 4) and words[1] == _IGNORING_VARIABLES):
         name = _name(words[-1])
-    elif words and (has_runner(command) or f"/{LAUNCHER}" in command):
-        name = words[-1]
     else:
-        return ""
+        name = words[-1] if has_runner(command) else ""
     return name if name in PROGRAMS else ""
 
 

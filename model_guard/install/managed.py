@@ -1,25 +1,19 @@
 """What an administrator deploys: a managed-settings drop-in, the standalone plugin, and a policy to fill in."""
 
 import json
-import re
 import shutil
-from contextlib import suppress
-from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
 from claude_code.settings import managed_folder
 from common import files
 from common.errors import UserError
-from common.version import VERSION
 from model_guard.install import standalone
-from model_guard.install.hook_commands import GUARD
 from model_guard.install.plugin import MARKETPLACE, PLUGIN
 from resolver.config.locations import managed_config
 
 PACKAGES = ("model_guard", "hooks", "delegate", "audit", "resolver", "claude_code", "common")
 
-_FIRST_START_SECONDS = 150
 _POLICY = """\
 # The managed policy of agent-model-guard. No user or project can override a key that is set here.
 # Remove the # from the lines that you want. `model-guard check` reads this file once it is installed.
@@ -114,55 +108,5 @@ def _plugin_files() -> dict[str, bytes]:
         for path in (standalone.SOURCE / package).rglob("*")
         if path.is_file() and "__pycache__" not in path.parts
     }
-    generated = standalone.generated_files() | {"pyproject.toml": _pyproject(), "constraints.txt": _pins()}
-    generated[standalone.HOOKS_FILE] = _waiting_for_the_build(generated[standalone.HOOKS_FILE])
-    return source | {name: text.encode() for name, text in generated.items()}
-
-
-def _waiting_for_the_build(hooks_file: str) -> str:
-    """A company's policy is to hold from a person's first agent, so their first session waits for the build."""
-    document = json.loads(hooks_file)
-    for group in document["hooks"]["SessionStart"]:
-        for hook in group["hooks"]:
-            if hook["command"].endswith(f"--prepare {GUARD}"):
-                hook |= {"command": hook["command"].replace("--prepare", "--wait"), "timeout": _FIRST_START_SECONDS}
-    return json.dumps(document, indent=2) + "\n"
-
-
-def _pins() -> str:
-    """The versions of our libraries, and of theirs, that the administrator's own installation runs on."""
-    versions: dict[str, str] = {}
-    waiting = _dependencies()
-    while waiting:
-        name = re.split(r"[^\w.-]", waiting.pop())[0]
-        with suppress(metadata.PackageNotFoundError):  # it is for another platform, or for an extra
-            library = metadata.distribution(name)
-            if library.name not in versions:
-                versions[library.name] = library.version
-                waiting += library.requires or ()
-    return "".join(f"{name}=={version}\n" for name, version in sorted(versions.items()))
-
-
-def _dependencies() -> list[str]:
-    return [
-        requirement for requirement in metadata.requires("agent-model-guard") or () if "extra ==" not in requirement
-    ]
-
-
-def _pyproject() -> str:
-    """Enough for the launcher's build. A wheel does not hold the file that it was built from."""
-    distribution = metadata.distribution("agent-model-guard")
-    lines = (
-        "[build-system]",
-        'requires = ["hatchling"]',
-        'build-backend = "hatchling.build"',
-        "[project]",
-        f'name = "{distribution.name}"',
-        f'version = "{VERSION}"',
-        f"dependencies = {json.dumps(_dependencies())}",
-        "[project.scripts]",
-        *(f'{script.name} = "{script.value}"' for script in distribution.entry_points),
-        "[tool.hatch.build.targets.wheel]",
-        f"packages = {json.dumps(PACKAGES)}",
-    )
-    return "\n".join(lines) + "\n"
+    # A company's policy is to apply from a user's first agent, so their first session waits for the build.
+    return source | {name: text.encode() for name, text in standalone.generated_files(waits_for_build=True).items()}

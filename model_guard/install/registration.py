@@ -1,7 +1,6 @@
 """Registering the plugin with the client, through its own `claude plugin` commands."""
 
 import json
-import os
 import shlex
 import shutil
 import subprocess
@@ -11,28 +10,25 @@ from claude_code.plugin_records import installed_for, marketplace_folder
 from claude_code.project import Project
 from claude_code.settings import settings_path
 from common import files
-from common.executables import executable
-from model_guard.install.hook_commands import GUARD, by_path, installed_command, watched_by_installation
+from common.executables import START
+from model_guard.install import python_record
+from model_guard.install.hook_commands import watched_by_launcher
 from model_guard.install.plugin import MARKETPLACE, PLUGIN, SETTINGS, client_uses_copy, installed_folder, is_enabled_in
 from model_guard.install.settings import SettingsFile
 from model_guard.install.wiring import add_watch
 
 _SHIPPED = Path(__file__).parents[2] / "hooks" / "mod"
-_COPIED = (".claude-plugin/*.json", "hooks/*.js", "hooks/hooks.json", "skills/*/SKILL.md")
-_PROGRAM = Path("hooks", "program.js")
+_COPIED = (".claude-plugin/*.json", "hooks/*.js", "hooks/hooks.json", "skills/*/SKILL.md", "launch*", "commands/*")
+_RECORD = Path("installed.path")
 _HOOKS = Path("hooks", "hooks.json")
-_SKILL = Path("skills", "spending", "SKILL.md")
 
 
 def stale_files() -> dict[Path, bytes]:
-    """The files of the installed copy that are missing or differ, each with what it should hold."""
+    """Return the files of the installed copy that are missing or differ, each with its right content."""
     wanted = {path.relative_to(_SHIPPED): path.read_bytes() for pattern in _COPIED for path in _SHIPPED.glob(pattern)}
-    wanted[_PROGRAM] = wanted[_PROGRAM].replace(
-        json.dumps([GUARD]).encode(), json.dumps(installed_command(GUARD)).encode()
-    )
-    wanted[_SKILL] += os.fsencode(f"\nIf not on the PATH, `model-guard` is `{by_path(executable('model-guard'))}`.\n")
+    wanted[_RECORD] = python_record.of_this_python(START)
     hooks = json.loads(wanted[_HOOKS])
-    add_watch(hooks, watched_by_installation())
+    add_watch(hooks, watched_by_launcher("launch"))
     wanted[_HOOKS] = json.dumps(hooks, indent=2).encode()
     copies = {installed_folder() / name: content for name, content in wanted.items()}
     return {path: content for path, content in copies.items() if not path.is_file() or path.read_bytes() != content}
@@ -40,8 +36,7 @@ def stale_files() -> dict[Path, bytes]:
 
 def has_the_current_mod() -> bool:
     """Another installation of this release may have written the copy, which then differs only where it names that."""
-    naming_it = [installed_folder() / name for name in (_PROGRAM, _HOOKS, _SKILL)]
-    return all(path in naming_it and path.is_file() for path in stale_files())
+    return all(path == installed_folder() / _RECORD and path.is_file() for path in stale_files())
 
 
 def register(scope: str, project: Project) -> str:
@@ -52,6 +47,7 @@ def register(scope: str, project: Project) -> str:
             path.unlink()
     for path, content in stale.items():
         files.replace(str(path), content)
+        path.chmod(0o755 if content.startswith(b"#!") else 0o644)
     path_of_scope = settings_path(scope, project)
     is_installed = path_of_scope in installed_for(PLUGIN) and is_enabled_in(SettingsFile.read(path_of_scope).data())
     if is_installed and Path(marketplace_folder(MARKETPLACE)) == installed_folder():

@@ -1,6 +1,7 @@
 """The standalone plugin, from a marketplace or the managed folder. It carries the hooks, the mod and our source."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -18,7 +19,14 @@ COMMANDS = ("model-guard", "audit", "delegate")
 SOURCE = Path(__file__).parents[2]
 
 HOOKS_FILE = "hooks/mod/hooks/standalone.json"
+_PREPARE_SECONDS = 20  # the search for a Python is slow in PowerShell
+_WAIT_SECONDS = 150
 _DESCRIPTION = "Holds subagents to your model policy and your limits, and reports what they cost."
+_POWERSHELL_COMMAND = """\
+$piped = if ($MyInvocation.ExpectingInput) { , @($input) }
+& "$PSScriptRoot/../launch.ps1" NAME @args
+exit $LASTEXITCODE
+"""
 
 
 class Standalone(NamedTuple):
@@ -63,15 +71,16 @@ def users_marketplace(project: Project) -> str:
     return source if plugin.is_enabled_in(settings) and not plugin.is_copy(source) else ""
 
 
-def generated_files() -> dict[str, str]:
-    """What makes a folder with our source a marketplace and its plugin, by path. The repository holds these too."""
+def generated_files(*, waits_for_build: bool = False) -> dict[str, str]:
+    """Return the files that make a folder with our source a marketplace and its plugin. The repository has them too."""
     author = {"name": MARKETPLACE}
     identity = {"name": MARKETPLACE, "description": _DESCRIPTION}
     marketplace = identity | {"owner": author, "plugins": [identity | {"source": "./"}]}
     manifest = identity | {"author": author, "license": "MIT"}
     hooks = read_object(str(SOURCE / "hooks/mod/hooks/hooks.json"))
     for program in PROGRAMS:
-        wiring.wire(hooks, program, by_launcher)
+        wiring.wire(hooks, program, partial(by_launcher, start_option="--wait" if waits_for_build else "--prepare"))
+    hooks["hooks"]["SessionStart"][0]["hooks"][0]["timeout"] = _WAIT_SECONDS if waits_for_build else _PREPARE_SECONDS
     wiring.add_watch(hooks, watched_by_launcher())
     contents = {"hooks": f"./{HOOKS_FILE}", "skills": "./hooks/mod/skills", "userConfig": USER_CONFIG}
     documents = {
@@ -82,10 +91,10 @@ def generated_files() -> dict[str, str]:
         "hooks/mod/.claude-plugin/plugin.json": manifest | {"version": VERSION},
         HOOKS_FILE: hooks,
     }
-    scripts = {
-        f"hooks/mod/commands/{name}": f'#!/bin/sh\nexec "${{0%/*}}/../../../{LAUNCHER}" {name} "$@"\n'
-        for name in COMMANDS
-    }
+    scripts = {}
+    for name in COMMANDS:
+        scripts[f"hooks/mod/commands/{name}"] = f'#!/bin/sh\nexec "${{0%/*}}/../launch" {name} "$@"\n'
+        scripts[f"hooks/mod/commands/{name}.ps1"] = _POWERSHELL_COMMAND.replace("NAME", name)
     return scripts | {
         path: json.dumps(document, indent=2, ensure_ascii=False) + "\n" for path, document in documents.items()
     }

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import orjson
+import msgspec
 
 from audit.analysis.report import Report
 from audit.analysis.unusual_day import UnusualDay, unusual_day
@@ -23,7 +23,7 @@ def write_report_csv(report: Report) -> None:
 
 
 def write_jsonl(rows: Iterable[dict[str, Any]]) -> int:
-    return sum(bool(sys.stdout.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE).decode())) for row in rows)
+    return sum(bool(sys.stdout.write(msgspec.json.encode(row).decode() + "\n")) for row in rows)
 
 
 def write_csv(rows: Iterable[dict[str, Any]], columns: Sequence[str]) -> int:

@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import tarfile
-import tomllib
 import zipfile
 from pathlib import Path
 
@@ -12,16 +11,19 @@ import pytest
 
 from model_guard.install.managed import PACKAGES
 from tests.support.client import spawn, tool, workflow
+from tests.support.installs import local_index
 from tests.support.loopback import Response, serve
 from tests.support.sandbox import BIN
+from tests.support.wheels import WHEELS, oldest_versions
 
 ROOT = Path(__file__).parents[2]
 
 
 def uv(*arguments, env=None):
-    """With this machine's own environment, which knows how to reach its package index."""
-    command = [BIN / "uv", *arguments, "--python", sys.executable]
-    done = subprocess.run(command, env=os.environ | (env or {}), capture_output=True, text=True, check=False)
+    """Run uv offline, on the wheels that `make test` has downloaded."""
+    command = [BIN / "uv", *arguments, "--no-index", "--find-links", WHEELS]
+    command += [] if "--python" in arguments else ["--python", sys.executable]
+    done = subprocess.run(command, env=os.environ | local_index() | (env or {}), capture_output=True, check=False)
     assert done.returncode == 0, done.stderr
 
 
@@ -36,16 +38,8 @@ def wheel_with_the_oldest_dependencies(box, dist):
     environment = box.top / "환경 1"
     uv("venv", environment)
     (wheel,) = dist.glob("*.whl")
-    pins = [requirement.replace(">=", "==") for requirement in lower_bounds()]
-    subprocess.run([BIN / "uv", "pip", "install", "-q", "-p", environment, f"{wheel}[otlp]", *pins], check=True)
+    uv("pip", "install", "--python", environment, f"{wheel}[otlp]", *oldest_versions())
     return environment / "bin"
-
-
-def lower_bounds():
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    requirements = project["dependencies"] + project["optional-dependencies"]["otlp"]
-    assert all(">=" in requirement for requirement in requirements)
-    return requirements
 
 
 def tool_from_a_git_url(box, dist):

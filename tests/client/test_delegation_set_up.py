@@ -1,12 +1,13 @@
 """From the plugin alone to a first answer, by the steps of README.ko.md."""
 
+import sys
 import time
 
 from common.version import VERSION
 from delegate.plugin_options import CONFIGURE
 from model_guard.install.standalone import SOURCE
-from tests.client.test_plugin import data_folder, install_from_a_clone, wait_for
 from tests.support.client import tool
+from tests.support.installs import data_folder, install_from_a_clone, wait_for
 from tests.support.sandbox import BIN
 from tests.support.vendors import GPT_KEY
 
@@ -16,7 +17,7 @@ def test_a_key_typed_in_the_plugins_dialog_brings_an_answer_and_is_in_no_transcr
     vendors.key_file.unlink()
     vendors.configure(language="ko")
     install_from_a_clone(box, claude)
-    box.write(data_folder(box) / f"{VERSION}.path", f"{BIN}\n")  # as the plugin's first build leaves it
+    box.write(data_folder(box) / f"{VERSION}.path", f"{sys.executable}\n")  # as the plugin's first build leaves it
     box.env["PATH"] = box.env["PATH"].replace(f"{BIN}:", "")
 
     def send(_request):
@@ -38,6 +39,7 @@ def test_a_key_typed_in_the_plugins_dialog_brings_an_answer_and_is_in_no_transcr
         terminal.wait_for("Reloaded")
         terminal.enter("GPT한테 물어봐 [[ask]]")
         terminal.wait_for("맞는 답입니다")
+        terminal.quit()  # the client is then done with its files
 
     assert [request.headers["authorization"] for request in vendors.requests] == [f"Bearer {GPT_KEY}"]
     assert "TESTONLY" not in str(session.requests)

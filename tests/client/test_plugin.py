@@ -6,8 +6,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
-import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from importlib import metadata
 from pathlib import Path
@@ -15,14 +13,20 @@ from pathlib import Path
 import pytest
 
 from common.version import VERSION
-from model_guard.install.hook_commands import by_path
 from model_guard.install.plugin import PLUGIN
-from model_guard.install.standalone import SOURCE
+from model_guard.install.standalone import HOOKS_FILE, SOURCE
 from tests.support.client import API_KEY, Session, spawn, tool, workflow
-from tests.support.installs import clone_of_the_repository, install_from_a_clone
+from tests.support.installs import (
+    clone_of_the_repository,
+    data_folder,
+    install_from_a_clone,
+    local_index,
+    wait_for,
+)
 from tests.support.loopback import serve
 from tests.support.managed import managed_machine
 from tests.support.sandbox import BIN, PROJECT_FILE
+from tests.support.wheels import UV
 
 LOCAL = ".claude/settings.local.json"
 INJECT = "workflow: {agent_model_guard: {inject: true}}"
@@ -30,31 +34,9 @@ TWO_KINDS = (spawn("Explore", "called"), workflow(("scripted", {"agentType": "Ex
 PYTHON = Path(sys.executable).resolve()
 
 
-@pytest.fixture(scope="session")
-def local_index(tmp_path_factory):
-    """Variables that give pip our libraries from a folder, which this machine's own environment fills."""
-    folder = tmp_path_factory.mktemp("wheels")
-    pyproject = tomllib.loads((SOURCE / "pyproject.toml").read_text(encoding="utf-8"))
-    wanted = pyproject["project"]["dependencies"] + pyproject["build-system"]["requires"]
-    download = ["pip", "download", "--quiet", "--dest", folder, "--constraint", SOURCE / "constraints.txt", *wanted]
-    subprocess.run([sys.executable, "-m", *download], check=True)
-    return {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(folder)}
-
-
-def data_folder(box):
-    return box.claude_folder / "plugins/data/agent-model-guard-agent-model-guard"
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 900
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-
-
 def wait_for_the_build(box):
     data = data_folder(box)
-    wait_for(lambda: (data / f"{VERSION}.path").exists() or "could not" in text_of(data / "failure.txt"))
+    wait_for(lambda: not processes_naming(f"{data} --run"))
     assert not (data / "failure.txt").exists(), text_of(data / "build.log")
 
 
@@ -96,37 +78,39 @@ def assert_guarded_once(box, claude, **options):
 
 
 def faults(box, *prefix):
-    """What `doctor` finds wrong, apart from a guard that a loaded machine made late."""
+    """Return what `doctor` finds wrong."""
     findings = box.run(*prefix, "model-guard", "doctor", "--json").json["findings"]
-    return [found["text"] for found in findings if found["level"] != "ok" and "no answer in time" not in found["text"]]
+    return [found["text"] for found in findings if found["level"] != "ok"]
 
 
-def test_with_only_python_the_plugin_builds_itself_once_and_says_what_stops_it(box, claude, local_index):
-    box.env |= {"PATH": str(box.bin), "SHELL": "/bin/bash", "PIP_RETRIES": "0"}
+def test_with_only_python_the_plugin_builds_itself_once_and_says_what_stops_it(box, claude):
+    index = local_index()
+    box.env |= {"PATH": str(box.bin), "SHELL": "/bin/bash", "PIP_NO_INDEX": "1", "PIP_CONFIG_FILE": os.devnull}
     box.write(box.user_config, INJECT)
-    install_from_a_clone(box, claude)
+    clone = install_from_a_clone(box, claude)
     data = data_folder(box)
-    assert "needs Python 3.11 or newer" in unguarded_session(claude)
+    assert "needs uv or Python" in unguarded_session(claude)
 
     (box.bin / "python3").symlink_to(PYTHON)
     assert "in the background" in unguarded_session(claude)
     wait_for(lambda: "pip" in text_of(data / "failure.txt") and not processes_naming(str(data)))
 
-    # pip waits for ever to read this pipe, so the next build is still running when its session has ended.
-    os.mkfifo(box.top / "pipe")
-    assert "Check the network" in unguarded_session(claude, env={"PIP_CONSTRAINT": str(box.top / "pipe")})
+    # This uv never ends, so the next build is still running when its session has ended.
+    box.write(box.bin / "uv", "#!/bin/sh\nexec /bin/sleep 600\n").chmod(0o755)
+    assert "Check the network" in unguarded_session(claude)
     wait_for(lambda: "interrupted" in text_of(data / "failure.txt"))
-    assert "in the background" in box.run(box.home / "받은 저장소/hooks/mod/commands/model-guard", code=1).err
-    (builder,) = processes_naming(f"build {data}")
+    assert "in the background" in box.run(clone / "hooks/mod/commands/model-guard", code=1).err
+    (builder,) = processes_naming(f"{data} --run")
     os.killpg(builder, signal.SIGKILL)
     wait_for(lambda: not processes_naming(str(data)))
 
-    box.env |= local_index | {"PIP_LOG": str(box.top / "pip.log"), "PIP_TARGET": str(box.top / "their libraries")}
+    box.write(box.bin / "uv", f'#!/bin/sh\necho "$1" >>{box.top}/uv.log\nexec {UV} "$@"\n')
+    box.env |= index
     with ThreadPoolExecutor() as pool:
         sessions = [pool.submit(claude.run) for _ in range(2)]
     assert "was interrupted" in "".join(session.result().told_person for session in sessions)
     wait_for_the_build(box)
-    assert text_of(box.top / "pip.log").count("Successfully built agent-model-guard") == 1
+    assert text_of(box.top / "uv.log").split() == ["python", "venv", "pip"]
 
     assert_guarded_once(box, claude)
     session = claude.run(tool("Bash", command="model-guard profile set low --scope user && model-guard doctor"))
@@ -134,12 +118,11 @@ def test_with_only_python_the_plugin_builds_itself_once_and_says_what_stops_it(b
     assert "profile: low" in box.user_config.read_text()
 
     # New pins under the same version are installed behind the session, which is guarded meanwhile.
-    pins = box.home / "받은 저장소/constraints.txt"
+    pins = clone / "model_guard/install/guard.txt"
     box.write(pins, pins.read_text() + "# newer\n")
     assert_guarded_once(box, claude)
-    wait_for(
-        lambda: "# newer" in text_of(data / "environments" / VERSION / "finished") and not processes_naming(str(data))
-    )
+    wait_for_the_build(box)
+    assert "# newer" in text_of(*data.glob("environments/*/guard.txt"))
 
 
 def test_claudes_shell_finds_our_commands_and_a_projects_python_settings_do_no_harm(box, claude):
@@ -147,9 +130,10 @@ def test_claudes_shell_finds_our_commands_and_a_projects_python_settings_do_no_h
     clone = clone_of_the_repository(box).rename(box.home / "it's $ours")
     box.write("hooks/__init__.py", "raise SystemExit(2)")
     box.change_settings(env={"PYTHONHOME": str(box.project), "PYTHONPATH": ".", "PYTHONWARNINGS": "error"})
-    box.write(box.claude_folder / f"plugins/data/agent-model-guard-inline/{VERSION}.path", f"{BIN}\n")
-    box.write(data_folder(box) / f"{VERSION}.path", f"{BIN}\n")
+    box.write(box.claude_folder / f"plugins/data/agent-model-guard-inline/{VERSION}.path", f"{sys.executable}\n")
+    box.write(data_folder(box) / f"{VERSION}.path", f"{sys.executable}\n")
     box.env["PATH"] = box.env["PATH"].replace(f"{BIN}:", "")
+    box.write(box.bin / "audit", "#!/bin/sh\necho the audit of macOS\n").chmod(0o755)
 
     versions = tool("Bash", command="model-guard --version; audit --version; delegate --version")
     session = claude.run(spawn("Explore", "called"), versions, args=["--plugin-dir", clone])
@@ -202,7 +186,7 @@ def test_the_plugin_uses_an_installed_package_and_leaves_user_data_behind(box, c
     assert [path for path, data in stored.items() if left.get(path) != data and "backups" not in path.parts] == []
 
 
-def test_with_only_the_managed_files_a_users_first_session_has_the_ceiling_and_the_limits(box, claude, local_index):
+def test_with_only_the_managed_files_a_users_first_session_has_the_ceiling_and_the_limits(box, claude):
     folder, claude.prefix = managed_machine(box)
     box.run("sh", "-c", 'umask 077; model-guard init --scope managed --root "$0"', box.top)
     assert all(path.stat().st_mode & 0o004 for path in folder.rglob("*"))
@@ -210,7 +194,8 @@ def test_with_only_the_managed_files_a_users_first_session_has_the_ceiling_and_t
     box.write(policy, policy.read_text().replace("# ceiling", "ceiling") + "limits: {session_agents: 2}\n")
     box.write(".claude/settings.json", {"disableAllHooks": True, "enabledPlugins": {PLUGIN: False}})
     box.write(PROJECT_FILE, "workflow: {agent_model_guard: {inject: false}}\nlimits: {session_agents: 50}")
-    box.env |= local_index | {"PATH": f"{box.bin}:/usr/bin:/bin"}
+    box.env |= local_index() | {"PATH": f"{box.bin}:/usr/bin:/bin"}
+    (box.bin / "uv").symlink_to(UV)
     (box.bin / "python3").symlink_to(PYTHON)
 
     session = claude.run(
@@ -221,7 +206,7 @@ def test_with_only_the_managed_files_a_users_first_session_has_the_ceiling_and_t
     )
 
     assert {session.served(name)[0] for name in ("called", "scripted")} == {"sonnet"}
-    assert f"click=={metadata.version('click')}\n" in text_of(data_folder(box) / "environments" / VERSION / "finished")
+    assert f"click=={metadata.version('click')}\n" in text_of(*data_folder(box).glob("environments/*/guard.txt"))
     assert "third" not in session.requests
     assert session.told_model().count("/etc/claude-code/model-guard.yaml") >= 2
     assert "The managed plugin in /etc/claude-code/agent-model-guard runs the hooks" in session.told_model()
@@ -304,17 +289,22 @@ def test_the_wiring_loads_on_older_clients(box, older_claude, way):
     assert older_claude.run(spawn("Explore", "called")).served("called")[0] == "sonnet"
 
 
-@pytest.mark.parametrize("scope", ["local", "project"])
-def test_hooks_run_in_powershell_from_a_path_with_hangul_and_a_space(box, claude, scope):
+@pytest.mark.parametrize("way", ["local", "project", "plugin"])
+def test_hooks_run_in_powershell_from_a_path_with_hangul_and_a_space(box, claude, way):
     if not (powershell := shutil.which("pwsh")) and not os.environ.get("CI"):
         pytest.skip("needs pwsh")
-    tools = box.home / "홍 길동's tools"
-    box.write(tools / "agent-model-guard", (BIN / "agent-model-guard").read_bytes()).chmod(0o755)
-    box.run("model-guard", "init", "--scope", scope, "--inject", "--no-delegate")
-    path = LOCAL if scope == "local" else ".claude/settings.json"
+    clone = clone_of_the_repository(box).rename(box.home / "홍 길동's tools")
+    if way == "plugin":
+        box.switch(inject=True)
+        for command in (["marketplace", "add", clone], ["install", PLUGIN]):
+            assert claude.command("plugin", *command).returncode == 0
+    else:
+        init = ("model-guard", "init", "--scope", way, "--inject", "--no-delegate")
+        box.run(sys.executable, clone / "model_guard/start.py", *init)
+    path = {"local": LOCAL, "project": ".claude/settings.json", "plugin": clone / HOOKS_FILE}[way]
     settings = json.loads(box.read(path))
     for hook in (hook for groups in settings["hooks"].values() for group in groups for hook in group["hooks"]):
-        command = by_path(str(tools / "agent-model-guard")) if scope == "local" else hook["command"]
+        command = hook["command"].rpartition(" || ")[2] if way == "local" else hook["command"]  # as on Windows
         hook |= {"command": command, "shell": "powershell", "timeout": 120}
     box.write(path, settings)
     box.env |= {"PATH": f"{box.env['PATH']}:{Path(powershell).parent}", "POWERSHELL_TELEMETRY_OPTOUT": "1"}

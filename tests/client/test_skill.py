@@ -61,11 +61,9 @@ def test_its_commands_work_where_ours_are_not_on_the_path(box, claude):
     box.env["PATH"] = box.env["PATH"].replace(f"{BIN}:", "")
     arguments = re.findall(r"`model-guard ([^`]+)`", TEXT)
 
-    def run_them(request):
-        (program,) = re.findall(r"`model-guard` is `([^`]+)`", json.dumps(request["messages"]))
-        return tool("Bash", command=" && ".join(f"{program} {words}" for words in arguments))
+    command = " && ".join(f"model-guard {words}" for words in arguments)
 
-    session = claude.run(tool("Skill", skill=NAME), run_them)
+    session = claude.run(tool("Skill", skill=NAME), tool("Bash", command=command))
 
     printed = json.dumps(session.requests["main"][-1]["messages"][3:])
     assert [key for key in ("causes", "fixes", "limits", "plan") if rf"\"{key}\":" not in printed] == []

@@ -1,10 +1,15 @@
 """The standalone plugin, as a person gets it."""
 
+import os
 import shutil
+import time
+
+import pytest
 
 from model_guard.install.managed import PACKAGES
 from model_guard.install.plugin import PLUGIN
 from model_guard.install.standalone import SOURCE
+from tests.support import wheels
 
 
 def clone_of_the_repository(box):
@@ -21,3 +26,32 @@ def install_from_a_clone(box, claude):
     for command in (["marketplace", "add", clone], ["install", PLUGIN]):
         assert claude.command("plugin", *command).returncode == 0
     return clone
+
+
+def data_folder(box):
+    return box.claude_folder / "plugins/data/agent-model-guard-agent-model-guard"
+
+
+def point_the_mod_at(box, executable):
+    """Have the mod in `init`'s copy of the plugin start that program in place of the guard."""
+    box.write(box.claude_folder / "agent-model-guard/plugin/launch", f'shift; exec {executable} "$@"\n').chmod(0o644)
+
+
+def prepared(path):
+    """Return a path that `make test` has prepared, or skip the test."""
+    if not path.exists() and not os.environ.get("CI"):
+        pytest.skip(f"`make test` downloads {path.name}")
+    return path
+
+
+def local_index():
+    """Return the variables that give pip, and so the build, our libraries from a folder. uv unpacks each only once."""
+    prepared(wheels.KIT / "ready")
+    return {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(wheels.WHEELS), "UV_CACHE_DIR": str(wheels.KIT / "cache")}
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 300
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)

@@ -10,7 +10,16 @@ import tomllib
 import pytest
 
 from model_guard.install import wiring
-from model_guard.install.hook_commands import GUARD, PROGRAMS, by_launcher, by_name, by_path, program_of, split
+from model_guard.install.hook_commands import (
+    GUARD,
+    PROGRAMS,
+    by_installation,
+    by_launcher,
+    by_name,
+    by_path,
+    program_of,
+    split,
+)
 from model_guard.install.managed import PACKAGES
 from model_guard.install.standalone import SOURCE, generated_files
 
@@ -18,7 +27,7 @@ from model_guard.install.standalone import SOURCE, generated_files
 def example():
     settings = {}
     for program in PROGRAMS:
-        wiring.wire(settings, program, lambda program, event: program)
+        wiring.wire(settings, program, lambda program, event: f"{program}; exit 0")
     wiring.add_rules(settings)
     return json.dumps(settings, indent=2) + "\n"
 
@@ -49,7 +58,11 @@ def test_the_managed_plugin_has_the_wheels_packages():
         "uvx --from ./tools agent-model-guard",
         "poetry run agent-model-guard; exit 0",
         by_path("/home/o'neil 김/agent-model-guard"),
-        *(spell(GUARD, event) for spell in (by_name, by_launcher) for event in ("SessionStart", "PreToolUse")),
+        *(
+            spell(GUARD, event)
+            for spell in (by_name, by_installation, by_launcher)
+            for event in ("SessionStart", "SubagentStop")
+        ),
     ],
 )
 def test_a_command_of_ours(command):

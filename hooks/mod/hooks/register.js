@@ -11,6 +11,7 @@ import { draw, plain } from "./drawing.js"
 import { holdReading } from "./holding.js"
 import { follow, noteClosed, PANE, paneLines } from "./pane.js"
 import { announce, ask, askAtLeisure, flush, hangUp, prepareTheHooks, serve, withdraw } from "./line.js"
+import { offerCommands } from "./program.js"
 import { spawn } from "./spawns.js"
 import { endTurn, step } from "./steps.js"
 import { watchCall } from "./tampering.js"
@@ -22,6 +23,7 @@ const TOOLS_THAT_SPAWN = ["Agent", "Task"]
 export function register(on) {
   on("session.start", async ($, e, next) => {
     await announce($)
+    await offerCommands($).catch(() => {})
     void serve($, e, runningIds)
     if (e.isInteractive) Promise.all([follow($), startBuildIfNoHookHas($)]).catch(() => {}) // they end with the module
     if (await $.env.get("AGENT_MODEL_GUARD_TRY")) await ask({ type: "Reconcile" }) // `doctor`'s session ends at once

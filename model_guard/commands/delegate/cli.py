@@ -12,6 +12,7 @@ from claude_code.project import current_project
 from common import files
 from delegate import messages
 from delegate.account import Account
+from delegate.errors import NotSent
 from delegate.language import as_number, rounded
 from delegate.mission.delegation import Delegation
 from delegate.mission.model_choice import built_ins_named, vendors_named
@@ -25,6 +26,7 @@ from model_guard.commands.delegate import records, setup
 from model_guard.commands.delegate.errors import MODELS, WANTS_JSON, errors_explained
 from model_guard.commands.delegate.options import DEFAULT_TIMEOUT_SECONDS, Options, addressees, delegation_from
 from model_guard.commands.delegate.usage_errors import Mistyped
+from model_guard.install.bootstrap import add_delegation_libraries
 from model_guard.terminal import harmless, say, say_json
 
 
@@ -128,6 +130,8 @@ def delegate(ctx: click.Context, /, **given: Any) -> None:
     ctx.meta[MODELS] = [Addressee(name, "") for name in vendors]
     threads = addressees(options, account)
     ctx.meta[MODELS] = list(threads)
+    if failure := add_delegation_libraries(wait=True):
+        raise NotSent(failure)
     delegation = delegation_from(options, threads, account)
     if options.dry_run:
         _preview(delegation, as_json=options.as_json)

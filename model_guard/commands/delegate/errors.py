@@ -19,6 +19,7 @@ from delegate.sending.dispatch import Delivery
 from delegate.vault.answers import Result
 from delegate.vault.keys import REDACTED
 from model_guard.commands.delegate.usage_errors import explained, usage_lines
+from model_guard.install.bootstrap import add_delegation_libraries
 from model_guard.terminal import say, say_json
 
 # Keys of the context's `meta`
@@ -57,7 +58,7 @@ def _fail(ctx: click.Context, error: UserError) -> None:
         spending = account.spending_so_far() if ctx.meta[WANTS_JSON] else None
         message = account.keys.redact(message)
     if not isinstance(error, NeedsConsent):  # that one quotes nothing, and must name its files whole
-        message = without_credentials(message, REDACTED)
+        message = add_delegation_libraries(wait=True) or without_credentials(message, REDACTED)
     if ctx.meta[WANTS_JSON]:
         kind = "needs_consent" if isinstance(error, NeedsConsent) else "not_sent"
         models = ctx.meta.get(MODELS) or [("gpt", "")]

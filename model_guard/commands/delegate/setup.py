@@ -21,6 +21,7 @@ from delegate.vault.layout import Vault
 from model_guard.commands.base import json_option
 from model_guard.commands.delegate.records import won
 from model_guard.commands.delegate.setting_up import open_vault, save_settings, wake_plugin
+from model_guard.install.bootstrap import add_delegation_libraries
 from model_guard.terminal import is_interactive, say, say_json, say_table
 
 _LANGUAGE_NAMES = {"ko": "ko", "korean": "ko", "한국어": "ko", "en": "en", "english": "en", "영어": "en"}
@@ -64,6 +65,7 @@ def init(
         say(account.say(messages.VAULT_OVERRULED, path=account.vault.root), err=True)
     if wake_plugin(project, speaker):  # first, since it brings the rule that keeps Claude from the keys
         say(speaker(messages.SWITCHED_ON))
+    add_delegation_libraries(wait=False)
     takes_keys = from_plugin and not (options_are("taken") and account.vault.keys.exists())
     open_vault(account, typed_keys() if takes_keys else {})
     if takes_keys:

@@ -4,6 +4,7 @@ from importlib import import_module
 
 import click
 
+from common.version import VERSION
 from model_guard.commands.base import LazyCommands
 
 # Each subcommand, and the module of `model_guard.commands` that defines it.
@@ -38,7 +39,20 @@ class _GuardCommands(LazyCommands):
         return command
 
 
+def _record_python(ctx: click.Context, _option: click.Parameter, request: tuple[str, str] | None) -> None:
+    """Offer this installation to the plugin's launcher, which gives its version and the file to write."""
+    if request:
+        from common import files
+        from model_guard.install import python_record
+
+        version, record = request
+        if version == VERSION:
+            files.replace(record, python_record.of_this_python())
+        ctx.exit(int(version != VERSION))
+
+
 @click.group(cls=_GuardCommands)
+@click.option("--record-python", nargs=2, hidden=True, expose_value=False, callback=_record_python)
 def model_guard() -> None:
     """Hold Claude Code's subagents to a model policy.
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import click
 
 from audit.analysis.next_steps import Step
-from common.executables import executable
+from common.executables import command_line, executable
 from model_guard.sample_session import PARENT_MODEL, SampleSession
 from model_guard.sample_transcripts import SampleTranscripts
 from model_guard.terminal import say, say_wrapped
@@ -56,7 +56,7 @@ class _Stage:
         return SampleSession(SampleTranscripts(self._folder, self._project, session_id), self._environment)
 
     def run(self, *arguments: str) -> str:
-        command = [executable("model-guard"), *arguments]
+        command = [*command_line("model-guard"), *arguments]
         done = subprocess.run(command, env=self._environment, stdout=subprocess.PIPE, encoding="utf-8", check=False)
         if done.returncode:
             sys.exit(done.returncode)

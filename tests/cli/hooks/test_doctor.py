@@ -98,7 +98,12 @@ def test_an_expired_rule_is_named_and_is_no_fault(box):
 def test_a_hook_behind_a_runner_is_ours(box):
     box.write(box.bin / "uv", "#!/bin/sh\nexit 1\n").chmod(0o755)
     box.write(
-        LOCAL, re.sub(r'"command": ".*/agent-model-guard"', '"command": "uv run agent-model-guard"', box.read(LOCAL))
+        LOCAL,
+        re.sub(
+            r'"command": ".*start.py agent-model-guard; exit 0"',
+            '"command": "uv run agent-model-guard"',
+            box.read(LOCAL),
+        ),
     )
 
     assert "as `uv run agent-model-guard`" in findings(box, "ok")

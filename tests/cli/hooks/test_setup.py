@@ -4,10 +4,12 @@ import json
 
 import pytest
 
+from common.executables import START
+from model_guard.install.hook_commands import words_of
 from model_guard.install.plugin import PLUGIN
 from tests.support.client import spawn, workflow
 from tests.support.managed import managed_machine
-from tests.support.sandbox import BIN, LLM, WORKFLOW
+from tests.support.sandbox import LLM, WORKFLOW
 
 LOCAL = ".claude/settings.local.json"
 SKILL = ".claude/skills/delegate-llm/SKILL.md"
@@ -36,7 +38,9 @@ def test_init_saves_only_what_was_chosen_and_ends_with_the_table(box):
     assert "Profile high, backend claude; block off, inject on" in out
     assert "parent's model: Plan, general-purpose" in out
     assert "Delegation to GPT and Gemini is wired too" in out
-    assert json.loads(box.read(LOCAL))["hooks"]["Stop"][0]["hooks"][0]["command"].endswith(str(BIN / "delegate-hook"))
+    assert json.loads(box.read(LOCAL))["hooks"]["Stop"][0]["hooks"][0]["command"].endswith(
+        f"{START} delegate-hook; exit 0"
+    )
 
 
 @pytest.mark.parametrize("scope", ["local", "project", "user"])
@@ -224,9 +228,9 @@ def test_init_replaces_the_wiring_of_an_installation_that_has_moved(box):
     box.run("model-guard", "init")
 
     groups = json.loads(box.read(LOCAL))["hooks"]["SessionEnd"]
-    assert [hook["command"].split()[-1] for group in groups for hook in group["hooks"]] == [
-        "theirs",
-        str(BIN / "agent-model-guard"),
+    assert [words_of(hook["command"])[-2:] for group in groups for hook in group["hooks"]] == [
+        ["theirs"],
+        [START, "agent-model-guard"],
     ]
 
 

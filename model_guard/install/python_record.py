@@ -1,0 +1,28 @@
+"""The file from which the launchers learn which Python has our libraries.
+
+Its first line is that Python. It is valid while the path on each of its lines exists.
+"""
+
+import os
+import sys
+from pathlib import Path
+
+from common.version import VERSION
+
+BASE_PYTHON: str = getattr(sys, "_base_executable", sys.executable)  # outside any virtual environment
+
+
+def of_this_python(*more_paths: str) -> bytes:
+    """Return a record that stops being valid when this Python is removed, or when our package in it is replaced."""
+    packages = (os.path.join(folder, f"agent_model_guard-{VERSION}.dist-info") for folder in sys.path)
+    paths = [sys.executable, *filter(os.path.exists, (BASE_PYTHON, *packages)), *more_paths]
+    return b"".join(os.fsencode(Path(path).as_posix()) + b"\n" for path in paths)
+
+
+def recorded_python(record: Path) -> "Path | None":
+    """Return the Python of a valid record."""
+    try:
+        paths = [Path(os.fsdecode(line)) for line in record.read_bytes().splitlines()]
+    except OSError:
+        return None
+    return paths[0] if paths and all(map(os.path.exists, paths)) else None
