@@ -116,7 +116,7 @@ class PriceList:
         billed = [(bare_model(model), used) for bill in bills for model, used in bill.by_model.items()]
         for model, used in sorted(billed, key=lambda pair: sum(pair[1].tokens)):
             as_opus = Rates.of(opus, day, self.client.multiplier).cost(used.tokens, 0)
-            for_tokens = getattr(used, "cost_usd", 0) * PER_USD - used.web_searches * self._web_search
+            for_tokens = used.cost_usd * PER_USD - used.web_searches * self._web_search
             if model in unknown and as_opus and for_tokens > 0:
                 prices.estimates[model] = for_tokens / as_opus
         return prices

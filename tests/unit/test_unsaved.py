@@ -71,7 +71,7 @@ def test_a_killed_session_costs_the_last_total_in_its_journal_unless_the_user_ha
     assert bill(home.report()) == total
 
 
-@pytest.mark.parametrize(("billed", "cost"), [(None, 20), (20, 20)])
+@pytest.mark.parametrize(("billed", "cost"), [(None, 20), (30, 30)])
 def test_a_claude_model_that_is_newer_than_our_prices_costs_what_the_client_billed(home, billed, cost):
     t = Transcripts(home)
     state = t.bill(1_000_000, "claude-opus-9")
