@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import advice, credentials, delegation, hooks, long_session, reports, saver, why, workflow
+from benchmarks import advice, credentials, delegation, hooks, long_session, periods, reports, saver, why, workflow
 from tests.support.sandbox import Sandbox
 
 BENCHMARKS = {
@@ -16,6 +16,8 @@ BENCHMARKS = {
     "workflow": workflow.forty_agents,
     "long-session": long_session.late_against_early,
     "report": reports.report,
+    "many-runs": reports.many_runs,
+    "periods": periods.year_against_month,
     "scan": reports.scan,
     "large-scan": reports.large_scan,
     "session-end": reports.session_end,

@@ -69,10 +69,12 @@ def run_rows(count: int) -> Iterator[dict[str, Any]]:
 class Sessions:
     """A turn is a reply, written as two rows, and a tool result whose size has a long tail: 9 KB a turn in all."""
 
-    def __init__(self, claude_folder: Path, project: Path) -> None:
+    def __init__(self, claude_folder: Path, project: Path, *, first_day: int = 0, text_share: float = 1) -> None:
+        """The sessions start within 30 days of `first_day`, counted from START."""
         self._folder = claude_folder / "projects" / "-project"
         self._project = project
-        self._rng = random.Random(2)
+        self._rng = random.Random(f"day {first_day}" if first_day else 2)
+        self._first_day, self._text_share = first_day, text_share
         self._common: dict[str, Any] = {}
         self._clock = 0.0
 
@@ -84,7 +86,7 @@ class Sessions:
     def _write_session(self) -> int:
         rng, session = self._rng, self._id()
         self._common = {"cwd": str(self._project), "sessionId": session, "version": "2.1.358", "gitBranch": "main"}
-        self._clock = rng.uniform(0, 30 * 86400)
+        self._clock = (self._first_day + rng.uniform(0, 30)) * 86400
         written, rows = 0, list(self.turns(rng.randint(40, 200), "fable"))
         for agent in rng.choices(AGENTS, k=rng.randint(2, 12)):
             agent_id, tool_use_id = self._id()[:17].replace("-", "a"), f"toolu_{self._id()}"
@@ -124,4 +126,4 @@ class Sessions:
         return str(uuid.UUID(int=self._rng.getrandbits(128)))
 
     def _text(self, median_length: int) -> str:
-        return _PROSE[: int(median_length * self._rng.lognormvariate(0, 1.2))]
+        return _PROSE[: int(self._text_share * median_length * self._rng.lognormvariate(0, 1.2))]
