@@ -45,9 +45,9 @@ def _answer_or_none(context: BatchContext, text: msgspec.Raw) -> m.Answer:
         message = _decode_message(text)
         context.occasion = type(message).__name__
         return _answer(context, message)
-    except Exception as fault:
-        context.record_exception(fault)
-        context.tell_once("fault", "A fault of ours left an agent unguarded. `model-guard doctor` has its place.")
+    except Exception as error:
+        context.record_exception(error)
+        context.tell_once("error", "An internal error left an agent unguarded. Run `model-guard doctor` for details.")
         return None
 
 

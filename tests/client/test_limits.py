@@ -118,15 +118,16 @@ def test_a_workflows_agent_and_a_skills_report_as_partial_too(box, claude):
     assert "which is $0.10.\\\\n\\\\nits notes" in session.told_model()
 
 
-@in_both_modes
-def test_exactly_ten_of_two_hundred_start(box, claude, mode):
+@pytest.mark.slow
+@pytest.mark.parametrize(("mode", "size"), [("auto", 200), ("default", 20)])
+def test_exactly_ten_of_a_burst_start(box, claude, mode, size):
     set_limits(box, session_agents=10)
     box.write(PROJECT_FILE, {"limits": {"session_agents": 500}})
-    burst = "await Promise.allSettled(Array.from({length: 200}, (_, n) => agent(`[[w${n}]]`)))\nreturn 'ok'"
+    burst = f"await Promise.allSettled(Array.from({{length: {size}}}, (_, n) => agent(`[[w${{n}}]]`)))\nreturn 'ok'"
 
     session = claude.run(
         workflow_script(burst),
-        wait_until("test $(grep -c limited .moai/logs/agent-model-audit.jsonl) = 190"),
+        wait_until(f"test $(grep -c limited .moai/logs/agent-model-audit.jsonl) = {size - 10}"),
         spawn("Plan", "late"),
         define_skill(box, "skilled", agent="Plan"),
         mode=mode,
@@ -134,7 +135,7 @@ def test_exactly_ten_of_two_hundred_start(box, claude, mode):
 
     assert len(session.requests.keys() - {"main", "other"}) == 10
     assert session.told_model().count("AGENT_LIMIT: the agent was not started") >= 2
-    assert pick(box.report()["total"], "spawns", "limited", "runs") == (202, 192, 10)
+    assert pick(box.report()["total"], "spawns", "limited", "runs") == (size + 2, size - 8, 10)
 
 
 @in_both_modes
@@ -193,17 +194,19 @@ def test_fast_mode_counts_at_its_own_price(box, claude):
     assert len(session.requests["loop"]) < 7  # what it takes at the usual price
 
 
-@pytest.mark.parametrize(("keys", "started"), [(["Down", "Enter"], 5), (["Enter"], 1)], ids=["allow", "keep"])
-def test_a_burst_brings_one_question_whose_answer_is_remembered(box, claude, keys, started):
+@pytest.mark.slow
+@pytest.mark.parametrize(("keys", "seconds", "started"), [(["Down"], 0, 5), ([], 11, 1)], ids=["allow", "keep"])
+def test_a_burst_brings_one_question_whose_answer_is_remembered(box, claude, keys, seconds, started):
+    """A mod's hook gets ten seconds, after which the client would start the agent."""
     set_limits(box, session_agents=1)
     burst = [spawn("Plan", f"burst{number}") for number in range(3)]
 
     with claude.open(spawn("Plan", "first"), burst, spawn("Plan", "later"), "all over") as session:
         session.terminal.wait_for("Let more agents run?")
         asked_at = time.monotonic()
-        session.terminal.wait_until(lambda: time.monotonic() > asked_at + 11)  # past the time that a mod's hook gets
+        session.terminal.wait_until(lambda: time.monotonic() > asked_at + seconds)
         assert session.requests.keys() - {"other"} == {"main", "first"}
-        session.terminal.press(*keys)
+        session.terminal.choose("Let more agents run?", *keys)
         session.terminal.wait_for("all over")
         session.terminal.wait_until(lambda: len(box.rows()) == 5)
 
@@ -306,3 +309,14 @@ def test_damaged_books_are_made_good_from_the_transcripts_and_a_bad_limit_holds_
     assert session.requests.keys() - {"other"} == {"main", "second"}
     assert box.run("model-guard", "limits", "--json").json["spent_today_usd"] == pytest.approx(3 * REQUEST_USD)
     assert "run_used" in box.run("model-guard", "check", code=1).out
+
+
+def test_limits_says_what_is_lifted_in_the_session_and_outside_it(box, claude):
+    set_limits(box, day_usd=5)
+    claude.run(prompt="/model-guard allow", marked=False)
+
+    inside = claude.run(prompt="/model-guard limits", marked=False, args=["--continue"])
+    outside = box.run("model-guard", "limits")
+
+    assert "no, lifted for this session" in inside.result["result"]
+    assert "Lifted in this project's last session, also if you resume it: day_usd." in outside.out

@@ -1,7 +1,5 @@
 """Limits on the main conversation and on the plan, on the real client. Each scripted request costs $0.196 on opus."""
 
-import time
-
 import pytest
 
 from tests.client.test_limits import LOOP, REQUEST_USD, SUBSCRIBER, WORK, set_limits, until_refused
@@ -52,8 +50,7 @@ def test_at_a_total_agents_wind_down_and_the_person_is_asked_once_and_goes_on(bo
     with claude.open(spawn("Plan", "loop"), WORK, WORK, "all over", loop=[until_refused] * 12, env=NO_TITLE) as session:
         session.terminal.wait_for("(total_session_usd is $0.50). Go on?")
         asked_after = len(session.requests["main"])
-        time.sleep(1)  # the client ignores keys for a moment after a dialog opens
-        session.terminal.press("Down", "Enter")
+        session.terminal.choose("Go on?", "Down")
         session.terminal.wait_for("all over")
 
     assert asked_after <= 2
@@ -129,6 +126,8 @@ def test_the_count_is_the_clients_with_reviews_an_unknown_model_a_compaction_and
     fork = claude.run("over", args=["--continue", "--fork-session"])
 
     billed = [session.result["total_cost_usd"] for session in (first, compacted, fork)]
+    total = box.report()["total"]
+    assert total["cost_usd"] + total["main_cost_usd"] == pytest.approx(billed[-1], abs=1e-6)
     assert first.requests["other"]
     assert billed[0] < billed[1] < billed[2]
     assert [after_first, after_compaction, counted_today(box)] == pytest.approx(billed, abs=1e-9)

@@ -13,6 +13,8 @@ from tests.support.interruptions import CHANGES, OF_A_HELD_SERVER, STOPS
 from tests.support.managed import managed_machine
 from tests.support.working_day import WorkingDay
 
+pytestmark = pytest.mark.slow
+
 EVERYTHING = STOPS + CHANGES + OF_A_HELD_SERVER
 CORE = [interruptions.stop_all_agents, interruptions.escape, interruptions.clear, interruptions.reload]
 FIRST_DAY = int(os.environ.get("FIRST_DAY", "0"))

@@ -78,3 +78,18 @@ test("a copy that a reload has replaced tells of no outage, and leaves the hooks
   expect((await started).agentId).toBe("a1")
   expect([it.told, it.variables.AGENT_MODEL_GUARD_SERVED, it.servers]).toEqual([[], "s1", 2])
 })
+
+test("the client's total goes with each batch, beside what the session had inherited", async ($, on) => {
+  const it = world($, on)
+  it.bill.usd = 3
+  await it.start()
+  it.bill.usd = 4
+  await it.spawn()
+  expect(it.lastBill).toEqual({ started_at: 1, usd: 4, entered_usd: 3 })
+
+  it.sessionId = "s2"
+  it.bill = { startedAt: Date.now() + 1000, usd: 0.5 } // an agent has gone on since /clear
+  await it.tool("Agent")
+
+  expect(it.lastBill).toMatchObject({ usd: 0.5, entered_usd: 0 })
+})

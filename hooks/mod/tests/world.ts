@@ -24,6 +24,8 @@ export function world($: Engine, on: On, answers: Partial<Record<Message["type"]
     faultyServers: Number.POSITIVE_INFINITY,
     servers: 0,
     sessionId: "s1",
+    bill: { startedAt: 1, usd: 0 },
+    lastBill: undefined as Batch["info"]["bill"],
     heard: [] as Message[],
     jobs: [] as unknown[],
     told: [] as string[],
@@ -93,7 +95,8 @@ export function world($: Engine, on: On, answers: Partial<Record<Message["type"]
     if (fault) it.faultyServers -= 1
     if (fault === "dies" || fault === "builds") put({ exit: { code: fault === "dies" ? 1 : 0, signal: null } })
     if (!fault) {
-      const { messages }: Batch = JSON.parse(text)
+      const { messages, info }: Batch = JSON.parse(text)
+      it.lastBill = info.bill
       it.heard.push(...messages)
       const replies = { answers: messages.map(({ type }) => it.answers[type] ?? null), tell: [], status: "" }
       put({ stream: "stdout", text: `${JSON.stringify(replies)}\n` })
@@ -124,7 +127,9 @@ export function world($: Engine, on: On, answers: Partial<Record<Message["type"]
   on("session.id", () => ({ value: it.sessionId }))
   on("session.cwd", () => ({ value: "/project" }))
   on("session.version", () => ({ value: { version: "2.1.358" } }))
-  on("session.usage", () => ({ value: { startedAt: 0, context: {}, rateLimits: [] } as never }))
+  on("session.usage", () => ({
+    value: { startedAt: it.bill.startedAt, cost: { usd: it.bill.usd }, context: {}, rateLimits: [] } as never,
+  }))
   on("settings.read", () => ({ value: {} }))
   on("agent.list", () => ({ value: [] }))
   on("command.register", () => ({ value: { command: "model-guard" } }))

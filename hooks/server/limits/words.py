@@ -44,12 +44,13 @@ def question_to_go_on(limits: Iterable[Limit], used: Used) -> str:
 def spawn_refusal(limits: list[Limit], used: Used) -> str:
     return (
         f"AGENT_LIMIT: the agent was not started, because {_findings(limits, used)}. {_who_can_lift(limits[0])}. "
-        "Do not try again: go on without more agents, and tell the person."
+        "Do not try again: go on without more agents, and tell the user."
     )
 
 
 def turn_ending(limits: list[Limit], used: Used) -> str:
-    return f"AGENT_LIMIT: this turn was ended, because {_findings(limits, used)}. {_who_can_lift(limits[0])}."
+    next_step = "Run `/model-guard allow` to continue" if can_be_lifted(limits[0]) else _who_can_lift(limits[0])
+    return f"AGENT_LIMIT: this turn was ended, because {_findings(limits, used)}. {next_step}."
 
 
 def warning(limit: Limit, used: Used) -> str:
@@ -93,7 +94,7 @@ def share_of(share: float, limit: Limit) -> str:
 
 def _who_can_lift(limit: Limit) -> str:
     if can_be_lifted(limit):
-        return "Only the person can lift it, with `/model-guard allow`"
+        return "Only the user can lift it, with `/model-guard allow`"
     return "An administrator set it, and it cannot be lifted"
 
 
