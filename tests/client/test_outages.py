@@ -1,11 +1,9 @@
 """With inject on and something in its way, every spawn still starts, and the log claims only what was done."""
 
-import json
-import re
-
 import pytest
 
 from tests.support.client import api_error, define_skill, spawn, wait_until, workflow
+from tests.support.installs import point_the_mod_at
 from tests.support.sandbox import BIN, LLM, pick
 
 MODES = ["auto", "plan", "default"]
@@ -20,11 +18,6 @@ def models(session, *names):
 
 def actions(box):
     return sorted(row["action"] for row in box.rows())
-
-
-def point_the_mod_at(box, executable):
-    path = box.claude_folder / "agent-model-guard/plugin/hooks/program.js"
-    box.write(path, re.sub("const GUARD = .*", f"const GUARD = {json.dumps([str(executable)])}", path.read_text()))
 
 
 def init_without_the_plugin(box):

@@ -3,9 +3,9 @@
 import pytest
 
 from tests.client.test_limits import LOOP, REQUEST_USD, SUBSCRIBER, WORK, set_limits, until_refused
-from tests.client.test_outages import point_the_mod_at
 from tests.support import messages_api
 from tests.support.client import plan_headers, resume, spawn, wait_until, workflow
+from tests.support.installs import point_the_mod_at
 from tests.support.sandbox import BIN, pick
 
 NO_TITLE = {"CLAUDE_CODE_DISABLE_TERMINAL_TITLE": "1"}  # a title is billed too, at a moment that a test cannot choose
