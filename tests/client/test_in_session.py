@@ -22,6 +22,7 @@ def command(terminal, line):
     terminal.press("Enter")
 
 
+@pytest.mark.slow
 def test_two_plugin_commands_and_setup_end_with_inject_a_limit_and_a_trial(box, claude, local_index):  # noqa: F811
     claude.run([spawn("Plan", "old") for _ in range(12)], spawn("Explore", "scout"), old=[WORK])
     for day in (3, 4, 5):  # beside which today stands out
@@ -82,6 +83,7 @@ def test_on_long_sessions_setup_turns_the_saver_on_with_one_key(box, claude):
 
 
 @pytest.mark.parametrize(("columns", "agents"), [(80, 3), (160, 200)])
+@pytest.mark.slow
 def test_the_pane_follows_a_fan_out_and_ends_with_the_reports_figures(box, claude, columns, agents):
     box.run("model-guard", "init", "--inject", "--no-delegate")
     box.run("model-guard", "trial", "start", "Plan", "--model", "sonnet")
