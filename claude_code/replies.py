@@ -21,11 +21,6 @@ class Reply:
     Each row changes it, which takes several times as long in a `Struct`.
     """
 
-    # Few replies have any of these.
-    excess_output = 0
-    additions: tuple[Addition, ...] = ()
-    parent = cache_miss = entrypoint = ""
-
     def __init__(
         self, reply_id: str, serial: str, model: str, sent: str, branch: str, follows_compaction: bool
     ) -> None:
@@ -37,10 +32,12 @@ class Reply:
         self.follows_compaction = follows_compaction
         self.tool_results: tuple[ToolResult, ...] = ()
         self.is_answered = False  # a prompt or a tool result has come since its last row
-        self.fullness = (-1, False)  # its output tokens, and whether they are final
+        self.output = -1  # tokens, in the fullest row so far
         self.usage: Usage | None = None
         self.stop_reason: str | None = None
-        self.time = self.effort = ""
+        self.time = self.effort = self.parent = self.cache_miss = self.entrypoint = ""
+        self.excess_output = 0
+        self.additions: tuple[Addition, ...] = ()
         self.request: Request | None = None  # once it has been worked out
 
     def as_request(self, usage: Usage) -> Request:
@@ -112,16 +109,16 @@ class Replies:
         """Note text that the next request is the first to carry."""
         if size:
             self._additions.append((kind, name, size))
-        self._entrypoint = as_name(row.entrypoint)
+        self._entrypoint = row.entrypoint or self._entrypoint
 
     def add_question(self, row: Row) -> None:
-        """A prompt or a tool result."""
+        """Add a prompt or a tool result."""
         self._sent = self.ended = row.timestamp or self.ended
         if self._last:
             self._last.is_answered = True
 
     def add_reply(self, row: Row, message: Message) -> Reply | None:
-        """None if no model wrote it."""
+        """Add a row of a reply. Return None if no model wrote it."""
         reply_id, model = message.id or row.uuid, message.model
         if reply_id is None or model is None:
             raise TypeError
@@ -145,9 +142,10 @@ class Replies:
             reply.cache_miss = cache_miss_reason(message.diagnostics) or reply.cache_miss
         self._last, reply.is_answered = reply, False
         if usage := message.usage:
-            fullness = (usage.output_tokens or 0, message.stop_reason is not None)
-            if fullness >= reply.fullness:
-                reply.fullness, reply.usage, reply.stop_reason = fullness, usage, message.stop_reason
+            output, stop_reason = usage.output_tokens or 0, message.stop_reason
+            is_as_final = stop_reason is not None or reply.stop_reason is None
+            if output > reply.output or (output == reply.output and is_as_final):
+                reply.output, reply.usage, reply.stop_reason = output, usage, stop_reason
                 reply.time = row.timestamp or self.started
                 reply.effort = row.effort if isinstance(row.effort, str) else ""
                 reply.request = None
@@ -173,7 +171,7 @@ class Replies:
         reply = Reply(reply_id, serial, model, self._sent, branch, self.awaits_reply_after_compaction)
         self.awaits_reply_after_compaction = False
         if self._additions:
-            reply.additions, reply.entrypoint, self._additions = tuple(self._additions), self._entrypoint, []
+            reply.additions, reply.entrypoint, self._additions = tuple(self._additions), as_name(self._entrypoint), []
         parent = self._reply_above.get(row.parent_uuid)
         if parent and self._replies and parent != self._replies[-1].id:
             reply.parent = parent

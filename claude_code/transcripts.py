@@ -75,13 +75,6 @@ def _folder_in(line: bytes) -> str:
     return folder if "\0" not in folder else ""
 
 
-def _decode(line: bytes) -> Row:
-    try:
-        return decode_row(line)
-    except SHAPE_ERRORS:
-        return decode_odd_row(line)
-
-
 class Transcript:
     """One file. Conversations and origins are keyed by agent ID, or MAIN, and calls by their tool_use_id."""
 
@@ -109,7 +102,7 @@ class Transcript:
             file.seek(self.end)
             for line in lines(file):
                 try:
-                    self._add(_decode(line))
+                    self._add(line)
                     self.end += len(line)
                 except SHAPE_ERRORS:
                     if is_torn := not line.endswith(b"\n"):  # the rest of it may yet come
@@ -123,11 +116,13 @@ class Transcript:
         elif self._replies.keys() - {MAIN}:  # an agent's rows may lie on both sides of a turn's start
             self.bookmark = _START
 
-    def _add(self, row: Row) -> None:
+    def _add(self, line: bytes) -> None:
+        try:
+            row = decode_row(line)
+        except SHAPE_ERRORS:
+            row = decode_odd_row(line)
         kind, message = row.type, row.message
         if kind == "assistant":
-            if message is None:
-                raise TypeError
             self._add_reply(row, message)
         elif kind == "user" and message:
             self._add_question(row, message)
@@ -169,7 +164,9 @@ class Transcript:
             self.origins[chain] = Origin(tool_use_id=calls.pop(0))
         return chain
 
-    def _add_reply(self, row: Row, message: Message) -> None:
+    def _add_reply(self, row: Row, message: Message | None) -> None:
+        if message is None:
+            raise TypeError
         replies = self._replies_of(row)
         if self._repeats_its_parent or (reply := replies.add_reply(row, message)) is None:
             return
