@@ -16,6 +16,8 @@ from resolver.matrix import MATRIX
 AGENTS = [*MATRIX, "general-purpose", "Plan"]
 START = datetime(2026, 11, 25, tzinfo=UTC)
 
+_FIRST_PROMPT = 25_000
+_REQUESTS_IN_A_TURN = 9
 _PROSE = 'def total(cart):\n    return sum(item["price"] for item in cart)  # 장바구니 합계, in won\n' * 2000
 
 
@@ -127,3 +129,31 @@ class Sessions:
 
     def _text(self, median_length: int) -> str:
         return _PROSE[: int(self._text_share * median_length * self._rng.lognormvariate(0, 1.2))]
+
+
+class LongSessions(Sessions):
+    """Contexts grow, the user prompts and pauses, and the cache expires, so that every setting has work to do."""
+
+    def __init__(self, claude_folder: Path, project: Path) -> None:
+        super().__init__(claude_folder, project)
+        self._last: dict[str, tuple[int, float]] = {}  # each conversation's context, and when it was cached
+
+    def _turn(self, call: dict[str, Any], model: str, agent_id: str) -> list[dict[str, Any]]:
+        is_prompted = not agent_id and self._rng.random() < 1 / _REQUESTS_IN_A_TURN
+        if is_prompted:
+            self._clock += min(self._rng.lognormvariate(5, 1.8), 86400)  # half the pauses exceed 2.5 minutes
+        *reply, result = super()._turn(call, model, agent_id)
+        conversation = agent_id or result["sessionId"]
+        context, cached_at = self._last.get(conversation, (0, 0))
+        read = context if self._clock - cached_at < 300 else 0
+        context += self._rng.randint(200, 4_000) if context else _FIRST_PROMPT
+        self._last[conversation] = (context, self._clock)
+        for row in reply:
+            row["message"]["usage"] |= {
+                "input_tokens": 1,
+                "cache_read_input_tokens": read,
+                "cache_creation_input_tokens": context - read,
+                "cache_creation": {"ephemeral_5m_input_tokens": context - read},
+            }
+        prompt = result | {"uuid": self._id(), "message": {"role": "user", "content": self._text(200)}}
+        return [*[prompt] * is_prompted, *reply, result]

@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Iterator
 
-from benchmarks.generate import Sessions
+from benchmarks.generate import LongSessions
 from benchmarks.measure import Command, Result, median_seconds, ratio
 from tests.support.sandbox import BIN, Sandbox
 
@@ -11,7 +11,7 @@ _WHY = Command([BIN / "audit", "why"])
 
 
 def beside_a_scan(box: Sandbox) -> Iterator[Result]:
-    Sessions(box.claude_folder, box.project).write(450)
+    LongSessions(box.claude_folder, box.project).write(450)
     total = box.report(command="scan")["total"]
     store = box.claude_folder / "agent-model-guard"
     unexplained = shutil.copytree(store, box.top / "store")
@@ -25,7 +25,7 @@ def beside_a_scan(box: Sandbox) -> Iterator[Result]:
 
 
 def growth(box: Sandbox) -> Iterator[Result]:
-    Sessions(box.claude_folder, box.project).write(450)
-    Sessions(larger := box.top / "larger", box.project).write(4500)
+    LongSessions(box.claude_folder, box.project).write(450)
+    LongSessions(larger := box.top / "larger", box.project).write(4500)
     of_larger = Command(_WHY.words, env={"CLAUDE_CONFIG_DIR": str(larger)})
     yield ratio("audit why, 4.5 GB / 450 MB", *median_seconds(box, [of_larger, _WHY], rounds=3), at_most=10)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from math import inf
 from statistics import median_high, median_low
 
@@ -12,7 +13,7 @@ from msgspec import structs
 
 from audit.analysis.causes.explanation import MAIN, ExplainedRun, Explanation
 from audit.analysis.causes.replay import Compaction, Conversation, Outcome, Settings, replay
-from audit.analysis.causes.stretches import Stretch
+from audit.analysis.causes.stretches import Stretch, priced
 from audit.plan_readings import latest_windows
 from audit.pricing.price_list import Picodollars
 from claude_code import cost_settings as client
@@ -35,7 +36,8 @@ class Baseline:
     may_ping: bool = True
     may_compact: bool = True
     other_cost: Picodollars = 0  # the part of the bill that is not replayed
-    _outcomes: dict[tuple[str, Settings], Outcome] = field(default_factory=dict)
+    _outcomes: dict[tuple[str, Settings], Outcome] = field(default_factory=dict, init=False)
+    _busy_outcomes: dict[tuple[str, Settings], Outcome] = field(default_factory=dict, init=False)
 
     @property
     def bill(self) -> Picodollars:
@@ -48,8 +50,20 @@ class Baseline:
         if agent != MAIN:  # the saver never compacts an agent, so one replay serves for all those sizes
             settings = settings._replace(compact_at=0, compact_idle_at=0)
         if (agent, settings) not in self._outcomes:
-            self._outcomes[agent, settings] = replay(self.conversations.get(agent, ()), settings)
+            waiting, busy = self._by_waiting.get(agent, ((), ()))
+            without_saver = settings._replace(keep_warm=0, compact_at=0, compact_idle_at=0)
+            if (agent, without_saver) not in self._busy_outcomes:
+                self._busy_outcomes[agent, without_saver] = replay(busy, without_saver)
+            self._outcomes[agent, settings] = replay(waiting, settings, self._busy_outcomes[agent, without_saver])
         return self._outcomes[agent, settings]
+
+    @cached_property
+    def _by_waiting(self) -> dict[str, tuple[list[Conversation], list[Conversation]]]:
+        """Each agent's conversations that wait, and the others, which cost the same whatever the saver's settings."""
+        return {
+            agent: ([each for each in theirs if each.ever_waits], [each for each in theirs if not each.ever_waits])
+            for agent, theirs in self.conversations.items()
+        }
 
     def saving(self, settings: Settings, agents: Sequence[str] = (), *, reads_are_free: bool = False) -> Picodollars:
         """Return what other settings save on these agents, by default on all. It is negative for a loss."""
@@ -141,9 +155,9 @@ def _conversations(run: ExplainedRun, lifetime: str, opening: Stretch | None, ke
         if opening and thread is attribution.threads[0]:
             stretches = [opening, *stretches[1:]]
         if keep_warm:
-            stretches = list(map(_without_pings, stretches))
-        if priced := [(stretch, rates[stretch.part]) for stretch in stretches if stretch.part in rates]:
-            yield Conversation(priced, thread.startup, lifetime, is_interactive, has_idle_compaction)
+            stretches = [stretches[0], *map(_without_pings, stretches[1:])]
+        if kept := priced(stretches, rates):
+            yield Conversation(kept, thread.startup, lifetime, is_interactive, has_idle_compaction)
 
 
 def _without_pings(stretch: Stretch) -> Stretch:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from operator import mul
 from typing import NamedTuple, get_args
 
@@ -49,7 +50,7 @@ class ExplainedRun:
     slices: list[tuple[Slice, Rates]] = field(default_factory=list)
     costs: dict[Source, Picodollars] = field(default_factory=lambda: defaultdict(int))
 
-    @property
+    @cached_property
     def agent(self) -> str:
         return agent_of(self.first)
 
@@ -150,18 +151,20 @@ def _slices_of(record: PricedRun, attribution: Attribution) -> list[Slice]:
 
 
 def _add(run: ExplainedRun, piece: Slice, history: History) -> Picodollars:
-    """Returns what its shares came to."""
+    """Add a slice's shares to a run, and return its cost."""
     subtotal = piece.subtotal
     rates = history.prices.token_rates(subtotal)
     if rates is None:
         return 0
     run.slices.append((piece, rates))
-    costs = [(source, price(counts, rates)) for source, counts in piece.shares]
+    for source, counts in piece.shares:
+        run.costs[source] += price(counts, rates)
+    cost = price(subtotal.tokens, rates)
     if subtotal.web_searches:
-        costs.append((_SEARCHES, (history.prices.price(subtotal) or 0) - price(subtotal.tokens, rates)))
-    for source, cost in costs:
-        run.costs[source] += cost
-    return sum(cost for _, cost in costs)
+        searches = (history.prices.price(subtotal) or 0) - cost
+        run.costs[_SEARCHES] += searches
+        cost += searches
+    return cost
 
 
 def _causes(runs: list[ExplainedRun]) -> list[CauseCost]:

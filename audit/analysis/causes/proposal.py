@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from math import inf
 
 from audit.analysis.causes.baseline import Baseline
 from audit.analysis.causes.explanation import MAIN
@@ -14,8 +15,9 @@ from resolver.policy_data import SaverSettings
 LEAST_SHARE = 0.03  # of the bill
 PROPOSAL_DAYS = 30
 
-_PINGS = (0, 1, 2, 4, 8, 12, 16)
-_COMPACT_AT = (0, 300_000, 200_000, 150_000, 100_000)
+_PINGS = (0, 1, 2, 4, 8, 16)
+_USUAL_PINGS = 4
+_COMPACT_AT = (0, 200_000, 150_000, 100_000)
 _COMPACT_IDLE_AT = (0, 200_000, 100_000)
 _LONGEST_WARMTH = 4 * 3600  # seconds. In a longer pause the machine probably sleeps, and sends no pings
 _CLOSE_TO_THE_BEST = 0.97
@@ -81,11 +83,11 @@ def choose(baseline: Baseline) -> tuple[Settings, Settings]:
     lifetime = max((LIFETIMES[each.lifetime] for each in baseline.conversations.get(MAIN, ())), default=0)
     pings = [count for count in _PINGS if count * lifetime <= _LONGEST_WARMTH] if baseline.may_ping else [0]
     off = baseline.settings._replace(keep_warm=0, compact_at=0, compact_idle_at=0)
-    best = pings_alone = search.climb(off._replace(keep_warm=count) for count in pings)
+    best = pings_alone = search.best_pings(off._replace(keep_warm=min(pings[-1], _USUAL_PINGS)), pings)
     if baseline.may_compact and MAIN in baseline.conversations:
         best = search.best_with(best._replace(compact_idle_at=size) for size in _COMPACT_IDLE_AT)
         best = search.best_with(best._replace(compact_at=size) for size in _COMPACT_AT)
-        search.climb(best._replace(keep_warm=count) for count in pings[: pings.index(best.keep_warm) + 2][::-1])
+        search.best_pings(best, pings)
     return search.gentlest(), pings_alone
 
 
@@ -98,15 +100,18 @@ class _Search:
         """Return the candidate that saves most, or the earliest of several that do."""
         return max(candidates, key=self._score)
 
-    def climb(self, candidates: Iterable[Settings]) -> Settings:
-        """Return the same, but stop once two in a row are clearly worse than the best so far."""
-        tried: list[Settings] = []
-        for candidate in candidates:
-            tried.append(candidate)
-            peak = self._score(self.best_with(tried))
-            if peak > 0 and len(tried) > 2 and max(map(self._score, tried[-2:])) < peak:
-                break
-        return self.best_with(tried)
+    def best_pings(self, settings: Settings, counts: list[int]) -> Settings:
+        """Try fewer pings and then more, each way until a saving starts to fall, and return the best."""
+        start = counts.index(settings.keep_warm)
+        tried = [settings]
+        for direction in (reversed(counts[:start]), counts[start + 1 :]):
+            last = settings
+            for count in direction:
+                tried.append(settings._replace(keep_warm=count))
+                if self._score(tried[-1]) < self._score(last) > 0:
+                    break
+                last = tried[-1]
+        return self.best_with(sorted(tried, key=lambda each: each.keep_warm))
 
     def gentlest(self) -> Settings:
         """Return the candidate with the fewest compactions, of those that save about as much as the best."""
@@ -115,10 +120,9 @@ class _Search:
         return min(close, key=lambda settings: (self._compactions(settings), -self._savings[settings]))
 
     def _score(self, settings: Settings) -> float:
-        if not self._baseline.is_safe_on_the_plan(settings):
-            return float("-inf")
-        self._savings[settings] = self._baseline.saving(settings)
-        return self._savings[settings]
+        if settings not in self._savings and self._baseline.is_safe_on_the_plan(settings):
+            self._savings[settings] = self._baseline.saving(settings)
+        return self._savings.get(settings, -inf)
 
     def _compactions(self, settings: Settings) -> int:
         outcome = self._baseline.outcome(MAIN, settings)

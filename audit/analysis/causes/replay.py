@@ -6,14 +6,14 @@ docs/reference/saver.md lists the assumptions.
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 from typing import NamedTuple
 
 from audit.analysis.causes.attribution import attribute
 from audit.analysis.causes.context import INPUT, OUTPUT, READ, WRITE_1H, WRITE_5M
 from audit.analysis.causes.explanation import Rates
-from audit.analysis.causes.stretches import Stretch
+from audit.analysis.causes.stretches import Stretch, priced
 from audit.pricing.price_list import Picodollars, PriceList
 from claude_code import cost_settings as client
 from claude_code.billing import Request
@@ -48,6 +48,11 @@ class Conversation(NamedTuple):
     has_idle_compaction: bool = True
     left_open: float = inf  # for so many seconds after its last request
 
+    @property
+    def ever_waits(self) -> bool:
+        """Whether the saver could have anything to do in it."""
+        return self.is_interactive or any(stretch.pause >= IDLE_SECONDS for stretch, _ in self.stretches[1:])
+
 
 @dataclass(slots=True)
 class Outcome:
@@ -62,8 +67,9 @@ class Outcome:
         return self.cost - self.read_cost
 
 
-def replay(conversations: Iterable[Conversation], settings: Settings) -> Outcome:
-    outcome = Outcome()
+def replay(conversations: Iterable[Conversation], settings: Settings, start: Outcome | None = None) -> Outcome:
+    """Return what the conversations would have cost under these settings, added to `start`."""
+    outcome = replace(start) if start else Outcome()
     for conversation in conversations:
         _Replay(conversation, settings, outcome).run()
     return outcome
@@ -72,11 +78,11 @@ def replay(conversations: Iterable[Conversation], settings: Settings) -> Outcome
 def conversations_of(requests: Sequence[Request], prices: PriceList) -> list[Conversation]:
     """Return one main conversation's requests in the form that `replay` takes. Those with no price are left out."""
     attribution = attribute(requests)
-    rates = [prices.token_rates(piece.subtotal) for piece in attribution.slices]
+    rates = {piece.part: known for piece in attribution.slices if (known := prices.token_rates(piece.subtotal))}
     return [
-        Conversation(priced, thread.startup, attribution.lifetime or "5m")
+        Conversation(stretches, thread.startup, attribution.lifetime or "5m")
         for thread in attribution.threads
-        if (priced := [(stretch, known) for stretch in thread.stretches if (known := rates[stretch.part])])
+        if (stretches := priced(thread.stretches, rates))
     ]
 
 
@@ -85,6 +91,7 @@ class _Replay:
 
     def __init__(self, conversation: Conversation, settings: Settings, outcome: Outcome) -> None:
         self._conversation = conversation
+        self._startup = conversation.startup
         self._settings = settings
         self._outcome = outcome
         lifetime = settings.lifetime or conversation.lifetime
@@ -92,6 +99,12 @@ class _Replay:
         self._interval = self._lifetime - PING_MARGIN_SECONDS  # between pings
         self._write = WRITE_1H if lifetime == "1h" else WRITE_5M
         self._compacts_itself = settings.idle_compaction and conversation.has_idle_compaction and lifetime == "1h"
+        triggers = (
+            settings.compact_at,
+            settings.compact_idle_at,
+            client.IDLE_COMPACTION_TOKENS * self._compacts_itself,
+        )
+        self._least = min(filter(None, triggers), default=inf)  # no smaller context is compacted in a pause
         sizes = settings.compaction
         self._compacted = conversation.startup + sizes.kept + sizes.reread  # the context after a compaction
         self._still_cached = int(conversation.startup * sizes.cached_share)
@@ -99,16 +112,18 @@ class _Replay:
         self._dropped = 0  # how much shorter the prompt is than it really was
 
     def run(self) -> None:
-        last = None
+        last: Stretch | None = None
+        last_rates: Rates = ()
         for stretch, rates in self._conversation.stretches:
             if last is None:
                 read = stretch.warm_read if stretch.pause <= self._lifetime else stretch.cold_read
             else:
-                read = self._resume(*last, stretch)
+                read = self._resume(last, last_rates, stretch)
             self._work(stretch, rates, read)
-            last = (stretch, rates)
+            last, last_rates = stretch, rates
         if last and self._conversation.is_interactive:  # nothing tells the saver that the user will not return
-            self._wait(*last, self._conversation.left_open, self._conversation.left_open, is_between_turns=True)
+            left_open = self._conversation.left_open
+            self._wait(last, last_rates, left_open, left_open, is_between_turns=True)
 
     def _resume(self, last: Stretch, rates: Rates, stretch: Stretch) -> int:
         """Replay the pause before a stretch, and return what its first request reads from the cache."""
@@ -119,11 +134,11 @@ class _Replay:
         read = stretch.warm_read if is_warm else stretch.cold_read
         if stretch.follows_compaction and not is_compacted:
             return self._compact_as_observed(last, rates, stretch, read, is_warm=is_warm)
-        self._dropped = min(self._dropped, max(stretch.prompts[0] - self._compacted, 0))
+        if stretch.prompts[0] - self._dropped < self._compacted and self._dropped > 0:  # the real prompt has shrunk too
+            self._dropped = max(stretch.prompts[0] - self._compacted, 0)
         if is_compacted:
             return min(read, self._still_cached)
-        startup = self._conversation.startup
-        return max(read - self._dropped, startup) if read > startup else read
+        return max(read - self._dropped, self._startup) if self._dropped and read > self._startup else read
 
     def _wait(
         self, last: Stretch, rates: Rates, pause: float, idle: float, *, is_between_turns: bool
@@ -132,9 +147,12 @@ class _Replay:
         if last.is_uncached or (is_between_turns and not self._conversation.is_interactive):  # a finished agent
             return False, pause
         prompt = last.prompts[-1] - self._dropped
-        busy = pause - idle if idle < pause else 0
-        compacts = self._time_to_compact(prompt + last.last_output, busy) if is_between_turns else inf
-        pings = int(min(self._settings.keep_warm, min(pause, compacts - 1) / self._interval))
+        context, busy = prompt + last.last_output, pause - idle if idle < pause else 0
+        compacts = self._time_to_compact(context, busy) if is_between_turns and context >= self._least else inf
+        until = pause if pause <= compacts else compacts - 1
+        pings = self._settings.keep_warm
+        if until < pings * self._interval:
+            pings = int(until / self._interval)
         self._outcome.pings += pings
         if compacts >= pause:
             if pings:
@@ -143,7 +161,7 @@ class _Replay:
         output = pings + self._settings.compaction.summary
         self._bill(rates, (pings + 1) * prompt, 0, (pings + 1) * last.last_output, output)
         self._outcome.compactions += 1
-        self._dropped += prompt + last.last_output - self._compacted
+        self._dropped += context - self._compacted
         return True, pause - compacts
 
     def _time_to_compact(self, context: int, busy: float) -> float:
@@ -151,7 +169,7 @@ class _Replay:
         settings = self._settings
         last_chance = (settings.keep_warm + 1) * self._interval
         when = inf
-        if frees_half(context, self._conversation.startup, settings.compaction.kept) and busy < last_chance:
+        if frees_half(context, self._startup, settings.compaction.kept) and busy < last_chance:
             if 0 < settings.compact_at <= context:
                 when = min(busy + IDLE_SECONDS, last_chance)
             elif 0 < settings.compact_idle_at <= context:
@@ -178,7 +196,7 @@ class _Replay:
     def _work(self, stretch: Stretch, rates: Rates, first_read: int) -> None:
         """Replay a stretch, in which the client compacts whenever its window is full."""
         prompts, dropped = stretch.prompts, self._dropped
-        total = sum(prompts) - dropped * len(prompts)
+        total = stretch.total - dropped * len(prompts)
         reads = first_read + stretch.later_reads - dropped * (len(prompts) - 1)
         outputs = stretch.outputs
         while prompts[-1] - dropped > self._threshold:
@@ -192,12 +210,13 @@ class _Replay:
             dropped += freed
             self._outcome.mid_task_compactions += 1
         self._dropped = dropped
+        inputs = stretch.inputs
         if stretch.is_uncached and not self._settings.restores_caching:
-            self._bill(rates, 0, 0, total, outputs)
-        else:
-            inputs = min(stretch.inputs, total)
+            reads, inputs = 0, total
+        elif not 0 <= reads <= total - inputs:  # the cache served less than was dropped
+            inputs = min(inputs, total)
             reads = max(min(reads, total - inputs), 0)
-            self._bill(rates, reads, total - reads - inputs, inputs, outputs)
+        self._bill(rates, reads, total - reads - inputs, inputs, outputs)
 
     def _bill(self, rates: Rates, reads: int, writes: int, inputs: int, outputs: int) -> None:
         read_cost = reads * rates[READ]

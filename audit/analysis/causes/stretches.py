@@ -1,8 +1,8 @@
 """A run's requests in the compact form that the replay reads. No price or setting is in it, so it can be stored."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from audit.analysis.causes.context import Step
 from claude_code.cost_settings import LIFETIMES
@@ -20,6 +20,7 @@ class Stretch(Struct, array_like=True, gc=False):
     is_uncached: bool  # caching was off. Its counts are then those that it would have had with a cache
 
     # Of the first request:
+    is_seamless: bool  # it would be part of the previous stretch, but for its subtotal
     pause: float  # seconds since the previous request was sent
     idle: float  # seconds since the previous request was answered
     starts_turn: bool  # it follows a prompt of the user's
@@ -29,6 +30,7 @@ class Stretch(Struct, array_like=True, gc=False):
 
     # Of all of them:
     prompts: list[int]
+    total: int = 0  # of the prompts
     later_reads: int = 0
     inputs: int = 0
     outputs: int = 0
@@ -57,15 +59,44 @@ def threads_of(steps: Sequence[Step], parts: dict[int, int]) -> list[Thread]:
         is_uncached = step.reason == "disabled" or place in uncached
         read = step.rebuilt if is_uncached else step.tokens.cache_read
         stretch = thread.stretches[-1] if thread.stretches else None
-        if stretch and stretch.part == parts[place] and _goes_on(last, step, read):
+        is_seamless = stretch is not None and _goes_on(last, step, read)
+        if stretch and is_seamless and stretch.part == parts[place]:
             stretch.later_reads += read
         else:
-            thread.stretches.append(stretch := _start(last, step, parts[place], is_uncached=is_uncached))
+            stretch = _start(last, step, parts[place], is_uncached=is_uncached, is_seamless=is_seamless)
+            thread.stretches.append(stretch)
         stretch.prompts.append(step.prompt)
+        stretch.total += step.prompt
         stretch.inputs += 0 if is_uncached else step.tokens.input
         stretch.outputs += step.tokens.output
         stretch.last_output = step.tokens.output
     return threads
+
+
+def priced(stretches: Iterable[Stretch], rates: Mapping[int, Sequence[int]]) -> list[tuple[Stretch, Sequence[int]]]:
+    """Return those whose subtotal is in `rates`, each with its rates. Neighbours at one price become one stretch."""
+    found: list[tuple[Stretch, Sequence[int]]] = []
+    last_rates = None
+    for stretch in stretches:
+        own_rates = rates.get(stretch.part)
+        if own_rates and stretch.is_seamless and own_rates == last_rates:
+            found[-1] = (_joined(found[-1][0], stretch), own_rates)
+        elif own_rates:
+            found.append((stretch, own_rates))
+        last_rates = own_rates
+    return found
+
+
+def _joined(first: Stretch, second: Stretch) -> Stretch:
+    return structs.replace(
+        first,
+        prompts=first.prompts + second.prompts,
+        total=first.total + second.total,
+        later_reads=first.later_reads + second.warm_read + second.later_reads,
+        inputs=first.inputs + second.inputs,
+        outputs=first.outputs + second.outputs,
+        last_output=second.last_output,
+    )
 
 
 def _goes_on(last: Step, step: Step, read: int) -> bool:
@@ -73,13 +104,14 @@ def _goes_on(last: Step, step: Step, read: int) -> bool:
     return not (has_paused or step.has_shrunk or step.is_compacted) and read >= last.prompt * _NEARLY_ALL
 
 
-def _start(last: Step, step: Step, part: int, *, is_uncached: bool) -> Stretch:
+def _start(last: Step, step: Step, part: int, *, is_uncached: bool, is_seamless: bool) -> Stretch:
     read = step.tokens.cache_read
     would_be_read = is_uncached or (step.reason == "expired" and not step.has_shrunk)
     return Stretch(
         part=part,
         lifetime=step.lifetime,
         is_uncached=is_uncached,
+        is_seamless=is_seamless,
         pause=step.pause,
         idle=max(step.sent - last.answered, 0),
         starts_turn=_starts_turn(last, step),
