@@ -299,8 +299,8 @@ BAD_PRICES = Message(
     en="{fault}",
 )
 NO_KEY = Message(
-    ko="{variable} 키가 없습니다. 플러그인이라면 `{configure}`에서, 아니면 터미널에서 `delegate init`으로 입력해 주세요 ({path} 파일에 저장됩니다). 대화창에는 키를 붙여 넣지 마세요.",
-    en="There is no {variable}. Type it in `{configure}` if you have the plugin, or else run `delegate init` in a terminal. It goes to {path}. Never paste a key into the chat.",
+    ko="{variable} 키가 없습니다. 플러그인이라면 `{configure}`에서, 아니면 터미널에서 `delegate init`으로 입력해 주세요 (터미널에서 입력하면 {path} 파일에 저장됩니다). 대화창에는 키를 붙여 넣지 마세요.",
+    en="There is no {variable}. Type it in `{configure}` if you have the plugin, or else run `delegate init` in a terminal. That saves it in {path}. Never paste a key into the chat.",
 )
 NOT_UTF8 = Message(
     ko="UTF-8 텍스트가 아닙니다: {path}. UTF-8로 저장한 뒤 다시 실행해 주세요.",
@@ -651,8 +651,8 @@ OFF_WITHOUT_PLUGIN = Message(
     en="Delegation is off. To turn it on, run `model-guard init` and `delegate init` in a terminal.",
 )
 SWITCHED_ON = Message(
-    ko='외주를 켰습니다. 월 한도를 바꾸려면 Claude에게 "외주 한도 3만원으로"처럼 말해 주세요.',
-    en="Delegation is on. To change the monthly limit, tell Claude.",
+    ko='외주를 켰습니다. 월 한도를 바꾸려면 Claude에게 "외주 한도 3만원으로"처럼 말해 주세요.\n나중에 플러그인을 지울 때는 먼저 `/model-guard uninstall --scope {scope}`로 외주 스킬과 설정을 지워 주세요.',
+    en="Delegation is on. To change the monthly limit, tell Claude.\nBefore you uninstall the plugin, `/model-guard uninstall --scope {scope}` removes delegation's skill and settings.",
 )
 NOT_SWITCHED_ON = Message(
     ko="외주를 켜지 못했습니다. `model-guard init --scope {scope}` 명령으로 원인을 확인해 주세요.",

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import json
 import os
+import time
+from contextlib import suppress
 from typing import Literal
 from zlib import crc32
 
+from claude_code.plugin_records import data_folder
 from common import files
 
 Stage = Literal["tried", "taken"]  # by `delegate init`
 
 SWITCH = "AGENT_MODEL_GUARD_DELEGATION"  # wakes the plugin's delegation hooks, all but the one on each prompt
-CONFIGURE = "/plugin configure agent-model-guard@agent-model-guard"
+_PLUGIN = "agent-model-guard@agent-model-guard"
+CONFIGURE = f"/plugin configure {_PLUGIN}"
+_STALE_SECONDS = 24 * 3600
 
 # The limit is no option: the client keeps plain options in its settings, which the model can edit.
 USER_CONFIG = {
@@ -45,8 +51,60 @@ def typed_language() -> str:
     return _option("language").lower()
 
 
+def share_keys(session_id: str) -> None:
+    """Write the typed keys where `delegate` reads them, since Claude's shell does not get the plugin's options.
+
+    The file goes when the session ends, or with the plugin's data folder. One that a crash left goes a day later.
+    """
+    if not os.environ.get("CLAUDE_PLUGIN_DATA"):  # a hook that the settings wire is told no options
+        return
+    keys = typed_keys()
+    for path, written in _shared_files().items():
+        if not keys or time.time() - written > _STALE_SECONDS:
+            _remove(path)
+    if keys:
+        files.replace(_shared_file(session_id), json.dumps({"v": 1, "keys": keys}).encode(), 0o600)
+
+
+def stop_sharing_keys(session_id: str) -> None:
+    _remove(_shared_file(session_id))
+
+
+def shared_keys() -> dict[str, str]:
+    """Return the typed keys of the open session that had the latest prompt."""
+    written = _shared_files()
+    keys = files.read_object(max(written, key=written.__getitem__)).get("keys") if written else None
+    return {name: str(key) for name, key in keys.items()} if isinstance(keys, dict) else {}
+
+
+def has_typed_keys() -> bool:
+    """Return whether delegation was turned on from the dialog. Outside a session its keys cannot be seen."""
+    return os.path.exists(os.path.join(data_folder(_PLUGIN), "options-taken"))
+
+
+def _shared_file(session_id: str) -> str:
+    """The permission rule for the vault's `_secrets` covers this folder too."""
+    return os.path.join(data_folder(_PLUGIN), "_secrets", f"{crc32(ascii(session_id).encode()):08x}.json")
+
+
+def _shared_files() -> dict[str, float]:
+    """Return when each session's file was written."""
+    written = {}
+    with suppress(OSError), os.scandir(os.path.dirname(_shared_file(""))) as entries:
+        for entry in entries:
+            with suppress(FileNotFoundError):  # its session has just ended
+                if entry.name.endswith(".json"):
+                    written[entry.path] = entry.stat().st_mtime
+    return written
+
+
+def _remove(path: str) -> None:
+    with suppress(FileNotFoundError):
+        os.unlink(path)
+
+
 def options_are(stage: Stage) -> bool:
-    """Options are taken once, so that a key which the person has since put in the vault is not overwritten."""
+    """Options are taken once, so that a language which the user has since chosen is not overwritten."""
     return os.path.isfile(_mark_file(stage)) and files.read_bytes(_mark_file(stage)) == _mark()
 
 

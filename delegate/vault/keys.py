@@ -13,7 +13,7 @@ from delegate import messages
 from delegate.environment import with_sandbox_advice
 from delegate.errors import NotSent
 from delegate.language import Speaker
-from delegate.plugin_options import CONFIGURE
+from delegate.plugin_options import CONFIGURE, shared_keys
 from delegate.providers import BUILT_IN, Provider
 from delegate.text import as_text
 from delegate.vault.layout import prepare_folder
@@ -31,12 +31,12 @@ class Keys:
         self._providers = providers
         self._say = say
         names = [name for provider in providers.values() for name in provider.key_variables]
-        saved = self._read()
+        saved, typed = self._read(), shared_keys()
         inherited = {name: os.environ.get(name, "").strip() for name in names}
-        self._sources = [saved, inherited] if from_environment else [saved]
+        self._sources = [typed, saved, inherited] if from_environment else [typed, saved]
         # A key that is inherited, or whose provider has left the config, is not used. It is no less secret.
         secrets = {key for name, key in saved.items() if name in names or name.endswith(("KEY", "TOKEN"))}
-        secrets.update(inherited.values())
+        secrets.update(typed.values(), inherited.values())
         self._secrets = sorted((key for key in secrets if len(key) >= _SHORTEST_SECRET), key=len, reverse=True)
 
     def find(self, vendor: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from claude_code.events import Event, Reply, reply
+from delegate.plugin_options import share_keys, stop_sharing_keys
 from delegate.session import take_announcements
 
 _OUR_NAMES = ("delegate", "model-guard.yaml", "_logs", "llm_usage", "llm_pricing")
@@ -11,6 +12,10 @@ _REMOVERS = ("rm ", "mv ", "remove-item", "move-item", "rename-item")  # a vault
 
 def handle(event: Event) -> Reply:
     name = event.text("hook_event_name")
+    if name in ("SessionStart", "UserPromptSubmit"):
+        share_keys(event.text("session_id"))
+    elif name == "SessionEnd":
+        stop_sharing_keys(event.text("session_id"))
     if name not in ("UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop"):
         return {}
     question: dict[str, str] = {}

@@ -8,6 +8,7 @@ from claude_code.settings import SCOPES
 from common.errors import UserError
 from delegate.account import Account
 from delegate.money.budget import this_month
+from delegate.plugin_options import has_typed_keys
 from model_guard.doctor.finding import Finding
 from model_guard.doctor.wired import check_hook
 from model_guard.install.hook_commands import DELEGATE_HOOK
@@ -50,7 +51,9 @@ def _check_vault(account: Account, project: Project) -> Iterator[Finding]:
     if not with_key and not keys.exists() and not account.vault.ledger.exists():
         yield Finding("ok", "Delegation is not set up. If you want it, `delegate init` saves a key.")
         return
-    if not with_key:
+    if not with_key and has_typed_keys():
+        yield Finding("ok", "A key was typed in `/plugin configure`. Only an open session can check or use it.")
+    elif not with_key:
         yield Finding("warn", f"There is no key in {keys}.", "Run `delegate init`.")
     for vendor in with_key:
         account.keys.require(vendor)

@@ -12,7 +12,7 @@ from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from common.executables import command_line
-from delegate.plugin_options import SWITCH
+from delegate.plugin_options import SWITCH, VARIABLES
 from hooks.mod_variables import SERVED_VARIABLE
 
 GUARD = "agent-model-guard"
@@ -44,6 +44,10 @@ _IS_SERVED = Condition(
 # The mod sets this during a tool call that may change something of ours.
 _IS_UNWATCHED = Condition('test -z "$AGENT_MODEL_GUARD_WATCH"', "-not $env:AGENT_MODEL_GUARD_WATCH")
 _IS_DELEGATION_OFF = Condition(f'test -z "${DELEGATION_SWITCH}"', f"-not $env:{DELEGATION_SWITCH}")
+_KEYS = [variable for variable in VARIABLES.values() if variable.endswith("_KEY")]
+_HAS_NO_TYPED_KEY = Condition(
+    " && ".join(f'test -z "${key}"' for key in _KEYS), " -and ".join(f"-not $env:{key}" for key in _KEYS)
+)
 _UNLESS_SERVED = f"{_IS_SERVED.sh} || "
 _LAUNCHED = re.compile(rf'/{LAUNCHER}" (?:--\w+ )?({"|".join(PROGRAMS)})\b')
 _OR_NOTHING = "; exit 0"
@@ -86,6 +90,11 @@ def by_launcher(program: str, event: str, start_option: str = "--prepare") -> st
 def watched_by_launcher(launcher: str = LAUNCHER) -> str:
     """Return the command that asks the user before Claude lifts a limit."""
     return _launch(launcher, GUARD, unless=_IS_UNWATCHED)
+
+
+def key_sharing_by_launcher() -> str:
+    """Return the command that gives `delegate` the typed keys as a session starts, and removes them as it ends."""
+    return _launch(LAUNCHER, DELEGATE_HOOK, unless=_HAS_NO_TYPED_KEY)
 
 
 def _launch(launcher: str, arguments: str, unless: Condition | None = None) -> str:

@@ -12,7 +12,13 @@ from common.files import read_object
 from common.version import VERSION
 from delegate.plugin_options import USER_CONFIG
 from model_guard.install import plugin, wiring
-from model_guard.install.hook_commands import LAUNCHER, PROGRAMS, by_launcher, watched_by_launcher
+from model_guard.install.hook_commands import (
+    LAUNCHER,
+    PROGRAMS,
+    by_launcher,
+    key_sharing_by_launcher,
+    watched_by_launcher,
+)
 from model_guard.install.plugin import MARKETPLACE, PLUGIN
 
 COMMANDS = ("model-guard", "audit", "delegate")
@@ -82,6 +88,7 @@ def generated_files(*, waits_for_build: bool = False) -> dict[str, str]:
         wiring.wire(hooks, program, partial(by_launcher, start_option="--wait" if waits_for_build else "--prepare"))
     hooks["hooks"]["SessionStart"][0]["hooks"][0]["timeout"] = _WAIT_SECONDS if waits_for_build else _PREPARE_SECONDS
     wiring.add_watch(hooks, watched_by_launcher())
+    wiring.add_key_sharing(hooks, key_sharing_by_launcher())
     contents = {"hooks": f"./{HOOKS_FILE}", "skills": "./hooks/mod/skills", "userConfig": USER_CONFIG}
     documents = {
         ".claude-plugin/marketplace.json": marketplace,

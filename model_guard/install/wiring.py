@@ -129,6 +129,12 @@ def add_watch(plugin_hooks: Settings, command: str) -> None:
     plugin_hooks.setdefault("hooks", {}).setdefault("PreToolUse", []).append(group)
 
 
+def add_key_sharing(plugin_hooks: Settings, command: str) -> None:
+    """Add the hooks for the keys that were typed in the plugin's dialog, which only a plugin's own hooks get."""
+    for event in ("SessionStart", "SessionEnd"):
+        plugin_hooks["hooks"][event].append(_group("", _hook(command, TIMEOUT_SECONDS, "")))
+
+
 def unwire(settings: Settings, program: str) -> None:
     for groups in settings.get("hooks", {}).values():
         _remove(program, groups)

@@ -1,11 +1,9 @@
 """The plugin's build on machines with different tools. Every download comes from a folder or from loopback."""
 
-import io
 import json
 import os
 import shutil
 import sys
-import tarfile
 import tomllib
 from pathlib import Path
 
@@ -15,7 +13,7 @@ from packaging.requirements import Requirement
 from model_guard.install import build
 from model_guard.install.standalone import SOURCE
 from model_guard.install.uv import PINNED
-from tests.support.installs import data_folder, local_index, prepared, wait_for
+from tests.support.installs import data_folder, local_index, prepared, python_download_server, wait_for
 from tests.support.loopback import Response, serve
 from tests.support.wheels import UV, WHEELS, other_python
 
@@ -51,23 +49,7 @@ def installed(box):
 
 @pytest.fixture
 def python_downloads(box):
-    """Point uv's downloads of Python at loopback, and yield the requests. The archive starts the prepared 3.15."""
-    script = f'#!/bin/sh\nexec {prepared(other_python("3.15"))} "$@"\n'
-    version = box.run(other_python("3.15"), "--version").out.split()[1]
-    config = "# system configuration generated and used by the sysconfig module\nbuild_time_vars = {}\n"
-    files = {"bin/python3.15": script, "lib/python3.15/_sysconfigdata_.py": config}
-    archive = io.BytesIO()
-    with tarfile.open(fileobj=archive, mode="w:gz") as tar:
-        for name, text in files.items():
-            member = tarfile.TarInfo(f"python/{name}")
-            member.size, member.mode = len(text), 0o755
-            tar.addfile(member, io.BytesIO(text.encode()))
-    requests = []
-    with serve(lambda request: requests.append(request.path) or Response(archive.getvalue())) as url:
-        entry = dict(zip(("major", "minor", "patch"), map(int, version.split(".")), strict=True))
-        entry |= {"name": "cpython", "arch": {"family": os.uname().machine}, "os": "linux", "libc": "gnu"}
-        catalog = box.write(box.top / "pythons.json", {"only": entry | {"url": f"{url}/python.tar.gz"}})
-        box.env["UV_PYTHON_DOWNLOADS_JSON_URL"] = str(catalog)
+    with python_download_server(box) as requests:
         yield requests
 
 
@@ -118,6 +100,7 @@ def test_a_replaced_python_brings_a_new_build(box):
     assert ("click", "python3.15") in installed(box)
 
 
+@pytest.mark.slow
 def test_delegations_libraries_come_from_the_companys_index_when_it_is_turned_on(box, vendors):
     requests = []
 

@@ -1,10 +1,12 @@
 """From the plugin alone to a first answer, by the steps of README.ko.md."""
 
+import re
 import sys
 import time
 
 from common.version import VERSION
 from delegate.plugin_options import CONFIGURE
+from model_guard.install.plugin import PLUGIN
 from model_guard.install.standalone import SOURCE
 from tests.support.client import tool
 from tests.support.installs import data_folder, install_from_a_clone, wait_for
@@ -39,9 +41,18 @@ def test_a_key_typed_in_the_plugins_dialog_brings_an_answer_and_is_in_no_transcr
         terminal.wait_for("Reloaded")
         terminal.enter("GPT한테 물어봐 [[ask]]")
         terminal.wait_for("맞는 답입니다")
+        assert (box.claude_folder / "skills/delegate-llm").exists()
+        terminal.wait_for("/model-guard uninstall --scope user")
+        terminal.enter("/model-guard uninstall --scope user")
+        terminal.wait_for("Removed our entries")
         terminal.quit()  # the client is then done with its files
 
     assert [request.headers["authorization"] for request in vendors.requests] == [f"Bearer {GPT_KEY}"]
     assert "TESTONLY" not in str(session.requests)
     holders = {path for path, data in box.files().items() if GPT_KEY.encode() in data}
-    assert holders == {vendors.key_file, box.claude_folder / ".credentials.json"}
+    assert holders == {box.claude_folder / ".credentials.json"}
+
+    assert claude.command("plugin", "uninstall", PLUGIN).returncode == 0
+    assert [path for path, data in box.files().items() if GPT_KEY.encode() in data] == []
+    assert not (box.claude_folder / "skills/delegate-llm").exists()
+    assert not re.search("DELEGATION|_secrets|credentials|_logs", box.read(box.claude_folder / "settings.json"))

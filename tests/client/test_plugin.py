@@ -21,6 +21,7 @@ from tests.support.installs import (
     data_folder,
     install_from_a_clone,
     local_index,
+    python_download_server,
     wait_for,
 )
 from tests.support.loopback import serve
@@ -83,6 +84,7 @@ def faults(box, *prefix):
     return [found["text"] for found in findings if found["level"] != "ok"]
 
 
+@pytest.mark.slow
 def test_with_only_python_the_plugin_builds_itself_once_and_says_what_stops_it(box, claude):
     index = local_index()
     box.env |= {"PATH": str(box.bin), "SHELL": "/bin/bash", "PIP_NO_INDEX": "1", "PIP_CONFIG_FILE": os.devnull}
@@ -123,6 +125,36 @@ def test_with_only_python_the_plugin_builds_itself_once_and_says_what_stops_it(b
     assert_guarded_once(box, claude)
     wait_for_the_build(box)
     assert "# newer" in text_of(*data.glob("environments/*/guard.txt"))
+
+
+@pytest.mark.slow
+def test_the_session_that_installs_the_plugin_asks_before_a_download_and_then_finds_our_commands(box, claude):
+    clone = clone_of_the_repository(box)
+    assert claude.command("plugin", "marketplace", "add", clone).returncode == 0
+    box.env |= local_index() | {"PATH": str(box.bin), "SHELL": "/bin/bash", "PIP_CONFIG_FILE": os.devnull}
+    for program in (UV, *map(shutil.which, ("tmux", "cat", "env", "grep", "sed", "awk", "cut", "head", "git"))):
+        (box.bin / Path(program).name).symlink_to(program)
+    box.write(box.bin / "audit", "#!/bin/sh\necho the audit of macOS\n").chmod(0o755)
+    after = [tool("Bash", command="model-guard --version; audit --version; delegate --version"), "After."]
+
+    with (
+        python_download_server(box) as downloads,
+        claude.open(tool("Bash", command="audit"), "Before.", after=after) as session,
+    ):
+        terminal = session.terminal
+        terminal.wait_for("Before.")
+        assert claude.command("plugin", "install", PLUGIN).returncode == 0
+        terminal.enter("/reload-plugins")
+        terminal.choose("May uv download one?", "Down")
+        terminal.wait_for("Type /model-guard setup")
+        assert downloads == []
+        terminal.enter("/model-guard profile")
+        terminal.answer("May uv download one?", "Enter")
+        terminal.wait_for("Profile medium")
+        terminal.enter("again [[after]]")
+        terminal.wait_for("After.")
+
+    assert json.dumps(session.requests["after"][-1]["messages"][-1]).count(VERSION) == 3
 
 
 def test_claudes_shell_finds_our_commands_and_a_projects_python_settings_do_no_harm(box, claude):

@@ -1,8 +1,11 @@
 """The standalone plugin, as a person gets it."""
 
+import io
 import os
 import shutil
+import tarfile
 import time
+from contextlib import contextmanager
 
 import pytest
 
@@ -10,6 +13,7 @@ from model_guard.install.managed import PACKAGES
 from model_guard.install.plugin import PLUGIN
 from model_guard.install.standalone import SOURCE
 from tests.support import wheels
+from tests.support.loopback import Response, serve
 
 
 def clone_of_the_repository(box):
@@ -55,3 +59,25 @@ def wait_for(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)
+
+
+@contextmanager
+def python_download_server(box):
+    """Point uv's downloads of Python at loopback, and yield the requests. The archive starts the prepared 3.15."""
+    script = f'#!/bin/sh\nexec {prepared(wheels.other_python("3.15"))} "$@"\n'
+    version = box.run(wheels.other_python("3.15"), "--version").out.split()[1]
+    config = "# system configuration generated and used by the sysconfig module\nbuild_time_vars = {}\n"
+    files = {"bin/python3.15": script, "lib/python3.15/_sysconfigdata_.py": config}
+    archive = io.BytesIO()
+    with tarfile.open(fileobj=archive, mode="w:gz") as tar:
+        for name, text in files.items():
+            member = tarfile.TarInfo(f"python/{name}")
+            member.size, member.mode = len(text), 0o755
+            tar.addfile(member, io.BytesIO(text.encode()))
+    requests = []
+    with serve(lambda request: requests.append(request.path) or Response(archive.getvalue())) as url:
+        entry = dict(zip(("major", "minor", "patch"), map(int, version.split(".")), strict=True))
+        entry |= {"name": "cpython", "arch": {"family": os.uname().machine}, "os": "linux", "libc": "gnu"}
+        catalog = box.write(box.top / "pythons.json", {"only": entry | {"url": f"{url}/python.tar.gz"}})
+        box.env["UV_PYTHON_DOWNLOADS_JSON_URL"] = str(catalog)
+        yield requests

@@ -1,6 +1,5 @@
 """The steps of setting delegation up. None asks or prints, so any front end can take them."""
 
-from collections.abc import Mapping
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -53,22 +52,20 @@ def save_settings(project: Project, say: Speaker, **settings: object) -> Account
     return Account(project)
 
 
-def open_vault(account: Account, keys: Mapping[str, str]) -> None:
-    """Makes it if need be, and saves those keys in it, by their variables."""
+def open_vault(account: Account) -> None:
+    """Create the vault's folders and its key file, where they are missing."""
     create_key_file(account.vault.keys)
     prepare_folder(account.vault.ledger.parent)
-    for variable, key in keys.items():
-        account.keys.save(variable, key)
 
 
-def wake_plugin(project: Project, say: Speaker) -> bool:
-    """Gives the plugin delegation's hooks, skill and permission rules. False if there is no plugin, or it has them."""
+def wake_plugin(project: Project, say: Speaker) -> str:
+    """Give the plugin delegation's hooks, skill and permission rules. Return their scope, or "" if none were added."""
     from model_guard.install.install import Installation
     from model_guard.install.standalone import active_standalone, users_marketplace
 
     plugin = active_standalone(project)
     if not plugin or _is_wired(project):
-        return False
+        return ""
     is_for_all_projects = plugin.origin == "managed" or users_marketplace(project)
     installation = Installation(project, "user" if is_for_all_projects else "local")
     try:
@@ -76,7 +73,7 @@ def wake_plugin(project: Project, say: Speaker) -> bool:
         installation.install(with_delegation=True)
     except UserError as fault:
         raise NotSent(say(messages.NOT_SWITCHED_ON, scope=installation.scope, fault=fault)) from None
-    return True
+    return installation.scope
 
 
 def _is_wired(project: Project) -> bool:

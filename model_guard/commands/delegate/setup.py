@@ -14,7 +14,7 @@ from delegate.config import read_config
 from delegate.environment import refuse_project_variables, require_consent
 from delegate.language import Speaker, as_number
 from delegate.money.costs import usd_per_million
-from delegate.plugin_options import mark_options, options_are, typed_keys, typed_language
+from delegate.plugin_options import mark_options, options_are, typed_language
 from delegate.routing.router import route as route_prompt
 from delegate.schema import LANGUAGES
 from delegate.vault.layout import Vault
@@ -63,12 +63,11 @@ def init(
         account = save_settings(project, speaker, vault=str(adopted.root))
     if vault and os.environ.get("DELEGATE_VAULT"):
         say(account.say(messages.VAULT_OVERRULED, path=account.vault.root), err=True)
-    if wake_plugin(project, speaker):  # first, since it brings the rule that keeps Claude from the keys
-        say(speaker(messages.SWITCHED_ON))
+    if scope := wake_plugin(project, speaker):  # first, since it brings the rule that keeps Claude from the keys
+        say(speaker(messages.SWITCHED_ON, scope=scope))
     add_delegation_libraries(wait=False)
-    takes_keys = from_plugin and not (options_are("taken") and account.vault.keys.exists())
-    open_vault(account, typed_keys() if takes_keys else {})
-    if takes_keys:
+    open_vault(account)
+    if from_plugin:
         mark_options("taken")
     if is_interactive():
         _ask_for_keys(account)
