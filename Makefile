@@ -2,9 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 
+PINS := model_guard/install
 NODE_BIN := .venv/node/node_modules/.bin
 
-.PHONY: demo check quick test test-live coverage lint bench constraints older-clients
+.PHONY: demo check quick test test-live coverage lint bench constraints check-wheels older-clients
 
 demo: .venv/installed
 	@$(BIN)/model-guard demo
@@ -19,14 +20,14 @@ QUICK := tests/unit tests/client/test_mod_alone.py tests/cli/test_sandbox.py tes
 quick: .venv/installed-dev
 	$(BIN)/pytest --numprocesses auto --dist worksteal -m "not slow" $(QUICK)
 
-test: lint older-clients
+test: lint older-clients .venv/install-kit/ready
 	$(BIN)/pytest --numprocesses auto --dist worksteal
 
 # Not in CI: it downloads PyTorch and a small model.
 test-live: .venv/installed-dev .venv-live/installed
 	LIVE_SERVER=$${LIVE_SERVER:-.venv-live/bin/transformers} $(BIN)/pytest tests/live/test_local_server.py
 
-coverage: .venv/installed-dev older-clients
+coverage: .venv/installed-dev older-clients .venv/install-kit/ready
 	$(BIN)/coverage erase
 	-$(BIN)/coverage run --module pytest --numprocesses auto --dist worksteal
 	$(BIN)/coverage combine --quiet
@@ -44,8 +45,23 @@ lint: .venv/installed-dev .venv/node/installed .venv/client-types/installed
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)
 
-constraints: .venv/installed-dev
-	$(BIN)/uv pip compile --quiet --universal --all-extras --upgrade --no-header --no-annotate pyproject.toml -o constraints.txt
+# `make constraints UPGRADE=` keeps the versions that still fit. The plugin installs the two other lists.
+UPGRADE := --upgrade
+PIN := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-python-downloads --no-header --no-annotate pyproject.toml
+constraints: | .venv/pyvenv.cfg
+	$(PIN) --all-extras $(UPGRADE) -o constraints.txt
+	$(PIN) --constraints constraints.txt -o $(PINS)/delegation.txt
+	printf '%s\n' bc-detect-secrets cryptography google-genai openai pypdf \
+		| $(PIN) --constraints constraints.txt --excludes /dev/stdin -o $(PINS)/guard.txt
+
+# Asks the package index whether each library that the plugin installs has a wheel for each system and Python.
+check-wheels: .venv/installed-dev
+	$(BIN)/python -m tests.support.wheels check
+
+# The tests of installing download nothing, so this fetches their wheels, and two more Pythons if it has micromamba.
+.venv/install-kit/ready: pyproject.toml constraints.txt | .venv/installed-dev
+	$(BIN)/python -m tests.support.wheels prepare
+	@touch $@
 
 # tests/support/client.py says which release of Claude Code each of the SDK's holds.
 older-clients: $(addprefix .venv/older-clients/,0.2.187 0.2.173 0.2.165 0.2.150 0.1.58)

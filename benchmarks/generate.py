@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-import orjson
+import msgspec
 
 from audit.pricing.price_list import alias_model
 from claude_code.names import MODELS
@@ -24,7 +24,7 @@ _PROSE = 'def total(cart):\n    return sum(item["price"] for item in cart)  # ìž
 def write_rows(path: Path, rows: Iterator[dict[str, Any]]) -> int:
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("wb") as file:
-        return sum(file.write(orjson.dumps(row) + b"\n") for row in rows)
+        return sum(file.write(msgspec.json.encode(row) + b"\n") for row in rows)
 
 
 def timestamp(seconds: float) -> str:
@@ -98,7 +98,9 @@ class Sessions:
             rows[-1]["toolUseResult"] = {"status": "completed", "agentId": agent_id, "agentType": agent}
             path = self._folder / session / "subagents" / f"agent-{agent_id}.jsonl"
             written += write_rows(path, self.turns(rng.randint(5, 50), model or "fable", agent_id))
-            path.with_suffix(".meta.json").write_bytes(orjson.dumps({"agentType": agent, "toolUseId": tool_use_id}))
+            path.with_suffix(".meta.json").write_bytes(
+                msgspec.json.encode({"agentType": agent, "toolUseId": tool_use_id})
+            )
         return written + write_rows(self._folder / f"{session}.jsonl", iter(rows))
 
     def turns(self, count: int, model: str, agent_id: str = "") -> Iterator[dict[str, Any]]:

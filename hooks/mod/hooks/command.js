@@ -13,7 +13,7 @@ import { takeTour } from "./setup.js"
 const THE_PERSONS_WAYS = ["composer", "bridge", "sdk"]
 const MARGIN = 4
 const NOT_THE_PERSON = "Only the person can run /model-guard, by typing it."
-const BUILDING = "waiting for the plugin's first build, which takes about a minute. / 처음 한 번 준비하는 중입니다."
+const BUILDING = "waiting for the plugin's first build, which takes a few seconds. / 처음 한 번 준비하는 중입니다."
 const SILENT = "The guard did not answer. `/model-guard doctor` looks for the cause."
 const BROKEN = "The guard's program did not run. Install agent-model-guard again, and start a new session."
 

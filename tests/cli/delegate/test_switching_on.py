@@ -86,11 +86,11 @@ def test_a_set_up_that_failed_is_tried_again_at_a_request_and_not_at_every_promp
 
 
 def test_the_guided_set_up_offers_delegation_until_it_is_on(box, vendors):
-    def last_step():
-        return box.run("agent-model-guard", "--typed", stdin='{"type": "SetUp"}').json["steps"][-1]
+    def closing():
+        return " ".join(box.run("agent-model-guard", "--typed", stdin='{"type": "SetUp"}').json["closing"])
 
-    assert "To turn it on" in last_step()["choices"][0]["done"]
+    assert "To turn it on" in closing()
 
     box.run("model-guard", "init")
 
-    assert last_step()["name"] != "Delegation"
+    assert "second opinion" not in closing()
