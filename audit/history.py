@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache
+from typing import NamedTuple
 
 from msgspec import Struct, msgpack, structs
 
@@ -38,6 +39,15 @@ class SpawnKey(Struct, array_like=True, gc=False):
         return self.own_id or f"{int(self.timestamp.timestamp())}#{self.line}"
 
 
+class Draw(NamedTuple):
+    """A spawn's place in a trial."""
+
+    trial: str
+    arm: str
+    turn_id: str
+    control_model: str
+
+
 class SpawnGroup(Struct, array_like=True, gc=False):
     """Spawns that were judged alike. Most reports only count them, so they stay packed until they are asked for."""
 
@@ -49,6 +59,7 @@ class SpawnGroup(Struct, array_like=True, gc=False):
     label: str = ""
     is_ours: bool = True  # and not MoAI-ADK's
     unguarded: bool = False  # only a transcript tells of them
+    draw: Draw | None = None
     count: int = 0
     packed: bytes = b""
 
@@ -106,6 +117,11 @@ class RunFacts(Struct, array_like=True, gc=False, frozen=True):
     unaided_effort: str = ""
     trial: str = ""
     arm: str = ""
+    turn_id: str = ""  # the user's turn that it was drawn in
+    control_model: str = ""  # the alias that it gets in the control arm
+    unfinished: bool = False  # it was drawn, and was not seen to end
+    running: bool = False  # and nothing says that it is over
+    turn_cost: Picodollars | None = None  # from an export, on the first run of a turn
     aliases: dict[str, str] = {}
 
 
@@ -128,6 +144,19 @@ class PricedRun(RunFacts, frozen=True):
     @property
     def cost_usd(self) -> float | None:
         return usd_if_known(self.cost)
+
+
+class Turn(NamedTuple):
+    """What a trial counts as one observation: an agent's spawns after one prompt of the user's, or in one workflow."""
+
+    runs: list[PricedRun]  # the drawn ones, in order
+    own_cost: Picodollars | None  # with the agents that they started, and those that redid them
+    whole_cost: Picodollars | None  # with all else from the first spawn to the user's next prompt
+    is_running: bool = False
+
+    @property
+    def first(self) -> PricedRun:
+        return self.runs[0]
 
 
 @dataclass
@@ -184,19 +213,16 @@ class History:
     billed_sessions: set[str] = field(default_factory=set)  # whose usage was made up to the client's own total
     archive: Archive = field(default_factory=Archive)
     gaps: Gaps = field(default_factory=Gaps)
-    read_baseline: Callable[[], list[PricedRun]] | None = None  # where filters have left some of it out
-
-    @property
-    def baseline(self) -> list[PricedRun]:
-        """Return the agents' runs to compare with, guarded or not, whatever the filters. It may query the store."""
-        return self.read_baseline() if self.read_baseline else self._agent_runs()
+    turns: list[Turn] = field(default_factory=list)  # that trials drew
 
     @property
     def scanned_runs(self) -> list[PricedRun]:
         """Return the agents' runs whose usage is known from transcripts, and so can be priced as another model."""
-        return [run for run in self._agent_runs() if run.transcript]
+        return [run for run in self.agent_runs if run.transcript]
 
-    def _agent_runs(self) -> list[PricedRun]:
+    @property
+    def agent_runs(self) -> list[PricedRun]:
+        """Return the agents' runs, guarded or not."""
         return self.runs + [run for run in self.unseen if run.kind == "agent"]
 
     @property
@@ -235,7 +261,7 @@ class Selection:
             main=self._runs(history.main),
             unseen=self._runs(history.unseen),
             sessions_cut=history.sessions_cut.union(run.session_id for run in cut),
-            read_baseline=lambda: history.baseline,
+            turns=[turn for turn in history.turns if self._runs([turn.first])],
         )
 
     def _groups(self, groups: list[SpawnGroup]) -> list[SpawnGroup]:

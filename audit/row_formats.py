@@ -13,7 +13,9 @@ from resolver.verdicts import VERDICTS, Verdict
 CSV_LAYOUT = CsvLayout(
     header_word="session_id",
     counts=frozenset({"requests", "incomplete_requests", *(f"{kind}_tokens" for kind in Tokens._fields)}),
-    amounts=frozenset({"cost_usd", "main_cost_usd", "excess_usd", "repriced_usd", "saved_usd", "seconds"}),
+    amounts=frozenset(
+        {"cost_usd", "main_cost_usd", "turn_cost_usd", "excess_usd", "repriced_usd", "saved_usd", "seconds"}
+    ),
 )
 
 KEYS_OF_OUR_ROWS = frozenset({"verdict", "served", "agent_key"})
@@ -43,6 +45,10 @@ class SpawnRow(Struct, kw_only=True, gc=False):
     action: str = ""  # MoAI-ADK's rows have none
     injected_model: str = ""
     reason: str = ""
+    trial: str = ""
+    arm: str = ""
+    turn_id: str = ""
+    control_model: str = ""
     kind: str = ""
     unguarded: bool | str | None = None  # a CSV file has text
     # MoAI-ADK's rows of other kinds have one of these.
@@ -77,6 +83,9 @@ class LoggedRun(Struct, kw_only=True, gc=False):
     unaided_effort: str = ""
     trial: str = ""
     arm: str = ""
+    turn_id: str = ""
+    control_model: str = ""
+    unfinished: bool = False
     failed: bool = False
     stopped: str = ""
     started: str = ""
@@ -147,6 +156,11 @@ class ExportedRun(ExportedUsage, kw_only=True):
     unaided_effort: str = ""
     trial: str = ""
     arm: str = ""
+    turn_id: str = ""
+    control_model: str = ""
+    unfinished: bool = False
+    running: bool = False
+    turn_cost_usd: Dollars | None = None
     unguarded: bool = False
     off_policy: bool
     off_effort: bool

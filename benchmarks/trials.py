@@ -1,132 +1,131 @@
-"""How often a trial's verdict is wrong, and how many runs it takes, on real runs looked at one by one.
+"""How often a trial's verdict is wrong, and how many turns it takes, when it is looked at after every turn.
 
-The file has a row for each run, with the columns harness, benchmark, model, task, cost_usd and resolved (1 or 0).
+RUNS.csv has a row for each real run, with the columns harness, benchmark, model, task, cost_usd and resolved (1 or 0).
 """
 
+import argparse
 import csv
+import math
 import random
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from pathlib import Path
-from statistics import fmean, median, variance
+from statistics import fmean, median
 from typing import NamedTuple
 
 from audit.analysis.trials.evidence import Evidence, Outcome
 from benchmarks.measure import Result
 from claude_code.names import family, is_above
 
-TRIALS = 400
-MOST_RUNS = 1000
+MOST_TURNS = 500
 
-Draw = Callable[[random.Random], Outcome]
+Draw = Callable[[random.Random], tuple[float, bool]]  # the agent's cost in one turn, and whether it had trouble
+
+_PARENT_SPREAD = 0.8
 
 
-class Source(NamedTuple):
-    harness: str
-    benchmark: str
-    model: str
-
-    def __str__(self) -> str:
-        return f"{self.harness} {self.benchmark} {self.model.removeprefix('claude-')}"
+class Case(NamedTuple):
+    name: str
+    control: Draw
+    candidate: Draw
+    ratio: float  # the true one
+    is_worse: bool = False
 
 
 class Course(NamedTuple):
     """What one trial showed at any of its looks. It goes on past a verdict, so that every error is counted."""
 
-    said_cheaper: bool
-    said_dearer: bool
-    said_worse: bool
+    was_wrong: bool
     lost_the_truth: bool
-    runs_to_decide: int | None
+    turns_to_decide: float
 
 
-def simulate(control: Draw, candidate: Draw, true_ratio: float, rng: random.Random, runs: int) -> Course:
-    evidence, verdicts, lost_the_truth, runs_to_decide = Evidence(), set(), False, None
-    for _ in range(runs):
+def simulate(case: Case, rng: random.Random, turns: int = MOST_TURNS) -> Course:
+    """Run one trial. In each turn the parent adds a cost of its own, which is about the control agent's."""
+    right = {"cheaper": case.ratio < 1, "dearer": case.ratio > 1, "worse": case.is_worse, "undecided": True}
+    evidence, was_wrong, lost_the_truth, turns_to_decide = Evidence(), False, False, math.inf
+    for turn in range(1, turns + 1):
         is_candidate = rng.random() < 0.5
-        evidence.add((candidate if is_candidate else control)(rng), is_candidate=is_candidate)
-        verdicts.add(verdict := evidence.verdict)
-        if ratio := evidence.cost_ratio:
-            lost_the_truth |= not ratio.low <= true_ratio <= ratio.high
-        if runs_to_decide is None and verdict in ("cheaper", "dearer"):
-            runs_to_decide = evidence.runs
-    return Course("cheaper" in verdicts, "dearer" in verdicts, "worse" in verdicts, lost_the_truth, runs_to_decide)
+        cost, is_troubled = (case.candidate if is_candidate else case.control)(rng)
+        evidence.add(Outcome(is_candidate, cost, cost + _mean_one(rng, _PARENT_SPREAD), is_troubled))
+        if ratio := evidence.own_ratio:
+            lost_the_truth |= not ratio.low <= case.ratio <= ratio.high
+        if (verdict := evidence.verdict) != "undecided":
+            was_wrong |= not right[verdict]
+            turns_to_decide = min(turns_to_decide, turn)
+    return Course(was_wrong, lost_the_truth, turns_to_decide)
 
 
-def verdicts(path: Path) -> Iterator[Result]:
+def generated(spread: float, mean: float = 1, agents: int = 1, killed: float = 0) -> Draw:
+    """Return costs with a log spread. A turn's agents share a task, and a killed one has cost 12 times as much."""
+
+    def draw(rng: random.Random) -> tuple[float, bool]:
+        is_killed = rng.random() < killed
+        each = rng.gammavariate(4 * agents, 1 / (4 * agents)) if agents > 1 else 1  # the mean of that many agents
+        return mean * _mean_one(rng, spread) * each * (12 if is_killed else 1), is_killed
+
+    return draw
+
+
+def generated_cases() -> Iterator[Case]:
+    for ratio in (1, 0.5):
+        for spread in (0.5, 1.0, 1.4, 1.7):
+            yield Case(f"log spread {spread}", generated(spread), generated(spread, ratio), ratio)
+        for agents in (5, 40):
+            yield Case(f"{agents} agents on a task", generated(0.8, 1, agents), generated(0.8, ratio, agents), ratio)
+    yield Case("log spread 1.0 against 1.7", generated(1.0), generated(1.7), 1)
+    yield Case("a tenth killed in both arms", generated(0.5, killed=0.1), generated(0.5, killed=0.1), 1)
+    for share in (1 / 3, 0.1):
+        candidate = generated(0.5, 0.48, killed=share)
+        yield Case(f"{share:.0%} of the candidate killed", generated(0.5), candidate, 0.48 * (1 + 11 * share), True)
+
+
+def real_cases(path: Path) -> Iterator[Case]:
+    """Yield each model against itself, with an unresolved task as trouble, and against each of a cheaper family."""
+    sources: dict[tuple[str, str], list[tuple[float, bool]]] = defaultdict(list)
     with path.open(encoding="utf-8-sig", newline="") as file:
-        rows = list(csv.DictReader(file))
-    sources: dict[Source, list[dict[str, str]]] = defaultdict(list)
-    for row in rows:
-        sources[Source(row["harness"], row["benchmark"], row["model"])].append(row)
-    for source, runs in sources.items():
-        yield from _one_model(source, runs)
-    misses = []
+        for row in csv.DictReader(file):
+            source = f"{row['harness']} {row['benchmark']}", row["model"].removeprefix("claude-")
+            sources[source].append((float(row["cost_usd"]), row["resolved"] == "0"))
+    means = {source: fmean(cost for cost, _ in runs) for source, runs in sources.items()}
     for control, candidate in product(sources, repeat=2):
-        if control[:2] == candidate[:2] and is_above(family(control.model), family(candidate.model)):
-            name = f"{control} to {candidate.model.removeprefix('claude-')}"
-            wrong, missed = _two_models(name, sources[control], sources[candidate])
-            misses.append(missed)
-            yield wrong
-    yield Result("the interval ever lost the true ratio, all pairs", fmean(misses), "%", at_most=5)
-    explained = [100 * _explained_by_repository(runs) for runs in sources.values()]
-    detail = f"from {min(explained):.1f} to {max(explained):.1f}%"
-    yield Result("variance that the repository explains, median", median(explained), "%", detail=detail)
+        is_cheaper_family = is_above(family(f"claude-{control[1]}"), family(f"claude-{candidate[1]}"))
+        if control == candidate or (control[0] == candidate[0] and is_cheaper_family):
+            usual, tried = (
+                _resampled([(cost / means[control], failed and control == candidate) for cost, failed in sources[arm]])
+                for arm in (control, candidate)
+            )
+            yield Case(f"{' '.join(control)} to {candidate[1]}", usual, tried, means[candidate] / means[control])
 
 
-def _one_model(source: Source, runs: Sequence[dict[str, str]]) -> Iterator[Result]:
-    """An unresolved task stands for a troubled run."""
-    outcomes = [Outcome(float(run["cost_usd"]), run["resolved"] == "0") for run in runs]
-    courses = _courses(str(source), outcomes, outcomes)
-    false_verdicts = _percent([course.said_cheaper or course.said_dearer for course in courses])
-    detail = f"'worse' in {_percent([course.said_worse for course in courses]):.1f}%"
-    yield Result(f"{source}: a false cost verdict", false_verdicts, "%", at_most=5, detail=detail)
+def measure(case: Case, trials: int) -> Result:
+    rng = random.Random(case.name)
+    courses = [simulate(case, rng) for _ in range(trials)]
+    turns = median(course.turns_to_decide for course in courses)
+    decided = f"{turns:.0f}" if turns <= MOST_TURNS else f"over {MOST_TURNS}"
+    missed = 100 * fmean(course.lost_the_truth for course in courses)
+    detail = f"ratio {case.ratio:.2f}, outside the interval in {missed:.1f}%, median turns {decided}"
+    wrong = 100 * fmean(course.was_wrong for course in courses)
+    return Result(f"{case.name}: wrong", wrong, "%", at_most=5, detail=detail)
 
 
-def _two_models(
-    name: str, control: Sequence[dict[str, str]], candidate: Sequence[dict[str, str]]
-) -> tuple[Result, float]:
-    """The wrong verdicts, and the percentage of intervals that lost the truth. No trouble hides a cost verdict."""
-    arms = [[Outcome(float(run["cost_usd"])) for run in runs] for runs in (control, candidate)]
-    ratio, courses = _mean_cost(arms[1]) / _mean_cost(arms[0]), _courses(name, *arms)
-    wrong = _percent([course.said_dearer if ratio < 1 else course.said_cheaper for course in courses])
-    missed = _percent([course.lost_the_truth for course in courses])
-    runs = median(course.runs_to_decide or MOST_RUNS + 1 for course in courses)
-    decided = f"over {MOST_RUNS}" if runs > MOST_RUNS else f"{runs:.0f}"
-    detail = f"ratio {ratio:.2f}, held in {100 - missed:.1f}%, median runs to decide {decided}"
-    return Result(f"{name}: wrong", wrong, "%", at_most=5, detail=detail), missed
+def _resampled(runs: Sequence[tuple[float, bool]]) -> Draw:
+    return lambda rng: rng.choice(runs)
 
 
-def _courses(seed: str, control: Sequence[Outcome], candidate: Sequence[Outcome]) -> list[Course]:
-    rng, ratio = random.Random(seed), _mean_cost(candidate) / _mean_cost(control)
-    draws: list[Draw] = [lambda rng: rng.choice(control), lambda rng: rng.choice(candidate)]
-    return [simulate(*draws, ratio, rng, MOST_RUNS) for _ in range(TRIALS)]
-
-
-def _explained_by_repository(runs: Sequence[dict[str, str]]) -> float:
-    """The most by which adjusting for it, the one thing known here before a run starts, could cut the runs needed."""
-    groups: dict[str, list[float]] = defaultdict(list)
-    for run in runs:
-        groups[run["task"].partition("__")[0]].append(float(run["cost_usd"]))
-    within = sum(variance(costs) * (len(costs) - 1) for costs in groups.values() if len(costs) > 1)
-    return 1 - within / (len(runs) - len(groups)) / variance(float(run["cost_usd"]) for run in runs)
-
-
-def _mean_cost(outcomes: Sequence[Outcome]) -> float:
-    return fmean(outcome.cost_usd or 0 for outcome in outcomes)
-
-
-def _percent(flags: Sequence[bool]) -> float:
-    return 100 * fmean(flags)
+def _mean_one(rng: random.Random, spread: float) -> float:
+    return math.exp(rng.gauss(-(spread**2) / 2, spread))
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit("Usage: python -m benchmarks.trials RUNS.csv")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("runs", metavar="RUNS.csv", type=Path, nargs="?", help="real runs, beside the generated cases")
+    parser.add_argument("--trials", type=int, default=100, help="for each case")
+    arguments = parser.parse_args()
     results = []
-    for result in verdicts(Path(sys.argv[1])):
-        print(result, flush=True)
-        results.append(result)
+    for each in (*generated_cases(), *(real_cases(arguments.runs) if arguments.runs else ())):
+        results.append(measure(each, arguments.trials))
+        print(results[-1], flush=True)
     sys.exit(not all(result.is_met for result in results))

@@ -9,11 +9,11 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from claude_code.names import AGENT_TOOLS, DEFAULT_AGENT, agent_key
+from claude_code.turns import is_users_prompt
 from common.files import reading
 from common.lines import lines
 
 _EDITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
-_NOT_THE_PERSONS = ("<task-notification>", "<teammate-message", "<system-reminder>", "Stop hook feedback")
 _CALLS_COMPARED = 50
 _MOST = 0.6
 _NEARLY_ALL = 0.8
@@ -74,7 +74,7 @@ class _Redos:
         self._open_calls: list[_Call] = []  # those that a call could still redo
 
     def add(self, row: dict[str, Any]) -> None:
-        if row["type"] == "user" and _is_a_prompt(row):
+        if row["type"] == "user" and is_users_prompt(row):
             self._open_calls.clear()
         elif row["type"] == "assistant":
             for block in row["message"]["content"]:
@@ -91,12 +91,6 @@ class _Redos:
                 self._open_calls.remove(earlier)
                 break
         self._open_calls.append(call)
-
-
-def _is_a_prompt(row: dict[str, Any]) -> bool:
-    content = row["message"]["content"]
-    text = content if isinstance(content, str) else content[0].get("text", "")
-    return not (row.get("isMeta") or row.get("isCompactSummary") or text.lstrip().startswith(_NOT_THE_PERSONS))
 
 
 def _words(text: str) -> frozenset[str]:

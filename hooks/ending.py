@@ -36,7 +36,7 @@ def session_ended(context: Context) -> Reply:
     if outage or (context.has_mod and context.event.detail("reason") not in _GOES_ON):
         _count_what_is_left(context)
     keeping.keep_session(context)
-    trials.settle(context)
+    trials.judge(context)
     remove_expired(spending_folder())
     remove_expired_links()
     upgrade.remove_expired_files()

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 _FROM_THE_SPAWN = ("via", "resolved_model", "resolved_effort", "profile", "source", "ceiling", "unaided_model")
-_WHERE_THERE_ARE_ANY = ("unaided_effort", "trial", "arm")
+_WHERE_THERE_ARE_ANY = ("unaided_effort", "trial", "arm", "turn_id", "control_model")
 
 
 class _Recorded(NamedTuple):
@@ -41,12 +41,16 @@ def is_recorded_with_its_call(session: Session, agent_id: str) -> bool:
     return bool(_recorded(session, agent_id).tool_use_id)
 
 
-def record_run(session: Session, agent_id: str, transcript: str, agent_type: str = "") -> bool:
+def record_run(
+    session: Session, agent_id: str, transcript: str, agent_type: str = "", *, has_ended: bool = False
+) -> bool:
     """Writes a row, unless the last one says the same. Returns whether it is of an agent that we never saw spawning."""
     size = size_of(transcript)
     run = _read_run(agent_id, transcript)
     recorded = _recorded(session, agent_id)
     record = record_of_agent(session, agent_id) or SpawnRecord(session, run.origin.tool_use_id)
+    if has_ended and record.is_drawn:
+        record.add({"has_ended": True})
     spawn = spawn_row(record.facts)
     agent = (run.origin.agent or agent_type or recorded.agent or (spawn["agent"] if spawn else ""))[:MAX_NAME_LENGTH]
     if not agent_id or not (agent or run.requests) or is_helper(agent_id, agent):
@@ -60,6 +64,7 @@ def record_run(session: Session, agent_id: str, transcript: str, agent_type: str
         "agent": agent,
         **(_under_the_spawns_policy(spawn) if spawn else _under_todays_policy(session, agent)),
         **({"retry_of": first_id} if (first_id := first_attempt(transcript)) else {}),
+        **({"unfinished": True} if record.is_drawn and "has_ended" not in record.facts else {}),
         "stopped": record.facts.get("stopped_at", ""),
         "started": run.started,
         "aliases": remapped_aliases(os.environ),

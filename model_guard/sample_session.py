@@ -21,7 +21,8 @@ PARENT_MODEL = "opus"
 
 _PARENT_EFFORT = "high"
 _MOST_REQUESTS = 200
-_MOST_SPAWNS = 200
+_MOST_TURNS = 200
+_SECONDS_A_TURN = 20
 
 
 @dataclass
@@ -47,19 +48,27 @@ class SampleSession:
         action = "corrected, " if "updatedInput" in answer else "advised, " if answer else ""
         return f"{action}ran on {served}/{effort}"
 
-    def spawn_until(self, agent: str, requests: Mapping[str, Sequence[int]]) -> None:
-        """Calls an agent until each model has had a run of each of its lengths."""
-        runs = dict.fromkeys(requests, 0)
-        for _ in range(_MOST_SPAWNS):
-            agent_id = _new_id()
-            call, _answer = self._call(agent_id, agent)
-            served = call.get("model", PARENT_MODEL)
-            length = requests[served][runs[served] % len(requests[served])]
-            self.transcripts.begin(agent_id, agent)
-            self.transcripts.save_run(agent_id, served, call.get("effort", _PARENT_EFFORT), length)
-            runs[served] += 1
-            if all(runs[model] >= len(requests[model]) for model in requests):
-                return
+    def take_turns(self, agent: str, requests: Mapping[str, Sequence[int]]) -> None:
+        """Play the mod for turns that each start an agent, until each model has had a run of each of its lengths."""
+        runs, parent = dict.fromkeys(requests, 0), alias_model(PARENT_MODEL)
+        with self._server("") as send:
+            for turn in range(_MOST_TURNS):
+                agent_id, seconds_ago = _new_id(), _SECONDS_A_TURN * (_MOST_TURNS - turn)
+                key = call_id(agent_id)
+                self.transcripts.save_prompt(agent_id, PARENT_MODEL, seconds_ago)
+                given = send(m.Spawning(key, agent, parent, tool_use_id=key)).answers[0]["changes"].get("model", "")
+                served = given or PARENT_MODEL
+                self.transcripts.begin(agent_id, agent)
+                send(m.Started(key, agent_id, alias_model(served), given))
+                for step in range(requests[served][runs[served] % len(requests[served])]):
+                    self.transcripts.save_reply(
+                        agent_id, step, served, _PARENT_EFFORT, usage_at(step), seconds_ago - 1 - step
+                    )
+                send(m.Ended(agent_id))
+                self.transcripts.save_answer(agent_id, PARENT_MODEL, seconds_ago - _SECONDS_A_TURN + 1)
+                runs[served] += 1
+                if all(runs[model] >= len(requests[model]) for model in requests):
+                    return
 
     def runaway(self, agent: str) -> Iterator[str]:
         """Plays the mod for an agent that never stops by itself. Yields what the guard does about it."""

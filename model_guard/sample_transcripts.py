@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,15 +45,32 @@ class SampleTranscripts:
         self, agent_id: str, step: int, model: str, effort: str, usage: dict[str, int], seconds_ago: int = 0
     ) -> None:
         message = {"id": f"{agent_id}-{step}", "model": alias_model(model), "stop_reason": "end_turn", "usage": usage}
-        row = {
-            "type": "assistant",
+        self._append(self.of_agent(agent_id), "assistant", message, seconds_ago, effort=effort)
+
+    def save_prompt(self, agent_id: str, model: str, seconds_ago: int) -> None:
+        """Save a prompt of the user's, and the reply that calls an agent."""
+        self._append(self.main, "user", {"content": "A sample task"}, seconds_ago, uuid=f"prompt-{agent_id}")
+        call = {"type": "tool_use", "id": call_id(agent_id), "name": "Agent", "input": {}}
+        self._append(self.main, "assistant", _main_reply(f"call-{agent_id}", model) | {"content": [call]}, seconds_ago)
+
+    def save_answer(self, agent_id: str, model: str, seconds_ago: int) -> None:
+        """Save the agent's report, and the reply that ends the turn."""
+        result = {"type": "tool_result", "tool_use_id": call_id(agent_id)}
+        self._append(self.main, "user", {"content": [result]}, seconds_ago)
+        self._append(self.main, "assistant", _main_reply(f"answer-{agent_id}", model), seconds_ago)
+
+    def _append(self, path: Path, kind: str, message: Mapping[str, object], seconds_ago: int, **fields: str) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        place = {
             "timestamp": timestamp(time.time() - seconds_ago),
             "sessionId": self.session_id,
             "cwd": str(self.project),
-            "effort": effort,
-            "message": message,
         }
-        append_row(str(self.of_agent(agent_id)), row)
+        append_row(str(path), {"type": kind, **place, **fields, "message": message})
+
+
+def _main_reply(reply_id: str, model: str) -> dict[str, object]:
+    return {"id": reply_id, "model": alias_model(model), "stop_reason": "end_turn", "usage": usage_at(1)}
 
 
 def call_id(agent_id: str) -> str:

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from audit.analysis.advice.constraints import Constraints
 from audit.analysis.advice.decision import FEWEST_RUNS, LEAST_COST_USD
 from audit.analysis.advice.review import review
-from audit.analysis.advice.standing import Standing
 from audit.analysis.command_lines import guard_command
-from audit.analysis.trials import settling
-from audit.analysis.trials.pace import RECENT_DAYS, Pace, recent
+from audit.analysis.trials.pace import RECENT_DAYS, Pace, is_recent
 from audit.analysis.trials.results import Choice, trial_results, usual_choice
-from audit.analysis.trials.words import SIZES, trial_length, verdict_line
+from audit.analysis.trials.verdicts import spans_projects
+from audit.analysis.trials.words import SIZES, summary, trial_length
 from audit.history import PricedRun, cached_key
 from audit.sources.histories import reported_history
 from claude_code.names import is_above
@@ -36,47 +36,49 @@ class Offer(NamedTuple):
 
 
 def trial_lines(project: Project) -> list[str]:
-    """A line for each trial of the policy. Reads the history, unless there is none."""
+    """Return a line for each trial of the policy."""
     policy = load_policy(project)
     if not policy["trials"]:
         return []
-    history = reported_history(project, all_projects=settling.spans_projects(policy))
-    return [verdict_line(result) for result in trial_results(history.baseline, policy) if result.entry]
+    history = reported_history(project, all_projects=spans_projects(policy))
+    return [summary(result) for result in trial_results(history, policy, project) if result.entry]
 
 
 def trials_worth_starting(project: Project, scope: str = "user") -> list[Offer]:
-    """For each agent that is in regular use above Sonnet, the most spent first. Long work is offered too.
+    """Return an offer for each agent above Sonnet whose trial should end within two months, the most spent first.
 
     `suggest` leaves long work on Opus, since only a trial can tell whether Sonnet would cost less.
     """
     history = reported_history(project, all_projects=scope == "user")
-    standing = Standing(project)
+    constraints = Constraints(project)
     suggested = {
-        cached_key(suggestion.agent): Choice(suggestion.model, suggestion.efforts[standing.policy["profile"]])
+        cached_key(suggestion.agent): Choice(suggestion.model, suggestion.efforts[constraints.policy["profile"]])
         for suggestion in review(history.scanned_runs, history.prices, project).suggestions
         if suggestion.saving_usd > 0
     }
     runs_by_agent = defaultdict(list)
-    for run in recent(history.baseline):
-        runs_by_agent[cached_key(run.agent)].append(run)
+    for run in history.agent_runs:
+        if is_recent(run.timestamp):
+            runs_by_agent[cached_key(run.agent)].append(run)
 
     offers = []
     for runs in sorted(runs_by_agent.values(), key=_cost_usd, reverse=True):
         agent = runs[-1].agent
         candidate = suggested.get(cached_key(agent), Choice(_CHEAPER_MODEL))
-        if _is_worth_trying(runs, candidate, standing):
+        if _is_worth_trying(runs, candidate, constraints):
             with suppress(UserError):  # what `trial start` would refuse is no offer
-                started = trials.start(ConfigEdits(project, scope), agent, candidate, history.baseline)
-                offers.append(_offer(runs, candidate, started.pace, scope))
+                started = trials.start(ConfigEdits(project, scope), agent, candidate, history)
+                if started.pace.ends_in_time():
+                    offers.append(_offer(runs, candidate, started.pace, scope))
     return offers
 
 
-def _is_worth_trying(runs: Sequence[PricedRun], candidate: Choice, standing: Standing) -> bool:
+def _is_worth_trying(runs: Sequence[PricedRun], candidate: Choice, constraints: Constraints) -> bool:
     agent = runs[-1].agent
-    if standing.why_unnameable(agent) or standing.why_tried(agent, candidate.model):
+    if constraints.why_unnameable(agent) or constraints.why_tried(agent, candidate.model):
         return False
     is_in_use = len(runs) >= FEWEST_RUNS and _cost_usd(runs) >= LEAST_COST_USD
-    return is_in_use and is_above(standing.model_for(agent) or usual_choice(runs).model, _CHEAPER_MODEL)
+    return is_in_use and is_above(constraints.model_for(agent) or usual_choice(runs).model, _CHEAPER_MODEL)
 
 
 def _offer(runs: Sequence[PricedRun], candidate: Choice, pace: Pace, scope: str) -> Offer:

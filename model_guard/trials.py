@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from audit.analysis.command_lines import guard_command
-from audit.analysis.trials.pace import Pace, pace_of
+from audit.analysis.trials.pace import Pace, past_pace
 from audit.analysis.trials.results import Choice, TrialResult
-from audit.history import PricedRun
+from audit.history import History, PricedRun
 from claude_code.agents import Agents
 from claude_code.model_lists import forbids
 from claude_code.names import FORK, INHERIT, MODELS, agent_key, family, is_glob
@@ -31,13 +31,13 @@ class Started(NamedTuple):
     file: str
     control: Resolution
     pace: Pace
-    doubts: list[Overrule]  # settings of the client's that may keep the candidate from being served
+    overrules: list[Overrule]  # settings of the client's that may keep the candidate from being served
 
 
-def start(edits: ConfigEdits, agent: str, candidate: Choice, runs: Sequence[PricedRun], share: float = 50) -> Started:
-    """Adds a trial to edits that the caller saves. `runs` are the history, of any agents."""
+def start(edits: ConfigEdits, agent: str, candidate: Choice, history: History, share: float = 50) -> Started:
+    """Add a trial to edits that the caller saves."""
     policy, agents = sound(edits.policy()), Agents(edits.project)
-    own_runs = [run for run in runs if agent_key(run.agent) == agent_key(agent)]
+    own_runs = [run for run in history.agent_runs if agent_key(run.agent) == agent_key(agent)]
     name = _name_to_try(agent, own_runs, policy, agents)
     if (earlier := policy["trials"].get(agent_key(name))) and not earlier["ended"]:
         raise UserError(f"{name} has a trial already. Stop that one first:\n  {guard_command('trial stop', name)}")
@@ -56,8 +56,8 @@ def start(edits: ConfigEdits, agent: str, candidate: Choice, runs: Sequence[Pric
     if candidate.model and forbids(candidate.model, settings.merged(), settings.environment):
         raise UserError(f"Claude Code's model lists rule out {candidate.model}. Try another model.")
     model = candidate.model or control.model
-    doubts = [each for each in find_overrules(settings) if each.is_fault and each.touches(model, candidate.effort)]
-    return Started(trial, file, control, pace_of(own_runs), doubts)
+    overrules = [each for each in find_overrules(settings) if each.is_fault and each.touches(model, candidate.effort)]
+    return Started(trial, file, control, past_pace(history, name), overrules)
 
 
 def start_command(agent: str, candidate: Choice, *, is_for_user: bool = False) -> str:
@@ -66,18 +66,18 @@ def start_command(agent: str, candidate: Choice, *, is_for_user: bool = False) -
     return guard_command("trial start", agent, is_for_user=is_for_user, options=" ".join(flags))
 
 
-def find(agent: str, results: Sequence[TrialResult]) -> tuple[TrialResult, Trial]:
-    """The agent's trial in the policy."""
-    listed = {agent_key(result.agent): (result, result.entry) for result in results if result.entry}
-    if not listed:
+def find(agent: str, results: Sequence[TrialResult]) -> tuple[list[TrialResult], Trial]:
+    """Return the results of an agent's trial in the policy, and its entry."""
+    entries = {agent_key(result.agent): result.entry for result in results if result.entry}
+    if not entries:
         raise UserError("There is no trial here. `model-guard trial start` begins one.")
-    if agent_key(agent) not in listed:
-        raise UserError(unknown("trial", agent, [result.agent for result, _ in listed.values()]))
-    return listed[agent_key(agent)]
+    if (entry := entries.get(agent_key(agent))) is None:
+        raise UserError(unknown("trial", agent, [entry["agent"] for entry in entries.values()]))
+    return [result for result in results if result.entry == entry], entry
 
 
 def adopt(edits: ConfigEdits, trial: Trial, result: TrialResult) -> str:
-    """Gives every spawn what the candidate arm had. Returns the file that gets the rule."""
+    """Give every spawn what the candidate arm had, and return the file that gets the rule."""
     control = resolve(sound(edits.policy()), trial["agent"], Agents(edits.project).pins_model)
     model = trial["model"] or (result.candidate.model if control.model == INHERIT else control.model)
     if model not in MODELS:
@@ -87,7 +87,7 @@ def adopt(edits: ConfigEdits, trial: Trial, result: TrialResult) -> str:
 
 
 def _name_to_try(agent: str, own_runs: Sequence[PricedRun], policy: Policy, agents: Agents) -> str:
-    """An agent of another project is known by its runs."""
+    """Return the agent's proper name. One of another project is known by its runs."""
     if is_glob(agent):
         raise UserError(f"A trial is of one agent, and {agent!r} is a glob. Start one for each.")
     if agent_key(agent) == FORK:

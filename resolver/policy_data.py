@@ -52,7 +52,7 @@ class Trial(TypedDict):
     agent: str
     model: str
     effort: str
-    share: float  # the percentage of spawns that are drawn for the candidate
+    share: float  # the percentage of turns that are drawn for the candidate
     started: str  # in UTC, as the logs write it: 2027-01-31T09:00:00Z
     ended: str  # why: worse, dearer, stopped or adopted
     place: str

@@ -17,15 +17,15 @@ _DRAWS = 2**64
 
 
 def running_trial(policy: Policy, agent: str) -> Trial | None:
-    """The trial for which a new spawn of this agent is drawn."""
+    """Return the trial for which a new spawn of this agent is drawn."""
     trial = policy["trials"].get(agent_key(agent))
     return trial if trial and not trial["ended"] and not obstacle(policy, trial) else None
 
 
 def obstacle(policy: Policy, trial: Trial) -> str:
-    """What keeps a trial from drawing any spawn, or ""."""
+    """Return what keeps a trial from drawing any spawn, or ""."""
     if policy["fault"]:
-        return f"the config has a fault at {policy['fault']['place']}"
+        return f"the config has an error at {policy['fault']['place']}"
     if _has_managed_rule(policy, trial["agent"]):
         return f"a managed rule decides what {trial['agent']} gets"
     if is_above(trial["model"], policy["ceiling"]):
@@ -33,17 +33,17 @@ def obstacle(policy: Policy, trial: Trial) -> str:
     return "" if policy["inject"] else "inject is off"
 
 
-def draw(trial: Trial, spawn_key: str) -> Arm:
-    """The same arm for the same spawn, whoever asks and whenever."""
+def draw(trial: Trial, turn_id: str) -> Arm:
+    """Return the same arm for the same turn, whoever asks and whenever."""
     from hashlib import blake2b  # it loads OpenSSL, which only a spawn in a trial should wait for
 
-    seed = f"{agent_key(trial['agent'])} {trial['id']} {spawn_key}"
+    seed = f"{agent_key(trial['agent'])} {trial['id']} {turn_id}"
     lot = int.from_bytes(blake2b(seed.encode(errors="replace"), digest_size=8).digest())
     return "candidate" if lot < trial["share"] / 100 * _DRAWS else "control"
 
 
 def candidate(trial: Trial, control: Resolution) -> Resolution:
-    """What the candidate arm gets: the trial's model and effort, and the control's where the trial has none."""
+    """Return the trial's model and effort, with the control's for whichever the trial leaves out."""
     return Resolution(trial["model"] or control.model, trial["effort"] or control.effort, "trial", rules=control.rules)
 
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TypedDict
+from typing import Literal, TypedDict
 
-from audit.analysis.savings import Basis, Saving, was_moved
+from audit.analysis.intervals import figures_of
+from audit.analysis.savings import Saving
 from audit.guard_logs import MAIN_AGENT
-from audit.history import PricedRun, SpawnGroup
+from audit.history import PricedRun, SpawnGroup, Turn
 from audit.pricing.price_list import PER_USD, Picodollars, usd_if_known
 from resolver.verdicts import Action, Verdict
 
@@ -51,7 +52,7 @@ class Figures(TypedDict):
     subagent_share: float | None
     saved_low_usd: float | None
     saved_high_usd: float | None
-    saved_basis: Basis | None
+    saved_basis: Literal["trial"] | None
     repriced_usd: float | None
     turns_ended: int | None
 
@@ -82,7 +83,7 @@ class Tally:
     repriced: Picodollars | None = None
     main_cost: Picodollars | None = None
     turns_ended: int = 0
-    moved: list[PricedRun] = field(default_factory=list)
+    turns: list[Turn] = field(default_factory=list)
 
     @classmethod
     def total_of(cls, tallies: Iterable[Tally]) -> Tally:
@@ -125,16 +126,14 @@ class Tally:
             self.excess = (self.excess or 0) + run.excess
         if run.repriced is not None:
             self.repriced = (self.repriced or 0) + run.repriced
-        if was_moved(run):
-            self.moved.append(run)
 
     def add_main(self, part: PricedRun) -> None:
         if part.cost is not None:
             self.main_cost = (self.main_cost or 0) + part.cost
 
     def figures(self, saving: Saving, *, knows_the_guard: bool) -> Figures:
-        """`saving` is that of its `moved` runs."""
-        saved, saved_low, saved_high = [round(amount, 6) for amount in saving.usd] if saving.usd else (None,) * 3
+        """Return the row. `saving` is that of its `turns`."""
+        saved, saved_low, saved_high = figures_of(saving.usd)
         verdicts = self.verdicts
         drifted = verdicts["missing"] + verdicts["mismatch"]
         judged = verdicts["ok"] + drifted
@@ -174,7 +173,7 @@ class Tally:
             "subagent_share": self._subagent_share(),
             "saved_low_usd": saved_low,
             "saved_high_usd": saved_high,
-            "saved_basis": saving.basis,
+            "saved_basis": "trial" if saving.usd else None,
             "repriced_usd": usd_if_known(self.repriced) if knows_the_guard else None,
             "turns_ended": self.turns_ended if knows_the_guard else None,
         }

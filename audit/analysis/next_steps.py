@@ -5,7 +5,6 @@ from datetime import datetime
 from typing import NamedTuple
 
 from audit.analysis.advice.outlook import Outlook
-from audit.analysis.advice.undoing import Regret
 from audit.analysis.causes.fixes import Fix, is_better_than
 from audit.analysis.causes.proposal import Proposal
 from audit.analysis.report import Report
@@ -17,7 +16,7 @@ class Step(NamedTuple):
     command: str
     purpose: str  # completes "Next, ..."
     worth_usd: float = 0  # how much less the history would have cost
-    basis: str = ""  # of that figure: replayed, measured, estimated or repriced
+    basis: str = ""  # of that figure: replayed, estimated or repriced
 
 
 class Setting(NamedTuple):
@@ -60,14 +59,11 @@ def next_step(
     outlook: Outlook,
     setting: Setting,
     fixes: Sequence[Fix] = (),
-    regrets: Sequence[Regret] = (),
     saver: Proposal | None = None,
 ) -> Step | None:
     """Return None where nothing is left to fix."""
     if setting.policy["fault"]:
         return Step("model-guard check", "find the error that switches the policy off")
-    if undo := next((regret.undo for regret in regrets if regret.undo), ""):
-        return Step(undo, "take back the rule that cost more")
     steps = [_step_to_fix(fix, report, setting) for fix in fixes if not saver or is_better_than(saver, fix)]
     if saver:
         purpose = "see what the saver would take off your long sessions"
@@ -82,7 +78,7 @@ def step_to_enforce(setting: Setting) -> Step:
         return Step(f"model-guard init --inject{setting.scope_flag}", "wire the guard, to put agents on the policy")
     if not setting.is_enforced:
         return Step(f"model-guard mode --inject{setting.scope_flag}", "have the guard put agents on the policy")
-    return Step(f"audit report{setting.reach_flag}", "see what the guard has saved")
+    return Step(f"audit report{setting.reach_flag}", "see what the guard has done")
 
 
 def step_to_adopt(profile: str, setting: Setting) -> Step:
@@ -107,8 +103,7 @@ def _steps_of_the_guard(report: Report, outlook: Outlook, setting: Setting) -> I
     total = report.total
     if advice.suggestions:
         command = f"model-guard suggest{setting.history_flags}"
-        basis = "measured" if advice.is_measured else "repriced"
-        yield Step(command, "see which agents could try a cheaper model", advice.saving_usd, basis)
+        yield Step(command, "see which agents could try a cheaper model", advice.saving_usd, "repriced")
     if not setting.is_enforced and (unnamed.runs or total["off_effort"] or (total["missing"] and not total["runs"])):
         yield step_to_enforce(setting)._replace(worth_usd=unnamed.excess_usd, basis="repriced")
     if misnamed.runs:

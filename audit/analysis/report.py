@@ -11,7 +11,7 @@ from heapq import nlargest
 from typing import Any, Literal, get_args
 
 from audit.analysis.figures import Figures, Tally
-from audit.analysis.savings import Saving, Savings
+from audit.analysis.savings import Saving, saving_of
 from audit.history import (
     UNKNOWN,
     Gaps,
@@ -92,15 +92,14 @@ def build_report(history: History, by: Dimension = "agent", also: Iterable[Dimen
     for part in history.main:
         total.add_main(part)
     total.turns_ended = sum(group.count for group in history.ended_turns)
-    savings = Savings(history.baseline if total.moved else [])
-    rows = {dimension: _rows(history, dimension, tallies[dimension], savings) for dimension in dimensions}
-    saving = savings.of(total.moved)
+    rows = {dimension: _rows(history, dimension, tallies[dimension]) for dimension in dimensions}
+    saving = saving_of(history.turns)
     return Report(by, total.figures(saving, knows_the_guard=history.knows_the_guard), rows, history, saving)
 
 
-def _rows(history: History, dimension: Dimension, tallies: Mapping[str, Tally], savings: Savings) -> dict[str, Figures]:
+def _rows(history: History, dimension: Dimension, tallies: Mapping[str, Tally]) -> dict[str, Figures]:
     rows = {
-        name: tally.figures(savings.of(tally.moved), knows_the_guard=history.knows_the_guard)
+        name: tally.figures(saving_of(tally.turns), knows_the_guard=history.knows_the_guard)
         for name, tally in sorted(tallies.items())
     }
     if dimension in ("day", "week"):
@@ -131,6 +130,9 @@ def _tallies(history: History, dimension: Dimension) -> Mapping[str, Tally]:
     row_of_run = _ROW_OF_RUN[dimension]
     for run in history.runs:
         tallies[row_of_run(run)].add_run(run)
+    for turn in history.turns if dimension != "model" else ():  # a model's row would have one arm alone
+        if (name := row_of_run(turn.first)) in tallies:
+            tallies[name].turns.append(turn)
     for part in history.main if dimension != "agent" else ():
         tallies[row_of_run(part)].add_main(part)
     return tallies

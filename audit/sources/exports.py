@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import convert, structs
 
 from audit.guard_logs import MAIN_AGENT
-from audit.history import History, PricedRun, SpawnGroup, SpawnKey, cached_key, parse_time
+from audit.history import History, PricedRun, SpawnGroup, SpawnKey, Turn, cached_key, parse_time
 from audit.pricing.price_list import PER_USD, Picodollars, usd_if_known
 from audit.row_formats import ExportedPart, ExportedRun, ExportedUsage
 from audit.sources.part_ids import with_part_ids
@@ -28,12 +28,14 @@ COLUMNS = (  # a new one goes last
     *("ceiling", "unaided_model", "limit", "reason", "stopped", "repriced_usd", "incomplete_requests"),
     *("repository", "branch", "main_cost_usd", "part_id", "seconds", "parent", "unaided_effort"),
     *("trial", "arm", "rating", "interrupted", "redone_by"),
+    *("turn_id", "control_model", "unfinished", "running", "turn_cost_usd"),
 )
 
 _SPAWN_TEXTS = (
     *("label", "session_id", "agent_id", "tool_use_id", "via", "profile", "source", "declared_model"),
     *("declared_effort", "resolved_model", "resolved_effort", "parent_model", "injected_model", "injected_effort"),
     *("error", "ceiling", "unaided_model", "limit", "reason", "unaided_effort", "trial", "arm"),
+    *("turn_id", "control_model"),
 )
 _KINDS: dict[str, Kind] = {"main": "main", "helper": "helper", "unsaved": "unsaved"}
 _SHARED_FIELDS: dict[type[ExportedUsage], list[str]] = {
@@ -44,7 +46,9 @@ _SHARED_FIELDS: dict[type[ExportedUsage], list[str]] = {
 
 def export_rows(history: History, label: str) -> Iterator[Fields]:
     """Every row has every column, so that a database can infer one schema from any part of a file."""
-    runs, parts = map(_run_fields, history.runs), map(_part_fields, with_part_ids(history))
+    turns = {id(run): turn for turn in history.turns for run in turn.runs}
+    runs = (_run_fields(run, turns.get(id(run))) for run in history.runs)
+    parts = map(_part_fields, with_part_ids(history))
     for fields in chain(_spawns(history), runs, parts):
         fields["v"] = FORMAT_VERSION
         fields["timestamp"] = timestamp(fields["timestamp"].timestamp())
@@ -60,6 +64,7 @@ def run_from_export(fields: Fields) -> PricedRun:
         **_facts_in(row),
         cost=_cost(row, row.cost_usd),
         excess=_as_picodollars(row.excess_usd),
+        turn_cost=_as_picodollars(row.turn_cost_usd),
         repriced=_as_picodollars(row.saved_usd if row.repriced_usd is None else row.repriced_usd),
     )
 
@@ -106,10 +111,13 @@ def _spawn_fields(group: SpawnGroup, spawn: SpawnKey) -> Fields:
     }
 
 
-def _run_fields(run: PricedRun) -> Fields:
-    amounts = {"cost_usd": run.cost, "excess_usd": run.excess, "repriced_usd": run.repriced}
+def _run_fields(run: PricedRun, turn: Turn | None) -> Fields:
+    """Return a run's row. A turn's whole cost is on its first run alone, so that a sum counts it once."""
+    whole = turn.whole_cost if turn and turn.first is run else None
+    amounts = {"cost_usd": run.cost, "excess_usd": run.excess, "repriced_usd": run.repriced, "turn_cost_usd": whole}
     dollars = {name: usd_if_known(amount) for name, amount in amounts.items()}
-    return structs.asdict(run) | _token_fields(run) | dollars | {"kind": "run", "seconds": round(run.seconds)}
+    own = {"kind": "run", "seconds": round(run.seconds), "running": run.running and bool(turn and turn.is_running)}
+    return structs.asdict(run) | _token_fields(run) | dollars | own
 
 
 def _part_fields(part: PricedRun) -> Fields:

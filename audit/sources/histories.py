@@ -5,11 +5,11 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from functools import cache, partial
+from functools import partial
 from typing import TypeVar
 
-from audit.history import Gaps, History, PricedRun, Selection
+from audit.analysis.trials.turns import drawn_turns
+from audit.history import Gaps, History, Selection
 from audit.pricing.own_prices import own_prices
 from audit.sources.forgotten import Forgotten
 from audit.sources.importing import Import
@@ -32,7 +32,6 @@ from resolver.what_if import what_if_policy
 Result = TypeVar("Result")
 
 _EVERYTHING = Selection()
-_BASELINE = timedelta(weeks=3)  # before a period, to compare its runs with
 _MOST_SOURCES_IN_A_HURRY = 2000
 _SECONDS_IN_A_HURRY = 0.1
 
@@ -76,42 +75,31 @@ def reported_history(
     query = Query(Store(store_path() if has_store else ""), project, None if all_projects else owners, progress)
     reported = partial(query.reported, files=files, is_whole=is_whole, with_unguarded=with_unguarded)
     history = query.run(lambda tables: reported(tables, sessions_in(tables, selection)))
-
-    def baseline() -> list[PricedRun]:
-        """Return the period's runs with those of the weeks before it and of their trials."""
-        if not (selection.since and query.reads_projects):
-            return history.baseline
-        wider = Selection(max(selection.since, datetime.fromtimestamp(0, UTC) + _BASELINE) - _BASELINE, selection.until)
-        trials = {run.trial for run in history.runs if run.trial}
-        return query.store.run(
-            lambda tables: reported(tables, sessions_in(tables, wider) | sessions_of_trials(tables, trials))
-        ).baseline
-
-    chosen = selection.of(history)
-    if selection.narrows:
-        chosen.read_baseline = cache(baseline)
-    return chosen
+    history.turns = drawn_turns(history)
+    return selection.of(history)
 
 
-def runs_of_trials(project: Project, trial_ids: Iterable[str], *, all_projects: bool) -> list[PricedRun]:
-    """Return the stored runs of the sessions that some trials drew in, for a hook that cannot wait.
+def history_of_trials(project: Project, trial_ids: Iterable[str], *, all_projects: bool) -> History | None:
+    """Return the stored history of the sessions that some trials drew in, for a hook that cannot wait.
 
-    There are none if they are too many, or the store is busy or unusable. The next command judges those trials.
+    Return None if they are too many, or the store is busy or unusable. The next command judges those trials.
     """
     store = Store(store_path(), is_hurried=True)
     query = Query(store, project, None if all_projects else [project])
 
-    def read(tables: Tables) -> list[PricedRun]:
+    def read(tables: Tables) -> History | None:
         if all_projects:
             Import(store, tables, project, None).logs_of_all(_SECONDS_IN_A_HURRY)
         sessions = sessions_of_trials(tables, trial_ids)
         if not sessions or len(tables.read(SpanRecord, sessions)) > _MOST_SOURCES_IN_A_HURRY:
-            return []
-        return query.reported(tables, sessions).baseline
+            return None
+        return query.reported(tables, sessions)
 
     with suppress(StoreError):
-        return store.run(read)
-    return []
+        if history := store.run(read):
+            history.turns = drawn_turns(history)
+        return history
+    return None
 
 
 @dataclass

@@ -10,7 +10,7 @@ from msgspec import structs
 
 from audit.analysis.assessment import assess
 from audit.guard_logs import MAIN_AGENT
-from audit.history import History, PricedRun, SpawnGroup, SpawnKey, identity, spawn_identities
+from audit.history import Draw, History, PricedRun, SpawnGroup, SpawnKey, identity, spawn_identities
 from audit.pricing.price_list import PriceList
 from audit.sources.logs import Decisions, add_fullest
 from audit.sources.part_ids import with_part_ids
@@ -55,7 +55,9 @@ def _add_usage(history: History, scanned: History, decisions: Decisions, guarded
         elif logged.requests:
             lack_a_transcript.add(logged.session_id)
         history.runs.append(_joined(logged, seen, history.prices) if seen else logged)
-    for run in unlogged.values():
+    draws = {identity(spawn): group.draw for group in history.spawns if group.draw for spawn in group.spawns()}
+    history.runs = [_with_draw(run, draws, is_logged=True) for run in history.runs]
+    for run in (_with_draw(run, draws, is_logged=False) for run in unlogged.values()):
         is_in_own_pane = run.agent_id == run.session_id  # a teammate, which no hook knows to be an agent
         is_seen = run.timestamp >= first_day if is_in_own_pane else not guarded_spawns.isdisjoint(spawn_identities(run))
         # A scan's `stopped` is only what might have been.
@@ -67,6 +69,15 @@ def _add_usage(history: History, scanned: History, decisions: Decisions, guarded
                 part.session_id not in with_agents and part.timestamp >= first_day
             )
             (history.main if is_seen else history.unseen).append(part)
+
+
+def _with_draw(run: PricedRun, draws: dict[int, Draw], *, is_logged: bool) -> PricedRun:
+    """Return a run with its spawn's place in a trial. One that is not logged is running, or its session was killed."""
+    draw = next(filter(None, map(draws.get, spawn_identities(run))), None) if draws and not run.arm else None
+    if draw is None:
+        return run
+    on_policy = structs.replace(run, off_policy=False, off_effort=False, excess=0)
+    return structs.replace(on_policy, **draw._asdict(), unfinished=not is_logged, running=not is_logged)
 
 
 def _in_scanned_order(history: History, scanned: History) -> list[PricedRun]:
@@ -98,7 +109,8 @@ def _with_transcripts(
             yield run, None
             continue
         first = firsts.get(key := (seen.session_id, seen.agent_id), run)
-        firsts[key] = structs.replace(first, stopped=first.stopped or run.stopped)
+        unfinished = first.unfinished and run.unfinished
+        firsts[key] = structs.replace(first, stopped=first.stopped or run.stopped, unfinished=unfinished)
     yield from ((first, in_its_session[key]) for key, first in firsts.items())
 
 

@@ -11,7 +11,7 @@ from msgspec import convert, structs
 from msgspec.json import Decoder
 
 from audit.analysis.assessment import assess
-from audit.history import FIRST_YEAR, LAST_YEAR, UNKNOWN, PricedRun, RunFacts, SpawnGroup, parse_time
+from audit.history import FIRST_YEAR, LAST_YEAR, UNKNOWN, Draw, PricedRun, RunFacts, SpawnGroup, parse_time
 from audit.pricing.price_list import PER_USD, PriceList
 from audit.row_formats import KEYS_OF_OUR_ROWS, LoggedRun, SpawnRow, is_spawn, verdict_of
 from audit.sources.exports import part_from_export, run_from_export, spawn_texts
@@ -39,6 +39,10 @@ class _Judgement(NamedTuple):
     project: str = ""
     label: str = ""
     unguarded: object = None
+    trial: str = ""
+    arm: str = ""
+    turn_id: str = ""
+    control_model: str = ""
 
 
 _judgement_of = attrgetter(*_Judgement._fields)
@@ -115,7 +119,8 @@ def _empty_group(row: _Judgement, project: str) -> SpawnGroup | None:
     agent = row.agent if is_ours else row.agent or DEFAULT_AGENT
     project = display_name(row.project) or project
     unguarded = str(row.unguarded).lower() == "true"
-    return SpawnGroup(agent, verdict, action, is_corrected, project, row.label, is_ours, unguarded)
+    draw = Draw(row.trial, row.arm, row.turn_id, row.control_model) if row.trial and row.arm else None
+    return SpawnGroup(agent, verdict, action, is_corrected, project, row.label, is_ours, unguarded, draw)
 
 
 def _logged_run(row: LoggedRun, project: str, prices: PriceList) -> Iterator[PricedRun]:
@@ -145,6 +150,9 @@ def _logged_run(row: LoggedRun, project: str, prices: PriceList) -> Iterator[Pri
         unaided_effort=row.unaided_effort,
         trial=row.trial,
         arm=row.arm,
+        turn_id=row.turn_id,
+        control_model=row.control_model,
+        unfinished=row.unfinished,
         aliases=row.aliases,
     )
     usage: list[Subtotal] = []

@@ -124,8 +124,12 @@ def add_fullest(new: Iterable[PricedRun], runs: dict[int, PricedRun]) -> None:
     for run in new:
         known = runs.setdefault(key := hash(run.part_id or (run.session_id, run.agent_id)), run)
         if known is not run:
-            fuller = max(run, known, key=lambda each: (each.requests, each.seconds, each.tokens.output))
+            fuller = max(run, known, key=_fullness)
             runs[key] = structs.replace(fuller, rating=run.rating or known.rating, label=run.label or known.label)
+
+
+def _fullness(run: PricedRun) -> tuple[float, ...]:
+    return run.requests, run.seconds, run.tokens.output, not run.unfinished, run.turn_cost or 0
 
 
 def _without_twins(groups: list[SpawnGroup]) -> list[SpawnGroup]:
@@ -172,6 +176,7 @@ def _with_retries_added(runs: list[PricedRun]) -> list[PricedRun]:
 
 def _both(first: PricedRun, retry: PricedRun) -> PricedRun:
     changes: dict[str, object] = {"failed": retry.failed, "stopped": retry.stopped or first.stopped}
+    changes["unfinished"] = retry.unfinished
     for name in ("seconds", "requests", "incomplete_requests", "cost", "excess", "repriced"):
         amounts = [amount for run in (first, retry) if (amount := getattr(run, name)) is not None]
         changes[name] = sum(amounts) if amounts else None

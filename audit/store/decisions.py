@@ -14,6 +14,7 @@ from audit.store.records import DecisionKind, DecisionRecord, SpanRecord, digest
 from audit.store.tables import Tables
 
 _FIELDS_OF_MOAI = ("timestamp", "session_id", "agent", "declared_model", "resolved_model", "verdict", "tool_use_id")
+_PROVISIONAL = b'"provisional":true'
 _MOST_TOKENS = 10**10  # in one run
 
 
@@ -100,7 +101,9 @@ def _key(record: DecisionRecord) -> tuple[str, int, str, str]:
 
 
 def _replaces(record: DecisionRecord, known: DecisionRecord) -> bool:
-    """Return whether a row supersedes one with its key. Only runs and totals grow, and otherwise the first stands."""
+    """Return whether a row supersedes one with its key. Runs and totals grow, and a spawn's first final row stands."""
+    if record.kind == "spawn":
+        return _PROVISIONAL in known.content and record.content != known.content
     return record.kind in ("run", "total") and record.content != known.content and _size(record) >= _size(known)
 
 

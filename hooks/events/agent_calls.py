@@ -41,6 +41,9 @@ class _CalledSpawn(Spawn):
     def judgement(self, resolution: Resolution) -> SpawnRow:
         return {**super().judgement(resolution), "tool_use_id": self.context.event.detail("tool_use_id")}
 
+    def turn_id(self) -> str:
+        return super().turn_id() or self.context.event.detail("prompt_id")
+
     def _may_raise_a_pin(self) -> bool:
         """An agent that a flag or an SDK defines has no file, and may pin a cheaper model than a glob gives."""
         is_by_glob = self.resolution.source == "pattern" and self.resolution.model != MODELS[0]
@@ -56,7 +59,7 @@ def before_call(context: Context) -> Reply:
     try:
         spawn = _CalledSpawn(context)
         stand_down_if_refused(context, spawn.call.agent)
-        record.add(_judged(spawn, record.key))
+        record.add(_judged(spawn))
     except Exception as fault:
         context.log(guard_logs.SPAWNS, {**_unjudged(event), "error": type(fault).__name__})
         raise
@@ -79,15 +82,17 @@ def before_call(context: Context) -> Reply:
     return reply(event, to_person=context.to_person)
 
 
-def _judged(spawn: _CalledSpawn, key: str) -> Facts:
+def _judged(spawn: _CalledSpawn) -> Facts:
     """The decision is the server's, unless the mod is out and a rewrite can do its work."""
     response = "blocked" if spawn.ceiling_denial() else respond(spawn.call, spawn.resolution, spawn.policy, spawn)
     called = spawn.judgement(spawn.resolution)
     called["action"] = "none" if response == "overruled" else response
     facts: Facts = {"called": called, "is_overruled": response == "overruled"}
     if response != "blocked" and not spawn.context.has_mod and spawn.can_correct():
-        facts |= spawn.decision(key, is_overruled=facts["is_overruled"])
+        facts |= spawn.decision(is_overruled=facts["is_overruled"])
         facts["made"] = facts["proposed"]
+        if "arm" in facts["decided"]:  # the process tells a running agent from a killed one
+            spawn.context.journal.append("drew", "", {"pid": os.environ.get("CLAUDE_PID", "")})
     return facts
 
 

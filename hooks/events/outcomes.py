@@ -40,7 +40,7 @@ def agent_stopped(context: Context) -> Reply:
 
     event = context.event
     agent_id, agent = event.text("agent_id"), event.text("agent_type")
-    is_unguarded = record_run(context, agent_id, event.text("agent_transcript_path"), agent)
+    is_unguarded = record_run(context, agent_id, event.text("agent_transcript_path"), agent, has_ended=True)
     if is_unguarded:
         context.notice_missing_mod(can_rewrite=False)
     return reply(event, to_person=context.to_person)
@@ -52,4 +52,5 @@ def _name_the_call(context: Context, agent_id: str) -> None:
     from hooks.runs import is_recorded_with_its_call, record_run
 
     if not is_recorded_with_its_call(context, agent_id):
-        record_run(context, agent_id, agent_transcript(context.event.text("transcript_path"), agent_id))
+        transcript = agent_transcript(context.event.text("transcript_path"), agent_id)
+        record_run(context, agent_id, transcript, has_ended=True)

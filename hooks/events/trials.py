@@ -8,22 +8,23 @@ if TYPE_CHECKING:
     from hooks.events.context import Context
 
 
-def settle(context: Context) -> None:
+def judge(context: Context) -> None:
     """Judge the running trials by what the store holds. Call it once the session is stored."""
-    policy = context.policy
+    policy, project = context.policy, context.project
     running = [trial["id"] for trial in policy["trials"].values() if not trial["ended"]]
     if not running:
         return
-    from audit.analysis.trials import settling
     from audit.analysis.trials.results import trial_results
-    from audit.sources.histories import runs_of_trials
+    from audit.analysis.trials.verdicts import act_on_verdicts, spans_projects
+    from audit.sources.histories import history_of_trials
 
-    if runs := runs_of_trials(context.project, running, all_projects=settling.spans_projects(policy)):
-        settling.settle(trial_results(runs, policy), context.project)
+    if history := history_of_trials(project, running, all_projects=spans_projects(policy)):
+        act_on_verdicts(trial_results(history, policy, project), policy, project)
 
 
 def tell_of_verdicts(context: Context) -> None:
     for trial in context.policy["trials"].values():
-        from audit.analysis.trials import news
+        from audit.analysis.trials.markers import Markers
 
-        context.messages += news.take(trial)
+        if news := Markers(context.project, trial).take_news():
+            context.messages.append(news)

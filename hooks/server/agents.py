@@ -50,7 +50,7 @@ def note_end(context: BatchContext, ended: Ended) -> None:
     transcript = transcript_of(context, ended.agent_id)
     if ended.has_failed and transcript and tally and not tally.requests:
         _stand_down_if_unavailable(context, record, tally.agent, transcript)
-    record_run(context, ended.agent_id, transcript, tally.agent if tally else "")
+    record_run(context, ended.agent_id, transcript, tally.agent if tally else "", has_ended=True)
 
 
 def _changes_that_arrived(context: BatchContext, record: SpawnRecord, answered: Answered) -> Changes:

@@ -73,6 +73,15 @@ class AnnouncedSpawn(Spawn):
     def trial(self) -> Trial | None:
         return None if self.economy else super().trial()
 
+    def turn_id(self) -> str:
+        """Return the user's turn. A workflow stays in the turn of its first draw, whatever the user types meanwhile."""
+        run, journal = self.spawning.workflow_run, self.session.journal
+        if not run:
+            return super().turn_id()
+        if not journal.last("workflow", run):
+            journal.append("workflow", run, {"turn_id": super().turn_id()})
+        return str(journal.last("workflow", run).get("turn_id", ""))
+
     def is_foreseeable(self) -> bool:
         """Whether we know, before its first step, what the agent would get."""
         is_bare_teammate = self.spawning.is_teammate and not self.spawning.source

@@ -60,7 +60,7 @@ def note_start(context: BatchContext, started: Started) -> None:
 def decide_once(context: BatchContext, spawn: AnnouncedSpawn) -> None:
     record = spawn.record
     if "decided" not in record.facts:
-        record.add(spawn.decision(record.key, is_overruled=record.facts.get("is_overruled", False)))
+        record.add(spawn.decision(is_overruled=record.facts.get("is_overruled", False)))
         if spawn.economy:
             context.tell_once("economy", _ECONOMY)
 

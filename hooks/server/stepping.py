@@ -35,6 +35,7 @@ def rule_on_step(context: BatchContext, step: Stepping) -> Ruling:
         if not is_counted and (refusal := admission(context, spawn)):
             return refusal
         decide_once(context, spawn)
+        record.note_draw(context)
     elif "refused_at" in record.facts and (refusal := admission(context, spawn)):  # auto mode prompts it again
         return refusal
     if step.index == 0 or "turn_model" not in record.facts:

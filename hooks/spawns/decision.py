@@ -70,18 +70,19 @@ class Spawn:
     def resolve_under(self, policy: Policy) -> Resolution:
         return resolve(policy, self.call.agent, self.session.agents.pins_model)
 
-    def decision(self, key: str, *, is_overruled: bool) -> Facts:
-        """Draws the spawn for a trial, if one is running, and chooses its changes."""
+    def decision(self, *, is_overruled: bool) -> Facts:
+        """Draw the spawn for a trial, if one is running, and choose its changes."""
         resolution = self.resolution
         if trial := self.trial():
             from resolver.trials import candidate, draw
 
-            arm = draw(trial, key)
+            turn_id = self.turn_id() or self.session.session_id
+            arm = draw(trial, turn_id)
             resolution = candidate(trial, resolution) if arm == "candidate" else resolution
         row = self.judgement(resolution)
         if trial:
-            row["trial"] = trial["id"]
-            row["arm"] = arm
+            row["trial"], row["arm"], row["turn_id"] = trial["id"], arm, turn_id
+            row["control_model"] = self.control_model()
             if row["verdict"] == "missing":  # a trial wants its calls to name no model
                 row["verdict"] = "ok"
         changes = decide(self.call, resolution, self.policy, self, is_overruled=is_overruled)
@@ -92,16 +93,30 @@ class Spawn:
         """A spawn that could not get the candidate is in neither arm, or the arms would not be alike."""
         if not self.policy["trials"] or names_a_model(self.call.model):
             return None
+        from audit.analysis.trials.markers import Markers
         from resolver.trials import running_trial
 
         trial = running_trial(self.policy, self.call.agent)
-        if not trial or not self.can_correct():
+        if not trial or not self.can_correct() or Markers(self.session.project, trial).is_paused:
+            return None
+        if not trial["effort"] and trial["model"] == self.control_model():
             return None
         if trial["model"] and (self.forbids("model", trial["model"]) or self.is_model_forced()):
             return None
         if trial["effort"] and (self.call.effort or self.forbids("effort", trial["effort"])):
             return None
         return trial
+
+    def control_model(self) -> str:
+        """Return the alias that the spawn gets without a trial. An inherited one differs by session."""
+        return decide(self.call, self.resolution, self.policy, self).get("model") or self.model_without_us()
+
+    def turn_id(self) -> str:
+        """Return the ID of the user's turn, or "" where there is no transcript to tell it."""
+        from claude_code.transcript_paths import find_main_transcripts
+        from claude_code.turns import current_turn
+
+        return next(filter(None, map(current_turn, find_main_transcripts(self.session.session_id))), "")
 
     def judgement(self, resolution: Resolution) -> SpawnRow:
         """The row of a spawn to which nothing was done. MoAI-ADK's six fields come first, in its order."""

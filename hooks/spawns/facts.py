@@ -38,6 +38,8 @@ class SpawnRow(TypedDict):
     unaided_effort: NotRequired[str]
     trial: NotRequired[str]
     arm: NotRequired[Arm]
+    turn_id: NotRequired[str]
+    control_model: NotRequired[str]
     limit: NotRequired[LimitKey]
     reason: NotRequired[Literal["economy"]]
     error: NotRequired[str]
@@ -63,6 +65,7 @@ class Facts(TypedDict, total=False):
     made: Changes  # that reached the agent
     turn_model: str  # that the client began its latest turn with
     stopped_at: LimitKey
+    has_ended: bool  # kept only for a drawn spawn
 
 
 def spawn_row(facts: Facts) -> SpawnRow | None:

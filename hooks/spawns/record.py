@@ -50,6 +50,15 @@ class SpawnRecord:
             if self._journal.claim("logged", self.key):
                 session.log(guard_logs.SPAWNS, row)
 
+    @property
+    def is_drawn(self) -> bool:
+        return "arm" in self.facts.get("decided", {})
+
+    def note_draw(self, session: Session) -> None:
+        """Journal a drawn spawn before its first request, so that it counts even if the session is killed."""
+        if self.is_drawn and (row := spawn_row(self.facts)):
+            session.journal.append("spawn", "", {"session_id": session.session_id, **row, "provisional": True})
+
 
 def record_of_agent(session: Session, agent_id: str) -> SpawnRecord | None:
     link = read_object(_link_path(agent_id))

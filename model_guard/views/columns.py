@@ -45,7 +45,7 @@ class _Column(NamedTuple):
 
 
 def _measured_saving(row: Figures) -> float | None:
-    """None while its interval still holds zero."""
+    """Return None while its interval still contains zero."""
     low, high = row["saved_low_usd"] or 0, row["saved_high_usd"] or 0
     return row["saved_usd"] if low > 0 or high < 0 else None
 

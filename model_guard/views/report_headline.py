@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from audit.analysis.advice.undoing import Regret
 from audit.analysis.causes.explanation import MAIN, Explanation
 from audit.analysis.next_steps import Step
 from audit.analysis.report import Report
@@ -13,13 +12,11 @@ from audit.pricing.price_list import usd
 from model_guard.views import why_words
 from model_guard.views.columns import count, counted, dollars, percent
 from model_guard.views.report_notes import uncounted_replies
-from model_guard.views.savings import saving_lines
+from model_guard.views.savings import saving_line
 
-_MOST_SAVING_LINES = 2
 _LONGEST_NAME = 40
 _WORTH = {
     "replayed": "Replayed with that, these requests cost {}.",
-    "measured": "Going by their runs on each model, they would have cost {}.",
     "estimated": "By an estimate, this work would have cost {}.",
     "repriced": "At the other models' prices, the same tokens cost {}: an estimate.",
 }
@@ -45,8 +42,8 @@ class Headline(NamedTuple):
     unusual_day: str = ""
 
 
-def headline_of(report: Report, explanation: Explanation, regrets: list[Regret], step: Step | None) -> Headline:
-    facts = [*_costs(report), *_saved(report, regrets), *_corrections(report), *_limits(report)]
+def headline_of(report: Report, explanation: Explanation, step: Step | None) -> Headline:
+    facts = [*_costs(report), *_saved(report), *_corrections(report), *_limits(report)]
     causes, day = _causes(report, explanation), unusual_day(report.history)
     return Headline(_caption(report, _source(report)), facts, step, causes, _day(day) if day else "")
 
@@ -110,12 +107,12 @@ def _causes(report: Report, explanation: Explanation) -> list[Fact]:
     return facts
 
 
-def _saved(report: Report, regrets: list[Regret]) -> list[Fact]:
+def _saved(report: Report) -> list[Fact]:
     """Only the guard's logs tell which runs it moved."""
     if not report.knows_the_guard or report.total["cost_usd"] is None:
         return []
-    lines = saving_lines(report.savings, regrets)[:_MOST_SAVING_LINES]
-    return [Fact(line.label, line.figure, line.detail, is_gain=line.is_gain) for line in lines]
+    line = saving_line(report.savings, report.total["repriced_usd"])
+    return [Fact(line.label, line.figure, line.detail, is_gain=line.is_gain)]
 
 
 def _corrections(report: Report) -> Iterator[Fact]:

@@ -1,14 +1,17 @@
-"""A chart of how the interval around a change's cost has narrowed, run by run."""
+"""A chart of how the interval around a trial's cost has narrowed, turn by turn."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from markupsafe import Markup
 
-from audit.analysis.savings import Comparison, Look, Saving
-from audit.analysis.trials.words import difference, ratio_range
-from model_guard.views.savings import change_name
+from audit.analysis.intervals import Interval
+from audit.analysis.savings import Saving
+from audit.analysis.trials.evidence import Evidence, outcome_of
+from audit.analysis.trials.results import Comparison
+from audit.analysis.trials.words import arm_names, difference
 
 _MOST_CHARTS = 4
 _STEPS = 60
@@ -35,35 +38,44 @@ class Chart(NamedTuple):
     svg: Markup
 
 
+class _Look(NamedTuple):
+    """What the interval was after some turns."""
+
+    time: datetime
+    turns: int
+    ratio: Interval
+
+
 def charts(saving: Saving) -> list[Chart]:
-    """Of the changes on which most was spent."""
-    return [
-        Chart(f"The cost of a run: {change_name(comparison)}", _caption(comparison), _svg(comparison))
-        for comparison in saving.comparisons[:_MOST_CHARTS]
-    ]
+    """Return a chart for each of the comparisons on which most was spent."""
+    found = []
+    for comparison in saving.comparisons[:_MOST_CHARTS]:
+        (candidate, control), looks = arm_names(comparison), list(_looks(comparison))
+        ratio = looks[-1].ratio
+        answer = f"A turn costs {difference(ratio.estimate)}"
+        answer += " so far, which could be chance" if ratio.low <= 1 <= ratio.high else ""
+        title = f"The whole cost of a turn: {comparison.agent} on {candidate}, against {control}"
+        found.append(Chart(title, f"{answer}. The true figure is very likely in the band.", _svg(looks, answer)))
+    return found
 
 
-def _caption(comparison: Comparison) -> str:
-    baseline = "the trial's other runs" if comparison.baseline.basis == "trial" else "past runs"
-    answer = "It is too early to tell" if comparison.finding == "too early" else _answer(comparison)
-    return f"{answer}, against {baseline}. The true figure very likely lies in the band, which narrows with each run."
+def _looks(comparison: Comparison) -> Iterator[_Look]:
+    evidence = Evidence()
+    for turn in comparison.counted:
+        evidence.add(outcome_of(turn))
+        if evidence.whole_ratio:
+            yield _Look(turn.first.timestamp, evidence.turns, evidence.whole_ratio)
 
 
-def _answer(comparison: Comparison) -> str:
-    return f"A run costs {difference(comparison.ratio.estimate)}"
-
-
-def _svg(comparison: Comparison) -> Markup:
-    """The band is the interval. A verdict comes when it leaves the line of the same cost."""
-    every_look = comparison.looks()
+def _svg(every_look: Sequence[_Look], label: str) -> Markup:
     looks = [every_look[round(step * (len(every_look) - 1) / _STEPS)] for step in range(_STEPS + 1)]
     highs, lows = (_points([getattr(look.ratio, bound) for look in looks]) for bound in ("high", "low"))
     rules = (
-        _RULE.format(left=_LEFT, right=_RIGHT, y=_y(at), label=label, colour="--ink" if at == 1 else "--rule")
-        for at, label in _RULES.items()
+        _RULE.format(left=_LEFT, right=_RIGHT, y=_y(at), label=text, colour="--ink" if at == 1 else "--rule")
+        for at, text in _RULES.items()
     )
     return _CHART.format(
-        label=f"{_answer(comparison)}, and very likely between {ratio_range(comparison.ratio)}",
+        label=label,
         band=" ".join([*highs, *reversed(lows)]),
         line=" ".join(_points([look.ratio.estimate for look in looks])),
         rules=Markup("\n").join(rules),
@@ -80,9 +92,9 @@ def _points(ratios: Sequence[float]) -> list[str]:
 
 
 def _y(ratio: float) -> float:
-    height = min(1, max(-1, math.log(ratio, _WIDEST)))
+    height = math.log(min(max(ratio, 1 / _WIDEST), _WIDEST), _WIDEST)
     return round((_TOP + _BOTTOM) / 2 - height * (_BOTTOM - _TOP) / 2, 1)
 
 
-def _moment(look: Look) -> str:
-    return f"{look.time.astimezone():%Y-%m-%d}, {look.runs:,} runs"
+def _moment(look: _Look) -> str:
+    return f"{look.time.astimezone():%Y-%m-%d}, {look.turns:,} turns"

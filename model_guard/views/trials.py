@@ -1,24 +1,35 @@
 """Trials, for people and for programs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from statistics import fmean
 from typing import Any
 
 from audit.analysis.command_lines import guard_command
-from audit.analysis.intervals import Interval
+from audit.analysis.intervals import Interval, figures_of
 from audit.analysis.next_steps import Setting, Step, step_to_enforce
 from audit.analysis.trials.evidence import Arm
 from audit.analysis.trials.results import Choice, TrialResult, named_in
-from audit.analysis.trials.words import forecast_lines, range_line, trouble_line, verdict_line
+from audit.analysis.trials.words import forecast_lines, measurements, state_line, summary, verdict_line
+from audit.history import PricedRun
 from claude_code.names import INHERIT
 from model_guard.terminal import one_line, say, say_table, say_wrapped
 from model_guard.trials import Started
 from model_guard.views.columns import count, counted, dollars
 
-_ENDINGS = {
-    "worse": "The trial has ended itself.",
-    "dearer": "The trial has ended itself.",
-    "stopped": "The trial is stopped.",
-    "adopted": "You have adopted it.",
+_TURN = "A turn is all that follows one prompt of yours."
+_LEGEND = (
+    f"{_TURN} Its whole cost is counted from this agent's first start. "
+    "It had trouble if a run failed, never finished, or was stopped, redone or rated bad."
+)
+_ROWS = {
+    "turns": ("Turns", count),
+    "runs": ("Runs", count),
+    "troubled": ("Turns with trouble", count),
+    "failed": ("Runs that failed or never finished", count),
+    "cost_per_turn_usd": ("The agent's cost a turn", dollars),
+    "whole_cost_per_turn_usd": ("The whole cost a turn", dollars),
+    "requests_per_run": ("Requests a run", count),
+    "seconds_per_run": ("Seconds a run", count),
 }
 
 
@@ -27,20 +38,21 @@ def as_json(results: Sequence[TrialResult]) -> dict[str, Any]:
 
 
 def show(results: Sequence[TrialResult]) -> None:
-    """Every verdict comes before any detail."""
+    """Show every verdict before any detail."""
     for result in results:
         say_wrapped(verdict_line(result))
     for result in results:
-        details = list(filter(None, (range_line(result), trouble_line(result), _state_line(result))))
-        if len(results) > 1 and (details or result.evidence.runs):
-            say(f"\n{one_line(result.agent)}")
+        details = [*measurements(result), *filter(None, _notes(result))]
+        if details or result.counted:
+            against = f", against {result.control}" if str(result.control) else ""
+            say("\n" + one_line(f"{result.agent} on {result.candidate}{against}") if len(results) > 1 else "")
         for line in details:
             say_wrapped(line)
-        if result.evidence.runs:
+        if result.counted:
             say()
             _show_arms(result)
-    if any(result.evidence.runs for result in results):
-        say_wrapped("\nA run had trouble if it failed, or was stopped, redone or rated bad.")
+    if any(result.counted and not result.is_drawn_by_run for result in results):
+        say_wrapped(f"\n{_LEGEND}")
 
 
 def show_started(trials: Sequence[Started]) -> None:
@@ -53,11 +65,11 @@ def show_forecast(started: Started) -> None:
     trial, control = started.trial, started.control
     usual = "its usual model" if control.model == INHERIT else str(control)
     candidate = f"{named_in(trial['id'])}{'' if trial['model'] else ' effort'}"
-    say_wrapped(f"{trial['agent']}: {trial['share']:g}% of new runs will try {candidate}, against {usual}.")
+    say_wrapped(f"{trial['agent']}: {trial['share']:g}% of turns will try {candidate}, against {usual}. {_TURN}")
     for line in forecast_lines(started.pace, trial["share"]):
         say_wrapped(line)
-    for doubt in started.doubts:
-        say_wrapped(f"This may spoil it: {doubt.finding} {doubt.fix}")
+    for overrule in started.overrules:
+        say_wrapped(f"This may spoil it: {overrule.finding} {overrule.fix}")
     say()
 
 
@@ -68,47 +80,50 @@ def step_after_starting(setting: Setting) -> Step:
 
 
 def step_after(results: Sequence[TrialResult]) -> Step | None:
-    """What the first verdict that is still open calls for."""
-    for result in results:
-        if result.state not in ("running", "paused"):
-            continue
-        if result.verdict == "cheaper":
-            return Step(guard_command("trial stop --adopt", result.agent), "if its work will do, give it every run")
-        if result.verdict != "undecided" or result.runs_needed == 0:
-            return Step(guard_command("trial stop", result.agent), "stop the trial")
+    """Return what the first open trial with an answer calls for."""
+    open_results = [result for result in results if result.state in ("running", "paused")]
+    harmed = {result.agent for result in open_results if result.is_harmful}
+    for result in open_results:
+        if result.verdict == "cheaper" and result.agent not in harmed:
+            purpose = "if its answers are good enough, use it for every run"
+            return Step(guard_command("trial stop --adopt", result.agent), purpose)
+        if result.is_harmful or result.turns_needed == 0:
+            return Step(guard_command("trial stop", result.agent), "end the trial")
     return None
 
 
-def _state_line(result: TrialResult) -> str:
-    if result.state == "paused":
-        return f"No run is being drawn, since {result.obstacle}."
-    if result.left_out > result.evidence.runs:
-        return (
-            f"{counted(result.left_out, 'run')} since it began took no part. A run is drawn only where the guard is "
-            "at work, and its call names no model. `model-guard doctor` checks the guard."
+def _notes(result: TrialResult) -> Iterator[str]:
+    if running := result.runs_running:
+        waiting = counted(len(result.turns) - len(result.counted), "turn")
+        yield f"Still running: {counted(running, 'run')}. The latest {waiting} will count when that is over."
+    if result.state == "running" and result.left_out > sum(len(turn.runs) for turn in result.turns):
+        yield (
+            f"{counted(result.left_out, 'run')} since it began took no part. A run takes part only if the guard is "
+            "active and its call names no model. `model-guard doctor` checks the guard."
         )
-    return _ENDINGS.get(result.entry["ended"], "") if result.entry else "It is not a trial of this policy."
+    yield "" if result.is_drawn_by_run else state_line(result)
 
 
 def _show_arms(result: TrialResult) -> None:
-    """The arms are columns, which fits a narrow screen."""
-    arms = result.evidence.control, result.evidence.candidate
-    figures: list[tuple[str, Callable[[Arm], float | None], Callable[[float], str]]] = [
-        ("Runs", lambda arm: arm.runs, count),
-        ("Had trouble", lambda arm: arm.troubled, count),
-        ("Cost a run", lambda arm: arm.cost_per_run_usd, dollars),
-        ("Requests a run", lambda arm: arm.requests_per_run, count),
-        ("Seconds a run", lambda arm: arm.seconds_per_run, count),
-    ]
+    """Show the arms as columns, which fits a narrow screen."""
+    arms = _arms_json(result).values()
     rows = [
-        [label, *("-" if (value := read(arm)) is None else written(value) for arm in arms)]
-        for label, read, written in figures
+        [label, *("-" if arm[key] is None else written(arm[key]) for arm in arms)]
+        for key, (label, written) in _ROWS.items()
+        if not (result.is_drawn_by_run and "turn" in label.lower())
     ]
     say_table(["", f"Usual\n{one_line(str(result.control))}", f"On trial\n{one_line(str(result.candidate))}"], rows)
 
 
 def _trial_json(result: TrialResult) -> dict[str, Any]:
-    entry, evidence = result.entry, result.evidence
+    entry, evidence, needed = result.entry, result.evidence, result.turns_needed
+    runs_a_turn = _mean([len(turn.runs) for turn in result.turns]) or 1
+    intervals = {
+        "cost_ratio": evidence.own_ratio,
+        "whole_cost_ratio": evidence.whole_ratio,
+        "trouble_gap": evidence.trouble_gap,
+        "quality_gap": evidence.quality_gap,
+    }
     return {
         "agent": result.agent,
         "id": result.id,
@@ -116,32 +131,50 @@ def _trial_json(result: TrialResult) -> dict[str, Any]:
         "ended": (entry and entry["ended"]) or None,
         "share": entry and entry["share"],
         "verdict": result.verdict,
-        "summary": verdict_line(result),
-        "runs_needed": result.runs_needed,
+        "summary": summary(result),
+        "turns_needed": needed,
+        "runs_needed": needed and round(needed * runs_a_turn),
         "days_needed": _rounded(result.days_needed),
+        "runs_running": result.runs_running,
         "runs_left_out": result.left_out,
-        **_interval_json("cost_ratio", evidence.cost_ratio),
-        **_interval_json("trouble_gap", evidence.trouble_gap),
-        "control": _arm_json(result.control, evidence.control),
-        "candidate": _arm_json(result.candidate, evidence.candidate),
+        **dict(
+            item for name, each in intervals.items() for item in _bounds(name, None if result.is_drawn_by_run else each)
+        ),
+        **_arms_json(result),
     }
 
 
-def _interval_json(name: str, interval: Interval | None) -> dict[str, float | None]:
-    figures = map(_rounded, interval or (None, None, None))
-    return dict(zip((name, f"{name}_low", f"{name}_high"), figures, strict=True))
+def _bounds(name: str, interval: Interval | None) -> Iterator[tuple[str, float | None]]:
+    return zip((name, f"{name}_low", f"{name}_high"), figures_of(interval), strict=True)
 
 
-def _arm_json(choice: Choice, arm: Arm) -> dict[str, Any]:
+def _arms_json(result: TrialResult) -> dict[str, dict[str, Any]]:
+    return {
+        "control": _arm_json(result.control, result.evidence.control, result.runs("control")),
+        "candidate": _arm_json(result.candidate, result.evidence.candidate, result.runs("candidate")),
+    }
+
+
+def _arm_json(choice: Choice, arm: Arm, runs: list[PricedRun]) -> dict[str, Any]:
     return {
         "model": choice.model,
         "effort": choice.effort,
-        "runs": arm.runs,
-        "cost_per_run_usd": _rounded(arm.cost_per_run_usd),
-        "requests_per_run": _rounded(arm.requests_per_run),
-        "seconds_per_run": _rounded(arm.seconds_per_run),
+        "turns": arm.turns,
+        "runs": len(runs),
         "troubled": arm.troubled,
+        "failed": sum(run.failed or run.unfinished for run in runs),
+        "rated": arm.rated,
+        "rated_bad": arm.rated_bad,
+        "cost_per_turn_usd": _rounded(arm.own.mean),
+        "whole_cost_per_turn_usd": _rounded(arm.whole.mean),
+        "cost_per_run_usd": _rounded(arm.own.mean and arm.own.mean * arm.turns / len(runs)),
+        "requests_per_run": _mean([run.requests for run in runs]),
+        "seconds_per_run": _mean([run.seconds for run in runs if run.seconds]),
     }
+
+
+def _mean(values: Sequence[float]) -> float | None:
+    return _rounded(fmean(values)) if values else None
 
 
 def _rounded(figure: float | None) -> float | None:

@@ -236,6 +236,6 @@ class Trial(BaseModel):
 
     model: _Family = Field("", description="The candidate's model. Without it, only the effort differs.")
     effort: _Effort = Field("", description="The candidate's effort. Without it, only the model differs.")
-    share: _Share = Field(50, description="The percentage of spawns that get the candidate.")
+    share: _Share = Field(50, description="The percentage of turns that get the candidate.")
     started: _Moment = Field("", description="When it began. A new time, model or effort makes a new trial.")
     ended: _Ending = Field("", description="Why it draws no more spawns. Its results can still be seen.")

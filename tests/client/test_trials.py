@@ -1,12 +1,18 @@
-"""Trials on the real client: who reaches the wire on the candidate, and what ends a trial."""
+"""Trials on the real client: who reaches the wire on the candidate, and what is counted."""
+
+import os
+import re
+import signal
+from itertools import groupby
 
 import pytest
 
 from tests.support.client import define_skill, resume, spawn, tool, workflow
 from tests.support.messages_api import model_and_effort
 from tests.support.sandbox import pick
+from tests.support.trials import take_turns
 
-CONTROL, CANDIDATE = "opus", "sonnet"
+CANDIDATE = "sonnet"
 
 
 @pytest.fixture(autouse=True)
@@ -23,43 +29,58 @@ def trial_of(box):
     return box.run("model-guard", "trial", "--json").json["trials"][0]
 
 
-def names(count):
-    return [f"task{number}" for number in range(count)]
+def calls(box):
+    return [[spawn("reviewer", "one"), spawn("reviewer", "two")]]
 
 
-def calls(box, tasks):
-    return [[spawn("reviewer", name) for name in tasks[first : first + 8]] for first in range(0, len(tasks), 8)]
+def forked_skills(box):
+    return [define_skill(box, name, agent="reviewer") for name in ("one", "two")]
 
 
-def workflow_agents(box, tasks):
-    return [workflow(*((name, {"agentType": "reviewer"}) for name in tasks))]
+def in_the_background(box):
+    """The second is called when the first reports, in what is a new turn to the client."""
+    return [spawn("reviewer", "one", run_in_background=True), "waiting", spawn("reviewer", "two")]
 
 
-def forked_skills(box, tasks):
-    return [define_skill(box, name, agent="reviewer") for name in tasks]
+def in_a_workflow(box):
+    return [workflow(*((name, {"agentType": "reviewer"}) for name in ("one", "two")))]
 
 
-@pytest.mark.parametrize("spawning", [calls, workflow_agents, forked_skills])
-@pytest.mark.slow
-def test_a_share_reaches_the_wire_without_drift_and_adopting_moves_them_all(box, claude, spawning):
+@pytest.mark.parametrize(
+    ("spawning", "results"), [(calls, 1), (forked_skills, 1), (in_the_background, 2), (in_a_workflow, 2)]
+)
+def test_the_agents_of_a_turn_reach_the_wire_in_one_arm_without_drift(box, claude, spawning, results):
     start(box, "--effort", "low")
-    tasks = names(32)
 
-    session = claude.run(*spawning(box, tasks))
+    session = take_turns(claude, 3, *spawning(box), results_a_turn=results, one=[tool("Bash", command="sleep .3")])
 
-    served = [session.served(name) for name in tasks]
-    on_candidate = served.count((CANDIDATE, "low"))
-    assert 3 <= on_candidate <= 29  # a fair draw falls outside once in four million
-    assert sum(model == CONTROL for model, _ in served) == 32 - on_candidate
-    trial = trial_of(box)
-    assert (trial["candidate"]["runs"], trial["control"]["runs"]) == (on_candidate, 32 - on_candidate)
+    turns = [list(rows) for _, rows in groupby(box.rows(), key=lambda row: row["turn_id"])]
+    assert [(len(rows), len({row["arm"] for row in rows})) for rows in turns] == [(2, 1)] * 3
+    served = [model_and_effort(request) == (CANDIDATE, "low") for request in session.requests["two"]]
+    assert served == [rows[0]["arm"] == "candidate" for rows in turns]
+    arms = pick(trial_of(box), "control", "candidate")
+    assert [sum(arm[key] for arm in arms) for key in ("turns", "runs", "troubled")] == [3, 6, 0]
     assert pick(box.report()["total"], "mismatch", "missing", "off_policy", "off_effort") == (0, 0, 0, 0)
     assert "trial" not in session.told_model().lower().replace(box.top.name.lower(), "")
 
-    box.run("model-guard", "trial", "stop", "reviewer", "--adopt")
-    session = claude.run(*spawning(box, tasks[:6]))
 
-    assert {session.served(name) for name in tasks[:6]} == {(CANDIDATE, "low")}
+def test_an_agent_is_running_until_its_session_is_killed_and_has_then_failed(box, claude):
+    start(box)
+    while_running = []
+
+    def kill(_request):
+        while_running.append(trial_of(box))
+        [journal] = box.claude_folder.glob("agent-model-guard/journal/*")
+        os.kill(int(re.search(r'"pid":"(\d+)"', journal.read_text())[1]), signal.SIGKILL)
+
+    with pytest.raises(StopIteration):
+        take_turns(claude, 1, spawn("reviewer", "loop"), loop=[tool("Bash", command="sleep .3"), kill])
+
+    assert pick(while_running[0], "runs_running", "runs_left_out") == (1, 0)
+    [arm] = [arm for arm in pick(trial_of(box), "control", "candidate") if arm["runs"]]
+    assert pick(arm, "turns", "failed") == (1, 1)
+    assert arm["cost_per_turn_usd"] == pytest.approx(box.report()["total"]["cost_usd"], abs=1e-5)
+    assert arm["cost_per_turn_usd"] > 0
 
 
 def test_a_call_that_names_a_model_is_not_drawn(box, claude):
@@ -89,32 +110,6 @@ def test_a_resume_in_a_later_session_keeps_its_arm_and_adds_to_its_cost(box, cla
 
 
 @pytest.mark.slow
-def test_a_dearer_candidate_ends_its_trial_and_the_next_session_says_why(box, claude):
-    start(box, model="fable")
-
-    claude.run(*calls(box, names(64)))
-    after = claude.run(*calls(box, names(6)))
-
-    assert "ended: dearer" in box.read(".claude/model-guard.yaml")
-    assert {after.served(name)[0] for name in names(6)} == {CONTROL}
-    assert "reviewer: fable is dearer" in after.told_person
-    assert "fable is dearer" not in after.told_model() + claude.run().told_person
-
-
-@pytest.mark.slow
-def test_runs_that_are_rated_bad_end_their_trial(box, claude):
-    start(box)
-    claude.run(*calls(box, names(40)))
-
-    for agent_id in {row["agent_id"] for row in box.rows("runs") if row["arm"] == "candidate"}:
-        if "does worse" in box.run("model-guard", "rate", agent_id, "bad").out:
-            break
-    after = claude.run(*calls(box, names(6)))
-
-    assert {after.served(name)[0] for name in names(6)} == {CONTROL}
-    assert "reviewer: sonnet does worse" in after.told_person
-
-
 def test_a_redo_and_a_nested_agent_count_against_the_run_that_caused_them(box, claude):
     start(box)
     task = {"description": "Review the cart", "run_in_background": False}

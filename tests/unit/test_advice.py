@@ -20,72 +20,35 @@ def runs(count, model, requests, cost=1.0, effort="high"):
 
 
 SUGGESTED = {
-    "short on opus": (runs(10, "opus", SHORT), "sonnet/low", 5, "repriced"),
-    "short on fable": (runs(10, "fable", SHORT), "sonnet/low", 7.5, "repriced"),
-    "long on fable": (runs(10, "fable", LONG), "opus/medium", 5, "repriced"),
-    "just enough runs, just short": (runs(6, "opus", 12), "sonnet/low", 3, "repriced"),
-    "just long": (runs(6, "fable", 13), "opus/medium", 3, "repriced"),
-    "one runaway among short runs": (runs(9, "opus", SHORT) + runs(1, "opus", 400), "sonnet/low", 5, "repriced"),
-    "a third of the runs are long": (runs(8, "fable", SHORT) + runs(4, "fable", LONG), "opus/medium", 6, "repriced"),
-    "long on opus claims nothing for effort": (runs(10, "opus", LONG), "opus/medium", 0, "repriced"),
-    "long on opus at an unknown effort": (runs(10, "opus", LONG, effort=""), "opus/medium", 0, "repriced"),
-    "long on opus, at both efforts": (
-        runs(20, "opus", LONG, 3) + runs(15, "opus", LONG, 2, "medium"),
-        "opus/medium",
-        20,
-        "measured",
-    ),
-    "measured beats the list price": (
-        runs(20, "opus", SHORT) + runs(15, "sonnet", 9, 0.9),
-        "sonnet/low",
-        2,
-        "measured",
-    ),
-    "long, yet measured cheaper on sonnet": (
-        runs(20, "opus", LONG, 3) + runs(15, "sonnet", LONG, 2),
-        "sonnet/medium",
-        20,
-        "measured",
-    ),
-    "a handful on sonnet measures nothing": (
-        runs(10, "opus", SHORT) + runs(5, "sonnet", LONG, 2),
-        "sonnet/low",
-        5,
-        "repriced",
-    ),
-    "six a side measure nothing": (
-        runs(6, "opus", SHORT) + runs(6, "sonnet", SHORT, 0.7),
-        "sonnet/low",
-        3,
-        "repriced",
-    ),
-    "short, under two dear parents": (
+    "short on opus": (runs(10, "opus", SHORT), "sonnet/low", 5),
+    "short on fable": (runs(10, "fable", SHORT), "sonnet/low", 7.5),
+    "long on fable": (runs(10, "fable", LONG), "opus/medium", 5),
+    "just enough runs, just short": (runs(6, "opus", 12), "sonnet/low", 3),
+    "just long": (runs(6, "fable", 13), "opus/medium", 3),
+    "one runaway among short runs": (runs(9, "opus", SHORT) + runs(1, "opus", 400), "sonnet/low", 5),
+    "a third of the runs are long": (runs(8, "fable", SHORT) + runs(4, "fable", LONG), "opus/medium", 6),
+    "long on opus claims nothing for effort": (runs(10, "opus", LONG), "opus/medium", 0),
+    "long on opus at an unknown effort": (runs(10, "opus", LONG, effort=""), "opus/medium", 0),
+    "past runs on sonnet were other tasks": (runs(20, "opus", SHORT) + runs(15, "sonnet", 9, 3), "sonnet/low", 10),
+    "short, under two parents": (
         runs(10, "fable", SHORT, 2) + runs(10, "opus", SHORT),
         "sonnet/low",
         20,
-        "repriced",
-    ),
-    "sonnet measured dearer, opus cheaper": (
-        runs(20, "fable", SHORT, 2) + runs(15, "opus", SHORT, 1) + runs(15, "sonnet", LONG, 3),
-        "opus/low",
-        50,
-        "measured",
     ),
     "raising a few runs counts against it": (
         runs(10, "opus", SHORT) + runs(2, "haiku", SHORT, 0.25),
         "sonnet/low",
         3.5,
-        "repriced",
     ),
 }
 
 
-@pytest.mark.parametrize(("history", "cell", "saving", "basis"), SUGGESTED.values(), ids=SUGGESTED)
-def test_a_history_earns_its_row(history, cell, saving, basis):
+@pytest.mark.parametrize(("history", "cell", "saving"), SUGGESTED.values(), ids=SUGGESTED)
+def test_a_history_earns_its_row(history, cell, saving):
     found = decide("a", history, "medium")
 
     assert f"{found.model}/{found.efforts['medium']}" == cell
-    assert (found.saving_usd, found.basis, found.runs) == (pytest.approx(saving), basis, len(history))
+    assert (found.saving_usd, found.runs) == (pytest.approx(saving), len(history))
 
 
 SKIPPED = {
@@ -98,16 +61,7 @@ SKIPPED = {
     "long on opus at low effort": (runs(10, "opus", LONG, effort="low"), "below medium effort"),
     "long, and mostly on haiku": (runs(6, "fable", LONG, 9) + runs(9, "haiku", LONG), "cheaper model than opus"),
     "short, and mostly on haiku": (runs(6, "fable", SHORT, 9) + runs(9, "haiku", SHORT, 0.1), "than sonnet"),
-    "short, and dearer on sonnet": (
-        runs(15, "opus", SHORT) + runs(15, "sonnet", LONG, 1.5),
-        "measured $1.50 on sonnet, against $1.00 on opus",
-    ),
-    "dearer on sonnet so far": (runs(6, "opus", SHORT) + runs(6, "sonnet", LONG, 1.25), "too early to tell"),
-    "short on fable, and dearer on sonnet": (runs(15, "fable", SHORT) + runs(15, "sonnet", LONG, 2), "stays put"),
-    "long, and dearer on sonnet": (runs(15, "opus", LONG) + runs(15, "sonnet", 90, 2), "stays put"),
-    "mostly on sonnet, where it is dearer": (runs(15, "opus", SHORT) + runs(30, "sonnet", LONG, 2), "stays put"),
-    "dearer on opus than on fable": (runs(15, "fable", LONG) + runs(15, "opus", 90, 2), "stays put"),
-    "dearer at less effort": (runs(15, "opus", LONG) + runs(15, "opus", 90, 2, "medium"), "$2.00 at medium"),
+    "costs more on sonnet": ([PastRun("opus", "", SHORT, 1, {"sonnet": 2})] * 6, "would cost more on sonnet"),
 }
 
 
@@ -128,7 +82,7 @@ def test_the_rows_are_the_default_matrixs_own(requests, twin):
     }
 
 
-def test_no_history_earns_haiku_a_dearer_model_or_a_loss():
+def test_no_history_earns_haiku_a_larger_model_or_a_loss():
     rng, suggested = random.Random(1), 0
     for _ in range(1000):
         history = []

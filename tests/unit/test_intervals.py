@@ -10,26 +10,26 @@ from audit.analysis.intervals import (
     Costs,
     Interval,
     cost_ratio,
-    more_runs_needed,
     narrowed,
     rate_gap,
-    reach,
-    runs_to_show,
+    standard_errors,
     total,
+    turns_to_show,
 )
-from audit.analysis.trials.evidence import Outcome
-from benchmarks.trials import simulate
+from audit.analysis.trials.evidence import Evidence, Outcome
+from benchmarks.trials import Case, generated, simulate
 
 
 @pytest.mark.parametrize(("runs", "errors"), [(60, 3.19964896734), (600, 3.09663977703), (6000, 3.39358970709)])
-def test_the_reach_is_that_of_gbstats(runs, errors):
+def test_the_width_is_that_of_gbstats(runs, errors):
     """Frozen from SequentialTwoSidedTTest of gbstats 0.8.0, tuned to 200: its half width over its standard error."""
-    assert reach(runs) == pytest.approx(errors)
+    assert standard_errors(runs) == pytest.approx(errors)
 
 
 def test_a_cost_ratio_by_hand():
-    # Each side's spread squared is 30/29/4 = 0.25862. Its mean's variance is 0.25862 * (1 + 6 * 0.50855 / 30) / 30.
-    factor = math.exp(3.199649 * math.sqrt(2 * 0.0094975))
+    # Each side's spread squared is 30/29/4 = 0.25862. Its mean's variance is
+    # 0.25862 * (1 + 12 * 0.50855 / 30) / 30 + (3 / 30) ** 2.
+    factor = math.exp(3.199649 * math.sqrt(2 * 0.0203743))
 
     found = cost_ratio(Costs.of([1, 3] * 15), Costs.of([2, 6] * 15))
 
@@ -56,52 +56,46 @@ def test_errors_add_as_the_sides_of_a_right_triangle():
 
 def test_nothing_is_said_of_a_side_with_no_runs_or_no_cost():
     assert cost_ratio(Costs(), Costs.of([1])) is cost_ratio(Costs.of([1]), Costs.of([0, 0])) is None
-    assert rate_gap(0, 0, 1, 5) is more_runs_needed(Costs(), Costs.of([1])) is None
+    assert rate_gap(0, 0, 1, 5) is None
 
 
 def test_a_few_runs_that_happen_to_be_alike_prove_nothing():
     assert cost_ratio(Costs.of([1] * 6), Costs.of([2] * 6)).high > 1
 
 
-def test_the_runs_needed_are_about_those_that_settle_it():
-    needed = more_runs_needed(Costs.of([0.8, 2.4] * 10), Costs.of([1, 3] * 10))
+def test_one_huge_cost_takes_away_the_bounds_that_were_there():
+    earlier, latest = (
+        cost_ratio(Costs.of([1] * 40), Costs.of([2] * 40)),
+        cost_ratio(Costs.of([1] * 40 + [30]), Costs.of([2] * 40)),
+    )
 
-    def ratio_after(more):
-        pairs = 10 + math.ceil(more / 4)
-        return cost_ratio(Costs.of([0.8, 2.4] * pairs), Costs.of([1, 3] * pairs))
-
-    assert ratio_after(needed).high < 1 < ratio_after(0.75 * needed).high
-
-
-def test_no_number_of_runs_makes_up_for_a_short_history():
-    assert more_runs_needed(Costs.of([0.8, 2.4] * 10), Costs.of([1, 3] * 2), is_before_over=True) is None
+    assert earlier.high < 1
+    assert narrowed(earlier, latest) == (pytest.approx(70 / 82), 0, math.inf)
 
 
-def lognormal(sigma, scale=1, trouble=0):
-    return lambda rng: Outcome(scale * rng.lognormvariate(0, sigma), rng.random() < trouble)
+def test_rated_turns_can_show_a_gap_that_the_unrated_hide():
+    evidence = Evidence()
+    for number in range(200):
+        is_rated = number < 20
+        evidence.add(Outcome(True, 1, 2, is_rated, "bad" * is_rated))
+        evidence.add(Outcome(False, 1, 2, number >= 180, "good" * is_rated))
+
+    assert (evidence.trouble_gap.estimate, evidence.quality_gap.estimate, evidence.verdict) == (0, 1, "worse")
 
 
-def pareto(scale=1):
-    return lambda rng: Outcome(scale * rng.paretovariate(2))  # its variance is infinite
-
-
-def courses(control, candidate, ratio, trials=120, runs=150):
+def courses(case, turns):
     rng = random.Random(1)
-    return [simulate(control, candidate, ratio, rng, runs) for _ in range(trials)]
+    return [simulate(case, rng, turns) for _ in range(60)]
 
 
-@pytest.mark.parametrize("draw", [lognormal(0.9, trouble=0.2), lognormal(1.5), pareto()], ids=["usual", "long", "wild"])
+@pytest.mark.parametrize("draw", [generated(1.0, killed=0.1), generated(1.7)], ids=["killed", "long tail"])
 def test_one_model_in_both_arms_seldom_gets_a_verdict_however_often_we_look(draw):
-    found = courses(draw, draw, 1)
-
-    assert fmean(course.said_cheaper or course.said_dearer for course in found) <= 0.05
-    assert fmean(course.said_worse for course in found) <= 0.05
+    assert fmean(course.was_wrong for course in courses(Case("", draw, draw, 1), 200)) <= 0.05
 
 
-def test_two_models_get_the_right_verdict_in_about_the_runs_foretold():
-    found = courses(lognormal(0.83), lognormal(0.83, scale=0.5), 0.5)  # a spread of 1
+def test_two_models_get_the_right_verdict_in_about_the_turns_forecast():
+    found = courses(Case("", generated(0.83), generated(0.83, 0.5), 0.5), 200)  # a spread of 1
 
-    assert not any(course.said_dearer for course in found)
+    assert not any(course.was_wrong for course in found)
     assert fmean(course.lost_the_truth for course in found) <= 0.05
-    decided_at = median(course.runs_to_decide or math.inf for course in found)
-    assert decided_at == pytest.approx(runs_to_show(0.5, spread=1), rel=0.3)
+    assert median(course.turns_to_decide for course in found) == pytest.approx(turns_to_show(0.5, spread=1), rel=0.3)

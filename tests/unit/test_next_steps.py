@@ -9,7 +9,6 @@ from audit.analysis.advice.decision import Suggestion
 from audit.analysis.advice.outlook import outlook_of
 from audit.analysis.advice.review import Advice
 from audit.analysis.advice.run_limit import RunLimit
-from audit.analysis.advice.undoing import Regret
 from audit.analysis.causes.fixes import Fix
 from audit.analysis.next_steps import Setting, next_step
 from audit.analysis.report import build_report
@@ -21,7 +20,7 @@ from resolver.config.merge import build_policy
 NOON = datetime(2026, 12, 7, 12, tzinfo=UTC).astimezone()  # a Monday
 NO_ADVICE = Advice([], [], RunLimit(6, 100, 0))
 RUNAWAY = Advice([], [], RunLimit(6, 100, 1))
-ADVICE = NO_ADVICE._replace(suggestions=[Suggestion("reader", "sonnet", {}, 6, 12, 5, "repriced", "")])
+ADVICE = NO_ADVICE._replace(suggestions=[Suggestion("reader", "sonnet", {}, 6, 12, 5, "")])
 
 _ids = count()
 
@@ -100,16 +99,14 @@ def test_no_step_is_offered_that_would_have_changed_nothing(history, advice, tod
     assert step_for(history, advice, today) is None
 
 
-def test_a_setting_competes_with_the_guards_steps_and_a_regret_beats_both():
+def test_a_setting_competes_with_the_guards_steps():
     fix = Fix("promptCacheTtl", "1h", 6 * PER_USD, "replayed", "keep it")
     estimate = Fix("autoCompactWindow", 1, 7 * PER_USD, "estimated", "compact")
-    regrets = [Regret(None, ""), Regret(None, "model-guard ceiling off")]
 
     assert step_for(scan(), ADVICE, EVERYWHERE, fixes=[fix]) == ("audit why --all-projects --apply", 6)
     assert step_for(scan(), ADVICE, setting(), fixes=[fix, estimate]) == ("audit why", 7)
     assert step_for(logs(run()), ADVICE, setting(), fixes=[estimate]) == (f"audit why --since {NOON:%Y-%m-%d}", 7)
     assert step_for(scan(run(excess=8)), ADVICE, setting(), fixes=[fix]) == ("init --inject", 8)
-    assert step_for(scan(), ADVICE, setting(), fixes=[fix], regrets=regrets) == ("ceiling off", 0)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from audit.analysis.gates import gate_failures
 from audit.history import Selection
 from common import lines as bounded
 from tests.support.histories import temporary_home
-from tests.support.records import MILLION_OUT, RUNS, SPAWNS, Transcripts, lines, moai_row, run_row, spawn_row
+from tests.support.records import RUNS, SPAWNS, Transcripts, lines, moai_row, run_row, spawn_row
 
 home = pytest.fixture(temporary_home, name="home")
 
@@ -228,22 +228,6 @@ def test_the_cache_hit_rate_counts_every_kind_of_prompt_token(home):
     home.write(RUNS, lines(run_row(spawn_row(), requests=[[100, 7, 600, 50, 250]])))
 
     assert total(home.report(), "cache_hit_rate") == (0.6,)
-
-
-def test_a_saving_is_measured_against_runs_from_before_the_guard_and_outside_the_filter(home):
-    """Twenty reviews at $20, and then twenty on the cheaper model that take three times the tokens."""
-    before = Transcripts(home, "before")
-    for number in range(20):
-        reply = before.reply(f"m{number}", 990_000 + number % 2 * 20_000, OPUS, timestamp="2026-12-01T12:00:00Z")
-        before.write_agent(f"a{number}", reply, agentType="reviewer")
-    moved = [run_row(spawn_row("reviewer"), SONNET, [MILLION_OUT] * 3, unaided_model="opus") for _ in range(20)]
-    home.write(RUNS, lines(*moved))
-
-    report = home.report(selection=Selection(since=datetime(2026, 12, 10, tzinfo=UTC)))
-
-    for row in (report.total, report.rows["agent"]["reviewer"]):
-        assert (row["runs"], row["saved_usd"], row["saved_basis"], row["repriced_usd"]) == (20, -200, "history", 600)
-        assert row["saved_low_usd"] < -200 < row["saved_high_usd"] < 0
 
 
 @pytest.mark.parametrize("has_request_ids", [False, True])

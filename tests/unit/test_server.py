@@ -259,6 +259,7 @@ def test_each_arm_of_a_trial_gets_its_model_and_is_logged(mod):
 
     given = {}
     for number in range(12):
+        mod.session_id = f"s{number}"  # with no transcript, a session is one turn
         given[f"toolu_{number}"] = mod.spawn(str(number), "Plan")["changes"].get("model")
         mod.end(str(number))
 

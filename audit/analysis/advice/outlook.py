@@ -18,12 +18,12 @@ class OffPolicy(NamedTuple):
 
 class Outlook(NamedTuple):
     advice: Advice
-    unnamed: OffPolicy  # whose calls named no model, which inject mends
+    unnamed: OffPolicy  # whose calls named no model, which inject fixes
     misnamed: OffPolicy  # whose calls named another, which only block does
 
 
 def outlook_of(history: History, advice: Advice, *, injects: bool, blocks: bool) -> Outlook:
-    """Logs show when the guard began to correct spawns. Transcripts do not, so there today's modes decide."""
+    """Return the outlook. Only logs show when the guard began to correct spawns, so elsewhere today's modes decide."""
     # A suggestion's figure includes what its agent spent above the ceiling.
     advised = {cached_key(suggestion.agent) for suggestion in advice.suggestions}
     off_policy = [run for run in history.runs if run.off_policy and cached_key(run.agent) not in advised]
@@ -44,7 +44,7 @@ def _summed(runs: list[PricedRun]) -> OffPolicy:
 
 
 def _first_corrections(runs: list[PricedRun]) -> dict[tuple[str, str], datetime]:
-    """When the guard first moved a run, by label and project."""
+    """Return when the guard first moved a run, by label and project."""
     times: dict[tuple[str, str], datetime] = {}
     for run in filter(was_moved, runs):
         where = (run.label, run.project)

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from audit.analysis.advice.constraints import Constraints
 from audit.analysis.advice.decision import OFFERED_MODELS, PastRun, Skipped, Suggestion, decide
 from audit.analysis.advice.run_limit import RunLimit, suggest_run_limit
-from audit.analysis.advice.standing import Standing
 from audit.history import SEVERAL, PricedRun, cached_key
 from audit.pricing.price_list import PriceList, usd
 from claude_code.names import family
@@ -22,13 +22,9 @@ class Advice(NamedTuple):
     def saving_usd(self) -> float:
         return sum(suggestion.saving_usd for suggestion in self.suggestions)
 
-    @property
-    def is_measured(self) -> bool:
-        return all(suggestion.basis == "measured" for suggestion in self.suggestions)
-
 
 def review(runs: Sequence[PricedRun], prices: PriceList, here: Project, other_folders: Iterable[str] = ()) -> Advice:
-    """An agent is left alone if it pins its model here, in a project of these runs, or in one of `other_folders`."""
+    """Return the advice. An agent is left alone if it pins its model here, where it ran, or in `other_folders`."""
     runs_by_agent: dict[str, list[PricedRun]] = defaultdict(list)
     for run in runs:
         runs_by_agent[cached_key(run.agent)].append(run)
@@ -45,16 +41,16 @@ def review(runs: Sequence[PricedRun], prices: PriceList, here: Project, other_fo
 class _Reviewer:
     def __init__(self, prices: PriceList, here: Project, folders: set[str]) -> None:
         self._prices = prices
-        self._here = Standing(here)
-        self._standings = {folder: Standing(Project(folder)) for folder in sorted(folders - {here.main})}
-        self._standings[here.main] = self._here
+        self._here = Constraints(here)
+        self._constraints = {folder: Constraints(Project(folder)) for folder in sorted(folders - {here.main})}
+        self._constraints[here.main] = self._here
 
     def judge(self, runs: list[PricedRun]) -> Suggestion | Skipped:
-        """`runs` are all of one agent."""
+        """Return the finding for the one agent that these runs are of."""
         agent = runs[-1].agent
         folders = sorted({run.project_folder for run in runs})
-        standings = [self._here, *(self._standings[folder] for folder in folders)]
-        if reason := next(filter(None, self._objections(agent, standings)), ""):
+        projects = [self._here, *(self._constraints[folder] for folder in folders)]
+        if reason := next(filter(None, self._objections(agent, projects)), ""):
             return Skipped(agent, reason)
         past_runs = [past_run for run in runs if (past_run := self._past_run(run))]
         if not past_runs:
@@ -62,17 +58,17 @@ class _Reviewer:
         finding = decide(agent, past_runs, self._here.policy["profile"])
         if isinstance(finding, Skipped):
             return finding
-        reasons = (each.why_tried(agent, finding.model) or each.why_unavailable(finding.model) for each in standings)
+        reasons = (each.why_tried(agent, finding.model) or each.why_unavailable(finding.model) for each in projects)
         reason = next(filter(None, reasons), "")
         return Skipped(agent, reason) if reason else finding
 
-    def _objections(self, agent: str, standings: list[Standing]) -> Iterator[str]:
+    def _objections(self, agent: str, projects: list[Constraints]) -> Iterator[str]:
         yield self._here.why_unnameable(agent)
-        yield from (standing.why_pinned(agent) for standing in self._standings.values())
-        yield from (standing.why_ruled(agent) for standing in standings)
+        yield from (project.why_pinned(agent) for project in self._constraints.values())
+        yield from (project.why_ruled(agent) for project in projects)
 
     def _past_run(self, run: PricedRun) -> PastRun | None:
-        """None for a run that says little of its task: one that failed, changed model, or has no price."""
+        """Return None for a run that says little of its task: one that failed, changed model, or has no price."""
         families = set(map(family, run.served_model.split(SEVERAL)))
         if run.failed or run.cost is None or len(families) != 1 or "" in families:
             return None

@@ -17,7 +17,7 @@ class RunLimit(NamedTuple):
 
 
 def suggest_run_limit(costs_usd: Sequence[float]) -> RunLimit | None:
-    """A high quantile of past runs' costs with headroom, in whole dollars. None from a handful of runs."""
+    """Return a high quantile of the costs with headroom, in whole dollars, or None for a handful of runs."""
     if len(costs_usd) < FEWEST_RUNS:
         return None
     usd = max(1, math.ceil(HEADROOM * quantile(costs_usd, SHARE)))

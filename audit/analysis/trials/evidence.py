@@ -1,83 +1,115 @@
-"""A trial's two arms, added up run by run, and the verdict that they allow."""
+"""A trial's two arms, added up turn by turn, and the verdict that they allow."""
 
+from __future__ import annotations
+
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from audit.analysis.intervals import Costs, Interval, cost_ratio, more_runs_needed, narrowed, rate_gap
+from audit.analysis.intervals import FEWEST_EFFECTIVE, Costs, Interval, cost_ratio, narrowed, rate_gap
+from audit.history import Turn
+from audit.pricing.price_list import usd_if_known
 
 Verdict = Literal["worse", "dearer", "cheaper", "undecided"]
 
+FEWEST_RATED = 20  # turns in each arm, before anything is said of quality
+
 
 class Outcome(NamedTuple):
-    """How one drawn run went."""
+    """How one turn went. A cost is None where a model has no price or a transcript is missing."""
 
-    cost_usd: float | None  # None where a model has no price
+    is_candidate: bool
+    own_usd: float | None
+    whole_usd: float | None
     is_troubled: bool = False
-    requests: int = 0
-    seconds: float | None = None
+    rating: str = ""
+
+
+def outcome_of(turn: Turn) -> Outcome:
+    ratings = {run.rating for run in turn.runs}
+    rating = "bad" if "bad" in ratings else "good" if "good" in ratings else ""
+    has_failed = any(
+        run.failed or run.unfinished or run.stopped or run.interrupted or run.redone_by for run in turn.runs
+    )
+    costs = usd_if_known(turn.own_cost), usd_if_known(turn.whole_cost)
+    return Outcome(turn.first.arm == "candidate", *costs, has_failed or rating == "bad", rating)
 
 
 @dataclass(slots=True)
 class Arm:
-    runs: int = 0
+    turns: int = 0
     troubled: int = 0
-    requests: int = 0
-    timed_runs: int = 0
-    seconds: float = 0
-    costs: Costs = field(default_factory=Costs)
+    rated: int = 0
+    rated_bad: int = 0
+    own: Costs = field(default_factory=Costs)
+    whole: Costs = field(default_factory=Costs)
 
     def add(self, outcome: Outcome) -> None:
-        self.runs += 1
+        self.turns += 1
         self.troubled += outcome.is_troubled
-        self.requests += outcome.requests
-        if outcome.seconds is not None:
-            self.timed_runs += 1
-            self.seconds += outcome.seconds
-        if outcome.cost_usd is not None:
-            self.costs.add(outcome.cost_usd)
-
-    @property
-    def cost_per_run_usd(self) -> float | None:
-        return self.costs.mean if self.costs.runs else None
-
-    @property
-    def requests_per_run(self) -> float | None:
-        return self.requests / self.runs if self.runs else None
-
-    @property
-    def seconds_per_run(self) -> float | None:
-        return self.seconds / self.timed_runs if self.timed_runs else None
+        self.rated += bool(outcome.rating)
+        self.rated_bad += outcome.rating == "bad"
+        if outcome.own_usd is not None:
+            self.own.add(outcome.own_usd)
+        if outcome.whole_usd is not None:
+            self.whole.add(outcome.whole_usd)
 
 
 @dataclass(slots=True)
 class Evidence:
+    """A ratio is below 1 where the candidate is cheaper, and a gap is above 0 where it does worse."""
+
     control: Arm = field(default_factory=Arm)
     candidate: Arm = field(default_factory=Arm)
-    cost_ratio: Interval | None = None  # below 1 where the candidate is cheaper
+    own_ratio: Interval | None = None
+    whole_ratio: Interval | None = None
 
-    def add(self, outcome: Outcome, *, is_candidate: bool) -> None:
-        """In the order in which they ran."""
-        (self.candidate if is_candidate else self.control).add(outcome)
-        self.cost_ratio = narrowed(self.cost_ratio, cost_ratio(self.candidate.costs, self.control.costs))
+    @classmethod
+    def of(cls, turns: Iterable[Turn]) -> Evidence:
+        evidence = cls()
+        for turn in turns:
+            evidence.add(outcome_of(turn))
+        return evidence
+
+    def add(self, outcome: Outcome) -> None:
+        """Add the next turn, in the order in which they began."""
+        candidate, control = self.candidate, self.control
+        (candidate if outcome.is_candidate else control).add(outcome)
+        own, whole = candidate.own.total + control.own.total, candidate.whole.total + control.whole.total
+        agents_share = own / whole if own < whole else 1
+        self.own_ratio = narrowed(self.own_ratio, cost_ratio(candidate.own, control.own))
+        self.whole_ratio = narrowed(self.whole_ratio, cost_ratio(candidate.whole, control.whole, agents_share))
 
     @property
-    def runs(self) -> int:
-        return self.control.runs + self.candidate.runs
+    def turns(self) -> int:
+        return self.control.turns + self.candidate.turns
 
     @property
     def trouble_gap(self) -> Interval | None:
-        """Above 0 where more of the candidate's runs are troubled."""
-        return rate_gap(self.candidate.troubled, self.candidate.runs, self.control.troubled, self.control.runs)
+        return rate_gap(self.candidate.troubled, self.candidate.turns, self.control.troubled, self.control.turns)
+
+    @property
+    def quality_gap(self) -> Interval | None:
+        """Return the gap in bad ratings among the rated turns, or None until there are enough."""
+        if min(self.candidate.rated, self.control.rated) < FEWEST_RATED:
+            return None
+        return rate_gap(self.candidate.rated_bad, self.candidate.rated, self.control.rated_bad, self.control.rated)
+
+    @property
+    def is_concentrated(self) -> bool:
+        """Return whether a few turns carry an arm's cost, although it has had plenty."""
+        return any(
+            costs.count >= 2 * FEWEST_EFFECTIVE and 0 < costs.effective_count < max(FEWEST_EFFECTIVE, costs.count / 5)
+            for costs in (self.control.own, self.candidate.own)
+        )
 
     @property
     def verdict(self) -> Verdict:
-        if (gap := self.trouble_gap) and gap.low > 0:
+        if self.candidate.troubled and any(gap and gap.low > 0 for gap in (self.trouble_gap, self.quality_gap)):
             return "worse"
-        ratio = self.cost_ratio
-        if ratio is None or ratio.low <= 1 <= ratio.high:
+        own, whole = self.own_ratio, self.whole_ratio
+        if own is None or whole is None:
             return "undecided"
-        return "cheaper" if ratio.high < 1 else "dearer"
-
-    @property
-    def runs_needed(self) -> int | None:
-        return more_runs_needed(self.candidate.costs, self.control.costs)
+        if whole.low > 1 or (own.low > 1 and whole.estimate >= 1):
+            return "dearer"
+        return "cheaper" if own.high < 1 and whole.estimate <= 1 else "undecided"

@@ -1,22 +1,23 @@
-"""Each trial of a policy or of a history, with its runs."""
+"""Each trial of a policy or of a history, with its turns."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
+from audit.analysis.intervals import SMALLEST_DIFFERENCE
 from audit.analysis.trials.evidence import Evidence, Verdict
-from audit.analysis.trials.outcomes import Outcomes
-from audit.analysis.trials.pace import Pace, pace_of
-from audit.history import SEVERAL, PricedRun, cached_key, parse_time
+from audit.analysis.trials.markers import Markers
+from audit.analysis.trials.pace import THREE_QUARTERS, pace_of, spread_of
+from audit.history import SEVERAL, History, PricedRun, Turn, cached_key, parse_time
 from claude_code.names import family
+from claude_code.project import Project
 from resolver.policy_data import Policy, Trial
 from resolver.trials import obstacle
 
 State = Literal["running", "paused", "ended", "unlisted"]
-
-LIKELY_RATIO = 0.75  # what a trial is taken to be looking for, until its runs say
 
 
 class Choice(NamedTuple):
@@ -30,16 +31,47 @@ class Choice(NamedTuple):
 
 
 @dataclass
-class TrialResult:
+class Comparison:
+    """The turns of one trial that would have had the same model without it. Other turns are not alike."""
+
     agent: str
     id: str
-    entry: Trial | None  # in the policy, unless it is a colleague's or a later trial took its place
-    obstacle: str
-    control: Choice
-    candidate: Choice
-    evidence: Evidence
-    pace: Pace
-    left_out: int  # the agent's runs since the trial began that were not drawn
+    turns: list[Turn]
+
+    @cached_property
+    def counted(self) -> list[Turn]:
+        """Return the turns before the first that is running. Skipping only that one would leave out the slow ones."""
+        return list(takewhile(lambda turn: not turn.is_running, self.turns))
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return Evidence.of(self.counted)
+
+    @property
+    def is_drawn_by_run(self) -> bool:
+        """Return whether release 0.3 drew these runs, one by one."""
+        return bool(self.turns) and not self.turns[0].first.turn_id
+
+    def runs(self, arm: str) -> list[PricedRun]:
+        return [run for turn in self.counted for run in turn.runs if run.arm == arm]
+
+    @cached_property
+    def control(self) -> Choice:
+        served = usual_choice(self.runs("control"))
+        return Choice((self.turns and self.turns[0].first.control_model) or served.model, served.effort)
+
+    @cached_property
+    def candidate(self) -> Choice:
+        named, served = named_in(self.id), usual_choice(self.runs("candidate"))
+        return Choice(named.model or served.model, named.effort or served.effort)
+
+
+@dataclass
+class TrialResult(Comparison):
+    entry: Trial | None = None  # in the policy, unless it is a colleague's or a later trial took its place
+    obstacle: str = ""
+    is_paused_here: bool = False
+    left_out: int = 0  # the agent's runs since the trial began that were not drawn
 
     @property
     def state(self) -> State:
@@ -47,81 +79,79 @@ class TrialResult:
             return "unlisted"
         if self.entry["ended"]:
             return "ended"
-        return "paused" if self.obstacle else "running"
+        return "paused" if self.obstacle or self.is_paused_here else "running"
 
-    @cached_property
+    @property
     def verdict(self) -> Verdict:
-        """One that ended a trial stands, whatever the runs that were still under way add."""
-        match self.entry and self.entry["ended"]:
-            case "worse":
-                return "worse"
-            case "dearer":
-                return "dearer"
-        return self.evidence.verdict
+        return "undecided" if self.is_drawn_by_run else self.evidence.verdict
+
+    @property
+    def is_harmful(self) -> bool:
+        return self.verdict in ("worse", "dearer")
+
+    @property
+    def runs_running(self) -> int:
+        return sum(run.running for turn in self.turns if turn.is_running for run in turn.runs)
 
     @cached_property
-    def runs_needed(self) -> int | None:
-        """How many more. None once there is a verdict, and 0 where the costs are known to be close."""
-        if self.verdict != "undecided":
+    def turns_needed(self) -> int | None:
+        """Return how many more are needed: 0 where the costs are close, and None where more would not help."""
+        evidence, ratio = self.evidence, self.evidence.own_ratio
+        if self.verdict != "undecided" or self.is_drawn_by_run or (ratio and not ratio.low <= 1 <= ratio.high):
             return None
-        if (needed := self.evidence.runs_needed) is not None:
-            return needed
-        share = self.entry["share"] if self.entry else 50
-        return max(1, self.pace.runs_to_show(LIKELY_RATIO, share) - self.evidence.runs)
+        if ratio and ratio.high * (1 - SMALLEST_DIFFERENCE) ** 2 < ratio.low:
+            return 0
+        spread = spread_of(evidence.control.own, evidence.candidate.own)
+        target = THREE_QUARTERS if ratio is None or spread is None else ratio.estimate
+        in_all = pace_of([], spread).turns_to_show(target, self.entry["share"] if self.entry else 50)
+        return max(1, in_all - evidence.turns)
 
     @property
     def days_needed(self) -> float | None:
-        """Runs that are left out, such as those whose call names a model, bring it no nearer."""
-        days = self.pace.days_for(self.runs_needed) if self.runs_needed else None
-        return days and days * (self.evidence.runs + self.left_out + 1) / (self.evidence.runs + 1)
+        pace = pace_of([turn.first.timestamp for turn in self.turns], None)
+        return pace.days_for(self.turns_needed) if self.turns_needed else None
 
 
-def trial_results(runs: Sequence[PricedRun], policy: Policy) -> list[TrialResult]:
-    """The policy's trials, then the others that these runs were drawn for, the latest first."""
-    entries = {(key, trial["id"]): trial for key, trial in policy["trials"].items()}
-    drawn: dict[tuple[str, str], list[PricedRun]] = {trial: [] for trial in entries}
-    for run in sorted((run for run in runs if run.trial and run.arm), key=lambda run: run.timestamp, reverse=True):
-        drawn.setdefault((cached_key(run.agent), run.trial), []).append(run)
-    if not drawn:
-        return []
-    outcomes, runs_by_agent = Outcomes(runs), defaultdict(list)
-    for run in runs:
-        runs_by_agent[cached_key(run.agent)].append(run)
+def comparisons_of(turns: Iterable[Turn]) -> list[Comparison]:
+    """Return the latest trial's comparisons first, and of those the one with the most turns."""
+    groups: dict[tuple[str, str, bool, str], list[Turn]] = defaultdict(list)
+    for turn in turns:
+        first = turn.first
+        groups[cached_key(first.agent), first.trial, bool(first.turn_id), first.control_model].append(turn)
+    found = [Comparison(own[0].first.agent, own[0].first.trial, own) for own in groups.values()]
+    return sorted(found, key=lambda each: (each.id.partition("@")[2], len(each.turns)), reverse=True)
 
-    results = []
-    for (key, trial_id), own_runs in drawn.items():
-        entry, evidence = entries.get((key, trial_id)), Evidence()
-        for run in sorted(own_runs, key=lambda run: (run.timestamp, run.arm == "candidate", run.agent_id)):
-            evidence.add(outcomes.of(run), is_candidate=run.arm == "candidate")
-        served = usual_choice(run for run in own_runs if run.arm == "candidate")
-        named = named_in(trial_id)
-        result = TrialResult(
-            agent=entry["agent"] if entry else own_runs[0].agent,
-            id=trial_id,
-            entry=entry,
-            obstacle=obstacle(policy, entry) if entry else "",
-            control=usual_choice(run for run in own_runs if run.arm == "control"),
-            candidate=Choice(named.model or served.model, named.effort or served.effort),
-            evidence=evidence,
-            pace=pace_of(runs_by_agent[key]),
-            left_out=_left_out(entry, runs_by_agent[key]) if entry else 0,
-        )
-        results.append(result)
-    return results
+
+def trial_results(history: History, policy: Policy, project: Project) -> list[TrialResult]:
+    """Return the results of the policy's trials, and then of the others that this history has turns of."""
+    others, results = comparisons_of(history.turns), []
+    for key, trial in policy["trials"].items():
+        own = [
+            each
+            for each in others
+            if (cached_key(each.agent), each.id, each.is_drawn_by_run) == (key, trial["id"], False)
+        ]
+        others = [each for each in others if not any(each is listed for listed in own)]
+        status = obstacle(policy, trial), Markers(project, trial).is_paused, _left_out(trial, history.agent_runs)
+        for turns in [each.turns for each in own] or [[]]:
+            results.append(TrialResult(trial["agent"], trial["id"], turns, trial, *status))
+    return results + [TrialResult(each.agent, each.id, each.turns) for each in others]
 
 
 def named_in(trial_id: str) -> Choice:
-    """An ID is MODEL/EFFORT@STARTED, so that an export describes its trials without their config."""
+    """Return a trial's candidate. An ID is MODEL/EFFORT@STARTED, so that an export describes its own trials."""
     model, _, effort = trial_id.partition("@")[0].partition("/")
     return Choice(model, effort)
 
 
-def served_choice(run: PricedRun) -> Choice:
-    return Choice(alias_of(run.served_model, run.aliases), run.served_effort)
+def usual_choice(runs: Iterable[PricedRun]) -> Choice:
+    served = (Choice(alias_of(run.served_model, run.aliases), run.served_effort) for run in runs if run.served_model)
+    counts = Counter(served)
+    return max(counts, key=counts.__getitem__, default=Choice())
 
 
 def alias_of(model: str, remaps: Mapping[str, str]) -> str:
-    """A model that has no alias, or several models together, stay as they are."""
+    """Return a model's alias. One that has none, or several models together, stay as they are."""
     if SEVERAL in model:
         return model
     return family(model) or next((alias for alias, target in remaps.items() if target == model), model)
@@ -130,10 +160,5 @@ def alias_of(model: str, remaps: Mapping[str, str]) -> str:
 def _left_out(trial: Trial, runs: Iterable[PricedRun]) -> int:
     if not trial["started"] or trial["ended"]:
         return 0
-    started = parse_time(trial["started"])
-    return sum(run.timestamp > started and not run.trial for run in runs)
-
-
-def usual_choice(runs: Iterable[PricedRun]) -> Choice:
-    counts = Counter(served_choice(run) for run in runs if run.served_model)
-    return max(counts, key=counts.__getitem__, default=Choice())
+    started, key = parse_time(trial["started"]), cached_key(trial["agent"])
+    return sum(not run.trial and run.timestamp > started and cached_key(run.agent) == key for run in runs)

@@ -1,106 +1,171 @@
-"""A trial in plain sentences, for a command and a hook alike."""
+"""A trial in plain sentences, which say what was measured and what was not."""
 
 import math
+from collections.abc import Iterator
 
+from audit.analysis.command_lines import guard_command
 from audit.analysis.intervals import Interval
-from audit.analysis.trials.pace import RECENT_DAYS, Pace
-from audit.analysis.trials.results import LIKELY_RATIO, TrialResult, named_in
+from audit.analysis.trials.evidence import FEWEST_RATED
+from audit.analysis.trials.pace import HALF, RECENT_DAYS, THREE_QUARTERS, Pace
+from audit.analysis.trials.results import Comparison, TrialResult, named_in
 from claude_code.names import plain_name
 
-SIZES = {0.5: "half as much", LIKELY_RATIO: "a quarter less"}  # the differences for which a length is foretold
+SIZES = {HALF: "half as much", THREE_QUARTERS: "a quarter less"}
 
-_TOLD_AS_TIMES = 3
-_WIDEST_RANGE_TOLD = 25
+_SHOWN_AS_TIMES = 2
 _UNITS = (("year", 365), ("month", 30), ("week", 7))
+_NO_QUALITY = "Quality was not measured"
+_ENDINGS = {"stopped": "The trial is stopped.", "adopted": "You have adopted it."}
 
 
 def verdict_line(result: TrialResult) -> str:
-    """The whole answer, for someone who reads no further."""
     return f"{plain_name(result.agent)}: {_finding(result)}"
 
 
-def range_line(result: TrialResult) -> str:
-    ratio = result.evidence.cost_ratio
-    if ratio is None or ratio.high > _WIDEST_RANGE_TOLD * ratio.low:
-        return ""
-    so_far = f"So far a run costs {difference(ratio.estimate)}. " if result.verdict in ("undecided", "worse") else ""
-    return f"{so_far}The true figure is very likely between {ratio_range(ratio)}."
+def summary(result: TrialResult) -> str:
+    """Return the whole answer, for someone who reads no further."""
+    caveats = []
+    if result.verdict == "cheaper" and (whole := result.evidence.whole_ratio) and whole.high >= 1:
+        caveats.append("It is too early to say whether your whole bill falls.")
+    if result.evidence.turns and result.verdict != "worse" and not result.evidence.quality_gap:
+        caveats.append(f"{_NO_QUALITY}.")
+    return " ".join([verdict_line(result), *caveats])
 
 
-def trouble_line(result: TrialResult) -> str:
-    """A small gap takes thousands of runs to see, so this says only how large a one is ruled out."""
-    gap = result.evidence.trouble_gap
-    if gap is None or result.verdict == "worse":
-        return ""
-    if gap.high <= 0:
-        return "Fewer of its runs had trouble."
-    return f"At worst, {math.ceil(100 * gap.high)} more runs in 100 have trouble. A larger gap is ruled out."
+def measurements(result: TrialResult) -> Iterator[str]:
+    """Yield a sentence or two on each thing that a trial measures."""
+    evidence = result.evidence
+    if result.is_drawn_by_run or not (evidence.control.turns and evidence.candidate.turns):
+        return
+    yield f"The agent's own cost: {_measured(evidence.own_ratio, 'its runs have no cost or no price')}"
+    whole = _measured(evidence.whole_ratio, "a transcript or a price is missing")
+    yield f"The whole turn, with the main conversation: {whole}"
+    yield _quality(result)
 
 
-def forecast_lines(pace: Pace, share: float) -> list[str]:
-    """How long a trial that has not begun will take."""
-    if pace.runs_per_day:
-        heading = f"At your pace of {_rate(pace.runs_per_day)}, a verdict takes about:"
+def state_line(result: TrialResult) -> str:
+    if result.entry is None:
+        return "It is not a trial of this policy."
+    if ended := result.entry["ended"]:
+        return _ENDINGS.get(ended, "The trial has ended.")
+    if result.is_paused_here:
+        stop = guard_command("trial stop", result.agent)
+        return f"The trial is paused on this machine. To end it for everyone: `{stop}`"
+    return f"The trial is paused, since {result.obstacle}." if result.obstacle else ""
+
+
+def forecast_lines(pace: Pace, percent: float) -> list[str]:
+    """Return how long a trial that has not begun will take."""
+    if pace.turns_per_day:
+        heading = f"You use it in {_rate(pace.turns_per_day)}, so a verdict takes about:"
     else:
         heading = f"It has not run in {RECENT_DAYS} days, so your pace is unknown. A verdict takes about:"
-    return [heading, *(f"  {trial_length(pace, ratio, share)} if it costs {size}" for ratio, size in SIZES.items())]
+    lines = [heading, *(f"  {trial_length(pace, ratio, percent)} if it costs {size}" for ratio, size in SIZES.items())]
+    if pace.turns_per_day and not pace.ends_in_time(percent):
+        lines.append("That is too slow to be of much use, unless a team pools its runs.")
+    return lines
 
 
-def trial_length(pace: Pace, ratio: float, share: float = 50) -> str:
-    runs = pace.runs_to_show(ratio, share)
-    days = pace.days_for(runs)
-    return f"{_span(days)} ({rounded(runs):,} runs)" if days else f"{rounded(runs):,} runs"
-
-
-def ratio_range(ratio: Interval) -> str:
-    return f"{difference(ratio.low)} and {difference(ratio.high)}"
+def trial_length(pace: Pace, ratio: float, percent: float = 50) -> str:
+    turns = pace.turns_to_show(ratio, percent)
+    days = pace.days_for(turns)
+    return f"{_span(days)} ({_rounded(turns):,} turns)" if days else f"{_rounded(turns):,} turns"
 
 
 def difference(ratio: float) -> str:
-    if ratio >= _TOLD_AS_TIMES:
-        return f"{ratio:,.0f} times as much"
+    if ratio >= _SHOWN_AS_TIMES:
+        return f"{ratio:,.{1 if ratio < 10 else 0}f} times as much"
     percent = 100 * abs(ratio - 1)
     size = f"{percent:.1f}" if percent < 1 or 99 < percent < 100 else f"{percent:.0f}"
-    return f"{size}% {'less' if ratio < 1 else 'more'}"
+    return "the same" if size == "0.0" else f"{size}% {'less' if ratio < 1 else 'more'}"
 
 
-def more_runs(runs: int) -> str:
-    return "1 more run" if runs == 1 else f"{rounded(runs):,} more runs"
-
-
-def rounded(runs: int) -> int:
-    """To two figures, since it is a guess."""
-    return round(runs, min(0, 2 - len(str(runs))))
+def arm_names(comparison: Comparison) -> tuple[str, str]:
+    """Return the candidate and the control, with efforts only where the trial names one."""
+    named, control = named_in(comparison.id), comparison.control
+    if not named.model:
+        usual = f"{plain_name(control.effort) or 'its usual'} effort"
+        return (
+            f"{plain_name(named.effort)} effort",
+            f"{usual} on {plain_name(control.model)}" if control.model else usual,
+        )
+    return plain_name(str(named)), plain_name(str(control) if named.effort else control.model) or "its usual model"
 
 
 def _finding(result: TrialResult) -> str:
-    evidence, ratio = result.evidence, result.evidence.cost_ratio
-    candidate, control = _names(result)
+    own, whole = result.evidence.own_ratio, result.evidence.whole_ratio
+    candidate, control = arm_names(result)
+    if result.is_drawn_by_run:
+        return f"release 0.3 drew these runs of {candidate} one by one, which cannot support a verdict."
     if result.verdict == "worse":
-        ours, theirs = (f"{arm.troubled:,} of {arm.runs:,}" for arm in (evidence.candidate, evidence.control))
-        return f"{candidate} does worse. {ours} runs had trouble, against {theirs} on {control}."
-    if result.verdict != "undecided":
-        figure = f" A run costs {_compared(ratio.estimate)} on {control}." if ratio else ""
-        return f"{candidate} is {result.verdict}.{figure}"
-    if not result.runs_needed:
-        return f"{candidate} costs about the same as {control}."
+        return f"{candidate} does worse than {control}. {_trouble(result)}"
+    if result.verdict == "undecided" or own is None or whole is None:
+        return _why_undecided(result, candidate, control)
+    if result.verdict == "cheaper":
+        return f"{candidate} is cheaper than {control}. The agent costs {difference(own.estimate)}."
+    subject, ratio = ("The agent", own) if own.low > 1 else ("The whole turn", whole)
+    return f"{candidate} is more expensive than {control}. {subject} costs {difference(ratio.estimate)}."
+
+
+def _why_undecided(result: TrialResult, candidate: str, control: str) -> str:
+    own, whole, needed = result.evidence.own_ratio, result.evidence.whole_ratio, result.turns_needed
+    if own and needed is None:
+        agent = f"the agent costs {difference(own.estimate)} on {candidate} than on {control}"
+        if whole is None:
+            return f"no verdict: {agent}, but the whole turn's cost was not measured."
+        return f"no verdict: {agent}, but so far the whole turn costs {difference(whole.estimate)}."
+    if not needed:
+        return f"the agent costs about the same on {candidate} as on {control}."
+    if result.evidence.is_concentrated:
+        return f"cannot tell whether {candidate} is cheaper than {control}: a few tasks make up most of the cost."
     if result.state == "ended":
-        return f"the trial of {candidate} was stopped too early to tell."
+        return f"the trial of {candidate} ended too early to tell."
     wait = f" ({_span(result.days_needed)})" if result.days_needed and result.state == "running" else ""
-    return f"too early to tell about {candidate}. It needs about {more_runs(result.runs_needed)}{wait}."
+    more = f"{_rounded(needed):,} more turn{'s' * (needed != 1)}"
+    return f"too early to tell whether {candidate} is cheaper than {control}. It needs about {more}{wait}."
 
 
-def _compared(ratio: float) -> str:
-    return f"{difference(ratio)} {'as' if ratio >= _TOLD_AS_TIMES else 'than'}"
+def _trouble(result: TrialResult) -> str:
+    evidence = result.evidence
+    arms = evidence.candidate, evidence.control
+    if (gap := evidence.trouble_gap) and gap.low > 0:
+        ours, theirs = (f"{arm.troubled:,} of {arm.turns:,}" for arm in arms)
+        return f"{ours} turns had trouble, against {theirs}."
+    ours, theirs = (f"{arm.rated_bad:,} of {arm.rated:,}" for arm in arms)
+    return f"{ours} rated turns were bad, against {theirs}."
 
 
-def _names(result: TrialResult) -> tuple[str, str]:
-    """Of the candidate and the control, with efforts only where the trial names one."""
-    named, control = named_in(result.id), result.control
-    if not named.model:
-        return f"{plain_name(named.effort)} effort", f"{plain_name(control.effort) or 'its usual'} effort"
-    usual = str(control) if named.effort else control.model
-    return plain_name(str(named)), plain_name(usual) or "its usual model"
+def _measured(ratio: Interval | None, obstacle: str) -> str:
+    if ratio is None:
+        return f"not measured, since {obstacle}."
+    if not ratio.is_bounded:
+        return f"{difference(ratio.estimate)} so far, which could be chance."
+    if ratio.low <= 1 <= ratio.high:
+        bounds = f"{difference(ratio.low)} to {difference(ratio.high)}"
+        return f"{difference(ratio.estimate)} so far, but it could be anything from {bounds}."
+    return (
+        f"{difference(ratio.estimate)}, and very likely between {difference(ratio.low)} and {difference(ratio.high)}."
+    )
+
+
+def _quality(result: TrialResult) -> str:
+    candidate, control, gap = result.evidence.candidate, result.evidence.control, result.evidence.quality_gap
+    if gap is None:
+        rated = f"{control.rated:,} and {candidate.rated:,} are" if control.rated + candidate.rated else "none is"
+        return (
+            f"{_NO_QUALITY}: a wrong answer looks like any other. That takes {FEWEST_RATED} rated turns on each side, "
+            f"and {rated} rated. `model-guard rate` rates them."
+        )
+    counts = f"Quality: {candidate.rated_bad:,} of {candidate.rated:,} rated turns were bad, against "
+    counts += f"{control.rated_bad:,} of {control.rated:,} on {arm_names(result)[1]}."
+    if gap.low <= 0 < gap.high:
+        return f"{counts} It could still be worse by up to {math.ceil(100 * gap.high)} turns in 100."
+    return counts
+
+
+def _rounded(turns: int) -> int:
+    """Round to two figures, since it is a guess."""
+    return round(turns, min(0, 2 - len(str(turns))))
 
 
 def _span(days: float) -> str:
@@ -109,6 +174,6 @@ def _span(days: float) -> str:
     return f"{number:,} {unit}{'s' * (number != 1)}"
 
 
-def _rate(runs_per_day: float) -> str:
-    unit, number = ("day", runs_per_day) if runs_per_day >= 1 else ("month", runs_per_day * RECENT_DAYS)
-    return f"{number:,.0f} run{'s' * (round(number) != 1)} a {unit}"
+def _rate(per_day: float) -> str:
+    unit, number = ("day", per_day) if per_day >= 1 else ("month", per_day * RECENT_DAYS)
+    return f"{number:,.0f} turn{'s' * (round(number) != 1)} a {unit}"

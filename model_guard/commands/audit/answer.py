@@ -5,7 +5,6 @@ from typing import Any
 
 from audit.analysis.advice.outlook import outlook_of
 from audit.analysis.advice.review import review
-from audit.analysis.advice.undoing import regrets
 from audit.analysis.causes.explanation import Explanation, explain
 from audit.analysis.causes.fixes import Fixes, fixes_for
 from audit.analysis.next_steps import Setting, next_step, step_to_adopt
@@ -47,9 +46,8 @@ def _headline(report: Report, project: Project, setting: Setting, options: dict[
     # A fix is offered only where `audit why` would find it in the same runs.
     is_whole = selection_from(options) == Selection(setting.since) and _is_local(explanation, project, setting)
     fixes = fixes_for(explanation, project) if is_whole else Fixes([], [])
-    dearer = regrets(report.savings, setting.policy)
-    step = next_step(report, outlook, setting, fixes.offered, dearer, fixes.saver)
-    return headline_of(report, explanation, dearer, step)
+    step = next_step(report, outlook, setting, fixes.offered, fixes.saver)
+    return headline_of(report, explanation, step)
 
 
 def _from_transcripts(history: History) -> History:

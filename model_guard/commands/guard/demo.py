@@ -18,7 +18,7 @@ from model_guard.sample_transcripts import SampleTranscripts
 from model_guard.terminal import say, say_wrapped
 from model_guard.views.report_text import say_step
 
-_TRIAL_REQUESTS = {PARENT_MODEL: [6, 9, 12, 8, 14] * 4, "sonnet": [8, 11, 14, 10, 16] * 4}  # of each run, by its model
+_TRIAL_REQUESTS = {PARENT_MODEL: [8, 10, 12, 9, 13] * 9, "sonnet": [9, 11, 14, 10, 15] * 9}  # of each run, by its model
 _NEXT_STEP = re.compile(r"^Next, .*\n  .*\n+", re.MULTILINE)
 
 
@@ -106,9 +106,9 @@ def _stop_a_runaway(stage: _Stage) -> None:
 def _try_a_cheaper_model(stage: _Stage) -> None:
     say("\n4. Would a cheaper model cost less? It may need more steps, so try it.")
     stage.after("trial", "start", "general-purpose", "--model", "sonnet")
-    say("  Each new run is drawn for one model or the other, as you work.")
+    say("  Each of your turns is drawn for one model or the other, as you work.")
     session = stage.session("trial")
-    session.spawn_until("general-purpose", _TRIAL_REQUESTS)
+    session.take_turns("general-purpose", _TRIAL_REQUESTS)
     session.end()
     stage.show("trial")
 

@@ -5,13 +5,13 @@ from heapq import nlargest
 
 import click
 
-from audit.analysis.trials.words import verdict_line
+from audit.analysis.trials.words import summary
 from audit.history import PricedRun
 from audit.sources import ratings
 from claude_code.names import agent_key
 from claude_code.project import current_project
 from common.errors import UserError
-from model_guard.commands.guard.trial import known_runs, settled_trials
+from model_guard.commands.guard.trial import judged_trials, known_history
 from model_guard.terminal import one_line, say, say_table, say_wrapped
 from model_guard.views.columns import counted
 
@@ -31,13 +31,13 @@ def rate(run: str | None, rating: str | None, is_session: bool) -> None:
     """
     project = current_project()
     if run is None:
-        _list_latest(known_runs(project))
+        _list_latest(known_history(project).agent_runs)
         return
     if rating is None or not run.strip():
         raise click.UsageError("Name a run and then its rating, as in `model-guard rate last bad`.")
-    chosen = _choose(known_runs(project), run, is_session)
+    chosen = _choose(known_history(project).agent_runs, run, is_session)
     if not chosen and run.lower() != _LAST:
-        chosen = _choose(known_runs(project, all_projects=True), run, is_session)
+        chosen = _choose(known_history(project, all_projects=True).agent_runs, run, is_session)
     if not chosen:
         subject = "session with an agent's run" if is_session else "run"
         raise UserError(f"No {subject} matches {run!r}. `model-guard rate` lists the latest runs.")
@@ -46,9 +46,9 @@ def rate(run: str | None, rating: str | None, is_session: bool) -> None:
     rated = counted(len(chosen), "run") if is_session else f"{chosen[0].agent}'s run {chosen[0].agent_id}"
     say(f"Rated {one_line(rated)} {rating}.")
     if drawn_for := {(agent_key(each.agent), each.trial) for each in chosen if each.trial}:
-        for result in settled_trials(project):
+        for result in judged_trials(project):
             if (agent_key(result.agent), result.id) in drawn_for:
-                say_wrapped(verdict_line(result))
+                say_wrapped(summary(result))
 
 
 def _choose(runs: Sequence[PricedRun], name: str, is_session: bool) -> list[PricedRun]:
@@ -66,7 +66,7 @@ def _choose(runs: Sequence[PricedRun], name: str, is_session: bool) -> list[Pric
 
 
 def _list_latest(runs: Sequence[PricedRun]) -> None:
-    """With no model or cost, which would sway the rating."""
+    """List them without their model or cost, which would sway the rating."""
     if not runs:
         say("No agent has run in this project yet.")
         return

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from audit.analysis.advice.decision import Suggestion
-from audit.analysis.advice.review import Advice, review
-from audit.analysis.advice.undoing import doubts, regrets
+from audit.analysis.advice.review import review
 from audit.analysis.command_lines import guard_command
 from audit.analysis.next_steps import Setting, Step, step_to_enforce
-from audit.analysis.savings import Savings
+from audit.analysis.trials.pace import Pace, past_pace
 from audit.analysis.trials.results import Choice, usual_choice
-from audit.history import PricedRun
+from audit.history import History
 from claude_code.names import agent_key
 from claude_code.project import Project, current_project
 from model_guard.commands.audit.options import all_projects_option, selection_from, selection_options, store_option
@@ -41,7 +40,7 @@ if TYPE_CHECKING:
 @all_projects_option
 @selection_options
 @json_option
-@click.option("--trial", is_flag=True, help="Try each suggestion on half of its agent's runs.")
+@click.option("--trial", is_flag=True, help="Try each suggestion in half of the turns that use its agent.")
 @click.option("--apply", is_flag=True, help="Save the suggested rules, for all three profiles.")
 @click.option(
     "--scope",
@@ -52,9 +51,9 @@ if TYPE_CHECKING:
 def suggest(
     all_projects: bool, as_json: bool, trial: bool, apply: bool, scope: str | None, use_store: bool, **filters: Any
 ) -> None:
-    """Propose a rule for each agent that has none, from how it ran, and name the rules that have cost more."""
+    """Propose a rule for each agent that has none, with an estimate of what it would save."""
     if trial and apply:
-        raise click.UsageError("Choose one: --trial tries the rules on half of the runs, and --apply gives them all.")
+        raise click.UsageError("Choose one: --trial tries the rules in half of the turns, and --apply gives them all.")
     project = current_project()
     selection = selection_from(filters)
     everywhere = scope == "user" if scope else all_projects
@@ -64,17 +63,15 @@ def suggest(
     history = reported_history(project, (), selection, all_projects=all_projects or everywhere, use_store=use_store)
     runs = [run for run in history.scanned_runs if all_projects or run.project_folder == project.main]
     advice = review(runs, history.prices, project, {run.project_folder for run in history.scanned_runs})
-    saving = Savings(history.baseline).of(history.runs)
-    to_undo = [each for each in regrets(saving, setting.policy) if each.undo]
     applied = _apply(advice.suggestions, project, setting) if apply and advice.suggestions else None
-    started = _try(advice.suggestions, history.baseline, project, setting) if trial and advice.suggestions else []
+    started = _try(advice.suggestions, history, project, setting) if trial and advice.suggestions else []
 
     for note in gap_notes(history.gaps):
         say(note, err=True)
     if as_json:
         trials = [each.trial["agent"] for each in started]
-        say_json(view.as_json(advice, to_undo, setting.policy["profile"], applied) | {"trials_started": trials})
-    if not runs and not to_undo:
+        say_json(view.as_json(advice, setting.policy["profile"], applied) | {"trials_started": trials})
+    if not runs:
         remedy = "Let Claude Code use subagents for a while" if all_projects else "Try --all-projects"
         filtered = " with these filters" if selection.narrows else ""
         say(f"No history of agents' runs was found{filtered}.\n{remedy}.", err=as_json)
@@ -82,15 +79,16 @@ def suggest(
         show_started(started)
         say_step(step_after_starting(setting))
     elif not as_json:
-        view.show(advice, to_undo + doubts(saving, setting.policy), setting, applied, runs)
-        say_step(_step_to_take(advice) if advice.suggestions and not applied else step_to_enforce(setting))
+        paces = {} if applied else {each.agent: past_pace(history, each.agent) for each in advice.suggestions}
+        view.show(advice, setting, applied, paces)
+        say_step(_step_to_take(paces.values()) if paces else step_to_enforce(setting))
 
 
-def _step_to_take(advice: Advice) -> Step:
+def _step_to_take(paces: Iterable[Pace]) -> Step:
     this_command = shlex.join(["model-guard", *sys.argv[1:]])
-    if advice.is_measured:
-        return Step(f"{this_command} --apply", "save these rules")
-    return Step(f"{this_command} --trial", "try them on half of your runs (or --apply saves them untried)")
+    if not any(pace.ends_in_time() for pace in paces):
+        return Step(f"{this_command} --apply", "save these rules untried, since a trial would take over two months")
+    return Step(f"{this_command} --trial", "try them in half of your turns (or --apply saves them untried)")
 
 
 def _apply(suggestions: list[Suggestion], project: Project, setting: Setting) -> view.Applied:
@@ -102,15 +100,18 @@ def _apply(suggestions: list[Suggestion], project: Project, setting: Setting) ->
     return view.Applied(path, guard_command("profile unset", *agents, is_for_user=setting.all_projects))
 
 
-def _try(suggestions: list[Suggestion], runs: list[PricedRun], project: Project, setting: Setting) -> list[Started]:
+def _try(suggestions: list[Suggestion], history: History, project: Project, setting: Setting) -> list[Started]:
     started = []
     with _editing(project, setting) as edits:
         for each in suggestions:
             candidate = Choice(each.model, each.efforts[setting.policy["profile"]])
-            if usual_choice(run for run in runs if agent_key(run.agent) == agent_key(each.agent)) == candidate:
+            if (
+                usual_choice(run for run in history.agent_runs if agent_key(run.agent) == agent_key(each.agent))
+                == candidate
+            ):
                 _say_it_is_no_change(each.agent, candidate, setting)
             else:
-                started.append(start(edits, each.agent, candidate, runs))
+                started.append(start(edits, each.agent, candidate, history))
     return started
 
 

@@ -7,10 +7,10 @@ import click
 
 from audit.analysis.command_lines import guard_command
 from audit.analysis.next_steps import Setting, Step
-from audit.analysis.trials import settling
+from audit.analysis.trials import verdicts
 from audit.analysis.trials.results import Choice, TrialResult, trial_results
-from audit.analysis.trials.words import verdict_line
-from audit.history import PricedRun, Selection
+from audit.analysis.trials.words import summary
+from audit.history import History, Selection
 from claude_code.agents import Agents
 from claude_code.names import EFFORTS, MODELS
 from claude_code.project import Project, current_project
@@ -37,7 +37,7 @@ _SHARE = ConfigValue(lambda value: str(schema.parse_share(value)), name="PERCENT
 
 
 class _ShowByDefault(click.Group):
-    """`trial` and `trial EXPORTS…` mean `trial show`. A slip for a subcommand is left for click to correct."""
+    """`trial` and `trial EXPORTS…` mean `trial show`. A mistyped subcommand is left for click to correct."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         first = args[0] if args else ""
@@ -48,7 +48,7 @@ class _ShowByDefault(click.Group):
 
 @click.group(cls=_ShowByDefault)
 def trial() -> None:
-    """Try a cheaper model or effort on a random share of an agent's runs.
+    """Try a cheaper model or effort in a random share of the turns that use an agent.
 
     Alone, it shows each trial's verdict. With the paths of exports, it pools a team's runs.
     """
@@ -62,10 +62,10 @@ def show(exports: tuple[str, ...], with_earlier: bool, as_json: bool) -> None:
     """Show each trial's verdict, from your runs or from those in EXPORTS."""
     project = current_project()
     if exports:  # they are other people's, so they end nothing here
-        pooled = trial_results(known_runs(project, exports), sound(load_policy(project)))
-        results = [result for result in pooled if result.evidence.runs]
+        pooled = trial_results(known_history(project, exports), sound(load_policy(project)), project)
+        results = [result for result in pooled if result.turns]
     else:
-        results = [result for result in settled_trials(project) if result.entry or with_earlier]
+        results = [result for result in judged_trials(project) if result.entry or with_earlier]
     if as_json:
         say_json(view.as_json(results))
     elif results:
@@ -84,7 +84,7 @@ def show(exports: tuple[str, ...], with_earlier: bool, as_json: bool) -> None:
 @agent_argument
 @click.option("--model", type=_MODEL, help="The model to try.")
 @click.option("--effort", type=_EFFORT, help="The effort to try.")
-@click.option("--share", type=_SHARE, default="50", show_default=True, help="The percentage of runs that try it.")
+@click.option("--share", type=_SHARE, default="50", show_default=True, help="The percentage of turns that try it.")
 @click.option("--dry-run", is_flag=True, help="Only say how long it would take.")
 @edit_scope_option
 def start(agent: str, model: str | None, effort: str | None, share: str, dry_run: bool, scope: str) -> None:
@@ -93,8 +93,8 @@ def start(agent: str, model: str | None, effort: str | None, share: str, dry_run
         raise click.UsageError("Say what to try, with --model or --effort or both.")
     project = current_project()
     edits = ConfigEdits(project, scope)
-    runs = known_runs(project, all_projects=scope == "user")
-    started = trials.start(edits, agent, Choice(model or "", effort or ""), runs, float(share))
+    history = known_history(project, all_projects=scope == "user")
+    started = trials.start(edits, agent, Choice(model or "", effort or ""), history, float(share))
     if dry_run:
         view.show_forecast(started)
         say("Nothing was saved. Without --dry-run, it starts.")
@@ -115,38 +115,41 @@ def start(agent: str, model: str | None, effort: str | None, share: str, dry_run
 def stop(agent: str, adopt: bool, scope: str | None) -> None:
     """Stop AGENT's trial. Its results stay."""
     project = current_project()
-    result, entry = trials.find(agent, settled_trials(project))
-    if not adopt:
-        result.entry = entry if entry["ended"] else settling.end(entry, "stopped", project)
-        view.show([result])
-        return
+    results, entry = trials.find(agent, judged_trials(project))
     scope = scope or entry["layer"]
-    edits = ConfigEdits(project, scope)
-    file = trials.adopt(edits, entry, result)
-    edits.save()
-    result.entry = entry if entry["ended"] else settling.end(entry, "adopted", project)
-    show_outcome(result.agent, edits.policy(), Agents(project))
-    say_wrapped(verdict_line(result))
-    undo = guard_command("override unset", result.agent, is_for_user=scope == "user")
+    if adopt:
+        edits = ConfigEdits(project, scope)
+        file = trials.adopt(edits, entry, results[0])
+        edits.save()
+    ended = entry if entry["ended"] else verdicts.end(entry, "adopted" if adopt else "stopped", project)
+    for result in results:
+        result.entry = ended
+    if not adopt:
+        view.show(results)
+        return
+    show_outcome(entry["agent"], edits.policy(), Agents(project))
+    for result in results:
+        say_wrapped(summary(result))
+    undo = guard_command("override unset", entry["agent"], is_for_user=scope == "user")
     say(f"\nSaved in {one_line(file)}\nTo undo that:\n  {one_line(undo)}")
 
 
-def known_runs(project: Project, paths: tuple[str, ...] = (), *, all_projects: bool = False) -> list[PricedRun]:
+def known_history(project: Project, paths: tuple[str, ...] = (), *, all_projects: bool = False) -> History:
     history = reported_history(project, paths, Selection(), all_projects=all_projects, use_store=True)
     for note in gap_notes(history.gaps):
         say(note, err=True)
-    return history.baseline
+    return history
 
 
-def settled_trials(project: Project) -> list[TrialResult]:
+def judged_trials(project: Project) -> list[TrialResult]:
     policy = sound(load_policy(project))
-    results = trial_results(known_runs(project, all_projects=settling.spans_projects(policy)), policy)
-    settling.settle(results, project)
+    results = trial_results(known_history(project, all_projects=verdicts.spans_projects(policy)), policy, project)
+    verdicts.act_on_verdicts(results, policy, project)
     return results
 
 
 def _step_to_draw(results: Sequence[TrialResult], project: Project) -> Step | None:
-    """For an open trial that the guard is not set to run."""
+    """Return the step that lets the guard run an open trial, unless it does already."""
     entries = [result.entry for result in results if result.entry and not result.entry["ended"]]
     is_for_user = any(entry["layer"] == "user" for entry in entries)
     setting = Setting(load_policy(project), wired_scopes(project), is_for_user)

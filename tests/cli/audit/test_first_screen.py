@@ -79,5 +79,5 @@ def test_a_guard_that_corrects_every_spawn_does_not_look_like_a_failure(box):
     shown = first_screen(box, "report")
 
     assert "Corrected 3 spawns no call got past the policy" in shown
-    assert "Saving unknown no runs to compare 3 moved runs with" in shown
+    assert "Saving not measured estimate: $30.00 less for the same tokens" in shown
     assert not re.search(r"[Dd]rift|100%|\$0\.00|Next", shown)

@@ -16,7 +16,7 @@ def test_the_demo_shows_costs_and_touches_nothing_of_the_users(box):
     for words in ("Cache rebuilds  expired", "advised, ran on opus", "corrected, ran on sonnet/low", "blocked"):
         assert words in out
     assert "it is ended" in out
-    assert "general-purpose: sonnet is cheaper." in out
+    assert "general-purpose: sonnet is cheaper than opus." in out
     assert out.partition("Next, ")[2] == "see what your own work costs:\n  model-guard audit scan --all-projects\n"
     assert box.files() == before
 

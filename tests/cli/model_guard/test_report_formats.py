@@ -37,7 +37,7 @@ def test_the_table_fits_80_columns_and_begins_with_the_answer(box):
         "2026-12-20 to 2026-12-21, from the guard's logs",
         "",
         "Agents at least $150.00 in 6 runs",  # one ran on a model with no price
-        "Saving none yet the guard has moved no run",
+        "Saving not measured only a trial measures it",
         "Corrected 2 spawns 50% of the calls still missed the policy",
         "",
         "Next, wire the guard, to put agents on the policy:",
@@ -50,7 +50,7 @@ def test_the_table_fits_80_columns_and_begins_with_the_answer(box):
 
 
 @pytest.mark.parametrize("form", ["table", "markdown", "html"])
-def test_once_a_policy_has_worked_the_headline_says_what_it_saved(box, form):
+def test_once_a_policy_has_worked_the_headline_says_what_it_did(box, form):
     before = [spawn_row(timestamp="2026-12-01T12:00:00Z") for _ in range(20)]
     corrected = [spawn_row(action="injected", injected_model="sonnet") for _ in range(20)]
     refused = spawn_row(action="limited", limit="session_agents")
@@ -67,7 +67,7 @@ def test_once_a_policy_has_worked_the_headline_says_what_it_saved(box, form):
     for fact in (
         "$1 250.00 $250.00 in the main conversation",
         "Agents $1 000.00 80% of the bill",
-        "Saved $600.00 $600.00 to $600.00 against past runs",
+        "Saving not measured estimate $600.00 less for the same tokens",
         "Corrected 20 spawns",
         "Limited 1 spawn",
         "Stopped 1 run",

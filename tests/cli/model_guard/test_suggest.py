@@ -2,13 +2,14 @@
 
 import re
 import shlex
+from datetime import UTC, datetime, timedelta
 from itertools import count
 
 import pytest
 from rich.cells import cell_len
 
 from tests.support.client import spawn
-from tests.support.records import RUNS, SPAWNS, Transcripts, lines, run_row, spawn_row
+from tests.support.records import Transcripts
 from tests.support.sandbox import PROJECT_FILE, pick
 
 SHORT, LONG = 2, 20
@@ -19,6 +20,7 @@ _numbers = count()
 def ran(box, agent, model="fable", requests=SHORT, *, runs=6, tokens=100_000, cwd=None):
     """Each run has `tokens` of output in all: by default $4 on fable, $2 on opus and $1 on sonnet."""
     session = Transcripts(box, f"s{next(_numbers)}", cwd)
+    session.common["timestamp"] = f"{datetime.now(UTC).date() - timedelta(days=3)}T12:00:00Z"
     model = {"fable": "claude-fable-5-2", "opus": "claude-opus-5-6", "sonnet": "claude-sonnet-5-6"}.get(model, model)
     for _ in range(runs):
         replies = [session.reply(f"m{next(_numbers)}", tokens // requests, model) for _ in range(requests)]
@@ -43,8 +45,6 @@ def other_project(box):
 def test_each_agent_gets_its_row_or_its_reason_and_no_file_changes(box):
     ran(box, "log-reader", "opus")
     ran(box, "builder", "fable", LONG)
-    ran(box, "tester", "opus", runs=15)
-    ran(box, "tester", "sonnet", LONG, runs=15, tokens=300_000)
     box.define_agent("pinned", model="opus")
     box.write(PROJECT_FILE, "llm: {profiles: {low: {in-low: haiku, 'kit:*': haiku}}}")
     for agent in ("pinned", "Explore", "in-low", "kit:reader", "fork", "docs", "wild*"):
@@ -62,7 +62,6 @@ def test_each_agent_gets_its_row_or_its_reason_and_no_file_changes(box):
         ("log-reader", "sonnet", "low", 6, 12, 6, "repriced"),
     ]
     reasons = {
-        "tester": "measured $3.00 on sonnet, against $2.00 on opus",
         "pinned": "pins its model",
         "Explore": "default matrix",
         "in-low": "has a rule",
@@ -80,7 +79,8 @@ def test_each_agent_gets_its_row_or_its_reason_and_no_file_changes(box):
     out = box.run("model-guard", "suggest").out
     assert out.startswith("2 new rules could cut about $18.00. That is an estimate.")
     assert "knows nothing of the quality" in out
-    assert "would have stopped 1 of 91 runs" in out
+    assert next_command(out) == ["model-guard", "suggest", "--apply"]  # a trial would take months
+    assert "would have stopped 1 of 61 runs" in out
     assert max(map(cell_len, out.splitlines())) <= 80
     assert box.read(PROJECT_FILE) == policy
 
@@ -108,7 +108,7 @@ def test_apply_writes_every_profile_and_can_be_undone(box):
 
 
 def test_the_next_commands_lead_a_new_user_from_the_bill_to_a_trial(box):
-    ran(box, "general-purpose")
+    ran(box, "general-purpose", runs=30, tokens=20_000)
     ran(box, "log-reader", cwd=other_project(box))
     outs, commands = [], [["audit", "scan", "--all-projects"]]
 
@@ -123,29 +123,11 @@ def test_the_next_commands_lead_a_new_user_from_the_bill_to_a_trial(box):
         "model-guard init --inject --scope user",
     ]
     assert "$36.00 less: an estimate" in outs[0]
-    assert "log-reader: 50% of new runs will try sonnet/low" in outs[2]
+    assert "log-reader: 50% of turns will try sonnet/low" in outs[2]
     assert "a verdict takes about" in outs[2]
     assert f"in {box.user_config}" in outs[2]
     assert "general-purpose" not in box.resolved()
     assert "on trial" in suggest(box, "--all-projects")["skipped"]["log-reader"]
-
-
-def test_it_proposes_taking_back_a_rule_that_has_cost_more(box):
-    ran(box, "reviewer", "opus", runs=20)
-    box.define_agent("reviewer")
-    box.run("model-guard", "override", "set", "reviewer", "sonnet")
-    spawns = [spawn_row("reviewer", action="injected") for _ in range(20)]
-    tokens = [[0, 250_000, 0, 0, 0]]
-    box.write(SPAWNS, lines(*spawns))
-    box.write(RUNS, lines(*(run_row(row, "claude-sonnet-5-6", tokens, unaided_model="opus") for row in spawns)))
-
-    [rule] = suggest(box)["take_back"]
-
-    assert pick(rule, "agent", "runs", "saved_usd", "saved_basis") == ("reviewer", 20, -10, "history")
-    assert box.run("model-guard", "suggest").out.startswith("Putting reviewer on sonnet/low has cost $10.00 more")
-    box.run("sh", "-c", rule["undo"])
-    assert "reviewer" not in box.resolved()
-    assert suggest(box)["take_back"] == []
 
 
 @pytest.mark.parametrize(
@@ -181,7 +163,7 @@ def test_with_no_history_it_says_so_and_writes_nothing(box):
     assert "No history" in done.err
     assert not (box.project / PROJECT_FILE).exists()
     ran(box, "reader")
-    assert "with these filters" in box.run("model-guard", "suggest", "--since", "2027-01-01").out
+    assert "with these filters" in box.run("model-guard", "suggest", "--since", "1d").out
 
 
 def test_a_broken_config_is_named_before_any_advice(box):
@@ -204,4 +186,4 @@ def test_on_the_real_client_the_advice_saves_what_it_said(box, claude):
     assert after.served("task0") == ("sonnet", "low")
     assert suggestion["saving_usd"] == pytest.approx(drop, abs=1e-6)
     assert drop > 0
-    assert box.report("--all-projects")["total"]["saved_usd"] == pytest.approx(drop, abs=1e-6)
+    assert box.report("--all-projects")["total"]["repriced_usd"] == pytest.approx(drop, abs=1e-6)

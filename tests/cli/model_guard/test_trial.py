@@ -1,36 +1,21 @@
-"""`model-guard trial` and `rate`, on logs of drawn runs."""
+"""`model-guard trial` and `rate`."""
 
 import pytest
 from rich.cells import cell_len
 
-from tests.support.records import RUNS, SPAWNS, lines, run_row, spawn_row
 from tests.support.sandbox import PROJECT_FILE, pick
-
-MODELS = {"control": ("claude-opus-5-6", 20), "candidate": ("claude-sonnet-5-6", 10)}  # with dollars a million tokens
-
-
-def trials(box, *arguments, **options):
-    return box.run("model-guard", "trial", *arguments, "--json", **options).json["trials"]
+from tests.support.trials import Turns, screen, start, trials
 
 
-def start(box, *flags, agent="Plan"):
-    box.switch(inject=True)
-    box.run("model-guard", "trial", "start", agent, "--model", "sonnet", *flags)
-    return trials(box)[0]["id"]
+def ran(box, trial, *pairs, **options):
+    with Turns(box, trial, **options) as session:
+        session.pairs(*pairs)
+    return session
 
 
-def ran(box, trial, project="", **costs):
-    """Logs a run for each cost of each arm. An arm's runs have a session of their own."""
-    spawns, runs = [], []
-    for arm, amounts in costs.items():
-        model, price = MODELS[arm]
-        for number, usd in enumerate(amounts):
-            drawn = {"trial": trial, "arm": arm, "session_id": f"{arm}{project}-session"}
-            spawns.append(spawn_row("Plan", "ok", "none", resolved_model="inherit", **drawn))
-            tokens = [[0, round(1e6 * usd / price), 0, 0, 0]]
-            runs.append(run_row(spawns[-1], model, tokens, agent_id=f"{arm}-{number:02}", **drawn))
-    box.write(box.project / project / SPAWNS, lines(*spawns))
-    box.write(box.project / project / RUNS, lines(*runs))
+def end(box, session):
+    path = session.transcripts.folder / f"{session.session}.jsonl"
+    box.hook("SessionEnd", session_id=session.session, transcript_path=str(path), cwd=str(session.project))
 
 
 def told_at_start(box, session="next"):
@@ -38,19 +23,22 @@ def told_at_start(box, session="next"):
 
 
 def test_a_cheaper_candidate_is_told_once_and_waits_to_be_adopted(box):
-    ran(box, start(box, "--effort", "low"), control=[1.8, 2.2] * 10, candidate=[0.9, 1.1] * 12)
-    box.hook("SessionEnd")
+    end(box, ran(box, start(box, "--effort", "low"), 24, 2, 1))
 
-    assert "sonnet/low is cheaper" in told_at_start(box)
+    assert "sonnet/low is cheaper than opus/low. The agent costs 50% less. Quality was not" in told_at_start(box)
     [trial] = trials(box)
     assert told_at_start(box, "later") == ""
     assert pick(trial, "state", "verdict", "cost_ratio", "runs_needed") == ("running", "cheaper", 0.5, None)
-    assert pick(trial["control"], "model", "runs", "cost_per_run_usd", "troubled") == ("opus", 20, 2, 0)
-    assert trial["trouble_gap_low"] < 0 < trial["trouble_gap_high"]
+    figures = pick(trial["control"], "model", "turns", "cost_per_run_usd", "whole_cost_per_turn_usd", "troubled")
+    assert figures == ("opus", 24, 2, 3, 0)
     out = box.run("model-guard", "trial").out
-    assert out.startswith("Plan: sonnet/low is cheaper. A run costs 50% less than on opus/low.\n")
+    assert out.startswith("Plan: sonnet/low is cheaper than opus/low. The agent costs 50% less.\n")
     assert max(map(cell_len, out.splitlines())) <= 80
-    assert pick(box.report()["total"], "saved_usd", "saved_basis") == (pytest.approx(24), "trial")
+    total = box.report()["total"]
+    assert pick(total, "saved_usd", "saved_basis") == (pytest.approx(24), "trial")
+    assert total["saved_low_usd"] == pytest.approx(48 / trial["whole_cost_ratio_high"] - 48, abs=1e-3)
+    assert "Saved $24.00" in screen(box, "audit", "report")
+    assert "A turn costs 33% less. The true figure" in screen(box, "audit", "report", "--format", "html")
     assert "Plan" not in box.resolved()
 
     adopted = box.run("sh", "-c", out.splitlines()[-1]).out
@@ -65,35 +53,72 @@ def test_a_users_trial_counts_every_project_and_ends_itself_in_the_users_file(bo
     trial = start(box, "--scope", "user")
     other = box.home / "other"
     (other / ".git").mkdir(parents=True)
-    box.write(box.home / ".claude.json", {"projects": {str(other): {}}})
-    ran(box, trial, control=[1] * 20)
-    ran(box, trial, other, candidate=[1.25] * 20)
+    end(box, ran(box, trial, 12, 1, 2))
+    assert "ended" not in box.read(box.user_config)
 
-    box.hook("SessionEnd")
+    end(box, ran(box, trial, 12, 1, 2, project=other))
 
     assert "ended: dearer" in box.read(box.user_config)
-    assert "A run costs 25% more than on opus. The trial has ended itself." in told_at_start(box)
+    assert "The agent costs 2.0 times as much. Quality was not measured. The trial has ended." in told_at_start(box)
 
 
-def test_bad_ratings_end_a_trial_however_cheap(box):
-    ran(box, start(box), control=[2] * 12, candidate=[1] * 12)
+def test_bad_ratings_pause_a_trial_however_cheap_until_they_are_taken_back(box):
+    trial = start(box)
+    with Turns(box, trial, session="usual") as usual, Turns(box, trial, session="tried") as tried:
+        for _ in range(12):
+            usual.turn("control", 2)
+            tried.turn("candidate", 1)
+    run = usual.runs[0]["agent_id"]
 
-    assert "Rated Plan's run control-03 bad." in box.run("model-guard", "rate", "control-03", "BAD").out
-    assert trials(box)[0]["control"]["troubled"] == 1
-    box.run("model-guard", "rate", "control-03", "good")
-    out = box.run("model-guard", "rate", "--session", "cand", "bad").out
+    assert f"Rated Plan's run {run} bad." in box.run("model-guard", "rate", run, "BAD").out
+    assert pick(trials(box)[0]["control"], "troubled", "rated", "rated_bad") == (1, 1, 1)
+    box.run("model-guard", "rate", run, "good")
+    out = screen(box, "model-guard", "rate", "--session", "tri", "bad")
 
-    assert "sonnet does worse. 12 of 12 runs had trouble, against 0 of 12 on opus." in out
-    assert "ended: worse" in box.read(PROJECT_FILE)
+    assert "sonnet does worse than opus. 12 of 12 turns had trouble, against 0 of 12." in out
+    assert trials(box)[0]["state"] == "paused"
+    box.run("model-guard", "rate", "--session", "tri", "good")
+    assert (trials(box)[0]["state"], told_at_start(box)) == ("running", "")
+
+
+def test_each_kind_of_trouble_counts(box):
+    with Turns(box, start(box)) as session:
+        for trouble in ({"stopped": "run_usd"}, {"unfinished": True}, {}):
+            session.turn("candidate", 1, 1, **trouble)
+
+    assert pick(trials(box)[0]["candidate"], "turns", "troubled", "failed") == (3, 2, 2)
+
+
+@pytest.mark.parametrize(
+    ("pairs", "line"),
+    [
+        (
+            (6, 2, 1),
+            "too early to tell whether sonnet is cheaper than opus. It needs about 480 more turns (9 months).",
+        ),
+        ((140, 1, 1), "the agent costs about the same on sonnet as on opus."),
+    ],
+)
+def test_an_undecided_trial_says_why(box, pairs, line):
+    ran(box, start(box), *pairs)
+
+    assert screen(box).startswith(f"Plan: {line}")
+
+
+def test_a_trial_of_an_effort_is_told_in_efforts(box):
+    box.write(PROJECT_FILE, "trials: {Plan: {effort: medium}}")
+    ran(box, "/medium@", 24, 2, 1)
+
+    assert screen(box).startswith("Plan: medium effort is cheaper than low effort on opus.")
 
 
 def test_rate_lists_runs_blind_and_says_what_it_cannot_find(box):
     assert "No agent has run" in box.run("model-guard", "rate").out
-    ran(box, "sonnet/@", control=[1, 1], candidate=[1])
+    session = ran(box, "sonnet/@", 2, 1, 1)
 
     listed = box.run("model-guard", "rate").out
 
-    assert "control-01" in listed
+    assert session.runs[0]["agent_id"] in listed
     assert "opus" not in listed
     assert "start of 2 IDs" in box.run("model-guard", "rate", "control", "bad", code=1).err
     assert "No run matches 'zz'" in box.run("model-guard", "rate", "zz", "bad", code=1).err
@@ -101,24 +126,25 @@ def test_rate_lists_runs_blind_and_says_what_it_cannot_find(box):
     assert "Rated Plan's run" in box.run("model-guard", "rate", "last", "good").out
 
 
-def test_exports_pool_a_teams_runs_with_their_ratings_and_end_nothing(box):
+def test_exports_pool_a_teams_turns_with_their_ratings_and_end_nothing(box):
     trial = start(box)
-    for person in ("ann", "bo"):
-        (box.project / person / ".git").mkdir(parents=True)
-        ran(box, trial, person, control=[1] * 8, candidate=[1.25] * 8)
-        box.run("model-guard", "rate", "control-00", "bad", cwd=box.project / person)
-        box.run("audit", "export", "--output", box.project / f"{person}.csv", cwd=box.project / person)
+    for name in ("ann", "bo"):
+        (box.project / name / ".git").mkdir(parents=True)
+        session = ran(box, trial, 12, 1, 2, project=name)
+        box.run("model-guard", "rate", session.runs[0]["agent_id"], "bad", cwd=session.project)
+        box.run("audit", "export", "--output", box.project / f"{name}.csv", cwd=session.project)
 
     [alone], [pooled] = trials(box, "ann.csv"), trials(box, "ann.csv", "bo.csv", "bo.csv")
 
     assert (alone["verdict"], pooled["verdict"], pooled["state"]) == ("undecided", "dearer", "running")
-    assert pick(pooled["control"], "runs", "troubled") == (16, 2)
+    assert pick(pooled["control"], "turns", "troubled", "whole_cost_per_turn_usd") == (24, 2, 2)
+    assert box.report("ann.csv", "bo.csv")["total"]["saved_usd"] == pytest.approx(-24)
 
 
 def test_a_stopped_trial_keeps_its_results_until_the_next_begins(box):
-    ran(box, start(box), control=[1, 3], candidate=[1])
+    ran(box, start(box), 1, 1, 1)
 
-    assert "stopped too early to tell" in box.run("model-guard", "trial", "stop", "plan").out
+    assert "ended too early to tell" in box.run("model-guard", "trial", "stop", "plan").out
     box.run("model-guard", "trial", "start", "Plan", "--model", "haiku", "--share", "20%")
 
     found = [pick(each, "state", "share") + pick(each["candidate"], "model", "runs") for each in trials(box, "--all")]
@@ -127,12 +153,12 @@ def test_a_stopped_trial_keeps_its_results_until_the_next_begins(box):
 
 def test_starting_says_how_long_it_takes_and_what_it_still_needs(box):
     dry = box.run("model-guard", "trial", "start", "plan", "--effort", "low", "--dry-run").out
-    assert "91 runs if it costs half as much" in dry
+    assert "110 turns if it costs half as much" in dry
     assert "There is no trial yet" in box.run("model-guard", "trial").out
 
     out = box.run("model-guard", "trial", "start", "plan", "--effort", "low").out
 
-    assert out.startswith("Plan: 50% of new runs will try low effort")
+    assert out.startswith("Plan: 50% of turns will try low effort")
     assert out.endswith("  model-guard init --inject\n")
     assert "since inject is off" in box.run("model-guard", "trial").out
     assert "A rule needs a model" in box.run("model-guard", "trial", "stop", "Plan", "--adopt", code=1).err
@@ -154,7 +180,7 @@ def test_starting_says_how_long_it_takes_and_what_it_still_needs(box):
         ("nowhere.csv", 2, "does not exist"),
     ],
 )
-def test_a_slip_is_named_and_changes_nothing(box, words, code, message):
+def test_a_mistake_is_named_and_changes_nothing(box, words, code, message):
     config = "llm: {ceiling: opus}\ntrials: {claude: {model: sonnet}}\n"
     box.write(PROJECT_FILE, config)
 

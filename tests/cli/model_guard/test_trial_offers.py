@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from tests.support.records import Transcripts
 from tests.support.sandbox import PROJECT_FILE
+from tests.support.trials import Turns
 
 ASKING = """
 import json
@@ -20,7 +21,7 @@ def ask(box):
     return json.loads(box.run(sys.executable, "-c", ASKING).out)
 
 
-def ran(box, agent, model="opus", requests=2, runs=6, day=None, **fields):
+def ran(box, agent, model="opus", requests=2, runs=15, day=None, **fields):
     """Each request costs $1 on opus."""
     session = Transcripts(box, f"session-{agent}")
     session.common["timestamp"] = f"{day or datetime.now(UTC).date()}T00:00:00Z"
@@ -34,7 +35,9 @@ def test_the_agents_worth_a_trial_are_offered_with_commands_that_work(box):
     ran(box, "reader")
     ran(box, "builder", requests=20)
     ran(box, "cheap", "sonnet")
-    ran(box, "rare", runs=5)
+    ran(box, "rare", runs=10)
+    with Turns(box, "") as fan_out:
+        fan_out.turn("", *[1] * 40, agent="swarm")
     ran(box, "retired", day="2020-01-01")
     for agent in ("Explore", "fork", "tried"):
         ran(box, agent)
@@ -42,19 +45,19 @@ def test_the_agents_worth_a_trial_are_offered_with_commands_that_work(box):
 
     lines, offers = ask(box)
 
-    assert lines == ["tried: sonnet is dearer."]
+    assert lines == ["tried: the trial of sonnet ended too early to tell."]
     assert [(offer["agent"], offer["candidate"]) for offer in offers] == [
         ("builder", "sonnet"),
         ("reader", "sonnet/low"),
     ]
-    assert offers[0]["figure"] == "It cost $120.00 in 6 runs in the last 30 days, mostly on opus."
-    assert "2 weeks (91 runs) if it costs half as much" in offers[0]["duration"]
+    assert offers[0]["figure"] == "It cost $300.00 in 15 runs in the last 30 days, mostly on opus."
+    assert "3 weeks (42 turns) if it costs half as much" in offers[0]["duration"]
 
     box.run("sh", "-c", offers[1]["start"])
     lines, left = ask(box)
 
     assert "reader" in box.read(box.user_config)
-    assert any(line.startswith("reader: too early to tell about sonnet/low.") for line in lines)
+    assert any(line.startswith("reader: too early to tell whether sonnet/low is") for line in lines)
     assert [offer["agent"] for offer in left] == ["builder"]
 
     box.run("sh", "-c", offers[1]["undo"])

@@ -1,4 +1,4 @@
-"""What a project has settled about an agent already, which a suggestion must respect."""
+"""What a project has already decided about an agent, which a suggestion must respect."""
 
 from functools import cached_property
 
@@ -15,7 +15,7 @@ from resolver.profiles import PROFILES
 from resolver.resolution import resolve
 
 
-class Standing:
+class Constraints:
     """One project's policy, agent files and client settings. Each `why` method gives a reason, or ""."""
 
     def __init__(self, project: Project) -> None:
@@ -27,7 +27,7 @@ class Standing:
         return load_policy(self._project)
 
     def model_for(self, agent: str) -> str:
-        """What the policy gives it, or "" where that is left to the client."""
+        """Return what the policy gives it, or "" where that is left to the client."""
         model = resolve(self.policy, agent, self._agents.pins_model).model
         return "" if model == INHERIT else model
 
@@ -48,11 +48,11 @@ class Standing:
         if trial and not trial["ended"]:
             return "It is on trial. `model-guard trial` has the verdict."
         if trial and trial["ended"] in ("worse", "dearer") and trial["model"] in ("", model):
-            return f"A trial found it {trial['ended']} on {named_in(trial['id'])}."
+            return f"Its trial of {named_in(trial['id'])} ended itself. `model-guard trial` has the results."
         return ""
 
     def why_unnameable(self, agent: str) -> str:
-        """Why no cell can mean this agent, and it alone."""
+        """Return why no cell can mean this agent, and it alone."""
         if agent == UNKNOWN:
             return "Claude Code did not save the agent's type."
         if agent_key(agent) == FORK:
@@ -65,7 +65,7 @@ class Standing:
 
     def why_unavailable(self, model: str) -> str:
         if is_above(model, self.policy["ceiling"]):
-            return f"The ceiling holds it to {self.policy['ceiling']} already."
+            return f"The ceiling limits it to {self.policy['ceiling']} already."
         if forbids(model, self._settings.merged(), self._settings.environment):
             return f"Claude Code's model lists rule out {model}."
         return ""
@@ -82,7 +82,7 @@ class Standing:
     def _rule_in(self, policy: Policy, agent: str) -> str:
         resolution = resolve(policy, agent, self._agents.pins_model)
         if resolution.fault:
-            return f"Its rule is unknown until this fault is mended: {resolution.fault['place']}."
+            return f"Its rule is unknown until this error is fixed: {resolution.fault['place']}."
         if resolution.source == "default":
             return f"It has a rule in the default matrix: {resolution}."
         return f"It has a rule in {self._project.name}: {resolution}." if resolution.rules else ""
