@@ -1,11 +1,12 @@
 """A replayed saving is borne out: the same work, before and after the fix, by the client's own bill."""
 
+import json
 import shlex
 
 import pytest
 
 from tests.support.caching_api import Clock, run_with_cache
-from tests.support.client import spawn
+from tests.support.client import spawn, tool
 
 
 @pytest.fixture
@@ -100,3 +101,32 @@ def test_the_setting_for_all_agents_beats_an_agents_file(box, claude, clock):
     box.define_agent("tester", experimental='{cacheTtl: "1h"}')
     box.write(box.claude_folder / "settings.json", {"subagentPromptCacheTtl": "5m"})
     assert agent_that_waits(claude, clock).lifetimes("tests") == {"5m"}
+
+
+def test_turning_caching_back_on_saves_our_figure(box, claude, clock):
+    box.write(box.claude_folder / "settings.json", {"env": {"DISABLE_PROMPT_CACHING": "1"}})
+
+    def work():
+        return run_with_cache(claude, clock, *map(clock.wait, (10, 10, 10, 10)))
+
+    before = work()
+    fix = replayed(box.run("audit", "why", "--apply", "--json").json)["env.DISABLE_PROMPT_CACHING"]
+    assert bill(before) - bill(work()) == pytest.approx(fix["saving_usd"], abs=0.001)
+
+
+def test_rules_hooks_and_skills_are_told_from_the_tools_before_them(box, claude, clock):
+    box.write("sub/CLAUDE.md", b"a rule. " * 4_000)
+    box.write("sub/a.txt", b"hello\n")
+    box.write(".claude/skills/big/SKILL.md", b"---\nname: big\ndescription: d\n---\n" + b"a step. " * 2_000)
+    context = {"hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": "a note. " * 500}}
+    hook = {"matcher": "Read", "hooks": [{"type": "command", "command": f"echo '{json.dumps(context)}'"}]}
+    box.write(".claude/settings.json", {"hooks": {"PostToolUse": [hook]}})
+    calls = (tool("Read", file_path=str(box.project / "sub" / "a.txt")), tool("Skill", skill="big"))
+    session = run_with_cache(claude, clock, *calls, args=("--allowedTools", "Skill"))
+
+    found = box.run("audit", "why", session.result["session_id"], "--json").json
+    tokens = {step["skill"] or step["part"]: step["tokens"] for step in found["steps"]}
+    assert [tokens[name] for name in ("rules", "big", "hooks")] == pytest.approx([8_000, 4_000, 1_000], rel=0.1)
+    assert found["context"][-1]["tool_results"] < 100
+    (startup,) = (cause for cause in found["causes"] if cause["cause"] == "startup")
+    assert {"system", "skills"} <= {detail["name"] for detail in startup["details"]}
