@@ -82,18 +82,21 @@ def main() -> None:
     prices = PriceList()
     print("Each cell has the change in the bill, then compactions while idle + in mid-task.")
     print(f"{'':30}{'Bill':>8}{'Today':>8}" + "".join(f"{choice:>19}" for choice in CHOICES) + "  keep_warm/at/idle_at")
-    totals = {user: [Counter[str]() for _ in range(1 + len(CHOICES))] for user in USERS}
+    totals: dict[str, dict[User, list[Counter[str]]]] = defaultdict(
+        lambda: {user: [Counter() for _ in range(1 + len(CHOICES))] for user in USERS}
+    )
     for name, sessions in read_histories(options.requests).items():
         print(name)
+        group = totals["Long sessions" if name.startswith(LONG_SESSIONS) else "Short sessions"]
         parts = (sessions, sessions) if options.whole else halves(sessions)
         first, second = ([each for session in part for each in conversations_of(session, prices)] for part in parts)
         for user in USERS:
             keys, figures = zip(*scores(first, second, user), strict=True)
             print(_line(user, figures), "", keys[2])
-            for total, figure in zip(totals[user], figures, strict=True):
-                total.update(figure if name.startswith(LONG_SESSIONS) else ())
-    if totals[USERS[0]][0]:
-        print(f"{LONG_SESSIONS}* together", *(_line(user, totals[user]) for user in USERS), sep="\n")
+            for total, figure in zip(group[user], figures, strict=True):
+                total.update(figure)
+    for name, group in totals.items():
+        print(f"{name} together", *(_line(user, group[user]) for user in USERS), sep="\n")
 
 
 def _request(row: dict[str, str]) -> Request:

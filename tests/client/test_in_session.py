@@ -8,8 +8,9 @@ import pytest
 
 from model_guard.install.plugin import PLUGIN
 from tests.client.test_limits import SUBSCRIBER, WORK, set_limits
-from tests.client.test_plugin import PYTHON, clone_of_the_repository, local_index, wait_for_the_build  # noqa: F401 (a fixture)
+from tests.client.test_plugin import PYTHON, wait_for_the_build
 from tests.support.client import plan_headers, spawn, tool, workflow_script
+from tests.support.installs import clone_of_the_repository, local_index
 from tests.support.planting import days_ago, with_a_warm_cache, with_long_tasks
 from tests.support.records import Transcripts
 from tests.support.sandbox import BIN, pick
@@ -23,13 +24,13 @@ def command(terminal, line):
 
 
 @pytest.mark.slow
-def test_two_plugin_commands_and_setup_end_with_inject_a_limit_and_a_trial(box, claude, local_index):  # noqa: F811
+def test_two_plugin_commands_and_setup_end_with_inject_a_limit_and_a_trial(box, claude):
     claude.run([spawn("Plan", "old") for _ in range(12)], spawn("Explore", "scout"), old=[WORK])
     for day in (3, 4, 5):  # beside which today stands out
         with_a_warm_cache(Transcripts(box, f"s{day}"), days_ago(day), tokens=10_000).as_main()
     clone = clone_of_the_repository(box)
     (box.bin / "python3").symlink_to(PYTHON)
-    nothing_of_ours = {"PATH": box.env["PATH"].replace(f"{BIN}:", ""), **local_index}
+    nothing_of_ours = {"PATH": box.env["PATH"].replace(f"{BIN}:", ""), **local_index()}
 
     with claude.open(spawn("Explore", "later"), "all over", prompt="", env=nothing_of_ours) as session:
         terminal = session.terminal

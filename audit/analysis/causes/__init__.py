@@ -1,1 +1,1 @@
-"""Why it was dear: the bill split into causes, and the settings that would have lowered it."""
+"""The bill split into causes, and the settings that would have lowered it."""
