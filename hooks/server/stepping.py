@@ -42,6 +42,8 @@ def rule_on_step(context: BatchContext, step: Stepping) -> Ruling:
         record.add({"turn_model": step.model})
     changes = _step_changes(spawn, takes_aliases=runs_the_mod(context.info.client))
     tracker.open_tally(record, spawning.agent_type)
+    if step.index > tracker.tally(record).requests:  # a reload has lost a report
+        tracker.reconcile(context, record, spawning.agent_type, transcript_of(context, step.agent_id))
     tracker.note_step(record, changes.model or step.model, changes.effort or step.effort)
     orders = enforcement.orders_before_a_request(context, tracker, record, len(context.info.running))
     return Ruling(changes=changes, orders=orders)

@@ -93,7 +93,7 @@ def _signal_the_server(day, number):
 
 
 def worktree(day):
-    """Enters one, which moves the transcripts, or leaves it. Fast mode doubles the price, and only they show it."""
+    """Enters one, which moves the transcripts, or leaves it. In fast mode one request reaches the limit."""
     day.have_claude(
         tool("ExitWorktree", action="keep") if day.is_in_a_worktree else tool("EnterWorktree", name=day.name("tree"))
     )
@@ -102,7 +102,7 @@ def worktree(day):
     agent = day.new_agent()
     day.session.usage["speed"] = "fast"
     day.have_claude(spawn("Plan", agent.name))
-    day.see_it_wound_down(agent, requests=(2, 3, 4), served=("opus", "medium"))
+    day.see_it_wound_down(agent, requests=2, served=("opus", "medium"))
     day.session.usage.clear()
 
 

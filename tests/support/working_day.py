@@ -21,9 +21,7 @@ from tests.support.sandbox import BIN
 
 RUN_USD = 0.35
 ON_POLICY = ("sonnet", "low")
-# Four at $0.098 reach the limit, and one reports. One more may pass while a count is late. An agent whose first two
-# requests were forgotten would make seven.
-REQUESTS = (5, 6)
+REQUESTS = 5  # four at $0.098 reach the limit, and one reports
 HELD_AT = 3
 MOST_REQUESTS = 12  # of an agent that nothing stops
 WORK = tool("Bash", command="echo worked")
@@ -145,11 +143,11 @@ class WorkingDay:
         return agent
 
     def see_it_wound_down(self, agent, requests=REQUESTS, served=ON_POLICY):
-        """`requests` is how many it may have made, with the one in which it reports."""
+        """`requests` is how many it must have made, with the one in which it reports."""
         agent.release()
         self.terminal.wait_until(agent.has_reported.is_set)
         assert self.session.served(agent.name) == served, self.terminal.screen()
-        assert agent.replies in requests, f"{agent.replies} requests. The screen shows:\n{self.terminal.screen()}"
+        assert agent.replies == requests, f"{agent.replies} requests. The screen shows:\n{self.terminal.screen()}"
         self.wait_until_claude_hears(agent.findings)
 
     def see_it_stopped(self, agent):

@@ -138,6 +138,16 @@ def test_a_clock_that_steps_back_changes_nothing(mod):
     assert spent_today() == 4
 
 
+def test_a_report_that_a_reload_lost_does_not_delay_the_limit(mod):
+    limit(mod, run_usd=1.5)
+    start(mod)
+    mod.save_request("a")
+
+    mod.step("a", index=1)
+
+    assert "refusal" in mod.request("a")
+
+
 def test_a_report_that_a_transcript_was_ahead_of_counts_once(mod):
     start(mod)
     mod.save_request("a")

@@ -5,6 +5,7 @@
 import { mayBeAtALimit } from "./agents.js"
 
 const COUNT_MS = 1000
+const LATE_COUNT_MS = 7500 // within the ten seconds that the client gives a hook
 const HAND_BACK = "SubagentHandback"
 
 /**
@@ -20,6 +21,8 @@ export async function guardTool($, e, next, agent) {
   const refusal = refusalOf(agent, e.tool)
   if (refusal) return { deny: refusal }
   const result = await next(e)
+  // The next request waits for the count anyway, and this result is the last chance to tell the agent before it.
+  if (mayBeAtALimit(agent)) await Promise.race([agent.counting, $.clock.sleep(LATE_COUNT_MS)])
   const notice = refusalOf(agent, e.tool) ?? agent.warning
   if (!notice || result.deny !== undefined) return result
   agent.warning = ""
