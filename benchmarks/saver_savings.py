@@ -28,15 +28,15 @@ class User(NamedTuple):
     name: str
     lifetime: str
     is_subscriber: bool = True
-    has_idle_compaction: bool = False
+    is_in_a_terminal: bool = True
     reads_are_free: bool = False
 
 
 USERS = (
     User("API key, 5-minute cache", "5m", is_subscriber=False),
-    User("Subscription, desktop app", "1h"),
-    User("Subscription, terminal", "1h", has_idle_compaction=True),
-    User("The same, if reads are free", "1h", has_idle_compaction=True, reads_are_free=True),
+    User("Subscription, desktop app", "1h", is_in_a_terminal=False),
+    User("Subscription, terminal", "1h"),
+    User("The same, if reads are free", "1h", reads_are_free=True),
 )
 
 Session = list[Request]
@@ -117,7 +117,10 @@ def _request(row: dict[str, str]) -> Request:
 
 def _baseline(conversations: Sequence[Conversation], user: User) -> Baseline:
     theirs = [
-        each._replace(lifetime=user.lifetime, has_idle_compaction=user.has_idle_compaction) for each in conversations
+        each._replace(
+            lifetime=user.lifetime, has_idle_compaction=user.is_in_a_terminal, is_in_a_terminal=user.is_in_a_terminal
+        )
+        for each in conversations
     ]
     return Baseline({MAIN: theirs}, Settings(compaction=typical_compaction(theirs)), user.is_subscriber)
 

@@ -62,6 +62,17 @@ def test_an_agent_that_waits_for_a_tool_is_kept_warm():
     assert replayed(waiting, {"is_interactive": False}, keep_warm=2) == (0.56004, 2, 0, 0)
 
 
+@pytest.mark.parametrize(("pings", "cost"), [(2, 0.7 + 2 * 0.02202 + 0.07), (1, 0.7 + 0.07002 + 0.55)])
+def test_a_ping_writes_the_last_reply_in_the_next_requests_place(pings, cost):
+    talkative = [request(0, write=100_000, output=10_000), request(600, write=110_000)]
+    assert replayed(talkative, keep_warm=pings) == (pytest.approx(cost), pings, 0, 0)
+
+
+def test_no_ping_is_sent_while_a_request_runs():
+    slow = request(400, write=100_000, sent=START.isoformat())
+    assert replayed([slow, request(410, write=100_000)], keep_warm=2) == (1, 0, 0, 0)
+
+
 def test_pings_do_not_help_where_the_prompt_changed():
     changed = [BREAK[0], request(600, write=100_000, cache_miss="tools_changed")]
     assert replayed(changed, keep_warm=2) == (1.04004, 2, 0, 0)

@@ -149,6 +149,7 @@ def _conversations(run: ExplainedRun, lifetime: str, opening: Stretch | None, ke
     attribution = run.attribution
     is_interactive = run.agent == MAIN and not client.is_headless(attribution.entrypoint)
     has_idle_compaction = is_interactive and client.has_idle_compaction(attribution.entrypoint)
+    is_in_a_terminal = attribution.entrypoint in ("", "cli")
     rates = {piece.part: known for piece, known in run.slices}
     for thread in attribution.threads:
         stretches = thread.stretches
@@ -157,7 +158,7 @@ def _conversations(run: ExplainedRun, lifetime: str, opening: Stretch | None, ke
         if keep_warm:
             stretches = [stretches[0], *map(_without_pings, stretches[1:])]
         if kept := priced(stretches, rates):
-            yield Conversation(kept, thread.startup, lifetime, is_interactive, has_idle_compaction)
+            yield Conversation(kept, thread.startup, lifetime, is_interactive, has_idle_compaction, is_in_a_terminal)
 
 
 def _without_pings(stretch: Stretch) -> Stretch:

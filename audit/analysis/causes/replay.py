@@ -46,6 +46,7 @@ class Conversation(NamedTuple):
     lifetime: str
     is_interactive: bool = True  # a main conversation that a user attends, and not an agent or a headless run
     has_idle_compaction: bool = True
+    is_in_a_terminal: bool = True  # other clients refuse to compact for a mod
     left_open: float = inf  # for so many seconds after its last request
 
     @property
@@ -91,6 +92,8 @@ class _Replay:
 
     def __init__(self, conversation: Conversation, settings: Settings, outcome: Outcome) -> None:
         self._conversation = conversation
+        if not conversation.is_in_a_terminal:
+            settings = settings._replace(compact_at=0, compact_idle_at=0)
         self._startup = conversation.startup
         self._settings = settings
         self._outcome = outcome
@@ -99,11 +102,11 @@ class _Replay:
         self._interval = self._lifetime - PING_MARGIN_SECONDS  # between pings
         self._write = WRITE_1H if lifetime == "1h" else WRITE_5M
         self._compacts_itself = settings.idle_compaction and conversation.has_idle_compaction and lifetime == "1h"
-        triggers = (
+        triggers = [
+            client.IDLE_COMPACTION_TOKENS * self._compacts_itself,
             settings.compact_at,
             settings.compact_idle_at,
-            client.IDLE_COMPACTION_TOKENS * self._compacts_itself,
-        )
+        ]
         self._least = min(filter(None, triggers), default=inf)  # no smaller context is compacted in a pause
         sizes = settings.compaction
         self._compacted = conversation.startup + sizes.kept + sizes.reread  # the context after a compaction
@@ -148,18 +151,22 @@ class _Replay:
             return False, pause
         prompt = last.prompts[-1] - self._dropped
         context, busy = prompt + last.last_output, pause - idle if idle < pause else 0
+        if busy >= self._lifetime:  # the cache expired while the request ran, and nothing is sent beside one
+            return False, pause
         compacts = self._time_to_compact(context, busy) if is_between_turns and context >= self._least else inf
         until = pause if pause <= compacts else compacts - 1
         pings = self._settings.keep_warm
         if until < pings * self._interval:
             pings = int(until / self._interval)
         self._outcome.pings += pings
+        # The first of these requests writes the last reply to the cache, which spares the next prompt that write.
         if compacts >= pause:
+            age = pause - pings * self._interval
             if pings:
-                self._bill(rates, pings * prompt, 0, pings * last.last_output, pings)
-            return False, pause - pings * self._interval
-        output = pings + self._settings.compaction.summary
-        self._bill(rates, (pings + 1) * prompt, 0, (pings + 1) * last.last_output, output)
+                wasted = last.last_output if age > self._lifetime else 0
+                self._bill(rates, pings * context - wasted, wasted, 0, pings)
+            return False, age
+        self._bill(rates, prompt + pings * context, last.last_output, 0, pings + self._settings.compaction.summary)
         self._outcome.compactions += 1
         self._dropped += context - self._compacted
         return True, pause - compacts
@@ -169,7 +176,7 @@ class _Replay:
         settings = self._settings
         last_chance = (settings.keep_warm + 1) * self._interval
         when = inf
-        if frees_half(context, self._startup, settings.compaction.kept) and busy < last_chance:
+        if frees_half(context, self._startup, settings.compaction.kept):
             if 0 < settings.compact_at <= context:
                 when = min(busy + IDLE_SECONDS, last_chance)
             elif 0 < settings.compact_idle_at <= context:
@@ -187,7 +194,7 @@ class _Replay:
             self._dropped = stretch.prompts[0] - prompt - last.last_output
             return prompt if is_warm else read
         # It may have run at any time in the pause, so it gets the price of a warm cache under all settings.
-        self._bill(rates, prompt, 0, last.last_output, self._settings.compaction.summary)
+        self._bill(rates, prompt, last.last_output, 0, self._settings.compaction.summary)
         self._outcome.compactions += stretch.starts_turn
         self._outcome.mid_task_compactions += not stretch.starts_turn
         self._dropped = 0

@@ -63,6 +63,14 @@ def test_a_headless_run_is_neither_compacted_nor_kept_warm_between_turns(box):
     assert saver(box, "--json").json["proposal"] is None
 
 
+@pytest.mark.parametrize("entrypoint", ["claude-desktop", "claude-vscode"])
+def test_outside_a_terminal_only_pings_are_proposed(box, entrypoint):
+    session = Transcripts(box)
+    session.common["entrypoint"] = entrypoint
+    with_long_tasks(session).as_main()
+    assert {key: saver(box, "--json").json["proposal"][key] for key in OFF} == OFF | {"keep_warm": 2}
+
+
 def test_only_the_last_30_days_count_unless_more_are_asked_for(box):
     with_long_tasks(Transcripts(box), start=days_ago(40)).as_main()
     assert "No session of the last 30 days" in saver(box).out
