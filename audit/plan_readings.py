@@ -23,6 +23,8 @@ _PRESENT = {"seven_day": timedelta(days=1)}  # a week's pace takes in the night
 _USUAL_PRESENT = timedelta(hours=1)
 _DAYS_READ = 8  # so many days' files hold all of the longest window
 _FULL = 100
+_WARNS_FROM = 25  # percent. Below that, one busy hour sets the pace
+_WARNS_IF_EARLY_BY = timedelta(hours=6)
 
 _Moment = Annotated[datetime, Meta(tz=True)]
 
@@ -57,14 +59,15 @@ class Recorder:
     def __init__(self) -> None:
         self._noted: dict[str, tuple[float, int | None]] = {}
 
-    def note(self, windows: Iterable[Reported], now: datetime | None = None) -> None:
-        """Keeps those that have changed, and touches no file if none has. May raise OSError."""
+    def note(self, windows: Iterable[Reported], now: datetime | None = None) -> bool:
+        """Store those that have changed, and return whether any has. May raise OSError."""
         now = (now or datetime.now(UTC)).replace(microsecond=0)
-        for each in windows:
-            if self._noted.get(each.window) != (each.percent, each.resets_at):
-                resets_at = datetime.fromtimestamp(each.resets_at // 1000, UTC) if each.resets_at else None
-                _keep(Reading(1, now, each.window, each.percent, resets_at))
-                self._noted[each.window] = (each.percent, each.resets_at)
+        changed = [each for each in windows if self._noted.get(each.window) != (each.percent, each.resets_at)]
+        for each in changed:
+            resets_at = datetime.fromtimestamp(each.resets_at // 1000, UTC) if each.resets_at else None
+            _keep(Reading(1, now, each.window, each.percent, resets_at))
+            self._noted[each.window] = (each.percent, each.resets_at)
+        return bool(changed)
 
 
 def readings(until: datetime) -> list[Reading]:
@@ -106,6 +109,22 @@ def describe(window: Window) -> str:
     if window.full_at and window.percent < _FULL:
         parts.append(f"full {window.full_at.astimezone():%a %H:%M} at this pace")
     return ", ".join(parts)
+
+
+def claim_early_warning() -> Window | None:
+    """Return the weekly window if it will run out well before it resets, to one caller only. May raise OSError."""
+    for window in open_windows():
+        if window.window != "seven_day" or not window.resets_at or not window.full_at:
+            continue
+        if _WARNS_FROM <= window.percent < _FULL and window.resets_at - window.full_at >= _WARNS_IF_EARLY_BY:
+            marker = f"{os.path.splitext(_path(window.resets_at))[0]}.warned"
+            with suppress(FileExistsError), open(marker, "x", encoding="utf-8"):
+                return window
+    return None
+
+
+def early_warning(window: Window) -> str:
+    return f"Your plan is running out early: {describe(window)}. `/model-guard why` shows what uses it."
 
 
 def _keep(new: Reading) -> None:

@@ -88,6 +88,14 @@ def compacts_when_idle(settings: ClientSettings) -> bool:
     return compacts_automatically(settings) and next(iter(settings.values("idleCompaction", bool).values()), True)
 
 
+def compaction_window(settings: ClientSettings) -> float:
+    """Return the size in tokens of the window that the client compacts to stay within."""
+    if not compacts_automatically(settings):
+        return float("inf")
+    today = in_force(COMPACT_WINDOW, settings)
+    return int(today.value) if today and today.value.isdecimal() else DEFAULT_WINDOW
+
+
 def is_headless(entrypoint: str) -> bool:
     return entrypoint.startswith("sdk") or entrypoint in ("mcp", "claude-code-github-action")
 

@@ -16,6 +16,7 @@ REQUESTS_TO_REPORT = 2  # that an agent may still make once a limit is reached
 DEAREST_REQUEST_USD = 25  # a million tokens written to the cache of the dearest model, and a long reply
 DEAREST_REQUEST_PERCENT = 20  # of a plan's window
 TOTAL_KEYS: tuple[LimitKey, ...] = ("total_session_usd", "total_day_usd")  # these hold the main conversation too
+MAIN_KEYS: tuple[LimitKey, ...] = (*TOTAL_KEYS, "ask_at")  # asked about before the main conversation's next request
 DAY_KEYS: tuple[LimitKey, ...] = ("day_usd", "total_day_usd")
 MONEY_KEYS: tuple[LimitKey, ...] = ("run_usd", "session_usd", "day_usd", *TOTAL_KEYS)
 PLAN_KEYS: tuple[LimitKey, ...] = ("economy_at", "ask_at", "wind_down_at")

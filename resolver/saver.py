@@ -3,6 +3,7 @@
 IDLE_SECONDS = 120  # from the end of a turn until `compact_at` compacts
 PING_MARGIN_SECONDS = 30  # how long before the cache expires a ping is sent, or `compact_idle_at` compacts
 KEPT_TOKENS = 12_000  # what follows the first prompt after a compaction: the summary and the last exchange
+REREAD_TOKENS = 12_000  # files that the model reads again after one
 
 
 def frees_half(context: int, first_prompt: int, kept: int = KEPT_TOKENS) -> bool:

@@ -1,11 +1,13 @@
 """What the server works with while it answers one batch."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from audit.plan_readings import Recorder
+from audit.plan_readings import Recorder, claim_early_warning, early_warning
+from claude_code.cost_settings import is_headless
 from claude_code.project import Project
 from hooks.server.limits.tracker import SpendTracker
 from hooks.server.messages import SessionInfo
@@ -36,6 +38,11 @@ class BatchContext(Session):
     def policy(self) -> Policy:
         return self._memory.policy.of(self.project)
 
+    @property
+    def is_attended(self) -> bool:
+        """Whether a user is there. The desktop app and the editors run the client as an SDK does, under their names."""
+        return self.info.is_interactive or not is_headless(os.environ.get("CLAUDE_CODE_ENTRYPOINT", "sdk"))
+
     def tracker(self, record: SpawnRecord | None = None) -> SpendTracker:
         """The session's, or a spawn's: an agent outlives `/clear`, and stays its first session's."""
         return self.tracker_of(record.home if record else self.session_id)
@@ -61,9 +68,11 @@ class BatchContext(Session):
         for tracker in self._memory.trackers.values():
             tracker.spending.save()
 
-    def keep_plan_readings(self) -> None:
+    def note_plan_readings(self) -> None:
         with suppress(OSError):  # the limits go by the batch's readings, so they are enforced all the same
-            self._memory.plan_readings.note(self.info.plan)
+            has_changed = self._memory.plan_readings.note(self.info.plan)
+            if has_changed and self.is_attended and (window := claim_early_warning()):
+                self.messages.append(early_warning(window))
 
     def record(self, key: str, home: str = "") -> SpawnRecord:
         if key not in self._memory.records:

@@ -1,11 +1,11 @@
-"""Counting what the main conversation costs, and ending its turn at a `total_…` limit. Nothing else touches it."""
+"""Counting what the main conversation costs, and ending its turn at a `total_…` limit or `plan.ask_at`."""
 
 from audit import guard_logs
 from claude_code.names import INHERIT
 from hooks.server.context import BatchContext
 from hooks.server.limits import enforcement, words
 from hooks.server.messages import MainAnswered, MainStepping, Orders, Ruling
-from resolver.limits import barring, totals
+from resolver.limits import MAIN_KEYS, barring
 from resolver.policy_data import Limit
 
 
@@ -13,7 +13,7 @@ def rule_on_step(context: BatchContext, step: MainStepping) -> Ruling:
     tracker = context.tracker()
     tracker.note_main_step(context)
     used = tracker.used()
-    reached = barring(totals(tracker.limits(context)), "", used)
+    reached = barring(_limits(context), "", used)
     if not reached:
         return Ruling(orders=_orders(context))
     if context.info.can_ask and enforcement.is_open_to_question(tracker, reached):
@@ -28,8 +28,12 @@ def note_request(context: BatchContext, answered: MainAnswered) -> Orders:
 
 
 def _orders(context: BatchContext) -> Orders:
-    """Agents and other sessions can reach a total at any moment, so under one there is nothing to spare."""
-    return Orders(requests_to_spare=0) if totals(context.tracker().limits(context)) else Orders()
+    """Agents and other sessions can reach a limit at any moment, so under one there is nothing to spare."""
+    return Orders(requests_to_spare=0) if _limits(context) else Orders()
+
+
+def _limits(context: BatchContext) -> list[Limit]:
+    return [limit for limit in context.tracker().limits(context) if limit["key"] in MAIN_KEYS]
 
 
 def _log_ended_turn(context: BatchContext, turn_id: str, limit: Limit) -> None:

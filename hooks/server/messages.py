@@ -38,6 +38,15 @@ class Usage(Struct):
     cache_read_input_tokens: int
     cache_creation_input_tokens: int
     ephemeral_1h_input_tokens: int = 0
+    ephemeral_5m_input_tokens: int = 0
+
+
+class Sent(Struct):
+    """A request as it left the mod."""
+
+    at: int  # in milliseconds since the epoch
+    model: str
+    effort: str = ""
 
 
 class StepChanges(Struct, omit_defaults=True):
@@ -101,6 +110,7 @@ class Report(_Message, kw_only=True):
 
     reporter: str
     number: int
+    sent: Sent | None = None
 
 
 class Answered(Report):
@@ -119,7 +129,7 @@ class Ended(_Message):
 
 
 class MainStepping(_Message):
-    """The main conversation begins a turn, or is about to make a request under a `total_…` limit."""
+    """The main conversation begins a turn, or is about to make a request under a limit that covers it."""
 
     turn_id: str
 
@@ -127,21 +137,48 @@ class MainStepping(_Message):
 class MainAnswered(Report):
     session_id: str  # which `/clear` may have ended before this arrives
     usage: Usage
-    effort: str = ""
 
 
 class SideRequest(_Message):
-    """The mod has made a billed request that no transcript will have."""
+    """The mod has carried out a `SaverOrder`, with a billed request that no transcript will have."""
 
     id: str
     source: Literal["compaction", "ping"]
     usage: Usage
     agent_id: str = ""  # "" for the main conversation
     effort: str = ""
+    session_id: str = ""  # which `/clear` may have ended before this arrives
+    follows: int = 0
+    sent_at: int = 0
+
+
+class OrderFailed(_Message):
+    """A `SaverOrder` came to nothing, and no usage was reported."""
+
+    source: Literal["compaction", "ping"]
+    follows: int
+    reason: str  # the client's word for the kind of error, and never its text
+
+
+class Check(_Message):
+    """The time that `Replies.check_in_ms` named has come. This is what the session is doing."""
+
+    status: str  # the client's word: "busy", "waiting" for the user, or "idle". "" if it does not say
+    has_draft: bool
+    active_at: int  # when the last turn ended, or the user last ran our command
+    requesting: list[str]  # the conversations that have a request out: agent IDs, and "" for the main one
+    model: str  # that the main conversation's next turn will use
+    is_compaction_off: bool
+
+
+class Compacted(_Message):
+    """A conversation has been compacted, by anyone."""
+
+    agent_id: str = ""
 
 
 class Measured(_Message):
-    """The client's total has moved outside a step, as at a compaction. The batch's `info` has the new figure."""
+    """The client's total has moved outside a step. The batch's `info` has the new figure."""
 
 
 class Reconcile(_Message):
@@ -174,6 +211,9 @@ Message = (
     | MainStepping
     | MainAnswered
     | SideRequest
+    | OrderFailed
+    | Check
+    | Compacted
     | Measured
     | Reconcile
     | Chosen
@@ -208,6 +248,24 @@ class Ruling(Struct, omit_defaults=True):
     orders: Orders | None = None
 
 
+class SaverOrder(Struct):
+    """A request for the mod to make, and to report as a `SideRequest`."""
+
+    id: str
+    source: Literal["compaction", "ping"]
+    session_id: str
+    agent_id: str
+    model: str  # to ask for
+    served_model: str  # to report
+    effort: str
+    follows: int  # when the conversation's last request was sent
+    deadline: int  # after which the cache may have expired
+
+
+class SaverOrders(Struct):
+    orders: list[SaverOrder]
+
+
 class Progress(Struct):
     is_reconciled: bool
 
@@ -224,7 +282,7 @@ class Picture(Struct):
     trials_key: str  # changes when the trials' standing may have, and is "" where there is no trial
 
 
-Answer = Ruling | Orders | Progress | Words | Picture | None
+Answer = Ruling | Orders | SaverOrders | Progress | Words | Picture | None
 ANSWERS: dict[type[_Message], type[Struct] | None] = {
     Hello: Progress,
     Spawning: Ruling,
@@ -236,6 +294,9 @@ ANSWERS: dict[type[_Message], type[Struct] | None] = {
     MainStepping: Ruling,
     MainAnswered: Orders,
     SideRequest: None,
+    OrderFailed: None,
+    Check: SaverOrders,
+    Compacted: None,
     Measured: None,
     Reconcile: Progress,
     Chosen: None,
@@ -264,6 +325,10 @@ class SessionInfo(Struct):
     plan: list[PlanWindow] = []
     entered_at: int = 0  # when the mod first saw the session, in milliseconds since the epoch
     bill: Bill | None = None
+    now: int = 0  # by the mod's clock, in milliseconds since the epoch
+    is_in_a_turn: bool = False  # the main conversation
+    is_interactive: bool = False  # in a terminal
+    cache_lifetime: str = ""  # of the main conversation, as the client takes it to be
 
 
 class Batch(Struct):
@@ -275,6 +340,7 @@ class Replies(Struct):
     answers: list[Any]  # an `Answer` for each message, in order. One that failed is None
     tell: list[str]  # for the person
     status: str
+    check_in_ms: int | None = None  # when the mod is to send a `Check`
 
 
 # What follows does not go through the server, since it can take long: the mod starts a process for each job.

@@ -9,7 +9,7 @@ from hooks.server.context import BatchContext
 from hooks.server.limits.plan import fullest
 from hooks.server.limits.spending import Tally
 from hooks.server.limits.tracker import SpendTracker
-from hooks.server.limits.words import count_of_agents, dollars, share_of
+from hooks.server.limits.words import count_of_agents, dollars, share_of, tokens
 from hooks.server.messages import Picture
 from resolver.limits import PLAN_KEYS, totals
 
@@ -17,10 +17,14 @@ _MOST_LISTED = 250
 
 
 def status(context: BatchContext) -> str:
-    """Empty until there is an agent, a plan or a `total_…` limit to tell of."""
+    """Return the status line, which is empty until there is something to show."""
     tracker, running = context.tracker(), context.running()
-    parts = [_agents(tracker, running), dollars(usd(tracker.spending.total))] if tracker.spending.tallies else []
-    nearest = tracker.nearest_limit(context, running) if parts or totals(context.policy["limits"]) else None
+    spending = tracker.spending
+    parts = [*_cost_and_context(context, tracker)]
+    if spending.tallies:
+        parts.append(f"{_agents(tracker, running)} {dollars(usd(spending.total))}")
+    has_limits = spending.tallies or totals(context.policy["limits"])
+    nearest = tracker.nearest_limit(context, running) if has_limits else None
     if nearest and nearest[1]["key"] not in PLAN_KEYS:
         parts.append(share_of(*nearest))
     if window := fullest(context.info.plan):
@@ -34,6 +38,21 @@ def picture(context: BatchContext) -> Picture:
     ended = len(tracker.spending.tallies.keys() - running)
     trials_key = " ".join(f"{trial['id']} {trial['ended']} {ended}" for trial in context.policy["trials"].values())
     return Picture(list(_summary(context, tracker, running)), list(_table(tracker, running)), trials_key)
+
+
+def _cost_and_context(context: BatchContext, tracker: SpendTracker) -> Iterator[str]:
+    main, bill = tracker.spending.main, context.info.bill
+    inherited = bill.usd if bill and main.is_metered else 0  # a resumed session may be older than our count
+    if cost := max(usd(main.cost + tracker.spending.total), inherited):
+        yield f"session {dollars(cost)}"
+    pause = main.pause
+    if pause.is_compacted:  # only the next request tells the new size
+        yield "compacted"
+    elif pause.context:
+        yield f"context {tokens(pause.context)}"
+        if pause.lifetime and pause.expires_at <= context.info.now and not context.info.is_in_a_turn:
+            _, write = tracker.cache_rates(context, main)
+            yield f"cache expired, next message about {dollars(usd(pause.context * write))}"
 
 
 def _summary(context: BatchContext, tracker: SpendTracker, running: Collection[str]) -> Iterator[str]:
@@ -62,7 +81,7 @@ def _table(tracker: SpendTracker, running: Collection[str]) -> Iterator[str]:
 
 def _row_of(tally: Tally, state: str, name: str) -> str:
     model = "/".join(filter(None, (tally.model.removeprefix("claude-"), tally.effort)))
-    context = f"{tally.context / 1000:,.0f}k" if tally.context else "-"
+    context = tokens(tally.context) if tally.context else "-"
     return _row(state, dollars(usd(tally.cost)), context, plain_name(model) if model else "-", name)
 
 

@@ -12,6 +12,7 @@ from hooks.server import messages as m
 from hooks.server.context import BatchContext, Memory
 from hooks.server.limits import enforcement
 from hooks.server.limits.day import use_the_users_zone
+from hooks.server.saver import notices, orders, outcomes
 
 _decode_message = msgspec.json.Decoder(m.Message).decode
 
@@ -23,13 +24,13 @@ class Server:
     def answer(self, batch: m.Batch) -> m.Replies:
         folder = batch.info.folder if os.path.isdir(batch.info.folder) else os.getcwd()  # a worktree may be gone
         context = BatchContext(_project_at(folder), batch.info, self._memory)
-        context.keep_plan_readings()
+        context.note_plan_readings()
         context.tracker().note_client_total(batch.info)
         answers = [_answer_or_none(context, message) for message in batch.messages]
         context.save_spending()
         context.tell_of_broken_config()
         status = overview.status(context) if context.policy["status_line"] else ""
-        return m.Replies(answers, context.messages, status)
+        return m.Replies(answers, context.messages, status, orders.next_check_in(context))
 
 
 @cache
@@ -55,6 +56,7 @@ def _answer(context: BatchContext, message: m.Message) -> m.Answer:  # noqa: C90
     match message:
         case m.Hello():
             greeting.greet(context, message)
+            notices.tell_at_start(context)
             return reconciling.reconcile(context)
         case m.Spawning():
             return spawning.rule_on_spawn(context, message)
@@ -65,15 +67,25 @@ def _answer(context: BatchContext, message: m.Message) -> m.Answer:  # noqa: C90
         case m.Stepping():
             return stepping.rule_on_step(context, message)
         case m.Answered():
-            return agents.note_request(context, message)
+            answer = agents.note_request(context, message)
+            outcomes.note_request(context, message)
+            return answer
         case m.Ended():
             agents.note_end(context, message)
         case m.MainStepping():
             return main_conversation.rule_on_step(context, message)
         case m.MainAnswered():
-            return main_conversation.note_request(context, message)
+            answer = main_conversation.note_request(context, message)
+            outcomes.note_request(context, message)
+            return answer
         case m.SideRequest():
-            agents.note_side_request(context, message)
+            outcomes.note_side_request(context, message)
+        case m.OrderFailed():
+            outcomes.note_failure(context, message)
+        case m.Check():
+            return orders.answer_check(context, message)
+        case m.Compacted():
+            outcomes.note_compaction(context, message)
         case m.Measured():
             pass
         case m.Reconcile():

@@ -124,7 +124,7 @@ class Client:
         self.skip_onboarding()
         command = [*self.prefix, self.executable, *_options(model, mode), *args]
         with serve(session.answer) as url:
-            environment = self._environment({"ANTHROPIC_BASE_URL": url, **(env or {})})
+            environment = self.environment({"ANTHROPIC_BASE_URL": url, **(env or {})})
             with Terminal(self.sandbox, command, environment) as session.terminal:
                 session.terminal.wait_for("❯")
                 if prompt:
@@ -134,7 +134,7 @@ class Client:
     def command(self, *args, env=None, cwd=None):
         return subprocess.run(
             [*self.prefix, self.executable, *args],
-            env=self._environment(env or {}),
+            env=self.environment(env or {}),
             cwd=cwd or self.sandbox.project,
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -143,7 +143,7 @@ class Client:
             check=False,
         )
 
-    def _environment(self, extra):
+    def environment(self, extra):
         """A subscriber has a token in place of the key."""
         key = {} if "CLAUDE_CODE_OAUTH_TOKEN" in extra else {"ANTHROPIC_API_KEY": API_KEY}
         return _NO_API | self.sandbox.env | key | extra

@@ -4,6 +4,7 @@
 /** @import { Answers, Batch, Message, PlanWindow, Replies } from "../types/messages" */
 import { billIn, enteredAt, noteSession } from "./bill.js"
 import { BUILDING, exchange } from "./child.js"
+import { now } from "./clock.js"
 
 const MOST_IN_A_BATCH = 32
 const MOST_KEPT = 2000 // reports, during an outage. The transcripts have what is dropped
@@ -13,7 +14,7 @@ const FIRST_RETRY_MS = 500
 const LAST_RETRY_MS = 8000
 const BUILD_RETRY_MS = 2000
 const RELOAD_MS = 250 // from the end of the old copy's server to the start of the new copy
-const REPORTS = ["Started", "Answered", "MainAnswered", "SideRequest", "Ended", "Chosen"] // worth delivering late
+const REPORTS = ["Started", "Answered", "MainAnswered", "SideRequest", "Compacted", "Ended", "Chosen"] // late too
 const OUTAGE =
   "the guard did not answer, so agents go on without the policy and its limits until it does. " +
   "`/model-guard doctor` looks for the cause."
@@ -159,9 +160,10 @@ export async function announce($) {
 /**
  * @param {EngineInterface} $
  * @param {SessionStartInput} start
- * @param {() => string[]} running
+ * @param {() => Pick<Batch["info"], "running" | "is_in_a_turn">} activity
+ * @param {(ms: number) => void} checkIn called when the server wants a `Check`
  */
-export async function serve($, start, running) {
+export async function serve($, start, activity, checkIn) {
   state = "open"
   isInteractive = start.isInteractive
   await $.env.set("AGENT_MODEL_GUARD_COPY", thisCopy)
@@ -169,8 +171,8 @@ export async function serve($, start, running) {
   let retryMs = FIRST_RETRY_MS
   while (!isClosed()) {
     const letters = queue.splice(0, MOST_IN_A_BATCH)
-    const setting = { folder: start.cwd, client, can_ask: canAsk, running: running() }
-    const outcome = await deliver($, letters, setting).catch(() => null)
+    const setting = { folder: start.cwd, client, can_ask: canAsk, is_interactive: isInteractive, ...activity() }
+    const outcome = await deliver($, letters, setting, checkIn).catch(() => null)
     if (outcome !== BUILDING) for (const resolve of awaitingBuild.splice(0)) resolve(null)
     if (outcome === "delivered") {
       retryMs = FIRST_RETRY_MS
@@ -203,13 +205,15 @@ async function isReplaced($) {
  * @param {EngineInterface} $
  * @param {Letter[]} letters
  * @param {Omit<Batch["info"], "session_id">} setting
+ * @param {(ms: number) => void} checkIn
  */
-async function deliver($, letters, setting) {
+async function deliver($, letters, setting, checkIn) {
   const [sessionId, usage] = await Promise.all([announce($), $.session.usage()])
   const hello = sessionId !== greeted || state !== "open" ? [await helloLetter($, sessionId)] : []
   const sent = state === "open" ? [...hello, ...letters] : [...letters, ...hello]
   const bill = await billIn($, usage)
-  const info = { session_id: sessionId, entered_at: enteredAt(), plan: planWindows(usage), bill, ...setting }
+  const measures = { plan: planWindows(usage), bill, now: now(), cache_lifetime: usage.promptCache?.ttl }
+  const info = { session_id: sessionId, entered_at: enteredAt(), ...measures, ...setting }
   /** @type {Batch} */
   const batch = { info, messages: sent.map(({ message }) => message) }
   const line = await exchange($, `${JSON.stringify(batch, wellFormed)}\n`)
@@ -220,6 +224,7 @@ async function deliver($, letters, setting) {
   greeted = sessionId
   if (state === "lapsed" || state === "building") await recover($)
   show($, replies)
+  if (replies.check_in_ms) checkIn(replies.check_in_ms)
   for (const [place, { resolve }] of sent.entries()) resolve(replies.answers[place] ?? null)
   return "delivered"
 }

@@ -9,9 +9,11 @@ import { ANSWER_PANE, answerBehind, answerInThePane } from "./answers.js"
 import { runCommand } from "./command.js"
 import { draw, plain } from "./drawing.js"
 import { holdReading } from "./holding.js"
+import { isMainInATurn, noteUserActive } from "./main.js"
 import { follow, noteClosed, PANE, paneLines } from "./pane.js"
-import { announce, ask, askAtLeisure, flush, hangUp, prepareTheHooks, serve, withdraw } from "./line.js"
+import { announce, ask, askAtLeisure, flush, hangUp, prepareTheHooks, reconcileSoon, serve, withdraw } from "./line.js"
 import { offerCommands } from "./program.js"
+import { checkIn } from "./saver.js"
 import { spawn } from "./spawns.js"
 import { endTurn, step } from "./steps.js"
 import { watchCall } from "./tampering.js"
@@ -19,12 +21,16 @@ import { guardTool, withPartialNote } from "./wind-down.js"
 
 const TOOLS_THAT_SPAWN = ["Agent", "Task"]
 
+function activity() {
+  return { running: runningIds(), is_in_a_turn: isMainInATurn() }
+}
+
 /** @param {On} on */
 export function register(on) {
   on("session.start", async ($, e, next) => {
     await announce($)
     await offerCommands($).catch(() => {})
-    void serve($, e, runningIds)
+    void serve($, e, activity, (ms) => checkIn($, ms))
     if (e.isInteractive) Promise.all([follow($), startBuildIfNoHookHas($)]).catch(() => {}) // they end with the module
     if (await $.env.get("AGENT_MODEL_GUARD_TRY")) await ask({ type: "Reconcile" }) // `doctor`'s session ends at once
     const description = "See what this session costs, learn why, set a limit or try a cheaper model"
@@ -36,7 +42,8 @@ export function register(on) {
   on("session.end", async ($, e, next) => {
     const goesOn = e.reason === "clear" || e.reason === "resume"
     if (goesOn || e.reason === "unload") await flush() // at an exit the client has ended the server already
-    if (!goesOn) hangUp()
+    if (goesOn) reconcileSoon() // the status line must show the next session, whose start raises no event
+    else hangUp()
     if (e.reason === "unload") await withdraw($)
     return next(e)
   })
@@ -44,7 +51,8 @@ export function register(on) {
   // A compaction is no step, and a headless session can end right after one.
   on("session.compact", async (_$, e, next) => {
     const result = await next(e)
-    await ask({ type: "Measured" })
+    const isDone = result.skip === undefined && e.trigger !== "precompute"
+    await ask(isDone ? { type: "Compacted", agent_id: e.agentId } : { type: "Measured" })
     return result
   })
 
@@ -77,7 +85,10 @@ export function register(on) {
     return watchCall($, e, () => (agent ? guardTool($, e, next, agent) : next(e)))
   })
 
-  on("command.run", { command: "model-guard" }, ($, e) => runCommand($, e))
+  on("command.run", { command: "model-guard" }, ($, e) => {
+    noteUserActive()
+    return runCommand($, e)
+  })
 
   on("ui.render", { component: "CommandOutput", props: { command: "model-guard" } }, ($, e) =>
     draw($, e, plain(answerBehind(e.props.text.replace(`${$.plugin.name}: `, "")))),

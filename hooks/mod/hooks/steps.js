@@ -4,6 +4,7 @@
 /** @import { Stepping } from "../types/messages" */
 /** @import { Agent } from "./agents.js" */
 import { agentOf, mayBeAtALimit, sourceOf } from "./agents.js"
+import { now } from "./clock.js"
 import { consult, restrictions } from "./consult.js"
 import { ask, askAtLeisure, nextReportId, reconcileSoon } from "./line.js"
 import { asParent, endMainTurn, mainStep } from "./main.js"
@@ -22,7 +23,7 @@ export async function* step($, e, next) {
   agent.isRunning = true
   if (agent.ruledFor !== occasionOf(e) || agent.orders.refusal || agent.denial) await getRuling($, e, agent)
   if (agent.denial || agent.orders.is_over) return yield* closeAgent(e, agent)
-  const finishCounting = beginCounting(agent)
+  const finishCounting = beginCounting(e, agent)
   /** @type {TurnStepResult | undefined} */
   let result
   try {
@@ -105,10 +106,12 @@ async function clientTotal($, agent) {
 
 /**
  * Returns the function that reports the request. The agent's orders change when the server has answered that.
+ * @param {TurnStepInput} e
  * @param {Agent} agent
  */
-function beginCounting(agent) {
-  const request = { agent_id: agent.id, changes: agent.changes }
+function beginCounting(e, agent) {
+  const sent = { at: now(), model: e.model, effort: String(e.effort ?? ""), ...agent.changes }
+  const request = { agent_id: agent.id, changes: agent.changes, sent }
   let settle = () => {}
   agent.uncounted += 1
   agent.counting = new Promise((resolve) => {

@@ -1,6 +1,6 @@
 // Made from hooks/server/messages.py by `python -m tests.support.declarations_of_messages`.
 
-export type Message = Hello | Spawning | Resuming | Started | Stepping | Answered | Ended | MainStepping | MainAnswered | SideRequest | Measured | Reconcile | Chosen | Look | Allow
+export type Message = Hello | Spawning | Resuming | Started | Stepping | Answered | Ended | MainStepping | MainAnswered | SideRequest | OrderFailed | Check | Compacted | Measured | Reconcile | Chosen | Look | Allow
 
 export type Answers = {
   Hello: Progress
@@ -13,6 +13,9 @@ export type Answers = {
   MainStepping: Ruling
   MainAnswered: Orders
   SideRequest: null
+  OrderFailed: null
+  Check: SaverOrders
+  Compacted: null
   Measured: null
   Reconcile: Progress
   Chosen: null
@@ -41,6 +44,7 @@ export type Answered = {
   total_usd?: number | null
   reporter: string
   number: number
+  sent?: Sent | null
 }
 
 export type Batch = {
@@ -55,6 +59,16 @@ export type Bill = {
   has_unknown_price?: boolean
 }
 
+export type Check = {
+  type: "Check"
+  status: string
+  has_draft: boolean
+  active_at: number
+  requesting: Array<string>
+  model: string
+  is_compaction_off: boolean
+}
+
 export type Choice = {
   label: string
   arguments?: string
@@ -65,6 +79,11 @@ export type Chosen = {
   type: "Chosen"
   limits: Array<string>
   choice: string | null
+}
+
+export type Compacted = {
+  type: "Compacted"
+  agent_id?: string
 }
 
 export type Ended = {
@@ -92,9 +111,9 @@ export type MainAnswered = {
   type: "MainAnswered"
   session_id: string
   usage: Usage
-  effort?: string
   reporter: string
   number: number
+  sent?: Sent | null
 }
 
 export type MainStepping = {
@@ -104,6 +123,13 @@ export type MainStepping = {
 
 export type Measured = {
   type: "Measured"
+}
+
+export type OrderFailed = {
+  type: "OrderFailed"
+  source: "compaction" | "ping"
+  follows: number
+  reason: string
 }
 
 export type Orders = {
@@ -150,6 +176,7 @@ export type Replies = {
   answers: Array<unknown>
   tell: Array<string>
   status: string
+  check_in_ms?: number | null
 }
 
 export type Restrictions = {
@@ -170,6 +197,28 @@ export type Ruling = {
   orders?: Orders | null
 }
 
+export type SaverOrder = {
+  id: string
+  source: "compaction" | "ping"
+  session_id: string
+  agent_id: string
+  model: string
+  served_model: string
+  effort: string
+  follows: number
+  deadline: number
+}
+
+export type SaverOrders = {
+  orders: Array<SaverOrder>
+}
+
+export type Sent = {
+  at: number
+  model: string
+  effort?: string
+}
+
 export type SessionInfo = {
   session_id: string
   folder: string
@@ -179,6 +228,10 @@ export type SessionInfo = {
   plan?: Array<PlanWindow>
   entered_at?: number
   bill?: Bill | null
+  now?: number
+  is_in_a_turn?: boolean
+  is_interactive?: boolean
+  cache_lifetime?: string
 }
 
 export type SetUp = {
@@ -192,6 +245,9 @@ export type SideRequest = {
   usage: Usage
   agent_id?: string
   effort?: string
+  session_id?: string
+  follows?: number
+  sent_at?: number
 }
 
 export type Spawning = {
@@ -264,6 +320,7 @@ export type Usage = {
   cache_read_input_tokens: number
   cache_creation_input_tokens: number
   ephemeral_1h_input_tokens?: number
+  ephemeral_5m_input_tokens?: number
 }
 
 export type Words = {

@@ -14,6 +14,7 @@ from audit.pricing.price_list import Picodollars
 from common.jsonl import today
 from common.state_files import file_name
 from hooks.server.limits.day import DaySpending, spending_folder
+from hooks.server.pauses import Pause
 from hooks.upgrade import old_spending
 from resolver.limits import DAY_KEYS, can_be_lifted, identity
 from resolver.policy_data import Limit
@@ -55,6 +56,8 @@ class Tally(Struct, frozen=True, omit_defaults=True):
     was_warned: bool = False
     requests_at_limit: int = -1  # how many it had made when it was told to stop, or -1
     was_stopped: bool = False
+
+    pause: Pause = Pause()
 
     @property
     def is_metered(self) -> bool:

@@ -7,10 +7,11 @@ from msgspec.structs import replace
 
 from audit.guard_logs import MAIN_AGENT
 from audit.pricing.price_list import Picodollars, PriceList, usd
-from claude_code.billing import Request
+from claude_code.billing import Request, Tokens
 from claude_code.names import MAX_NAME_LENGTH
 from claude_code.transcript_paths import find_agent_transcripts, find_main_transcripts
 from common.files import size_of
+from common.jsonl import timestamp
 from hooks.server.limits import meter, pricing
 from hooks.server.limits.meter import Meter
 from hooks.server.limits.plan import fullest_percent
@@ -109,21 +110,33 @@ class SpendTracker:
     def count_main_request(self, session: Session, answered: MainAnswered) -> None:
         if meter.is_repeated(self.spending.main, answered):
             return
-        cost = self._count(session, replace(self.spending.main, effort=answered.effort), answered, answered.usage)
+        effort = answered.sent.effort if answered.sent else ""
+        cost = self._count(session, replace(self.spending.main, effort=effort), answered, answered.usage)
         main = self.spending.main
         needs_transcripts = not main.is_metered and totals(session.policy["limits"])
         if needs_transcripts and (saved := self._main_meter.requests_if_due(main.requests)):
             self._catch_up(session, main, saved, cost)
 
-    def count_side_request(self, session: Session, agent_id: str, side: SideRequest) -> None:
-        """Put a request that no transcript has into the journal, once, and into its conversation's cost."""
-        if self.spending.journal.last("request", side.id):
-            return
+    def count_side_request(self, session: Session, agent_id: str, side: SideRequest) -> Picodollars:
+        """Put a request that no transcript has into the journal, once, and into its conversation. Return its cost."""
         tally, request = self.spending.tallies.get(agent_id, self.spending.main), meter.as_request(side.usage)
-        served = {"model": request.model, "effort": side.effort, "tokens": request.tokens}
-        origin = {"session_id": self._session_id, "agent_id": side.agent_id, "source": side.source}
-        self.spending.journal.append("request", side.id, origin | served)
-        self.spending.update(replace(tally, side_cost=tally.side_cost + self._cost(session, tally, [request])))
+        if not self.spending.journal.last("request", side.id):
+            served = {"model": request.model, "effort": side.effort, "tokens": request.tokens}
+            origin = {"session_id": self._session_id, "agent_id": side.agent_id, "source": side.source}
+            self.spending.journal.append("request", side.id, origin | served)
+            self.spending.update(replace(tally, side_cost=tally.side_cost + self._cost(session, tally, [request])))
+        return self._estimate(session, request)
+
+    def cache_rates(self, session: Session, tally: Tally) -> tuple[Picodollars, Picodollars]:
+        """Return what it costs to read a token of a conversation from the cache, and to write one."""
+        pause = tally.pause
+        size = max(pause.cached, 1)  # a long prompt can have its own rates
+        written = Tokens(cache_write_1h=size) if pause.lifetime == "1h" else Tokens(cache_write_5m=size)
+        read, write = (
+            self._estimate(session, Request("", timestamp(), pause.served_model, "", tokens)) // size
+            for tokens in (Tokens(cache_read=size), written)
+        )
+        return read, write
 
     def is_reconciled(self, record: SpawnRecord, transcript: str) -> bool:
         tally = self.spending.tallies.get(record.facts["agent_id"])
@@ -186,6 +199,10 @@ class SpendTracker:
     def _cost(self, session: Session, tally: Tally, requests: Sequence[Request]) -> Picodollars:
         prices = self._price_list(session)
         return pricing.cost_of(requests, prices, is_metered=tally.is_metered, client_guesses=self._client_guesses)
+
+    def _estimate(self, session: Session, request: Request) -> Picodollars:
+        prices = self._price_list(session)
+        return pricing.cost_of([request], prices, is_metered=False, client_guesses=self._client_guesses)
 
     def _meter(self, record: SpawnRecord) -> Meter:
         if record.key not in self._meters:

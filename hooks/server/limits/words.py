@@ -118,3 +118,7 @@ def count_of_agents(agents: int) -> str:
 
 def dollars(amount: float) -> str:
     return f"${amount:,.2f}"
+
+
+def tokens(count: int) -> str:
+    return f"{count / 1000:,.0f}k"

@@ -1,0 +1,1 @@
+"""The saver in a session: what it orders the mod to do, and what came of that."""

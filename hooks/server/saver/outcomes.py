@@ -1,0 +1,127 @@
+"""Following each conversation's cache from request to request, and recording what the saver cost and saved."""
+
+from msgspec.structs import replace
+
+from audit import saver_ledger
+from audit.pricing.price_list import PER_USD, Picodollars
+from claude_code import cost_settings as client
+from claude_code.billing import Tokens
+from hooks.server.context import BatchContext
+from hooks.server.limits.meter import as_request
+from hooks.server.messages import Answered, Compacted, MainAnswered, OrderFailed, Sent, SideRequest, Usage
+from hooks.server.pauses import Pause, estimate_after
+from hooks.server.saver import notices
+from hooks.server.saver.conversations import Conversation, conversation_of
+from hooks.spawns.standing_down import is_served_another
+
+_NEARLY_ALL = 0.9
+_WORTH_AN_ENTRY = PER_USD // 4  # a smaller estimate waits in the journal, so that the ledger stays short
+
+
+def note_request(context: BatchContext, report: Answered | MainAnswered) -> None:
+    """End the conversation's pause, and begin the next. The status line needs the main conversation's."""
+    if isinstance(report, MainAnswered):
+        conversation = conversation_of(context, "", report.session_id)
+    else:
+        conversation = conversation_of(context, report.agent_id) if context.policy["saver"]["keep_warm"] else None
+    sent, usage = report.sent, report.usage
+    if not conversation or not sent or not usage or sent.at == conversation.pause.sent_at:
+        return
+    last, tokens = conversation.pause, as_request(usage).tokens
+    pause = Pause(
+        sent_at=sent.at,
+        model=usage.model if is_served_another(sent.model, usage.model) else sent.model,
+        served_model=usage.model,
+        effort=sent.effort,
+        lifetime=_lifetime(context, conversation, usage),
+        cached=tokens.prompt - tokens.input,
+        context=tokens.prompt + tokens.output,
+        renewed_at=sent.at,
+        active_at=context.info.now,
+    )
+    conversation.set_pause(pause)
+    if last.is_compacted_by_saver or (last.estimate and not last.is_compacted):
+        _estimate_compaction(context, conversation, last, tokens)
+    if last.renewed_at > last.sent_at and not last.is_compacted:
+        _count_avoided_rewrite(context, conversation, last, sent, tokens)
+
+
+def note_side_request(context: BatchContext, side: SideRequest) -> None:
+    conversation = conversation_of(context, side.agent_id, side.session_id)
+    conversation = conversation or Conversation(context.tracker(), context.session_id, "", "")
+    if conversation.pause.lifetime == "1h":  # the client does not split these requests' writes by lifetime
+        side = replace(
+            side, usage=replace(side.usage, ephemeral_1h_input_tokens=side.usage.cache_creation_input_tokens)
+        )
+    with context.billing_here(conversation.tracker):
+        cost = conversation.tracker.count_side_request(context, conversation.tally_id, side)
+    if conversation.pause.sent_at == side.follows:  # or else the conversation has moved on
+        _update_pause(context, conversation, side, cost)
+    saver_ledger.record(side.source, side.id, cost=cost)
+
+
+def _update_pause(context: BatchContext, conversation: Conversation, side: SideRequest, cost: Picodollars) -> None:
+    pause = conversation.pause
+    if side.source == "compaction":
+        if not pause.is_compacted_by_saver:
+            conversation.update_pause(is_compacted=True, is_compacted_by_saver=True)
+            notices.tell_of_compaction(context, pause.context, cost)
+    elif side.usage.cache_read_input_tokens >= _NEARLY_ALL * pause.cached:
+        cached = side.usage.cache_read_input_tokens + side.usage.cache_creation_input_tokens  # it adds the last reply
+        conversation.update_pause(renewed_at=side.sent_at, cached=cached)
+    else:
+        context.journal.append("ping_missed")
+        saver_ledger.record_miss(context.session_id)
+        notices.tell_of_miss(context, cost)
+
+
+def note_failure(context: BatchContext, failed: OrderFailed) -> None:
+    """A compaction fails whenever the user interrupts it, and the cache is then still worth keeping."""
+    if failed.source == "ping":
+        notices.tell_of_failed_ping(context, failed.reason)
+    elif (main := conversation_of(context, "")) and main.pause.sent_at == failed.follows:
+        main.update_pause(is_ordered_to_compact=False, cannot_compact=True)
+
+
+def note_compaction(context: BatchContext, compacted: Compacted) -> None:
+    """Whoever asked for it, nothing is left to keep warm."""
+    conversation = conversation_of(context, compacted.agent_id)
+    if conversation:
+        conversation.update_pause(is_compacted=True)
+
+
+def _lifetime(context: BatchContext, conversation: Conversation, usage: Usage) -> str:
+    if not usage.cache_creation_input_tokens:
+        return conversation.pause.lifetime if usage.cache_read_input_tokens else ""
+    if usage.ephemeral_5m_input_tokens or usage.ephemeral_1h_input_tokens:
+        return "5m" if usage.ephemeral_5m_input_tokens else "1h"
+    if conversation.is_main:  # a gateway, or an older client, does not split the writes
+        return context.info.cache_lifetime
+    chosen = client.in_force(client.AGENT_CACHE, context.settings)
+    return chosen.value if chosen else "5m"
+
+
+def _count_avoided_rewrite(
+    context: BatchContext, conversation: Conversation, last: Pause, sent: Sent, tokens: Tokens
+) -> None:
+    """Count what a request read from a cache that only pings had kept alive.
+
+    What the conversation's first request could read is shared with others, and might have been there anyway.
+    """
+    if last.sent_at + last.lifetime_ms <= sent.at < last.expires_at:
+        first = conversation.first_request()
+        kept = min(tokens.cache_read, last.cached) - (first.cache_read if first else 0)
+        if kept > 0:
+            read, write = conversation.tracker.cache_rates(context, conversation.tally)
+            saver_ledger.record("rewrite_avoided", f"{conversation.agent_id} {sent.at}", saving=kept * (write - read))
+
+
+def _estimate_compaction(context: BatchContext, conversation: Conversation, last: Pause, tokens: Tokens) -> None:
+    """Add what this request would have cost more if the saver had never compacted."""
+    pause, window = conversation.pause, client.compaction_window(context.settings)
+    rates = conversation.tracker.cache_rates(context, conversation.tally)
+    estimate = estimate_after(last, pause.sent_at, tokens, rates, window)
+    if abs(estimate.saving) >= _WORTH_AN_ENTRY or last.is_compacted_by_saver:
+        saver_ledger.record("compaction_estimate", str(pause.sent_at), saving=estimate.saving)
+        estimate = replace(estimate, saving=0)
+    conversation.set_pause(replace(pause, estimate=estimate))
