@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from claude_code import refusals
 from hooks.runs import record_run
 from hooks.server.limits import enforcement
-from hooks.server.messages import Answered, Ended, Orders, SideRequest
+from hooks.server.messages import Answered, Ended, Orders
 from hooks.server.untracked import transcript_of
 from hooks.spawns.facts import changes_made
 from hooks.spawns.standing_down import is_served_another, stand_down, tell_of_overruling
@@ -32,13 +32,6 @@ def note_request(context: BatchContext, answered: Answered) -> Orders:
     with context.billing_here(tracker):
         tracker.count_request(context, record, answered)
     return enforcement.orders_after_a_request(context, tracker, record, answered.tools, len(context.info.running))
-
-
-def note_side_request(context: BatchContext, side: SideRequest) -> None:
-    record = context.record_of(side.agent_id) if side.agent_id else None
-    tracker = context.tracker(record)
-    with context.billing_here(tracker):
-        tracker.count_side_request(context, record.facts["agent_id"] if record else "", side)
 
 
 def note_end(context: BatchContext, ended: Ended) -> None:

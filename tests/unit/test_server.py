@@ -40,7 +40,7 @@ def test_a_spawn_gets_its_changes_and_one_row_that_claims_them(mod):
     (row,) = mod.rows()
     assert fields(row, "action", "injected_model", "injected_effort") == ("injected", "sonnet", "low")
     assert fields(row, "unaided_model", "unaided_effort", "tool_use_id") == (OPUS, "medium", "toolu_a")
-    assert mod.status == "1 agent · $1.00"
+    assert mod.status == "session $1.00 · 1 agent $1.00"
 
 
 def test_a_resumed_agent_keeps_what_it_was_given(mod):
@@ -136,7 +136,7 @@ def test_an_earlier_days_spending_is_not_booked_to_today(mod):
 
     mod.send("Hello")
 
-    assert (mod.status, spent_today()) == ("1 agent · $2.00", 1)
+    assert (mod.status, spent_today()) == ("session $2.00 · 1 agent $2.00", 1)
 
 
 def test_the_transcripts_price_counts_after_they_have_moved(mod):
@@ -192,7 +192,7 @@ def test_a_stalled_workflow_agents_retry_is_the_same_agent(mod):
     assert mod.step("retry", model=SONNET)["changes"] == {"effort": "low"}
     mod.request("retry", SONNET)
 
-    assert mod.status.startswith("1 agent (1 running) · $1.00")
+    assert mod.status.startswith("session $1.00 · 1 agent (1 running) $1.00")
     mod.end("retry")
     assert [row["agent_id"] for row in mod.rows()] == ["first"]
     assert [row.get("retry_of") for row in mod.rows("runs")] == [None, "first"]
@@ -289,7 +289,7 @@ def test_without_a_total_the_main_conversation_is_counted_and_never_held(mod):
     mod.main_request()
 
     assert mod.send("MainStepping", turn_id="t") == {"orders": {}}
-    assert (mod.status, main_spent_today()) == ("5-hour plan 99%", 1)
+    assert (mod.status, main_spent_today()) == ("session $1.00 · 5-hour plan 99%", 1)
 
 
 def test_a_resumed_sessions_earlier_days_count_for_the_session_and_not_for_today(mod):
@@ -300,7 +300,7 @@ def test_a_resumed_sessions_earlier_days_count_for_the_session_and_not_for_today
     mod.send("MainStepping", turn_id="t")
     mod.main_request()
 
-    assert (mod.status, main_spent_today()) == ("38% of total_session_usd $8.00", 2)
+    assert (mod.status, main_spent_today()) == ("session $3.00 · 38% of total_session_usd $8.00", 2)
 
 
 def test_what_a_session_held_before_we_saw_it_is_not_booked_to_today(mod):

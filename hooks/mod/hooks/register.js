@@ -42,7 +42,8 @@ export function register(on) {
   on("session.end", async ($, e, next) => {
     const goesOn = e.reason === "clear" || e.reason === "resume"
     if (goesOn || e.reason === "unload") await flush() // at an exit the client has ended the server already
-    if (goesOn) reconcileSoon() // the status line must show the next session, whose start raises no event
+    if (goesOn)
+      reconcileSoon() // the status line must show the next session, whose start raises no event
     else hangUp()
     if (e.reason === "unload") await withdraw($)
     return next(e)
