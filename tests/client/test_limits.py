@@ -281,7 +281,8 @@ def test_a_filling_plan_steps_new_agents_down_and_then_refuses_them(box, claude)
     assert [session.served(name) for name in ("after", "scripted")] == [("sonnet", "low")] * 2
     assert session.served("unmapped-when-low")[0] == "sonnet"
     assert "refused" not in session.requests
-    assert "the plan is 95% used" in session.told_model()
+    assert [row["agent"] for row in box.rows() if row.get("limit") == "ask_at"][:2] == ["manager-docs", "(main)"]
+    assert "this turn was ended, because the plan is 95% used" in session.result["result"]
     assert session.told_person.count("follow the low profile") == 1
     assert [row.get("reason") for row in box.rows()][:4] == [None, "economy", None, "economy"]
     assert pick(box.report()["total"], "off_policy", "off_effort", "uncorrected_rate") == (0, 0, 0)

@@ -25,6 +25,7 @@ SUMMARY_TOKENS = 6000
 LONG_TOOL = wait_until("test -e orders/tool-ends")  # until `end_tool`
 
 _PATIENCE_SECONDS = 120
+_APP = {"CLAUDE_CODE_ENTRYPOINT": "claude-desktop"}
 _ARGUMENTS = ["--model", "opus", "--allowedTools", "Bash,Workflow"]
 
 
@@ -108,14 +109,15 @@ def eventually(condition):
 def open_in_the_app(claude, *, env=None, headers=None, **scripts):
     """A session as the desktop app runs it, which needs no terminal."""
     formats = ["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
-    with _served(claude, {"CLAUDE_CODE_ENTRYPOINT": "claude-desktop", **(env or {})}, headers, scripts) as (session, env):
-        with claude.sandbox.start(claude.executable, *formats, *_ARGUMENTS, env=env, encoding="utf-8") as process:
-            session.process = process
-            try:
-                yield session
-                process.communicate(timeout=_PATIENCE_SECONDS)
-            finally:
-                process.kill()
+    with (
+        _served(claude, _APP | (env or {}), headers, scripts) as (session, env),
+        claude.sandbox.start(claude.executable, *formats, *_ARGUMENTS, env=env, encoding="utf-8") as session.process,
+    ):
+        try:
+            yield session
+            session.process.communicate(timeout=_PATIENCE_SECONDS)
+        finally:
+            session.process.kill()
     session.clock.redate_transcripts(session.result["session_id"])
 
 

@@ -32,7 +32,7 @@ def tell_at_start(context: BatchContext) -> None:
 def tell_of_compaction(context: BatchContext, size: int, cost: Picodollars) -> None:
     context.messages.append(
         f"The saver compacted {tokens(size)} tokens while you were idle, for {dollars(usd(cost))}. "
-        f"/rewind goes back, and {_NO_COMPACTION} stops this."
+        f"/rewind to an earlier prompt goes back, and {_NO_COMPACTION} stops this."
     )
 
 
