@@ -21,6 +21,8 @@ FIRST_YEAR, LAST_YEAR = 1971, 2999  # beyond these, local time can overflow
 
 _NOT_OURS = "no line is a row of ours. A log or export has a row on each line, and a CSV file has a header"
 
+Compute = Callable[["PricedRun", Sequence[Request]], bytes]
+
 cached_key = cache(agent_key)
 
 
@@ -186,14 +188,11 @@ class Archive:
         """Those that a forked or resumed session repeats from its original, and so carries but did not make."""
         return ()
 
-    def derived(
-        self,
-        name: str,
-        version: int,
-        compute: Callable[[PricedRun, Sequence[Request]], bytes],
-        runs: Sequence[PricedRun],
-    ) -> list[bytes | None]:
-        """What `compute` makes of each run's requests, or None if they are not known. Kept until the run changes."""
+    def derived(self, name: str, version: int, compute: Compute, runs: Sequence[PricedRun]) -> list[bytes | None]:
+        """Return what `compute` makes of each run, or None if its requests are not known. Stored until it changes.
+
+        `compute` may be sent to other processes, so it must be picklable.
+        """
         return [None] * len(runs)
 
 

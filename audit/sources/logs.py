@@ -1,10 +1,9 @@
 """What the guard decided: the spawns and runs in the store, in logs and in exports, each counted once."""
 
 import csv
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from typing import Any
 
 import msgspec
 from msgspec import structs
@@ -39,24 +38,15 @@ class Decisions:
     def add_stored(self, scan: Scan) -> None:
         projects = scan.projects
         sources: dict[Project, Rows] = {}
-        records, previous = scan.decisions(), set[tuple[str, str, str]]()
-        while some := list(islice(records, _ROWS_AT_ONCE)):
-            items: dict[Project, list[Any]] = defaultdict(list)
-            seen = set()  # a renamed project's log is stored under both names
-            for record in some:
-                if record.kind == "session":
-                    self.guarded_sessions.add(record.session_id)
-                elif record.kind in ("spawn", "run") and record.project in projects.stored:
-                    project, is_spawn = projects.of(projects.stored[record.project]), record.kind == "spawn"
-                    if is_spawn and ((key := (record.session_id, record.key, project.main)) in seen or key in previous):
-                        continue
-                    if is_spawn:
-                        seen.add(key)
-                    decode = decode_spawn if is_spawn and not self._with_rows else msgspec.json.decode
-                    items[project].append(decode(record.content))
-            for project, rows in items.items():
-                sources.setdefault(project, self._new_rows(display_name(project.name))).add(rows)
-            previous = seen
+        decode = msgspec.json.decode if self._with_rows else decode_spawn
+        for by_project in scan.decisions():
+            for project, records in by_project.items():
+                self.guarded_sessions.update(each.session_id for each in records if each.kind == "session")
+                # A renamed project's log is stored under both of its names.
+                spawns = {(each.session_id, each.key): each.content for each in records if each.kind == "spawn"}
+                runs = (each.content for each in records if each.kind == "run")
+                rows = sources.setdefault(project, self._new_rows(display_name(project.name)))
+                rows.add([*map(decode, spawns.values()), *map(msgspec.json.decode, runs)])
         for source in sources.values():
             self._add(source, "")
         wanted = (each for each in projects.stored.values() if each.guarded_since)

@@ -5,11 +5,14 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial
+from itertools import groupby
+from operator import attrgetter
 from zlib import crc32
 
-from audit.history import Archive, PricedRun, Selection
+from audit.history import Archive, Compute, PricedRun, Selection
 from audit.sources.projects import Projects
 from audit.sources.reconciling import Found, counted_once
+from audit.sources.transcript_import import map_tasks
 from audit.store import packing
 from audit.store.database import DAY, Store
 from audit.store.records import DecisionRecord, DerivedRecord, RequestsRecord, RunRecord, SpanRecord, TranscriptRecord
@@ -23,7 +26,10 @@ from claude_code.transcript_paths import projects_folder, session_of
 from claude_code.transcripts import READER_VERSION
 
 _MARGIN = DAY  # an agent that outlives /clear goes on in the next session
-_SESSIONS_AT_ONCE = 200
+_SESSIONS_AT_ONCE = 100
+_PARALLEL_ABOVE_REQUESTS = 10_000
+
+_Version = tuple[int, str, int]  # a run's transcript, key and fingerprint
 
 
 def sessions_in(tables: Tables, period: Selection) -> set[str]:
@@ -81,12 +87,14 @@ class Scan:
             found += (Found(path, run, self._origin_of(run), packing.unpack_subtotals(run.subtotals)) for run in runs)
         self.runs, self.relatives = counted_once(found, partial(_stored_requests, tables))
 
-    def decisions(self) -> Iterator[DecisionRecord]:
-        """Yield what the guard wrote of these sessions, a session at a time and in the order of its files."""
+    def decisions(self) -> Iterator[dict[Project, list[DecisionRecord]]]:
+        """Yield what the guard wrote, some whole sessions at a time, by project and in the order of its files."""
         for some in batches(list(dict.fromkeys(session for _, session in self._decided)), _SESSIONS_AT_ONCE):
-            places = {session: place for place, session in enumerate(some)}
-            records = [each for each in self._tables.read(DecisionRecord, some) if self._may_be_wanted(each.project)]
-            yield from sorted(records, key=lambda each: (places[each.session_id], each.line))
+            found: dict[Project, list[DecisionRecord]] = defaultdict(list)
+            for project_id, records in groupby(self._tables.read(DecisionRecord, some), attrgetter("project")):
+                if project_id in self.projects.stored and self._may_be_wanted(project_id):
+                    found[self.projects.of(self.projects.stored[project_id])] += records
+            yield {project: sorted(records, key=attrgetter("line")) for project, records in found.items()}
 
     def journal_rows(self) -> list[DecisionRecord]:
         """Return the requests and totals that these sessions' journals hold."""
@@ -148,40 +156,46 @@ class StoredRequests(Archive):
     def inherited(self, run: PricedRun) -> Sequence[Request]:
         return found.inherited if (found := self._found(run)) else ()
 
-    def derived(
-        self,
-        name: str,
-        version: int,
-        compute: Callable[[PricedRun, Sequence[Request]], bytes],
-        runs: Sequence[PricedRun],
-    ) -> list[bytes | None]:
+    def derived(self, name: str, version: int, compute: Compute, runs: Sequence[PricedRun]) -> list[bytes | None]:
         founds = list(map(self._found, runs))
-
-        def read_or_compute(tables: Tables) -> list[bytes | None]:
-            records = tables.read(DerivedRecord, (found.record.transcript for found in founds if found))
-            stored = {
-                (each.transcript, each.key, each.fingerprint): each.content for each in records if each.name == name
-            }
-            contents: list[bytes | None] = []
-            new = []
-            for run, found in zip(runs, founds, strict=True):
-                if found is None:
-                    contents.append(None)
-                    continue
-                key = (found.record.transcript, found.record.key, _fingerprint(found, version))
-                if key not in stored and (requests := _requests(tables, found)) is not None:
-                    stored[key] = compute(run, requests)
-                    new.append(DerivedRecord(key[0], key[1], name, key[2], stored[key]))
-                contents.append(stored.get(key))
-            tables.write(new)
-            return contents
-
-        contents = self._store.run(read_or_compute)
+        keys = [found and (found.record.transcript, found.record.key, _fingerprint(found, version)) for found in founds]
+        wanted = {key: (run, found) for key, run, found in zip(keys, runs, founds, strict=True) if key and found}
+        contents = self._store.run(
+            lambda tables: _derived(tables, name, compute, wanted, is_hurried=self._store.is_hurried)
+        )
         self._after_reading()
-        return contents
+        return [contents.get(key) if key else None for key in keys]
 
     def _found(self, run: PricedRun) -> Found | None:
         return None if run.kind == "unsaved" else self._runs.get((run.transcript, run.agent_id))
+
+
+def _derived(
+    tables: Tables, name: str, compute: Compute, wanted: dict[_Version, tuple[PricedRun, Found]], *, is_hurried: bool
+) -> dict[_Version, bytes]:
+    """Return the stored results for these versions of runs, after computing and storing those that are missing."""
+    records = tables.read(DerivedRecord, (transcript for transcript, _, _ in wanted))
+    contents = {(each.transcript, each.key, each.fingerprint): each.content for each in records if each.name == name}
+    missing = {key: pair for key, pair in wanted.items() if key not in contents}
+    stored = {(each.transcript, each.key): each for each in tables.read(RequestsRecord, (key[0] for key in missing))}
+    tasks = {
+        key: (run, stored[key[:2]] if found.requests is None else found.requests)
+        for key, (run, found) in missing.items()
+        if found.requests is not None or key[:2] in stored
+    }
+    size = sum(subtotal.requests for _, found in missing.values() for subtotal in found.usage)
+    is_large = size > _PARALLEL_ABOVE_REQUESTS and not is_hurried  # a hook starts no workers
+    results = map_tasks(partial(_computed, compute), list(tasks.values()), is_large=is_large)
+    new = dict(zip(tasks, results, strict=True))
+    tables.write(
+        DerivedRecord(transcript, key, name, mark, content) for (transcript, key, mark), content in new.items()
+    )
+    return contents | new
+
+
+def _computed(compute: Compute, task: tuple[PricedRun, RequestsRecord | Sequence[Request]]) -> bytes:
+    run, requests = task
+    return compute(run, packing.requests_in(requests) if isinstance(requests, RequestsRecord) else requests)
 
 
 def _is_remote(repository: str) -> bool:

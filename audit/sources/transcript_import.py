@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from msgspec import structs
 
@@ -25,6 +25,8 @@ from claude_code.workflows import first_attempt
 from common.file_marks import checksum_of_ends
 from common.files import reading, size_of, stamp_of
 
+Task = TypeVar("Task")
+Result = TypeVar("Result")
 Progress = Callable[[int, int], None]  # bytes read, of so many
 
 _PARALLEL_ABOVE_BYTES = 32 * 1024 * 1024
@@ -89,7 +91,8 @@ class TranscriptImport:
         stored = stored_transcripts(self._tables, [job.record.id for job in jobs])
         tasks = [(job, stored[job.record.id], self._forgotten) for job in jobs]
         done, total = 0, sum(job.unread_bytes for job in jobs)
-        results = zip(jobs, _results(tasks, is_worth_workers=bool(progress) and total >= _PARALLEL_ABOVE_BYTES))  # noqa: B905
+        is_large = bool(progress) and total >= _PARALLEL_ABOVE_BYTES
+        results = zip(jobs, map_tasks(_read, tasks, is_large=is_large))  # noqa: B905
         for files in _transaction_sizes(len(jobs)):
             records: list[Record] = []
             for job, result in islice(results, files):
@@ -136,9 +139,6 @@ class TranscriptImport:
             return []
 
 
-_Task = tuple[Job, Stored, Forgotten]
-
-
 def _stamp(path: str) -> str:
     stamp = stamp_of(path)
     return f"{stamp} with {stamp_of(sidecar_path(path))}" if stamp and agent_id_of(path) else stamp
@@ -168,16 +168,17 @@ def _transaction_sizes(files: int) -> Iterator[int]:
         files -= size
 
 
-def _results(tasks: Sequence[_Task], *, is_worth_workers: bool) -> Iterator[list[Record] | OSError]:
+def map_tasks(work: Callable[[Task], Result], tasks: Sequence[Task], *, is_large: bool) -> Iterator[Result]:
+    """Return the results in order: from other processes if there is enough work to be worth starting them."""
     workers = min(os.cpu_count() or 1, _MAX_WORKERS)
-    if not is_worth_workers or workers == 1:
-        return map(_read, tasks)
+    if not is_large or workers == 1:
+        return map(work, tasks)
     from common.workers import map_in_workers
 
-    return map_in_workers(_read, tasks, workers)
+    return map_in_workers(work, tasks, workers)
 
 
-def _read(task: _Task) -> list[Record] | OSError:
+def _read(task: tuple[Job, Stored, Forgotten]) -> list[Record] | OSError:
     job, stored, forgotten = task
     try:
         transcript = Transcript(job.path, _bookmark(job))

@@ -55,7 +55,7 @@ class Store:
         self.was_damaged = False
         self.restored_from = 0.0  # the time of the backup, if it was restored or read in place of the file
         self.refill: Callable[[Tables], object] = lambda _: None  # imports what a restored backup lacks
-        self._is_hurried = is_hurried
+        self.is_hurried = is_hurried
         self._lock_seconds = _HURRIED_LOCK_SECONDS if is_hurried else _LOCK_SECONDS
         self._tables = None if path else _empty_tables()
 
@@ -67,14 +67,14 @@ class Store:
             with _as_store_error():
                 return self._run_on_file(work)
         except StoreError as error:
-            if self._is_hurried:
+            if self.is_hurried:
                 raise
             self.problem = error.problem
         return self._run_in_memory(work)
 
     def back_up(self, *, only_if_due: bool = False) -> None:
         """Replace the backup with a verified copy. Call it inside `run`, which repairs the damage that this finds."""
-        is_too_large = self._is_hurried and size_of(self.path) > _HURRIED_BYTES
+        is_too_large = self.is_hurried and size_of(self.path) > _HURRIED_BYTES
         if self.problem or not (self.path and self._tables) or is_too_large:
             return
         if only_if_due and abs(time.time() - self.backed_up_at()) < _BACKUP_INTERVAL:
@@ -138,7 +138,7 @@ class Store:
                 yield tables
             finally:
                 self._tables = None
-        if not self._is_hurried:
+        if not self.is_hurried:
             leave_problem(self.path, None)
 
     def _create(self) -> None:
@@ -189,7 +189,7 @@ class Store:
             self.restored_from = backed_up_at
 
     def _refuse_long_work(self, *paths: str) -> None:
-        if self._is_hurried and max(map(size_of, paths)) > _HURRIED_BYTES:
+        if self.is_hurried and max(map(size_of, paths)) > _HURRIED_BYTES:
             raise StoreError(_TOO_LARGE)
 
     @contextmanager

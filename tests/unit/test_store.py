@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from audit.analysis.causes.explanation import explain
 from audit.history import Selection
 from audit.journal import journal_paths, open_journal
 from audit.sources import transcript_import
@@ -104,6 +105,16 @@ def test_a_redo_is_noted_in_a_project_with_a_trial(home):
     home.write(RUNS, lines(run_row(spawn, agent_id="a1", trial="x", arm="control")))
 
     assert [(run.arm, run.redone_by) for run in home.report(use_store=True).history.runs] == [("control", "t2")]
+
+
+def test_causes_that_workers_computed_equal_those_of_one_process(home, monkeypatch):
+    t = Transcripts(home)
+    for number in range(3):
+        t.write_agent(f"a{number}", t.reply(f"m{number}", usage={"input_tokens": 1000 * number}), agentType="Plan")
+    alone = explain(home.scan().history).causes
+    monkeypatch.setattr("audit.sources.scan._PARALLEL_ABOVE_REQUESTS", 0)
+
+    assert explain(home.scan().history).causes == alone
 
 
 def test_what_is_derived_is_worked_out_again_only_when_its_run_changes(home):

@@ -17,7 +17,7 @@ import pytest
 from audit.analysis.gates import gate_failures
 from audit.history import Selection
 from audit.sources.exports import export_rows
-from audit.sources.histories import runs_of_trials
+from audit.sources.histories import history_of_trials
 from audit.sources.ratings import rate
 from audit.store import database, tables
 from claude_code.events import Event
@@ -228,7 +228,7 @@ def test_a_locked_store_is_no_error_at_a_sessions_end_and_the_next_command_store
     with closing(sqlite3.connect(home.store)) as other:
         other.execute("BEGIN EXCLUSIVE")
         end_session(home)
-        assert runs_of_trials(project, ["x"], all_projects=False) == []
+        assert history_of_trials(project, ["x"], all_projects=False) is None
 
     assert (notices(home), list(home.top.rglob("*errors*"))) == ([], [])
     assert home.scan(use_store=True).total["main_cost_usd"] == 40
@@ -256,6 +256,6 @@ def test_a_trial_at_a_sessions_end_reads_only_the_sessions_that_it_drew_in(home)
     home.write(RUNS, lines(*(run_row(spawn, **arm) for spawn, arm in zip(spawns, arms, strict=True))))
     end_session(home)
 
-    runs = runs_of_trials(Project(str(home.project)), ["x"], all_projects=False)
+    runs = history_of_trials(Project(str(home.project)), ["x"], all_projects=False).runs
 
     assert [(run.session_id, run.arm, run.cost_usd) for run in runs] == [("s0", "control", 40)]

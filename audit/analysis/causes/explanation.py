@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from operator import mul
 from typing import NamedTuple, get_args
 
@@ -132,12 +132,16 @@ def _key(record: PricedRun) -> _RunKey:
     return record.session_id, record.agent_id, record.tool_use_id
 
 
-def _attributions(records: list[PricedRun], history: History) -> dict[_RunKey, Attribution]:
-    def compute(run: PricedRun, requests: Sequence[Request]) -> bytes:
-        return msgpack.encode(attribute(requests, history.archive.inherited(run)))
+def _packed_attribution(
+    inherited: dict[_RunKey, Sequence[Request]], run: PricedRun, requests: Sequence[Request]
+) -> bytes:
+    return msgpack.encode(attribute(requests, inherited.get(_key(run), ())))
 
+
+def _attributions(records: list[PricedRun], history: History) -> dict[_RunKey, Attribution]:
     runs = {_key(record): record for record in records if record.kind != "unsaved"}
-    packed = history.archive.derived("causes", VERSION, compute, list(runs.values()))
+    inherited = {key: requests for key, run in runs.items() if (requests := history.archive.inherited(run))}
+    packed = history.archive.derived("causes", VERSION, partial(_packed_attribution, inherited), list(runs.values()))
     return {key: _decode(data) for key, data in zip(runs, packed, strict=True) if data}
 
 
