@@ -7,7 +7,19 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import advice, credentials, delegation, hooks, long_session, periods, reports, saver, why, workflow
+from benchmarks import (
+    advice,
+    client_trial,
+    credentials,
+    delegation,
+    hooks,
+    long_session,
+    periods,
+    reports,
+    saver,
+    why,
+    workflow,
+)
 from tests.support.sandbox import Sandbox
 
 BENCHMARKS = {
@@ -26,6 +38,7 @@ BENCHMARKS = {
     "why-growth": why.growth,
     "saver": saver.beside_a_scan,
     "suggest": advice.suggest,
+    "trial": client_trial.sixty_turns,
     "delegate": delegation.calls,
     "credentials": credentials.check,
 }

@@ -81,7 +81,7 @@ def whole_process(box: Sandbox) -> Iterator[Result]:
             "The same, drawing without the mod": spawn("Explore", has_mod=False),
         }
     )
-    if {row.get("arm") for row in box.rows()} != {None, "candidate", "control"}:
+    if not any(row.get("arm") for row in box.rows()):
         raise RuntimeError("no spawn was drawn, so the times mean nothing")
     if box.rows("errors") or {row["action"] for row in box.rows()} != {"advised", "injected"}:
         raise RuntimeError("the hook failed open, so the times mean nothing")

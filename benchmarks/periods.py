@@ -62,7 +62,7 @@ def _log_and_store(box: Sandbox, claude_folder: Path, trial: str) -> None:
         row: dict[str, Any] = {"v": 1, "timestamp": first["timestamp"], "session_id": first["sessionId"]}
         row |= {"agent": sidecar["agentType"], "tool_use_id": sidecar["toolUseId"], "unaided_model": "opus"}
         if trial and row["agent"] == "Plan":
-            row |= {"trial": trial, "arm": ("control", "candidate")[number % 2]}
+            row |= {"trial": trial, "arm": ("control", "candidate")[number % 2], "turn_id": str(number)}
         spawns.append(row | {"verdict": "missing", "action": "injected"})
         runs.append(row | {"agent_id": first["agentId"], "served": []})
     for name, rows in ((SPAWNS, spawns), (RUNS, runs)):

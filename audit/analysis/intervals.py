@@ -13,12 +13,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 ALPHA = 0.05
-FEWEST_EFFECTIVE = 10  # costs on each side, below which a ratio has no bounds
+FEWEST_EFFECTIVE = 15  # costs on each side, below which a ratio has no bounds
 SMALLEST_DIFFERENCE = 0.1  # no forecast looks for a smaller one
 
 _TIGHTEST_AT = 200
 _TAIL_ALLOWANCE = 12
-_UNSEEN_COST = 3  # times the mean: room for one expensive turn that has not happened yet
+_UNSEEN_COST = 3.75  # times the mean: room for one expensive turn that has not happened yet
 _LARGEST_SAMPLE = 10_000_000
 
 

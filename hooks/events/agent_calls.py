@@ -42,7 +42,10 @@ class _CalledSpawn(Spawn):
         return {**super().judgement(resolution), "tool_use_id": self.context.event.detail("tool_use_id")}
 
     def turn_id(self) -> str:
-        return super().turn_id() or self.context.event.detail("prompt_id")
+        from claude_code.turns import current_turn
+
+        event = self.context.event
+        return current_turn(event.detail("transcript_path")) or event.detail("prompt_id")
 
     def _may_raise_a_pin(self) -> bool:
         """An agent that a flag or an SDK defines has no file, and may pin a cheaper model than a glob gives."""

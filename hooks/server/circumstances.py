@@ -12,7 +12,8 @@ from claude_code.agents import Agent
 from claude_code.definitions import skill_efforts
 from claude_code.names import MODELS, bare_model, is_above, running_family
 from claude_code.project import claude_folder
-from claude_code.transcript_paths import find_agent_transcripts, session_of
+from claude_code.transcript_paths import find_agent_transcripts, find_main_transcripts, session_of
+from claude_code.turns import current_turn
 from hooks.server.context import BatchContext
 from hooks.server.limits.plan import fullest_percent
 from hooks.server.messages import Restrictions, Spawning, Stepping
@@ -76,11 +77,12 @@ class AnnouncedSpawn(Spawn):
     def turn_id(self) -> str:
         """Return the user's turn. A workflow stays in the turn of its first draw, whatever the user types meanwhile."""
         run, journal = self.spawning.workflow_run, self.session.journal
-        if not run:
-            return super().turn_id()
-        if not journal.last("workflow", run):
-            journal.append("workflow", run, {"turn_id": super().turn_id()})
-        return str(journal.last("workflow", run).get("turn_id", ""))
+        if run and (known := journal.last("workflow", run)):
+            return str(known.get("turn_id", ""))
+        turn_id = next(filter(None, map(current_turn, find_main_transcripts(self.session.session_id))), "")
+        if run:
+            journal.append("workflow", run, {"turn_id": turn_id})
+        return turn_id
 
     def is_foreseeable(self) -> bool:
         """Whether we know, before its first step, what the agent would get."""

@@ -113,10 +113,7 @@ class Spawn:
 
     def turn_id(self) -> str:
         """Return the ID of the user's turn, or "" where there is no transcript to tell it."""
-        from claude_code.transcript_paths import find_main_transcripts
-        from claude_code.turns import current_turn
-
-        return next(filter(None, map(current_turn, find_main_transcripts(self.session.session_id))), "")
+        raise NotImplementedError
 
     def judgement(self, resolution: Resolution) -> SpawnRow:
         """The row of a spawn to which nothing was done. MoAI-ADK's six fields come first, in its order."""

@@ -155,7 +155,7 @@ def _inject(missed: OffPolicy) -> Step:
 
 def _trial(offer: Offer, needs: str) -> Step:
     agent = one_line(offer.agent)
-    question = f"{agent}: {offer.figure} {offer.duration} Try {offer.candidate} on half of its runs?"
+    question = f"{agent}: {offer.figure} {offer.duration} Try {offer.candidate} in half of the turns that use it?"
     start, undo = (command.removeprefix("model-guard ") for command in (offer.start, offer.undo))
     return Step("Trial", question, [_choice("Yes", start, f"{agent} is on trial.", undo), _NO], needs=needs)
 

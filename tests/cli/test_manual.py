@@ -15,6 +15,7 @@ from tests.support.loopback import serve
 from tests.support.planting import with_an_expiring_cache
 from tests.support.records import Transcripts, write_sample_logs
 from tests.support.sandbox import LLM, PROJECT_FILE
+from tests.support.trials import Turns, take_turns, trials
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted(path.relative_to(ROOT).as_posix() for path in (*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")))
@@ -95,9 +96,14 @@ def test_the_quick_start_leads_from_a_scan_to_a_measured_saving(box, claude):
     claude.run(spawn("general-purpose", "before"))
 
     type_in(box, claude, installing + starting)
-    claude.run(*([spawn("general-purpose", f"task{number}-{place}") for place in range(10)] for number in range(6)))
+    take_turns(claude, 2, spawn("general-purpose", "task"))
+    [trial] = trials(box)
+    with Turns(box, trial["id"]) as earlier:
+        for arm, usd in [("control", 0.2), ("candidate", 0.1)] * 29:
+            earlier.turn(arm, usd, parent=0.2, agent="general-purpose")
 
-    assert "general-purpose: sonnet is cheaper. A run costs 50% less" in type_in(box, claude, ask_for_the_verdict)
+    assert trial["control"]["turns"] + trial["candidate"]["turns"] == 2
+    assert "sonnet is cheaper than opus. The agent costs 50% less." in type_in(box, claude, ask_for_the_verdict)
     assert re.search(r"Saved +\$\d", type_in(box, claude, ask_for_the_report))
 
 

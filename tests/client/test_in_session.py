@@ -11,7 +11,7 @@ from tests.client.test_limits import SUBSCRIBER, WORK, set_limits
 from tests.client.test_plugin import PYTHON, wait_for_the_build
 from tests.support.client import plan_headers, spawn, tool, workflow_script
 from tests.support.installs import clone_of_the_repository, local_index
-from tests.support.planting import days_ago, with_a_warm_cache, with_long_tasks
+from tests.support.planting import Talk, days_ago, with_a_warm_cache, with_long_tasks
 from tests.support.records import Transcripts
 from tests.support.sandbox import BIN, pick
 
@@ -25,7 +25,9 @@ def command(terminal, line):
 
 @pytest.mark.slow
 def test_two_plugin_commands_and_setup_end_with_inject_a_limit_and_a_trial(box, claude):
-    claude.run([spawn("Plan", "old") for _ in range(12)], spawn("Explore", "scout"), old=[WORK])
+    claude.run(spawn("Explore", "scout"))
+    for number in range(15):
+        Talk(Transcripts(box, f"plan{number}"), days_ago(0)).request(output=15_000).as_agent(f"a{number}", "Plan")
     for day in (3, 4, 5):  # beside which today stands out
         with_a_warm_cache(Transcripts(box, f"s{day}"), days_ago(day), tokens=10_000).as_main()
     clone = clone_of_the_repository(box)

@@ -28,8 +28,8 @@ def test_the_width_is_that_of_gbstats(runs, errors):
 
 def test_a_cost_ratio_by_hand():
     # Each side's spread squared is 30/29/4 = 0.25862. Its mean's variance is
-    # 0.25862 * (1 + 12 * 0.50855 / 30) / 30 + (3 / 30) ** 2.
-    factor = math.exp(3.199649 * math.sqrt(2 * 0.0203743))
+    # 0.25862 * (1 + 12 * 0.50855 / 30) / 30 + (3.75 / 30) ** 2.
+    factor = math.exp(3.199649 * math.sqrt(2 * 0.0259993))
 
     found = cost_ratio(Costs.of([1, 3] * 15), Costs.of([2, 6] * 15))
 

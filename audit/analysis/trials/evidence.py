@@ -99,7 +99,7 @@ class Evidence:
     def is_concentrated(self) -> bool:
         """Return whether a few turns carry an arm's cost, although it has had plenty."""
         return any(
-            costs.count >= 2 * FEWEST_EFFECTIVE and 0 < costs.effective_count < max(FEWEST_EFFECTIVE, costs.count / 5)
+            costs.count >= FEWEST_EFFECTIVE and 0 < costs.effective_count < costs.count / 4
             for costs in (self.control.own, self.candidate.own)
         )
 

@@ -110,10 +110,10 @@ def _finding(result: TrialResult) -> str:
 def _why_undecided(result: TrialResult, candidate: str, control: str) -> str:
     own, whole, needed = result.evidence.own_ratio, result.evidence.whole_ratio, result.turns_needed
     if own and needed is None:
-        agent = f"the agent costs {difference(own.estimate)} on {candidate} than on {control}"
+        agent = f"no verdict on {candidate} against {control}. The agent costs {difference(own.estimate)}"
         if whole is None:
-            return f"no verdict: {agent}, but the whole turn's cost was not measured."
-        return f"no verdict: {agent}, but so far the whole turn costs {difference(whole.estimate)}."
+            return f"{agent}, but the whole turn's cost was not measured."
+        return f"{agent}, but so far the whole turn costs {difference(whole.estimate)}."
     if not needed:
         return f"the agent costs about the same on {candidate} as on {control}."
     if result.evidence.is_concentrated:

@@ -23,21 +23,21 @@ def told_at_start(box, session="next"):
 
 
 def test_a_cheaper_candidate_is_told_once_and_waits_to_be_adopted(box):
-    end(box, ran(box, start(box, "--effort", "low"), 24, 2, 1))
+    end(box, ran(box, start(box, "--effort", "low"), 28, 2, 1))
 
     assert "sonnet/low is cheaper than opus/low. The agent costs 50% less. Quality was not" in told_at_start(box)
     [trial] = trials(box)
     assert told_at_start(box, "later") == ""
     assert pick(trial, "state", "verdict", "cost_ratio", "runs_needed") == ("running", "cheaper", 0.5, None)
     figures = pick(trial["control"], "model", "turns", "cost_per_run_usd", "whole_cost_per_turn_usd", "troubled")
-    assert figures == ("opus", 24, 2, 3, 0)
+    assert figures == ("opus", 28, 2, 3, 0)
     out = box.run("model-guard", "trial").out
     assert out.startswith("Plan: sonnet/low is cheaper than opus/low. The agent costs 50% less.\n")
     assert max(map(cell_len, out.splitlines())) <= 80
     total = box.report()["total"]
-    assert pick(total, "saved_usd", "saved_basis") == (pytest.approx(24), "trial")
-    assert total["saved_low_usd"] == pytest.approx(48 / trial["whole_cost_ratio_high"] - 48, abs=1e-3)
-    assert "Saved $24.00" in screen(box, "audit", "report")
+    assert pick(total, "saved_usd", "saved_basis") == (pytest.approx(28), "trial")
+    assert total["saved_low_usd"] == pytest.approx(56 / trial["whole_cost_ratio_high"] - 56, abs=1e-3)
+    assert "Saved $28.00" in screen(box, "audit", "report")
     assert "A turn costs 33% less. The true figure" in screen(box, "audit", "report", "--format", "html")
     assert "Plan" not in box.resolved()
 
@@ -53,10 +53,10 @@ def test_a_users_trial_counts_every_project_and_ends_itself_in_the_users_file(bo
     trial = start(box, "--scope", "user")
     other = box.home / "other"
     (other / ".git").mkdir(parents=True)
-    end(box, ran(box, trial, 12, 1, 2))
+    end(box, ran(box, trial, 14, 1, 2))
     assert "ended" not in box.read(box.user_config)
 
-    end(box, ran(box, trial, 12, 1, 2, project=other))
+    end(box, ran(box, trial, 14, 1, 2, project=other))
 
     assert "ended: dearer" in box.read(box.user_config)
     assert "The agent costs 2.0 times as much. Quality was not measured. The trial has ended." in told_at_start(box)
@@ -94,9 +94,9 @@ def test_each_kind_of_trouble_counts(box):
     [
         (
             (6, 2, 1),
-            "too early to tell whether sonnet is cheaper than opus. It needs about 480 more turns (9 months).",
+            "too early to tell whether sonnet is cheaper than opus. It needs about 490 more turns (10 months).",
         ),
-        ((140, 1, 1), "the agent costs about the same on sonnet as on opus."),
+        ((170, 1, 1), "the agent costs about the same on sonnet as on opus."),
     ],
 )
 def test_an_undecided_trial_says_why(box, pairs, line):
@@ -107,7 +107,7 @@ def test_an_undecided_trial_says_why(box, pairs, line):
 
 def test_a_trial_of_an_effort_is_told_in_efforts(box):
     box.write(PROJECT_FILE, "trials: {Plan: {effort: medium}}")
-    ran(box, "/medium@", 24, 2, 1)
+    ran(box, "/medium@", 28, 2, 1)
 
     assert screen(box).startswith("Plan: medium effort is cheaper than low effort on opus.")
 
@@ -130,15 +130,15 @@ def test_exports_pool_a_teams_turns_with_their_ratings_and_end_nothing(box):
     trial = start(box)
     for name in ("ann", "bo"):
         (box.project / name / ".git").mkdir(parents=True)
-        session = ran(box, trial, 12, 1, 2, project=name)
+        session = ran(box, trial, 14, 1, 2, project=name)
         box.run("model-guard", "rate", session.runs[0]["agent_id"], "bad", cwd=session.project)
         box.run("audit", "export", "--output", box.project / f"{name}.csv", cwd=session.project)
 
     [alone], [pooled] = trials(box, "ann.csv"), trials(box, "ann.csv", "bo.csv", "bo.csv")
 
     assert (alone["verdict"], pooled["verdict"], pooled["state"]) == ("undecided", "dearer", "running")
-    assert pick(pooled["control"], "turns", "troubled", "whole_cost_per_turn_usd") == (24, 2, 2)
-    assert box.report("ann.csv", "bo.csv")["total"]["saved_usd"] == pytest.approx(-24)
+    assert pick(pooled["control"], "turns", "troubled", "whole_cost_per_turn_usd") == (28, 2, 2)
+    assert box.report("ann.csv", "bo.csv")["total"]["saved_usd"] == pytest.approx(-28)
 
 
 def test_a_stopped_trial_keeps_its_results_until_the_next_begins(box):
@@ -153,7 +153,7 @@ def test_a_stopped_trial_keeps_its_results_until_the_next_begins(box):
 
 def test_starting_says_how_long_it_takes_and_what_it_still_needs(box):
     dry = box.run("model-guard", "trial", "start", "plan", "--effort", "low", "--dry-run").out
-    assert "110 turns if it costs half as much" in dry
+    assert "120 turns if it costs half as much" in dry
     assert "There is no trial yet" in box.run("model-guard", "trial").out
 
     out = box.run("model-guard", "trial", "start", "plan", "--effort", "low").out

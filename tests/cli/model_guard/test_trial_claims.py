@@ -61,7 +61,10 @@ def test_a_cheaper_agent_gets_no_verdict_while_the_whole_turn_looks_more_expensi
         session.pairs(30, control=1, candidate=0.5, parent=(1, 1.6))
 
     assert pick(trials(box)[0], "verdict", "turns_needed") == ("undecided", None)
-    assert "the agent costs 50% less on sonnet than on opus, but so far the whole turn costs 5% more" in screen(box)
+    assert (
+        "no verdict on sonnet against opus. The agent costs 50% less, but so far the whole turn costs 5% more"
+        in screen(box)
+    )
 
 
 def test_without_transcripts_the_whole_turn_is_not_measured(box):
@@ -81,8 +84,11 @@ def test_siblings_get_one_arm_so_that_their_shared_prefix_is_written_once(box):
         session.prompt()
         given = set()
         for _ in range(3):
-            session.transcripts.write_main(*session.main)
-            given.add(box.spawn("Plan", {"prompt_id": str(len(session.main))}).get("updatedInput", {}).get("model"))
+            event = {
+                "transcript_path": str(session.transcripts.write_main(*session.main)),
+                "prompt_id": str(len(session.main)),
+            }
+            given.add(box.spawn("Plan", event).get("updatedInput", {}).get("model"))
             session.prompt("<task-notification>done")
         assert len(given) == 1
         assert len(session.main) < 4 * 40
@@ -121,7 +127,7 @@ def test_each_model_that_the_control_inherits_has_its_own_comparison(box):
     trial = start(box)
     with Turns(box, trial) as on_opus, Turns(box, trial, control="fable") as on_fable:
         on_opus.pairs(30, control=1, candidate=1.2)
-        on_fable.pairs(25, control=2.8, candidate=1.2)
+        on_fable.pairs(26, control=2.8, candidate=1.2)
 
     found = [(each["control"]["model"], each["cost_ratio"], each["verdict"]) for each in trials(box)]
 
@@ -152,12 +158,12 @@ def test_one_users_verdict_pauses_a_teams_trial_for_them_and_does_not_outvote_th
     trial = start(box)
     committed = box.read(PROJECT_FILE)
     with Turns(box, trial) as own:
-        own.pairs(25, control=0.5, candidate=1)
+        own.pairs(30, control=0.5, candidate=1)
     box.hook("SessionEnd", session_id=own.session, transcript_path=str(own.transcripts.folder / f"{own.session}.jsonl"))
     box.run("audit", "export", "--output", "own.csv")
     (box.project / "team" / ".git").mkdir(parents=True)
     with Turns(box, trial, project="team", days_ago=3) as team:
-        team.pairs(150, control=1, candidate=0.5)
+        team.pairs(180, control=1, candidate=0.5)
     box.run("audit", "export", "--output", box.project / "team.csv", cwd=team.project)
 
     assert box.read(PROJECT_FILE) == committed
