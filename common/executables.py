@@ -23,3 +23,11 @@ def executable(name: str) -> str:
         if (folder / ("agent-model-guard.exe" if os.name == "nt" else "agent-model-guard")).exists():
             return (folder / name).as_posix()
     return (_ROOT / "hooks" / "mod" / "commands" / name).as_posix()
+
+
+def is_on_the_path(name: str) -> bool:
+    """Return whether the name alone starts our command, from a package or from the plugin."""
+    for folder in map(Path, os.get_exec_path()):
+        if any(os.path.isfile(folder / f"{name}{suffix}") for suffix in ("", ".exe", ".cmd", ".bat", ".ps1")):
+            return any(folder.glob("agent-model-guard*")) or (folder.parent / "launch.ps1").exists()
+    return False

@@ -68,22 +68,24 @@ def _how_to_turn_on(prompt: str, config: Config) -> str:
 
 def hint_for(routing: Routing) -> str:
     """The command has no `--confirm`: without one, `delegate` states the price that the person is to agree to."""
+    from common.executables import executable
+
     models = " and ".join(found["model"] for found in routing["routes"])
     return (
         f"This reads as a request to delegate to {models}. If the user only talks about the model, ignore this. "
-        "Otherwise follow the delegate-llm skill, and give their own wording on stdin to: "
-        + _command(routing["routes"], routing["role"])
+        # Bash keeps the PATH that it had before the plugin was installed, until the next session.
+        f"Otherwise follow the delegate-llm skill. If the shell lacks `delegate`, it is {executable('delegate')}. "
+        "Give their own wording on stdin to: " + _command(routing["routes"], routing["role"])
     )
 
 
 def _command(routes: list[Route], role: str | None) -> str:
     import shlex
-    import shutil
 
-    from common.executables import executable
+    from common.executables import executable, is_on_the_path
     from delegate.routing.router import BOTH
 
-    program = "delegate" if shutil.which("delegate") else executable("delegate")
+    program = "delegate" if is_on_the_path("delegate") else executable("delegate")
     vendors = {found["vendor"] for found in routes}
     sole_vendor = routes[0]["vendor"] if len(vendors) == 1 else ""
     vendor = "both" if vendors == set(BOTH) else sole_vendor

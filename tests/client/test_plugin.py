@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -135,7 +136,12 @@ def test_the_session_that_installs_the_plugin_asks_before_a_download_and_then_fi
     for program in (UV, *map(shutil.which, ("tmux", "cat", "env", "grep", "sed", "awk", "cut", "head", "git"))):
         (box.bin / Path(program).name).symlink_to(program)
     box.write(box.bin / "audit", "#!/bin/sh\necho the audit of macOS\n").chmod(0o755)
-    after = [tool("Bash", command="model-guard --version; audit --version; delegate --version"), "After."]
+
+    def run_the_skills_command(request):
+        (program,) = re.findall(r"`model-guard`, it is `([^`]+)`", json.dumps(request["messages"], ensure_ascii=False))
+        return tool("Bash", command=f"'{program}' audit --version")
+
+    after = [tool("Skill", skill="agent-model-guard:spending"), run_the_skills_command, "After."]
 
     with (
         python_download_server(box) as downloads,
@@ -154,7 +160,7 @@ def test_the_session_that_installs_the_plugin_asks_before_a_download_and_then_fi
         terminal.enter("again [[after]]")
         terminal.wait_for("After.")
 
-    assert json.dumps(session.requests["after"][-1]["messages"][-1]).count(VERSION) == 3
+    assert VERSION in json.dumps(session.requests["after"][-1]["messages"][-1])
 
 
 def test_claudes_shell_finds_our_commands_and_a_projects_python_settings_do_no_harm(box, claude):

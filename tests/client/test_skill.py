@@ -59,7 +59,7 @@ def test_its_commands_work_where_ours_are_not_on_the_path(box, claude):
     install(box, claude, "local")
     box.run("model-guard", "limits", "set", "run_usd", "5")
     box.env["PATH"] = box.env["PATH"].replace(f"{BIN}:", "")
-    arguments = re.findall(r"`model-guard ([^`]+)`", TEXT)
+    arguments = re.findall(r"- `model-guard ([^`]+)`", TEXT)
 
     command = " && ".join(f"model-guard {words}" for words in arguments)
 

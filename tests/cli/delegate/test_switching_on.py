@@ -6,6 +6,7 @@ import pytest
 
 from delegate.plugin_options import CONFIGURE, SWITCH
 from tests.support.installs import data_folder
+from tests.support.sandbox import BIN
 from tests.support.vendors import GPT_KEY
 
 TYPED = {"CLAUDE_PLUGIN_OPTION_OPENAI_API_KEY": f" {GPT_KEY}\n"}
@@ -94,3 +95,13 @@ def test_the_guided_set_up_offers_delegation_until_it_is_on(box, vendors):
     box.run("model-guard", "init")
 
     assert "second opinion" not in closing()
+
+
+def test_claude_is_not_sent_to_another_program_called_delegate(box):
+    def command():
+        reply = box.hook("UserPromptSubmit", "delegate-hook", prompt="ask gpt")
+        return reply["hookSpecificOutput"]["additionalContext"].rpartition("to: ")[2].split()[0]
+
+    assert command() == "delegate"
+    box.write(box.bin / "delegate", "#!/bin/sh\n").chmod(0o755)
+    assert command() == str(BIN / "delegate")
