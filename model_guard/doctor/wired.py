@@ -123,9 +123,11 @@ def _check_standalone(standalone: Standalone, project: Project) -> Iterator[Find
         return
     if standalone.version != VERSION:
         yield Finding("warn", f"{name} is version {standalone.version}, and this command is {VERSION}.", update)
-    if os.name == "nt":  # only Claude Code knows where its shell is
-        yield Finding("ok", f"{name} runs the hooks, and was not tried.")
-    elif fault := _probe(GUARD, [launcher, GUARD], project):
+    command = [launcher]
+    if os.name == "nt":
+        powershell = shutil.which("pwsh") or "powershell"
+        command = [powershell, "-NoProfile", "-ExecutionPolicy", "Bypass", "-File", f"{launcher}.ps1"]
+    if fault := _probe(GUARD, [*command, GUARD], project):
         log = os.path.join(data_folder(plugin.PLUGIN), "build.log")
         yield Finding("fail", f"{name} {fault}.", f"Start a session, which sets it up. If that fails, read {log}.")
     else:

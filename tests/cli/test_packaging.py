@@ -59,6 +59,7 @@ def tool_from_a_git_url(box, dist):
     return box.top / "links"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("install", [wheel_with_the_oldest_dependencies, tool_from_a_git_url])
 def test_a_fresh_installation_does_every_job(box, claude, vendors, dist, install):
     box.env["PATH"] = box.env["PATH"].replace(str(BIN), str(install(box, dist)))

@@ -44,13 +44,31 @@ def oldest_versions():
 
 
 def prepare():
-    download = [sys.executable, "-m", "pip", "download", "--quiet", "--disable-pip-version-check", "--dest", WHEELS]
-    download += ["--only-binary", ":all:"]
-    pinned = ["--constraint", SOURCE / "constraints.txt", "--requirement", build.DELEGATION_PINS, PINNED]
-    pinned += PYPROJECT["build-system"]["requires"] + PYPROJECT["project"]["optional-dependencies"]["otlp"]
-    for_newest = ["--no-deps", "--python-version", "3.15", "--requirement", build.GUARD_PINS]
-    for wanted in (pinned, oldest_versions(), for_newest):
-        subprocess.run([*download, *wanted], check=True)
+    """uv resolves, and pip, which is much slower, only downloads. Each wheel is fetched once."""
+    project, constraints = PYPROJECT["project"], ("--constraints", SOURCE / "constraints.txt")
+    wanted = [*project["dependencies"], *project["optional-dependencies"]["otlp"]]
+    pinned = _resolve([*wanted, *PYPROJECT["build-system"]["requires"], PINNED], *constraints)
+    with ThreadPoolExecutor() as pool:
+        jobs = [pool.submit(_download, pins) for pins in (pinned, _resolve(oldest_versions()) - pinned)]
+        jobs += [pool.submit(_install_pythons)]
+    for job in jobs:
+        job.result()
+    compiled = {wheel.name.partition("-")[0].replace("_", "-") for wheel in WHEELS.glob("*-cp3*.whl")}
+    guard = _resolve(build.GUARD_PINS.read_text(encoding="utf-8").splitlines())
+    _download({pin for pin in guard if pin.partition("==")[0] in compiled}, "--python-version", "3.15")
+
+
+def _resolve(requirements, *options):
+    command = [UV, "pip", "compile", "--quiet", "--no-header", "--no-annotate", "--python", sys.executable, *options]
+    return set(subprocess.check_output([*command, "-"], input="\n".join(requirements), text=True).split())
+
+
+def _download(pins, *options):
+    command = [sys.executable, "-m", "pip", "download", "-qq", "--disable-pip-version-check", "--dest", WHEELS]
+    subprocess.run([*command, "--no-deps", "--only-binary", ":all:", *options, *sorted(pins)], check=True)
+
+
+def _install_pythons():
     for version in ("3.9", "3.15"):
         if shutil.which("micromamba") and not other_python(version).exists():
             create = ["micromamba", "create", "--yes", "--quiet", "--channel", "conda-forge", f"python={version}"]

@@ -67,6 +67,8 @@ ALWAYS_THE_PERSONS = [
     "echo '/model-guard allow' | claude -p --continue",
     "claude -p <<EOF\n/model-guard allow\nEOF",
     "/opt/bin/python -E /opt/bin/agent-model-guard --serve < lines",
+    "python -E model_guard/start.py agent-model-guard --typed",
+    "& hooks/mod/launch.ps1 agent-model-guard --typed",
     "sh hooks/mod/launch agent-model-guard --typed",
     "audit why --since 7d --apply 2>&1",
     "model-guard audit why --undo=promptCacheTtl",
