@@ -70,6 +70,14 @@ def test_an_output_file_that_is_open_is_named_with_the_cause(box):
     assert box.read("보고서.csv") == "old"
 
 
+def test_an_agents_glob_is_not_expanded_to_file_names(box):
+    box.write("review.md", "text")
+
+    box.run("model-guard", "override", "set", "review*", "haiku")
+
+    assert "haiku" in box.run("model-guard", "explain", "reviewer").out
+
+
 def test_a_period_may_start_in_1970(box):
     box.spawn("Explore")
 

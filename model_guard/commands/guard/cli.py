@@ -1,6 +1,8 @@
 """The `model-guard` command."""
 
+import sys
 from importlib import import_module
+from typing import Any
 
 import click
 
@@ -28,9 +30,15 @@ _MODULES = {
     "trial": "guard.trial",
     "uninstall": "guard.init",
 }
+_TAKE_PATHS = ("audit", "check", "demo", "init", "trial", "uninstall")
 
 
 class _GuardCommands(LazyCommands):
+    def main(self, *args: Any, **options: Any) -> Any:
+        """On Windows click expands wildcards as a shell would, which must not happen to an agent's glob."""
+        takes_paths = any(name in _TAKE_PATHS for name in sys.argv[1:2])
+        return super().main(*args, windows_expand_args=takes_paths, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
 
