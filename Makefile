@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 PINS := model_guard/install
 NODE_BIN := .venv/node/node_modules/.bin
 
-.PHONY: demo check quick test test-live coverage lint bench constraints check-wheels older-clients
+.PHONY: demo check quick test test-live test-windows coverage lint bench constraints check-wheels older-clients
 
 demo: .venv/installed
 	@$(BIN)/model-guard demo
@@ -26,6 +26,10 @@ test: lint older-clients .venv/install-kit/ready
 # Not in CI: it downloads PyTorch and a small model.
 test-live: .venv/installed-dev .venv-live/installed
 	LIVE_SERVER=$${LIVE_SERVER:-.venv-live/bin/transformers} $(BIN)/pytest tests/live/test_local_server.py
+
+# Not in .ci/run: it downloads Wine and a Windows Python into WINE_DIR, by default .venv/wine. ARGS go to pytest.
+test-windows: .venv/installed-dev
+	$(BIN)/python -m tests.windows.wine $(ARGS)
 
 coverage: .venv/installed-dev older-clients .venv/install-kit/ready
 	$(BIN)/coverage erase

@@ -56,15 +56,11 @@ jobs:
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: make test
 
-  quick:
-    name: Fast tests on ${{ matrix.os }}
+  windows:
+    name: Unit tests, commands and the plugin on Windows
     if: github.event_name != 'schedule'
-    runs-on: ${{ matrix.os }}
-    timeout-minutes: 15
-    strategy:
-      fail-fast: false
-      matrix:
-        os: [macos-latest, windows-latest]
+    runs-on: windows-latest
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
         with:
@@ -73,7 +69,27 @@ jobs:
         with:
           python-version: "3.11"
       - run: python -m pip install --constraint constraints.txt --editable '.[dev]'
-      - run: python -m pytest tests/unit
+      - name: Download the wheels that the plugin's build installs
+        run: python -m pip download --dest "$RUNNER_TEMP/wheels" --requirement model_guard/install/delegation.txt
+      - run: python -m pytest tests/unit tests/windows
+        env:
+          TEST_WHEELS: ${{ runner.temp }}/wheels
+
+  macos:
+    name: Quick tests and the real client on macOS
+    if: github.event_name != 'schedule'
+    runs-on: macos-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: brew install tmux
+      - run: make quick
+      - run: .venv/bin/pytest --numprocesses auto tests/client/test_{guard,inject,policy,trials}.py
 
   newest-client:
     name: Client tests on the newest Claude Code

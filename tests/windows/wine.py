@@ -116,7 +116,6 @@ def install_project(_pins, _project):
         "--no-index",
         "--find-links",
         r"C:\wheels",
-        "--compile-bytecode",
     ]
     for command in (
         ["venv", "--clear", "--python", r"C:\tools\python.exe", r"C:\venv"],
