@@ -44,7 +44,7 @@ def delegate() -> None:
 def _run_hook(module: str) -> None:
     """Exit code 2 would block the tool call, so nothing may choose the code but us."""
     try:
-        _demote_pythonpath()
+        _prepare()
         if sys.stdin.isatty():
             print("Claude Code runs this hook and gives it an event on stdin. See `model-guard --help`.", flush=True)
             return
@@ -56,7 +56,7 @@ def _run_hook(module: str) -> None:
 
 
 def _serve_mod() -> None:
-    _demote_pythonpath()
+    _prepare()
     from hooks.server.loop import serve
 
     serve()
@@ -73,7 +73,14 @@ def _run_job() -> None:
 
 def _prepare_command() -> None:
     gc.set_threshold(200_000)  # SDK imports and long logs make many objects and few cycles
+    _prepare()
+
+
+def _prepare() -> None:
     _demote_pythonpath()
+    from common.i18n import set_default_language
+
+    set_default_language(lambda: import_module("claude_code.language").user_language())
 
 
 def _demote_pythonpath() -> None:
