@@ -2,8 +2,11 @@
 
 import pytest
 
+from audit.sources.histories import reported_history
+from claude_code.project import Project
 from claude_code.turns import current_turn
 from tests.support.records import lines
+from tests.unit.machine import write
 
 
 def user(uuid, content="go", **fields):
@@ -33,3 +36,35 @@ def test_only_the_users_own_prompt_begins_a_turn(tmp_path, later, turn):
 
 def test_a_session_without_a_transcript_has_no_turn(tmp_path):
     assert current_turn(str(tmp_path / "none.jsonl")) == ""
+
+
+def put_on_trial(mod):
+    config = {"trials": {"Plan": {"model": "sonnet"}}, "workflow": {"agent_model_guard": {"inject": True}}}
+    write(mod.home / ".claude/model-guard.yaml", config)
+
+
+def test_a_workflow_stays_in_its_turn_when_the_user_goes_on(mod):
+    put_on_trial(mod)
+    mod.transcripts.mkdir(parents=True)
+
+    for prompt, workflow in [("first", "w"), ("second", "w"), ("third", "")]:
+        mod.transcripts.parent.with_suffix(".jsonl").write_bytes(lines(user(prompt)))
+        mod.spawn(prompt, "Plan", workflow_run=workflow)
+        mod.end(prompt)
+
+    assert [row["turn_id"] for row in mod.rows()] == ["first", "first", "third"]
+
+
+def test_a_drawn_spawn_counts_from_before_its_first_reply_and_once(mod):
+    put_on_trial(mod)
+    mod.spawn("a", "Plan")
+    mod.step("a")
+
+    def history():
+        return reported_history(Project(str(mod.project)))
+
+    assert [(turn.first.unfinished, len(turn.runs)) for turn in history().turns] == [(True, 1)]
+    mod.request("a", changes={"effort": "low"})
+    mod.end("a")
+    assert [(turn.first.unfinished, len(turn.runs)) for turn in history().turns] == [(False, 1)]
+    assert [(group.action, group.count) for group in history().spawns] == [("injected", 1)]

@@ -39,7 +39,7 @@ def measurements(result: TrialResult) -> Iterator[str]:
         return
     yield f"The agent's own cost: {_measured(evidence.own_ratio, 'its runs have no cost or no price')}"
     whole = _measured(evidence.whole_ratio, "a transcript or a price is missing")
-    yield f"The whole turn, with the main conversation: {whole}"
+    yield f"The whole turn's cost, with the main conversation: {whole}"
     yield _quality(result)
 
 

@@ -73,7 +73,7 @@ def test_without_transcripts_the_whole_turn_is_not_measured(box):
     (session.transcripts.folder / f"{session.session}.jsonl").unlink()
 
     assert pick(trials(box)[0], "verdict", "whole_cost_ratio") == ("undecided", None)
-    assert "The whole turn, with the main conversation: not measured" in screen(box)
+    assert "The whole turn's cost, with the main conversation: not measured" in screen(box)
     assert saved(box) == (None, None, None)
 
 
