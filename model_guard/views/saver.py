@@ -1,10 +1,11 @@
-"""The saver's settings and proposal, in words and as JSON."""
+"""The saver's settings, proposal and results, in words and as JSON."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from audit.analysis.causes.proposal import LEAST_SHARE, Plan, Proposal
 from audit.pricing.price_list import usd
+from audit.saver_ledger import Totals
 from model_guard.views.columns import counted, dollars
 from resolver.policy_data import SaverSettings
 
@@ -12,6 +13,46 @@ WHAT_COMPACTION_CHANGES = (
     "Compacting replaces the earlier conversation with a summary, so Claude can forget details and read files again."
 )
 NOTHING_TO_GAIN = f"The saver would take less than {LEAST_SHARE:.0%} off this bill, so it is not worth turning on."
+PINGS_ARE_SUSPENDED = (
+    "Pings are suspended, because they missed the cache in two sessions. To try again:",
+    "  model-guard saver on",
+)
+
+
+def results_as_json(done: Totals, *, is_suspended: bool) -> dict[str, Any]:
+    return {
+        "keep_warm": {
+            "pings": done.pings,
+            "cost_usd": usd(done.ping_cost),
+            "rewrites_avoided": done.rewrites_avoided,
+            "saved_usd": usd(done.ping_saving),
+            "suspended": is_suspended,
+        },
+        "compaction": {
+            "count": done.compactions,
+            "cost_usd": usd(done.compaction_cost),
+            "estimated_saving_usd": usd(done.compaction_saving),
+        },
+    }
+
+
+def describe_results(done: Totals, period: str) -> Iterator[str]:
+    """Yield a paragraph for each feature that has done something. A count and an estimate are never added up."""
+    if done.pings:
+        outcome = "saved" if done.ping_saving >= 0 else "lost"
+        yield (
+            f"{period}, pings have {outcome} {dollars(usd(abs(done.ping_saving)))}, counted pause by pause: "
+            f"{counted(done.pings, 'ping')} cost {dollars(usd(done.ping_cost))} "
+            f"and avoided {counted(done.rewrites_avoided, 'rewrite')} of the cache."
+        )
+        yield ""
+    if done.compactions:
+        outcome = "saved" if done.compaction_saving >= 0 else "lost"
+        yield (
+            f"{period}, compaction has {outcome} an estimated {dollars(usd(abs(done.compaction_saving)))}, "
+            f"after paying {dollars(usd(done.compaction_cost))} for {counted(done.compactions, 'compaction')}."
+        )
+        yield ""
 
 
 def proposal_as_json(proposal: Proposal | None) -> dict[str, Any] | None:

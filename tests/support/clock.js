@@ -1,4 +1,6 @@
 // Takes the place of the mod's clock.js, in a test's own copy of the mod. See timed_sessions.py.
+import { ask } from "./line.js"
+
 const FOLDER = "__FOLDER__"
 const alarms = []
 let offset = 0
@@ -21,6 +23,7 @@ export async function at($, moment, action) {
 }
 
 async function pass($, { seconds, is_asleep }) {
+  await ask({ type: "Measured" }) // so that the server has heard of every request, and has named its next check
   const end = offset + seconds * 1000
   if (is_asleep) await jumpTo($, end)
   for (;;) {

@@ -32,6 +32,8 @@ class Replay:
         self.entered_at = 0
         self.bill = None  # as on a client that keeps no running total, until `enter`
         self.agent_totals = {}
+        self.info = {}  # more fields for each batch
+        self.check_in_ms = None
         self._reports = 0
         self.told = []
         self.status = ""
@@ -39,11 +41,11 @@ class Replay:
         self.clock = round(time.time() * 1000)
 
     def send(self, kind, **fields):
-        first = self._exchange({"type": kind, **fields})
+        first = self.exchange({"type": kind, **fields})
         if self.temper == "echoing" and kind != "Answered":
-            assert self._exchange({"type": kind, **fields}) == first
+            assert self.exchange({"type": kind, **fields}) == first
         elif self.temper == "echoing":
-            self._exchange({"type": kind, **fields})
+            self.exchange({"type": kind, **fields})
         return first
 
     def spawn(self, agent_id, agent="Explore", **fields):
@@ -137,13 +139,13 @@ class Replay:
         path = self.project / f".moai/logs/agent-model-{log}.jsonl"
         return [json.loads(line) for line in path.read_bytes().splitlines()] if path.exists() else []
 
-    def _exchange(self, message):
+    def exchange(self, message):
         if self.temper == "forgetful":
             self.restart_server()
         info = {"session_id": self.session_id, "folder": str(self.project), "client": self.client}
         info |= {"can_ask": self.can_ask, "running": self.running, "plan": self.plan, "entered_at": self.entered_at}
-        info["bill"] = self.bill
+        info |= {"bill": self.bill, **self.info}
         replies = json.loads(answer_line(self._server, json.dumps({"info": info, "messages": [message]}).encode()))
         self.told += replies["tell"]
-        self.status = replies["status"]
+        self.status, self.check_in_ms = replies["status"], replies["check_in_ms"]
         return replies["answers"][0]

@@ -22,7 +22,7 @@ from tests.support.messages_api import MessagesApi
 from tests.support.terminal import Terminal
 
 SUMMARY_TOKENS = 6000
-LONG_TOOL = wait_until("test -e orders/tool-ends")  # until `end_tool`
+LONG_TOOL = wait_until("touch orders/tool-runs && test -e orders/tool-ends")  # see `pass_time_in_the_tool`
 
 _PATIENCE_SECONDS = 120
 _APP = {"CLAUDE_CODE_ENTRYPOINT": "claude-desktop"}
@@ -44,7 +44,7 @@ class TimedSession(CachingSession):
         if body.get("max_tokens") == 1 and body.get("tools"):
             billed = {**body, "model": "another cache"} if self.pings_miss else body
             return self._answer_aside(request, billed, self.pings, self.before_ping, "p", 1)
-        if body.get("tools") and "<summary>" in json.dumps(body["messages"][-2:]):
+        if body.get("tools") and "<analysis>" in json.dumps(body["messages"][-2:]):
             summary = f"<summary>{'word ' * (SUMMARY_TOKENS * 4 // 5)}</summary>"
             return self._answer_aside(request, body, self.summaries, self.before_summary, summary, SUMMARY_TOKENS)
         return super().answer(request)
@@ -69,7 +69,10 @@ class TimedSession(CachingSession):
     def pass_time(self, seconds, *, asleep=False):
         eventually(self.start_passing_time(seconds, asleep=asleep).exists)
 
-    def end_tool(self):
+    def pass_time_in_the_tool(self, seconds):
+        """Wait until `LONG_TOOL` runs, and end it afterwards."""
+        eventually((self.project / "orders/tool-runs").exists)
+        self.pass_time(seconds)
         (self.project / "orders/tool-ends").touch()
 
     def send(self, prompt):

@@ -3,6 +3,7 @@ import time
 import pytest
 
 from tests.support.replay import Replay
+from tests.support.saver_replay import SaverReplay
 from tests.unit.machine import bare_machine
 
 EXPECTED_ERRORS = ("config", "no answer in time", "no price", "No space left on device")
@@ -18,3 +19,11 @@ def mod(request, tmp_path, monkeypatch):
     if hasattr(time, "tzset"):
         time.tzset()
     assert errors == []
+
+
+@pytest.fixture
+def session(mod):
+    """A session in a terminal that has begun, on a clock that the test moves."""
+    session = SaverReplay(mod)
+    session.begin()
+    return session

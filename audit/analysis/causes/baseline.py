@@ -106,7 +106,7 @@ def baseline_of(explanation: Explanation, project: Project, whole: Explanation |
     return Baseline(
         dict(conversations),
         Settings(
-            window=_window(settings),
+            window=client.compaction_window(settings),
             idle_compaction=may_compact,
             keep_warm=saver["keep_warm"],
             compact_at=saver["compact_at"] * may_compact,
@@ -135,13 +135,6 @@ def typical_compaction(conversations: Sequence[Conversation]) -> Compaction:
 def _lifetime_in_force(setting: client.ClientSetting, settings: ClientSettings) -> str:
     today = client.in_force(setting, settings)
     return today.value if today and today.value in client.LIFETIMES else ""
-
-
-def _window(settings: ClientSettings) -> float:
-    if not client.compacts_automatically(settings):
-        return inf
-    today = client.in_force(client.COMPACT_WINDOW, settings)
-    return int(today.value) if today and today.value.isdecimal() else client.DEFAULT_WINDOW
 
 
 def _conversations(run: ExplainedRun, lifetime: str, opening: Stretch | None, keep_warm: int) -> Iterator[Conversation]:

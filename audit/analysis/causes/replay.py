@@ -17,7 +17,7 @@ from audit.analysis.causes.stretches import Stretch, priced
 from audit.pricing.price_list import Picodollars, PriceList
 from claude_code import cost_settings as client
 from claude_code.billing import Request
-from resolver.saver import IDLE_SECONDS, KEPT_TOKENS, PING_MARGIN_SECONDS, frees_half
+from resolver.saver import IDLE_SECONDS, KEPT_TOKENS, PING_MARGIN_SECONDS, REREAD_TOKENS, frees_half
 
 
 class Compaction(NamedTuple):
@@ -25,7 +25,7 @@ class Compaction(NamedTuple):
 
     summary: int = 6_000  # what the model writes
     kept: int = KEPT_TOKENS  # what follows the first prompt afterwards
-    reread: int = 12_000  # files that the model then reads again
+    reread: int = REREAD_TOKENS  # files that the model then reads again
     cached_share: float = 0.5  # how much of the first prompt the cache still serves
 
 

@@ -26,6 +26,7 @@ export function world($: Engine, on: On, answers: Partial<Record<Message["type"]
     sessionId: "s1",
     bill: { startedAt: 1, usd: 0 },
     lastBill: undefined as Batch["info"]["bill"],
+    checkInMs: undefined as number | undefined,
     heard: [] as Message[],
     jobs: [] as unknown[],
     told: [] as string[],
@@ -98,7 +99,8 @@ export function world($: Engine, on: On, answers: Partial<Record<Message["type"]
       const { messages, info }: Batch = JSON.parse(text)
       it.lastBill = info.bill
       it.heard.push(...messages)
-      const replies = { answers: messages.map(({ type }) => it.answers[type] ?? null), tell: [], status: "" }
+      const given = messages.map(({ type }) => it.answers[type] ?? null)
+      const replies = { answers: given, tell: [], status: "", check_in_ms: it.checkInMs }
       put({ stream: "stdout", text: `${JSON.stringify(replies)}\n` })
     }
     return { value: undefined }

@@ -46,3 +46,7 @@ def tell_of_miss(context: BatchContext, cost: Picodollars) -> None:
 
 def tell_of_failed_ping(context: BatchContext, reason: str) -> None:
     context.tell_once("ping failed", f"A ping failed ({plain_name(reason)}), so that cache was left to expire.")
+
+
+def tell_of_extra_usage(context: BatchContext) -> None:
+    context.tell_once("saver paused", "The saver is paused while your plan appears to be used up.")

@@ -12,6 +12,7 @@ from hooks.server.context import BatchContext
 from hooks.server.limits.plan import fullest_percent
 from hooks.server.messages import Check, SaverOrder, SaverOrders
 from hooks.server.pauses import compaction_time, ping_time
+from hooks.server.saver import notices
 from hooks.server.saver.conversations import Conversation, conversation_of
 from resolver.limits import MAIN_KEYS, barring
 from resolver.policy_data import SaverSettings
@@ -98,7 +99,10 @@ def _may_send(context: BatchContext, conversation: Conversation, check: Check) -
         is_finished = not context.is_attended and not context.info.running
         if has_switched_model or is_finished:
             return False
-    return not _is_on_extra_usage(context)
+    if _is_on_extra_usage(context):
+        notices.tell_of_extra_usage(context)
+        return False
+    return True
 
 
 def _is_at_a_limit(context: BatchContext, conversation: Conversation) -> bool:

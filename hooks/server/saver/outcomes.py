@@ -113,7 +113,7 @@ def _count_avoided_rewrite(
         kept = min(tokens.cache_read, last.cached) - (first.cache_read if first else 0)
         if kept > 0:
             read, write = conversation.tracker.cache_rates(context, conversation.tally)
-            saver_ledger.record("rewrite_avoided", f"{conversation.agent_id} {sent.at}", saving=kept * (write - read))
+            saver_ledger.record("rewrite_avoided", f"{sent.at}{conversation.agent_id}", saving=kept * (write - read))
 
 
 def _estimate_compaction(context: BatchContext, conversation: Conversation, last: Pause, tokens: Tokens) -> None:

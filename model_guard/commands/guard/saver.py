@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from audit import saver_ledger
 from audit.analysis.causes.baseline import baseline_of
 from audit.analysis.causes.explanation import explain
 from audit.analysis.causes.proposal import PROPOSAL_DAYS, Proposal, default_since, propose
@@ -56,11 +57,17 @@ def saver(ctx: click.Context, since: datetime | None, as_json: bool) -> None:
     project = current_project()
     settings = load_policy(project)["saver"]
     proposal, has_history, gaps = _proposal(project, since)
+    ledger = saver_ledger.Ledger()
+    done = saver_ledger.totals(entry for entry in ledger.entries if not since or entry.time >= since)
     if as_json:
-        say_json({"settings": settings, "proposal": view.proposal_as_json(proposal)})
+        results = view.results_as_json(done, is_suspended=ledger.pings_are_suspended)
+        say_json({"settings": settings, "proposal": view.proposal_as_json(proposal), **results})
     else:
         is_on = any(settings.values())
         lines = [*view.describe_settings(settings), ""]
+        if settings["keep_warm"] and ledger.pings_are_suspended:
+            lines += [*view.PINGS_ARE_SUSPENDED, ""]
+        lines += view.describe_results(done, f"Since {since:%Y-%m-%d}" if since else "So far")
         if proposal:
             command = "model-guard saver on" + (f" --since {since:%Y-%m-%d}" if since else "")
             lines += view.describe_proposal(proposal, _period(since), command, is_on=is_on)
@@ -90,6 +97,7 @@ def on(no_compact: bool, since: datetime | None, **figures: int | None) -> None:
     if settings["compact_at"] or settings["compact_idle_at"]:
         say_wrapped(view.WHAT_COMPACTION_CHANGES)
     if any(settings.values()):
+        saver_ledger.record_turning_on()
         if not wired_scopes(project):
             say("It does nothing until the guard is installed:\n  model-guard init --scope user")
         say("To turn it off:\n  model-guard saver off")

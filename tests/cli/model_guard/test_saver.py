@@ -1,10 +1,13 @@
 """`model-guard saver`, and the other places that offer it."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.support.planting import days_ago, with_a_warm_cache, with_long_tasks
 from tests.support.records import Transcripts
 
+LEDGER = Path(__file__).parents[2] / "stored/saver-1/ledger.jsonl"
 OFF = {"keep_warm": 0, "compact_at": 0, "compact_idle_at": 0}
 
 
@@ -34,7 +37,12 @@ def test_the_proposal_is_turned_on_once_and_off_again(box):
     assert "  model-guard saver\n" in box.run("audit", "scan").out
 
     assert "summary" in saver(box, "on").out
-    assert saver(box, "--json").json == {"settings": {key: proposal[key] for key in OFF}, "proposal": None}
+    assert saver(box, "--json").json == {
+        "settings": {key: proposal[key] for key in OFF},
+        "proposal": None,
+        "keep_warm": {"pings": 0, "cost_usd": 0, "rewrites_avoided": 0, "saved_usd": 0, "suspended": False},
+        "compaction": {"count": 0, "cost_usd": 0, "estimated_saving_usd": 0},
+    }
     assert "The saver is on" in saver(box, "on").out
     saver(box, "off")
     assert (settings(box), box.user_config.read_text()) == (OFF, "# mine\nllm:\n  profile: low\n")
@@ -104,3 +112,19 @@ def test_a_typo_changes_nothing(box, arguments, message):
 def test_it_names_a_file_that_overrides_the_users(box):
     box.write(".claude/model-guard.yaml", "saver: {keep_warm: 0}\n")
     assert "saver.keep_warm stays 0, because" in saver(box, "on", "--keep-warm", "2").out
+
+
+def test_what_the_saver_has_done_is_read_from_a_version_1_ledger(box):
+    box.write(box.claude_folder / "agent-model-guard/saver/ledger.jsonl", LEDGER.read_bytes() + b'{"v":1,"ti')
+    box.write(box.user_config, "saver: {keep_warm: 2}\n")
+
+    done, shown = saver(box, "--json").json, " ".join(saver(box).out.split())
+
+    assert list(done["keep_warm"].values()) == [3, pytest.approx(1.06), 1, pytest.approx(-0.1), True]
+    assert done["compaction"] == {"count": 1, "cost_usd": 0.15, "estimated_saving_usd": 0.35}
+    assert "pings have lost $0.10, counted pause by pause: 3 pings cost $1.06 and avoided 1 rewrite" in shown
+    assert "compaction has saved an estimated $0.35" in shown
+    assert "Pings are suspended" in shown
+    assert saver(box, "--json", "--since", "2027-01-02").json["keep_warm"]["pings"] == 2
+    saver(box, "on")
+    assert saver(box, "--json").json["keep_warm"] == done["keep_warm"] | {"suspended": False}
