@@ -81,11 +81,15 @@ def hint_for(routing: Routing) -> str:
 
 def _command(routes: list[Route], role: str | None) -> str:
     import shlex
+    import sys
 
     from common.executables import executable, is_on_the_path
     from delegate.routing.router import BOTH
 
-    program = "delegate" if is_on_the_path("delegate") else executable("delegate")
+    path = executable("delegate")
+    # PowerShell cannot run the plugin's sh script by its path, but finds its twin on the PATH that the mod sets.
+    is_plugin_on_windows = sys.platform == "win32" and path.endswith("/mod/commands/delegate")
+    program = "delegate" if is_plugin_on_windows or is_on_the_path("delegate") else path
     vendors = {found["vendor"] for found in routes}
     sole_vendor = routes[0]["vendor"] if len(vendors) == 1 else ""
     vendor = "both" if vendors == set(BOTH) else sole_vendor
