@@ -118,7 +118,7 @@ def install_project(_pins, _project):
         r"C:\wheels",
     ]
     for command in (
-        ["venv", "--clear", "--python", r"C:\tools\python.exe", r"C:\venv"],
+        ["venv", "--allow-existing", "--python", r"C:\tools\python.exe", r"C:\venv"],
         [*install, "--constraint", "constraints.txt", "--editable", ".[dev]"],
     ):
         if in_wine(*uv, *command):
@@ -135,10 +135,10 @@ def main(arguments):
         once(download_wheels, windows_pins(), pyproject["build-system"]["requires"])
         copy_source()
         once(install_project, windows_pins(), pyproject["project"])
-        pytest = [r"C:\venv\Scripts\python.exe", "-m", "pytest", r"--basetemp=C:\tmp"]
+        pytest = [r"C:\venv\Scripts\python.exe", "-m", "pytest", "--tb=short", r"--basetemp=C:\tmp"]
         if arguments:
             return in_wine(*pytest, *arguments, locale=os.environ.get("WINE_LANG", "en_US.UTF-8"))
-        in_1252 = in_wine(*pytest, "tests/unit", "tests/windows")
+        in_1252 = in_wine(*pytest, "tests/windows", "tests/unit")
         in_949 = in_wine(*pytest, "tests/windows", "-k", "cp949", locale="ko_KR.UTF-8")
         return in_1252 or in_949
 
