@@ -3,12 +3,14 @@
 import io
 import os
 import shutil
+import sys
 import tarfile
 import time
 from contextlib import contextmanager
 
 import pytest
 
+from common.executables import START
 from model_guard.install.managed import PACKAGES
 from model_guard.install.plugin import PLUGIN
 from model_guard.install.standalone import SOURCE
@@ -38,7 +40,10 @@ def data_folder(box):
 
 def point_the_mod_at(box, executable):
     """Have the mod in `init`'s copy of the plugin start that program in place of the guard."""
-    box.write(box.claude_folder / "agent-model-guard/plugin/launch", f'shift; exec {executable} "$@"\n').chmod(0o644)
+    script = f'#!/bin/sh\n[ -n "$4" ] || exec {sys.executable} "$@"\nshift 3\nexec {executable} "$@"\n'  # $4: --serve
+    python = box.write(box.top / "python for the mod", script)
+    python.chmod(0o755)
+    box.write(box.claude_folder / "agent-model-guard/plugin/installed.path", f"{python}\n{START}\n")
 
 
 def prepared(path):

@@ -54,9 +54,10 @@ def _record_python(ctx: click.Context, _option: click.Parameter, request: tuple[
         from model_guard.install import python_record
 
         version, record = request
-        if version == VERSION:
+        is_ours = version == VERSION and record.endswith(f"{VERSION}.path")  # no other file may be replaced this way
+        if is_ours:
             files.replace(record, python_record.of_this_python())
-        ctx.exit(int(version != VERSION))
+        ctx.exit(int(not is_ours))
 
 
 @click.group(cls=_GuardCommands)
