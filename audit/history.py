@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache
 from typing import NamedTuple
+from unicodedata import normalize
 
 from msgspec import Struct, msgpack, structs
 
@@ -141,6 +142,7 @@ class PricedRun(RunFacts, frozen=True):
     excess: Picodollars | None = None
     repriced: Picodollars | None = None  # the same tokens on `unaided_model`, less `cost`
     unpriced_models: str = ""
+    causes: str = ""  # as an export has them: a JSON object of dollars by "cause/part"
     usage: Sequence[Subtotal] = ()  # where it comes from transcripts, and so can be priced as another model
 
     @property
@@ -159,6 +161,22 @@ class Turn(NamedTuple):
     @property
     def first(self) -> PricedRun:
         return self.runs[0]
+
+
+class Machine(Struct, kw_only=True, gc=False, frozen=True):
+    """How one session was guarded, as its machine says in an export."""
+
+    timestamp: datetime  # of the session's last activity
+    project: str = ""
+    session_id: str = ""
+    label: str = ""
+    version: str
+    client_version: str = ""
+    mod: str  # "served", "lapsed" or "no mod"
+    managed: bool = False
+    ceiling: str = ""
+    limits: str = ""
+    config_errors: str = ""
 
 
 @dataclass
@@ -213,6 +231,7 @@ class History:
     archive: Archive = field(default_factory=Archive)
     gaps: Gaps = field(default_factory=Gaps)
     turns: list[Turn] = field(default_factory=list)  # that trials drew
+    machines: list[Machine] = field(default_factory=list)
 
     @property
     def scanned_runs(self) -> list[PricedRun]:
@@ -242,6 +261,9 @@ class Selection:
     until: datetime | None = None
     agents: frozenset[str] = frozenset()  # keys
     sessions: tuple[str, ...] = ()  # IDs, or their beginnings
+    labels: frozenset[str] = frozenset()  # keys
+    branches: frozenset[str] = frozenset()
+    repositories: tuple[str, ...] = ()  # in lower case: whole names, or their last parts
 
     @property
     def narrows(self) -> bool:
@@ -252,10 +274,12 @@ class Selection:
         if not self.narrows:
             return history
         cut = history.runs if self.agents else history.main
+        admits_spawn = self._in_a_chosen_place(history) if self.branches or self.repositories else self._admits
         return replace(
             history,
-            spawns=self._groups(history.spawns),
-            ended_turns=self._groups(history.ended_turns),
+            spawns=self._groups(history.spawns, admits_spawn),
+            ended_turns=self._groups(history.ended_turns, admits_spawn),
+            machines=[each for each in history.machines if self._admits(each) and self._has_label(each.label)],
             runs=self._runs(history.runs),
             main=self._runs(history.main),
             unseen=self._runs(history.unseen),
@@ -263,23 +287,47 @@ class Selection:
             turns=[turn for turn in history.turns if self._runs([turn.first])],
         )
 
-    def _groups(self, groups: list[SpawnGroup]) -> list[SpawnGroup]:
-        narrowed = (group.where(self._admits) for group in groups if self._names(group.agent))
+    def _groups(self, groups: list[SpawnGroup], admits: Callable[[SpawnKey], bool]) -> list[SpawnGroup]:
+        narrowed = (
+            group.where(admits) for group in groups if self._names(group.agent) and self._has_label(group.label)
+        )
         return [group for group in narrowed if group.count]
 
     def _runs(self, runs: list[PricedRun]) -> list[PricedRun]:
         named = [run for run in runs if run.kind == "agent" and self._names(run.agent)] if self.agents else runs
+        if self.labels or self.branches or self.repositories:
+            named = [run for run in named if self._has_label(run.label) and self._has_place(run)]
         return list(filter(self._admits, named))
+
+    def _has_label(self, label: str) -> bool:
+        return not self.labels or label_key(label) in self.labels
+
+    def _has_place(self, run: PricedRun) -> bool:
+        return (not self.branches or run.branch in self.branches) and (
+            not self.repositories or any(f"/{run.repository}".endswith(f"/{name}") for name in self.repositories)
+        )
+
+    def _in_a_chosen_place(self, history: History) -> Callable[[SpawnKey], bool]:
+        """Return a test for spawns. One goes with its run, or with its session if it never ran."""
+        by_run = {spawn: self._has_place(run) for run in history.runs for spawn in spawn_identities(run)}
+        sessions = {run.session_id for run in (*history.runs, *history.main) if self._has_place(run)}
+        return lambda spawn: self._admits(spawn) and by_run.get(identity(spawn), spawn.session_id in sessions)
 
     def _names(self, agent: str) -> bool:
         return not self.agents or cached_key(agent) in self.agents
 
-    def _admits(self, record: SpawnKey | PricedRun) -> bool:
+    def _admits(self, record: SpawnKey | PricedRun | Machine) -> bool:
         return (
             (self.since is None or record.timestamp >= self.since)
             and (self.until is None or record.timestamp < self.until)
             and (not self.sessions or record.session_id.startswith(self.sessions))
         )
+
+
+@cache
+def label_key(label: str) -> str:
+    """Return a label without case, and the same however the system composes Hangul."""
+    return normalize("NFC", label.strip()).casefold()
 
 
 def spawn_identities(run: PricedRun) -> tuple[int, int]:

@@ -132,6 +132,7 @@ class ExportedUsage(Struct, kw_only=True, gc=False):
     cache_write_5m_tokens: Count
     cache_write_1h_tokens: Count
     unpriced_models: str
+    causes: str = ""
 
 
 class ExportedPart(ExportedUsage, kw_only=True):

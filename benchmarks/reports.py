@@ -72,9 +72,9 @@ def keeping(box: Sandbox) -> Iterator[Result]:
     event = {"hook_event_name": "SessionEnd", "session_id": UNIQUE, "cwd": str(box.project)}
     stdin = json.dumps(event | {"transcript_path": str(session)}).encode()
     touching = ["sh", "-c", 'touch "$0".jsonl "$0"/subagents/* && exec "$@"', session.with_suffix("")]
-    hooks = ([BIN / "agent-model-guard"], _released(box, _RELEASE_THAT_KEPT_NO_SESSION, "guard_hook"))
-    ours, released = median_seconds(box, [Command([*touching, *hook], stdin) for hook in hooks], rounds=11)
-    yield ratio("SessionEnd, keeping the session / without", ours, released)
+    hooks = ([BIN / "agent-model-guard"], released(box, _RELEASE_THAT_KEPT_NO_SESSION, "guard_hook"))
+    ours, without = median_seconds(box, [Command([*touching, *hook], stdin) for hook in hooks], rounds=11)
+    yield ratio("SessionEnd, keeping the session / without", ours, without)
 
 
 def scan(box: Sandbox) -> Iterator[Result]:
@@ -111,7 +111,7 @@ def _store(box: Sandbox) -> Path:
     return box.claude_folder / "agent-model-guard" / "usage.sqlite3"
 
 
-def _released(box: Sandbox, commit: str, entry: str) -> list[object]:
+def released(box: Sandbox, commit: str, entry: str) -> list[object]:
     """The words that start one of an earlier release's executables, on today's libraries."""
     archive = subprocess.check_output(["git", "archive", commit], cwd=Path(__file__).parents[1])
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:

@@ -10,6 +10,7 @@ from common.state_files import remove_expired
 from hooks import evidence, upgrade
 from hooks.events import keeping, trials
 from hooks.events.context import Context
+from hooks.events.exporting import exporting_afterwards
 from hooks.mod_variables import current_outage
 from hooks.runs import is_recorded, record_run
 from hooks.server.context import BatchContext, Memory
@@ -28,6 +29,12 @@ _WALK_SECONDS = 0.4
 
 
 def session_ended(context: Context) -> Reply:
+    with exporting_afterwards(context):
+        _record_session(context)
+    return {}
+
+
+def _record_session(context: Context) -> None:
     restore_old_records(context)
     _log_waiting_spawns(context)
     _log_runs(context)
@@ -40,7 +47,6 @@ def session_ended(context: Context) -> Reply:
     remove_expired(spending_folder())
     remove_expired_links()
     upgrade.remove_expired_files()
-    return {}
 
 
 def _log_waiting_spawns(context: Context) -> None:

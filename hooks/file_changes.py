@@ -15,6 +15,7 @@ from hooks.shell_text import before_redirections, program_name, simple_commands
 # These are ours wherever they lie, so they also count inside a script's text or behind a variable.
 _OUR_FILES = re.compile(r"model-guard\.yaml|agent-model-guard[/\\]spending|llm_(usage\.jsonl|pricing\.json)", re.I)
 _IN_CODE = re.compile(rf"{_OUR_FILES.pattern}|\.claude[/\\]settings(\.local)?\.json", re.I)
+_HOME_IN_CODE = re.compile(r"home|userprofile|claude_config_dir", re.I)
 _PREFIX = re.compile(
     r"\w+=.*|!|if|then|elif|else|while|until|do|time|sudo|env|command|uv|run|cmd(\.exe)?|//?c", re.S | re.I
 )
@@ -55,7 +56,9 @@ _MOST_MATCHES = 1000  # of one wildcard
 class GuardedFiles:
     """Tells which guarded file a word of a command means."""
 
-    def __init__(self, paths: list[str], working_folder: str) -> None:
+    def __init__(self, paths: list[str], working_folder: str, *, by_name: bool = True) -> None:
+        """Unless `by_name` is False, a file with one of our own names is guarded wherever it is."""
+        self._by_name = by_name
         self._paths = {_comparable(path): path for path in paths}
         self._folders = [working_folder]
 
@@ -65,13 +68,21 @@ class GuardedFiles:
 
     def named_by(self, word: str, *, or_above: bool = False) -> str:
         """The guarded file or folder that the word is or lies in, or with `or_above` holds; else ""."""
-        if match := _OUR_FILES.search(word):
+        if self._by_name and (match := _OUR_FILES.search(word)):
             return match[0]
         for meant in self._meanings(word):
             for comparable, path in self._paths.items():
                 if meant.startswith(comparable) or (or_above and comparable.startswith(meant)):
                     return os.path.basename(path)
         return ""
+
+    def named_in_code(self, code: str) -> str:
+        """Return the guarded file that a script names, or "". It may build the path from the home folder."""
+        if self._by_name:
+            return match[0] if (match := _IN_CODE.search(code)) else ""
+        if _HOME_IN_CODE.search(code):
+            return next((name for name in map(os.path.basename, self._paths.values()) if name in code.lower()), "")
+        return next(filter(None, map(self.named_by, re.findall(r"""["']([^"'\n]+\.yaml)""", code))), "")
 
     def _meanings(self, word: str) -> Iterator[str]:
         name = _expanded(re.sub(r"^[\w-]+=", "", word))  # as in `of=FILE` and `--output=FILE`
@@ -94,8 +105,8 @@ def change_by_command(text: str, guarded: GuardedFiles, *, powershell: bool = Fa
             arguments = [path for path in listed if guarded.named_by(path)]  # `Get-ChildItem FOLDER | Remove-Item`
         elif program in _FOLDER_CHANGERS and _paths(arguments):
             guarded.enter(_paths(arguments)[0])
-        if _INTERPRETER.fullmatch(program) and _WRITING_CODE.search(text) and (match := _IN_CODE.search(text)):
-            return match[0]  # the whole text is searched, since the script may be a heredoc
+        if _INTERPRETER.fullmatch(program) and _WRITING_CODE.search(text) and (name := guarded.named_in_code(text)):
+            return name  # the whole text is searched, since the script may be a heredoc
         redirected = [target for sign, target in pairwise(words) if sign in (">", ">>", ">&")]
         written = map(guarded.named_by, (*redirected, *_written(program, arguments)))
         replaced = (guarded.named_by(word, or_above=True) for word in _replaced(program, arguments))

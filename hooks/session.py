@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from audit import guard_logs
 from audit.journal import Journal, open_journal
+from claude_code.ci import ci_branch
 from claude_code.names import agent_key
 from common.jsonl import timestamp
 from common.state_files import digest
@@ -40,7 +41,8 @@ class Session:
     def journal(self) -> Journal:
         journal = open_journal(self.session_id)
         if not journal.last("session"):
-            journal.append("session", "", {"session_id": self.session_id, "project": self.project.main})
+            start = {"session_id": self.session_id, "project": self.project.main}
+            journal.append("session", "", start | ({"branch": branch} if (branch := ci_branch()) else {}))
         return journal
 
     @cached_property

@@ -48,6 +48,7 @@ class Config(BaseModel):
     limits: Limits | None = None
     trials: dict[str, schema.Trial | None] | None = Field(None, description="By an agent's name.")
     saver: schema.Saver | None = None
+    export: schema.Export | None = None
     delegate: Section | None = Field(None, description="Sending missions to other vendors, within a budget.")
 
 

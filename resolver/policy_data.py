@@ -67,6 +67,13 @@ class SaverSettings(TypedDict):
     compact_idle_at: int
 
 
+class ExportSettings(TypedDict):
+    """The keys under `export`, as they are written. What is not set is ""."""
+
+    to: str
+    label: str
+
+
 class Policy(TypedDict):
     """Agents are keyed by `agent_key`, and rules are those of the active profile."""
 
@@ -81,6 +88,7 @@ class Policy(TypedDict):
     limits: list[Limit]  # the sound ones of every layer. They hold even where there is a fault
     trials: dict[str, Trial]  # each agent's, whole from the highest layer that has a sound one. Ended ones too
     saver: SaverSettings  # each key from the highest layer that sets it
+    export: ExportSettings  # likewise
     places: dict[str, str]  # where each setting in force is written
     rules: dict[str, list[Rule]]  # those that name the agent or its group, in the order in which they are tried
     globs: list[Rule]  # in the order in which they are tried

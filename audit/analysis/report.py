@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import time
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cache
 from heapq import nlargest
+from itertools import chain
 from typing import Any, Literal, get_args
 
 from audit.analysis.figures import Figures, Tally
@@ -25,13 +28,15 @@ from audit.history import (
 )
 from claude_code.agents import BUILT_IN
 
-Dimension = Literal["agent", "day", "week", "model", "session", "project", "label", "branch", "repo"]
+Dimension = Literal["agent", "day", "week", "model", "session", "project", "label", "branch", "repo", "month", "block"]
 
 SCHEMA = 1
 DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)
 NO_RUN = "(no run)"
 NO_LABEL = "(none)"
+BY_TIME: tuple[Dimension, ...] = ("block", "day", "week", "month")
 
+_BLOCK_SECONDS = 5 * 3600
 _DEAREST_RUNS = 10
 _QUARTER_HOUR = 900  # every time zone's day starts on one
 
@@ -40,7 +45,7 @@ _QUARTER_HOUR = 900  # every time zone's day starts on one
 class Report:
     by: Dimension
     total: Figures
-    rows: dict[Dimension, dict[str, Figures]]  # days and weeks are in order, and the others worst first
+    rows: dict[Dimension, dict[str, Figures]]  # periods are in order, and the others worst first
     history: History
     savings: Saving  # of all its runs
 
@@ -67,6 +72,13 @@ class Report:
         for run in self.history.runs:
             if (cost := run.cost_usd) is not None:
                 costs[names[cached_key(run.agent)]][run.served_model] += cost
+        return costs
+
+    def bill_by(self, dimension: Dimension) -> Counter[str]:
+        """Return each row's cost, with the main conversation."""
+        row_of, costs = _ROW_OF_RUN[dimension], Counter[str]()
+        for run in (*self.history.runs, *self.history.main):
+            costs[row_of(run) or _blank(dimension)] += run.cost or 0
         return costs
 
     def named_rows(self, dimension: Dimension) -> list[dict[str, Any]]:
@@ -102,7 +114,7 @@ def _rows(history: History, dimension: Dimension, tallies: Mapping[str, Tally]) 
         name: tally.figures(saving_of(tally.turns), knows_the_guard=history.knows_the_guard)
         for name, tally in sorted(tallies.items())
     }
-    if dimension in ("day", "week"):
+    if dimension in BY_TIME:
         return rows
 
     def badness(name: str) -> tuple[float, ...]:
@@ -111,23 +123,27 @@ def _rows(history: History, dimension: Dimension, tallies: Mapping[str, Tally]) 
         return max(excess, 0), row["off_policy"], tallies[name].uncorrected, cost, row["spawns"]
 
     names = _agent_names(history) if dimension == "agent" else {}
-    blank = NO_LABEL if dimension == "label" else UNKNOWN
-    return {names.get(name, name) or blank: rows[name] for name in sorted(rows, key=badness, reverse=True)}
+    return {names.get(name, name) or _blank(dimension): rows[name] for name in sorted(rows, key=badness, reverse=True)}
+
+
+def _blank(dimension: Dimension) -> str:
+    return NO_LABEL if dimension == "label" else UNKNOWN
 
 
 def _tallies(history: History, dimension: Dimension) -> Mapping[str, Tally]:
     """A main conversation belongs to no agent, so it is in every grouping but that one."""
     tallies: dict[str, Tally] = defaultdict(Tally)
     groups = history.spawns if dimension == "agent" else history.spawns + history.ended_turns
+    row_of_moment = _blocks(history) if dimension == "block" else _ROW_OF_MOMENT.get(dimension)
     if row_of_group := _ROW_OF_GROUP.get(dimension):  # all the spawns of a group share these
         for group in groups:
             tallies[row_of_group(group)].add_spawns(group, group.count)
     else:
-        row_of_spawn = _ROW_OF_MOMENT.get(dimension) or _row_of_its_run(history, dimension)
+        row_of_spawn = row_of_moment or _row_of_its_run(history, dimension)
         for group in groups:
             for name, count in Counter(map(row_of_spawn, group.spawns())).items():
                 tallies[name].add_spawns(group, count)
-    row_of_run = _ROW_OF_RUN[dimension]
+    row_of_run = row_of_moment or _ROW_OF_RUN[dimension]
     for run in history.runs:
         tallies[row_of_run(run)].add_run(run)
     for turn in history.turns if dimension != "model" else ():  # a model's row would have one arm alone
@@ -160,6 +176,18 @@ def _row_of_its_run(history: History, dimension: Dimension) -> Callable[[SpawnKe
     return lambda spawn: by_spawn.get(identity(spawn), by_session.get(spawn.session_id, NO_RUN))
 
 
+def _blocks(history: History) -> Callable[[SpawnKey | PricedRun], str]:
+    """Return what names a record's five-hour block. One starts on the UTC hour of the first activity after the last."""
+    spawns = [spawn for group in history.spawns + history.ended_turns for spawn in group.spawns()]
+    starts: list[float] = []
+    records = chain[SpawnKey | PricedRun](history.runs, history.main, spawns)
+    for hour in sorted({record.timestamp.timestamp() // 3600 * 3600 for record in records}):
+        if not starts or hour >= starts[-1] + _BLOCK_SECONDS:
+            starts.append(hour)
+    names = [time.strftime("%Y-%m-%d %H:%M", time.localtime(start)) for start in starts]
+    return lambda record: names[max(bisect_right(starts, record.timestamp.timestamp()) - 1, 0)]
+
+
 def day_of(record: SpawnKey | PricedRun) -> str:
     return _local_day(record.timestamp.timestamp() // _QUARTER_HOUR)
 
@@ -187,6 +215,7 @@ _ROW_OF_GROUP: dict[Dimension, Callable[[SpawnGroup | PricedRun], str]] = {
 _ROW_OF_MOMENT: dict[Dimension, Callable[[SpawnKey | PricedRun], str]] = {
     "day": day_of,
     "week": _week,
+    "month": lambda record: day_of(record)[:7],
     "session": lambda record: record.session_id,
 }
 _ROW_OF_RUN: dict[Dimension, Callable[[PricedRun], str]] = {

@@ -1,13 +1,15 @@
 """Flat rows, one for each spawn, run or part of a main conversation, that a team can pool and read back."""
 
 from collections.abc import Iterator
+from functools import cache
 from itertools import chain, starmap
+from operator import attrgetter
 from typing import Any
 
 from msgspec import convert, structs
 
 from audit.guard_logs import MAIN_AGENT
-from audit.history import History, PricedRun, SpawnGroup, SpawnKey, Turn, cached_key, parse_time
+from audit.history import History, Machine, PricedRun, SpawnGroup, SpawnKey, Turn, cached_key, parse_time
 from audit.pricing.price_list import PER_USD, Picodollars, usd_if_known
 from audit.row_formats import ExportedPart, ExportedRun, ExportedUsage
 from audit.sources.part_ids import with_part_ids
@@ -17,7 +19,7 @@ from common.jsonl import timestamp
 
 Fields = dict[str, Any]
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 COLUMNS = (  # a new one goes last
     *("kind", "v", "timestamp", "project", "label", "session_id", "spawn_id", "agent_id", "tool_use_id", "agent"),
     *("via", "profile", "source", "declared_model", "declared_effort", "resolved_model", "resolved_effort"),
@@ -29,6 +31,7 @@ COLUMNS = (  # a new one goes last
     *("repository", "branch", "main_cost_usd", "part_id", "seconds", "parent", "unaided_effort"),
     *("trial", "arm", "rating", "interrupted", "redone_by"),
     *("turn_id", "control_model", "unfinished", "running", "turn_cost_usd"),
+    *("causes", "version", "client_version", "mod", "managed", "limits", "config_errors"),
 )
 
 _SPAWN_TEXTS = (
@@ -42,14 +45,20 @@ _SHARED_FIELDS: dict[type[ExportedUsage], list[str]] = {
     row: [name for name in row.__struct_fields__ if name in PricedRun.__struct_fields__]
     for row in (ExportedRun, ExportedPart)
 }
+_SHARED_VALUES = {row: attrgetter(*names) for row, names in _SHARED_FIELDS.items()}
+_token_counts = attrgetter(*(f"{kind}_tokens" for kind in Tokens._fields))
+_project_name = cache(display_name)
 
 
 def export_rows(history: History, label: str) -> Iterator[Fields]:
     """Every row has every column, so that a database can infer one schema from any part of a file."""
+    from audit.analysis.causes.explanation import with_causes  # reading an export does not pay for it
+
     turns = {id(run): turn for turn in history.turns for run in turn.runs}
-    runs = (_run_fields(run, turns.get(id(run))) for run in history.runs)
-    parts = map(_part_fields, with_part_ids(history))
-    for fields in chain(_spawns(history), runs, parts):
+    runs = map(_run_fields, with_causes(history.runs, history), (turns.get(id(run)) for run in history.runs))
+    parts = map(_part_fields, with_causes(list(with_part_ids(history)), history))
+    machines = (structs.asdict(machine) | {"kind": "machine", "agent": ""} for machine in history.machines)
+    for fields in chain(_spawns(history), runs, parts, machines):
         fields["v"] = FORMAT_VERSION
         fields["timestamp"] = timestamp(fields["timestamp"].timestamp())
         fields["agent_key"] = cached_key(fields["agent"])
@@ -57,7 +66,11 @@ def export_rows(history: History, label: str) -> Iterator[Fields]:
         yield {column: fields.get(column) for column in COLUMNS}
 
 
-def run_from_export(fields: Fields) -> PricedRun:
+def machine_from_export(fields: Fields) -> Machine:
+    return convert(fields | {"timestamp": parse_time(fields["timestamp"])}, Machine, strict=False)
+
+
+def run_from_export(fields: Fields | ExportedRun) -> PricedRun:
     """Not strictly, since a CSV file has only text."""
     row = convert(fields, ExportedRun, strict=False)
     return PricedRun(
@@ -69,7 +82,7 @@ def run_from_export(fields: Fields) -> PricedRun:
     )
 
 
-def part_from_export(fields: Fields) -> PricedRun:
+def part_from_export(fields: Fields | ExportedPart) -> PricedRun:
     row = convert(fields, ExportedPart, strict=False)
     kind = _KINDS.get(row.via, "unsaved")
     facts: Fields = _facts_in(row) | {"kind": kind, "via": "" if row.via in _KINDS else row.via}
@@ -77,11 +90,10 @@ def part_from_export(fields: Fields) -> PricedRun:
 
 
 def _facts_in(row: ExportedUsage) -> Fields:
-    return {name: getattr(row, name) for name in _SHARED_FIELDS[type(row)]} | {
-        "timestamp": parse_time(row.timestamp),
-        "project": display_name(row.project),
-        "tokens": Tokens._make(getattr(row, f"{kind}_tokens") for kind in Tokens._fields),
-    }
+    facts = dict(zip(_SHARED_FIELDS[type(row)], _SHARED_VALUES[type(row)](row), strict=True))
+    facts["timestamp"], facts["tokens"] = parse_time(row.timestamp), Tokens(*_token_counts(row))
+    facts["project"] = _project_name(row.project)
+    return facts
 
 
 def spawn_texts(row: Fields) -> dict[str, str]:
@@ -113,7 +125,7 @@ def _spawn_fields(group: SpawnGroup, spawn: SpawnKey) -> Fields:
 
 def _run_fields(run: PricedRun, turn: Turn | None) -> Fields:
     """Return a run's row. A turn's whole cost is on its first run alone, so that a sum counts it once."""
-    whole = turn.whole_cost if turn and turn.first is run else None
+    whole = turn.whole_cost if turn and turn.first.agent_id == run.agent_id else None
     amounts = {"cost_usd": run.cost, "excess_usd": run.excess, "repriced_usd": run.repriced, "turn_cost_usd": whole}
     dollars = {name: usd_if_known(amount) for name, amount in amounts.items()}
     own = {"kind": "run", "seconds": round(run.seconds), "running": run.running and bool(turn and turn.is_running)}

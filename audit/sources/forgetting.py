@@ -10,6 +10,7 @@ from time import time
 
 from audit import journal
 from audit.history import History, PricedRun, Selection
+from audit.outbox import withdraw
 from audit.sources.forgotten import Dropped, Forgotten
 from audit.sources.histories import Query
 from audit.sources.part_ids import mark_of
@@ -57,6 +58,7 @@ class Forgetting:
         _check(self._store)
         for session_id in forgotten.sessions:
             _blank_journal(session_id, forgotten)
+            withdraw(session_id)
         if not self._selection.narrows:
             _remove_traces(self._query.wanted)
 

@@ -11,6 +11,7 @@ from typing import TypeVar
 from audit.analysis.trials.turns import drawn_turns
 from audit.history import Gaps, History, Selection
 from audit.pricing.own_prices import own_prices
+from audit.sources.branches import name_detached_branches
 from audit.sources.forgotten import Forgotten
 from audit.sources.importing import Import
 from audit.sources.log_import import importable_logs, note_gaps
@@ -184,6 +185,7 @@ class Query:
 
     def _replayed(self, tables: Tables, scan: Scan, policy_of: Callable[[Project], Policy]) -> History:
         history = replay(scan, self._prices, policy_of, {each.session_id for each in tables.read(ForgottenRecord)})
+        name_detached_branches(history, tables, self.here)
         history.gaps.unreadable |= self._unreadable
         history.archive = StoredRequests(self.store, scan.runs, partial(self._note_store, history.gaps))
         self._note_store(history.gaps, is_first=True)

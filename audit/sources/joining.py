@@ -25,6 +25,7 @@ def join(decisions: Decisions, scanned: History, *, with_unguarded: bool) -> His
     """Return the guard's history. What it never saw is set apart as `unseen`, unless it is `with_unguarded`."""
     spawns, guarded_spawns = decisions.spawns()
     history = replace(scanned, knows_the_guard=True, spawns=spawns, runs=decisions.runs(), gaps=decisions.gaps)
+    history.machines = decisions.machines
     if scanned.runs or scanned.main:
         _add_usage(history, scanned, decisions, guarded_spawns)
     if with_unguarded:

@@ -34,6 +34,11 @@ def _holds_rows(path: str) -> bool:
     """An export may have been given any name, and is then known by its start."""
     if path.lower().endswith((".jsonl", ".csv")):
         return not path.endswith(guard_logs.ERRORS)
+    return not path.endswith(".tmp") and is_export(path)  # a draft is still being written
+
+
+def is_export(path: str) -> bool:
+    """Return whether a file starts as we write an export."""
     with suppress(OSError):
         return read_bytes(path, len(_START_OF_AN_EXPORT)) == _START_OF_AN_EXPORT
     return False

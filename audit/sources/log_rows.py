@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -11,10 +11,19 @@ from msgspec import convert, structs
 from msgspec.json import Decoder
 
 from audit.analysis.assessment import assess
-from audit.history import FIRST_YEAR, LAST_YEAR, UNKNOWN, Draw, PricedRun, RunFacts, SpawnGroup, parse_time
+from audit.history import FIRST_YEAR, LAST_YEAR, UNKNOWN, Draw, Machine, PricedRun, RunFacts, SpawnGroup, parse_time
 from audit.pricing.price_list import PER_USD, PriceList
-from audit.row_formats import KEYS_OF_OUR_ROWS, LoggedRun, SpawnRow, is_spawn, verdict_of
-from audit.sources.exports import part_from_export, run_from_export, spawn_texts
+from audit.row_formats import (
+    KEYS_OF_OUR_ROWS,
+    ExportedPart,
+    ExportedRun,
+    ExportedUsage,
+    LoggedRun,
+    SpawnRow,
+    is_spawn,
+    verdict_of,
+)
+from audit.sources.exports import machine_from_export, part_from_export, run_from_export, spawn_texts
 from audit.store.places import display_name
 from audit.usage import Subtotal, Terms, is_helper, subtotals_of, without_copy_suffix
 from claude_code.billing import SHAPE_ERRORS
@@ -25,6 +34,17 @@ from resolver.verdicts import ACTIONS, Action
 decode_spawn = Decoder(SpawnRow).decode
 
 _MAX_RUN_COST = 10**6 * PER_USD
+_FROM_EXPORT: dict[str, Callable[[Any], PricedRun]] = {"run": run_from_export, "main": part_from_export}
+_DECODERS: dict[bytes, Callable[[bytes], Any]] = {
+    b'{"kind":"run"': Decoder(ExportedRun).decode,
+    b'{"kind":"main': Decoder(ExportedPart).decode,
+    b'{"kind":"mach': Decoder().decode,
+}
+
+
+def decode_exported(line: bytes) -> Any:
+    """Decode a line of an export straight into the type that its start names."""
+    return _DECODERS.get(line[:13], decode_spawn)(line)
 
 
 class _Judgement(NamedTuple):
@@ -54,6 +74,7 @@ class Rows:
     def __init__(self, project: str, prices: PriceList, *, with_rows: bool) -> None:
         self.spawns: list[SpawnGroup] = []
         self.runs: list[PricedRun] = []
+        self.machines: list[Machine] = []
         self.lines = self.blank_lines = self.skipped_lines = self.unreadable_rows = 0
         self._project, self._prices, self._with_rows = project, prices, with_rows
 
@@ -87,17 +108,23 @@ class Rows:
             self.blank_lines += 1
             return None
         try:
-            if item.get("kind") == "run":
+            if type(item) is ExportedRun:
                 self.runs.append(run_from_export(item))
-            elif item.get("kind") == "main":
+            elif type(item) is ExportedPart:
                 self.runs.append(part_from_export(item))
+            elif item.get("kind") in _FROM_EXPORT:
+                self.runs.append(_FROM_EXPORT[item["kind"]](item))
+            elif item.get("kind") == "machine":
+                self.machines.append(machine_from_export(item))
             elif "served" in item:
                 self.runs.extend(_logged_run(convert(item, LoggedRun, strict=False), self._project, self._prices))
             elif is_spawn(item):
                 return convert(item, SpawnRow)
         except SHAPE_ERRORS:
             self.skipped_lines += 1
-            self.unreadable_rows += isinstance(item, dict) and not KEYS_OF_OUR_ROWS.isdisjoint(item)
+            self.unreadable_rows += isinstance(item, ExportedUsage) or (
+                isinstance(item, dict) and not KEYS_OF_OUR_ROWS.isdisjoint(item)
+            )
         return None
 
     def _skip_rows(self, count: int) -> None:

@@ -8,12 +8,12 @@ from itertools import chain, islice
 import msgspec
 from msgspec import structs
 
-from audit.history import SEVERAL, Gaps, PricedRun, SpawnGroup, SpawnKey, cached_key, identity
+from audit.history import SEVERAL, Gaps, Machine, PricedRun, SpawnGroup, SpawnKey, cached_key, identity
 from audit.pricing.price_list import PriceList
 from audit.row_formats import CSV_LAYOUT
 from audit.sources.forgotten import Forgotten
-from audit.sources.log_paths import project_name
-from audit.sources.log_rows import Rows, decode_spawn
+from audit.sources.log_paths import is_export, project_name
+from audit.sources.log_rows import Rows, decode_exported, decode_spawn
 from audit.sources.scan import Scan
 from audit.store.places import display_name
 from audit.usage import summed
@@ -31,6 +31,7 @@ class Decisions:
         self.gaps = gaps
         self.guarded_sessions: set[str] = set()  # that have a journal
         self.guarded_since: list[int] = []  # for each project, whatever the period
+        self.machines: list[Machine] = []
         self._prices, self._with_rows = prices, with_rows
         self._sources: list[list[SpawnGroup]] = []
         self._runs: dict[int, PricedRun] = {}
@@ -54,10 +55,9 @@ class Decisions:
 
     def add_file(self, path: str) -> None:
         rows = self._new_rows(project_name(path))
+        decode = msgspec.json.decode if self._with_rows else decode_exported if is_export(path) else decode_spawn
         try:
-            items = chain.from_iterable(
-                row_batches(path, CSV_LAYOUT, msgspec.json.decode if self._with_rows else decode_spawn)
-            )
+            items = chain.from_iterable(row_batches(path, CSV_LAYOUT, decode))
             while some := list(islice(items, _ROWS_AT_ONCE)):
                 rows.add(some)
         except OSError as error:
@@ -107,6 +107,7 @@ class Decisions:
         if rows.spawns:
             self._sources.append(_without_twins(rows.spawns))
         add_fullest(rows.runs, self._runs)
+        self.machines += rows.machines
 
 
 def add_fullest(new: Iterable[PricedRun], runs: dict[int, PricedRun]) -> None:
@@ -119,7 +120,7 @@ def add_fullest(new: Iterable[PricedRun], runs: dict[int, PricedRun]) -> None:
 
 
 def _fullness(run: PricedRun) -> tuple[float, ...]:
-    return run.requests, run.seconds, run.tokens.output, not run.unfinished, run.turn_cost or 0
+    return run.requests, run.seconds, run.tokens.output, not run.unfinished, run.turn_cost or 0, bool(run.causes)
 
 
 def _without_twins(groups: list[SpawnGroup]) -> list[SpawnGroup]:

@@ -52,7 +52,7 @@ def journal_decision(row: dict[str, Any], project: int, line: int, repeats: Coun
     if kind in ("spawn", "run"):
         return logged_decision(row, project, line, repeats)
     if kind == "session":
-        row = {name: row[name] for name in ("timestamp", "session_id")}
+        row = {name: row[name] for name in ("timestamp", "session_id", "branch") if name in row}
     else:
         convert(row, RequestRow if kind == "request" else TotalRow)
     return _record(kind, key, key, row, project, line)

@@ -24,6 +24,10 @@ def session_started(context: Context) -> Reply:
     context.tell_of_broken_config()
     tell_of_store_problem(context)
     tell_of_verdicts(context)
+    if context.policy["export"]["to"]:
+        from hooks.events.exporting import tell_of_export
+
+        tell_of_export(context)
     if context.policy["globs"] or context.policy["ceiling"]:
         context.agents.all()  # brings the index of agents up to date, so that no spawn waits for that
     if is_foreign_session(context.event.detail("model"), os.environ):

@@ -16,7 +16,7 @@ from claude_code.settings import SCOPES, managed_folder, settings_path
 from common.cache import cache_folder
 from hooks.file_changes import GuardedFiles, change_by_command
 from hooks.shell_text import arguments_of, before_redirections, simple_commands
-from resolver.config.locations import config_files
+from resolver.config.locations import config_files, managed_config, user_config
 from resolver.resolution import rule_key
 
 if TYPE_CHECKING:
@@ -72,7 +72,8 @@ def question_about(
     elif mentions_trials or (is_shell and "trials" in command_or_path):
         guarded, stake = GuardedFiles(config_files(project), working_folder), "start a trial"
     else:
-        return ""
+        guarded = GuardedFiles([user_config(), managed_config()], working_folder, by_name=False)
+        stake = "choose where your usage is sent"
     if is_shell:
         change = change_by_command(command_or_path, guarded, powershell=powershell)
     else:

@@ -4,6 +4,7 @@ import sys
 
 import msgspec
 
+from hooks.exporting.sender import start_catching_up
 from hooks.fail_open import describe_exception, write_fault
 from hooks.server.messages import Batch, Replies
 from hooks.server.server import Server
@@ -11,9 +12,11 @@ from hooks.server.server import Server
 
 def serve() -> None:
     server = Server()
-    for line in sys.stdin.buffer:
+    for number, line in enumerate(sys.stdin.buffer):
         sys.stdout.buffer.write(answer_line(server, line) + b"\n")
         sys.stdout.buffer.flush()
+        if number == 0:
+            _sender = start_catching_up()  # which runs for as long as this is held
 
 
 def answer_line(server: Server, line: bytes) -> bytes:

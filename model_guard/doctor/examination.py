@@ -7,7 +7,7 @@ from claude_code.agents import Agents
 from claude_code.project import Project
 from common.errors import UserError
 from delegate.config import load_config
-from model_guard.doctor import activity, client, delegation, enforcement, rivals, store, wired
+from model_guard.doctor import activity, client, delegation, enforcement, export, rivals, store, wired
 from model_guard.doctor.finding import Finding
 from model_guard.install.scopes import settings_files
 from model_guard.install.settings import SettingsFile
@@ -48,6 +48,7 @@ def examine(project: Project) -> Iterator[Finding]:
     yield from enforcement.check_enforcement(project, policy, client_version)
     yield from activity.check_activity(project)
     yield from store.check_store()
+    yield from export.check_export(project, policy)
     yield from client.check_overrules(project, policy)
     yield client.check_version(client_version)
     yield from rivals.check_other_hooks(scopes, project, policy)

@@ -13,9 +13,9 @@ from common.row_batches import as_csv_text
 from model_guard.terminal import one_line, say_json
 
 
-def write_json(report: Report) -> None:
+def write_json(report: Report, comparison: dict[str, Any]) -> None:
     day = unusual_day(report.history)
-    say_json(report.as_json() | {"unusual_day": day and _day_as_json(day)})
+    say_json(report.as_json() | {"unusual_day": day and _day_as_json(day)} | comparison)
 
 
 def write_report_csv(report: Report) -> None:

@@ -1,5 +1,6 @@
 """The answer with which every view of a report begins. In a terminal it takes at most 24 rows."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,8 +10,9 @@ from audit.analysis.report import Report
 from audit.analysis.unusual_day import UnusualDay, unusual_day
 from audit.guard_logs import RUNS, SPAWNS
 from audit.pricing.price_list import usd
+from claude_code.names import family, is_above
 from model_guard.views import why_words
-from model_guard.views.columns import count, counted, dollars, percent
+from model_guard.views.columns import Table, count, counted, dollars, percent
 from model_guard.views.report_notes import uncounted_replies
 from model_guard.views.savings import saving_line
 
@@ -40,10 +42,11 @@ class Headline(NamedTuple):
     step: Step | None
     causes: Sequence[Fact] = ()
     unusual_day: str = ""
+    tables: Sequence[Table] = ()  # shown before the report's own
 
 
 def headline_of(report: Report, explanation: Explanation, step: Step | None) -> Headline:
-    facts = [*_costs(report), *_saved(report), *_corrections(report), *_limits(report)]
+    facts = [*_costs(report), *_saved(report), *_corrections(report), *_escapes(report), *_limits(report)]
     causes, day = _causes(report, explanation), unusual_day(report.history)
     return Headline(_caption(report, _source(report)), facts, step, causes, _day(day) if day else "")
 
@@ -96,7 +99,7 @@ def _costs(report: Report) -> Iterator[Fact]:
 
 
 def _causes(report: Report, explanation: Explanation) -> list[Fact]:
-    """None where most of the bill is known only from logs or exports, which keep no single requests."""
+    """Return none where most of the bill is known only from logs or older exports, which have no causes."""
     bill = (report.total["cost_usd"] or 0) + (report.total["main_cost_usd"] or 0)
     if usd(explanation.cost - explanation.unexplained) <= bill / 2:
         return []
@@ -120,7 +123,27 @@ def _corrections(report: Report) -> Iterator[Fact]:
     if corrected := (total["injected"] or 0) + (total["blocked"] or 0):
         left = total["uncorrected_rate"]
         detail = f"{percent(left)} of the calls still missed the policy" if left else "no call got past the policy"
+        if not left and (total["off_policy"] or total["unguarded"]):
+            detail = "of those that the guard saw"
         yield Fact("Corrected", counted(corrected, "spawn"), detail)
+
+
+def _escapes(report: Report) -> Iterator[Fact]:
+    """Yield what ran off policy on a pool's machines or without the guard, or else what ran unguarded."""
+    runs = report.history.runs
+    off_policy = [run for run in runs if run.off_policy and (run.label or run.unguarded)]
+    if not (escaped := off_policy or [run for run in runs if run.unguarded and run.label]):
+        return
+    costs: Counter[str] = Counter()
+    for run in escaped:
+        costs[run.label] += run.cost or 0
+    first, *others = (label for label, _ in costs.most_common())
+    worst = max((run for run in escaped if run.label == first), key=lambda run: run.cost or 0)
+    model = family(worst.served_model) or worst.served_model
+    what = f"{model} above the ceiling" if is_above(model, worst.ceiling) else model
+    who = f"{first or 'sessions'}{', unguarded,' if worst.unguarded and off_policy else ''}"
+    detail = f"{who} ran {what}" + (f", and {len(others):,} more" if others else "")
+    yield Fact("Off policy" if off_policy else "Unguarded", dollars(usd(costs.total())), detail)
 
 
 def _limits(report: Report) -> Iterator[Fact]:

@@ -52,7 +52,7 @@ def write_page(report: Report, headline: Headline, notes: list[str]) -> None:
         models=models,
         cost_bars=cost_bars,
         dearest_runs=columns.dearest_runs(report, _DEAREST_RUNS),
-        tables=columns.cost_tables(report) + columns.policy_tables(report),
+        tables=[*headline.tables, *columns.cost_tables(report), *columns.policy_tables(report)],
         days=list(report.rows["day"]),
         lines=lines,
         verdicts=VERDICTS,

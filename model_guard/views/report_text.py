@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from audit.analysis.next_steps import Step
-from audit.analysis.report import Report
+from audit.analysis.report import BY_TIME, Report
 from model_guard.terminal import WIDTH, is_utf8, one_line, say, say_table, say_wrapped
 from model_guard.views import columns
 from model_guard.views.columns import Table, dollars
@@ -26,7 +26,7 @@ def write_terminal(report: Report, headline: Headline, notes: list[str]) -> None
     if headline.step:
         say_step(headline.step)
         say()
-    for table in _tables(report):
+    for table in (*headline.tables, *_tables(report)):
         say(table.title)
         say_table(table.narrow_headers, table.rows, text_columns=table.text_columns, footer=table.footer)
         say()
@@ -58,7 +58,7 @@ def write_markdown(report: Report, headline: Headline, notes: list[str]) -> None
         say(f"\nNext, {_escaped(step.purpose)}:\n\n    {one_line(step.command)}")
         if step.worth_usd:
             say(f"\n{_escaped(worth_of(step))}")
-    for table in _tables(report):
+    for table in (*headline.tables, *_tables(report)):
         words = table.text_columns
         rule = ["---"] * words + ["--:"] * (len(table.headers) - words)
         rows = ([*map(_escaped, row[:words]), *row[words:]] for row in table.rows)
@@ -103,7 +103,7 @@ def _tables(report: Report) -> list[Table]:
 def _cost_over_time(report: Report) -> list[Table]:
     """Left out where there is one period, or where the other tables are by time themselves."""
     costs = timeline(report.rows.get("day", {}), _PERIODS)
-    if costs is None or len(costs.periods) == 1 or report.by in ("day", "week"):
+    if costs is None or len(costs.periods) == 1 or report.by in BY_TIME:
         return []
     agents_mark, main_mark = "█░" if is_utf8() else "#."
     rows = []

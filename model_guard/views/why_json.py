@@ -5,7 +5,7 @@ from typing import Any
 
 from audit.analysis.causes.answer import Answer
 from audit.analysis.causes.close_up import CloseUp, CostlyStep, Moment, Repeat
-from audit.analysis.causes.explanation import CauseCost, ExplainedRun, Part
+from audit.analysis.causes.explanation import CauseCost, ExplainedRun, Explanation, Part
 from audit.analysis.causes.fixes import Fix
 from audit.analysis.causes.plan_shares import WindowShares
 from audit.pricing.price_list import usd
@@ -33,6 +33,7 @@ def as_json(answer: Answer) -> Json:
         "withheld": [_fix(each.fix) | {"reason": each.reason, "loss_usd": usd(each.loss)} for each in fixes.withheld],
         "saver": proposal_as_json(fixes.saver),
         "agents": list(map(_part, explanation.cost_by_agent())),
+        **({"labels": list(map(_label, explanation.by_label().items()))} if answer.is_pool else {}),
         "plan": list(map(_window, answer.plan)),
         "runs": list(map(_run, explanation.runs[:_MOST_RUNS])),
         **(_close_up(answer.close_up) if answer.close_up else {}),
@@ -54,6 +55,11 @@ def _cause(cause: CauseCost) -> Json:
         "parts": list(map(_part, cause.parts)),
         "details": list(map(_part, cause.details)),
     }
+
+
+def _label(pair: tuple[str, Explanation]) -> Json:
+    label, own = pair
+    return {"label": label, "cost_usd": usd(own.cost), "causes": list(map(_cause, own.causes))}
 
 
 def _fix(fix: Fix) -> Json:

@@ -21,6 +21,11 @@ _BAR_WIDTH = 20
 def write_terminal(answer: Answer, user_file: str, apply_command: str) -> None:
     say_wrapped(one_line(words.headline(answer)) + "\n")
     _say_rows(words.causes(answer.explanation))
+    if answer.is_pool:
+        _say_titled(words.by_label(answer.explanation))
+        _say_titled(words.costliest_runs(answer.explanation, _MOST_ROWS))
+        say_wrapped("For fixes and single requests, run `audit why` on the machine that they ran on.\n")
+        return
     _say_fixes(answer.fixes, user_file, apply_command)
     for shares in answer.plan:
         say_wrapped(one_line(words.plan_note(shares)) + "\n")

@@ -123,6 +123,14 @@ def causes(explanation: Explanation) -> Table:
     return Table("Causes", ["Cause", "Mostly", "Cost", "Share"], rows, [], text_columns=2)
 
 
+def by_label(explanation: Explanation) -> Table:
+    rows = [
+        [name or "(none)", label(own.causes[0].cause), money(own.cost), percent(own.cost / explanation.cost)]
+        for name, own in explanation.by_label().items()
+    ]
+    return Table("By label", ["Label", "Mostly", "Cost", "Share"], rows, [], text_columns=2)
+
+
 def offer(fix: Fix) -> str:
     saving = money(fix.saving) if fix.basis == "replayed" else f"About {money(fix.saving)}"
     return f"{saving}, {fix.basis}: {fix.purpose}."

@@ -44,9 +44,9 @@ class WrittenCell:
 class Layer:
     """What a file says, and what is wrong with it. A fault in one section leaves the others readable."""
 
-    def __init__(self, path: str, content: bytes | OSError) -> None:
+    def __init__(self, path: str, content: bytes | OSError, kind: LayerKind | None = None) -> None:
         self.path = path
-        self.kind = layer_kind(path)
+        self.kind = kind or layer_kind(path)
         self.root = Entry(path, None)  # stays empty where the file does not parse
         self.settings: dict[str, Setting] = {}  # the plain keys of `llm`, and the switches
         self.overrides: list[WrittenCell] = []
@@ -55,6 +55,7 @@ class Layer:
         self.limits: list[Limit] = []
         self.trials: list[Trial] = []
         self.saver: dict[str, Setting] = {}
+        self.export: dict[str, Setting] = {}
         self.faults: list[ConfigError] = []  # the problems that leave every agent's rule unknown
         self.column_faults: dict[str, ConfigError] = {}  # these do so only while that profile is active
         self.slip: ConfigError | None = None  # the problem for which the file's last sound copy was called in
@@ -71,6 +72,8 @@ class Layer:
             self._read_trials(self.root.get("trials"))
         with self._section(is_vital=False):
             self._read_saver(self.root.get("saver"))
+        with self._section(is_vital=False):
+            self._read_export(self.root.get("export"))
         with self._section(is_vital=False):
             self._report_misplaced()
 
@@ -100,7 +103,7 @@ class Layer:
         self._reader.mapping(root)
         # A key of the person's own choosing may be there to hold anchors.
         self._report_unknown_keys(
-            root, ("llm", "workflow", "limits", "trials", "saver", "delegate"), anchor_holders(root, content)
+            root, ("llm", "workflow", "limits", "trials", "saver", "export", "delegate"), anchor_holders(root, content)
         )
         self.root = root
 
@@ -196,6 +199,16 @@ class Layer:
             elif not setting.fault:
                 self.saver[name] = setting
         self._reader.unknown_keys(saver, schema.Saver.model_fields)
+
+    def _read_export(self, export: Entry) -> None:
+        """Read where usage goes. With any problem nothing is sent, since half of it could name another person."""
+        if self.kind == "project" and not export.is_empty:
+            message = "a project cannot choose where your usage goes. Move `export` to the user's or the managed file."
+            raise ConfigError(export.place, message)
+        earlier_problems = len(self.problems)
+        settings = self._reader.settings(export, schema.Export)
+        self._reader.unknown_keys(export, schema.Export.model_fields)
+        self.export = settings if len(self.problems) == earlier_problems else {"to": Setting("", export.place)}
 
     def _read_trials(self, trials: Entry) -> None:
         for entry in self._reader.mapping(trials):

@@ -8,11 +8,11 @@ from claude_code.names import MODELS, agent_key, is_glob
 from common import jsonl
 from resolver.config.layer import Layer, WrittenCell, read_layers
 from resolver.config.rules import glob_rules, rules_by_agent
-from resolver.config.schema import Llm, Saver, Switches
+from resolver.config.schema import Export, Llm, Saver, Switches
 from resolver.config.sections import Setting
 from resolver.config.yaml_file import ConfigError
 from resolver.matrix import GROUPS, MATRIX
-from resolver.policy_data import Policy, Problem, SaverSettings
+from resolver.policy_data import ExportSettings, Policy, Problem, SaverSettings
 from resolver.profiles import EVERY_PROFILE
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ def merge_layers(layers: list[Layer], profile: str = "") -> Policy:
     saver = {name: setting for layer in layers for name, setting in layer.saver.items()}
     saver_values = {name: setting.value for name, setting in saver.items()}
     places |= {name: setting.place for name, setting in saver.items()}
+    export = {name: setting.value for layer in layers for name, setting in layer.export.items()}
     faults = _faults(layers, settings, llm.profile)
     # Managed rules hold through another file's fault, but not through one of their own.
     ruling = [layer for layer in layers if layer.kind != "managed" or set(faults).isdisjoint(layer.problems)]
@@ -51,6 +52,7 @@ def merge_layers(layers: list[Layer], profile: str = "") -> Policy:
         "limits": [limit for layer in layers for limit in layer.limits],
         "trials": {agent_key(trial["agent"]): trial for layer in layers for trial in layer.trials},
         "saver": cast(SaverSettings, dict.fromkeys(Saver.model_fields, 0) | saver_values),
+        "export": cast(ExportSettings, dict.fromkeys(Export.model_fields, "") | export),
         "places": places | ({"enforced_ceiling": enforced.place} if enforced else {}),
         "rules": rules_by_agent(ruling, llm.profile, today),
         "globs": glob_rules(ruling, llm.profile, today),

@@ -14,7 +14,7 @@ Path = tuple[str, ...]
 
 _SWITCHES = ("workflow", "agent_model_guard")
 _HOMES: dict[str, Path] = {
-    **dict.fromkeys(("llm", "workflow", "limits", "trials", "saver", "delegate"), ()),
+    **dict.fromkeys(("llm", "workflow", "limits", "trials", "saver", "export", "delegate"), ()),
     **dict.fromkeys(("profile", "profiles", "agent_overrides", "ceiling"), ("llm",)),
     **dict.fromkeys((*PROFILES, EVERY_PROFILE), ("llm", "profiles")),
     "agent_model_guard": ("workflow",),

@@ -111,6 +111,20 @@ def parse_tokens(value: object) -> int:
     return tokens
 
 
+def parse_folder(value: object) -> str:
+    """Return a path that means the same in every project. It may be for another system, as a managed file's can."""
+    path = value.strip() if isinstance(value, str) else ""
+    if not re.fullmatch(r"(~?[/\\]|[A-Za-z]:[/\\])[^\0\n]*", path):
+        raise ValueError(f"{_quoted(value)} is not a folder's full path. Write it like /shared/usage or ~/Drive/usage.")
+    return path
+
+
+def parse_label(value: object) -> str:
+    if isinstance(value, dict | list) or not str(value).isprintable() or len(str(value)) > 100:
+        raise ValueError(f"{_quoted(value)} is not a label. Write a short name, such as alice.")
+    return str(value).strip()
+
+
 def _number(text: str, wanted: str) -> float:
     """A figure that is not negative. `1,000` is plain; `1,5` could be either, and is refused."""
     if not re.fullmatch(r"(\d{0,12}|[1-9]\d{0,2}(,\d{3}){1,3})(\.\d+)?(?<=\d)(e-\d+)?", text.strip()):
@@ -229,6 +243,15 @@ class Saver(BaseModel):
     keep_warm: _Pings = Field(0, description="Refresh the cache just before it expires, up to this often per pause.")
     compact_at: _Tokens = Field(0, description="From this many tokens, compact once you are idle for two minutes.")
     compact_idle_at: _Tokens = Field(0, description="From this many tokens, compact just before the cache expires.")
+
+
+class Export(BaseModel):
+    """Sends each session's usage to a team's folder. Only the user's or the managed file can set it."""
+
+    to: Annotated[str, BeforeValidator(parse_folder)] = Field("", description="The full path of an existing folder.")
+    label: Annotated[str, BeforeValidator(parse_label)] = Field(
+        "", description="Who you are. Default: your login name."
+    )
 
 
 class Trial(BaseModel):

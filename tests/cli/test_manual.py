@@ -126,7 +126,7 @@ def test_a_pages_shell_commands_run_in_order(box, claude, vendors, page):
 def test_a_pages_config_examples_are_sound(box, page):
     for example in blocks(page, "yaml"):
         shared = LLM if "moai" in page else PROJECT_FILE
-        path = box.write(box.user_config if example.startswith("delegate:") else shared, example)
+        path = box.write(box.user_config if example.startswith(("delegate:", "export:")) else shared, example)
         assert f"OK {path}" in box.run("model-guard", "check").out
 
 

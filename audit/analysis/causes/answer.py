@@ -22,6 +22,7 @@ class Answer:
     fixes: Fixes
     close_up: CloseUp | None = None
     plan: Sequence[WindowShares] = ()
+    is_pool: bool = False  # of exports, which have causes but no single requests to replay
 
 
 def answer(
@@ -41,6 +42,11 @@ def answer(
     if run_id:  # one run is too little to choose the saver's settings by
         fixes = fixes._replace(saver=None)
     return Answer(history, explanation, fixes, close_up(explanation, history) if run_id and explanation.runs else None)
+
+
+def answer_for_pool(history: History, run_id: str = "") -> Answer:
+    history = _only(run_id, history) if run_id else history
+    return Answer(history, explain(history), Fixes([], []), is_pool=True)
 
 
 def ids_starting_with(start: str, history: History) -> list[str]:

@@ -1,19 +1,21 @@
 """A history's cost, split into causes that add up to it."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from operator import mul
 from typing import NamedTuple, get_args
 
-from msgspec import msgpack
+from msgspec import json, msgpack, structs
 
 from audit.analysis.causes.attribution import VERSION, Attribution, Slice, attribute, extra, skill_label
 from audit.analysis.causes.context import STARTUP, Cause, Source, apportioned
 from audit.guard_logs import MAIN_AGENT
 from audit.history import History, PricedRun
-from audit.pricing.price_list import Picodollars
+from audit.pricing.price_list import PER_USD, Picodollars
+from audit.row_formats import Dollars
 from audit.usage import Request
 
 MAIN = MAIN_AGENT
@@ -26,7 +28,11 @@ _UNEXPLAINED = Source("extras", "unexplained")  # what is known only as a sum, f
 Rates = Sequence[Picodollars]  # in the order of Tokens
 _RunKey = tuple[str, str, str]
 
+_PLAIN_PART = re.compile(r"(mcp__[\w.-]{1,100}|[A-Za-z_]{0,40})", re.ASCII)
+_ROUNDING = PER_USD // 10**6  # a spreadsheet keeps fewer digits of a cost than its causes have
+
 _decode = msgpack.Decoder(Attribution).decode
+_decode_causes = json.Decoder(dict[str, Dollars]).decode
 
 
 class Part(NamedTuple):
@@ -49,6 +55,7 @@ class ExplainedRun:
     attribution: Attribution
     slices: list[tuple[Slice, Rates]] = field(default_factory=list)
     costs: dict[Source, Picodollars] = field(default_factory=lambda: defaultdict(int))
+    requests: int = 0
 
     @cached_property
     def agent(self) -> str:
@@ -57,10 +64,6 @@ class ExplainedRun:
     @property
     def cost(self) -> Picodollars:
         return sum(self.costs.values())
-
-    @property
-    def requests(self) -> int:
-        return sum(piece.subtotal.requests for piece, _ in self.slices)
 
     @property
     def largest_cause(self) -> Cause:
@@ -93,6 +96,13 @@ class Explanation:
     def unexplained(self) -> Picodollars:
         return sum(run.costs.get(_UNEXPLAINED, 0) for run in self.runs)
 
+    def by_label(self) -> dict[str, "Explanation"]:
+        """Return each label's own explanation, the most expensive first."""
+        runs: dict[str, list[ExplainedRun]] = defaultdict(list)
+        for run in self.runs:
+            runs[run.first.label].append(run)
+        return dict(sorted(zip(runs, map(Explanation.of, runs.values()), strict=True), key=lambda pair: -pair[1].cost))
+
     def cost_by_agent(self) -> list[Part]:
         costs: Counter[str] = Counter()
         for run in self.runs:
@@ -110,11 +120,25 @@ def explain(history: History) -> Explanation:
         key = _key(record)
         if key not in runs:
             runs[key] = ExplainedRun(record, attributions.get(key) or Attribution([]))
-        run = runs[key]
-        explained = sum(_add(run, piece, history) for piece in _slices_of(record, run.attribution))
-        if rest := (record.cost or 0) - explained:
-            run.costs[_UNEXPLAINED] += rest
+        _add_record(runs[key], record, history)
     return Explanation.of(runs.values())
+
+
+def with_causes(records: list[PricedRun], history: History) -> Iterator[PricedRun]:
+    """Yield each record with its causes as an export has them.
+
+    A skill's name is a tool's argument, so it is left out. So is a tool's name that the model may have made up.
+    """
+    attributions = _attributions(records, history)
+    for record in records:
+        run = ExplainedRun(record, attributions.get(_key(record)) or Attribution([]))
+        _add_record(run, record, history)
+        costs: Counter[str] = Counter()
+        for source, cost in run.costs.items():
+            part = source.part if _PLAIN_PART.fullmatch(source.part) else "other"
+            costs[f"{source.cause}/{part}".rstrip("/")] += cost
+        dollars = {name: cost / PER_USD for name, cost in costs.items() if cost}
+        yield structs.replace(record, causes=json.encode(dollars).decode())
 
 
 def agent_of(run: PricedRun) -> str:
@@ -139,10 +163,39 @@ def _packed_attribution(
 
 
 def _attributions(records: list[PricedRun], history: History) -> dict[_RunKey, Attribution]:
-    runs = {_key(record): record for record in records if record.kind != "unsaved"}
+    runs = {_key(record): record for record in records if record.kind != "unsaved" and not record.causes}
     inherited = {key: requests for key, run in runs.items() if (requests := history.archive.inherited(run))}
     packed = history.archive.derived("causes", VERSION, partial(_packed_attribution, inherited), list(runs.values()))
     return {key: _decode(data) for key, data in zip(runs, packed, strict=True) if data}
+
+
+def _add_record(run: ExplainedRun, record: PricedRun, history: History) -> None:
+    if record.causes:
+        exported = _exported_costs(record.causes)
+        for source, cost in exported:
+            run.costs[source] += cost
+        explained = sum(cost for _, cost in exported)
+    else:
+        explained = sum(_add(run, piece, history) for piece in _slices_of(record, run.attribution))
+    run.requests += record.requests
+    if abs(rest := (record.cost or 0) - explained) > _ROUNDING * bool(record.causes):
+        run.costs[_UNEXPLAINED] += rest
+    elif rest and run.costs:
+        run.costs[max(run.costs, key=run.costs.__getitem__)] += rest
+
+
+def _exported_costs(causes: str) -> list[tuple[Source, Picodollars]]:
+    """Return nothing for text that is not ours, which leaves its run's cost unexplained."""
+    try:
+        return [(_source_named(name), round(amount * PER_USD)) for name, amount in _decode_causes(causes).items()]
+    except ValueError:
+        return []
+
+
+@cache
+def _source_named(name: str) -> Source:
+    cause, _, part = name.partition("/")
+    return next((Source(known, part) for known in get_args(Cause) if known == cause), _UNEXPLAINED)
 
 
 def _slices_of(record: PricedRun, attribution: Attribution) -> list[Slice]:

@@ -7,6 +7,7 @@ from audit.analysis.advice.outlook import outlook_of
 from audit.analysis.advice.review import review
 from audit.analysis.causes.explanation import Explanation, explain
 from audit.analysis.causes.fixes import Fixes, fixes_for
+from audit.analysis.comparison import Comparison
 from audit.analysis.next_steps import Setting, next_step, step_to_adopt
 from audit.analysis.report import Report
 from audit.history import History, Selection
@@ -14,14 +15,24 @@ from claude_code.project import Project
 from model_guard.commands.audit.options import selection_from
 from model_guard.install.scopes import wired_scopes
 from model_guard.views import report_text
+from model_guard.views.comparison import with_comparison
 from model_guard.views.report_headline import Headline, headline_of, what_if_headline_of
 from model_guard.views.report_notes import figure_notes
 from resolver.policy import load_policy
 
 
-def write_for_people(report: Report, form: str, project: Project, options: dict[str, Any], notes: list[str]) -> None:
+def write_for_people(
+    report: Report,
+    form: str,
+    project: Project,
+    options: dict[str, Any],
+    notes: list[str],
+    comparison: Comparison | None,
+) -> None:
     setting = Setting(load_policy(project), wired_scopes(project), options["all_projects"], options["since"])
     headline = _headline(report, project, setting, options)
+    if comparison:
+        headline = with_comparison(headline, comparison)
     notes = notes + figure_notes(report, is_enforced=setting.is_enforced)
     if form == "html":
         from model_guard.views.report_page import write_page
@@ -42,7 +53,7 @@ def _headline(report: Report, project: Project, setting: Setting, options: dict[
     advice = review(history.scanned_runs, history.prices, project)
     blocks = setting.is_wired and setting.policy["block"]
     outlook = outlook_of(history, advice, injects=setting.is_enforced, blocks=blocks)
-    explanation = explain(_from_transcripts(history))
+    explanation = explain(_with_known_causes(history))
     # A fix is offered only where `audit why` would find it in the same runs.
     is_whole = selection_from(options) == Selection(setting.since) and _is_local(explanation, project, setting)
     fixes = fixes_for(explanation, project) if is_whole else Fixes([], [])
@@ -50,10 +61,11 @@ def _headline(report: Report, project: Project, setting: Setting, options: dict[
     return headline_of(report, explanation, step)
 
 
-def _from_transcripts(history: History) -> History:
-    runs, main = ([run for run in records if run.transcript] for records in (history.runs, history.main))
+def _with_known_causes(history: History) -> History:
+    runs, main = ([run for run in each if run.transcript or run.causes] for each in (history.runs, history.main))
     return replace(history, runs=runs, main=main)
 
 
 def _is_local(explanation: Explanation, project: Project, setting: Setting) -> bool:
-    return setting.all_projects or all(run.first.project_folder == project.main for run in explanation.runs)
+    firsts = (run.first for run in explanation.runs)
+    return all(run.transcript and (setting.all_projects or run.project_folder == project.main) for run in firsts)

@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import os
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from audit.history import History
+from audit.history import History, Selection
 from claude_code.project import Project, current_project
 from common.errors import UserError
 from model_guard.commands.audit.forget import forget
+from model_guard.commands.audit.machines import machines
 from model_guard.commands.audit.options import (
     GIVEN,
     all_projects_option,
+    label_option,
     output_option,
+    paths_argument,
+    place_options,
     report_options,
     selection_from,
     selection_options,
@@ -27,6 +32,7 @@ from model_guard.commands.base import Commands
 from model_guard.output import writing_to
 from model_guard.terminal import say
 from model_guard.views import exports
+from model_guard.views.columns import counted
 from model_guard.views.report_notes import gap_notes
 from resolver.profiles import PROFILES
 
@@ -36,8 +42,6 @@ if TYPE_CHECKING:
 
 _IF_NO_ROWS = "Run this in a project where you have used Claude Code, add --all-projects, or widen the filters."
 
-_paths_argument = click.argument("paths", nargs=-1, type=click.Path(readable=False))
-
 
 @click.group(cls=Commands)
 def audit() -> None:
@@ -45,16 +49,17 @@ def audit() -> None:
 
 
 @audit.command()
-@_paths_argument
+@paths_argument
 @all_projects_option
 @store_option
+@label_option
 @report_options
 def report(paths: tuple[str, ...], **options: Any) -> None:
     """Report from the guard's logs. Reads this project's, or the projects, logs and exports in PATHS."""
     is_one_project = len(paths) == 1 and os.path.isdir(os.path.join(paths[0], ".moai"))
     project = Project(paths[0]) if is_one_project else current_project()
     if_empty = "Run `model-guard init` and use a subagent, or `audit scan` to read past sessions now."
-    present(_reported(project, paths, options), project, options, if_empty)
+    present(partial(_reported, project, paths, options), project, options, if_empty)
 
 
 @audit.command()
@@ -67,24 +72,25 @@ def scan(**options: Any) -> None:
     """Report from Claude Code's own transcripts. Uses today's policy or a what-if one, and needs no hook."""
     project = current_project()
     all_projects = options["all_projects"]
-    history = scanned_history(
+    read = partial(
+        scanned_history,
         project,
-        selection_from(options),
         all_projects=all_projects,
         use_store=options["use_store"],
         profile=options["profile"] or "",
         policy_file=options["policy"] or "",
     )
     elsewhere = "set CLAUDE_CONFIG_DIR if Claude Code's folder has moved" if all_projects else "add --all-projects"
-    present(history, project, options, f"Run this in a project where you have used Claude Code, or {elsewhere}.")
+    present(read, project, options, f"Run this in a project where you have used Claude Code, or {elsewhere}.")
 
 
 @audit.command()
-@_paths_argument
+@paths_argument
 @all_projects_option
 @store_option
 @click.option("--label", default="", metavar="NAME", help="Who or what these rows come from.")
 @selection_options
+@place_options
 @click.option(
     "--format",
     "form",
@@ -95,19 +101,27 @@ def scan(**options: Any) -> None:
 @click.option(
     "--otlp", type=GIVEN, metavar="URL", help="Send the rows to this OpenTelemetry collector, over OTLP/HTTP."
 )
+@click.option("--send", is_flag=True, help="Send the sessions that the folder in export.to lacks, now.")
 def export(
     paths: tuple[str, ...], label: str, form: str | None, output: str | None, otlp: str | None, **options: Any
 ) -> None:
     """Write the whole history as flat rows, for a team to pool."""
+    if options["send"]:
+        if paths or label or form or output or otlp or selection_from(options).narrows or not options["use_store"]:
+            raise click.UsageError("--send takes no other option, since the `export` config says what is sent.")
+        _send_to_folder(current_project())
+        return
     if otlp and (output or form):
         raise click.UsageError("--otlp sends the rows instead of writing them. Run a second export for the file.")
-    history = _reported(current_project(), paths, options, with_unguarded=True)
+    history = _reported(current_project(), paths, options, selection_from(options), with_unguarded=True)
     is_empty = not (history.spawns or history.ended_turns or history.runs or history.main)
     if is_empty and output and os.path.isfile(output) and os.path.getsize(output):
         gaps = gap_notes(history.gaps)
         raise UserError(" ".join([f"There is nothing to export, so {output} is left as it was.", *gaps, _IF_NO_ROWS]))
     from audit.sources.exports import COLUMNS, export_rows
+    from hooks.exporting.machine import machine_of
 
+    history.machines = [*history.machines, *machine_of(history)]
     rows = export_rows(history, label)
     if otlp:
         count = _send(rows, otlp)
@@ -121,13 +135,18 @@ def export(
 
 
 audit.add_command(forget)
+audit.add_command(machines)
 audit.add_command(why)
 
 
 def _reported(
-    project: Project, paths: tuple[str, ...], options: dict[str, Any], *, with_unguarded: bool = False
+    project: Project,
+    paths: tuple[str, ...],
+    options: dict[str, Any],
+    selection: Selection,
+    *,
+    with_unguarded: bool = False,
 ) -> History:
-    selection = selection_from(options)
     return reported_history(
         project,
         paths,
@@ -136,6 +155,21 @@ def _reported(
         use_store=options["use_store"],
         with_unguarded=with_unguarded,
     )
+
+
+def _send_to_folder(project: Project) -> None:
+    from hooks.exporting.destination import outbox_of
+    from hooks.exporting.sender import deliver
+    from hooks.exporting.staging import stage_all
+    from resolver.policy import load_policy
+
+    if not (outbox := outbox_of(project, load_policy(project))):
+        raise UserError("No folder is set. Put export.to in your model-guard.yaml, and run `model-guard check`.")
+    stage_all(outbox, project)
+    count = deliver(outbox)
+    if problem := outbox.problem():
+        raise UserError(f"Could not write to {outbox.to}: {problem}. The sessions are kept, and will be sent later.")
+    say(f"Sent {counted(count, 'session')} to {outbox.to} as {outbox.label}.")
 
 
 def _send(rows: Iterator[dict[str, Any]], url: str) -> int:

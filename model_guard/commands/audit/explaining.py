@@ -5,15 +5,16 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
-from audit.analysis.causes.answer import Answer, answer, ids_starting_with
+from audit.analysis.causes.answer import Answer, answer, answer_for_pool, ids_starting_with
 from audit.analysis.causes.fixes import Fix
 from audit.analysis.causes.plan_shares import WindowShares, shares_of
 from audit.history import History, Selection
 from audit.plan_readings import Window, latest_windows
+from audit.sources.log_paths import project_of
 from claude_code.project import Project
 from claude_code.settings import settings_path
 from common.errors import UserError
-from model_guard.commands.audit.sources import scanned_history
+from model_guard.commands.audit.sources import reported_history, scanned_history
 from model_guard.install.cost_fixes import parse_setting, setting_named, write_settings
 from model_guard.output import writing_to
 from model_guard.terminal import one_line, say, say_json
@@ -28,9 +29,20 @@ class Question:
     run_id: str = ""
     all_projects: bool = False
     use_store: bool = True
+    paths: tuple[str, ...] = ()
 
     def answer(self, *, judged_on_everything: bool = False) -> Answer:
         """Return the answer. An ID that this project lacks is looked for in the others."""
+        if self.paths:
+            pool = reported_history(
+                self.project,
+                self.paths,
+                self.selection,
+                all_projects=self.all_projects,
+                use_store=self.use_store,
+                with_unguarded=any(map(project_of, self.paths)) or self.all_projects,
+            )
+            return answer_for_pool(pool, self.run_id)
         history = self._everywhere if self.all_projects else self._here()
         if self.run_id and not ids_starting_with(self.run_id, history):
             history = self._everywhere
@@ -146,6 +158,8 @@ def _notes(found: Answer, question: Question) -> list[str]:
     notes = list(why_words.notes(found))
     if found.explanation.runs:
         return notes
+    if question.paths:
+        return ["No cost was found there. Check the paths and filters.", *notes]
     remedy = (
         "set CLAUDE_CONFIG_DIR if Claude Code's folder has moved" if question.all_projects else "add --all-projects"
     )

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, TypeVar
 
 import click
 
 from audit.analysis.report import DIMENSIONS
-from audit.history import FIRST_YEAR, LAST_YEAR, Selection
+from audit.history import FIRST_YEAR, LAST_YEAR, Selection, label_key
 from claude_code.names import agent_key
+from claude_code.repositories import remote_name
 from model_guard.commands.base import json_option
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -118,6 +120,14 @@ selection_options = _together(
         help="Only this session, or the start of its ID.",
     ),
 )
+place_options = _together(
+    click.option("--branch", "branches", type=GIVEN, multiple=True, metavar="NAME", help="Only this branch."),
+    click.option("--repo", "repos", type=GIVEN, multiple=True, metavar="NAME", help="Only this one, as in owner/name."),
+)
+label_option = click.option(
+    "--label", "labels", type=GIVEN, multiple=True, metavar="NAME", help="Only the exports with this label."
+)
+paths_argument = click.argument("paths", nargs=-1, type=click.Path(readable=False))
 all_projects_option = click.option("--all-projects", is_flag=True, help="Every project, not only this one.")
 store_option = click.option(
     "--no-store", "use_store", flag_value=False, default=True, help="Neither read nor write the store of past usage."
@@ -125,6 +135,8 @@ store_option = click.option(
 output_option = click.option("--output", "-o", type=click.Path(dir_okay=False), help="Write to a file.")
 report_options = _together(
     selection_options,
+    place_options,
+    click.option("--compare", is_flag=True, help="Add the period before --since, and what changed most."),
     click.option(
         "--by",
         type=click.Choice(DIMENSIONS, case_sensitive=False),
@@ -158,4 +170,25 @@ def selection_from(options: dict[str, Any]) -> Selection:
     since, until = options["since"], options["until"]
     if since and until and since >= until:
         raise click.UsageError("--since is after --until, so nothing could match. Swap them.")
-    return Selection(since, until, frozenset(map(agent_key, options["agents"])), options["sessions"])
+    return Selection(
+        since,
+        until,
+        frozenset(map(agent_key, options["agents"])),
+        options["sessions"],
+        labels=frozenset(map(label_key, options.get("labels", ()))),
+        branches=frozenset(name.strip().removeprefix("refs/heads/") for name in options.get("branches", ())),
+        repositories=tuple(remote_name(name) or name.strip(" /").lower() for name in options.get("repos", ())),
+    )
+
+
+def period_before(options: dict[str, Any]) -> Selection | None:
+    """Return the selection that --compare adds: the same filters, for as long a time just before --since."""
+    selection = selection_from(options)
+    if not options["compare"]:
+        return None
+    now = datetime.now(UTC)
+    if not selection.since or selection.since >= now:
+        raise click.UsageError("--compare needs a period that has begun. Give one, as in --since 7d.")
+    length = min(selection.until or now, now) - selection.since
+    since = max(selection.since.timestamp() - length.total_seconds(), 0)
+    return replace(selection, since=datetime.fromtimestamp(since, UTC), until=selection.since)

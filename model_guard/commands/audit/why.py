@@ -1,5 +1,7 @@
 """`audit why` and its options. Every audit command loads this file, so the work is imported when it is asked for."""
 
+import os
+import re
 import shlex
 from typing import Any
 
@@ -9,7 +11,9 @@ from claude_code.project import current_project
 from model_guard.commands.audit.options import (
     GIVEN,
     all_projects_option,
+    label_option,
     output_option,
+    place_options,
     selection_from,
     selection_options,
     store_option,
@@ -18,6 +22,7 @@ from model_guard.commands.audit.output import chosen_format
 from model_guard.commands.base import json_option
 
 _FORMATS = ("table", "json", "html")
+_TRANSCRIPT = re.compile(r"(agent-\w+|[0-9a-f-]{36})\.jsonl")
 _AS_TYPED = "why.arguments"
 
 
@@ -30,9 +35,11 @@ class _Repeatable(click.Command):
 
 
 @click.command(cls=_Repeatable)
-@click.argument("run_id", metavar="[ID]", type=GIVEN, required=False)
+@click.argument("words", metavar="[ID] [PATHS]...", type=GIVEN, nargs=-1)
 @all_projects_option
 @selection_options
+@place_options
+@label_option
 @json_option
 @click.option(
     "--format",
@@ -56,7 +63,7 @@ class _Repeatable(click.Command):
 def why(
     ctx: click.Context,
     /,
-    run_id: str | None,
+    words: tuple[str, ...],
     apply: bool,
     settings: tuple[str, ...],
     undo: tuple[str, ...],
@@ -64,10 +71,13 @@ def why(
 ) -> None:
     """Split the bill into its causes, with the settings that would have saved.
 
-    With the start of a run's or a session's ID, look into that one.
+    With the start of a run's or a session's ID, look into that one. With PATHS, explain the exports there.
     """
     from model_guard.commands.audit import explaining
 
+    run_id, paths = _id_and_paths(words)
+    if paths and (apply or undo):
+        raise click.UsageError("--apply and --undo are for your own history. Leave out the paths.")
     form = chosen_format(options)
     if form not in _FORMATS:
         raise click.UsageError(f"`audit why` writes no {form}. End the file's name with .html, .json or .txt.")
@@ -79,7 +89,7 @@ def why(
         raise click.UsageError("--apply and --undo write no report. Run `audit why` again for the file.")
     project = current_project()
     question = explaining.Question(
-        project, selection_from(options), run_id or "", options["all_projects"], options["use_store"]
+        project, selection_from(options), run_id, options["all_projects"], options["use_store"], paths
     )
     if undo:
         explaining.undo(undo, project, as_json=form == "json")
@@ -87,6 +97,16 @@ def why(
         explaining.apply(question, settings, as_json=form == "json")
     else:
         explaining.show(question, form, options["output"], _command_to_apply(ctx.meta[_AS_TYPED]))
+
+
+def _id_and_paths(words: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
+    """Return the ID, if there is one, and the paths. A transcript's file name counts as an ID."""
+    ids = [
+        word for word in words if _TRANSCRIPT.fullmatch(word) or not (os.path.lexists(word) or os.path.dirname(word))
+    ]
+    if len(ids) > 1:
+        raise click.UsageError(f"Give one ID at most. No file or folder is called {' or '.join(ids)}.")
+    return "".join(ids), tuple(word for word in words if word not in ids)
 
 
 def _command_to_apply(arguments: list[str]) -> str:

@@ -3,23 +3,39 @@
 import os
 import sys
 from dataclasses import asdict
+from typing import get_args
 
 import click
 
 from claude_code.project import current_project
+from common.cache import read_sources
+from delegate.config_reader import build_config
 from model_guard.commands.base import json_option
 from model_guard.doctor.examination import config_problems, examine
 from model_guard.terminal import say, say_json, say_styled
-from resolver.config.locations import config_files
+from resolver.config.layer import Layer
+from resolver.config.locations import config_files, is_shared, layer_kind, user_config
 from resolver.policy import load_policy
+from resolver.policy_data import LayerKind
 from resolver.problems import describe
 
 _STYLES = {"ok": "green", "warn": "yellow", "fail": "bold red"}
 
 
 @click.command()
-def check() -> None:
-    """Find faults in the config, with file and line. Exits 1 if there are any."""
+@click.argument("file", type=click.Path(exists=True, dir_okay=False), required=False)
+@click.option(
+    "--scope",
+    type=click.Choice(get_args(LayerKind), case_sensitive=False),
+    help="What FILE will be deployed as. Default: by its folder.",
+)
+def check(file: str | None, scope: LayerKind | None) -> None:
+    """Find errors in the config, or in FILE alone, with file and line. Exits 1 if there are any."""
+    if file:
+        _check_file(file, scope or _likely_scope(file))
+        return
+    if scope:
+        raise click.UsageError("--scope describes FILE. Name the file too.")
     project = current_project()
     for notice in load_policy(project)["expired"]:
         say(f"Note: {describe(notice)}")
@@ -28,6 +44,28 @@ def check() -> None:
         sys.exit(1)
     paths = [path for path in config_files(project) if os.path.exists(path)]
     say("\n".join(f"OK {path}" for path in paths) or "OK. There is no config file, so the defaults apply.")
+
+
+def _check_file(file: str, scope: LayerKind) -> None:
+    (content,) = read_sources([file]).values()
+    problems = [describe(problem.as_problem()) for problem in Layer(file, content, scope).problems]
+    # The `delegate` section is read by where it stands, so the file is put in that place.
+    stand_in = user_config() if scope == "user" else file
+    delegation = build_config({stand_in: content})
+    for kind in ("faults", "project_faults", "warnings"):
+        problems += (problem.replace(stand_in, file, 1) for problem in delegation[kind])
+    if problems:
+        say("\n".join(dict.fromkeys(problems)))
+        sys.exit(1)
+    say(f"OK {file}, as a {scope} file")
+
+
+def _likely_scope(file: str) -> LayerKind:
+    path = os.path.abspath(file)
+    folder = os.path.basename(os.path.dirname(path))
+    if folder in ("claude-code", "ClaudeCode"):
+        return "managed"
+    return layer_kind(path) if folder == ".claude" or is_shared(path) else "user"
 
 
 @click.command()

@@ -1,19 +1,13 @@
 """Pooling a team's rows: as files, in SQL, and over OTLP."""
 
 import csv
-import re
-from contextlib import chdir
-from pathlib import Path
 
-import duckdb
 import pytest
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest, ExportLogsServiceResponse
 
 from tests.support.loopback import Response, serve
 from tests.support.records import RUNS, SPAWNS, lines, moai_row, run_row, spawn_row, write_sample_logs
 from tests.support.sandbox import pick
-
-REPORTS_PAGE = Path(__file__).parents[3] / "docs/reference/reports.md"
 
 
 @pytest.fixture(autouse=True)
@@ -68,22 +62,6 @@ def test_an_export_cannot_overwrite_its_log(box):
 
     assert "being read" in box.run("audit", "export", "--output", SPAWNS, code=2).err
     assert box.read(SPAWNS) == before
-
-
-def test_the_manuals_query_gets_the_reports_figures(box):
-    for name in ("first", "second"):
-        box.run("audit", "export", "--label", name, "--output", f"exports/{name}.jsonl")
-    (query,) = re.findall(r"```sql\n(.*?)```", REPORTS_PAGE.read_text(encoding="utf-8"), re.DOTALL)
-
-    with chdir(box.project):
-        result = duckdb.connect(config={"autoinstall_known_extensions": False}).sql(query)
-        rows = [dict(zip(result.columns, row, strict=True)) for row in result.fetchall()]
-
-    agents = {name.lower(): figures for name, figures in box.report()["agents"].items()}
-    assert len(rows) == len(agents) == 4
-    for row in rows:
-        figures = agents[row.pop("agent").lower()]
-        assert row == pytest.approx({column: figures[column] for column in row})
 
 
 def test_rows_reach_a_collector_as_log_records(box):

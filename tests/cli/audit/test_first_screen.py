@@ -60,7 +60,8 @@ def test_a_day_of_many_runs_names_their_agent_in_exports_too(box):
     assert re.search(r"\$9\.00 of it was 9 runs of 긴-\S+ ?\.\.\., mostly for output\.", first_screen(box, "scan"))
     pooled = first_screen(box, "report", "mine.jsonl")
     assert "13 times the usual $0.68. $9.00 of it was 9 runs" in pooled
-    assert not re.search("mostly|causes", pooled)
+    assert "The largest causes" in pooled
+    assert "mostly for" in pooled
 
 
 @pytest.mark.parametrize(("days", "output"), [(2, 500_000), (4, 100_000)])
