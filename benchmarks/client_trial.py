@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from benchmarks.measure import Result
-from tests.support.client import Client, spawn
+from tests.support.client import CLAUDE, Client, spawn
 from tests.support.sandbox import Sandbox
 from tests.support.trials import start, take_turns, trials
 
@@ -12,6 +12,7 @@ _TURNS = 60
 
 
 def sixty_turns(box: Sandbox) -> Iterator[Result]:
+    (box.bin / "claude").symlink_to(CLAUDE)
     box.run("model-guard", "init")
     start(box)
     session = take_turns(Client(box), _TURNS, spawn("Plan", "task"))

@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from audit.analysis.intervals import Interval, total
-from audit.analysis.trials.results import Comparison, alias_of, comparisons_of
-from audit.history import PricedRun, Turn
-from claude_code.names import MODELS, bare_model
+from audit.analysis.trials.results import Comparison, comparisons_of
+from audit.history import Turn
 
 
 class Saving(NamedTuple):
@@ -25,15 +24,6 @@ def saving_of(turns: Iterable[Turn]) -> Saving:
         if (ratio := each.evidence.whole_ratio)
     ]
     return Saving(total(parts) if parts else None, comparisons)
-
-
-def was_moved(run: PricedRun) -> bool:
-    """Return whether the guard changed a run's model or effort. A rule can name the model that it would have had."""
-    if run.unaided_effort or run.arm == "candidate":
-        return True
-    version = "" if run.unaided_model in MODELS else bare_model(run.unaided_model)
-    is_same_family = alias_of(run.served_model, run.aliases) == alias_of(run.unaided_model, run.aliases)
-    return bool(run.unaided_model) and not (is_same_family and version in bare_model(run.served_model))
 
 
 def _saved(spent: float, ratio: Interval) -> Interval:

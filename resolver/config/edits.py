@@ -128,9 +128,6 @@ class ConfigEdits:
         key = _trial_key(agent)
         return [self._change(path, (*key, "ended"), why) for path in self._holders(key)]
 
-    def unset_trial(self, agent: str) -> list[str]:
-        return self.unset(_trial_key(agent))
-
     def policy(self, profile: str = "") -> Policy:
         """The policy as it will be once these edits are saved."""
         sources = self._sources | self.changed

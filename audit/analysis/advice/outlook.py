@@ -4,9 +4,10 @@ from datetime import datetime
 from typing import NamedTuple
 
 from audit.analysis.advice.review import Advice
-from audit.analysis.savings import was_moved
+from audit.analysis.trials.results import alias_of
 from audit.history import History, PricedRun, cached_key, identity, spawn_identities
 from audit.pricing.price_list import usd
+from claude_code.names import MODELS, bare_model
 
 
 class OffPolicy(NamedTuple):
@@ -39,6 +40,15 @@ def outlook_of(history: History, advice: Advice, *, injects: bool, blocks: bool)
     return Outlook(advice, _summed(unnamed), _summed([] if blocks else misnamed))
 
 
+def _was_moved(run: PricedRun) -> bool:
+    """Return whether the guard changed a run's model or effort. A rule can name the model that it would have had."""
+    if run.unaided_effort or run.arm == "candidate":
+        return True
+    version = "" if run.unaided_model in MODELS else bare_model(run.unaided_model)
+    is_same_family = alias_of(run.served_model, run.aliases) == alias_of(run.unaided_model, run.aliases)
+    return bool(run.unaided_model) and not (is_same_family and version in bare_model(run.served_model))
+
+
 def _summed(runs: list[PricedRun]) -> OffPolicy:
     return OffPolicy(len(runs), usd(sum(run.excess or 0 for run in runs)))
 
@@ -46,7 +56,7 @@ def _summed(runs: list[PricedRun]) -> OffPolicy:
 def _first_corrections(runs: list[PricedRun]) -> dict[tuple[str, str], datetime]:
     """Return when the guard first moved a run, by label and project."""
     times: dict[tuple[str, str], datetime] = {}
-    for run in filter(was_moved, runs):
+    for run in filter(_was_moved, runs):
         where = (run.label, run.project)
         times[where] = min(run.timestamp, times.get(where, run.timestamp))
     return times
