@@ -1,6 +1,6 @@
 """Naming the branch of what ran on a detached head, from the CI service's variables."""
 
-import orjson
+import msgspec
 from msgspec import structs
 
 from audit.history import History
@@ -14,7 +14,7 @@ def name_detached_branches(history: History, tables: Tables, here: Project) -> N
     """Use the branch in a session's journal. One of this project that has no journal gets the present job's."""
     sessions = {run.session_id for run in (*history.runs, *history.main) if run.branch == DETACHED}
     starts = (each for each in tables.read(DecisionRecord, sessions) if each.kind == "session")
-    noted = {each.session_id: str(orjson.loads(each.content).get("branch", "")) for each in starts}
+    noted = {each.session_id: str(msgspec.json.decode(each.content).get("branch", "")) for each in starts}
     present = ci_branch()
     for runs in (history.runs, history.main) if sessions else ():
         for place, run in enumerate(runs):

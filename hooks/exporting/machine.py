@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from datetime import timedelta
 
-import orjson
+import msgspec
 
 from audit.history import History, Machine
 from audit.journal import journal_path
@@ -65,5 +65,5 @@ def _client_in(transcript: str) -> str:
         file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
         for line in reversed(file.readlines()):
             with suppress(ValueError, LookupError, TypeError):
-                return str(orjson.loads(line)["version"])
+                return str(msgspec.json.decode(line)["version"])
     return ""
