@@ -57,10 +57,10 @@ class BatchContext(Session):
     @contextmanager
     def billing_here(self, tracker: SpendTracker) -> Iterator[None]:
         """Count an agent's costs in this block. If it has outlived `/clear`, they are in the wrong session's total."""
-        before = tracker.spending.total
+        before = tracker.spending.billed_to_agents
         yield
         if tracker is not self.tracker():
-            added = tracker.spending.total - before
+            added = tracker.spending.billed_to_agents - before
             tracker.spending.add_billed(added)
             self.tracker().spending.add_billed(-added)
 

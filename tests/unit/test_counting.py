@@ -14,7 +14,7 @@ from common.cache import cache_folder
 from common.state_files import file_name
 from hooks.server.limits import day, meter, spending
 from hooks.server.limits.day import main_spent_today, spent_today
-from tests.support.replay import OPUS, usage_on
+from tests.support.replay import OPUS, Replay, usage_on
 from tests.unit.machine import write
 
 NEW_MODEL = "claude-sonnet-9"
@@ -125,6 +125,24 @@ def test_the_users_price_beats_the_clients_for_another_vendors_model_alone(mod, 
     assert today() == (counted, 0)
 
 
+@pytest.mark.parametrize("is_in_a_workflow", [False, True])
+def test_a_compaction_counts_beside_an_agent_on_another_vendors_model(mod, is_in_a_workflow):
+    write(mod.home / ".claude/model-guard.yaml", {"status_line": True})
+    set_own_price(mod, "house-model", output=2)
+    mod.enter("s1")
+    mod.main_request(billed=1)
+    (start_in_a_workflow if is_in_a_workflow else start)(mod)
+    for _ in range(2):
+        mod.charge(is_in_a_workflow)
+        mod.request("a", "house-model", billed=None if is_in_a_workflow else 1)
+
+    mod.charge(2.01)
+    mod.send("Reconcile")
+
+    assert today() == (0.2, 3.01)
+    assert "session $3.21" in mod.status
+
+
 def test_a_clock_that_steps_back_changes_nothing(mod):
     limit(mod, run_usd=3.5)
     start(mod)
@@ -174,6 +192,22 @@ def test_a_total_that_is_carried_on_counts_once(mod, session_id, restored, sessi
 
     assert mod.send("Look")["summary"][0].startswith(f"This session: ${session_total:.2f}")
     assert main_spent_today() == day_total
+
+
+@pytest.mark.parametrize("mod", ["steady"], indirect=True)
+def test_a_session_that_is_open_in_two_terminals_counts_what_both_spend(mod):
+    mod.enter("s1")
+    mod.main_request(billed=3)
+    other = Replay(mod.home)
+    other.enter("s1", usd=3)
+
+    for agent_id, terminal in zip("abcd", (other, mod, other, mod), strict=True):
+        terminal.main_request(billed=2)
+        start(terminal, agent_id)
+        terminal.request(agent_id, billed=1)
+
+    assert today() == (4, 11)
+    assert other.send("Look")["summary"][0].startswith("This session: $15.00")
 
 
 def test_an_agent_that_outlives_clear_hides_no_compaction_and_is_not_counted_twice(mod):

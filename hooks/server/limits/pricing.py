@@ -43,6 +43,14 @@ def is_another_vendors(model: str, prices: PriceList) -> bool:
     return "claude" not in name and not family(name)
 
 
+def overbilling(request: Request, prices: PriceList) -> Picodollars:
+    """Return how much more than our price the client bills for a request to another vendor's model."""
+    if bare_model(request.model) in prices.client.rates:
+        return 0
+    as_billed = PriceList(client=prices.client).total(subtotals([request]), as_model=_CLIENTS_GUESS)
+    return (as_billed or 0) - (prices.cost(request) or 0)
+
+
 def tell_of_missing_price(session: Session, model: str) -> None:
     name = plain_name(model)
     message = f"{name} has no price, so the limits count it as Claude Code does, at Opus's rates."

@@ -22,6 +22,7 @@ from resolver.policy_data import Limit
 Answer = Literal["lifted", "kept"]
 
 _RESERVATION_SECONDS = 120  # after which a spawn that never reported its start is taken to have failed
+_FIELDS_OF_ONE_CLIENT = ("client_total", "client_started_at", "reporter", "number", "pause")
 
 
 class Tally(Struct, frozen=True, omit_defaults=True):
@@ -52,6 +53,7 @@ class Tally(Struct, frozen=True, omit_defaults=True):
     client_total: Picodollars | None = None  # its last running total, which may have been restarted or inherited
     client_started_at: int = 0  # tells one running total from another
     is_repriced: bool = False  # it has used another vendor's model whose price we know better than the client
+    overbilled: Picodollars = 0  # by how much the client's rates for that model exceed ours
 
     was_warned: bool = False
     requests_at_limit: int = -1  # how many it had made when it was told to stop, or -1
@@ -64,14 +66,20 @@ class Tally(Struct, frozen=True, omit_defaults=True):
         """Whether the client's count applies."""
         return self.client_total is not None and not self.is_repriced
 
+    @property
+    def share_of_bill(self) -> Picodollars:
+        """What the client's total for the session includes for this agent."""
+        return self.billed if self.is_repriced and self.client_total is not None else self.cost + self.overbilled
+
 
 class SessionSpending:
-    """It is read once, since one process at a time changes it. Changed tallies wait in memory for `save`."""
+    """It is read again only when another process has changed it. Changed tallies wait in memory for `save`."""
 
     def __init__(self, session_id: str) -> None:
         self.journal = open_journal(session_id)
         self.tallies: dict[str, Tally] = {}  # of the agents
         self.total: Picodollars = 0  # of the agents
+        self.billed_to_agents: Picodollars = 0  # their share of the client's total
         self.main = Tally(MAIN_AGENT, "")
         self.day = DaySpending()
         self.main_day = DaySpending("main")
@@ -82,6 +90,15 @@ class SessionSpending:
         self._reservations: dict[str, float] = {}
         self._load_from_release_0_3(session_id)
         self._load()
+        self._saved_main = self.main
+
+    def read_other_writers(self) -> None:
+        """Take in what the same session has spent in another terminal, whose client has a running total of its own."""
+        saved, own = _as_tally(self.journal.last("tally", MAIN_AGENT)), self.main
+        if saved and saved != self._saved_main and not self._unsaved:
+            self._load()
+            self._saved_main = self.main
+            self.main = replace(self.main, **{name: getattr(own, name) for name in _FIELDS_OF_ONE_CLIENT})
 
     def agents(self) -> int:
         """Return how many have started, or are about to."""
@@ -91,10 +108,10 @@ class SessionSpending:
     def update(self, tally: Tally, found_earlier: Picodollars = 0) -> None:
         """Work out a changed tally's cost. `found_earlier` is the part of the change that was spent before today."""
         if tally.agent_id == MAIN_AGENT:
-            self._set(tally, tally.billed - self.total, found_earlier)
+            self._set(tally, tally.billed - self.billed_to_agents, found_earlier)
         else:
             self._set(tally, tally.billed, found_earlier)
-            self.update(replace(self.main, is_repriced=self.main.is_repriced or tally.is_repriced))
+            self.update(self.main)
 
     def add_billed(self, cost: Picodollars) -> None:
         """Correct the client's total for a cost that is the session's but not in it, or the other way round."""
@@ -126,6 +143,8 @@ class SessionSpending:
         while self.journal.flush() and self._unsaved:
             tally = self._unsaved.pop(next(iter(self._unsaved)))
             self.journal.append("tally", tally.agent_id, msgspec.to_builtins(tally))
+            if tally.agent_id == MAIN_AGENT:
+                self._saved_main = tally
         self.error = self.journal.error
         try:
             if not os.path.isdir(spending_folder()):
@@ -165,6 +184,7 @@ class SessionSpending:
         else:
             last = self.tallies.get(tally.agent_id)
             self.total += tally.cost - (last.cost if last else 0)
+            self.billed_to_agents += tally.share_of_bill - (last.share_of_bill if last else 0)
             self.tallies[tally.agent_id] = tally
             self._reservations.pop(tally.spawn_key, None)
         if tally.day == today():

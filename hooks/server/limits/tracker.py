@@ -78,6 +78,7 @@ class SpendTracker:
         return bool(self._meter(record).requests())
 
     def note_client_total(self, info: SessionInfo) -> None:
+        self.spending.read_other_writers()
         main = self.spending.main
         main = replace(main, opened_at=main.opened_at or info.entered_at)
         if info.bill:
@@ -167,7 +168,8 @@ class SpendTracker:
         prices, request = self._price_list(session), meter.as_request(usage)
         if pricing.is_another_vendors(usage.model, prices):
             if prices.cost(request) is not None:
-                tally = replace(tally, is_repriced=True)
+                overbilled = tally.overbilled + pricing.overbilling(request, prices)
+                tally = replace(tally, is_repriced=True, overbilled=overbilled)
             elif any(limit["key"] in MONEY_KEYS for limit in session.policy["limits"]):
                 pricing.tell_of_missing_price(session, usage.model)
         cost = self._cost(session, tally, [request])
