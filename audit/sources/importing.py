@@ -114,10 +114,16 @@ class Import:
             prune_copies()
             before = min(now - _JOURNALS_LAST, self._store.backed_up_at())
             old = [path for path in journal.journal_paths() if _changed_at(path) < before]
+            old = list(set(old) - self._journals_of_resumable_sessions()) if old else []
             for path in set(old).difference(self._logs.changed(old)):
                 with suppress(OSError):
                     os.unlink(path)
                     self._tables.write(dropped=[LogRecord(digest(path))])
+
+    def _journals_of_resumable_sessions(self) -> set[str]:
+        """Return the journals to keep. Without its own, a resumed session logs its runs again under today's policy."""
+        names = map(os.path.basename, self._transcripts.sessions_on_disk())
+        return {journal.journal_path(name.removesuffix(".jsonl")) for name in names}
 
 
 def _until(deadline: float, items: Iterable[Item]) -> Iterator[Item]:

@@ -275,6 +275,20 @@ def test_a_journal_is_removed_after_thirty_days_and_its_rows_stay(home):
         assert journal_paths() == [journal.path]
 
 
+def test_an_old_journal_stays_while_its_session_can_be_resumed(home):
+    t, journal = Transcripts(home), open_journal("s1")
+    transcript = t.write_main(t.reply("m1"))
+    journal.append("session", "", {"session_id": "s1", "project": str(home.project)})
+    os.utime(journal.path, (time.time() - 31 * 86_400,) * 2)
+
+    home.report(use_store=True)
+    assert journal_paths() == [journal.path]
+
+    transcript.unlink()
+    home.report(use_store=True)
+    assert journal_paths() == []
+
+
 def test_importing_everything_again_changes_no_row(home):
     write_sample_logs(home)
     home.write(SPAWNS, (home.project / SPAWNS).read_bytes() + lines(*[moai_row(session_id="theirs")] * 2))
