@@ -16,16 +16,16 @@ from hooks.runs import is_recorded, record_run
 from hooks.server.context import BatchContext, Memory
 from hooks.server.limits.day import spending_folder, use_the_users_zone
 from hooks.server.messages import SessionInfo
-from hooks.server.reconciling import reconcile
+from hooks.server.reconciling import FEWEST_AGENTS, reconcile
 from hooks.spawns.record import remove_expired_links, restore_old_records, unlogged_records
 
 if TYPE_CHECKING:
     from claude_code.events import Reply
 
 _GOES_ON = ("clear", "resume")  # reasons for which the process, and so the server, lives on
-# For each walk over the agents, since a plugin's hook is cancelled after 1.5 s. The store reads the transcripts that
-# are left out, and a resumed session catches up on them.
-_WALK_SECONDS = 0.4
+# A plugin's hook is cancelled after 1.5 s on the clock, so each step begins no further file this long after the start.
+# The store reads the transcripts that are left out, and a resumed session catches up on them.
+_LOGGING_SECONDS, _COUNTING_SECONDS, _STORING_SECONDS = 0.6, 0.75, 0.9
 
 
 def session_ended(context: Context) -> Reply:
@@ -35,14 +35,15 @@ def session_ended(context: Context) -> Reply:
 
 
 def _record_session(context: Context) -> None:
+    start = time.monotonic()
     restore_old_records(context)
     _log_waiting_spawns(context)
-    _log_runs(context)
+    _log_runs(context, start + _LOGGING_SECONDS)
     if outage := current_outage(context.session_id):
         evidence.note_outage(context, outage)
     if outage or (context.has_mod and context.event.detail("reason") not in _GOES_ON):
-        _count_what_is_left(context)
-    keeping.keep_session(context)
+        _count_what_is_left(context, start + _COUNTING_SECONDS)
+    keeping.keep_session(context, start + _STORING_SECONDS - time.monotonic())
     trials.judge(context)
     remove_expired(spending_folder())
     remove_expired_links()
@@ -56,17 +57,19 @@ def _log_waiting_spawns(context: Context) -> None:
             record.write_row(context)
 
 
-def _log_runs(context: Context) -> None:
+def _log_runs(context: Context, deadline: float) -> None:
     """SubagentStop never comes for an agent that failed, hit its turn limit or was stopped."""
-    deadline = time.process_time() + _WALK_SECONDS
-    for agent_id, path in agent_transcripts(context.event.text("transcript_path")).items():
-        if time.process_time() < deadline and not is_recorded(context, agent_id, path):
-            record_run(context, agent_id, path)
+    agents = agent_transcripts(context.event.text("transcript_path")).items()
+    unlogged = ((agent_id, path) for agent_id, path in agents if not is_recorded(context, agent_id, path))
+    for done, (agent_id, path) in enumerate(unlogged):
+        if done >= FEWEST_AGENTS and time.monotonic() > deadline:
+            return
+        record_run(context, agent_id, path)
 
 
-def _count_what_is_left(context: Context) -> None:
+def _count_what_is_left(context: Context, deadline: float) -> None:
     use_the_users_zone(context.project)
     info = SessionInfo(context.session_id, context.project.start, client="", can_ask=False, running=[])
     batch = BatchContext(context.project, info, Memory())
-    reconcile(batch, _WALK_SECONDS)
+    reconcile(batch, deadline - time.monotonic())
     batch.save_spending()

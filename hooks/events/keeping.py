@@ -10,12 +10,10 @@ if TYPE_CHECKING:
     from hooks.events.context import Context
 
 
-# The client cancels a plugin's SessionEnd after 1.5 s. No further file is begun after these.
-_SECONDS = 0.5
 _SECONDS_FOR_OTHERS = 0.05
 
 
-def keep_session(context: Context) -> None:
+def keep_session(context: Context, seconds: float) -> None:
     """Store the session, and catch up on others that were killed. Call it after the session's last rows are logged."""
     from audit.sources.importing import Import
     from audit.store.database import Store, StoreError
@@ -24,7 +22,7 @@ def keep_session(context: Context) -> None:
     try:
         store.run(
             lambda tables: Import(store, tables, context.project, None).session(
-                context.session_id, transcript, _SECONDS, _SECONDS_FOR_OTHERS
+                context.session_id, transcript, seconds, _SECONDS_FOR_OTHERS
             )
         )
     except StoreError as error:

@@ -12,28 +12,30 @@ from hooks.server.untracked import identify
 from resolver.limits import totals
 
 _SECONDS = 0.5  # agents may be waiting for the server meanwhile
+FEWEST_AGENTS = 5  # that a walk handles however late it is, so that a slow machine makes progress
 
 
 def reconcile(context: BatchContext, seconds: float = _SECONDS) -> Progress:
-    deadline = time.process_time() + seconds
+    deadline, done = time.monotonic() + seconds, 0
     if totals(context.policy["limits"]):
         context.tracker().reconcile_main(context)
     for session_transcript in find_session_transcripts(context.session_id):
         for agent_id, transcript in agent_transcripts(session_transcript).items():
-            if time.process_time() > deadline:
+            if done >= FEWEST_AGENTS and time.monotonic() > deadline:
                 return Progress(is_reconciled=False)
-            _reconcile_agent(context, agent_id, transcript)
+            done += _reconcile_agent(context, agent_id, transcript)
     return Progress(is_reconciled=True)
 
 
-def _reconcile_agent(context: BatchContext, agent_id: str, transcript: str) -> None:
+def _reconcile_agent(context: BatchContext, agent_id: str, transcript: str) -> bool:
+    """Return whether there was anything to do."""
     record = context.record_of(agent_id)
     tracker = context.tracker(record)
     if record and tracker.is_reconciled(record, transcript) and is_recorded(context, agent_id, transcript):
-        return
+        return False
     agent = read_origin(transcript).agent
     if is_helper(agent_id, agent):
-        return
+        return False
     record = identify(context, agent_id, transcript)
     tracker = context.tracker(record)
     if agent_id in context.info.running:
@@ -42,3 +44,4 @@ def _reconcile_agent(context: BatchContext, agent_id: str, transcript: str) -> N
     else:
         tracker.reconcile(context, record, agent, transcript)
         record_run(context, agent_id, transcript)
+    return True

@@ -69,7 +69,7 @@ def end_session(home, session_id="ending"):
     t = Transcripts(home, session_id)
     fields = {"session_id": session_id, "cwd": str(home.project), "hook_event_name": "SessionEnd"}
     context = Context(Event(fields | {"transcript_path": str(t.write_main(t.reply(f"m-{session_id}")))}))
-    keeping.keep_session(context)
+    keeping.keep_session(context, seconds=60)
     return context
 
 
@@ -204,7 +204,6 @@ def test_a_migration_names_what_damage_took_and_keeps_the_rest_and_the_old_file(
 
 
 def test_a_sessions_end_stores_it_with_its_logs_and_catches_up_on_a_killed_one(home, monkeypatch):
-    monkeypatch.setattr(keeping, "_SECONDS", 60)
     monkeypatch.setattr(keeping, "_SECONDS_FOR_OTHERS", 60)
     write_sample_logs(home)
     killed = Transcripts(home, "s2")
