@@ -28,5 +28,5 @@ def test_waiting_for_the_disk_counts_against_the_time_and_the_next_report_has_ev
 
     session_ended(Context(Event(event | {"transcript_path": str(main)})))
 
-    assert 0.5 < time.monotonic() < 1
+    assert 0.5 < time.monotonic() < 1.2  # which leaves time for starting Python
     assert home.scan(use_store=True).total["runs"] == 60
