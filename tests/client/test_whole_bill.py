@@ -128,6 +128,7 @@ def test_the_count_is_the_clients_with_reviews_an_unknown_model_a_compaction_and
     billed = [session.result["total_cost_usd"] for session in (first, compacted, fork)]
     total = box.report()["total"]
     assert total["cost_usd"] + total["main_cost_usd"] == pytest.approx(billed[-1], abs=1e-6)
+    assert box.run("audit", "why", "--json").json["cost_usd"] == pytest.approx(billed[-1], abs=1e-6)
     assert first.requests["other"]
     assert billed[0] < billed[1] < billed[2]
     assert [after_first, after_compaction, counted_today(box)] == pytest.approx(billed, abs=1e-9)
