@@ -43,7 +43,7 @@ def picture(context: BatchContext) -> Picture:
 def _cost_and_context(context: BatchContext, tracker: SpendTracker) -> Iterator[str]:
     main, bill = tracker.spending.main, context.info.bill
     overbilled = usd(tracker.spending.billed_to_agents - tracker.spending.total)
-    inherited = bill.usd - overbilled if bill and main.is_metered else 0  # a resumed session may be older than our count
+    inherited = bill.usd - overbilled if bill and main.is_metered else 0  # a resumed session may predate our count
     if cost := max(usd(main.cost + tracker.spending.total), inherited):
         yield f"session {dollars(cost)}"
     pause = main.pause
