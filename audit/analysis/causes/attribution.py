@@ -67,19 +67,18 @@ def extra(subtotal: Subtotal, source: Source) -> Slice:
     return Slice(subtotal, [(source, list(subtotal.tokens))])
 
 
-def _shares(alike: Iterable[Step]) -> list[tuple[Source, list[int]]]:
-    shares: dict[Source, list[int]] = defaultdict(lambda: list(Tokens()))
-    outputs: Counter[str] = Counter()
+def _shares(alike: Sequence[Step]) -> list[tuple[Source, list[int]]]:
+    """Split the tokens of one subtotal's steps, which have the same effort."""
+    shares: dict[Source, list[int]] = defaultdict(list(Tokens()).copy)
     for step in alike:
-        outputs[step.request.effort] += step.tokens.output
         if step.rebuilt:
             _add(shares[Source("cache_rebuilds", step.reason)], step.rebuild)
         if step.request.reread:
             _add(shares[_ADVISORS], map(sub, step.request.tokens, step.tokens))
         for source, kind, count in billed_as(step.layers, step.tokens_if_cached):
             shares[source][kind] += count
-    for effort, output in outputs.items():
-        shares[Source("output", effort or UNSTATED_EFFORT)][OUTPUT] += output
+    output = Source("output", alike[0].request.effort or UNSTATED_EFFORT)
+    shares[output][OUTPUT] = sum(step.tokens.output for step in alike)
     return [(source, counts) for source, counts in shares.items() if any(counts)]
 
 

@@ -6,8 +6,10 @@ from functools import cache
 from operator import sub
 from typing import Literal, NamedTuple
 
+from msgspec import Struct
+
 from claude_code.billing import NEW_CONVERSATION, Request, Tokens
-from claude_code.cost_settings import BASH_CAP, LIFETIMES, output_cap
+from claude_code.cost_settings import BASH_CAP, LIFETIMES, MCP_CAP, READ_CAP, output_cap
 
 Cause = Literal["output", "startup", "tool_results", "injected", "conversation", "cache_rebuilds", "extras"]
 Reason = Literal["expired", "model", "compaction", "tools", "system", "messages", "effort", "disabled", "other"]
@@ -17,6 +19,7 @@ _PROMPT_ORDER = (READ, WRITE_1H, WRITE_5M, INPUT)  # the cache serves a prompt's
 
 _FEWEST_BYTES_PER_TOKEN = 2  # in dense text, such as hexadecimal or Korean
 _WRAPPER_TOKENS = 30  # around each tool result or addition
+_LOWEST_CAP = min(int(READ_CAP.value), int(MCP_CAP.value))  # in tokens
 _SHORTEST_CACHED = 4096  # tokens: some models cache no shorter prompt
 _REPORTED_REASONS: dict[str, Reason] = {
     "tools_changed": "tools",
@@ -41,7 +44,7 @@ CONVERSATION = Source("conversation")
 Layer = tuple[Source, int]
 
 
-class Step(NamedTuple):
+class Step(Struct, gc=False):
     """A request, seen after the one that it continues."""
 
     request: Request
@@ -147,7 +150,8 @@ def _step(request: Request, parent: int | None, last: Step | None) -> Step:
     # A request that was tried again left later than its prompt, which shows only in the time of its reply.
     pause = max(sent - last.sent, answered - last.answered)
     reason: Reason = "other"
-    if rebuilt := min(max(min(last.prompt - last.tokens.input, prompt) - read, 0), written):
+    rebuilt, cached = 0, last.prompt - last.tokens.input
+    if read < cached and (rebuilt := min(cached - read, prompt - read, written)):
         reason = _reason(last, request, pause, is_compacted=is_compacted)
     elif uncached == prompt and last.tokens.input == last.prompt >= _SHORTEST_CACHED:
         rebuilt, reason = sum(carried.values()), "disabled"
@@ -198,18 +202,19 @@ def _growth(last: Request, request: Request, tokens: int) -> list[Layer]:
     The last reply comes first. Tool results and added text share the rest by size, but none gets more than its size
     can explain. What is left counts as conversation.
     """
-    sources = [_result_of(tool) for tool, _ in last.tool_results]
-    sizes = [size for _, size in last.tool_results]
-    for kind, skill, size in request.additions:
-        sources.append(CONVERSATION if kind in ("prompt", "messages") else Source("injected", kind, skill=skill))
+    sources, sizes, layers = [], [], []
+    for tool, size in last.tool_results:
+        sources.append(_result_of(tool))
         sizes.append(size)
-    layers = []
+    for kind, skill, size in request.additions:
+        sources.append(_addition_of(kind, skill))
+        sizes.append(size)
     # A request that consulted an advisor also grew while it ran, and its first reading shows by how much.
     meanwhile = max(request.tokens.prompt - 2 * request.reread, 0) if request.reread else 0
     shared = max(tokens - meanwhile - last.tokens.output, 0)
-    for source, size, share in zip(sources, sizes, apportioned(shared, sizes), strict=True):
-        explained = min(share, size // _FEWEST_BYTES_PER_TOKEN + _WRAPPER_TOKENS)
-        excess = _over_cap(source, explained, last)
+    for place, share in enumerate(apportioned(shared, sizes)):
+        source, explained = sources[place], min(share, sizes[place] // _FEWEST_BYTES_PER_TOKEN + _WRAPPER_TOKENS)
+        excess = _over_cap(source, explained, last) if explained > _LOWEST_CAP or last.excess_output else 0
         layers.append((source, explained - excess))
         if excess:
             layers.append((source._replace(is_over_cap=True), excess))
@@ -220,6 +225,11 @@ def _growth(last: Request, request: Request, tokens: int) -> list[Layer]:
 @cache
 def _result_of(tool: str) -> Source:
     return Source("tool_results", tool)
+
+
+@cache
+def _addition_of(kind: str, skill: str) -> Source:
+    return CONVERSATION if kind in ("prompt", "messages") else Source("injected", kind, skill=skill)
 
 
 def _over_cap(source: Source, tokens: int, caller: Request) -> int:
