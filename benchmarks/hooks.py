@@ -12,10 +12,12 @@ import yaml
 from benchmarks.generate import Sessions, write_rows
 from benchmarks.measure import UNIQUE, Command, Result, median_seconds, peak_megabytes, ratio
 from hooks.mod_variables import SERVED_VARIABLE
+from model_guard import start
 from resolver.matrix import GROUPS, MATRIX
-from tests.support.sandbox import BIN, LLM, PROJECT_FILE, WORKFLOW, Sandbox
+from tests.support.sandbox import LLM, PROJECT_FILE, WORKFLOW, Sandbox
 
 _YARDSTICK = Command([sys.executable, "-c", "import json"])
+AS_WIRED = (sys.executable, "-E", start.__file__)  # how `init` and the plugin start a hook
 
 
 def write_config(box: Sandbox, folder: Path | None) -> None:
@@ -29,7 +31,7 @@ def write_config(box: Sandbox, folder: Path | None) -> None:
 
 def _event(box: Sandbox, program: str, name: str, **fields: object) -> Command:
     event = {"hook_event_name": name, "session_id": "s1", "cwd": str(box.project), **fields}
-    return Command([BIN / program], json.dumps(event).encode())
+    return Command([*AS_WIRED, program], json.dumps(event).encode())
 
 
 def whole_process(box: Sandbox) -> Iterator[Result]:

@@ -8,10 +8,11 @@ from contextlib import contextmanager
 from itertools import count
 from statistics import median
 
+from benchmarks.hooks import AS_WIRED
 from benchmarks.measure import UNIQUE, Command, Result, median_seconds, ratio
 from hooks.mod_variables import SERVED_VARIABLE
 from tests.support.replay import OPUS, usage_on
-from tests.support.sandbox import BIN, Sandbox
+from tests.support.sandbox import Sandbox
 
 _EARLY, _LATE = 500, 20_000
 _ROUNDS, _REQUESTS_A_ROUND = 25, 20
@@ -63,4 +64,4 @@ def _session(box: Sandbox, session_id: str) -> Iterator[Callable[[int], float]]:
 def _spawn(box: Sandbox, session_id: str) -> Command:
     call = {"tool_name": "Agent", "tool_input": {"subagent_type": "Explore"}, "tool_use_id": f"toolu_{UNIQUE}"}
     event = {"hook_event_name": "PreToolUse", "session_id": session_id, "cwd": str(box.project), **call}
-    return Command([BIN / "agent-model-guard"], json.dumps(event).encode(), {SERVED_VARIABLE: session_id})
+    return Command([*AS_WIRED, "agent-model-guard"], json.dumps(event).encode(), {SERVED_VARIABLE: session_id})

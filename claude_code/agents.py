@@ -3,8 +3,6 @@
 A hook cannot afford to read those files, so it reads an index of them in the cache.
 """
 
-from __future__ import annotations
-
 import marshal
 import os
 import sys

@@ -13,11 +13,12 @@ from claude_code.names import MAX_NAME_LENGTH, remapped_aliases
 from claude_code.sidecars import read_origin
 from claude_code.workflows import first_attempt
 from common.files import size_of
-from hooks.spawns.facts import SpawnRow, spawn_row
+from hooks.spawns.facts import spawn_row
 from hooks.spawns.record import SpawnRecord, record_of_agent
 
 if TYPE_CHECKING:
     from hooks.session import Session
+    from hooks.spawns.shapes import SpawnRow
 
 
 _FROM_THE_SPAWN = ("via", "resolved_model", "resolved_effort", "profile", "source", "ceiling", "unaided_model")

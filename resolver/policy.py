@@ -13,10 +13,9 @@ if TYPE_CHECKING:
     from claude_code.project import Project
     from resolver.policy_data import Policy
 
-
-class _Cached(TypedDict):
-    policy: Policy
-    copies: list[str]  # their stamps
+    class _Cached(TypedDict):
+        policy: Policy
+        copies: list[str]  # their stamps
 
 
 def load_policy(project: Project, *, profile: str = "") -> Policy:

@@ -16,7 +16,7 @@ from resolver.verdicts import Call, names_a_model, respond
 
 if TYPE_CHECKING:
     from hooks.events.context import Context
-    from hooks.spawns.facts import Facts, SpawnRow
+    from hooks.spawns.shapes import Facts, SpawnRow
     from resolver.resolution import Resolution
 
 

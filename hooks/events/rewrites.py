@@ -4,16 +4,12 @@ The hook reads the rules of the settings files. This is for what is left: a rule
 unavailable. No event tells a hook of those, so it looks in the transcripts.
 """
 
-from __future__ import annotations
-
 import time
-from typing import TYPE_CHECKING, TypedDict, cast
+from typing import TypedDict, cast
 
 from claude_code.names import agent_key
 from common.files import size_of
-
-if TYPE_CHECKING:
-    from hooks.events.context import Context
+from hooks.events.context import Context
 
 
 class Rewrite(TypedDict):

@@ -26,7 +26,7 @@ from resolver.resolution import Resolution, resolve
 from resolver.verdicts import Call, best_alias_within_ceiling, judge, names_a_model
 
 if TYPE_CHECKING:
-    from hooks.spawns.facts import SpawnRow
+    from hooks.spawns.shapes import SpawnRow
     from resolver.verdicts import Setting
 
 _TEAMMATE = "teammate"  # the client's type for one whose call names none

@@ -24,7 +24,7 @@ from resolver.verdicts import Call, Setting, decide, evades_ceiling, judge, name
 
 if TYPE_CHECKING:
     from hooks.session import Session
-    from hooks.spawns.facts import Facts, SpawnRow
+    from hooks.spawns.shapes import Facts, SpawnRow
     from resolver.policy_data import Policy, Trial
 
 

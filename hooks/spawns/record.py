@@ -11,10 +11,11 @@ from audit.journal import open_journal, state_folder
 from common.files import read_object
 from common.jsonl import append_row
 from common.state_files import file_name, remove_expired
-from hooks.spawns.facts import Facts, spawn_row
+from hooks.spawns.facts import spawn_row
 
 if TYPE_CHECKING:
     from hooks.session import Session
+    from hooks.spawns.shapes import Facts
 
 
 class SpawnRecord:
@@ -23,7 +24,7 @@ class SpawnRecord:
         self.home = home or session.session_id  # the session that it was spawned in
         self._journal = session.journal if self.home == session.session_id else open_journal(self.home)
         self._is_written = False
-        self.facts = cast(Facts, self._journal.merged("facts", key))
+        self.facts = cast("Facts", self._journal.merged("facts", key))
 
     def add(self, facts: Facts) -> None:
         if any(self.facts.get(name) != value for name, value in facts.items()):
@@ -78,7 +79,7 @@ def restore_old_records(session: Session) -> None:
     for facts in old_spawn_facts(session.session_id):
         record = SpawnRecord(session, str(facts["key"]))
         if not record.facts:
-            record.add(cast(Facts, facts))
+            record.add(cast("Facts", facts))
             session.journal.claim("logged", record.key)
             for agent_id in {facts.get("agent_id", ""), *(attempt for _, attempt in facts.get("attempts", []))} - {""}:
                 record.adopt(agent_id)
