@@ -36,7 +36,7 @@ def report(box: Sandbox) -> Iterator[Result]:
     started = time.perf_counter()
     memory = peak_megabytes(box, _first(box, own))
     yield ratio("the same as the project's log, imported / jq", time.perf_counter() - started, jq)
-    yield ratio("the same, a repeat / jq", *median_seconds(box, [own], rounds=3), jq)
+    yield ratio("the same, a repeat / jq", *median_seconds(box, [own], rounds=3), jq, at_most=0.15)
     yield Result("audit report, 500,000 rows, memory", memory, "MB", _MEMORY_MB)
 
 

@@ -21,6 +21,7 @@ from audit.store.decisions import spans_of
 from audit.store.location import store_path
 from audit.store.packing import requests_in, unpack_calls, unpack_origin
 from audit.store.records import (
+    GROUPED_SPAWNS,
     DecisionRecord,
     DerivedRecord,
     ForgottenRecord,
@@ -194,7 +195,8 @@ def _drop_decisions(tables: Tables, spans: list[SpanRecord], forgotten: Forgotte
             forgotten.add({decision.session_id: Dropped(frozenset([decision.key]))})
     left = spans_of(decision for decision in decisions if not forgotten.covers_decision(decision))
     ratings = [each for each in tables.read(RatingRecord) if forgotten.covers(each.session_id, each.agent_id)]
-    tables.write(left, [*gone, *ratings, *(span for span in spans if span.source == span.project)])
+    weeks = [each for each in tables.read(DerivedRecord) if each.name == GROUPED_SPAWNS]
+    tables.write(left, [*gone, *ratings, *weeks, *(span for span in spans if span.source == span.project)])
 
 
 def _drop_usage(tables: Tables, spans: list[SpanRecord], forgotten: Forgotten) -> None:

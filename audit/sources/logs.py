@@ -4,6 +4,7 @@ import csv
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from typing import NamedTuple
 
 import msgspec
 from msgspec import structs
@@ -16,13 +17,22 @@ from audit.sources.log_paths import is_export, project_name
 from audit.sources.log_rows import Rows, decode_exported, decode_spawn
 from audit.sources.scan import Scan
 from audit.store.places import display_name
+from audit.store.records import GROUPED_SPAWNS, DecisionRecord, DerivedRecord, digest
 from audit.usage import summed
 from claude_code.project import Project
+from common.cache import build_stamp
 from common.row_batches import row_batches
 from common.spreadsheet_numbers import AmbiguousNumberError
 
 _ROWS_AT_ONCE = 4000  # which are still in the processor's cache when they are packed
 _TWIN_SECONDS = (-2, -1, 0, 1, 2)
+_SPAWNS_OF_A_BUSY_WEEK = 1000
+
+
+class _Week(NamedTuple):
+    spawns: list[SpawnGroup]
+    guarded_sessions: list[str]
+    sessions_with_runs: list[str]  # which are read each time, since prices change
 
 
 class Decisions:
@@ -38,18 +48,15 @@ class Decisions:
 
     def add_stored(self, scan: Scan) -> None:
         projects = scan.projects
-        sources: dict[Project, Rows] = {}
-        decode = msgspec.json.decode if self._with_rows else decode_spawn
-        for by_project in scan.decisions():
-            for project, records in by_project.items():
-                self.guarded_sessions.update(each.session_id for each in records if each.kind == "session")
-                # A renamed project's log is stored under both of its names.
-                spawns = {(each.session_id, each.key): each.content for each in records if each.kind == "spawn"}
-                runs = (each.content for each in records if each.kind == "run")
-                rows = sources.setdefault(project, self._new_rows(display_name(project.name)))
-                rows.add([*map(decode, spawns.values()), *map(msgspec.json.decode, runs)])
-        for source in sources.values():
-            self._add(source, "")
+        for project, weeks in scan.decided_weeks().items():
+            rows = self._new_rows(display_name(project.name))
+            for number, sessions in weeks.items():
+                week = self._week(scan, project, number, sessions)
+                rows.spawns += week.spawns
+                self.guarded_sessions.update(week.guarded_sessions)
+                for records in scan.decisions(project, week.sessions_with_runs):
+                    rows.add([msgspec.json.decode(each.content) for each in records if each.kind == "run"])
+            self._add(rows, "")
         wanted = (each for each in projects.stored.values() if each.guarded_since)
         self.guarded_since = [each.guarded_since for each in wanted if projects.is_wanted(projects.of(each))]
 
@@ -99,6 +106,32 @@ class Decisions:
         """Return the parts of main conversations that came from exports."""
         return [run for run in self._runs.values() if run.kind != "agent"]
 
+    def _week(self, scan: Scan, project: Project, number: int, sessions: list[str]) -> _Week:
+        """Return a week's spawns in their groups. A busy week's are stored, until its sessions' decisions change."""
+        if self._with_rows:
+            return self._grouped(scan, project, sessions)
+        tables, owner = scan.tables, digest((project.main, number))
+        fingerprint = digest((build_stamp(), scan.ids_of(project), tables.fingerprint(DecisionRecord, sessions)))
+        for record in tables.read(DerivedRecord, [owner]):
+            if record.fingerprint == fingerprint:
+                return msgspec.msgpack.decode(record.content, type=_Week)
+        week = self._grouped(scan, project, sessions)
+        if sum(group.count for group in week.spawns) >= _SPAWNS_OF_A_BUSY_WEEK:
+            tables.write([DerivedRecord(owner, "", GROUPED_SPAWNS, fingerprint, msgspec.msgpack.encode(week))])
+        return week
+
+    def _grouped(self, scan: Scan, project: Project, sessions: list[str]) -> _Week:
+        rows = self._new_rows(display_name(project.name))
+        decode = msgspec.json.decode if self._with_rows else decode_spawn
+        others: set[tuple[str, str]] = set()
+        for records in scan.decisions(project, sessions):
+            # A renamed project's log is stored under both of its names.
+            spawns = {(each.session_id, each.key): each.content for each in records if each.kind == "spawn"}
+            rows.add(list(map(decode, spawns.values())))
+            others.update((each.kind, each.session_id) for each in records if each.kind != "spawn")
+        guarded, with_runs = ([each for each in sessions if (kind, each) in others] for kind in ("session", "run"))
+        return _Week(rows.spawns, guarded, with_runs)
+
     def _new_rows(self, project: str) -> Rows:
         return Rows(project, self._prices, with_rows=self._with_rows)
 
@@ -136,8 +169,10 @@ def _without_twins(groups: list[SpawnGroup]) -> list[SpawnGroup]:
         nearby = ((session_id, agent, second + offset) for offset in _TWIN_SECONDS)
         if moment := next(filter(unpaired.get, nearby), None):
             unpaired[moment] -= 1
-            twins.add(line)
-    return ours + [group.where(lambda spawn: spawn.line not in twins) for group in theirs] if twins else groups
+            twins.add((session_id, line))
+    if not twins:
+        return groups
+    return ours + [group.where(lambda spawn: (spawn.session_id, spawn.line) not in twins) for group in theirs]
 
 
 def _moments(groups: list[SpawnGroup]) -> Iterator[tuple[tuple[str, str, int], int]]:

@@ -5,7 +5,6 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial
-from itertools import groupby
 from operator import attrgetter
 from zlib import crc32
 
@@ -27,6 +26,7 @@ from claude_code.transcripts import READER_VERSION
 
 _MARGIN = DAY  # an agent that outlives /clear goes on in the next session
 _SESSIONS_AT_ONCE = 100
+_WEEK = 7 * DAY
 _PARALLEL_ABOVE_REQUESTS = 10_000
 
 _Version = tuple[int, str, int]  # a run's transcript, key and fingerprint
@@ -55,13 +55,16 @@ class Scan:
     """Some sessions of the wanted projects, with each run and each request counted once."""
 
     def __init__(self, tables: Tables, projects: Projects, sessions: Iterable[str]) -> None:
-        self.projects = projects
-        self._tables = tables
+        self.tables, self.projects = tables, projects
         with tables.transaction(writes=False):
-            spans = [span for span in tables.read(SpanRecord, sessions) if self._may_be_wanted(span.project)]
+            spans = tables.read(SpanRecord, sessions)
+            stored = {span.project for span in spans} & projects.stored.keys()
+            self._owners = {each: projects.of(projects.stored[each]) for each in sorted(stored)}
+            unwanted = {each for each, project in self._owners.items() if not projects.is_wanted(project)}
+            spans = [span for span in spans if span.project not in unwanted]
             ids = {span.source for span in spans if span.source != span.project}
             transcripts, records = tables.read(TranscriptRecord, ids), tables.read(RunRecord, ids)
-        self._decided = sorted({(span.started, span.session_id) for span in spans if span.source == span.project})
+        self._decided = [span for span in spans if span.source == span.project]
         top = os.path.join(projects_folder(), "")
         paths = {os.path.join(top, each.name.replace("/", os.sep)): each for each in transcripts}
         project_of = cache(projects.of_transcript)
@@ -87,30 +90,37 @@ class Scan:
             found += (Found(path, run, self._origin_of(run), packing.unpack_subtotals(run.subtotals)) for run in runs)
         self.runs, self.relatives = counted_once(found, partial(_stored_requests, tables))
 
-    def decisions(self) -> Iterator[dict[Project, list[DecisionRecord]]]:
-        """Yield what the guard wrote, some whole sessions at a time, by project and in the order of its files."""
-        for some in batches(list(dict.fromkeys(session for _, session in self._decided)), _SESSIONS_AT_ONCE):
-            found: dict[Project, list[DecisionRecord]] = defaultdict(list)
-            for project_id, records in groupby(self._tables.read(DecisionRecord, some), attrgetter("project")):
-                if project_id in self.projects.stored and self._may_be_wanted(project_id):
-                    found[self.projects.of(self.projects.stored[project_id])] += records
-            yield {project: sorted(records, key=attrgetter("line")) for project, records in found.items()}
+    def decided_weeks(self) -> dict[Project, dict[int, list[str]]]:
+        """Return each project's sessions that have decisions, by the week in which they began."""
+        weeks: dict[Project, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
+        seen = set()  # a renamed project's log is stored under both of its names
+        for span in sorted(self._decided, key=attrgetter("started")):
+            if (project := self._owners.get(span.project)) and (key := (project, span.session_id)) not in seen:
+                seen.add(key)
+                weeks[project][span.started // _WEEK].append(span.session_id)
+        return weeks
+
+    def decisions(self, project: Project, sessions: Sequence[str]) -> Iterator[list[DecisionRecord]]:
+        """Yield what the guard wrote in a project, some whole sessions at a time, in the order of its files."""
+        ids = self.ids_of(project)
+        for some in batches(sessions, _SESSIONS_AT_ONCE):
+            own = [record for record in self.tables.read(DecisionRecord, some) if record.project in ids]
+            yield sorted(own, key=attrgetter("line"))
+
+    def ids_of(self, project: Project) -> list[int]:
+        return [project_id for project_id, owner in self._owners.items() if owner == project]
 
     def journal_rows(self) -> list[DecisionRecord]:
         """Return the requests and totals that these sessions' journals hold."""
         served = {found.record.session_id for found in self.runs}
-        sessions = [session for _, session in self._decided if session in served]
-        return [each for each in self._tables.read(DecisionRecord, sessions) if each.kind in ("request", "total")]
+        sessions = [span.session_id for span in self._decided if span.session_id in served]
+        return [each for each in self.tables.read(DecisionRecord, sessions) if each.kind in ("request", "total")]
 
     def repository_of(self, path: str) -> str:
         """Return a transcript's repository. A project's remote also names the sessions from before it had one."""
         stored = self.projects.stored.get(self._transcripts[path].project)
         name = stored.repository if stored else ""
         return name if _is_remote(name) else self._remotes.get(self.project_of[path], name)
-
-    def _may_be_wanted(self, project_id: int) -> bool:
-        stored = self.projects.stored.get(project_id)
-        return stored is None or self.projects.is_wanted(self.projects.of(stored))
 
     @cached_property
     def _remotes(self) -> dict[Project, str]:

@@ -2,20 +2,25 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import Any
+from zlib import crc32
 
 import msgspec
 from msgspec import convert
 
 from audit import row_formats
-from audit.history import parse_time
+from audit.history import FIRST_YEAR, LAST_YEAR, parse_time
 from audit.row_formats import LoggedRun, RequestRow, SpawnRow, TotalRow
-from audit.store.records import DecisionKind, DecisionRecord, SpanRecord, digest
+from audit.store.records import DecisionKind, DecisionRecord, SpanRecord
 from audit.store.tables import Tables
 
 _FIELDS_OF_MOAI = ("timestamp", "session_id", "agent", "declared_model", "resolved_model", "verdict", "tool_use_id")
 _PROVISIONAL = b'"provisional":true'
 _MOST_TOKENS = 10**10  # in one run
+
+_encode = msgspec.json.Encoder().encode
+_key = attrgetter("session_id", "project", "kind", "key")
 
 
 def logged_decision(fields: dict[str, Any], project: int, line: int, repeats: Counter[str]) -> DecisionRecord | None:
@@ -35,15 +40,18 @@ def logged_decision(fields: dict[str, Any], project: int, line: int, repeats: Co
         if spawn.action:
             raise ValueError("unknown verdict")
         return None
+    if not FIRST_YEAR <= spawn.timestamp.year <= LAST_YEAR:
+        raise ValueError("not a time")
+    second = int(spawn.timestamp.timestamp())
     key = own_id = spawn.spawn_id or spawn.tool_use_id or spawn.agent_id
     if not (own_id and spawn.action):
-        second = int(spawn.timestamp.timestamp())
-        likeness = f"{digest((second, spawn.session_id, spawn.agent, spawn.verdict, spawn.action)):x}"
-        repeats[likeness] += 1
-        key, own_id = f"{likeness}/{repeats[likeness]}", own_id or f"{second}#{line}"
-        known = fields if spawn.action else {name: fields[name] for name in _FIELDS_OF_MOAI if name in fields}
-        fields = known | {"spawn_id": own_id}
-    return _record("spawn", key, own_id, fields, project, line)
+        likeness = f"{second}/{_likeness(spawn.session_id, spawn.agent, spawn.verdict, spawn.action)}"
+        repeats[likeness] = count = repeats.get(likeness, 0) + 1
+        key, own_id = f"{likeness}/{count}", own_id or f"{second}#{line}"
+        fields = fields.copy() if spawn.action else {name: fields[name] for name in _FIELDS_OF_MOAI if name in fields}
+        fields["spawn_id"] = own_id
+    content = _encode(fields)
+    return DecisionRecord(spawn.session_id, project, "spawn", key, own_id, line, second, second, spawn.trial, content)
 
 
 def journal_decision(row: dict[str, Any], project: int, line: int, repeats: Counter[str]) -> DecisionRecord | None:
@@ -88,16 +96,17 @@ def spans_of(decisions: Iterable[DecisionRecord]) -> list[SpanRecord]:
     ]
 
 
+def _likeness(*texts: str) -> int:
+    """Return a number for these texts. A forgotten row's key stays in the store, and must not name its agent."""
+    return crc32("\n".join(texts).encode(errors="replace"))
+
+
 def _record(kind: DecisionKind, key: str, own_id: str, row: dict[str, Any], project: int, line: int) -> DecisionRecord:
     ended = int(parse_time(row["timestamp"]).timestamp())
     started = int(parse_time(row["started"]).timestamp()) if row.get("started") else ended
     session_id, trial = str(row["session_id"]), str(row.get("trial") or "")
     first, last = sorted((started, ended))
-    return DecisionRecord(session_id, project, kind, key, own_id, line, first, last, trial, msgspec.json.encode(row))
-
-
-def _key(record: DecisionRecord) -> tuple[str, int, str, str]:
-    return record.session_id, record.project, record.kind, record.key
+    return DecisionRecord(session_id, project, kind, key, own_id, line, first, last, trial, _encode(row))
 
 
 def _replaces(record: DecisionRecord, known: DecisionRecord) -> bool:

@@ -12,13 +12,22 @@ from typing import ClassVar, Literal
 from msgspec import Struct
 
 FORMAT_VERSION = 3
+GROUPED_SPAWNS = "spawns"  # the name of what is derived from a week's decisions
 
 DecisionKind = Literal["spawn", "run", "session", "request", "total"]
 
 
-class Record(Struct, gc=False, frozen=True):
+class Record(Struct, array_like=True, gc=False, frozen=True):
     table: ClassVar[str]
     key_columns: ClassVar[int] = 1
+    bundle: ClassVar[type[Bundle] | None] = None  # for records that are stored as one row for each owner
+
+
+class Bundle(Record, frozen=True):
+    """All of one owner's records, where they are small and many: a row for each would take several times as long."""
+
+    owner: str
+    records: bytes
 
 
 class ProjectRecord(Record, frozen=True):
@@ -101,22 +110,26 @@ class RequestsRecord(Record, frozen=True):
 
 
 class DerivedRecord(Record, frozen=True):
-    """A result that takes long to compute from a run's requests."""
+    """A result that takes long to compute, from a run's requests or from a week's spawns."""
 
     table = "derived"
     key_columns = 3
 
-    transcript: int
+    transcript: int  # or the digest of a project's name and a week
     key: str
     name: str
     fingerprint: int
     content: bytes
 
 
+class DecisionBundle(Bundle, frozen=True):
+    table = "decisions"
+
+
 class DecisionRecord(Record, frozen=True):
     """A row that the guard wrote, in a journal or a project's log or both."""
 
-    table = "decisions"
+    bundle = DecisionBundle
     key_columns = 4
 
     session_id: str
@@ -185,7 +198,7 @@ TABLES: tuple[type[Record], ...] = (
     RunRecord,
     RequestsRecord,
     DerivedRecord,
-    DecisionRecord,
+    DecisionBundle,
     LogRecord,
     RatingRecord,
     ForgottenRecord,

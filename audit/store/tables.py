@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from zlib import crc32
 
 from msgspec import msgpack
-from msgspec.structs import astuple
+from msgspec.structs import astuple, fields
 
 from audit.store.records import FORMAT_VERSION, TABLES, Record
 
@@ -23,7 +23,7 @@ Item = TypeVar("Item")
 Row = tuple[Any, ...]
 
 _OWNERS_PER_QUERY = 500
-_COLUMN_TYPES = {"int": "INTEGER", "bytes": "BLOB"}
+_COLUMN_TYPES = {int: "INTEGER", bytes: "BLOB"}
 
 _encode = msgpack.Encoder().encode
 
@@ -40,8 +40,7 @@ class Tables:
         """Create the schema in an empty database."""
         with self.transaction():
             for kind in TABLES:
-                types = kind.__annotations__
-                columns = (f"{name} {_COLUMN_TYPES.get(types[name], 'TEXT')}" for name in kind.__struct_fields__)
+                columns = (f"{field.name} {_COLUMN_TYPES.get(field.type, 'TEXT')}" for field in fields(kind))
                 self.execute(f"CREATE TABLE {kind.table} ({', '.join(columns)}, PRIMARY KEY ({_key(kind)}))")
             self.execute("CREATE INDEX spans_by_time ON spans (ended, started, bill, trials, session_id)")
             self.execute("CREATE TABLE checksums (of_table, owner, crc32, PRIMARY KEY (of_table, owner)) WITHOUT ROWID")
@@ -68,7 +67,14 @@ class Tables:
 
     def read(self, kind: type[Kind], owners: Iterable[object] | None = None) -> list[Kind]:
         """Return the records of these owners, or of all."""
+        if kind.bundle:
+            decode = msgpack.Decoder(list[kind]).decode  # type: ignore[valid-type]
+            return [record for bundle in self.read(kind.bundle, owners) for record in decode(bundle.records)]
         return [kind(*row) for rows in self._rows(kind, owners).values() for row in rows]
+
+    def fingerprint(self, kind: type[Record], owners: Iterable[object]) -> int:
+        """Return a number that changes with these owners' records, without reading them."""
+        return _checksum(list(self._checksums(kind.bundle or kind, list(owners)).items()))
 
     def find_sessions(self, condition: str, values: Sequence[object] = ()) -> set[str]:
         """Return the sessions with a span that meets an SQL condition. The index and the table must agree on them."""
@@ -92,7 +98,10 @@ class Tables:
         if changes:
             with self.transaction():
                 for kind, rows in changes.items():
-                    self._change(kind, rows)
+                    if kind.bundle:
+                        self._change(kind.bundle, self._bundled(kind, rows))
+                    else:
+                        self._change(kind, rows)
 
     def verify(self) -> None:
         """Read the whole store, and raise DamageError if any of it is damaged."""
@@ -109,17 +118,27 @@ class Tables:
 
     def _rows(self, kind: type[Record], owners: Iterable[object] | None) -> dict[object, list[Row]]:
         found: dict[object, list[Row]] = {}
-        expected: dict[object, int] = {}
+        owners = None if owners is None else list(dict.fromkeys(owners))
         with self.transaction(writes=False):
-            for some in [[]] if owners is None else batches(list(dict.fromkeys(owners))):
-                chosen = f"IN ({_marks(len(some))})" if some else "IS NOT NULL"
+            for chosen, some in _conditions(owners):
                 query = f"SELECT * FROM {kind.table} WHERE {kind.__struct_fields__[0]} {chosen} ORDER BY {_key(kind)}"
                 found |= {owner: list(rows) for owner, rows in groupby(self.execute(query, some), itemgetter(0))}
-                query = f"SELECT owner, crc32 FROM checksums WHERE of_table = '{kind.table}' AND owner {chosen}"
-                expected.update(self.execute(query, some))
+            expected = self._checksums(kind, owners)
         if expected != {owner: _checksum(rows) for owner, rows in found.items()}:
             raise DamageError
         return found
+
+    def _checksums(self, kind: type[Record], owners: Sequence[object] | None) -> dict[object, int]:
+        query = f"SELECT owner, crc32 FROM checksums WHERE of_table = '{kind.table}' AND owner "
+        return dict(row for chosen, some in _conditions(owners) for row in self.execute(query + chosen, some))
+
+    def _bundled(self, kind: type[Record], changes: dict[Row, Row | None]) -> dict[Row, Row | None]:
+        """Return the changes to bundles that make these changes to their records."""
+        owned: dict[object, list[Row]] = {key[0]: [] for key in changes}
+        before = {row[: kind.key_columns]: row for row in map(astuple, self.read(kind, owned))}
+        for row in sorted(filter(None, (before | changes).values())):
+            owned[row[0]].append(row)
+        return {(owner,): (owner, _encode(rows)) if rows else None for owner, rows in owned.items()}
 
     def _change(self, kind: type[Record], changes: dict[Row, Row | None]) -> None:
         stored = self._rows(kind, (key[0] for key in changes))
@@ -149,6 +168,13 @@ class Tables:
 
 def batches(items: Sequence[Item], size: int = _OWNERS_PER_QUERY) -> list[Sequence[Item]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
+
+
+def _conditions(owners: Sequence[object] | None) -> list[tuple[str, Sequence[object]]]:
+    """Return SQL conditions that together select these owners, or all, each with its values."""
+    if owners is None:
+        return [("IS NOT NULL", [])]
+    return [(f"IN ({_marks(len(some))})", some) for some in batches(owners)]
 
 
 def _checksum(rows: list[Row]) -> int:
