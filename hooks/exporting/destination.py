@@ -14,6 +14,8 @@ from common.files import read_bytes
 if TYPE_CHECKING:
     from resolver.policy_data import Policy
 
+SAMPLE_VARIABLE = "AGENT_MODEL_GUARD_SAMPLE"  # the demo's sessions are made up, and a managed file applies to them too
+
 # These say which file is the user's, and the others what is cached of it and who the user is.
 _HOME_VARIABLES = {"HOME", "USERPROFILE", "HOMEDRIVE", "HOMEPATH", "CLAUDE_CONFIG_DIR"}
 _USER_VARIABLES = {"XDG_CACHE_HOME", "USER", "USERNAME", "LOGNAME", "LNAME"}
@@ -21,7 +23,7 @@ _USER_VARIABLES = {"XDG_CACHE_HOME", "USER", "USERNAME", "LOGNAME", "LNAME"}
 
 def outbox_of(project: Project, policy: Policy) -> Outbox | None:
     """Return the outbox, or None if exports are off. Raise a UserError if a project may have chosen the destination."""
-    if not (to := policy["export"]["to"]):
+    if not (to := policy["export"]["to"]) or SAMPLE_VARIABLE in os.environ:
         return None
     for path in _settings_files(project):
         if reason := _steering_by(path):

@@ -89,3 +89,12 @@ def test_the_saving_in_a_version_1_export_is_read_as_repriced(box):
     box.write("old.jsonl", json.dumps(run | {"unaided_model": "opus", "saved_usd": 0.25}))
 
     assert pick(box.report("old.jsonl")["total"], "repriced_usd", "saved_usd") == (0.25, None)
+
+
+@pytest.mark.parametrize("name", ["export.jsonl", "export.csv"])
+def test_version_3_exports(box, name):
+    (machine,) = box.run("audit", "machines", V3 / name, "--json").json["machines"]
+    causes = {each["cause"]: each["cost_usd"] for each in box.run("audit", "why", V3 / name, "--json").json["causes"]}
+
+    assert pick(machine, "guarded", "client_version", "limits") == (True, "2.1.358", ["day_usd=20"])
+    assert pick(causes, "output", "startup", "tool_results", "extras") == (1.5, 0.77, 0.09, 0)
