@@ -1,9 +1,10 @@
 """Dropping history from the store, its backups and the journals."""
 
 import os
+import shutil
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from glob import escape, glob
 from time import time
@@ -39,9 +40,11 @@ from claude_code.project import Project
 from common.cache import cache_folder
 from common.errors import UserError
 from common.files import open_regular
+from common.state_files import file_name
 from resolver.config.copies import prune_copies
 
 _TRANSCRIPTS_AT_ONCE = 100
+_ROWS_WITH_PATHS = ("session", "rewrite", "question", "objections", "delegation")
 
 
 class Forgetting:
@@ -61,7 +64,7 @@ class Forgetting:
             _blank_journal(session_id, forgotten)
             withdraw(session_id)
         if not self._selection.narrows:
-            _remove_traces(self._query.wanted)
+            _remove_traces(self._query.wanted, forgotten.sessions)
 
     def _read(self, tables: Tables) -> list[History]:
         sessions = sessions_in(tables, self._selection)
@@ -118,12 +121,18 @@ def _check(store: Store) -> None:
         raise UserError(f"Nothing was forgotten in {store.path}: {store.problem}.")
 
 
-def _remove_traces(projects: list[Project] | None) -> None:
-    """Remove what else names these projects, or any: copies of their config, which the next hook makes again."""
+def _remove_traces(projects: list[Project] | None, session_ids: Iterable[str]) -> None:
+    """Remove what else names these projects, or any. The next hook makes the copies of their config again."""
     prune_copies([project.main for project in projects] if projects else [""])
-    for entry in glob(os.path.join(escape(cache_folder()), "*.json")):
+    in_terminals = glob(os.path.join(escape(journal.journal_folder()), "terminal*"))  # `delegate` needs them briefly
+    for path in (*glob(os.path.join(escape(cache_folder()), "*.json*")), *in_terminals):
         with suppress(OSError):
-            os.unlink(entry)
+            os.unlink(path)
+    # Release 0.3 kept these in place of journals.
+    evidence = journal.state_folder("evidence")
+    folders = [os.path.join(evidence, file_name(project.main)) for project in projects] if projects else [evidence]
+    for folder in (*folders, *(os.path.join(cache_folder(), "sessions", file_name(each)) for each in session_ids)):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _dropped(histories: list[History], selection: Selection) -> dict[str, Dropped]:
@@ -224,7 +233,8 @@ def _blank_journal(session_id: str, forgotten: Forgotten) -> None:
             row = journal.parse_row(line) or {}
             ids = (row.get(name) for name in ("agent_id", "tool_use_id", "retry_of"))
             is_decision = row.get("kind") in ("spawn", "run") and not dropped.ids.isdisjoint(ids)
-            if is_decision or (row.get("kind") in ("session", "request") and dropped.covers_time(row["timestamp"])):
+            is_timed = row.get("kind") in ("request", *_ROWS_WITH_PATHS)
+            if is_decision or (is_timed and dropped.covers_time(row["timestamp"])):
                 file.seek(offset)
                 file.write(b" " * len(line))
             offset += len(line) + 1

@@ -6,8 +6,12 @@ import subprocess
 
 import pytest
 
-from audit.journal import open_journal
+from audit.journal import open_journal, state_folder
 from claude_code.project import Project
+from common.cache import cache_folder
+from common.state_files import file_name
+from delegate.session import leave_objections, record_question
+from hooks.fail_open import spare_error_log
 from resolver.config.locations import copy_path
 from resolver.policy import load_policy
 from tests.support.histories import temporary_home
@@ -101,8 +105,17 @@ def test_forgetting_a_project_leaves_no_trace_of_its_name_even_after_the_next_re
     journal.append("session", "", {"session_id": "s1", "project": str(home.project)})
     journal.append("spawn", "t1", spawn_row("secret-agent", tool_use_id="t1"))
     journal.append("tally", "(main)", {"billed": 5})
+    journal.append("rewrite", "explore", {"transcript": str(t.folder / "s1.jsonl")})
+    journal.append("delegation", "d1", {"call": {"whole_text": str(home.project / "answer.md")}})
+    record_question("s1", {}, tool_use_id="t2", number=0, transcript=str(t.folder / "s1.jsonl"))
+    for session in ("s1", ""):
+        os.environ["CLAUDE_CODE_SESSION_ID"] = session
+        leave_objections({"secrets": {"text": "", "names": [str(home.project / ".env")], "krw": 0}})
     home.report(use_store=True)
     home.write(f"{home.store}.format-2", b"secret-merger")
+    home.write(spare_error_log(), {"project": str(home.project)})
+    home.write(f"{cache_folder()}/sessions/{file_name('s1')}/rewrite", {"transcript": str(t.folder)})
+    evidence = home.write(f"{state_folder('evidence')}/{file_name(str(home.project))}/s1.jsonl", b"")
 
     def traces():
         ours = (path for path in home.top.rglob("agent-model-guard/**/*") if path.is_file())
@@ -112,7 +125,7 @@ def test_forgetting_a_project_leaves_no_trace_of_its_name_even_after_the_next_re
 
     home.forget()
 
-    assert traces() == []
+    assert (traces(), evidence.parent.exists()) == ([], False)
     with open(journal.path, "rb") as file:
         assert b'"billed":5' in file.read()  # or forgetting would reset a limit
     assert home.report(use_store=True).is_empty
