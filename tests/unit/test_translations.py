@@ -150,7 +150,7 @@ def test_macos_is_asked_when_no_variable_names_a_locale(box, monkeypatch):
 
 
 def test_the_projects_setting_comes_before_the_users(box, monkeypatch):
-    monkeypatch.setattr("os.environ", box.env | {"CLAUDE_PROJECT_DIR": str(box.project)})
+    monkeypatch.setattr("os.environ", box.env | {"CLAUDE_PROJECT_DIR": str(box.project), "USERPROFILE": str(box.home)})
 
     box.write(box.home / ".claude/settings.json", '{"language": "korean"}')
     assert user_language() == "ko"
