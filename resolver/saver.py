@@ -9,3 +9,11 @@ REREAD_TOKENS = 12_000  # files that the model reads again after one
 def frees_half(context: int, first_prompt: int, kept: int = KEPT_TOKENS) -> bool:
     """Return whether compacting a context of so many tokens would free at least half of it."""
     return context >= 2 * (first_prompt + kept)
+
+
+def is_worth_pinging_in_a_turn(prompt: int, read: int) -> bool:
+    """Return whether a ping pays during a tool call, given how much of its prompt the last request read.
+
+    There the client can merge the ping into the last message. What that request added is then billed as input.
+    """
+    return 2 * read >= prompt

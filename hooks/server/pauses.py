@@ -31,6 +31,7 @@ class Pause(Struct, frozen=True, omit_defaults=True):
     effort: str = ""
     lifetime: str = ""  # of the cache, or "" if nothing is known to be cached
     cached: int = 0  # tokens
+    read: int = 0  # of those, the ones that were in the cache before the request
     context: int = 0  # the prompt and the reply
     renewed_at: int = 0  # when the cache was last used
     active_at: int = 0  # when the user or the session was last seen busy

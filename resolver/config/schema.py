@@ -233,7 +233,7 @@ class PlanLimits(BaseModel):
     """Percent used of the fullest subscription window."""
 
     economy_at: _Percent | None = Field(None, description="From here on, new agents resolve under the low profile.")
-    ask_at: _Percent | None = Field(None, description="From here on, you are asked before an agent starts.")
+    ask_at: _Percent | None = Field(None, description="From here on, you are asked before work goes on.")
     wind_down_at: _Percent | None = Field(None, description="From here on, running agents are told to report.")
 
 

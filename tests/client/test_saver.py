@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from tests.support.client import spawn, tool
+from tests.support.client import spawn, tool, workflow
 from tests.support.messages_api import model_and_effort
 from tests.support.timed_sessions import LONG_TOOL, eventually, open_in_a_terminal, open_in_the_app
 
@@ -77,7 +77,7 @@ def test_the_counted_saving_of_pings_is_the_fall_in_the_bill(box, claude):
     box.switch(inject=True)
 
     def play_the_day():
-        scripts = {"a": [WORK, "ok"], "b": [spawn("Plan", "slow"), "ok"], "slow": [WORK, LONG_TOOL, "found"]}
+        scripts = {"a": [WORK, "ok"], "b": [spawn("Plan", "slow"), "ok"], "slow": [WORK, WORK, LONG_TOOL, "found"]}
         with open_in_the_app(claude, env={"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"}, **scripts) as session:
             session.say("[[a]]")
             session.pass_time(600)
@@ -101,6 +101,25 @@ def test_the_counted_saving_of_pings_is_the_fall_in_the_bill(box, claude):
     total = box.report()["total"]
     billed = off.result["total_cost_usd"] + on.result["total_cost_usd"]
     assert total["cost_usd"] + total["main_cost_usd"] == pytest.approx(billed, abs=1e-4)
+
+
+def test_a_ping_that_the_client_merges_into_a_workflow_agents_last_message_is_no_miss(box, claude):
+    saver(box, "on", "--keep-warm", "2")
+    looking = tool("Bash", command="seq 10000 11999")  # 3,500 tokens
+    reminder = json.dumps({"hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": "Be careful."}})
+    hook = {"matcher": "Bash", "hooks": [{"type": "command", "command": f"echo '{reminder}'"}]}
+    box.write(".claude/settings.json", {"hooks": {"PostToolUse": [hook]}})  # the ping goes in before its text
+    scripts = {"a": [workflow(("slow", {"agentType": "Plan", "model": "sonnet"}))], "slow": [looking, LONG_TOOL]}
+
+    with open_in_the_app(claude, **scripts) as session:
+        session.say("[[a]]")
+        session.pass_time_in_the_tool(560)
+        session.finish_turn()
+
+    (usage,) = (ping["usage"] for ping in session.pings if model_and_effort(ping["request"])[0] == "sonnet")
+    assert usage["cache_read_input_tokens"] > usage["input_tokens"] > 3500
+    assert "missed" not in session.told_person
+    assert saver(box, "--json").json["keep_warm"]["rewrites_avoided"] == 2  # the agent's and its parent's
 
 
 def test_a_sleep_and_a_ping_that_misses_end_the_pings(box, claude):

@@ -22,6 +22,7 @@ class SaverReplay:
         self.orders = []
         self.sent = []  # the source of each order and its agent, after the seconds since the start
         self.pings_miss = False
+        self.unmatched_tokens = 0  # at the end of the conversation, which a ping pays for as input
         self.orders_fail = False
         self._cached = {}
         self._reports = 0
@@ -77,7 +78,8 @@ class SaverReplay:
         if self.orders_fail:
             self.mod.send("OrderFailed", source=source, follows=order["follows"], reason="overloaded")
             return
-        usage = _usage(order["served_model"], *((0, cached) if self.pings_miss else (cached, 0)))
+        read, written = (0, cached) if self.pings_miss else (cached - self.unmatched_tokens, 0)
+        usage = _usage(order["served_model"], read, written) | {"input_tokens": self.unmatched_tokens}
         if source == "compaction":
             usage["output_tokens"] = SUMMARY_TOKENS
             self.mod.send("Compacted")

@@ -44,7 +44,8 @@ class TimedSession(CachingSession):
         if body.get("max_tokens") == 1 and body.get("tools"):
             billed = {**body, "model": "another cache"} if self.pings_miss else body
             return self._answer_aside(request, billed, self.pings, self.before_ping, "p", 1)
-        if body.get("tools") and "<analysis>" in json.dumps(body["messages"][-2:]):
+        ending = json.dumps(body.get("messages", [])[-2:])
+        if body.get("tools") and "<summary>" in ending and "<task-notification>" not in ending:
             summary = f"<summary>{'word ' * (SUMMARY_TOKENS * 4 // 5)}</summary>"
             return self._answer_aside(request, body, self.summaries, self.before_summary, summary, SUMMARY_TOKENS)
         return super().answer(request)

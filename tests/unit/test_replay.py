@@ -57,9 +57,15 @@ def test_pings(facts, settings, cost, pings):
     assert replayed(BREAK, facts, **settings) == (pytest.approx(cost), pings, 0, 0)
 
 
-def test_an_agent_that_waits_for_a_tool_is_kept_warm():
-    waiting = [BREAK[0], request(600, write=100_000, prompt=False)]
-    assert replayed(waiting, {"is_interactive": False}, keep_warm=2) == (0.56004, 2, 0, 0)
+def test_an_agent_that_waits_for_a_tool_is_kept_warm_unless_most_of_its_prompt_is_new():
+    agent, tool_result = {"is_interactive": False}, request(600, write=100_000, prompt=False)
+    assert replayed([BREAK[0], request(10, 100_000, prompt=False), tool_result], agent, keep_warm=2) == (
+        0.58004,
+        2,
+        0,
+        0,
+    )
+    assert replayed([BREAK[0], tool_result], agent, keep_warm=2) == (1, 0, 0, 0)
 
 
 @pytest.mark.parametrize(("pings", "cost"), [(2, 0.7 + 2 * 0.02202 + 0.07), (1, 0.7 + 0.07002 + 0.55)])

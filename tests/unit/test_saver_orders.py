@@ -11,7 +11,7 @@ from tests.support.replay import OPUS, SONNET
 from tests.unit.machine import write
 
 DAY = 86_400
-LARGE = 200_000
+LARGE, HALF = 200_000, 100_000
 EVERYTHING = {"keep_warm": 2, "compact_at": 150_000, "compact_idle_at": 100_000}
 
 
@@ -52,7 +52,7 @@ def test_each_request_begins_a_new_pause(session):
 def test_a_ping_names_the_model_and_effort_that_were_served(session, asked, served, named):
     session.configure(keep_warm=1)
     session.start_agent("a")
-    session.request(LARGE, agent_id="a", model=asked, served=served, effort="low")
+    session.request(HALF, HALF, agent_id="a", model=asked, served=served, effort="low")
     session.wait(DAY)
 
     assert [(order["agent_id"], order["model"], order["effort"]) for order in session.orders] == [("a", named, "low")]
@@ -61,12 +61,33 @@ def test_a_ping_names_the_model_and_effort_that_were_served(session, asked, serv
 def test_an_agent_is_pinged_while_it_runs_and_never_compacted(session):
     session.configure(**EVERYTHING | {"keep_warm": 5})
     session.start_agent("a")
-    session.request(LARGE, agent_id="a")
+    session.request(HALF, HALF, agent_id="a")
     session.wait(600)
     session.mod.end("a")
     session.wait(DAY)
 
     assert session.sent == ["270 ping a", "540 ping a"]
+
+
+def test_no_ping_is_risked_in_a_tool_call_while_most_of_the_prompt_is_new(session):
+    session.configure(keep_warm=2)
+    session.start_agent("a")
+    session.request(HALF + 1, HALF, agent_id="a")
+    session.wait(DAY)
+
+    assert session.sent == []
+
+
+def test_a_ping_that_was_merged_into_the_last_message_ends_that_pauses_pings_only(session):
+    session.configure(keep_warm=2)
+    session.start_agent("a")
+    session.unmatched_tokens = 40_000
+    for _ in range(2):
+        session.request(40_000, 160_000, agent_id="a")
+        session.wait(560)
+
+    assert (session.sent, session.mod.told) == (["270 ping a", "830 ping a"], [])
+    assert session.pings() == pytest.approx((2, 2 * 0.192, 1, 0.16 * 4.8 - 2 * 0.192))
 
 
 def test_pings_that_miss_stop_for_the_session_and_after_two_until_the_saver_is_turned_on_again(session):
@@ -128,8 +149,8 @@ def test_nothing_is_sent_once_a_sleeping_laptop_has_let_the_cache_expire(session
         ({"total_day_usd": 2}, []),
         ({"plan": {"ask_at": 90}}, []),
         ({"plan": {"wind_down_at": 90}}, []),
-        ({"run_usd": 1}, ["3570 ping"]),
-        ({"session_usd": 1}, ["3570 ping"]),
+        ({"run_usd": 0.5}, ["3570 ping"]),
+        ({"session_usd": 0.5}, ["3570 ping"]),
         ({"session_agents": 1, "plan": {"economy_at": 50}}, ["270 ping a", "3570 ping"]),
     ],
 )
@@ -138,7 +159,7 @@ def test_nothing_is_sent_at_a_limit(session, limits, sent):
     session.configure(limits, keep_warm=1)
     session.mod.plan = plan(95)
     session.request(LARGE, lifetime="1h")
-    session.request(LARGE, agent_id="a")
+    session.request(HALF, HALF, agent_id="a")
     session.wait(3600)
 
     assert session.sent == sent
@@ -194,7 +215,7 @@ BUSY = {
 def test_what_prevents_a_compaction_leaves_the_pings(session, obstacle):
     session.configure(**EVERYTHING)
     BUSY[obstacle](session)
-    session.request(LARGE)
+    session.request(HALF, HALF)
     session.wait(DAY)
 
     assert session.sent == ["270 ping", "540 ping"]
@@ -218,7 +239,7 @@ def test_outside_a_terminal_nothing_is_compacted(session, monkeypatch, entrypoin
     monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", entrypoint)
     session.configure(**EVERYTHING)
     session.mod.info |= {"is_interactive": False, "is_in_a_turn": is_in_a_turn}
-    session.request(LARGE)
+    session.request(HALF, HALF)
     session.wait(DAY)
 
     assert [order["source"] for order in session.orders] == ["ping"] * pings

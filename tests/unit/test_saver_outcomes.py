@@ -44,11 +44,11 @@ def test_a_prefix_that_other_sessions_share_is_not_counted_as_saved(session):
 def test_an_agents_pings_are_in_its_own_cost(session):
     session.configure(keep_warm=1)
     session.start_agent("a")
-    session.request(100_000, agent_id="a")
+    session.request(50_000, 50_000, agent_id="a")
     session.wait(400)
     session.request(0, 100_000, agent_id="a")
 
-    assert (*session.pings(), spent_today(), main_spent_today()) == pytest.approx((1, 0.02, 1, 0.46, 0.54, 0))
+    assert (*session.pings(), spent_today(), main_spent_today()) == pytest.approx((1, 0.02, 1, 0.46, 0.3, 0))
 
 
 def test_a_ping_that_misses_the_one_hour_cache_is_billed_for_that(session):

@@ -17,7 +17,14 @@ from audit.analysis.causes.stretches import Stretch, priced
 from audit.pricing.price_list import Picodollars, PriceList
 from claude_code import cost_settings as client
 from claude_code.billing import Request
-from resolver.saver import IDLE_SECONDS, KEPT_TOKENS, PING_MARGIN_SECONDS, REREAD_TOKENS, frees_half
+from resolver.saver import (
+    IDLE_SECONDS,
+    KEPT_TOKENS,
+    PING_MARGIN_SECONDS,
+    REREAD_TOKENS,
+    frees_half,
+    is_worth_pinging_in_a_turn,
+)
 
 
 class Compaction(NamedTuple):
@@ -113,6 +120,7 @@ class _Replay:
         self._still_cached = int(conversation.startup * sizes.cached_share)
         self._threshold = max(settings.window - client.COMPACTS_EARLY_BY, self._compacted + sizes.kept)
         self._dropped = 0  # how much shorter the prompt is than it really was
+        self._last_read = 0  # from the cache, by the last request
 
     def run(self) -> None:
         last: Stretch | None = None
@@ -155,7 +163,8 @@ class _Replay:
             return False, pause
         compacts = self._time_to_compact(context, busy) if is_between_turns and context >= self._least else inf
         until = pause if pause <= compacts else compacts - 1
-        pings = self._settings.keep_warm
+        is_worth_pinging = is_between_turns or is_worth_pinging_in_a_turn(prompt, self._last_read)
+        pings = self._settings.keep_warm if is_worth_pinging else 0
         if until < pings * self._interval:
             pings = int(until / self._interval)
         self._outcome.pings += pings
@@ -217,6 +226,7 @@ class _Replay:
             dropped += freed
             self._outcome.mid_task_compactions += 1
         self._dropped = dropped
+        self._last_read = prompts[-2] - dropped if len(prompts) > 1 else first_read
         inputs = stretch.inputs
         if stretch.is_uncached and not self._settings.restores_caching:
             reads, inputs = 0, total

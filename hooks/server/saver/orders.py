@@ -16,7 +16,7 @@ from hooks.server.saver import notices
 from hooks.server.saver.conversations import Conversation, conversation_of
 from resolver.limits import MAIN_KEYS, barring
 from resolver.policy_data import SaverSettings
-from resolver.saver import frees_half
+from resolver.saver import frees_half, is_worth_pinging_in_a_turn
 
 _RETRY_MS = 5000  # while something that is due has to wait
 _PLAN_WINDOWS = ("five_hour", "seven_day")
@@ -73,7 +73,7 @@ def _order(context: BatchContext, conversation: Conversation, check: Check) -> S
         conversation.update_pause(active_at=now if is_busy else max(conversation.pause.active_at, check.active_at))
     if not _may_send(context, conversation, check):
         return None
-    if _is_due(ping_time(conversation.pause, settings), now) and _pings_miss(context):
+    if _is_due(ping_time(conversation.pause, settings), now) and not _can_ping_pay(context, conversation):
         conversation.update_pause(pings=settings["keep_warm"])
     pause = conversation.pause
     if _is_due(compaction_time(pause, settings), now) and not is_busy:
@@ -124,8 +124,11 @@ def _is_on_extra_usage(context: BatchContext) -> bool:
     return not chosen or chosen.value != "5m"
 
 
-def _pings_miss(context: BatchContext) -> bool:
-    return bool(context.journal.last("ping_missed")) or Ledger().pings_are_suspended
+def _can_ping_pay(context: BatchContext, conversation: Conversation) -> bool:
+    pause, is_in_a_turn = conversation.pause, context.info.is_in_a_turn or not conversation.is_main
+    if is_in_a_turn and not is_worth_pinging_in_a_turn(pause.cached, pause.read):
+        return False
+    return not context.journal.last("ping_missed") and not Ledger().pings_are_suspended
 
 
 def _may_compact(context: BatchContext, conversation: Conversation, check: Check) -> bool:

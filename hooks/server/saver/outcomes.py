@@ -35,6 +35,7 @@ def note_request(context: BatchContext, report: Answered | MainAnswered) -> None
         effort=sent.effort,
         lifetime=_lifetime(context, conversation, usage),
         cached=tokens.prompt - tokens.input,
+        read=tokens.cache_read,
         context=tokens.prompt + tokens.output,
         renewed_at=sent.at,
         active_at=context.info.now,
@@ -56,19 +57,29 @@ def note_side_request(context: BatchContext, side: SideRequest) -> None:
     with context.billing_here(conversation.tracker):
         cost = conversation.tracker.count_side_request(context, conversation.tally_id, side)
     if conversation.pause.sent_at == side.follows:  # or else the conversation has moved on
-        _update_pause(context, conversation, side, cost)
+        if side.source == "ping":
+            _note_ping(context, conversation, side, cost)
+        else:
+            _note_own_compaction(context, conversation, cost)
     saver_ledger.record(side.source, side.id, cost=cost)
 
 
-def _update_pause(context: BatchContext, conversation: Conversation, side: SideRequest, cost: Picodollars) -> None:
-    pause = conversation.pause
-    if side.source == "compaction":
-        if not pause.is_compacted_by_saver:
-            conversation.update_pause(is_compacted=True, is_compacted_by_saver=True)
-            notices.tell_of_compaction(context, pause.context, cost)
-    elif side.usage.cache_read_input_tokens >= _NEARLY_ALL * pause.cached:
-        cached = side.usage.cache_read_input_tokens + side.usage.cache_creation_input_tokens  # it adds the last reply
-        conversation.update_pause(renewed_at=side.sent_at, cached=cached)
+def _note_own_compaction(context: BatchContext, conversation: Conversation, cost: Picodollars) -> None:
+    if not conversation.pause.is_compacted_by_saver:
+        conversation.update_pause(is_compacted=True, is_compacted_by_saver=True)
+        notices.tell_of_compaction(context, conversation.pause.context, cost)
+
+
+def _note_ping(context: BatchContext, conversation: Conversation, ping: SideRequest, cost: Picodollars) -> None:
+    pause, read, written = (
+        conversation.pause,
+        ping.usage.cache_read_input_tokens,
+        ping.usage.cache_creation_input_tokens,
+    )
+    if read >= _NEARLY_ALL * pause.cached:
+        conversation.update_pause(renewed_at=ping.sent_at, cached=read + written)  # it can add the last reply
+    elif read > _NEARLY_ALL * pause.read and not written:  # merged into the last message, as the next would be too
+        conversation.update_pause(renewed_at=ping.sent_at, cached=read, pings=context.policy["saver"]["keep_warm"])
     else:
         context.journal.append("ping_missed")
         saver_ledger.record_miss(context.session_id)
