@@ -64,7 +64,7 @@ def test_the_clients_bill_falls_by_the_predicted_amount(box, claude):
     assert len(on.summaries) == predicted["compactions"] > 0
     assert bill_off - bill_on == pytest.approx(predicted["saving_usd"], rel=0.05)
     whole = pytest.approx(bill_off + bill_on, abs=1e-4)
-    rows = list(map(json.loads, box.run("audit", "export").out.splitlines()))
+    rows = [row for row in map(json.loads, box.run("audit", "export").out.splitlines()) if row["kind"] == "main"]
     assert sum(row["main_cost_usd"] for row in rows) == whole
     assert {"ping", "compaction"} <= {row["via"] for row in rows}
     assert box.report()["total"]["main_cost_usd"] == whole

@@ -13,6 +13,7 @@ from hooks.server.pauses import Pause, estimate_after
 from hooks.server.saver import notices
 from hooks.server.saver.conversations import Conversation, conversation_of
 from hooks.spawns.standing_down import is_served_another
+from resolver.saver import is_worth_pinging_in_a_turn
 
 _NEARLY_ALL = 0.9
 _WORTH_AN_ENTRY = PER_USD // 4  # a smaller estimate waits in the journal, so that the ledger stays short
@@ -71,15 +72,13 @@ def _note_own_compaction(context: BatchContext, conversation: Conversation, cost
 
 
 def _note_ping(context: BatchContext, conversation: Conversation, ping: SideRequest, cost: Picodollars) -> None:
-    pause, read, written = (
-        conversation.pause,
-        ping.usage.cache_read_input_tokens,
-        ping.usage.cache_creation_input_tokens,
-    )
+    pause, read = conversation.pause, ping.usage.cache_read_input_tokens
+    cached = read + ping.usage.cache_creation_input_tokens  # it can add the last reply
     if read >= _NEARLY_ALL * pause.cached:
-        conversation.update_pause(renewed_at=ping.sent_at, cached=read + written)  # it can add the last reply
-    elif read > _NEARLY_ALL * pause.read and not written:  # merged into the last message, as the next would be too
-        conversation.update_pause(renewed_at=ping.sent_at, cached=read, pings=context.policy["saver"]["keep_warm"])
+        conversation.update_pause(renewed_at=ping.sent_at, cached=cached)
+    elif read >= _NEARLY_ALL * pause.read and is_worth_pinging_in_a_turn(pause.cached, pause.read):
+        # The client merged it into the last message, and would do the same with the next.
+        conversation.update_pause(renewed_at=ping.sent_at, cached=cached, pings=context.policy["saver"]["keep_warm"])
     else:
         context.journal.append("ping_missed")
         saver_ledger.record_miss(context.session_id)
