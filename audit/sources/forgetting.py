@@ -72,6 +72,11 @@ class Forgetting:
 
     def _forget(self, tables: Tables) -> Forgotten:
         tables.verify()  # since the backup is about to go
+        if tables.read(LossRecord):
+            raise UserError(
+                "Nothing was forgotten: it would also delete the damaged copy of the store, which may have history "
+                "that is nowhere else. Restore a backup of your own, or run `audit forget --damaged` first."
+            )
         with tables.transaction():
             spans = tables.read(SpanRecord)
             dropped = _dropped(self.histories, self._selection)

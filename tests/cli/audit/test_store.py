@@ -190,6 +190,8 @@ def test_a_loss_that_no_backup_has_fails_gates_until_it_is_accepted(box):
 
     for _ in range(2):
         assert "it has no usable backup" in " ".join(box.run(*gate, code=1).out.split())
+    assert "`audit forget --damaged` first" in box.run("audit", "forget", "--yes", code=1).err
+    assert list(store_of(box).parent.glob("*damaged*"))
     box.run("audit", "forget", "--damaged")
 
     assert box.run(*gate, "--json").json["total"]["runs"] == 1

@@ -67,7 +67,7 @@ def test_a_log_that_cannot_be_written_changes_no_decision(box, log, make):
     assert box.spawn("Explore")["updatedInput"]["model"] == "sonnet"
 
     assert victim.read_bytes() == b""
-    assert box.report()["total"]["spawns"] == (2 if (log, make) == (".moai/logs", os.mkdir) else 0)
+    assert box.report()["total"]["spawns"] == 2  # from the journal
 
 
 def test_a_full_disk_changes_no_decision(box):
