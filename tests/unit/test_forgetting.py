@@ -20,6 +20,7 @@ from tests.support.records import Transcripts, spawn_row, write_sample_logs
 home = pytest.fixture(temporary_home, name="home")
 
 GIT, POLICY = shutil.which("git"), ".claude/model-guard.yaml"
+pytestmark = pytest.mark.skipif(not GIT, reason="needs git")
 
 
 @pytest.fixture(autouse=True)
