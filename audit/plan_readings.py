@@ -14,11 +14,12 @@ from msgspec import Meta, Struct
 from claude_code.names import plain_name
 from claude_code.project import claude_folder
 from common.files import reading
+from common.i18n import N_, tr
 from common.jsonl import append_line
 from common.lines import lines
 
 _LENGTHS = {"five_hour": timedelta(hours=5), "seven_day": timedelta(days=7)}
-_NAMES = {"five_hour": "5-hour", "seven_day": "7-day"}
+_NAMES = {"five_hour": N_("5-hour"), "seven_day": N_("7-day")}
 _PRESENT = {"seven_day": timedelta(days=1)}  # a week's pace takes in the night
 _USUAL_PRESENT = timedelta(hours=1)
 _DAYS_READ = 8  # so many days' files hold all of the longest window
@@ -98,16 +99,16 @@ def has_seen_a_plan() -> bool:
 
 
 def window_name(window: str) -> str:
-    return _NAMES.get(window, plain_name(window))
+    return tr(_NAMES[window]) if window in _NAMES else plain_name(window)
 
 
 def describe(window: Window) -> str:
     """For example: 5-hour window 82% used, resets Thu 16:00, full Thu 15:10 at this pace."""
-    parts = [f"{window_name(window.window)} window {window.percent:.0f}% used"]
+    parts = [tr("{name} window {percent:.0f}% used", name=window_name(window.window), percent=window.percent)]
     if window.resets_at:
-        parts.append(f"resets {window.resets_at.astimezone():%a %H:%M}")
+        parts.append(tr("resets {time}", time=_day_and_time(window.resets_at)))
     if window.full_at and window.percent < _FULL:
-        parts.append(f"full {window.full_at.astimezone():%a %H:%M} at this pace")
+        parts.append(tr("full {time} at this pace", time=_day_and_time(window.full_at)))
     return ", ".join(parts)
 
 
@@ -124,7 +125,11 @@ def claim_early_warning() -> Window | None:
 
 
 def early_warning(window: Window) -> str:
-    return f"Your plan is running out early: {describe(window)}. `/model-guard why` shows what uses it."
+    return tr("Your plan is running out early: {usage}. `/model-guard why` shows what uses it.", usage=describe(window))
+
+
+def _day_and_time(moment: datetime) -> str:
+    return moment.astimezone().strftime(tr("%a %H:%M"))
 
 
 def _keep(new: Reading) -> None:

@@ -11,10 +11,12 @@ from audit import guard_logs
 from audit.journal import Journal, open_journal
 from claude_code.ci import ci_branch
 from claude_code.names import agent_key
+from common.i18n import localize
 from common.jsonl import timestamp
 from common.state_files import digest
 from hooks.fail_open import describe_exception, write_fault
 from hooks.mod_variables import OUTAGE_VARIABLE, SERVED_VARIABLE
+from hooks.slash_command import with_slash_commands
 
 if TYPE_CHECKING:
     from claude_code.agents import Agents
@@ -34,7 +36,7 @@ class Session:
         self.project = project
         self.session_id = session_id
         self.occasion = occasion  # the name of the event or message, for the error log
-        self.messages: list[str] = []  # for the person
+        self.messages: list[str] = []  # for the user. A `Translatable` is translated only if it is shown
         self._refused: dict[str, set[str]] = {}
 
     @cached_property
@@ -116,6 +118,15 @@ class Session:
         if is_news:
             self.messages.append(message)
         return is_news
+
+    def notices(self) -> list[str]:
+        """Return the queued messages in the user's language, with commands that work in this session."""
+        texts = map(localize, self.messages)
+        return [with_slash_commands(text) if self.has_slash_command() else text for text in texts]
+
+    def has_slash_command(self) -> bool:
+        """Return whether `/model-guard` exists here. The mod registers it."""
+        return True
 
     def tell_of_broken_config(self) -> None:
         if problems := self.policy["problems"]:

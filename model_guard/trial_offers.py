@@ -18,8 +18,9 @@ from audit.sources.histories import reported_history
 from claude_code.names import is_above
 from claude_code.project import Project
 from common.errors import UserError
+from common.i18n import tr
 from model_guard import trials
-from model_guard.views.columns import counted, dollars
+from model_guard.views.columns import dollars
 from resolver.config.edits import ConfigEdits
 from resolver.policy import load_policy
 
@@ -83,13 +84,23 @@ def _is_worth_trying(runs: Sequence[PricedRun], candidate: Choice, constraints: 
 
 def _offer(runs: Sequence[PricedRun], candidate: Choice, pace: Pace, scope: str) -> Offer:
     agent = runs[-1].agent
-    spent = f"{dollars(_cost_usd(runs))} in {counted(len(runs), 'run')}"
-    lengths = ", or ".join(f"{trial_length(pace, ratio)} if it costs {size}" for ratio, size in SIZES.items())
+    if_half, if_a_quarter = (trial_length(pace, ratio) for ratio in SIZES)
     return Offer(
         agent=agent,
         candidate=str(candidate),
-        figure=f"It cost {spent} in the last {RECENT_DAYS} days, mostly on {usual_choice(runs).model}.",
-        duration=f"At your pace a verdict takes about {lengths}.",
+        figure=tr(
+            "It cost {cost} in {runs:,} runs in the last {days} days, mostly on {model}.",
+            cost=dollars(_cost_usd(runs)),
+            runs=len(runs),
+            days=RECENT_DAYS,
+            model=usual_choice(runs).model,
+        ),
+        duration=tr(
+            "At your pace the result takes about {if_half} if it costs half as much, or {if_a_quarter} if it costs a "
+            "quarter less.",
+            if_half=if_half,
+            if_a_quarter=if_a_quarter,
+        ),
         start=trials.start_command(agent, candidate, is_for_user=scope == "user"),
         undo=guard_command("trial stop", agent),
     )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from audit import guard_logs
 from claude_code.events import Event, Reply, reply, takes_rewrite
 from claude_code.names import DEFAULT_AGENT, INHERIT, MAX_NAME_LENGTH, MODELS, agent_key, plain_name
+from common.i18n import Translatable
 from hooks.events.rewrites import keep_rewrite, stand_down_if_refused
 from hooks.mod_variables import current_outage
 from hooks.spawns.decision import Spawn
@@ -130,16 +131,30 @@ def _advise(spawn: _CalledSpawn) -> Reply:
     context, finding = spawn.context, _finding(spawn)
     topic = f"advice {agent_key(spawn.call.agent)}"
     if names_a_model(spawn.call.model):
-        context.tell_once(topic, f"{finding} `model-guard mode --block` refuses such spawns.")
+        context.tell_once(
+            topic, Translatable("{finding} To block such calls, run `model-guard mode --block`.", finding=finding)
+        )
     elif not spawn.policy["inject"]:
-        context.tell_once(topic, f"{finding} `model-guard mode --inject` corrects such spawns.")
+        context.tell_once(
+            topic,
+            Translatable("{finding} To set the model automatically, run `model-guard mode --inject`.", finding=finding),
+        )
     advice = f"model-guard: {finding} Let this one run; next time pass {_arguments(spawn)}."
     return reply(context.event, to_person=context.to_person, to_model=advice)
 
 
 def _finding(spawn: Spawn) -> str:
-    declared = f"model {plain_name(spawn.call.model)}" if spawn.call.model else "no model"
-    return f"{plain_name(spawn.call.agent)} was called with {declared}; the policy gives it {spawn.resolution}."
+    agent, expected = plain_name(spawn.call.agent), str(spawn.resolution)
+    if spawn.call.model:
+        return Translatable(
+            "{agent} was called with model {model}; the model policy gives it {expected}.",
+            agent=agent,
+            model=plain_name(spawn.call.model),
+            expected=expected,
+        )
+    return Translatable(
+        "{agent} was called with no model; the model policy gives it {expected}.", agent=agent, expected=expected
+    )
 
 
 def _arguments(spawn: Spawn) -> str:

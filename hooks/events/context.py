@@ -6,14 +6,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from claude_code.project import Project
+from common.i18n import Translatable
 from hooks.mod_variables import current_outage, is_served
 from hooks.session import Session
 
 if TYPE_CHECKING:
     from claude_code.events import Event
-
-
-_MEND = "`model-guard doctor` finds the cause, which is often mended by `model-guard init` and a restart."
 
 
 class Context(Session):
@@ -30,7 +28,10 @@ class Context(Session):
 
     @property
     def to_person(self) -> str:
-        return "\n".join(f"model-guard: {message}" for message in self.messages)
+        return "\n".join(f"model-guard: {message}" for message in self.notices())
+
+    def has_slash_command(self) -> bool:
+        return self.has_mod or bool(current_outage(self.session_id))
 
     def notice_missing_mod(self, *, can_rewrite: bool) -> None:
         """Leaves evidence, and tells the user what it costs.
@@ -51,8 +52,16 @@ class Context(Session):
         policy = self.policy
         losses = []
         if (policy["inject"] or policy["enforced_ceiling"]) and not can_rewrite:
-            losses.append("agents are not put on the policy")
+            losses.append(Translatable("agents do not get the policy's model"))
         if policy["limits"]:
-            losses.append("the limits do not hold")
-        if loss := " and ".join(losses):
-            self.tell_once(f"no mod {loss}", f"The plugin's mod is not at work in this session, so {loss}. {_MEND}")
+            losses.append(Translatable("spending limits are not enforced"))
+        if losses:
+            loss = Translatable("{first}, and {second}", first=losses[0], second=losses[1]) if losses[1:] else losses[0]
+            self.tell_once(
+                f"no mod {loss}",
+                Translatable(
+                    "The plugin is not active in this session, so {loss}. Run `model-guard doctor` to find the cause. "
+                    "Running `model-guard init` and restarting often fixes it.",
+                    loss=loss,
+                ),
+            )

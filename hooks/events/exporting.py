@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from common.errors import UserError
+from common.i18n import Translatable
 from common.state_files import digest
 from hooks.exporting.destination import outbox_of
 
@@ -28,17 +29,25 @@ def tell_of_export(context: Context) -> None:
     try:
         outbox = outbox_of(context.project, context.policy)
     except UserError as error:
-        context.tell_once("export", str(error))
+        context.tell_once("export", error.args[0])
         return
     if not outbox or os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk"):  # nobody would see it
         return
     if outbox.is_news("announced"):
         context.messages.append(
-            f"Your usage in all projects, from 30 days ago on, is exported to {outbox.to} as {outbox.label}. It has "
-            "no prompts or commands. `audit export --all-projects` shows the rows."
+            Translatable(
+                "Your usage in all projects, starting 30 days ago, is exported to {to} as {label}. It has no prompts "
+                "or commands. `audit export --all-projects` shows the rows.",
+                to=outbox.to,
+                label=outbox.label,
+            )
         )
     if (problem := outbox.problem()) and outbox.is_news(f"{digest(problem)}.told"):
-        context.messages.append(f"Usage could not be exported to {outbox.to}: {problem}. It will be sent later.")
+        context.messages.append(
+            Translatable(
+                "Usage could not be exported to {to}: {problem}. It will be sent later.", to=outbox.to, problem=problem
+            )
+        )
 
 
 @contextmanager

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from audit.store.location import known_problem, leave_problem, store_path
+from common.i18n import Translatable
 
 if TYPE_CHECKING:
     from hooks.events.context import Context
@@ -35,4 +36,12 @@ def keep_session(context: Context, seconds: float) -> None:
 
 def tell_of_store_problem(context: Context) -> None:
     if problem := known_problem(path := store_path()):
-        context.tell_once("store", f"Sessions are not being stored in {path}: {problem.cause}. {problem.fix}.")
+        context.tell_once(
+            "store",
+            Translatable(
+                "Sessions are not being stored in {path}: {cause}. {fix}.",
+                path=path,
+                cause=problem.cause,
+                fix=problem.fix,
+            ),
+        )

@@ -14,6 +14,7 @@ from claude_code.names import SHELL_TOOLS
 from claude_code.project import Project, claude_folder
 from claude_code.settings import SCOPES, managed_folder, settings_path
 from common.cache import cache_folder
+from common.i18n import N_, tr
 from hooks.file_changes import GuardedFiles, change_by_command
 from hooks.shell_text import arguments_of, before_redirections, simple_commands
 from resolver.config.locations import config_files, managed_config, user_config
@@ -63,22 +64,22 @@ def question_about(
     if deed := next(filter(None, map(_deed, _our_commands(commands, "model-guard", "audit"))), ""):
         return _question(deed)
     if _speaks_as_the_person(command_or_path, commands):
-        return _question("speaks to the guard in the person's name")
+        return _question(tr("runs Model Guard as if you had typed the command"))
     stake = _stake(policy)
     if stake and (change := _change_to_the_setup(commands, policy["limits"])):
-        return _question(f"changes {change}, which can {stake}")
+        return _question(_risky_change(change, stake))
     if stake:
         guarded = GuardedFiles(_guarded_paths(project), working_folder)
     elif mentions_trials or (is_shell and "trials" in command_or_path):
-        guarded, stake = GuardedFiles(config_files(project), working_folder), "start a trial"
+        guarded, stake = GuardedFiles(config_files(project), working_folder), N_("start a trial")
     else:
         guarded = GuardedFiles([user_config(), managed_config()], working_folder, by_name=False)
-        stake = "choose where your usage is sent"
+        stake = N_("choose where your usage is sent")
     if is_shell:
         change = change_by_command(command_or_path, guarded, powershell=powershell)
     else:
         change = guarded.named_by(command_or_path)
-    return _question(f"changes {change}, which can {stake}") if change else ""
+    return _question(_risky_change(change, stake)) if change else ""
 
 
 def _speaks_as_the_person(text: str, commands: list[Words]) -> bool:
@@ -88,15 +89,20 @@ def _speaks_as_the_person(text: str, commands: list[Words]) -> bool:
     return bool(_SLASH_COMMAND.search(text)) and bool(list(arguments_of("claude", commands)))
 
 
-def _question(deed: str) -> str:
-    return f"model-guard: this {deed}. Only the person may allow it."
+def _risky_change(change: str, stake: str) -> str:
+    return tr("changes {change}, which can {risk}", change=change, risk=tr(stake))
+
+
+def _question(action: str) -> str:
+    """Return the question. With nobody to ask, the client gives it to the model as the reason for a denial."""
+    return tr("model-guard: this {action}. It needs the user's approval.", action=action)
 
 
 def _stake(policy: Policy) -> str:
     """What a change to the policy, the wiring or our state could undo."""
     if policy["limits"]:
-        return "lift a spending limit"
-    return "end or sway a trial" if any(not trial["ended"] for trial in policy["trials"].values()) else ""
+        return N_("lift a spending limit")
+    return N_("end or affect a trial") if any(not trial["ended"] for trial in policy["trials"].values()) else ""
 
 
 def _guarded_paths(project: Project) -> list[str]:
@@ -117,27 +123,29 @@ def _deed(arguments: Words) -> str:
     """What a command does that is always the person's to do, or ""."""
     match arguments:
         case ["trial", "start", *_]:
-            return "starts a trial"
+            return tr("starts a trial")
         case ["trial", "stop", *rest]:
-            return "adopts a trial's candidate" if "--adopt" in rest else "stops a trial"
+            return tr("adopts a trial's candidate") if "--adopt" in rest else tr("stops a trial")
         case ["suggest", *rest] if "--trial" in rest:
-            return "starts trials"
+            return tr("starts trials")
         case ["rate", _, *_]:
-            return "rates a run, which sways a trial"
+            return tr("rates a run, which affects a trial")
         case ["saver", "on" | "off", *_]:
-            return "changes the saver, which spends your money on pings and summaries"
+            return tr("changes the saver, which spends your money on keep-alive requests and summaries")
         case ["forget", *_]:
-            return "deletes history that may have no other copy"
+            return tr("deletes history that may have no other copy")
         case ["why", *rest] if any(word.startswith(("--apply", "--undo")) for word in rest):
-            return "changes your Claude Code settings"
+            return tr("changes your Claude Code settings")
         case _:
             return ""
 
 
 def _change_to_the_setup(commands: list[Words], limits: list[Limit]) -> str:
     if any(_edits_the_setup(arguments, limits) for arguments in _our_commands(commands, "model-guard")):
-        return "the guard's policy or wiring"
-    return "what the guard's plugin enforces" if any(map(_switches_off, arguments_of("claude", commands))) else ""
+        return tr("Model Guard's config or hooks")
+    return (
+        tr("whether the Model Guard plugin is on") if any(map(_switches_off, arguments_of("claude", commands))) else ""
+    )
 
 
 def _edits_the_setup(arguments: Words, limits: list[Limit]) -> bool:

@@ -32,6 +32,7 @@ class BatchContext(Session):
     def __init__(self, project: Project, info: SessionInfo, memory: Memory) -> None:
         super().__init__(project, info.session_id, "Batch")
         self.info = info
+        self.translations: dict[str, str] | None = None  # for the mod, once it has said hello
         self._memory = memory
 
     @cached_property

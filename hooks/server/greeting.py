@@ -2,14 +2,17 @@
 
 from claude_code.model_pricing import remember_managed_pricing
 from claude_code.versions import MOD_FLOOR, dotted, runs_the_mod
+from common.i18n import Translatable
 from hooks import evidence
 from hooks.server.context import BatchContext
 from hooks.server.messages import Hello
+from hooks.server.mod_texts import translations
 from hooks.spawns.record import restore_old_records
 
 
 def greet(context: BatchContext, hello: Hello) -> None:
     client = context.info.client
+    context.translations = translations()
     if hello.outage:
         evidence.note_outage(context, hello.outage)
     evidence.note(context, "served", client)
@@ -21,6 +24,10 @@ def greet(context: BatchContext, hello: Hello) -> None:
     if not runs_the_mod(client) and (policy["inject"] or policy["enforced_ceiling"] or policy["limits"]):
         context.tell_once(
             "old client",
-            f"Claude Code {client} is older than {dotted(MOD_FLOOR)}, so workflows and skills may keep their model, "
-            "and Claude may lift a limit unasked. Run `claude update`.",
+            Translatable(
+                "Claude Code {client} is older than {needed}, so workflows and skills may ignore the model policy, "
+                "and Claude may lift a limit without asking you. Run `claude update`.",
+                client=client,
+                needed=dotted(MOD_FLOOR),
+            ),
         )

@@ -2,6 +2,7 @@
 
 from audit import guard_logs
 from claude_code.names import INHERIT
+from common.i18n import localize
 from hooks.server.context import BatchContext
 from hooks.server.limits import enforcement, words
 from hooks.server.messages import MainAnswered, MainStepping, Orders, Ruling
@@ -19,7 +20,10 @@ def rule_on_step(context: BatchContext, step: MainStepping) -> Ruling:
     if context.info.can_ask and enforcement.is_open_to_question(tracker, reached):
         return Ruling(question=enforcement.question(words.question_to_go_on(reached, used), reached))
     _log_ended_turn(context, step.turn_id, reached[0])
-    return Ruling(denial=words.turn_ending(reached, used))
+    ending = words.turn_ending(reached, used)
+    if localize(ending) != ending:  # the reply stays English for the model
+        context.messages.append(ending)
+    return Ruling(denial=str(ending))
 
 
 def note_request(context: BatchContext, answered: MainAnswered) -> Orders:

@@ -195,6 +195,8 @@ class Chosen(_Message):
 class Look(_Message):
     """The user is looking at the pane."""
 
+    columns: int = 0  # its width, or 0 if that is not known yet
+
 
 class Allow(_Message):
     """The user typed `/model-guard allow`."""
@@ -341,6 +343,7 @@ class Replies(Struct):
     tell: list[str]  # for the person
     status: str
     check_in_ms: int | None = None  # when the mod is to send a `Check`
+    translations: dict[str, str] | None = None  # of the mod's own messages, in reply to a `Hello`
 
 
 # What follows does not go through the server, since it can take long: the mod starts a process for each job.

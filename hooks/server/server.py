@@ -7,6 +7,7 @@ from typing import assert_never
 import msgspec
 
 from claude_code.project import Project
+from common.i18n import Translatable
 from hooks.server import agents, greeting, main_conversation, overview, reconciling, spawning, stepping
 from hooks.server import messages as m
 from hooks.server.context import BatchContext, Memory
@@ -30,7 +31,7 @@ class Server:
         context.save_spending()
         context.tell_of_broken_config()
         status = overview.status(context) if context.policy["status_line"] else ""
-        return m.Replies(answers, context.messages, status, orders.next_check_in(context))
+        return m.Replies(answers, context.notices(), status, orders.next_check_in(context), context.translations)
 
 
 @cache
@@ -48,7 +49,9 @@ def _answer_or_none(context: BatchContext, text: msgspec.Raw) -> m.Answer:
         return _answer(context, message)
     except Exception as error:
         context.record_exception(error)
-        context.tell_once("error", "An internal error left an agent unguarded. Run `model-guard doctor` for details.")
+        context.tell_once(
+            "error", Translatable("An internal error let an agent run unchecked. Run `model-guard doctor` for details.")
+        )
         return None
 
 
@@ -93,7 +96,7 @@ def _answer(context: BatchContext, message: m.Message) -> m.Answer:  # noqa: C90
         case m.Chosen():
             enforcement.take_answer(context.tracker(), message)
         case m.Look():
-            return overview.picture(context)
+            return overview.picture(context, message.columns)
         case m.Allow():
             return m.Words(enforcement.lift_all(context, context.tracker()))
         case _:

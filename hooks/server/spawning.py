@@ -2,6 +2,7 @@
 
 import msgspec
 
+from common.i18n import Translatable
 from hooks.server.circumstances import AnnouncedSpawn
 from hooks.server.context import BatchContext
 from hooks.server.limits import enforcement
@@ -9,7 +10,9 @@ from hooks.server.messages import Resuming, Ruling, Spawning, Started, StepChang
 from hooks.spawns.record import SpawnRecord
 from hooks.spawns.standing_down import is_served_another, tell_of_overruling
 
-_ECONOMY = "The plan has reached economy_at, so new agents follow the low profile until its window resets."
+_ECONOMY = Translatable(
+    "Your plan's usage has reached economy_at, so new agents use the cheaper low profile until the plan's limit resets."
+)
 
 
 def rule_on_spawn(context: BatchContext, spawning: Spawning) -> Ruling:

@@ -18,6 +18,7 @@ from claude_code.names import (
     running_family,
 )
 from claude_code.permissions import rule_forbids
+from common.i18n import Translatable
 from common.jsonl import timestamp
 from resolver.resolution import Resolution, resolve, without_matrix
 from resolver.verdicts import Call, Setting, decide, evades_ceiling, judge, names_a_model
@@ -54,9 +55,18 @@ class Spawn:
         if not ceiling or not is_above(remapped := self.runs_on(ceiling), ceiling):
             return ""
         is_denied = evades_ceiling(self.call, self.policy, self)
-        finding = f"Claude Code's settings map {ceiling} to {remapped}, which is above the ceiling"
-        effect = "are refused" if is_denied else "get a cheaper model"
-        self.session.tell_once("remap", f"{finding}, so agents {effect}. Run `model-guard doctor` to find the setting.")
+        finding = Translatable(
+            "Claude Code's settings map {ceiling} to {remapped}, which is above the ceiling",
+            ceiling=ceiling,
+            remapped=remapped,
+        )
+        effect = Translatable("agents are refused") if is_denied else Translatable("agents get a cheaper model")
+        self.session.tell_once(
+            "remap",
+            Translatable(
+                "{finding}, so {effect}. Run `model-guard doctor` to find the setting.", finding=finding, effect=effect
+            ),
+        )
         return f"{finding}, so {plain_name(self.call.agent)} was not started. Tell the user." if is_denied else ""
 
     def in_force(self, policy: Policy) -> Policy:

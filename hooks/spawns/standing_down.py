@@ -6,18 +6,20 @@ import os
 from typing import TYPE_CHECKING
 
 from claude_code.names import agent_key, family, plain_name, remapped_aliases, serves
+from common.i18n import Translatable
 
 if TYPE_CHECKING:
     from hooks.session import Session
 
 
-_NEXT_STEP = "`model-guard doctor` looks for the cause."
-
-
 def stand_down(session: Session, agent: str, model: str) -> None:
     session.note_refused_model(agent, model)
-    finding = f"Claude Code refused the policy's model for {plain_name(agent)}, so it is left alone for this session."
-    if session.tell_once(f"refusal {agent_key(agent)}", f"{finding} {_NEXT_STEP}"):
+    finding = Translatable(
+        "Claude Code refused the policy's model for {agent}, so that agent keeps its usual model in this session. Run "
+        "`model-guard doctor` to find the cause.",
+        agent=plain_name(agent),
+    )
+    if session.tell_once(f"refusal {agent_key(agent)}", finding):
         session.record_fault("refused rewrite", "a spawn")
 
 
@@ -28,5 +30,11 @@ def is_served_another(asked_model: str, served_model: str) -> bool:
 
 def tell_of_overruling(session: Session, agent: str, asked_model: str, served_model: str) -> None:
     name, asked, served = plain_name(agent), family(asked_model), plain_name(served_model)
-    finding = f"{name} was to run on {asked}, but Claude Code started it on {served}."
-    session.tell_once(f"overruled {agent_key(agent)}", f"{finding} {_NEXT_STEP}")
+    finding = Translatable(
+        "{name} should run on {asked}, but Claude Code started it on {actual}. Run `model-guard doctor` to find the "
+        "cause.",
+        name=name,
+        asked=asked,
+        actual=served,
+    )
+    session.tell_once(f"overruled {agent_key(agent)}", finding)

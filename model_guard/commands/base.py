@@ -1,7 +1,8 @@
 """What the three commands share: one boundary for errors, `--version`, and common options."""
 
 import errno
-from typing import Any
+import sys
+from typing import Any, ClassVar
 
 import click
 
@@ -15,6 +16,8 @@ _NEXT_STEPS = {errno.EBUSY: "Close it and try again.", errno.ENOSPC: "Free some 
 class Commands(click.Group):
     """Inner code raises freely. Here a fault that the user can mend becomes a message and an exit code."""
 
+    sections: ClassVar[dict[str, tuple[str, ...]]] = {}  # the commands under each heading of the help
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, context_settings={"help_option_names": ["-h", "--help"]}, **kwargs)
         click.version_option(VERSION, message="agent-model-guard %(version)s")(self)
@@ -22,6 +25,17 @@ class Commands(click.Group):
     def main(self, *args: Any, **options: Any) -> Any:
         prepare_streams()
         return super().main(*args, **options)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """List the commands under their headings, each with the whole first sentence of its help."""
+        commands = {name: self.get_command(ctx, name) for name in self.list_commands(ctx)}
+        rows = {
+            name: each.get_short_help_str(sys.maxsize) for name, each in commands.items() if each and not each.hidden
+        }
+        for heading, names in (*self.sections.items(), ("Other commands" if self.sections else "Commands", rows)):
+            if section := [(name, rows.pop(name)) for name in list(names) if name in rows]:
+                with formatter.section(heading):
+                    formatter.write_dl(section)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -38,7 +38,7 @@ def try_the_mod(project: Project) -> Try | None:
     is_served = any(seen.state == "served" for seen in evidence.observations(project, session_id))
     with suppress(OSError):
         os.unlink(journal_path(session_id))
-    return Try(is_served, is_loaded=is_served or b"the guard did not answer" in output)
+    return Try(is_served, is_loaded=is_served or b"Model Guard did not answer" in output)
 
 
 def _run_an_empty_session(client: str, project: Project, session_id: str) -> bytes:

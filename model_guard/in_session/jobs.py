@@ -6,6 +6,7 @@ from typing import assert_never
 import msgspec
 
 from claude_code.project import current_project
+from common.i18n import tr
 from hooks.server.messages import Job, Printed, SetUp, Tour, Trials, Typed
 from model_guard.terminal import one_line
 
@@ -28,6 +29,8 @@ def _outcome(job: Job) -> Printed | Tour:
         case Trials():
             from model_guard.trial_offers import trial_lines
 
-            return Printed("\n".join(f"Trial: {one_line(line)}" for line in trial_lines(current_project())))
+            return Printed(
+                "\n".join(tr("Trial: {result}", result=one_line(line)) for line in trial_lines(current_project()))
+            )
         case _:
             assert_never(job)

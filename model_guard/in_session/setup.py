@@ -18,26 +18,23 @@ from audit.plan_readings import readings
 from audit.pricing.price_list import usd
 from claude_code.project import Project
 from common.errors import UserError
+from common.i18n import N_, localize, tr, tr_n
 from hooks.server.messages import Choice, Step, Tour
+from hooks.slash_command import with_slash_commands
 from model_guard.commands.audit.explaining import Question
 from model_guard.commands.delegate.setting_up import invitation
-from model_guard.in_session.typed import as_typed_here
 from model_guard.terminal import one_line
 from model_guard.trial_offers import Offer, trials_worth_starting
 from model_guard.views import saver as saver_words
 from model_guard.views import why_words
-from model_guard.views.columns import counted, dollars
+from model_guard.views.columns import dollars
 from model_guard.views.policy import SWITCHES
 from resolver.config.locations import user_config
 from resolver.policy import load_policy
 from resolver.policy_data import Policy
 from resolver.problems import config_notice, is_in_file
 
-_NO = Choice("No")
-_NO_HISTORY = f"No session of the last {PROPOSAL_DAYS} days was found. Run this again after a few days of work."
-_NOTHING_TO_OFFER = "No setting would have made a real difference to these sessions, so there is nothing to set up."
-_THE_REST = "/model-guard opens the pane, and /model-guard help lists the rest."
-_INJECT = "Models"
+_INJECT = N_("Models")
 _MOST_QUESTIONS = 3
 _USUAL_DAYS_IN_A_LIMIT = 2
 _WIND_DOWN_PERCENT = 95
@@ -51,18 +48,25 @@ class _Saving(NamedTuple):
 def tour(project: Project) -> Tour:
     policy = load_policy(project)
     if policy["fault"]:
-        return Tour([], [], [as_typed_here(config_notice(policy))])
+        return Tour([], [], [with_slash_commands(localize(config_notice(policy)))])
     since = default_since()
     try:
         answer = Question(project, Selection(since), all_projects=True).answer()
         steps = _steps(project, policy, answer, since)[:_MOST_QUESTIONS]
     except (UserError, OSError) as error:
-        return Tour([], [], [as_typed_here(f"Error: {error}")])
+        return Tour([], [], [with_slash_commands(tr("Setup could not read your history: {error}", error=error))])
     opening = why_words.summary(answer)
     if not opening:
-        opening = [_NO_HISTORY]
+        opening = [
+            tr(
+                "No sessions were found in the last {days} days. Run this again after a few days of work.",
+                days=PROPOSAL_DAYS,
+            )
+        ]
     elif not steps:
-        opening.append(_NOTHING_TO_OFFER)
+        opening.append(
+            tr("No setting would have made a real difference to these sessions, so there is nothing to set up.")
+        )
     elif not answer.fixes.saver and not any(policy["saver"].values()):
         opening.append(saver_words.NOTHING_TO_GAIN)
     return Tour(opening, steps, list(_closing(project, policy)))
@@ -70,10 +74,12 @@ def tour(project: Project) -> Tour:
 
 def _closing(project: Project, policy: Policy) -> Iterator[str]:
     if barred_at := _where_inject_is_barred(policy):
-        yield f"{barred_at} switches inject off here, so neither it nor a trial is offered."
+        yield tr(
+            "{place} switches inject off here, so setup does not offer cheaper models for agents.", place=barred_at
+        )
     if delegation := invitation(project):
-        yield f"With an API key, Claude can also ask GPT or Gemini for a second opinion. {delegation.how}"
-    yield _THE_REST
+        yield tr("With an API key, Claude can also ask GPT or Gemini for a second opinion. {how}", how=delegation.how)
+    yield tr("Run /model-guard to watch this session's cost, or /model-guard help for all commands.")
 
 
 def _where_inject_is_barred(policy: Policy) -> str:
@@ -89,7 +95,7 @@ def _steps(project: Project, policy: Policy, answer: Answer, since: datetime) ->
     savings = list(_best_setting(answer, since))
     trials: list[Step] = []
     if history.runs and not _where_inject_is_barred(policy):
-        needs = "" if policy["inject"] else _INJECT
+        needs = "" if policy["inject"] else tr(_INJECT)
         trials = [_trial(offer, needs) for offer in trials_worth_starting(project)[:1]]
         missed = outlook_of(history, advice, injects=False, blocks=False).unnamed
         if needs and (trials or round(missed.excess_usd, 2) > 0):
@@ -111,20 +117,47 @@ def _best_setting(answer: Answer, since: datetime) -> Iterator[_Saving]:
 
 def _saver(proposal: Proposal) -> Step:
     best, alone = proposal.best, proposal.pings_alone
-    question = [f"The saver would have cut this bill by about {saver_words.worth(best)}."]
+    question = [
+        tr(
+            "Estimated from your history, the saver would have cut this bill by about {saving}.",
+            saving=saver_words.worth(best),
+        )
+    ]
     if best.settings["keep_warm"]:
-        question.append("While you are away, it keeps the prompt cache alive with tiny requests (pings).")
+        question.append(
+            tr(
+                "While you are away, it sends tiny keep-alive requests, so that the prompt cache does not expire and "
+                "you do not pay to rebuild it."
+            )
+        )
     if best.compacts:
-        how_often = counted(best.compactions, "time")
-        question.append(f"It compacts long conversations between tasks ({how_often} in these sessions).")
-        question.append(saver_words.WHAT_COMPACTION_CHANGES)
+        question.append(
+            tr_n(
+                "It compacts (summarizes) long conversations between tasks: {count:,} time in these sessions.",
+                "It compacts (summarizes) long conversations between tasks: {count:,} times in these sessions.",
+                best.compactions,
+            )
+        )
+        question.append(tr(saver_words.WHAT_COMPACTION_CHANGES))
     else:
-        question.append("That changes nothing that Claude sees.")
-    choices = [_turning_on(f"Yes: save about {dollars(usd(best.saving))}", best)]
+        question.append(_no_side_effect())
+    choices = [_turning_on(tr("Yes: save about {saving}", saving=dollars(usd(best.saving))), best)]
     if best.compacts and alone:
-        label = f"Pings only: save about {dollars(usd(alone.saving))}, and change nothing that Claude sees"
-        choices.append(_turning_on(label, alone))
-    return Step("Saver", " ".join([*question, "Turn it on?"]), [*choices, _NO])
+        choices.append(
+            _turning_on(
+                tr("Keep-alive only: save about {saving}, with no summarizing", saving=dollars(usd(alone.saving))),
+                alone,
+            )
+        )
+    return Step(tr("Saver"), " ".join([*question, tr("Turn it on?")]), [*choices, _no()])
+
+
+def _no() -> Choice:
+    return Choice(tr("No"))
+
+
+def _no_side_effect() -> str:
+    return tr("That changes nothing that Claude sees.")
 
 
 def _turning_on(label: str, plan: Plan) -> Choice:
@@ -133,31 +166,66 @@ def _turning_on(label: str, plan: Plan) -> Choice:
 
 
 def _fix(fix: Fix, since: datetime) -> Step:
-    saving = why_words.money(fix.saving) if fix.basis == "replayed" else f"about {why_words.money(fix.saving)}"
-    effect = fix.risk or "That changes nothing that Claude sees."
-    question = f"Telling Claude Code to {fix.purpose} would have saved {saving}. {effect} Change this setting?"
+    question = tr(
+        "One Claude Code setting would have saved about {saving}: {purpose}. {effect} Change this setting?",
+        saving=why_words.money(fix.saving),
+        purpose=fix.purpose,
+        effect=fix.risk or _no_side_effect(),
+    )
     arguments = f"why --all-projects --since {since:%Y-%m-%d} --apply --fix {fix.setting}"
-    return Step("Setting", question, [Choice("Yes", arguments), _NO])
+    return Step(tr("Setting"), question, [Choice(tr("Yes"), arguments), _no()])
 
 
 def _inject(missed: OffPolicy) -> Step:
-    figure = "It would have saved nothing lately, but you need it to try out a cheaper model."
+    figure = tr(
+        "That would not have saved anything in your recent sessions, but the next question, about testing a cheaper "
+        "model, needs it."
+    )
     if round(missed.excess_usd, 2) > 0:
-        figure = (
-            f"For the same tokens, {counted(missed.runs, 'run')} would have cost {dollars(missed.excess_usd)} less."
+        figure = tr_n(
+            "For the same tokens, {count:,} recent run would have cost {saving} less.",
+            "For the same tokens, {count:,} recent runs would have cost {saving} less.",
+            missed.runs,
+            saving=dollars(missed.excess_usd),
         )
-    question = f"Subagents that do light work, such as Explore, can run on a cheaper model. {figure} Turn this on?"
-    outcome = "Subagents now get their model from the policy."
+    question = tr(
+        "Claude hands some tasks to agents, which usually run on your main model. Model Guard can give a cheaper "
+        "model to those that do light work, such as Explore. {figure} Turn this on?",
+        figure=figure,
+    )
+    outcome = tr("Model Guard now sets each agent's model. To see which: /model-guard profile")
     return Step(
-        _INJECT, question, [_choice("Yes", "mode --inject --scope user", outcome, "mode --no-inject --scope user"), _NO]
+        tr(_INJECT),
+        question,
+        [_choice(tr("Yes"), "mode --inject --scope user", outcome, "mode --no-inject --scope user"), _no()],
     )
 
 
 def _trial(offer: Offer, needs: str) -> Step:
     agent = one_line(offer.agent)
-    question = f"{agent}: {offer.figure} {offer.duration} Try {offer.candidate} in half of the turns that use it?"
+    question = tr(
+        "The {agent} agent might cost less on {candidate}. {figure} A trial (A/B test) uses {candidate} in a random "
+        "half of your turns, and compares the cost. {duration} Start the trial?",
+        agent=agent,
+        candidate=offer.candidate,
+        figure=offer.figure,
+        duration=offer.duration,
+    )
     start, undo = (command.removeprefix("model-guard ") for command in (offer.start, offer.undo))
-    return Step("Trial", question, [_choice("Yes", start, f"{agent} is on trial.", undo), _NO], needs=needs)
+    return Step(
+        tr("Trial"),
+        question,
+        [
+            _choice(
+                tr("Yes"),
+                start,
+                tr("The trial for {agent} has started. To see the result: /model-guard trial", agent=agent),
+                undo,
+            ),
+            _no(),
+        ],
+        needs=needs,
+    )
 
 
 def _limits(policy: Policy, history: History, run_limit: RunLimit | None) -> Iterator[Step]:
@@ -165,34 +233,67 @@ def _limits(policy: Policy, history: History, run_limit: RunLimit | None) -> Ite
     keys = {limit["key"] for limit in policy["limits"] if not limit["agent"]}
     if "run_usd" not in keys and run_limit and run_limit.would_have_stopped:
         value = run_limit.usd
-        figure = f"{run_limit.would_have_stopped:,} of your {run_limit.runs:,} subagent runs cost more than ${value}."
-        question = f"{figure} Tell a subagent to report back and stop when it reaches that?"
-        yield _limit_step("Agent limit", question, "run_usd", value, f"${value}")
+        figure = tr(
+            "{above:,} of your {runs:,} agent runs cost more than ${value}.",
+            above=run_limit.would_have_stopped,
+            runs=run_limit.runs,
+            value=value,
+        )
+        question = tr(
+            "{figure} Tell an agent to stop and report its results when it reaches ${value}? You can also type "
+            "another amount.",
+            figure=figure,
+            value=value,
+        )
+        yield _limit_step(tr("Agent limit"), question, "run_usd", value, f"${value}")
     if "total_day_usd" not in keys and (days := _daily_costs(history)):
         value = max(1, math.ceil(_USUAL_DAYS_IN_A_LIMIT * median(days)))
         if above := sum(cost > value for cost in days):
-            figure = f"Your usual day costs {dollars(median(days))}, and {above} of {len(days)} days passed ${value}."
-            question = f"{figure} Pause and ask you when a day reaches that?"
-            yield _limit_step("Day limit", question, "total_day_usd", value, f"${value}")
+            figure = tr(
+                "Your usual day costs {usual}, and {above} of {days} days cost more than ${value}.",
+                usual=dollars(median(days)),
+                above=above,
+                days=len(days),
+                value=value,
+            )
+            question = tr(
+                "{figure} Pause and ask you when a day reaches ${value}? You can also type another amount.",
+                figure=figure,
+                value=value,
+            )
+            yield _limit_step(tr("Day limit"), question, "total_day_usd", value, f"${value}")
     fullest = max((reading.percent for reading in readings(datetime.now(UTC))), default=0)
     if "wind_down_at" not in keys and history.runs and fullest >= _WIND_DOWN_PERCENT:
-        figure = (
-            f"You reached {fullest:.0f}% of your plan's limit this week. At 100%, running subagents lose their work."
+        figure = tr(
+            "You reached {percent:.0f}% of your plan's usage limit this week. Running agents lose their work when you "
+            "hit the limit.",
+            percent=fullest,
         )
-        question = f"{figure} Tell them to report back before that?"
-        yield _limit_step("Plan", question, "plan.wind_down_at", _WIND_DOWN_PERCENT, f"{_WIND_DOWN_PERCENT}%")
+        question = tr(
+            "{figure} Tell them to stop and report their results at {percent}%?",
+            figure=figure,
+            percent=_WIND_DOWN_PERCENT,
+        )
+        yield _limit_step(tr("Plan limit"), question, "plan.wind_down_at", _WIND_DOWN_PERCENT, f"{_WIND_DOWN_PERCENT}%")
 
 
 def _limit_step(name: str, question: str, key: str, value: int, shown: str) -> Step:
     def setting(label: str, figure: str) -> Choice:
         undo = f"limits unset {key} --scope user"
-        return _choice(label, f"limits set {key} {figure} --scope user", f"{key} is {figure}.", undo)
+        return _choice(
+            label,
+            f"limits set {key} {figure} --scope user",
+            tr("Limit saved: {key} is {figure}. To see your limits: /model-guard limits", key=key, figure=figure),
+            undo,
+        )
 
-    return Step(name, question, [setting(f"Yes, at {shown}", str(value)), _NO], own_figure=setting("", "{}"))
+    return Step(
+        name, question, [setting(tr("Yes, at {shown}", shown=shown), str(value)), _no()], own_figure=setting("", "{}")
+    )
 
 
 def _choice(label: str, arguments: str, outcome: str, undo: str) -> Choice:
-    return Choice(label, arguments, f"{outcome}\n  Undo: /model-guard {undo}")
+    return Choice(label, arguments, outcome + "\n  " + tr("Undo: /model-guard {undo}", undo=undo))
 
 
 def _daily_costs(history: History) -> list[float]:

@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import shlex
 from contextlib import redirect_stderr, redirect_stdout
 from importlib import import_module
@@ -10,32 +9,33 @@ from importlib import import_module
 import click
 import msgspec
 
+from common.i18n import tr
 from delegate.session import act_as_the_person
 from hooks.server.messages import Printed
+from hooks.slash_command import SLASH_COMMAND, with_slash_commands
 from model_guard.commands.audit.cli import audit
 from model_guard.commands.base import LazyCommands
-from model_guard.commands.guard.cli import model_guard
+from model_guard.commands.guard.cli import HELP_SECTIONS, model_guard
 from model_guard.terminal import fit_to
 
-_NAME = "/model-guard"
 _MAX_OUTPUT_BYTES = 4 * 1024 * 1024  # the client drops the rest of what a mod's process prints
-_THE_MODS = {
-    "allow": "Lift the limits for this session.",
-    "setup": "See what your history cost, and choose what to do about it.",
+_MOD_COMMANDS = {
+    "allow": "Turn off the limits for this session.",
+    "setup": "See what your recent sessions cost, and choose how to spend less.",
 }
-# A command in one of our hints: in backticks, after a colon, or on a line of its own.
-_HINT = re.compile(r"(?:(?<=`)|(?<=: )|(?<=  ))(?:model-guard (?:audit )?|audit )(?=[a-z])")
 
 
 class _AllCommands(LazyCommands):
-    """Those of the three executables, under one name."""
+    """Offers the commands of the three executables under one name."""
+
+    sections = HELP_SECTIONS
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted({*_THE_MODS, "delegate", *audit.list_commands(ctx), *model_guard.list_commands(ctx)})
+        return sorted({*_MOD_COMMANDS, "delegate", *audit.list_commands(ctx), *model_guard.list_commands(ctx)})
 
     def load_command(self, ctx: click.Context, name: str) -> click.Command | None:
-        if name in _THE_MODS:
-            return click.Command(name, help=_THE_MODS[name])
+        if name in _MOD_COMMANDS:
+            return click.Command(name, help=_MOD_COMMANDS[name])
         if name == "delegate":
             act_as_the_person()
             delegate: click.Command = import_module("model_guard.commands.delegate.cli").delegate
@@ -45,33 +45,28 @@ class _AllCommands(LazyCommands):
 
 @click.group(cls=_AllCommands)
 def _slash_command() -> None:
-    """With no command, opens the pane. Claude sees none of this."""
+    """With no command, opens a pane with this session's cost. Claude does not see the output."""
 
 
 def run_typed(arguments: str, columns: int) -> Printed:
     try:
         words = _split(arguments)
     except ValueError:
-        return Printed("A quotation mark is not closed. Close it, and try again.", exit_code=2)
+        return Printed(tr("A quotation mark is not closed. Close it, and try again."), exit_code=2)
     fit_to(columns)
     screen = io.TextIOWrapper(io.BytesIO(), "utf-8", "replace", newline="", write_through=True)
     exit_code = 0
     with redirect_stdout(screen), redirect_stderr(screen):
         try:
-            _slash_command.main(words, _NAME, terminal_width=min(columns, 80))
+            _slash_command.main(words, SLASH_COMMAND, terminal_width=min(columns, 80))
         except SystemExit as ending:
             exit_code = ending.code if isinstance(ending.code, int) else bool(ending.code)
     screen.seek(0)
     text = screen.read().rstrip()
-    printed = Printed(text if "--json" in words else as_typed_here(text), int(exit_code))
+    printed = Printed(text if "--json" in words else with_slash_commands(text), int(exit_code))
     if len(msgspec.json.encode(printed)) > _MAX_OUTPUT_BYTES:
-        return Printed("The output is too large to show here. Use --output FILE to save it.", exit_code=1)
+        return Printed(tr("The output is too large to show here. Use --output FILE to save it."), exit_code=1)
     return printed
-
-
-def as_typed_here(text: str) -> str:
-    """With the commands that it suggests as the person would type them in Claude Code."""
-    return _HINT.sub(f"{_NAME} ", text)
 
 
 def _split(arguments: str) -> list[str]:

@@ -52,7 +52,7 @@ def test_a_looping_agent_is_warned_hands_back_and_its_parent_is_told(box, claude
     assert "what I found" in session.told_model()
     assert "your tools are refused" not in session.told_model()
     assert {model_and_effort(request) for request in session.requests["main"]} == {("opus", "medium")}
-    assert "Plan is told to stop and report" in session.told_person
+    assert "Plan was told to stop and report" in session.told_person
     assert pick(box.report()["total"], "runs", "stopped", "requests") == (1, 1, 8)
     assert box.rows("errors") == []
 
@@ -223,7 +223,7 @@ def test_the_status_line_and_the_command_show_what_the_report_does_and_only_to_t
         terminal.answer("Let more agents run?", "Escape")
         terminal.wait_for("all over")
         terminal.wait_until(lambda: len({run["agent"] for run in box.rows("runs")}) == 2)
-        terminal.wait_for(f"2 agents ${box.report()['total']['cost_usd']:.2f} · 100% of session_agents 2")
+        terminal.wait_for(f"2 agents ${box.report()['total']['cost_usd']:.2f} · 100% of limit session_agents 2")
         terminal.enter("/model-guard")
         terminal.wait_for("sonnet-5-6/low")
         terminal.enter("/model-guard allow")
@@ -249,7 +249,7 @@ def test_clearing_the_conversation_does_not_reset_a_running_agents_budget(box, c
         session.terminal.enter("/clear")
         session.terminal.wait_until(lambda: "launched" not in session.terminal.screen())
         is_cleared.set()
-        session.terminal.wait_until(lambda: box.rows("runs") and "Plan is told to stop" in session.terminal.screen())
+        session.terminal.wait_until(lambda: box.rows("runs") and "Plan was told to stop" in session.terminal.screen())
         session.terminal.wait_for("finished")
 
     assert len(session.requests["loop"]) == 3 + 2
@@ -283,7 +283,7 @@ def test_a_filling_plan_steps_new_agents_down_and_then_refuses_them(box, claude)
     assert "refused" not in session.requests
     assert [row["agent"] for row in box.rows() if row.get("limit") == "ask_at"][:2] == ["manager-docs", "(main)"]
     assert "this turn was ended, because the plan is 95% used" in session.result["result"]
-    assert session.told_person.count("follow the low profile") == 1
+    assert session.told_person.count("use the cheaper low profile") == 1
     assert [row.get("reason") for row in box.rows()][:4] == [None, "economy", None, "economy"]
     assert pick(box.report()["total"], "off_policy", "off_effort", "uncorrected_rate") == (0, 0, 0)
 
@@ -295,7 +295,7 @@ def test_with_its_state_unwritable_every_agent_goes_on(box, claude):
     session = claude.run(spawn("Plan", "loop"), loop=LOOP[:4])
 
     assert len(session.requests["loop"]) == 5
-    assert session.told_person.count("the limits do not hold") == 1
+    assert session.told_person.count("limits are not enforced") == 1
     assert "Spending cannot be recorded" in box.run("model-guard", "doctor", code=1).out
 
 

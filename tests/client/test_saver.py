@@ -136,7 +136,7 @@ def test_a_sleep_and_a_ping_that_misses_end_the_pings(box, claude):
         session.say("[[a]]")
 
     assert len(session.pings) == 1
-    assert session.told_person.count("A ping missed the cache") == 1
+    assert session.told_person.count("keep-alive requests missed the cache") == 1
     assert "cache expired, next message about" in session.told_person
     assert box.report()["total"]["main_cost_usd"] == pytest.approx(session.result["total_cost_usd"], abs=1e-4)
 

@@ -45,7 +45,7 @@ def test_an_organisation_that_refuses_users_mods(box, claude):
     session = work(box, claude)
 
     assert not is_guarded(session)
-    assert session.told_person.count("agents are not put on the policy and the limits do not hold") == 1
+    assert session.told_person.count("agents do not get the policy's model, and spending limits are not enforced") == 1
     assert_both_commands_say(box, claude, "allowManagedModsOnly", "model-guard init --scope managed")
 
 
@@ -56,7 +56,7 @@ def test_a_client_below_the_floor(box, claude_of):
     session = work(box, claude)
 
     assert not is_guarded(session)
-    assert session.told_person.count("agents are not put on the policy and the limits do not hold") == 1
+    assert session.told_person.count("agents do not get the policy's model, and spending limits are not enforced") == 1
     assert_both_commands_say(box, claude, "2.1.294 is older than 2.1.309", "claude update")
 
 
@@ -71,8 +71,8 @@ def test_hooks_in_managed_settings_work_with_a_users_mod_and_notice_when_it_is_g
     resumed = claude.run(spawn("Explore", "later"), args=["--continue"])
 
     assert is_guarded(session)
-    assert "not at work" not in session.told_person
-    assert "not at work" in resumed.told_person
+    assert "not active in this session" not in session.told_person
+    assert "not active in this session" in resumed.told_person
     assert [row["action"] for row in box.rows()] == ["injected", "injected", "advised"]
 
 

@@ -50,7 +50,7 @@ def test_at_a_total_agents_wind_down_and_the_person_is_asked_once_and_goes_on(bo
     with claude.open(spawn("Plan", "loop"), WORK, WORK, "all over", loop=[until_refused] * 12, env=NO_TITLE) as session:
         session.terminal.wait_for("(total_session_usd is $0.50). Go on?")
         asked_after = len(session.requests["main"])
-        session.terminal.choose("Go on?", "Down")
+        session.terminal.choose("Continue anyway?", "Down")
         session.terminal.wait_for("all over")
 
     assert asked_after <= 2
@@ -62,7 +62,7 @@ def test_a_person_who_keeps_the_total_can_lift_it_later(box, claude):
     set_limits(box, total_session_usd=0.1)
 
     with claude.open(WORK, "never", again=["all over"], env=NO_TITLE) as session:
-        session.terminal.answer("Go on?", "Escape")
+        session.terminal.answer("Continue anyway?", "Escape")
         session.terminal.wait_for("this turn was ended")
         session.terminal.enter("/model-guard allow")
         session.terminal.wait_for("Lifted for this session: total_session_usd")
@@ -82,7 +82,7 @@ def test_without_a_total_or_without_the_guard_the_main_conversation_goes_on(box,
 
     assert [len(session.requests["main"]) for session in (unlimited, unguarded)] == [4, 4]
     assert unlimited.served("main") == ("opus", "medium")
-    assert "the guard did not answer" in unguarded.told_person
+    assert "Model Guard did not answer" in unguarded.told_person
 
 
 def test_near_the_plans_end_an_agent_hands_back_and_can_be_resumed_after_the_reset(box, claude):

@@ -26,7 +26,7 @@ HELD_AT = 3
 MOST_REQUESTS = 12  # of an agent that nothing stops
 WORK = tool("Bash", command="echo worked")
 SKILL = "look-around"
-_COMPLAINTS = ("did not answer", "not guarding", "not at work", "do not hold", "An internal error")
+_COMPLAINTS = ("did not answer", "not working", "not active in", "not enforced", "An internal error")
 _PATIENCE_SECONDS = 300
 
 

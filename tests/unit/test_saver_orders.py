@@ -105,8 +105,10 @@ def test_pings_that_miss_stop_for_the_session_and_after_two_until_the_saver_is_t
 
     assert counts == [1, 2, 2, 3]
     assert session.mod.told[:2] == [
-        "A ping missed the cache, and cost $0.50. Pings are off for the rest of this session.",
-        "A ping missed the cache, and cost $0.50. That has happened in two sessions, so pings stay off until you run "
+        "One of the saver's keep-alive requests missed the cache, and cost $0.50. They are off for the rest of this "
+        "session.",
+        "One of the saver's keep-alive requests missed the cache, and cost $0.50. That has happened in two sessions, "
+        "so they stay off until you run "
         "/model-guard saver on.",
     ]
 
@@ -118,7 +120,7 @@ def test_a_ping_that_fails_is_not_repeated_and_the_user_is_told(session):
     session.wait(DAY)
 
     assert session.sent == ["270 ping"]
-    assert session.mod.told == ["A ping failed (overloaded), so that cache was left to expire."]
+    assert session.mod.told == ["A keep-alive request failed (overloaded), so that cache was left to expire."]
 
 
 def test_after_an_interrupted_compaction_the_cache_is_kept_warm(session):

@@ -75,7 +75,8 @@ def test_the_request_after_a_compaction_pays_for_the_summary_and_the_rereading(s
     assert session.compactions() == pytest.approx((1, 0.16, uncompacted - 0.16 - 0.002 - (28_000 + 12_000) * 5e-6))
     assert session.mod.told == [
         "The saver compacted 200k tokens while you were idle, for $0.16. "
-        "/rewind to an earlier prompt goes back, and /model-guard saver on --no-compact stops this."
+        "To get the full conversation back, /rewind to an earlier prompt. To turn this off: /model-guard saver on "
+        "--no-compact"
     ]
 
 
@@ -107,7 +108,12 @@ def test_nothing_is_claimed_for_a_context_that_the_client_would_have_compacted(s
 @pytest.mark.parametrize(
     ("kind", "days", "saved", "notice"),
     [
-        ("ping", 8, 0, "pings have cost $2.00 more than they saved. To stop them: /model-guard saver on --keep-warm 0"),
+        (
+            "ping",
+            8,
+            0,
+            "requests have cost $2.00 more than they saved. To stop them: /model-guard saver on --keep-warm 0",
+        ),
         (
             "compaction",
             8,

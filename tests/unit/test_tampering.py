@@ -133,12 +133,12 @@ def test_a_command_that_could_lift_a_limit_is_asked_about_while_there_is_one(ask
 
 
 def test_a_running_trial_guards_the_policy_as_a_limit_does(ask):
-    assert "can end or sway a trial" in ask("model-guard mode --no-inject", "trials: {Plan: {model: haiku}}")
+    assert "can end or affect a trial" in ask("model-guard mode --no-inject", "trials: {Plan: {model: haiku}}")
 
 
 @pytest.mark.parametrize("command", ALWAYS_THE_PERSONS)
 def test_trials_and_history_are_the_persons_with_no_limit_set(ask, command):
-    assert "Only the person" in ask(command, config="")
+    assert "the user's approval" in ask(command, config="")
 
 
 @pytest.mark.parametrize("command", LEAVES_ALONE)
@@ -162,7 +162,7 @@ def test_writing_a_file(ask, path, config, mentions_trials, is_asked):
 @pytest.mark.parametrize(
     ("command", "change"),
     [
-        (r"& 'C:\Tools\Model-Guard.exe' limits unset run_usd", "the guard's policy or wiring"),
+        (r"& 'C:\Tools\Model-Guard.exe' limits unset run_usd", "Model Guard's config or hooks"),
         (r"'limits: {}' | Set-Content -Path .claude\Model-Guard.yaml", "Model-Guard.yaml"),
         (r"Remove-Item -Recurse $env:USERPROFILE\.claude\agent-model-guard", "agent-model-guard"),
         (r"Set-Location .claude; '{}' > .\Settings.json", "settings.json"),

@@ -1,11 +1,13 @@
 // Showing the answer of `/model-guard` to the person, and never to the model.
 /** @import { CommandRunResult, EngineInterface } from "claude-code" */
+import { tr } from "./i18n.js"
 import { isMainInATurn } from "./main.js"
 
 export const ANSWER_PANE = "model-guard-answer"
 
 const MOST_LINES = 20 // of a longer answer, the transcript would show only the end
-const TITLE = "Arrows scroll, and Esc closes"
+const TITLE = "Arrow keys to scroll, Esc to close"
+const STAND_IN = /^Answer [0-9a-f]{8} was shown on the screen/
 
 let inThePane = ""
 /** @type {Map<string, string>} by the text that stands in for each */
@@ -33,9 +35,12 @@ export function answerInThePane() {
   return inThePane
 }
 
-/** @param {string} rowText of the command's output in the transcript */
+/**
+ * Returns the answer that a row stands in for, or "" if it is gone, as in a resumed session.
+ * @param {string} rowText of the command's output in the transcript
+ */
 export function answerBehind(rowText) {
-  return inTheTranscript.get(rowText) ?? rowText
+  return inTheTranscript.get(rowText) ?? (STAND_IN.test(rowText) ? "" : rowText)
 }
 
 /**
@@ -47,7 +52,7 @@ async function openAnswerPane($, text, isLong) {
   inThePane = text
   $.ui.invalidate("ui.render")
   const seat = isLong ? { placement: /** @type {const} */ ("full") } : { rows: MOST_LINES, columns: 80 }
-  return (await $.ui.open({ id: ANSWER_PANE, title: TITLE, focus: true, closeOnEscape: true, ...seat })).isPlaced
+  return (await $.ui.open({ id: ANSWER_PANE, title: tr(TITLE), focus: true, closeOnEscape: true, ...seat })).isPlaced
 }
 
 /**

@@ -4,6 +4,7 @@
 import { runJob } from "./jobs.js"
 import { show } from "./answers.js"
 import { awaitBuild } from "./building.js"
+import { tr } from "./i18n.js"
 import { ask, hasAPerson, isBuilding } from "./line.js"
 import { isMainInATurn } from "./main.js"
 import { openPane } from "./pane.js"
@@ -12,10 +13,10 @@ import { takeTour } from "./setup.js"
 // A scheduled prompt or another session's message can hold a command too, and the model can write those.
 const THE_PERSONS_WAYS = ["composer", "bridge", "sdk"]
 const MARGIN = 4
-const NOT_THE_PERSON = "Only the person can run /model-guard, by typing it."
-const BUILDING = "waiting for the plugin's first build, which takes a few seconds. / 처음 한 번 준비하는 중입니다."
-const SILENT = "The guard did not answer. `/model-guard doctor` looks for the cause."
-const BROKEN = "The guard's program did not run. Install agent-model-guard again, and start a new session."
+const NOT_THE_PERSON = "Only the user can run /model-guard, by typing it."
+const BUILDING = "waiting for the plugin's first build, which takes a few seconds. / 처음 한 번 설치하는 중입니다."
+const SILENT = "Model Guard did not answer. Run `/model-guard doctor` to find the cause."
+const BROKEN = "Model Guard could not start. Reinstall agent-model-guard, and start a new session."
 
 /**
  * @param {EngineInterface} $
@@ -45,7 +46,7 @@ async function answer($, e) {
     case "":
       return { text: (await openPane($)) ?? "" }
     case "allow":
-      return (await ask({ type: "Allow" })) ?? { text: SILENT }
+      return (await ask({ type: "Allow" })) ?? { text: tr(SILENT) }
     case "setup":
       return setUp($, columns)
     default:
@@ -59,7 +60,7 @@ async function answer($, e) {
  */
 async function setUp($, columns) {
   const tour = await runJob($, { type: "SetUp" })
-  const text = tour ? await takeTour($, tour, columns) : BROKEN
+  const text = tour ? await takeTour($, tour, columns) : tr(BROKEN)
   void ask({ type: "Reconcile" }) // the status line may have a new limit to show
   return { text }
 }
@@ -73,5 +74,5 @@ async function setUp($, columns) {
 async function runTyped($, typed, columns) {
   const printed = await runJob($, { type: "Typed", arguments: typed, columns })
   void ask({ type: "Reconcile" })
-  return printed ?? { text: BROKEN, exit_code: 1 }
+  return printed ?? { text: tr(BROKEN), exit_code: 1 }
 }

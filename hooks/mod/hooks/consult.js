@@ -2,6 +2,7 @@
 /** @import { EngineInterface } from "claude-code" */
 /** @import { MainStepping, Question, Restrictions, Resuming, Ruling, Spawning, Stepping } from "../types/messages" */
 import { waitLong } from "./holding.js"
+import { tr } from "./i18n.js"
 import { ask, wasDismissed } from "./line.js"
 
 const CHOICES = { model: ["haiku", "sonnet", "opus", "fable"], effort: ["low", "medium", "high", "xhigh", "max"] }
@@ -81,6 +82,6 @@ async function putToPerson($, question) {
  * @param {Question} question
  */
 async function askPerson($, { text, options, limits }) {
-  const choice = await $.ui.ask(text, { options, header: "Limit" }).catch(() => null)
+  const choice = await $.ui.ask(text, { options, header: tr("Limit") }).catch(() => null)
   if (choice !== null || wasDismissed()) await ask({ type: "Chosen", limits, choice })
 }

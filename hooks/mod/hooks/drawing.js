@@ -4,12 +4,12 @@
 /**
  * @param {EngineInterface} $
  * @param {RenderInput} e
- * @param {{ summary: string[], table: string[] }} lines the first are wrapped, and the others cut to fit
+ * @param {{ summary: string[], table: string[] }} lines the table's first line is its heading
  */
 export function draw($, e, { summary, table }) {
   const { Box, Text } = $.ui.resolve(e)
   const prose = summary.map((line) => Text({ children: line || " " }))
-  const rows = table.map((line, place) => Text({ children: line, wrap: "truncate-end", dimColor: place === 0 }))
+  const rows = table.map((line, place) => Text({ children: line, dimColor: place === 0 }))
   return Box({ flexDirection: "column", children: [...prose, ...rows] })
 }
 

@@ -5,6 +5,7 @@
 import { billIn, enteredAt, noteSession } from "./bill.js"
 import { BUILDING, exchange } from "./child.js"
 import { now } from "./clock.js"
+import { setTranslations, tr } from "./i18n.js"
 
 const MOST_IN_A_BATCH = 32
 const MOST_KEPT = 2000 // reports, during an outage. The transcripts have what is dropped
@@ -16,10 +17,10 @@ const BUILD_RETRY_MS = 2000
 const RELOAD_MS = 250 // from the end of the old copy's server to the start of the new copy
 const REPORTS = ["Started", "Answered", "MainAnswered", "SideRequest", "Compacted", "Ended", "Chosen"] // late too
 const OUTAGE =
-  "the guard did not answer, so agents go on without the policy and its limits until it does. " +
-  "`/model-guard doctor` looks for the cause."
-const RECOVERY = "the guard answers again, and has counted what was spent meanwhile."
-const READY = "the first build is done, and the guard is at work. `/model-guard setup` shows what it can do for you."
+  "Model Guard did not answer. Agents run without the model policy and spending limits until it does. " +
+  "Run `/model-guard doctor` to find the cause."
+const RECOVERY = "Model Guard is working again, and has counted what was spent in the meantime."
+const READY = "Model Guard is installed and ready. Run `/model-guard setup` to see how you could spend less."
 
 /** @typedef {{ message: Message, isDue: boolean, resolve: (answer: any) => void }} Letter */
 
@@ -222,6 +223,7 @@ async function deliver($, letters, setting, checkIn) {
   const replies = JSON.parse(line)
   if (!replies) return null
   greeted = sessionId
+  if (replies.translations) setTranslations(replies.translations)
   if (state === "lapsed" || state === "building") await recover($)
   show($, replies)
   if (replies.check_in_ms) checkIn(replies.check_in_ms)
@@ -322,8 +324,8 @@ async function fallOut($, unanswered, isForABuild) {
     state = "lapsed"
     outage = String(Date.now())
     announced = ""
-    $.ui.log(OUTAGE)
-    showStatus($, "not guarding")
+    $.ui.log(tr(OUTAGE))
+    showStatus($, tr("not working"))
   }
   await announce($).catch(() => {})
   for (const { resolve } of letters) resolve(null)
@@ -331,7 +333,7 @@ async function fallOut($, unanswered, isForABuild) {
 
 /** @param {EngineInterface} $ */
 async function recover($) {
-  $.ui.log(state === "lapsed" ? RECOVERY : READY)
+  $.ui.log(tr(state === "lapsed" ? RECOVERY : READY))
   state = "open"
   outage = ""
   await announce($)

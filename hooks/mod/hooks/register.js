@@ -2,15 +2,16 @@
 // description or reply. Where the server gives no answer, the agent goes on as it would have.
 //
 // It hooks no `classic.*` event, since any managed settings keep those from a user's mod.
-/** @import { On } from "claude-code" */
+/** @import { EngineInterface, On } from "claude-code" */
 import { agentOf, agents, noteSource, runningIds } from "./agents.js"
 import { startBuildIfNoHookHas } from "./building.js"
 import { ANSWER_PANE, answerBehind, answerInThePane } from "./answers.js"
 import { runCommand } from "./command.js"
 import { draw, plain } from "./drawing.js"
 import { holdReading } from "./holding.js"
+import { tr, translated } from "./i18n.js"
 import { isMainInATurn, noteUserActive } from "./main.js"
-import { follow, noteClosed, PANE, paneLines } from "./pane.js"
+import { follow, noteClosed, noteWidth, PANE, paneLines } from "./pane.js"
 import { announce, ask, askAtLeisure, flush, hangUp, prepareTheHooks, reconcileSoon, serve, withdraw } from "./line.js"
 import { offerCommands } from "./program.js"
 import { checkIn } from "./saver.js"
@@ -25,6 +26,13 @@ function activity() {
   return { running: runningIds(), is_in_a_turn: isMainInATurn() }
 }
 
+/** @param {EngineInterface} $ */
+function registerCommand($) {
+  const description = tr("See what this session costs and why, set a spending limit, or try a cheaper model")
+  const argumentHint = "[setup | why | saver | limits | trial | allow | help]"
+  return $.command.register({ name: "model-guard", description, argumentHint, immediate: true })
+}
+
 /** @param {On} on */
 export function register(on) {
   on("session.start", async ($, e, next) => {
@@ -33,9 +41,8 @@ export function register(on) {
     void serve($, e, activity, (ms) => checkIn($, ms))
     if (e.isInteractive) Promise.all([follow($), startBuildIfNoHookHas($)]).catch(() => {}) // they end with the module
     if (await $.env.get("AGENT_MODEL_GUARD_TRY")) await ask({ type: "Reconcile" }) // `doctor`'s session ends at once
-    const description = "See what this session costs, learn why, set a limit or try a cheaper model"
-    const argumentHint = "[setup | why | report | limits | trial | allow | help]"
-    await $.command.register({ name: "model-guard", description, argumentHint, immediate: true })
+    await registerCommand($)
+    translated.then(() => registerCommand($)).catch(() => {})
     return next(e)
   })
 
@@ -91,12 +98,16 @@ export function register(on) {
     return runCommand($, e)
   })
 
-  on("ui.render", { component: "CommandOutput", props: { command: "model-guard" } }, ($, e) =>
-    draw($, e, plain(answerBehind(e.props.text.replace(`${$.plugin.name}: `, "")))),
-  )
+  on("ui.render", { component: "CommandOutput", props: { command: "model-guard" } }, ($, e) => {
+    const answer = answerBehind(e.props.text.replace(`${$.plugin.name}: `, ""))
+    return draw($, e, answer ? plain(answer) : { summary: [], table: [] })
+  })
 
   on("ui.render", { component: "Pane" }, ($, e, next) => {
-    if (e.requestId === PANE) return draw($, e, paneLines())
+    if (e.requestId === PANE) {
+      noteWidth(e.props.bodyColumns)
+      return draw($, e, paneLines())
+    }
     return e.requestId === ANSWER_PANE ? draw($, e, plain(answerInThePane())) : next(e)
   })
 

@@ -1,11 +1,12 @@
 // `/model-guard setup`: puts each of the guard's steps to the user, and runs what they choose.
 /** @import { EngineInterface } from "claude-code" */
 /** @import { Choice, Step, Tour } from "../types/messages" */
+import { tr } from "./i18n.js"
 import { runJob } from "./jobs.js"
 import { hasAPerson } from "./line.js"
 
 const UNCHANGED = "Nothing was changed."
-const FAILED = "That did not work. `/model-guard doctor` looks for the cause."
+const FAILED = "That did not work. Run `/model-guard doctor` to find the cause."
 
 /**
  * Resolves to what was done, each with its undo.
@@ -25,7 +26,7 @@ export async function takeTour($, { opening, steps, closing }, columns) {
     if (outcome) outcomes.push(outcome)
     if (outcome) taken.add(step.name)
   }
-  return [...(outcomes.length > 0 ? outcomes : [UNCHANGED]), "", ...closing].join("\n")
+  return [...(outcomes.length > 0 ? outcomes : [tr(UNCHANGED)]), "", ...closing].join("\n")
 }
 
 /**
@@ -44,7 +45,7 @@ async function take($, step, columns) {
     if (!choice.arguments) return choice.done ?? ""
     const printed = await runJob($, { type: "Typed", arguments: choice.arguments, columns })
     if (printed && !printed.exit_code) return choice.done || printed.text
-    $.ui.log(printed?.text.split("\n").at(-1) ?? FAILED)
+    $.ui.log(printed?.text.split("\n").at(-1) ?? tr(FAILED))
   }
 }
 

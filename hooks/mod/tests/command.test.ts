@@ -8,8 +8,8 @@ for (const kind of ["scheduled-trigger", "peer", "task-notification", "unclassif
     const it = world($, on, { Allow: { text: "Lifted" } })
     await it.start()
 
-    expect((await it.command("allow", kind)).text).toMatch(/Only the person/)
-    expect((await it.command("limits unset run_usd", kind)).text).toMatch(/Only the person/)
+    expect((await it.command("allow", kind)).text).toMatch(/Only the user/)
+    expect((await it.command("limits unset run_usd", kind)).text).toMatch(/Only the user/)
     expect([it.heardOf("Allow"), it.jobs]).toEqual([[], []])
   })
 }
@@ -25,7 +25,7 @@ test("a command typed during the first build waits for it", async ($, on) => {
   await it.clock.advance(4000)
 
   expect((await answered).text).toMatch(/Lifted/)
-  expect(it.told).toEqual([expect.stringMatching(/waiting for/), expect.stringMatching(/first build is done/)])
+  expect(it.told).toEqual([expect.stringMatching(/waiting for/), expect.stringMatching(/installed and ready/)])
 })
 
 test("where nobody can see a pane, it comes as text, and nothing follows the session", async ($, on) => {

@@ -32,7 +32,7 @@ for (const fault of ["dies", "hangs"] as const) {
     it.fault = ""
     await it.clock.advance(20_000)
 
-    expect(it.told).toEqual([expect.stringMatching(/did not answer/), expect.stringMatching(/answers again/)])
+    expect(it.told).toEqual([expect.stringMatching(/did not answer/), expect.stringMatching(/working again/)])
     expect(it.heard.slice(1)).toMatchObject([
       { type: "Answered" },
       { type: "Hello", outage: expect.stringMatching(/^s1/) },
@@ -52,7 +52,7 @@ test("the plugin's first build is no fault, and its end is announced", async ($,
   it.fault = ""
   await it.clock.advance(10_000)
 
-  expect(it.told).toEqual([expect.stringMatching(/first build is done/)])
+  expect(it.told).toEqual([expect.stringMatching(/installed and ready/)])
 })
 
 test("after /clear the hooks and the server hear of the new session", async ($, on) => {

@@ -105,6 +105,7 @@ export type Listing = {
 
 export type Look = {
   type: "Look"
+  columns?: number
 }
 
 export type MainAnswered = {
@@ -177,6 +178,7 @@ export type Replies = {
   tell: Array<string>
   status: string
   check_in_ms?: number | null
+  translations?: Record<string, string> | null
 }
 
 export type Restrictions = {

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from claude_code.events import HAND_BACK_TOOLS, TEAMMATE_HAND_BACK_TOOL
+from common.i18n import tr
 from hooks.server.limits import words
 from hooks.server.limits.tracker import SpendTracker
 from hooks.server.messages import Chosen, Orders, Question
@@ -46,13 +47,13 @@ def is_open_to_question(tracker: SpendTracker, limits: list[Limit]) -> bool:
 
 
 def question(text: str, limits: list[Limit]) -> Question:
-    return Question(text, [words.KEEP, words.LIFT], list(map(identity, limits)))
+    return Question(text, [tr(words.KEEP), tr(words.LIFT)], list(map(identity, limits)))
 
 
 def take_answer(tracker: SpendTracker, chosen: Chosen) -> None:
     """Anything but a clear yes keeps the limits."""
     for limit in chosen.limits:
-        tracker.spending.record_answer(limit, "lifted" if chosen.choice == words.LIFT else "kept")
+        tracker.spending.record_answer(limit, "lifted" if chosen.choice == tr(words.LIFT) else "kept")
 
 
 def lift_all(session: Session, tracker: SpendTracker) -> str:

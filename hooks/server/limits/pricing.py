@@ -9,6 +9,7 @@ from claude_code.billing import Request
 from claude_code.names import bare_model, family, plain_name
 from claude_code.settings import settings_path
 from common.errors import UserError
+from common.i18n import Translatable
 from hooks.session import Session
 from resolver.limits import can_be_lifted
 
@@ -53,6 +54,8 @@ def overbilling(request: Request, prices: PriceList) -> Picodollars:
 
 def tell_of_missing_price(session: Session, model: str) -> None:
     name = plain_name(model)
-    message = f"{name} has no price, so the limits count it as Claude Code does, at Opus's rates."
+    message = Translatable(
+        "{name} has no price, so the limits count it as Claude Code does, at Opus's rates.", name=name
+    )
     if session.tell_once(f"no price {name}", message):
         session.record_fault("no price", name)

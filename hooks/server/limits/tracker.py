@@ -11,6 +11,7 @@ from claude_code.billing import Request, Tokens
 from claude_code.names import MAX_NAME_LENGTH
 from claude_code.transcript_paths import find_agent_transcripts, find_main_transcripts
 from common.files import size_of
+from common.i18n import Translatable
 from common.jsonl import timestamp
 from hooks.server.limits import meter, pricing
 from hooks.server.limits.meter import Meter
@@ -41,7 +42,12 @@ class SpendTracker:
             self._has_tried_saving = True
             self.spending.save()
         if limits and self.spending.error:
-            if session.tell_once("unwritable spending", "Spending cannot be recorded, so the limits do not hold."):
+            if session.tell_once(
+                "unwritable spending",
+                Translatable(
+                    "Spending cannot be recorded, so the limits are not enforced. Run `model-guard doctor` for details."
+                ),
+            ):
                 session.record_exception(self.spending.error)
             return []
         return [limit for limit in limits if not self.spending.is_lifted(limit)]

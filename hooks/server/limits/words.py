@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import reduce
 from typing import TYPE_CHECKING
 
 from claude_code.names import plain_name
+from common.i18n import N_, Translatable, tr
 from resolver.limits import MONEY_KEYS, REQUESTS_TO_REPORT, Used, can_be_lifted
 
 if TYPE_CHECKING:
@@ -13,32 +15,34 @@ if TYPE_CHECKING:
     from resolver.policy_data import Limit
 
 
-LIFT = "Allow for this session"
-KEEP = "Keep the limit"
-PARTIAL_WORKFLOW = "A limit has stopped an agent of this workflow, so its answer and the workflow's result are partial."
+LIFT = N_("Allow for this session")
+KEEP = N_("Keep the limit")
+PARTIAL_WORKFLOW = Translatable(
+    "A limit stopped an agent of this workflow, so its answer and the workflow's result are partial."
+)
 
 
 def finding(limit: Limit, used: Used) -> str:
     """For example: this session's agents have cost $41.20 (session_usd is $40.00)."""
     figure = used.of(limit["key"]) or 0
     facts = {
-        "run_usd": f"the agent has cost {dollars(figure)}",
-        "session_usd": f"this session's agents have cost {dollars(figure)}",
-        "day_usd": f"today's agents have cost {dollars(figure)}",
-        "total_session_usd": f"this session has cost {dollars(figure)}",
-        "total_day_usd": f"today's sessions have cost {dollars(figure)}",
-        "session_agents": f"this session has started {count_of_agents(int(figure))}",
+        "run_usd": Translatable("the agent has cost {cost}", cost=dollars(figure)),
+        "session_usd": Translatable("this session's agents have cost {cost}", cost=dollars(figure)),
+        "day_usd": Translatable("today's agents have cost {cost}", cost=dollars(figure)),
+        "total_session_usd": Translatable("this session has cost {cost}", cost=dollars(figure)),
+        "total_day_usd": Translatable("today's sessions have cost {cost}", cost=dollars(figure)),
+        "session_agents": Translatable("this session has started {agents}", agents=count_of_agents(int(figure))),
     }
-    fact = facts.get(limit["key"], f"the plan is {figure:g}% used")
-    return f"{fact} ({limit['key']} is {_value(limit)})"
+    fact = facts.get(limit["key"], Translatable("the plan is {percent:g}% used", percent=figure))
+    return Translatable("{fact} ({key} is {value})", fact=fact, key=limit["key"], value=_value(limit))
 
 
 def question_to_spawn(limits: Iterable[Limit], used: Used) -> str:
-    return f"model-guard: {_findings(limits, used)}. Let more agents run?"
+    return tr("Limit reached: {findings}. Let more agents run?", findings=_findings(limits, used))
 
 
 def question_to_go_on(limits: Iterable[Limit], used: Used) -> str:
-    return f"model-guard: {_findings(limits, used)}. Go on?"
+    return tr("Limit reached: {findings}. Continue anyway?", findings=_findings(limits, used))
 
 
 def spawn_refusal(limits: list[Limit], used: Used) -> str:
@@ -49,8 +53,17 @@ def spawn_refusal(limits: list[Limit], used: Used) -> str:
 
 
 def turn_ending(limits: list[Limit], used: Used) -> str:
-    next_step = "Run `/model-guard allow` to continue" if can_be_lifted(limits[0]) else _who_can_lift(limits[0])
-    return f"AGENT_LIMIT: this turn was ended, because {_findings(limits, used)}. {next_step}."
+    """Return the reply that ends the turn. Both the user and the model read it."""
+    findings = _findings(limits, used)
+    if can_be_lifted(limits[0]):
+        return Translatable(
+            "AGENT_LIMIT: this turn was ended, because {findings}. Run `/model-guard allow` to continue.",
+            findings=findings,
+        )
+    return Translatable(
+        "AGENT_LIMIT: this turn was ended, because {findings}. An administrator set it, and it cannot be lifted.",
+        findings=findings,
+    )
 
 
 def warning(limit: Limit, used: Used) -> str:
@@ -74,22 +87,32 @@ def partial_report(limit: Limit) -> str:
 
 
 def stop_notice(tally: Tally, limit: Limit, used: Used) -> str:
-    way_on = " `/model-guard allow` lifts the limits for this session." if can_be_lifted(limit) else ""
-    return f"{plain_name(tally.agent)} is told to stop and report: {finding(limit, used)}.{way_on}"
+    notice = Translatable(
+        "Limit reached: {finding}. {agent} was told to stop and report what it has so far.",
+        finding=finding(limit, used),
+        agent=plain_name(tally.agent),
+    )
+    if not can_be_lifted(limit):
+        return notice
+    return Translatable("{notice} To turn off the limits for this session, run `/model-guard allow`.", notice=notice)
 
 
 def lifted(limits: list[Limit]) -> str:
     """The answer to `/model-guard allow`."""
     liftable = _keys(limit for limit in limits if can_be_lifted(limit))
     managed = _keys(limit for limit in limits if not can_be_lifted(limit))
-    lines = [f"Lifted for this session: {liftable}." if liftable else "There is no limit to lift."]
+    lines = [
+        tr("Lifted for this session: {keys}. Send a message to continue.", keys=liftable)
+        if liftable
+        else tr("There is no limit to lift.")
+    ]
     if managed:
-        lines.append(f"Still in force, since an administrator set it: {managed}.")
+        lines.append(tr("Still enforced, because an administrator set it: {keys}.", keys=managed))
     return "\n".join(lines)
 
 
 def share_of(share: float, limit: Limit) -> str:
-    return f"{share:.0%} of {limit['key']} {_value(limit)}"
+    return tr("{share:.0%} of limit {key} {value}", share=share, key=limit["key"], value=_value(limit))
 
 
 def _who_can_lift(limit: Limit) -> str:
@@ -103,7 +126,8 @@ def _keys(limits: Iterable[Limit]) -> str:
 
 
 def _findings(limits: Iterable[Limit], used: Used) -> str:
-    return " and ".join(dict.fromkeys(finding(limit, used) for limit in limits))
+    findings = dict.fromkeys(finding(limit, used) for limit in limits)
+    return reduce(lambda earlier, last: Translatable("{earlier} and {last}", earlier=earlier, last=last), findings)
 
 
 def _value(limit: Limit) -> str:
@@ -113,7 +137,7 @@ def _value(limit: Limit) -> str:
 
 
 def count_of_agents(agents: int) -> str:
-    return "1 agent" if agents == 1 else f"{agents} agents"
+    return Translatable("1 agent") if agents == 1 else Translatable("{agents} agents", agents=agents)
 
 
 def dollars(amount: float) -> str:

@@ -5,14 +5,19 @@ from audit.pricing.price_list import Picodollars, usd
 from audit.saver_ledger import Feature, Ledger
 from claude_code.names import plain_name
 from claude_code.versions import SAVER_FLOOR, dotted, runs_the_saver
+from common.i18n import N_, Translatable, tr
 from hooks.server.context import BatchContext
 from hooks.server.limits.words import dollars, tokens
 
-_NO_COMPACTION = "/model-guard saver on --no-compact"
-_NO_PINGS = "/model-guard saver on --keep-warm 0"
 _LOSSES: dict[Feature, str] = {
-    "keep_warm": "The saver's pings have cost {} more than they saved. To stop them: " + _NO_PINGS,
-    "compaction": "The saver's compactions have cost about {} more than they saved. To stop them: " + _NO_COMPACTION,
+    "keep_warm": N_(
+        "The saver's keep-alive requests have cost {cost} more than they saved. To stop them: /model-guard saver on "
+        "--keep-warm 0"
+    ),
+    "compaction": N_(
+        "The saver's compactions have cost about {cost} more than they saved. To stop them: /model-guard saver on "
+        "--no-compact"
+    ),
 }
 
 
@@ -21,32 +26,53 @@ def tell_at_start(context: BatchContext) -> None:
     if not any(settings.values()) or not context.is_attended:
         return
     if not runs_the_saver(context.info.client):
-        context.tell_once("saver floor", f"The saver needs Claude Code {dotted(SAVER_FLOOR)}. Run `claude update`.")
+        context.tell_once(
+            "saver floor",
+            Translatable("The saver needs Claude Code {version}. Run `claude update`.", version=dotted(SAVER_FLOOR)),
+        )
     is_on = {"keep_warm": settings["keep_warm"], "compaction": settings["compact_at"] or settings["compact_idle_at"]}
     for feature, loss in Ledger().unreported_losses().items():
         if is_on[feature]:
             saver_ledger.record("warned", feature)
-            context.messages.append(_LOSSES[feature].format(dollars(usd(loss))))
+            context.messages.append(tr(_LOSSES[feature], cost=dollars(usd(loss))))
 
 
 def tell_of_compaction(context: BatchContext, size: int, cost: Picodollars) -> None:
     context.messages.append(
-        f"The saver compacted {tokens(size)} tokens while you were idle, for {dollars(usd(cost))}. "
-        f"/rewind to an earlier prompt goes back, and {_NO_COMPACTION} stops this."
+        Translatable(
+            "The saver compacted {size} tokens while you were idle, for {cost}. To get the full conversation back, "
+            "/rewind to an earlier prompt. To turn this off: /model-guard saver on --no-compact",
+            size=tokens(size),
+            cost=dollars(usd(cost)),
+        )
     )
 
 
 def tell_of_miss(context: BatchContext, cost: Picodollars) -> None:
     if Ledger().pings_are_suspended:
-        outcome = "That has happened in two sessions, so pings stay off until you run /model-guard saver on."
+        outcome = Translatable(
+            "That has happened in two sessions, so they stay off until you run /model-guard saver on."
+        )
     else:
-        outcome = "Pings are off for the rest of this session."
-    context.tell_once("ping missed", f"A ping missed the cache, and cost {dollars(usd(cost))}. {outcome}")
+        outcome = Translatable("They are off for the rest of this session.")
+    context.tell_once(
+        "ping missed",
+        Translatable(
+            "One of the saver's keep-alive requests missed the cache, and cost {cost}. {outcome}",
+            cost=dollars(usd(cost)),
+            outcome=outcome,
+        ),
+    )
 
 
 def tell_of_failed_ping(context: BatchContext, reason: str) -> None:
-    context.tell_once("ping failed", f"A ping failed ({plain_name(reason)}), so that cache was left to expire.")
+    context.tell_once(
+        "ping failed",
+        Translatable(
+            "A keep-alive request failed ({reason}), so that cache was left to expire.", reason=plain_name(reason)
+        ),
+    )
 
 
 def tell_of_extra_usage(context: BatchContext) -> None:
-    context.tell_once("saver paused", "The saver is paused while your plan appears to be used up.")
+    context.tell_once("saver paused", Translatable("The saver is paused while your plan appears to be used up."))

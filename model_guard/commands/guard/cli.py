@@ -33,7 +33,17 @@ _MODULES = {
 _TAKE_PATHS = ("audit", "check", "demo", "init", "trial", "uninstall")
 
 
+HELP_SECTIONS = {
+    "Get started": ("setup", "init", "demo", "doctor"),
+    "See what you spend": ("audit", "scan", "why", "report"),
+    "Spend less": ("saver", "limits", "allow", "suggest", "trial", "rate"),
+    "Choose each agent's model": ("profile", "override", "ceiling", "mode", "explain", "check"),
+}
+
+
 class _GuardCommands(LazyCommands):
+    sections = HELP_SECTIONS
+
     def main(self, *args: Any, **options: Any) -> Any:
         """On Windows click expands wildcards as a shell would, which must not happen to an agent's glob."""
         takes_paths = any(name in _TAKE_PATHS for name in sys.argv[1:2])
@@ -63,8 +73,8 @@ def _record_python(ctx: click.Context, _option: click.Parameter, request: tuple[
 @click.group(cls=_GuardCommands)
 @click.option("--record-python", nargs=2, hidden=True, expose_value=False, callback=_record_python)
 def model_guard() -> None:
-    """Hold Claude Code's subagents to a model policy.
+    """See what Claude Code costs, limit it, and choose which model each agent uses.
 
-    Start with `audit scan` to see what you pay. Then `suggest --trial` tries cheaper models
-    on your own work, `init` wires the guard, and `trial` gives the verdict.
+    Start with `audit scan` to see what you pay. Then `init` installs the hooks, `saver` and `limits` cut the bill, and
+    `suggest --trial` tries cheaper models on your own work.
     """

@@ -43,7 +43,7 @@ def test_on_long_sessions_it_leads_with_the_saver(box):
     assert (step["name"], models["name"]) == ("Saver", "Models")
     assert f"about ${proposal['saving_usd']:.2f}" in step["question"]
     assert "summary, so Claude can forget details" in step["question"]
-    assert "change nothing" in pings["label"]
+    assert "no summarizing" in pings["label"]
     typed(box, pings["arguments"])
     assert settings(box) == OFF | {"keep_warm": 2}
     typed(box, everything["arguments"])
