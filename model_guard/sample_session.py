@@ -2,7 +2,7 @@
 
 import json
 import subprocess
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from secrets import token_hex
@@ -21,8 +21,7 @@ PARENT_MODEL = "opus"
 
 _PARENT_EFFORT = "high"
 _MOST_REQUESTS = 200
-_MOST_TURNS = 200
-_SECONDS_A_TURN = 20
+_REQUESTS_IN_A_RUN = 12
 
 
 @dataclass
@@ -30,48 +29,20 @@ class SampleSession:
     transcripts: SampleTranscripts
     environment: dict[str, str]
 
-    def run_unguarded(self, agent: str, requests: int, pause_seconds: int) -> None:
-        """As from before the guard was installed."""
-        agent_id = _new_id()
-        self.transcripts.begin(agent_id, agent)
-        self.transcripts.save_run(agent_id, PARENT_MODEL, _PARENT_EFFORT, requests, pause_seconds)
-
-    def spawn(self, agent: str, model: str, requests: int) -> str:
-        """Calls an agent as a client with no mod would. Returns what became of it."""
+    def spawn(self, agent: str, model: str) -> str:
+        """Start an agent as a client without the mod would, and return what happened to it."""
         agent_id = _new_id()
         call, answer = self._call(agent_id, agent, model)
         if "permissionDecision" in answer:
             return "blocked"
         served, effort = call.get("model", PARENT_MODEL), call.get("effort", _PARENT_EFFORT)
         self.transcripts.begin(agent_id, agent)
-        self.transcripts.save_run(agent_id, served, effort, requests)
-        action = "corrected, " if "updatedInput" in answer else "advised, " if answer else ""
-        return f"{action}ran on {served}/{effort}"
-
-    def take_turns(self, agent: str, requests: Mapping[str, Sequence[int]]) -> None:
-        """Play the mod for turns that each start an agent, until each model has had a run of each of its lengths."""
-        runs, parent = dict.fromkeys(requests, 0), alias_model(PARENT_MODEL)
-        with self._server("") as send:
-            for turn in range(_MOST_TURNS):
-                agent_id, seconds_ago = _new_id(), _SECONDS_A_TURN * (_MOST_TURNS - turn)
-                key = call_id(agent_id)
-                self.transcripts.save_prompt(agent_id, PARENT_MODEL, seconds_ago)
-                given = send(m.Spawning(key, agent, parent, tool_use_id=key)).answers[0]["changes"].get("model", "")
-                served = given or PARENT_MODEL
-                self.transcripts.begin(agent_id, agent)
-                send(m.Started(key, agent_id, alias_model(served), given))
-                for step in range(requests[served][runs[served] % len(requests[served])]):
-                    self.transcripts.save_reply(
-                        agent_id, step, served, _PARENT_EFFORT, usage_at(step), seconds_ago - 1 - step
-                    )
-                send(m.Ended(agent_id))
-                self.transcripts.save_answer(agent_id, PARENT_MODEL, seconds_ago - _SECONDS_A_TURN + 1)
-                runs[served] += 1
-                if all(runs[model] >= len(requests[model]) for model in requests):
-                    return
+        self.transcripts.save_run(agent_id, served, effort, _REQUESTS_IN_A_RUN)
+        action = "corrected, " if "updatedInput" in answer else "warned, " if answer else ""
+        return f"{action}ran on {served} at {effort} effort"
 
     def runaway(self, agent: str) -> Iterator[str]:
-        """Plays the mod for an agent that never stops by itself. Yields what the guard does about it."""
+        """Act as the mod for an agent that never stops by itself, and yield what the guard does about it."""
         agent_id, parent = _new_id(), alias_model(PARENT_MODEL)
         key = call_id(agent_id)
         self._call(agent_id, agent)
@@ -81,20 +52,20 @@ class SampleSession:
             send(m.Started(key, agent_id, parent))
             for step in range(_MOST_REQUESTS):
                 if send(m.Stepping(agent_id, step, parent, _PARENT_EFFORT)).answers[0]["orders"].get("is_over"):
-                    yield f"request {step + 1}: it is ended, and its parent is told that the report is partial"
+                    yield f"request {step + 1}: it is stopped, and Claude is told that its report is incomplete"
                     break
                 usage = usage_at(step)
                 self.transcripts.save_reply(agent_id, step, PARENT_MODEL, _PARENT_EFFORT, usage)
                 served = m.Usage(parent, **usage)
                 replies = send(m.Answered(agent_id, m.StepChanges(), served, ["Bash"], reporter=key, number=step))
                 if "warning" in replies.answers[0]:
-                    yield f"request {step + 1}: it is told what is left"
+                    yield f"request {step + 1}: the agent is told how much it has left"
                 if replies.tell:
-                    yield f"request {step + 1}: it is told to report, and you are told why"
+                    yield f"request {step + 1}: it is told to wrap up, and you are notified"
             send(m.Ended(agent_id))
 
     def end(self) -> None:
-        """The guard logs the runs, and judges the trials."""
+        """End the session, so that the guard logs its runs."""
         self._hook("SessionEnd")
 
     @contextmanager
@@ -116,7 +87,7 @@ class SampleSession:
             yield send
 
     def _call(self, agent_id: str, agent: str, model: str = "") -> tuple[dict[str, str], dict[str, Any]]:
-        """Returns the call as the guard left it, and the guard's answer."""
+        """Return the call as the guard left it, and the guard's answer."""
         call = {"subagent_type": agent, "prompt": "A sample task", **({"model": model} if model else {})}
         answer = self._hook("PreToolUse", tool_name="Agent", tool_input=call, tool_use_id=call_id(agent_id))
         return answer.get("updatedInput", call), answer

@@ -12,8 +12,10 @@ from common.jsonl import append_row, timestamp
 _FIRST_PROMPT_TOKENS = 18_000
 _TOKENS_A_STEP = 2_500
 _OUTPUT_TOKENS = 900
-_CACHE_SECONDS = 300
-_MOST_STEPS = 16
+_SECONDS_A_STEP = 6
+_TASKS = 12
+_STEPS_IN_A_TASK = 9
+_SECONDS_A_TASK = 600  # the break after each is long enough for the cache to expire
 
 
 @dataclass
@@ -35,11 +37,10 @@ class SampleTranscripts:
         sidecar.write_text(json.dumps({"agentType": agent, "toolUseId": call_id(agent_id)}))
         self.main.touch()
 
-    def save_run(self, agent_id: str, model: str, effort: str, requests: int, pause_seconds: int = 6) -> None:
-        """It is over by now. When it began says nothing of its length."""
+    def save_run(self, agent_id: str, model: str, effort: str, requests: int) -> None:
+        """Save a run that has just ended."""
         for step in range(requests):
-            usage = usage_at(step, is_cached=pause_seconds < _CACHE_SECONDS)
-            self.save_reply(agent_id, step, model, effort, usage, seconds_ago=pause_seconds * (_MOST_STEPS - step))
+            self.save_reply(agent_id, step, model, effort, usage_at(step), _SECONDS_A_STEP * (requests - step))
 
     def save_reply(
         self, agent_id: str, step: int, model: str, effort: str, usage: dict[str, int], seconds_ago: int = 0
@@ -47,17 +48,16 @@ class SampleTranscripts:
         message = {"id": f"{agent_id}-{step}", "model": alias_model(model), "stop_reason": "end_turn", "usage": usage}
         self._append(self.of_agent(agent_id), "assistant", message, seconds_ago, effort=effort)
 
-    def save_prompt(self, agent_id: str, model: str, seconds_ago: int) -> None:
-        """Save a prompt of the user's, and the reply that calls an agent."""
-        self._append(self.main, "user", {"content": "A sample task"}, seconds_ago, uuid=f"prompt-{agent_id}")
-        call = {"type": "tool_use", "id": call_id(agent_id), "name": "Agent", "input": {}}
-        self._append(self.main, "assistant", _main_reply(f"call-{agent_id}", model) | {"content": [call]}, seconds_ago)
-
-    def save_answer(self, agent_id: str, model: str, seconds_ago: int) -> None:
-        """Save the agent's report, and the reply that ends the turn."""
-        result = {"type": "tool_result", "tool_use_id": call_id(agent_id)}
-        self._append(self.main, "user", {"content": [result]}, seconds_ago)
-        self._append(self.main, "assistant", _main_reply(f"answer-{agent_id}", model), seconds_ago)
+    def save_long_session(self, model: str) -> None:
+        """Save a main conversation that grows over many tasks, with a break after each."""
+        for step in range(_TASKS * _STEPS_IN_A_TASK):
+            task, step_in_task = divmod(step, _STEPS_IN_A_TASK)
+            seconds_ago = _SECONDS_A_TASK * (_TASKS - task) - _SECONDS_A_STEP * step_in_task
+            if not step_in_task:
+                self._append(self.main, "user", {"content": "A sample task"}, seconds_ago, uuid=f"prompt-{task}")
+            usage = usage_at(step, is_cached=bool(step_in_task))
+            reply = {"id": f"main-{step}", "model": alias_model(model), "stop_reason": "end_turn", "usage": usage}
+            self._append(self.main, "assistant", reply, seconds_ago)
 
     def _append(self, path: Path, kind: str, message: Mapping[str, object], seconds_ago: int, **fields: str) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -67,10 +67,6 @@ class SampleTranscripts:
             "cwd": str(self.project),
         }
         append_row(str(path), {"type": kind, **place, **fields, "message": message})
-
-
-def _main_reply(reply_id: str, model: str) -> dict[str, object]:
-    return {"id": reply_id, "model": alias_model(model), "stop_reason": "end_turn", "usage": usage_at(1)}
 
 
 def call_id(agent_id: str) -> str:

@@ -1,5 +1,6 @@
 """Tables and paragraphs by their width on the screen, where a Hangul letter takes two columns."""
 
+import re
 from collections.abc import Sequence
 from io import StringIO
 
@@ -10,11 +11,16 @@ from rich.table import Table
 from rich.text import Text
 
 _NARROWEST_TEXT = 8
+_COMMAND = re.compile(r"`[^`]+`")
+_JOINER = "\N{BRAILLE PATTERN BLANK}"  # one column wide, and unlike a no-break space, rich does not break at it
 
 
 def wrapped(line: str, width: int) -> list[str]:
-    """Breaks a line between words, and within one only where it is wider than `width`."""
-    return _lines(Text(line), width)
+    """Break a line between words, and within one only if it is wider than `width`. A `command` counts as one word."""
+    joined = _COMMAND.sub(
+        lambda command: command[0].replace(" ", _JOINER) if len(command[0]) < width else command[0], line
+    )
+    return [part.replace(_JOINER, " ") for part in _lines(Text(joined), width)]
 
 
 def table_lines(

@@ -16,13 +16,13 @@ def gate_failures(
     max_cost: float | None = None,
     max_stopped: int | None = None,
 ) -> list[str]:
-    """The first two are percentages."""
+    """Return a message for each gate that fails. `max_drift` and `max_off_policy` are percentages."""
     if (max_drift, max_off_policy, max_cost, max_stopped) == (None, None, None, None):
         return []
     drift, off_policy = report.total["uncorrected_rate"], report.total["off_policy_rate"]
     failures = list(_gaps(report))
     if max_drift is not None:
-        failures += _rate("--max-drift", max_drift, "uncorrected_rate", drift, "spawn of a mapped agent")
+        failures += _rate("--max-drift", max_drift, "uncorrected_rate", drift, "start of an agent in the policy")
     if max_off_policy is not None:
         failures += _rate("--max-off-policy", max_off_policy, "off_policy_rate", off_policy, "run")
     if max_cost is not None:
@@ -34,9 +34,9 @@ def gate_failures(
 
 def _gaps(report: Report) -> Iterator[str]:
     if report.gaps.unreadable:
-        yield f"A gate cannot pass without {', '.join(report.gaps.unreadable)}. Mend it or leave it out."
+        yield f"A gate cannot pass without {', '.join(report.gaps.unreadable)}. Fix it or leave it out."
     if count := report.gaps.unreadable_rows:
-        yield f"A gate cannot pass while whole rows cannot be read: {count:,}. Mend them, or export them again."
+        yield f"A gate cannot pass while rows cannot be read: {count:,}. Fix them, or export them again."
 
 
 def _rate(flag: str, limit: float, name: str, rate: float | None, subject: str) -> Iterator[str]:
@@ -51,7 +51,7 @@ def _cost(report: Report, limit: float) -> Iterator[str]:
     runs = [*history.runs, *history.main, *history.unseen]
     bill = usd(sum(run.cost or 0 for run in runs))
     if bill > limit:
-        yield f"The whole bill is ${bill:,.2f}, above --max-cost {limit:g}."
+        yield f"The total cost is ${bill:,.2f}, above --max-cost {limit:g}."
     elif unpriced := replace(history, runs=runs).unpriced_models:
         yield f"--max-cost cannot pass while a model has no price: {', '.join(unpriced)}. Add its price."
     elif count := history.sessions_without_main:
@@ -69,7 +69,7 @@ def _stopped(report: Report, limit: int) -> Iterator[str]:
     if not report.knows_the_guard:
         yield "--max-stopped needs the guard's logs, which a scan does not read. Use `audit report`."
     elif spawns + runs + turns > limit:
-        stops = f"spawns refused: {spawns:,}, runs wound down: {runs:,}, turns ended: {turns:,}"
+        stops = f"starts refused: {spawns:,}, runs stopped: {runs:,}, turns ended: {turns:,}"
         yield f"Limits stopped {spawns + runs + turns:,}, above --max-stopped {limit} ({stops})."
     elif report.is_empty:
         yield f"--max-stopped found nothing to measure. {_ADVICE}"

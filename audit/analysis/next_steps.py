@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from audit.analysis.advice.outlook import Outlook
 from audit.analysis.causes.fixes import Fix, is_better_than
-from audit.analysis.causes.proposal import Proposal
+from audit.analysis.causes.proposal import Proposal, default_since
 from audit.analysis.report import Report
+from audit.history import History
 from audit.pricing.price_list import usd
+from common.i18n import Translatable
 from resolver.policy_data import Policy
 
 
@@ -20,7 +22,7 @@ class Step(NamedTuple):
 
 
 class Setting(NamedTuple):
-    """How things stand today, and how much of the history the user asked about."""
+    """The current setup, and how much of the history the user asked about."""
 
     policy: Policy
     wired_scopes: list[str]
@@ -63,29 +65,44 @@ def next_step(
 ) -> Step | None:
     """Return None where nothing is left to fix."""
     if setting.policy["fault"]:
-        return Step("model-guard check", "find the error that switches the policy off")
+        return Step("model-guard check", Translatable("find the config error that turns the guard off"))
     steps = [_step_to_fix(fix, report, setting) for fix in fixes if not saver or is_better_than(saver, fix)]
     if saver:
-        purpose = "see what the saver would take off your long sessions"
-        steps.append(Step("model-guard saver" + setting.since_flag, purpose, usd(saver.best.saving), "estimated"))
+        purpose = Translatable("see how the saver would make long sessions cheaper")
+        steps.append(Step(saver_command(report.history, setting.since), purpose, usd(saver.best.saving), "estimated"))
     steps += _steps_of_the_guard(report, outlook, setting)
     return max(steps, key=lambda step: step.worth_usd, default=None)
 
 
+def saver_command(history: History, since: datetime | None = None) -> str:
+    """Return the command that shows the saver's proposal for the same period as this history."""
+    usual = default_since()
+    since = since or min([usual, *(run.timestamp for run in (*history.runs, *history.main))])
+    return "model-guard saver" + ("" if since == usual else f" --since {since.astimezone():%Y-%m-%d}")
+
+
 def step_to_enforce(setting: Setting) -> Step:
-    """What follows once the rules are there."""
+    """Return the next step towards having the policy enforced."""
     if not setting.is_wired:
-        return Step(f"model-guard init --inject{setting.scope_flag}", "wire the guard, to put agents on the policy")
+        return Step(
+            f"model-guard init --inject{setting.scope_flag}",
+            Translatable("install the guard, so that each agent gets the model set for it"),
+        )
     if not setting.is_enforced:
-        return Step(f"model-guard mode --inject{setting.scope_flag}", "have the guard put agents on the policy")
-    return Step(f"audit report{setting.reach_flag}", "see what the guard has done")
+        return Step(
+            f"model-guard mode --inject{setting.scope_flag}",
+            Translatable("let the guard give each agent the model set for it"),
+        )
+    return Step(f"audit report{setting.reach_flag}", Translatable("see what the guard has done"))
 
 
 def step_to_adopt(profile: str, setting: Setting) -> Step:
-    """What follows a what-if scan under a profile."""
+    """Return the next step after a scan under another profile."""
     if profile == setting.policy["profile"]:
         return step_to_enforce(setting)
-    return Step(f"model-guard profile set {profile}{setting.scope_flag}", "if you like it, choose this profile")
+    return Step(
+        f"model-guard profile set {profile}{setting.scope_flag}", Translatable("if you like it, choose this profile")
+    )
 
 
 def _step_to_fix(fix: Fix, report: Report, setting: Setting) -> Step:
@@ -94,26 +111,36 @@ def _step_to_fix(fix: Fix, report: Report, setting: Setting) -> Step:
     command = f"audit why{setting.history_flags}"
     if fix.can_be_applied and fix.basis == "replayed":
         return Step(f"{command} --apply", fix.purpose, usd(fix.saving), fix.basis)
-    return Step(command, f"see how to {fix.purpose}", usd(fix.saving), fix.basis)
+    return Step(command, Translatable("see how to {purpose}", purpose=fix.purpose), usd(fix.saving), fix.basis)
 
 
 def _steps_of_the_guard(report: Report, outlook: Outlook, setting: Setting) -> Iterator[Step]:
-    """Where they have no figure, the more pressing comes first."""
+    """Yield the steps that concern agents. Among those without a figure, the most urgent comes first."""
     advice, unnamed, misnamed = outlook
     total = report.total
     if advice.suggestions:
         command = f"model-guard suggest{setting.history_flags}"
-        yield Step(command, "see which agents could try a cheaper model", advice.saving_usd, "repriced")
+        yield Step(command, Translatable("see which agents could try a cheaper model"), advice.saving_usd, "repriced")
     if not setting.is_enforced and (unnamed.runs or total["off_effort"] or (total["missing"] and not total["runs"])):
         yield step_to_enforce(setting)._replace(worth_usd=unnamed.excess_usd, basis="repriced")
     if misnamed.runs:
         command = f"model-guard {'mode' if setting.is_wired else 'init'} --block{setting.scope_flag}"
-        yield Step(command, "refuse a spawn that names the wrong model", misnamed.excess_usd, "repriced")
+        yield Step(command, Translatable("block agents that ask for the wrong model"), misnamed.excess_usd, "repriced")
     if setting.is_enforced and (unnamed.runs or total["unguarded"]):
-        yield Step("model-guard doctor", "look for what lets runs past the policy", unnamed.excess_usd, "repriced")
+        yield Step(
+            "model-guard doctor",
+            Translatable("find out why some agents ran on the wrong model"),
+            unnamed.excess_usd,
+            "repriced",
+        )
     if setting.is_enforced and not report.knows_the_guard and total["runs"]:
         yield step_to_enforce(setting)
     limit = advice.run_limit
     if setting.is_wired and limit and limit.would_have_stopped and not setting.policy["limits"]:
         command = f"model-guard limits set run_usd {limit.usd}{setting.scope_flag}"
-        yield Step(command, f"set a limit that would have stopped {limit.would_have_stopped:,} of {limit.runs:,} runs")
+        purpose = Translatable(
+            "set a limit that would have stopped {stopped:,} of {runs:,} runs",
+            stopped=limit.would_have_stopped,
+            runs=limit.runs,
+        )
+        yield Step(command, purpose)

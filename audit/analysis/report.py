@@ -26,6 +26,7 @@ from audit.history import (
     identity,
     spawn_identities,
 )
+from audit.pricing.price_list import Picodollars
 from claude_code.agents import BUILT_IN
 
 Dimension = Literal["agent", "day", "week", "model", "session", "project", "label", "branch", "repo", "month", "block"]
@@ -37,8 +38,35 @@ NO_LABEL = "(none)"
 BY_TIME: tuple[Dimension, ...] = ("block", "day", "week", "month")
 
 _BLOCK_SECONDS = 5 * 3600
-_DEAREST_RUNS = 10
 _QUARTER_HOUR = 900  # every time zone's day starts on one
+
+
+@dataclass(slots=True)
+class Spend:
+    """What some runs cost, and the tokens of every kind that they used."""
+
+    first_run: PricedRun
+    main: Picodollars = 0
+    agents: Picodollars = 0
+    tokens: int = 0
+
+    @classmethod
+    def total_of(cls, spends: Iterable[Spend]) -> Spend:
+        firsts, main, agents, tokens = zip(*((s.first_run, s.main, s.agents, s.tokens) for s in spends), strict=True)
+        return cls(min(firsts, key=lambda run: run.timestamp), sum(main), sum(agents), sum(tokens))
+
+    @property
+    def cost(self) -> Picodollars:
+        return self.main + self.agents
+
+    def add(self, run: PricedRun) -> None:
+        if run.timestamp < self.first_run.timestamp:
+            self.first_run = run
+        if run.kind == "agent":
+            self.agents += run.cost or 0
+        else:
+            self.main += run.cost or 0
+        self.tokens += sum(run.tokens)
 
 
 @dataclass
@@ -61,9 +89,8 @@ class Report:
     def is_empty(self) -> bool:
         return not (self.total["spawns"] or self.total["runs"] or self.history.main or self.history.ended_turns)
 
-    @property
-    def dearest_runs(self) -> list[PricedRun]:
-        return nlargest(_DEAREST_RUNS, (run for run in self.history.runs if run.cost), key=lambda run: run.cost or 0)
+    def most_expensive_runs(self, most: int) -> list[PricedRun]:
+        return nlargest(most, (run for run in self.history.runs if run.cost), key=lambda run: run.cost or 0)
 
     @property
     def cost_by_agent_and_model(self) -> dict[str, dict[str, float]]:
@@ -74,12 +101,20 @@ class Report:
                 costs[names[cached_key(run.agent)]][run.served_model] += cost
         return costs
 
+    def spend_by(self, dimension: Dimension) -> dict[str, Spend]:
+        """Return the cost and tokens of each row, including the main conversation."""
+        row_of = _blocks(self.history) if dimension == "block" else _ROW_OF_RUN[dimension]
+        spends: dict[str, Spend] = {}
+        for run in chain(self.history.runs, self.history.main):
+            name = row_of(run) or _blank(dimension)
+            if name not in spends:
+                spends[name] = Spend(first_run=run)
+            spends[name].add(run)
+        return spends
+
     def bill_by(self, dimension: Dimension) -> Counter[str]:
-        """Return each row's cost, with the main conversation."""
-        row_of, costs = _ROW_OF_RUN[dimension], Counter[str]()
-        for run in (*self.history.runs, *self.history.main):
-            costs[row_of(run) or _blank(dimension)] += run.cost or 0
-        return costs
+        """Return each row's cost, including the main conversation."""
+        return Counter({name: spend.cost for name, spend in self.spend_by(dimension).items()})
 
     def named_rows(self, dimension: Dimension) -> list[dict[str, Any]]:
         return [{dimension: name, **figures} for name, figures in self.rows[dimension].items()]
@@ -97,7 +132,7 @@ class Report:
 
 
 def build_report(history: History, by: Dimension = "agent", also: Iterable[Dimension] = ()) -> Report:
-    """Each dimension costs a pass over the history, so only those asked for get rows."""
+    """Return the report. Each dimension takes a pass over the history, so only those asked for get rows."""
     dimensions: set[Dimension] = {"agent", by, *also}
     tallies = {dimension: _tallies(history, dimension) for dimension in dimensions}
     total = Tally.total_of(tallies["agent"].values())
@@ -131,7 +166,7 @@ def _blank(dimension: Dimension) -> str:
 
 
 def _tallies(history: History, dimension: Dimension) -> Mapping[str, Tally]:
-    """A main conversation belongs to no agent, so it is in every grouping but that one."""
+    """Return each row's sums. The main conversation is not an agent, so that grouping leaves it out."""
     tallies: dict[str, Tally] = defaultdict(Tally)
     groups = history.spawns if dimension == "agent" else history.spawns + history.ended_turns
     row_of_moment = _blocks(history) if dimension == "block" else _ROW_OF_MOMENT.get(dimension)
@@ -155,7 +190,7 @@ def _tallies(history: History, dimension: Dimension) -> Mapping[str, Tally]:
 
 
 def _agent_names(history: History) -> dict[str, str]:
-    """By key. A run has the client's own spelling, where a call has the model's."""
+    """Return each agent's name by its key, preferring the client's spelling to the model's."""
     called: Counter[str] = Counter()
     for group in history.spawns:
         called[group.agent] += group.count
@@ -168,7 +203,7 @@ def _agent_names(history: History) -> dict[str, str]:
 
 
 def _row_of_its_run(history: History, dimension: Dimension) -> Callable[[SpawnKey], str]:
-    """A spawn that never ran has no model or branch, but it has its session's repository."""
+    """Return a function that names a spawn's row. One that never ran has only its session's repository."""
     row_of_run = _ROW_OF_RUN[dimension]
     by_spawn = {spawn: row_of_run(run) for run in history.runs for spawn in spawn_identities(run)}
     in_sessions = (*history.runs, *history.main) if dimension == "repo" else ()

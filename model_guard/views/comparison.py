@@ -1,8 +1,8 @@
-"""What `--compare` adds to a report for people."""
+"""What `--compare` adds to a report."""
 
 from audit.analysis.comparison import Change, Comparison
 from model_guard.views import why_words
-from model_guard.views.columns import Table, percent
+from model_guard.views.columns import Table, money, percent
 from model_guard.views.report_headline import Fact, Headline
 
 
@@ -12,14 +12,14 @@ def with_comparison(headline: Headline, comparison: Comparison) -> Headline:
     detail = "nothing is recorded for the period before"
     if bill.previous:
         share = f"{percent(abs(bill.rise) / bill.previous)} {'more' if bill.rise > 0 else 'less'} than"
-        detail = f"{share if bill.rise else 'the same as'} {why_words.money(bill.previous)}"
+        detail = f"{share if bill.rise else 'the same as'} {money(bill.previous)}"
         detail += "".join(f", led by {_name(change)} {_signed(change)}" for change in comparison.changes[:1])
     since, until = (f"{moment.astimezone():%Y-%m-%d %H:%M}" for moment in (comparison.since, comparison.until))
     table = Table(
         f"What changed most, against {since} to {until}",
         ["What", "Before", "Now", "Change"],
         [[f"{change.by.capitalize()}: {_name(change)}", *_figures(change)] for change in comparison.changes],
-        ["Whole bill", *_figures(bill)],
+        ["Total", *_figures(bill)],
     )
     facts = [*headline.facts[:1], Fact("Change", _signed(bill), detail), *headline.facts[1:]]
     return headline._replace(facts=facts, tables=[table] if table.rows else [])
@@ -30,8 +30,8 @@ def _name(change: Change) -> str:
 
 
 def _figures(change: Change) -> list[str]:
-    return [why_words.money(change.previous), why_words.money(change.cost), _signed(change)]
+    return [money(change.previous), money(change.cost), _signed(change)]
 
 
 def _signed(change: Change) -> str:
-    return ("+" if change.rise > 0 else "") + why_words.money(change.rise)
+    return ("+" if change.rise > 0 else "") + money(change.rise)

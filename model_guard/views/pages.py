@@ -6,8 +6,9 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from model_guard.terminal import one_line
-from model_guard.views.columns import count, dollars, percent
+from common.i18n import current_language, tr
+from model_guard.terminal import is_shown_elsewhere, one_line
+from model_guard.views.columns import count, dollars, money, percent
 
 
 def write_template(name: str, filters: Mapping[str, Callable[[Any], str]], **values: object) -> None:
@@ -18,5 +19,14 @@ def write_template(name: str, filters: Mapping[str, Callable[[Any], str]], **val
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"count": count, "percent": percent, "dollars": dollars, "line": one_line, **filters}
+    environment.filters |= {"count": count, "percent": percent, "dollars": dollars, "money": money, "line": one_line}
+    environment.filters |= {"command": _command, **filters}
+    environment.globals |= {"tr": tr, "language": current_language()}
     sys.stdout.write(environment.get_template(name).render(values))
+
+
+def _command(command: str) -> str:
+    """Return a suggested command as the user types it: after `/model-guard`, if that is what wrote the page."""
+    if is_shown_elsewhere():
+        command = "/model-guard " + command.removeprefix("model-guard ").removeprefix("audit ")
+    return one_line(command)

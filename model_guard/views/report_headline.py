@@ -1,4 +1,4 @@
-"""The answer with which every view of a report begins. In a terminal it takes at most 24 rows."""
+"""The summary at the top of every report. In a terminal it takes at most 24 rows."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,16 +11,18 @@ from audit.analysis.unusual_day import UnusualDay, unusual_day
 from audit.guard_logs import RUNS, SPAWNS
 from audit.pricing.price_list import usd
 from claude_code.names import family, is_above
+from common.i18n import N_, tr, tr_n
 from model_guard.views import why_words
-from model_guard.views.columns import Table, count, counted, dollars, percent
+from model_guard.views.columns import Table, count, dollars, money, percent, short_count
 from model_guard.views.report_notes import uncounted_replies
-from model_guard.views.savings import saving_line
+from model_guard.views.report_tables import agents_are_minor
+from model_guard.views.savings import less_or_more, saving_line
 
 _LONGEST_NAME = 40
 _WORTH = {
-    "replayed": "Replayed with that, these requests cost {}.",
-    "estimated": "By an estimate, this work would have cost {}.",
-    "repriced": "At the other models' prices, the same tokens cost {}: an estimate.",
+    "replayed": N_("With that setting, the same requests would have cost {amount}."),
+    "estimated": N_("Estimated from your history: this work would have cost {amount}."),
+    "repriced": N_("Estimated from model prices: the same tokens would have cost {amount}."),
 }
 
 
@@ -33,7 +35,7 @@ class Fact(NamedTuple):
 
     @property
     def stated(self) -> str:
-        return f"at least {self.figure}" if self.is_lower_bound else self.figure
+        return tr("at least {amount}", amount=self.figure) if self.is_lower_bound else self.figure
 
 
 class Headline(NamedTuple):
@@ -52,67 +54,86 @@ def headline_of(report: Report, explanation: Explanation, step: Step | None) -> 
 
 
 def what_if_headline_of(report: Report, profile: str, policy_file: str, step: Step | None) -> Headline:
-    """For a what-if scan."""
+    """Return the headline of a scan under another profile or policy file."""
     facts = list(_costs(report))
     if (excess := report.total["excess_usd"]) is not None:
-        figure = f"{dollars(abs(excess))} {'more' if excess < 0 else 'less'}"
-        detail = f"an estimate: {counted(report.total['off_policy'], 'run')} on another model"
-        facts.append(Fact("Same tokens", figure, detail))
-    what_if = " and ".join(filter(None, (profile and f"profile {profile}", policy_file)))
-    return Headline(_caption(report, f"transcripts, as if under {what_if}"), [*facts, *_limits(report)], step)
+        runs = report.total["off_policy"]
+        detail = tr_n(
+            "an estimate: {count:,} run on another model", "an estimate: {count:,} runs on another model", runs
+        )
+        facts.append(Fact(tr("Same tokens"), less_or_more(excess), detail))
+    what_if = " + ".join(filter(None, (profile and tr("profile {name}", name=profile), policy_file)))
+    source = tr("your transcripts, as if under {policy}", policy=what_if)
+    return Headline(_caption(report, source), [*facts, *_limits(report)], step)
+
+
+def heading_of(step: Step) -> str:
+    return tr("Next, {purpose}", purpose=step.purpose)
 
 
 def worth_of(step: Step) -> str:
-    amount = f"{dollars(abs(step.worth_usd))} {'less' if step.worth_usd > 0 else 'more'}"
-    return _WORTH[step.basis].format(amount)
+    return tr(_WORTH[step.basis], amount=less_or_more(step.worth_usd))
 
 
 def _source(report: Report) -> str:
     paths = report.history.paths
     if not report.knows_the_guard:
-        return "transcripts, under today's policy"
-    return "the guard's logs" if all(path.endswith((SPAWNS, RUNS)) for path in paths) else counted(len(paths), "file")
+        return tr("your Claude Code transcripts")
+    if all(path.endswith((SPAWNS, RUNS)) for path in paths):
+        return tr("the guard's logs")
+    return tr_n("{count:,} file", "{count:,} files", len(paths))
 
 
 def _caption(report: Report, source: str) -> str:
     days = list(report.rows.get("day", ()))
     if not days:
-        return f"From {source}"
-    period = days[0] if len(days) == 1 else f"{days[0]} to {days[-1]}"
-    return f"{period}, from {source}"
+        return tr("From {source}", source=source)
+    return tr("{period}, from {source}", period=why_words.period(days[0], days[-1]), source=source)
 
 
 def _costs(report: Report) -> Iterator[Fact]:
-    total = report.total
+    total, history = report.total, report.history
     agents, main, share = total["cost_usd"], total["main_cost_usd"], total["subagent_share"]
-    lacks_agents = bool(total["incomplete_requests"]) or any(run.unpriced_models for run in report.history.runs)
+    lacks_agents = bool(total["incomplete_requests"]) or any(run.unpriced_models for run in history.runs)
     if main is not None:
-        history = report.history
         lacks_some = bool(uncounted_replies(history) or history.sessions_without_main or history.unpriced_models)
-        yield Fact("Whole bill", dollars(main + (agents or 0)), f"{dollars(main)} in the main conversation", lacks_some)
+        runs = [*history.runs, *history.main]
+        detail = tr_n(
+            "{count:,} session, {tokens} tokens",
+            "{count:,} sessions, {tokens} tokens",
+            len({run.session_id for run in runs}),
+            tokens=short_count(sum(sum(run.tokens) for run in runs)),
+        )
+        yield Fact(tr("Total cost"), dollars(main + (agents or 0)), detail, lacks_some)
     if agents is not None:
-        runs = counted(total["runs"], "run")
-        detail = f"in {runs}" if share is None else f"{percent(share)} of the bill, in {runs}"
-        yield Fact("Agents", dollars(agents), detail, lacks_agents)
+        detail = tr_n("{count:,} run", "{count:,} runs", total["runs"])
+        if share is not None:
+            detail = tr("{share} of the total, in {runs}", share=percent(share), runs=detail)
+        yield Fact(tr("Agents"), dollars(agents), detail, lacks_agents)
     elif total["spawns"]:
-        yield Fact("Spawns", count(total["spawns"]), "no run of theirs has a known cost")
+        yield Fact(tr("Agent starts"), count(total["spawns"]), tr("none has a known cost"))
 
 
 def _causes(report: Report, explanation: Explanation) -> list[Fact]:
-    """Return none where most of the bill is known only from logs or older exports, which have no causes."""
+    """Return none if most of the bill is known only from logs or older exports, which have no causes."""
     bill = (report.total["cost_usd"] or 0) + (report.total["main_cost_usd"] or 0)
     if usd(explanation.cost - explanation.unexplained) <= bill / 2:
         return []
-    facts = []
-    for cause in why_words.largest_causes(explanation):
-        detail = ": ".join(filter(None, (percent(usd(cause.cost) / bill), why_words.parts_of(cause))))
-        facts.append(Fact(why_words.label(cause.cause), why_words.money(cause.cost), detail))
-    return facts
+    return [
+        Fact(
+            why_words.label(each.cause),
+            money(each.cost),
+            f"{percent(usd(each.cost) / bill)}: {why_words.meaning(each.cause)}",
+        )
+        for each in why_words.largest_causes(explanation)
+    ]
 
 
 def _saved(report: Report) -> list[Fact]:
-    """Only the guard's logs tell which runs it moved."""
+    """Return what the guard saved. Only its logs tell which runs it moved to another model."""
     if not report.knows_the_guard or report.total["cost_usd"] is None:
+        return []
+    if agents_are_minor(report) and report.savings.usd is None and not report.total["repriced_usd"]:
         return []
     line = saving_line(report.savings, report.total["repriced_usd"])
     return [Fact(line.label, line.figure, line.detail, is_gain=line.is_gain)]
@@ -121,15 +142,17 @@ def _saved(report: Report) -> list[Fact]:
 def _corrections(report: Report) -> Iterator[Fact]:
     total = report.total
     if corrected := (total["injected"] or 0) + (total["blocked"] or 0):
-        left = total["uncorrected_rate"]
-        detail = f"{percent(left)} of the calls still missed the policy" if left else "no call got past the policy"
-        if not left and (total["off_policy"] or total["unguarded"]):
-            detail = "of those that the guard saw"
-        yield Fact("Corrected", counted(corrected, "spawn"), detail)
+        if left := total["uncorrected_rate"]:
+            detail = tr("{share} of starts still did not follow the policy", share=percent(left))
+        elif total["off_policy"] or total["unguarded"]:
+            detail = tr("of those that the guard saw")
+        else:
+            detail = tr("no agent started on the wrong model")
+        yield Fact(tr("Corrected"), _starts(corrected), detail)
 
 
 def _escapes(report: Report) -> Iterator[Fact]:
-    """Yield what ran off policy on a pool's machines or without the guard, or else what ran unguarded."""
+    """Yield what ran off policy on a team's machines or without the guard, or else what ran unguarded."""
     runs = report.history.runs
     off_policy = [run for run in runs if run.off_policy and (run.label or run.unguarded)]
     if not (escaped := off_policy or [run for run in runs if run.unguarded and run.label]):
@@ -140,31 +163,50 @@ def _escapes(report: Report) -> Iterator[Fact]:
     first, *others = (label for label, _ in costs.most_common())
     worst = max((run for run in escaped if run.label == first), key=lambda run: run.cost or 0)
     model = family(worst.served_model) or worst.served_model
-    what = f"{model} above the ceiling" if is_above(model, worst.ceiling) else model
-    who = f"{first or 'sessions'}{', unguarded,' if worst.unguarded and off_policy else ''}"
-    detail = f"{who} ran {what}" + (f", and {len(others):,} more" if others else "")
-    yield Fact("Off policy" if off_policy else "Unguarded", dollars(usd(costs.total())), detail)
+    what = tr("{model} above the ceiling", model=model) if is_above(model, worst.ceiling) else model
+    who = first or tr("sessions")
+    if worst.unguarded and off_policy:
+        detail = tr("{who}, unguarded, ran {model}", who=who, model=what)
+    else:
+        detail = tr("{who} ran {model}", who=who, model=what)
+    if others:
+        detail = tr("{first}, and {count:,} more", first=detail, count=len(others))
+    yield Fact(tr("Off policy") if off_policy else tr("Unguarded"), money(costs.total()), detail)
 
 
 def _limits(report: Report) -> Iterator[Fact]:
     if limited := report.total["limited"]:
-        yield Fact("Limited", counted(limited, "spawn"), "refused at a limit")
+        yield Fact(tr("Refused"), _starts(limited), tr("at a spending limit"))
     if stopped := report.total["stopped"]:
-        detail = "wound down at a limit" if report.knows_the_guard else "would have passed run_usd"
-        yield Fact("Stopped", counted(stopped, "run"), detail)
+        detail = tr("at a spending limit") if report.knows_the_guard else tr("would have gone over run_usd")
+        yield Fact(tr("Stopped"), tr_n("{count:,} run", "{count:,} runs", stopped), detail)
     if ended := report.total["turns_ended"]:
-        yield Fact("Ended", counted(ended, "turn"), "of the main conversation, at a limit")
+        turns = tr_n("{count:,} turn", "{count:,} turns", ended)
+        yield Fact(tr("Ended"), turns, tr("of the main conversation, at a spending limit"))
+
+
+def _starts(number: int) -> str:
+    return tr_n("{count:,} start", "{count:,} starts", number)
 
 
 def _day(day: UnusualDay) -> str:
-    first, times = day.runs[0], day.cost_usd / day.usual_usd
+    first = day.runs[0]
     if first.agent == MAIN:
-        what = counted(len(day.runs), "main conversation")
+        what = tr_n("{count:,} session", "{count:,} sessions", len(day.runs))
     else:
-        what = f"{counted(len(day.runs), 'run')} of {why_words.cut(why_words.name_of(first), _LONGEST_NAME)}"
-    which = f" ({why_words.short_id(first)})" if len(day.runs) == 1 else ""
-    cause = f", mostly for {why_words.label(day.cause).lower()}" if day.cause else ""
-    return (
-        f"{day.day} cost {dollars(day.cost_usd)}, {times:,.0f} times the usual {dollars(day.usual_usd)}. "
-        f"{dollars(day.runs_usd)} of it was {what}{which}{cause}."
+        agent = why_words.cut(why_words.name_of(first), _LONGEST_NAME)
+        what = tr_n("{count:,} run of {agent}", "{count:,} runs of {agent}", len(day.runs), agent=agent)
+    if len(day.runs) == 1:
+        what += f" ({why_words.short_id(first)})"
+    rise = tr(
+        "{day} cost {cost}, {times:,.0f} times the usual {usual}.",
+        day=day.day,
+        cost=dollars(day.cost_usd),
+        times=day.cost_usd / day.usual_usd,
+        usual=dollars(day.usual_usd),
     )
+    values = {"cost": dollars(day.runs_usd), "runs": what}
+    if day.cause:
+        cause = why_words.label(day.cause).lower()
+        return f"{rise} " + tr("{cost} of it was {runs}, mostly for {cause}.", cause=cause, **values)
+    return f"{rise} " + tr("{cost} of it was {runs}.", **values)

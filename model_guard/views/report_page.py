@@ -7,19 +7,19 @@ from datetime import date
 
 from audit.analysis.figures import Figures
 from audit.analysis.report import Report
-from model_guard.views import columns
+from common.i18n import N_, tr
 from model_guard.views.pages import write_template
-from model_guard.views.report_headline import Headline, worth_of
+from model_guard.views.report_headline import Headline, heading_of, worth_of
 from model_guard.views.report_notes import gap_notes
 from model_guard.views.report_periods import timeline
+from model_guard.views.report_tables import RowLimits, tables_of
 from model_guard.views.trial_chart import charts
-from resolver.verdicts import VERDICTS
 
 _PERIODS = 62
-_DEAREST_RUNS = 4
+_ROW_LIMITS = RowLimits(sessions=10, days=14, runs=5)
 _MOST_BARS = 12
 _MOST_MODELS = 5
-_OTHER_MODELS = "other models"
+_VERDICTS = {"ok": N_("OK"), "missing": N_("No model"), "mismatch": N_("Wrong model"), "unmapped": N_("Not in policy")}
 
 
 @dataclass(frozen=True)
@@ -37,26 +37,25 @@ class Point:
     rate: float
 
 
-def write_page(report: Report, headline: Headline, notes: list[str]) -> None:
-    models, cost_bars = _cost_bars(report)
-    lines = {"Drift": _points(report, lambda row: row["drift_rate"])}
+def write_page(report: Report, headline: Headline, notes: list[str], *, with_agents: bool) -> None:
+    models, cost_bars = _cost_bars(report) if with_agents else ([], [])
+    drift = {tr("Drift"): _points(report, lambda row: row["drift_rate"])}
     if report.knows_the_guard:
-        lines["Left uncorrected"] = _points(report, lambda row: row["uncorrected_rate"])
+        drift[tr("Drift left")] = _points(report, lambda row: row["uncorrected_rate"])
     write_template(
         "report.html.jinja",
-        {"worth": worth_of},
+        {"heading": heading_of, "worth": worth_of},
         report=report,
         headline=headline,
         saving_charts=charts(report.savings),
         timeline=timeline(report.rows["day"], _PERIODS),
         models=models,
         cost_bars=cost_bars,
-        dearest_runs=columns.dearest_runs(report, _DEAREST_RUNS),
-        tables=[*headline.tables, *columns.cost_tables(report), *columns.policy_tables(report)],
+        tables=[*headline.tables, *tables_of(report, _ROW_LIMITS, with_agents=with_agents)],
         days=list(report.rows["day"]),
-        lines=lines,
-        verdicts=VERDICTS,
-        verdict_bars=_verdict_bars(report),
+        drift=drift if with_agents and any(drift.values()) else {},
+        verdicts=list(map(tr, _VERDICTS.values())),
+        verdict_bars=_verdict_bars(report) if with_agents else [],
         notes=notes + gap_notes(report.gaps),
     )
 
@@ -75,7 +74,7 @@ def _points(report: Report, rate_of: Callable[[Figures], float | None]) -> list[
 
 def _verdict_bars(report: Report) -> list[Bar]:
     rows = report.named_rows("agent")
-    return _largest([_bar(row["agent"], {verdict: row[verdict] for verdict in VERDICTS}) for row in rows])
+    return _largest([_bar(row["agent"], {tr(name): row[key] for key, name in _VERDICTS.items()}) for row in rows])
 
 
 def _cost_bars(report: Report) -> tuple[list[str], list[Bar]]:
@@ -84,11 +83,11 @@ def _cost_bars(report: Report) -> tuple[list[str], list[Bar]]:
     for costs in costs_by_agent.values():
         totals.update(costs)
     named = [model for model, _ in totals.most_common(_MOST_MODELS)]
-    bars = []
+    others, bars = tr("other models"), []
     for agent, costs in costs_by_agent.items():
         rest = sum(cost for model, cost in costs.items() if model not in named)
-        bars.append(_bar(agent, {model: costs.get(model, 0) for model in named} | {_OTHER_MODELS: rest}))
-    legend = [*named, _OTHER_MODELS] if len(totals) > len(named) else named
+        bars.append(_bar(agent, {model: costs.get(model, 0) for model in named} | {others: rest}))
+    legend = [*named, others] if len(totals) > len(named) else named
     return legend, _largest(bars)
 
 
@@ -97,5 +96,5 @@ def _bar(name: str, parts: dict[str, float]) -> Bar:
 
 
 def _largest(bars: list[Bar]) -> list[Bar]:
-    """The tables have the rest."""
+    """Return the longest bars. The tables list the rest."""
     return sorted((bar for bar in bars if bar.total), key=lambda bar: -bar.total)[:_MOST_BARS]

@@ -6,19 +6,21 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from audit.analysis.figures import Figures
+from common.i18n import N_
 
 
 class _Unit(NamedTuple):
     name: str
+    title: str
     days: int
     label: Callable[[date], str]
 
 
 _UNITS = (
-    _Unit("Day", 1, date.isoformat),
-    _Unit("Week", 7, lambda day: (day - timedelta(days=day.weekday())).isoformat()),
-    _Unit("Month", 30, lambda day: f"{day:%Y-%m}"),
-    _Unit("Year", 365, lambda day: f"{day:%Y}"),
+    _Unit("Day", N_("Cost by day"), 1, date.isoformat),
+    _Unit("Week", N_("Cost by week"), 7, lambda day: (day - timedelta(days=day.weekday())).isoformat()),
+    _Unit("Month", N_("Cost by month"), 30, lambda day: f"{day:%Y-%m}"),
+    _Unit("Year", N_("Cost by year"), 365, lambda day: f"{day:%Y}"),
 )
 
 
@@ -35,12 +37,13 @@ class Period:
 
 class Timeline(NamedTuple):
     unit: str
+    title: str
     periods: list[Period]  # in order, empty ones included
     highest_usd: float
 
 
 def timeline(days: Mapping[str, Figures], about: int) -> Timeline | None:
-    """In the shortest unit that makes no more than `about` periods. None where nothing has a cost."""
+    """Return the costs in the shortest unit that makes at most `about` periods, or None if there are none."""
     costly_days = [day for day, figures in days.items() if figures["cost_usd"] or figures["main_cost_usd"]]
     if not costly_days:
         return None
@@ -53,4 +56,4 @@ def timeline(days: Mapping[str, Figures], about: int) -> Timeline | None:
         period = periods[unit.label(date.fromisoformat(day))]
         period.main_usd += days[day]["main_cost_usd"] or 0
         period.agents_usd += days[day]["cost_usd"] or 0
-    return Timeline(unit.name, list(periods.values()), max(period.total_usd for period in periods.values()))
+    return Timeline(unit.name, unit.title, list(periods.values()), max(period.total_usd for period in periods.values()))

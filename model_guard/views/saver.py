@@ -3,20 +3,18 @@
 from collections.abc import Iterator
 from typing import Any
 
-from audit.analysis.causes.proposal import LEAST_SHARE, Plan, Proposal
-from audit.pricing.price_list import usd
+from audit.analysis.causes.proposal import Plan, Proposal
+from audit.pricing.price_list import Picodollars, usd
 from audit.saver_ledger import Totals
-from model_guard.views.columns import counted, dollars
+from common.i18n import N_, tr, tr_n
+from model_guard.views.columns import money
 from resolver.policy_data import SaverSettings
 
-WHAT_COMPACTION_CHANGES = (
+WHAT_COMPACTION_CHANGES = N_(
     "Compacting replaces the earlier conversation with a summary, so Claude can forget details and read files again."
 )
-NOTHING_TO_GAIN = f"The saver would take less than {LEAST_SHARE:.0%} off this bill, so it is not worth turning on."
-PINGS_ARE_SUSPENDED = (
-    "Pings are suspended, because they missed the cache in two sessions. To try again:",
-    "  model-guard saver on",
-)
+NOTHING_TO_GAIN = N_("The saver would cut this cost by less than 3%, so it is not worth turning on.")
+PINGS_ARE_SUSPENDED = N_("Keep-alive requests are paused, because they missed the cache in two sessions. To try again:")
 
 
 def results_as_json(done: Totals, *, is_suspended: bool) -> dict[str, Any]:
@@ -39,20 +37,31 @@ def results_as_json(done: Totals, *, is_suspended: bool) -> dict[str, Any]:
 def describe_results(done: Totals, period: str) -> Iterator[str]:
     """Yield a paragraph for each feature that has done something. A count and an estimate are never added up."""
     if done.pings:
-        outcome = "saved" if done.ping_saving >= 0 else "lost"
-        yield (
-            f"{period}, pings have {outcome} {dollars(usd(abs(done.ping_saving)))}, counted pause by pause: "
-            f"{counted(done.pings, 'ping')} cost {dollars(usd(done.ping_cost))} "
-            f"and avoided {counted(done.rewrites_avoided, 'rewrite')} of the cache."
+        yield tr(
+            "{period}, keep-alive requests have {outcome}. Requests sent: {pings:,}, for {cost}. "
+            "Cache rebuilds avoided: {avoided:,}.",
+            period=period,
+            outcome=_outcome(done.ping_saving),
+            pings=done.pings,
+            cost=money(done.ping_cost),
+            avoided=done.rewrites_avoided,
         )
         yield ""
     if done.compactions:
-        outcome = "saved" if done.compaction_saving >= 0 else "lost"
-        yield (
-            f"{period}, compaction has {outcome} an estimated {dollars(usd(abs(done.compaction_saving)))}, "
-            f"after paying {dollars(usd(done.compaction_cost))} for {counted(done.compactions, 'compaction')}."
+        yield tr_n(
+            "{period}, compaction has {outcome} (an estimate), after paying {cost} for {count:,} compaction.",
+            "{period}, compaction has {outcome} (an estimate), after paying {cost} for {count:,} compactions.",
+            done.compactions,
+            period=period,
+            outcome=_outcome(done.compaction_saving),
+            cost=money(done.compaction_cost),
         )
         yield ""
+
+
+def _outcome(saving: Picodollars) -> str:
+    amount = money(abs(saving))
+    return tr("saved {amount}", amount=amount) if saving >= 0 else tr("lost {amount}", amount=amount)
 
 
 def proposal_as_json(proposal: Proposal | None) -> dict[str, Any] | None:
@@ -75,48 +84,68 @@ def proposal_as_json(proposal: Proposal | None) -> dict[str, Any] | None:
 
 
 def worth(plan: Plan) -> str:
-    return f"{dollars(usd(plan.saving))} ({plan.share:.0%})"
+    return f"{money(plan.saving)} ({plan.share:.0%})"
 
 
 def actions(settings: SaverSettings) -> Iterator[str]:
     """Yield a phrase for each key that is on."""
     if pings := settings["keep_warm"]:
-        yield f"Keep the cache warm with up to {counted(pings, 'ping')} in each pause"
+        yield tr_n(
+            "Send up to {count} keep-alive request each time you are away",
+            "Send up to {count} keep-alive requests each time you are away",
+            pings,
+        )
     if size := settings["compact_at"]:
-        yield f"From {size:,} tokens, compact once you have been idle for 2 minutes"
+        yield tr("Compact a conversation of {tokens:,} tokens or more after 2 idle minutes", tokens=size)
     if size := settings["compact_idle_at"]:
-        yield f"From {size:,} tokens, compact just before the cache expires"
+        yield tr("Compact a conversation of {tokens:,} tokens or more before its cache expires", tokens=size)
 
 
 def describe_settings(settings: SaverSettings) -> list[str]:
     if not any(settings.values()):
-        return ["The saver is off."]
-    return ["The saver is on:", *(f"  {action}" for action in actions(settings))]
+        return [tr("The saver is off.")]
+    return [tr("The saver is on:"), *(f"  {action}" for action in actions(settings))]
 
 
 def describe_proposal(proposal: Proposal, period: str, command: str, *, is_on: bool) -> Iterator[str]:
-    """Yield lines. Those that are indented must stay whole."""
+    """Yield the lines of a proposal. Those that are indented must not be wrapped."""
     best, alone = proposal.best, proposal.pings_alone
-    yield (
-        f"Under your present settings, your sessions {period} come to {dollars(usd(proposal.bill))}. "
-        f"{'Other settings' if is_on else 'The saver'} would have saved about {worth(best)}{' more' * is_on}:"
+    yield tr(
+        "With your current settings, your sessions {period} cost about {cost} across all projects.",
+        period=period,
+        cost=money(proposal.bill),
     )
+    if is_on:
+        yield tr("Other settings would have saved about {saving} more:", saving=worth(best))
+    else:
+        yield tr("The saver would have saved about {saving} with these settings:", saving=worth(best))
     yield from (f"  {action}" for action in actions(best.settings))
     yield ""
     if best.settings["keep_warm"]:
-        yield "A ping is a tiny request that stops the cache from expiring. Claude never sees it."
-    if best.compacts:
-        between, within = counted(best.compactions, "time"), counted(best.mid_task_compactions, "time")
-        yield (
-            f"{WHAT_COMPACTION_CHANGES} It would have happened {between} between tasks, and {within} in the middle "
-            f"of one ({proposal.mid_task_compactions_now:,} under your present settings)."
+        yield tr(
+            "When the prompt cache expires, you pay to cache the whole conversation again. "
+            "A keep-alive request prevents that for much less. Claude never sees it."
         )
+    if best.compacts:
+        how_often = tr(
+            "That would have happened {between} between tasks, and {within} in the middle of a task "
+            "({now} without the change).",
+            between=_times(best.compactions),
+            within=_times(best.mid_task_compactions),
+            now=_times(proposal.mid_task_compactions_now),
+        )
+        yield f"{tr(WHAT_COMPACTION_CHANGES)} {how_often}"
+    yield tr("The saving is estimated from your past requests at API prices, after the saver's own cost.")
     if proposal.is_subscription:
-        yield "Dollars are at API prices. It also saves if your plan counts cache reads as free."
-    yield from ("", "To use these settings:", f"  {command}")
+        yield tr("On a subscription it saves usage, not money, even if your plan counts cache reads as free.")
+    yield from ("", tr("To use these settings:"), f"  {command}")
     if alone and best.compacts:
-        yield f"Pings alone change nothing that Claude sees, and would have saved about {worth(alone)}:"
+        yield tr("To save about {saving} with keep-alive requests only:", saving=worth(alone))
         yield f"  {command} --no-compact"
     if proposal.one_hour_saving:
-        yield f"The one-hour cache would do as well as pings, saving {dollars(usd(proposal.one_hour_saving))}:"
+        yield tr("Or save {saving} with Claude Code's one-hour cache instead:", saving=money(proposal.one_hour_saving))
         yield "  audit why --all-projects --apply"
+
+
+def _times(number: int) -> str:
+    return tr_n("{count:,} time", "{count:,} times", number)

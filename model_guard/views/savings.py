@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from audit.analysis.savings import Saving
+from common.i18n import tr
 from model_guard.views.columns import dollars
 
 _WIDEST_SHOWN = 10
@@ -15,17 +16,28 @@ class SavingLine(NamedTuple):
     is_gain: bool = False
 
 
+def less_or_more(saving_usd: float) -> str:
+    amount = dollars(abs(saving_usd))
+    return tr("{amount} more", amount=amount) if saving_usd < 0 else tr("{amount} less", amount=amount)
+
+
 def saving_line(saving: Saving, repriced_usd: float | None) -> SavingLine:
     if saving.usd is None:
-        if not repriced_usd:
-            return SavingLine("Saving", "not measured", "only a trial measures it")
-        estimate_alone = f"{dollars(abs(repriced_usd))} {'less' if repriced_usd > 0 else 'more'}"
-        return SavingLine("Saving", "not measured", f"estimate: {estimate_alone} for the same tokens")
+        detail = tr("only a trial (an A/B test) measures it")
+        if repriced_usd:
+            detail = tr("estimate: {amount} for the same tokens", amount=less_or_more(repriced_usd))
+        return SavingLine(tr("Saving"), tr("not measured"), detail)
     estimate, low, high = saving.usd
     if low > 0:
-        bounds = f"at least {dollars(low)}" if high > _WIDEST_SHOWN * estimate else f"{dollars(low)} to {dollars(high)}"
-        return SavingLine("Saved", dollars(estimate), f"{bounds}, by trial", is_gain=True)
+        detail = _range(low, high)
+        if high > _WIDEST_SHOWN * estimate:
+            detail = tr("at least {amount}, by trial", amount=dollars(low))
+        return SavingLine(tr("Saved"), dollars(estimate), detail, is_gain=True)
     if high < 0:
-        return SavingLine("Cost more", dollars(-estimate), f"{dollars(-high)} to {dollars(-low)}, by trial")
-    so_far = f"{dollars(abs(estimate))} {'less' if estimate > 0 else 'more'} so far"
-    return SavingLine("Saving", "cannot tell", f"{so_far} by trial, which could be chance")
+        return SavingLine(tr("Cost more"), dollars(-estimate), _range(-high, -low))
+    detail = tr("{amount} so far by trial, which could be chance", amount=less_or_more(estimate))
+    return SavingLine(tr("Saving"), tr("cannot tell"), detail)
+
+
+def _range(low: float, high: float) -> str:
+    return tr("{low} to {high}, by trial", low=dollars(low), high=dollars(high))

@@ -7,10 +7,11 @@ from audit.analysis.causes.answer import Answer
 from audit.analysis.causes.close_up import CloseUp, Moment
 from audit.analysis.causes.fixes import Fix, Fixes
 from claude_code.cost_settings import AGENT_CACHE
+from common.i18n import localize, tr
 from model_guard.install.cost_fixes import Change
 from model_guard.terminal import is_utf8, one_line, say, say_table, say_wrapped
 from model_guard.views import why_words as words
-from model_guard.views.columns import Table, count
+from model_guard.views.columns import Table, count, money
 
 _MOST_FIXES = 4
 _MOST_ROWS = 5
@@ -21,12 +22,14 @@ _BAR_WIDTH = 20
 def write_terminal(answer: Answer, user_file: str, apply_command: str) -> None:
     say_wrapped(one_line(words.headline(answer)) + "\n")
     _say_rows(words.causes(answer.explanation))
+    say_wrapped(tr("Every request resends the whole context, so you pay for its text each time."))
+    say("\n".join(words.legend(answer.explanation)) + "\n")
     if answer.is_pool:
         _say_titled(words.by_label(answer.explanation))
         _say_titled(words.costliest_runs(answer.explanation, _MOST_ROWS))
         say_wrapped("For fixes and single requests, run `audit why` on the machine that they ran on.\n")
         return
-    _say_fixes(answer.fixes, user_file, apply_command)
+    _say_fixes(answer, user_file, apply_command)
     for shares in answer.plan:
         say_wrapped(one_line(words.plan_note(shares)) + "\n")
     if answer.close_up:
@@ -34,7 +37,8 @@ def write_terminal(answer: Answer, user_file: str, apply_command: str) -> None:
     if len(answer.explanation.runs) > 1:
         _say_titled(words.costliest_runs(answer.explanation, _MOST_ROWS))
     if others := [run for run in answer.explanation.runs if not answer.close_up or run is not answer.close_up.run]:
-        say(f"To look into one:\n  audit why {one_line(words.short_id(others[0]))}\n")
+        say(tr("To see one in detail:"))
+        say(f"  audit why {one_line(words.short_id(others[0]))}\n")
 
 
 def say_change(change: Change) -> None:
@@ -46,25 +50,25 @@ def say_change(change: Change) -> None:
 
 
 def say_applied(change: Change | None, applied: Sequence[Fix], fixes: Fixes) -> None:
-    """Say what was written, and then which replayed fixes the user must write by hand."""
+    """Say what was written, and then which exact fixes the user must write by hand."""
     if change:
         say_change(change)
         is_exact = all(fix.basis == "replayed" for fix in applied)
-        saving = words.money(sum(fix.saving for fix in applied))
+        saving = money(sum(fix.saving for fix in applied))
         saving = saving if is_exact else f"{'about' if len(applied) == 1 else 'up to'} {saving}"
         say_wrapped(f"On this history that would have saved {saving}. It applies to new sessions, in every project.")
         for risk in dict.fromkeys(fix.risk for fix in applied if fix.risk):
-            say_wrapped(risk)
+            say_wrapped(localize(risk))
         say(f"To undo it:\n  {change.undo}")
     elif not fixes.applicable:
-        say("Nothing was changed: no replayed fix belongs in your settings.")
+        say("Nothing was changed: no fix for your settings has an exact saving.")
         for fix in fixes.offered:
             if fix.can_be_applied:
                 say_wrapped(f"{words.offer(fix)} To write it, add --fix {fix.setting}")
     for fix in fixes.offered:
         if fix.basis == "replayed" and fix.place:
             is_overruled = fix.agent and any(each.setting == AGENT_CACHE.key for each in applied)
-            say("\nOr undo that, since it beats an agent's file, and add this:" if is_overruled else "")
+            say("\nOr undo that, since it overrides an agent's file, and add this:" if is_overruled else "")
             _say_fix(fix)
     for withheld in fixes.withheld:
         if withheld.reason != "loses_elsewhere":  # that is reported as an error
@@ -82,29 +86,35 @@ def say_notes(notes: Sequence[str], gap_notes: Sequence[str], *, err: bool) -> N
 
 
 def _say_fix(fix: Fix, user_file: str = "", apply_command: str = "") -> None:
-    """Paths and lines stay whole, to be copied."""
-    say_wrapped(one_line(f"{words.offer(fix)} {fix.risk}".strip()))
+    """Print a fix. Paths and settings are not wrapped, so that they can be copied."""
+    say_wrapped(one_line(words.offer_and_risk(fix)))
     if fix.can_be_applied:
         option = "" if fix.basis == "replayed" else f" --fix {fix.setting}"
-        say(f"  {words.line_of(fix)}, which this writes:\n  {one_line(apply_command)}{option}")
+        say("  " + tr("To set {setting}, run:", setting=words.line_of(fix)))
+        say(f"  {one_line(apply_command)}{option}")
     else:
-        say(f"  {words.line_of(fix)}\n  in {one_line(fix.place or user_file)}")
+        say(f"  {words.line_of(fix)}\n  " + tr("in {file}", file=one_line(fix.place or user_file)))
 
 
-def _say_fixes(fixes: Fixes, user_file: str, apply_command: str) -> None:
+def _say_fixes(answer: Answer, user_file: str, apply_command: str) -> None:
+    fixes = answer.fixes
     shown = [fix for place, fix in enumerate(fixes.offered) if place < _MOST_FIXES or fix in fixes.applicable]
     notes = [words.withheld_note(each) for each in fixes.withheld if each.reason != "subscription"]
     if offers := len(shown) + bool(fixes.saver):
-        say("What a setting would have saved" + (", each on its own" if offers > 1 else ""))
+        say(
+            tr("What a setting would have saved, each on its own")
+            if offers > 1
+            else tr("What a setting would have saved")
+        )
     elif not notes:
-        say("No setting of Claude Code's is worth changing for this.")
+        say(tr("No Claude Code setting would have saved much here."))
     if fixes.saver:
         say_wrapped(words.saver_offer(fixes.saver))
-        say("  model-guard saver")
+        say(f"  {words.saver_command(answer)}")
     for fix in shown:
         _say_fix(fix, user_file, apply_command)
     if len(shown) < len(fixes.offered):
-        say(f"--json has {len(fixes.offered) - len(shown):,} more.")
+        say(tr("--json has {count:,} more.", count=len(fixes.offered) - len(shown)))
     for note in notes:
         say_wrapped(one_line(note))
     say()
@@ -120,7 +130,7 @@ def _say_close_up(close_up: CloseUp) -> None:
 
 
 def _chart(moments: Sequence[Moment], marks: str) -> Table:
-    """A row stands for some requests in a row, and shows the longest of their prompts."""
+    """Return a chart in which each row covers consecutive requests, and shows the longest of their prompts."""
     longest = max((moment.step.prompt for moment in moments), default=0) or 1
     size = ceil(len(moments) / _CHART_ROWS) or 1
     rows = []
@@ -132,7 +142,7 @@ def _chart(moments: Sequence[Moment], marks: str) -> Table:
             tokens += layer
             bar = bar.ljust(round(_BAR_WIDTH * tokens / longest), mark)
         numbers = "-".join(dict.fromkeys(str(moment.number) for moment in (group[0], group[-1])))
-        cost = words.money(sum(moment.cost for moment in group))
+        cost = money(sum(moment.cost for moment in group))
         rows.append([numbers, words.clock(group[0].step.sent), bar, count(tokens), cost])
     return Table("", ["Request", "Sent", "", "Tokens", "Cost"], rows, [], text_columns=3)
 

@@ -9,12 +9,15 @@ from typing import TYPE_CHECKING
 
 from rich.cells import cell_len, set_cell_size
 
+from audit.analysis import next_steps
 from audit.analysis.causes.explanation import HELPERS, MAIN, CauseCost, ExplainedRun, Explanation
 from audit.analysis.causes.fixes import Fix, Withheld
 from audit.plan_readings import window_name
-from audit.pricing.price_list import Picodollars, usd
+from audit.pricing.price_list import Picodollars
+from common.i18n import N_, localize, tr, tr_n
 from model_guard.terminal import one_line
-from model_guard.views.columns import Table, count, counted, dollars, percent
+from model_guard.views.columns import Table, count, counted, percent
+from model_guard.views.columns import money as money
 from model_guard.views.report_notes import uncounted_notes
 
 if TYPE_CHECKING:  # a report borrows a few words, and does not pay for the rest
@@ -24,79 +27,95 @@ if TYPE_CHECKING:  # a report borrows a few words, and does not pay for the rest
     from audit.analysis.causes.proposal import Proposal
 
 _PARTS = {
-    MAIN: "main",
-    HELPERS: "helpers",
-    "outside_transcripts": "outside transcripts",
-    "system": "system and tools",
-    "ping": "pings",
+    MAIN: N_("main conversation"),
+    HELPERS: N_("internal tasks"),
+    "outside_transcripts": N_("outside transcripts"),
+    "system": N_("system and tools"),
+    "ping": N_("keep-alive requests"),
 }
 _REASONS = {
-    "expired": "expired",
-    "model": "new model",
-    "compaction": "compaction",
-    "tools": "tools changed",
-    "system": "system prompt changed",
-    "messages": "history changed",
-    "effort": "effort changed",
-    "disabled": "caching off",
-    "other": "changed prompt",
+    "expired": N_("expired"),
+    "model": N_("model changed"),
+    "compaction": N_("compaction"),
+    "tools": N_("tools changed"),
+    "system": N_("system prompt changed"),
+    "messages": N_("history changed"),
+    "effort": N_("effort changed"),
+    "disabled": N_("caching off"),
+    "other": N_("prompt changed"),
 }
-_MEANINGS = {
-    "output": "what the model wrote and thought",
-    "startup": "the first prompt (system, tools, CLAUDE.md, the task), paid for again by every request",
-    "tool_results": "what tools returned, paid for again by every later request",
-    "injected": "text that Claude Code or a hook added, paid for again by every later request",
-    "conversation": "earlier replies and messages, paid for again by every later request",
-    "cache_rebuilds": "paying again for what the cache could have served",
-    "extras": "searches, advisors, and what Claude Code billed outside its transcripts",
+_CAUSES = {  # each one's label and meaning
+    "output": (N_("Output"), N_("what the model wrote, including its thinking")),
+    "startup": (N_("Start-up"), N_("system prompt, tools, CLAUDE.md, first message")),
+    "tool_results": (N_("Tool results"), N_("files and command output that Claude read")),
+    "injected": (N_("Added text"), N_("text added by Claude Code, skills or hooks")),
+    "conversation": (N_("Conversation"), N_("earlier messages, resent with every request")),
+    "cache_rebuilds": (N_("Cache rebuilds"), N_("context paid for again after a cache miss")),
+    "extras": (N_("Extras"), N_("searches, advisors and background requests")),
+}
+_WITHHELD = {
+    "already_set": N_("It is already set, in {place}."),
+    "managed": N_("Your organization sets it, in {place}."),
+    "loses_elsewhere": N_("It is not offered, because it would cost {loss} more without the filters."),
+    "subscription": N_("It is not offered on a subscription, because each five-minute break would cost more."),
 }
 _SHORT_ID = 8
 _MOST_CAUSES = 3
 _LEAST_SHARE = 0.01
 _MOST_AGENTS = 5
-_LONGEST_PARTS = 46
+_LABEL_WIDTH = 15
 _MOST_PARTS = 2
 _LONGEST_SUBJECT = 100
 
 
-def money(amount: Picodollars) -> str:
-    return dollars(usd(amount))
-
-
 def label(cause: str) -> str:
-    return {"startup": "Start-up", "injected": "Added text"}.get(cause) or cause.replace("_", " ").capitalize()
+    return tr(_CAUSES[cause][0])
+
+
+def meaning(cause: str) -> str:
+    return tr(_CAUSES[cause][1])
 
 
 def parts_of(cause: CauseCost) -> str:
-    """Return its largest parts, as in "Read $3.10, Bash $0.42". Details stand in where they cover most of it."""
+    """Return its largest parts, as in "Read $3.10, Bash $0.42". Details replace them if they cover most of it."""
     names = _REASONS if cause.cause == "cache_rebuilds" else _PARTS
     is_detailed = len(cause.parts) == 1 or cause.cause == "injected"
     is_detailed &= sum(detail.cost for detail in cause.details) > cause.cost / 2
     parts = (cause.details if is_detailed else cause.parts)[:_MOST_PARTS]
-    kind = " effort" if cause.cause == "output" else ""
-    if len(parts) == 1:
-        return names.get(parts[0].name, parts[0].name) + kind
-    return ", ".join(f"{names.get(part.name, part.name)} {money(part.cost)}" for part in parts)
+    if len(parts) != 1:
+        return ", ".join(f"{_name(part.name, names)} {money(part.cost)}" for part in parts)
+    return tr("{level} effort", level=parts[0].name) if cause.cause == "output" else _name(parts[0].name, names)
 
 
 def headline(answer: Answer) -> str:
     explanation, close_up = answer.explanation, answer.close_up
     largest = explanation.causes[0]
-    subject = _subject(close_up, explanation) if close_up else _period(answer)
-    share = percent(largest.cost / explanation.cost)
-    return f"{subject} cost {money(explanation.cost)}. Of that, {share} was {_MEANINGS[largest.cause]}."
+    return tr(
+        "{subject} cost {cost}. The largest part, {share}, was {cause}: {meaning}.",
+        subject=_subject(close_up, explanation) if close_up else _sessions(answer),
+        cost=money(explanation.cost),
+        share=percent(largest.cost / explanation.cost),
+        cause=label(largest.cause).lower(),
+        meaning=meaning(largest.cause),
+    )
 
 
 def summary(answer: Answer) -> list[str]:
-    """The bill and its largest causes, a line each."""
+    """Return a line for the total cost, and one for each of its largest causes."""
     explanation = answer.explanation
     if not explanation.runs:
         return []
     rows = (
-        f"  {label(cause.cause):<15}{money(cause.cost):>10}  {cut(parts_of(cause), _LONGEST_PARTS)}".rstrip()
+        f"  {padded(label(cause.cause), _LABEL_WIDTH)}{money(cause.cost):>10}  {meaning(cause.cause)}"
         for cause in largest_causes(explanation)
     )
-    return [f"{_period(answer)} cost {money(explanation.cost)}, mostly for:", *rows]
+    return [tr("{sessions} cost {cost}, mostly for:", sessions=_sessions(answer), cost=money(explanation.cost)), *rows]
+
+
+def legend(explanation: Explanation) -> list[str]:
+    """Return a line that explains each cause in the table."""
+    causes = (each.cause for each in explanation.causes if each.cost)
+    return [f"  {padded(label(cause), _LABEL_WIDTH)} {meaning(cause)}" for cause in causes]
 
 
 def largest_causes(explanation: Explanation) -> list[CauseCost]:
@@ -105,13 +124,14 @@ def largest_causes(explanation: Explanation) -> list[CauseCost]:
 
 def plan_note(shares: WindowShares) -> str:
     window = shares.window
-    name = f"Your plan's {window_name(window.window)} window"
+    values = {"window": window_name(window.window), "percent": window.percent}
     if window.resets_at and window.resets_at <= datetime.now().astimezone():
-        standing = f"{name} reached {window.percent:.0f}% before its reset at {clock(window.resets_at.timestamp())}"
+        time = clock(window.resets_at.timestamp())
+        status = tr("Your plan's {window} limit reached {percent:.0f}% before it reset at {time}.", time=time, **values)
     else:
-        standing = f"{name} is {window.percent:.0f}% used"
-    agents = (f"{_PARTS.get(agent, agent)} {percent(share / 100)}" for agent, share in shares.agents[:_MOST_AGENTS])
-    return f"{standing}. Estimated shares of it: {', '.join(agents)}."
+        status = tr("Your plan's {window} limit is {percent:.0f}% used.", **values)
+    agents = (f"{_name(agent, _PARTS)} {percent(share / 100)}" for agent, share in shares.agents[:_MOST_AGENTS])
+    return f"{status} " + tr("Estimated shares of it: {shares}.", shares=", ".join(agents))
 
 
 def causes(explanation: Explanation) -> Table:
@@ -120,7 +140,7 @@ def causes(explanation: Explanation) -> Table:
         for cause in explanation.causes
         if cause.cost
     ]
-    return Table("Causes", ["Cause", "Mostly", "Cost", "Share"], rows, [], text_columns=2)
+    return Table("", [tr("Cause"), tr("Mostly"), tr("Cost"), tr("Share")], rows, [], text_columns=2)
 
 
 def by_label(explanation: Explanation) -> Table:
@@ -128,22 +148,43 @@ def by_label(explanation: Explanation) -> Table:
         [name or "(none)", label(own.causes[0].cause), money(own.cost), percent(own.cost / explanation.cost)]
         for name, own in explanation.by_label().items()
     ]
-    return Table("By label", ["Label", "Mostly", "Cost", "Share"], rows, [], text_columns=2)
+    return Table(tr("Cost by label"), [tr("Label"), tr("Mostly"), tr("Cost"), tr("Share")], rows, [], text_columns=2)
 
 
 def offer(fix: Fix) -> str:
-    saving = money(fix.saving) if fix.basis == "replayed" else f"About {money(fix.saving)}"
-    return f"{saving}, {fix.basis}: {fix.purpose}."
+    return _offer(fix.saving, fix.purpose, is_exact=fix.basis == "replayed")
+
+
+def offer_and_risk(fix: Fix) -> str:
+    return f"{offer(fix)} {localize(fix.risk)}".strip()
 
 
 def saver_offer(proposal: Proposal) -> str:
-    does = "keep the cache warm through pauses" if proposal.best.settings["keep_warm"] else ""
-    does = " and ".join(filter(None, (does, "compact between tasks" if proposal.best.compacts else "")))
-    return f"About {money(proposal.best.saving)}, estimated: have the saver {does}."
+    best = proposal.best
+    if not best.compacts:
+        purpose = tr("turn on the saver, which keeps the cache from expiring while you are away")
+    elif best.settings["keep_warm"]:
+        purpose = tr(
+            "turn on the saver, which keeps the cache from expiring while you are away, "
+            "and compacts (summarizes) long conversations between tasks"
+        )
+    else:
+        purpose = tr("turn on the saver, which compacts (summarizes) long conversations between tasks")
+    return _offer(best.saving, purpose, is_exact=False)
+
+
+def saver_command(answer: Answer) -> str:
+    return next_steps.saver_command(answer.history)
+
+
+def _offer(saving: Picodollars, purpose: str, *, is_exact: bool) -> str:
+    if is_exact:
+        return tr("{saving}: {purpose}.", saving=money(saving), purpose=purpose)
+    return tr("About {saving} (an estimate): {purpose}.", saving=money(saving), purpose=purpose)
 
 
 def line_of(fix: Fix) -> str:
-    """As it is written in an agent's file, or in a settings file."""
+    """Return the fix as it is written in an agent's file, or in a settings file."""
     group, _, key = fix.setting.rpartition(".")
     if fix.agent:
         line = f"{key}: {json.dumps(fix.value)}"
@@ -154,13 +195,9 @@ def line_of(fix: Fix) -> str:
 
 def withheld_note(withheld: Withheld) -> str:
     fix = withheld.fix
-    reason = {
-        "already_set": f"It is already set, in {fix.place}.",
-        "managed": f"Your administrator decides it, in {fix.place}.",
-        "loses_elsewhere": f"It is not offered, since it would cost {money(withheld.loss)} more without the filters.",
-        "subscription": "It is not offered on a subscription, since each break of five minutes would cost more.",
-    }[withheld.reason]
-    return f"To {fix.purpose} would have saved {money(fix.saving)} here. {reason}"
+    reason = tr(_WITHHELD[withheld.reason], place=fix.place, loss=money(withheld.loss))
+    saving = tr("To {purpose} would have saved {saving} here.", purpose=fix.purpose, saving=money(fix.saving))
+    return f"{saving} {reason}"
 
 
 def refusal(fix: Fix, loss: Picodollars, local_file: str = "") -> str:
@@ -176,7 +213,11 @@ def costliest_runs(explanation: Explanation, most: int) -> Table:
         [short_id(run), name_of(run), _day(run), label(run.largest_cause), money(run.cost)]
         for run in explanation.runs[:most]
     ]
-    return Table("Most expensive runs", ["ID", "Agent", "Day", "Mostly", "Cost"], rows, [], text_columns=4)
+    headers = ["ID", tr("Agent"), tr("Day"), tr("Mostly"), tr("Cost")]
+    if any(run.agent != MAIN for run in explanation.runs[:most]):
+        return Table(tr("Most expensive runs"), headers, rows, [], text_columns=4)
+    headers, *rows = ([first, *rest] for first, _, *rest in (headers, *rows))
+    return Table(tr("Most expensive sessions"), headers, rows, [], text_columns=3)
 
 
 def costliest_steps(close_up: CloseUp, most: int) -> Table:
@@ -192,27 +233,35 @@ def repeats(close_up: CloseUp, most: int) -> Table:
         [f"{_whose(each.run, close_up)}{each.tool} {cut(each.subject)}".strip(), count(each.times), money(each.cost)]
         for each in close_up.repeats[:most]
     ]
-    return Table("Repeated calls", ["Call", "Times", "Repeats cost"], rows, [])
+    return Table("Repeated calls", ["Call", "Times", "Cost of repeats"], rows, [])
 
 
 def notes(answer: Answer) -> Iterator[str]:
     history = answer.history
     if answer.close_up and not answer.close_up.has_transcript:
-        yield "The transcript is gone, and with it the task's name and the repeated calls."
+        yield tr("The transcript was deleted, so the task's name and the repeated calls are not known.")
     yield from uncounted_notes(history)
     if unpriced := history.unpriced_models:
-        yield f"Left out, having no price: {', '.join(unpriced)}."
+        yield tr("These models have no price, so the costs leave them out: {models}.", models=", ".join(unpriced))
     if unexplained := answer.explanation.unexplained:
-        yield f"Extras include {money(unexplained)} of runs whose single requests are not known."
+        yield tr("Extras include {cost} from runs for which only the total is known.", cost=money(unexplained))
 
 
 def short_id(run: ExplainedRun) -> str:
-    """A helper's ID starts with its job, so its own part comes late."""
+    """Return the start of a run's ID. An internal task's starts with its job, so it is returned whole."""
     return run.first.agent_id if run.agent == HELPERS else run.first.agent_id[:_SHORT_ID]
 
 
 def name_of(run: ExplainedRun) -> str:
-    return _PARTS.get(run.agent, run.agent)
+    return _name(run.agent, _PARTS)
+
+
+def _name(key: str, names: dict[str, str]) -> str:
+    return tr(names[key]) if key in names else key
+
+
+def period(first_day: str, last_day: str) -> str:
+    return first_day if first_day == last_day else tr("{first} to {last}", first=first_day, last=last_day)
 
 
 def clock(seconds: float) -> str:
@@ -223,18 +272,18 @@ def _day(run: ExplainedRun) -> str:
     return f"{run.first.timestamp.astimezone():%m-%d}"
 
 
-def _period(answer: Answer) -> str:
+def _sessions(answer: Answer) -> str:
     times = [run.timestamp for run in (*answer.history.runs, *answer.history.main)]
     first, last = (f"{time.astimezone():%Y-%m-%d}" for time in (min(times), max(times)))
     sessions = len({run.first.session_id for run in answer.explanation.runs})
-    return f"{counted(sessions, 'session')} {f'on {first}' if first == last else f'from {first} to {last}'}"
+    return f"{tr_n('{count:,} session', '{count:,} sessions', sessions)} ({period(first, last)})"
 
 
 def _subject(close_up: CloseUp, explanation: Explanation) -> str:
     run, task = close_up.run, f' "{cut(close_up.task)}"' if close_up.task else ""
     if run.agent == MAIN or len(explanation.runs) > 1:
-        return f"Session {run.first.session_id[:_SHORT_ID]}{task if run.agent == MAIN else ''}"
-    return f"Run {short_id(run)} of {name_of(run)}{task}"
+        return tr("Session {id}", id=run.first.session_id[:_SHORT_ID]) + (task if run.agent == MAIN else "")
+    return tr("Run {id} of {agent}", id=short_id(run), agent=name_of(run)) + task
 
 
 def _whose(run: ExplainedRun, close_up: CloseUp) -> str:
@@ -250,7 +299,7 @@ def _what(costly: CostlyStep) -> str:
     thing = {"startup": "Start-up", "conversation": "Summary" if step.is_compacted else "Messages"}.get(cause)
     if cause == "injected":
         thing = f"Skill {skill}" if skill else part.capitalize()
-    return f"{thing or f'{part} result'}, carried by {counted(costly.carried, 'request')}"
+    return f"{thing or f'{part} result'}, sent with {counted(costly.carried, 'request')}"
 
 
 def _span(seconds: float) -> str:
@@ -258,6 +307,11 @@ def _span(seconds: float) -> str:
 
 
 def cut(text: str, width: int = _LONGEST_SUBJECT) -> str:
-    """On one line, within so many columns."""
+    """Return the text on one line, shortened to fit the width."""
     text = one_line(" ".join(text.split()))
     return text if cell_len(text) <= width else set_cell_size(text, width - 3) + "..."
+
+
+def padded(text: str, width: int) -> str:
+    """Return the text filled with spaces to a width on the screen, where a Korean letter takes two columns."""
+    return text + " " * (width - cell_len(text))

@@ -116,7 +116,7 @@ def test_delegations_libraries_come_from_the_companys_index_when_it_is_turned_on
     ours = local_index()
     box.run(LAUNCH, "--build", env=ours)
     assert {"openai", "google_genai", "bc_detect_secrets", "cryptography"}.isdisjoint(dict(installed(box)))
-    assert "Cost" in box.run(LAUNCH, "model-guard", "demo").out
+    assert "The saver would have saved" in box.run(LAUNCH, "model-guard", "demo").out
 
     refused = box.run(LAUNCH, "delegate", "--mission", "hi", env={"PIP_NO_INDEX": "1"}, code=2)
     assert "Check the network" in refused.err

@@ -135,9 +135,9 @@ def test_a_typed_command_is_the_persons_and_claude_sees_none_of_it(box, claude):
         may_end.set()
         terminal.wait_for('Agent "a task" finished')
         command(terminal, "/model-guard scan")
-        terminal.wait_for("Declared: what the calls asked for")
+        terminal.wait_for("Which model Claude asked for")
         terminal.press("Escape")
-        terminal.wait_until(lambda: "Declared:" not in terminal.screen())
+        terminal.wait_until(lambda: "Which model Claude" not in terminal.screen())
         command(terminal, "/model-guard limits set session_agents 1")
         terminal.wait_for("100% of session_agents 1")
         terminal.enter("once more [[again]]")
@@ -146,7 +146,7 @@ def test_a_typed_command_is_the_persons_and_claude_sees_none_of_it(box, claude):
         assert re.search(r"session_agents +1 +project +yes", terminal.screen())
 
     assert "refused" not in session.requests
-    assert not any(text in session.told_model("again") for text in ("No limits", "Whole bill", "Saved session_"))
+    assert not any(text in session.told_model("again") for text in ("No limits", "Total cost", "Saved session_"))
 
 
 def test_headless_the_pane_is_text_and_a_gate_gives_the_exit_code(box, claude):

@@ -74,8 +74,8 @@ def test_an_expired_cache(home, session):
     assert fixes(found) == [("subagentPromptCacheTtl", "1h", 4.02, "replayed")]
     assert [(run["id"], run["cost_usd"], run["cause"]) for run in found["runs"]] == [("a1b2c3", 5, "cache_rebuilds")]
     assert summary(answered(home))[1:] == [
-        "  Cache rebuilds      $4.32  expired",
-        "  Start-up            $0.68  tester",
+        "  Cache rebuilds      $4.32  context paid for again after a cache miss",
+        "  Start-up            $0.68  system prompt, tools, CLAUDE.md, first message",
     ]
 
 

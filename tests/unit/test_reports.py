@@ -276,7 +276,7 @@ def test_a_row_with_another_spelling_of_its_date_fails_a_gate(home):
     report = home.report()
 
     assert (report.total["spawns"], report.gaps.skipped_lines) == (1, 3)
-    assert "whole rows cannot be read: 3" in gate_failures(report, max_drift=100)[-1]
+    assert "while rows cannot be read: 3" in gate_failures(report, max_drift=100)[-1]
 
 
 def test_a_report_names_a_transcript_that_it_cannot_read(home):

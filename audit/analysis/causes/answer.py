@@ -60,7 +60,7 @@ def ids_starting_with(start: str, history: History) -> list[str]:
 def _only(start: str, history: History) -> History:
     found = ids_starting_with(start, history)
     if not found:
-        raise UserError(f"No run or session has an ID that starts with {start}. `audit why` lists the costliest.")
+        raise UserError(f"No run or session has an ID that starts with {start}. `audit why` lists the most expensive.")
     if len(found) > 1:
         named = ", ".join(found[:_MOST_NAMED]) + (", ..." if len(found) > _MOST_NAMED else "")
         raise UserError(f"{len(found):,} IDs start with {start}: {named}. Give more of the one that you mean.")

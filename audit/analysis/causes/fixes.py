@@ -16,6 +16,7 @@ from claude_code.agents import Agents
 from claude_code.cost_settings import ClientSetting, InForce
 from claude_code.project import Project
 from claude_code.settings import ClientSettings, settings_path
+from common.i18n import Translatable
 
 CENT = PER_USD // 100
 
@@ -24,7 +25,7 @@ _WORTH_A_RISK = 0.01  # of the bill
 _NEARLY_ALL = 0.9
 _CLEARLY_MORE = 1.5
 _ENOUGH_OF_THE_BEST = 2 / 3
-_SPANS = {"5m": "5 minutes", "1h": "an hour"}
+_SPANS = {"5m": Translatable("5 minutes"), "1h": Translatable("an hour")}
 
 
 @dataclass(frozen=True)
@@ -122,9 +123,14 @@ class _Finder:
             and (saving := self.baseline.saving(self.baseline.settings._replace(restores_caching=True))) >= CENT
         ):
             cost = self.baseline.bill
-            purpose = f"turn prompt caching back on, so that ${usd(cost):,.2f} becomes ${usd(cost - saving):,.2f}"
+            purpose = Translatable(
+                "turn prompt caching back on, so that ${before:,.2f} becomes ${after:,.2f}",
+                before=usd(cost),
+                after=usd(cost - saving),
+            )
             others = " and ".join(each.variable for each in switches[1:])
-            fix = Fix(switches[0].key, "0", saving, "replayed", purpose, others and f"Remove {others} too.")
+            risk = others and Translatable("Remove {variables} too.", variables=others)
+            fix = Fix(switches[0].key, "0", saving, "replayed", purpose, risk)
             yield from self._where_it_counts(fix, client.in_force(switches[0], self._settings))
 
     def _note_as_set(self, setting: ClientSetting, today: InForce) -> None:
@@ -146,7 +152,9 @@ class _Finder:
         if setting == client.MAIN_CACHE:
             now, then = (baseline.outcome(MAIN, baseline.settings._replace(lifetime=each)) for each in ("", lifetime))
             if then.compactions > now.compactions:
-                fix = replace(fix, risk="Claude Code then compacts a very long conversation after 54 idle minutes.")
+                fix = replace(
+                    fix, risk=Translatable("Claude Code then compacts a very long conversation after 54 idle minutes.")
+                )
         if overall < 0:
             self.withheld.append(Withheld(fix, "loses_elsewhere", -overall))
         elif baseline.is_subscription and (setting, lifetime) == (client.MAIN_CACHE, "5m"):
@@ -161,7 +169,7 @@ class _Finder:
         for agent, saving in saved.items():
             path = self._file_of(agent) if saving >= CENT and overall[agent] > 0 else ""
             if path and client.in_agent_file(setting.in_agent_file, path) != lifetime:
-                purpose = f"keep only {agent}'s cache for {_SPANS[lifetime]}"
+                purpose = Translatable("keep only {agent}'s cache for {span}", agent=agent, span=_SPANS[lifetime])
                 yield Fix(setting.in_agent_file, lifetime, saving, "replayed", purpose, agent=agent, place=path)
 
     def _window(self) -> list[Fix]:
@@ -181,15 +189,16 @@ class _Finder:
         if best < self._worth_a_risk:
             return []
         window = max(size for size, saving in savings.items() if saving >= best * _ENOUGH_OF_THE_BEST)
-        risk = "It compacts in the middle of work. A summary loses detail, and work may be done twice."
-        purpose = f"compact within {window:,} tokens"
+        risk = Translatable("It compacts in the middle of work. A summary loses detail, and work may be done twice.")
+        purpose = Translatable("compact within {tokens:,} tokens", tokens=window)
         fix = Fix(setting.key, window, savings[window], "estimated", purpose, risk)
         saving, agent = max((baseline.saving(narrower[window], [agent]), agent) for agent in baseline.conversations)
         if saving >= fix.saving * _NEARLY_ALL and (path := self._file_of(agent)):
             own_window = client.in_agent_file(setting.in_agent_file, path)
             if own_window.isdecimal() and int(own_window) < baseline.settings.window:  # it has had part of the saving
                 saving -= baseline.saving(baseline.settings._replace(window=int(own_window)), [agent])
-            return [replace(fix, saving=saving, purpose=f"have {agent} {purpose}", agent=agent, place=path)]
+            purpose = Translatable("have {agent} compact within {tokens:,} tokens", agent=agent, tokens=window)
+            return [replace(fix, saving=saving, purpose=purpose, agent=agent, place=path)]
         if (overall := self._everything.saving(self._everything.settings._replace(window=window))) < 0:
             self.withheld.append(Withheld(fix, "loses_elsewhere", -overall))
             return []
@@ -204,8 +213,10 @@ class _Finder:
         for cap, saving in savings.items():
             today = client.in_force(cap.setting, self._settings)
             if _is_above(today, int(cap.value)):
-                purpose = f"cap {cap.tools} results at {int(cap.value):,} {cap.unit}"
-                risk = "The model sees less, and may ask for the rest."
+                purpose = Translatable(
+                    "cap {tools} results at {size:,} {unit}", tools=cap.tools, size=int(cap.value), unit=cap.unit
+                )
+                risk = Translatable("The model sees less, and may ask for the rest.")
                 fix = Fix(cap.setting.key, cap.value, saving, "estimated", purpose, risk)
                 yield from self._where_it_counts(fix, today)
 
@@ -218,8 +229,8 @@ class _Finder:
         for agent, saving in savings.items():
             path = self._file_of(agent) if saving >= CENT else ""
             if path and client.in_agent_file(client.OMIT_CLAUDE_MD, path).lower() != "true":
-                risk = "It no longer knows the project's rules, unless its task gives them."
-                purpose = f"start {agent} without CLAUDE.md"
+                risk = Translatable("It no longer knows the project's rules, unless its task gives them.")
+                purpose = Translatable("start {agent} without CLAUDE.md", agent=agent)
                 yield Fix(client.OMIT_CLAUDE_MD, True, saving, "estimated", purpose, risk, agent, path)
 
     def _where_it_counts(self, fix: Fix, today: InForce | None) -> list[Fix]:
@@ -244,8 +255,11 @@ class _Finder:
 
 
 def _lifetime_fix(setting: ClientSetting, lifetime: str, saving: Picodollars) -> Fix:
-    whose = "the main conversation's" if setting == client.MAIN_CACHE else "agents'"
-    return Fix(setting.key, lifetime, saving, "replayed", f"keep {whose} cache for {_SPANS[lifetime]}")
+    if setting == client.MAIN_CACHE:
+        purpose = Translatable("keep the main conversation's cache for {span}", span=_SPANS[lifetime])
+    else:
+        purpose = Translatable("keep agents' cache for {span}", span=_SPANS[lifetime])
+    return Fix(setting.key, lifetime, saving, "replayed", purpose)
 
 
 def _by_lifetime(baseline: Baseline, explanation: Explanation, setting: ClientSetting, lifetime: str) -> Counter[str]:

@@ -18,7 +18,10 @@ from model_guard.views import report_text
 from model_guard.views.comparison import with_comparison
 from model_guard.views.report_headline import Headline, headline_of, what_if_headline_of
 from model_guard.views.report_notes import figure_notes
+from model_guard.views.report_tables import agents_are_minor
 from resolver.policy import load_policy
+
+_AGENT_OPTIONS = ("agents", "profile", "policy")
 
 
 def write_for_people(
@@ -33,15 +36,17 @@ def write_for_people(
     headline = _headline(report, project, setting, options)
     if comparison:
         headline = with_comparison(headline, comparison)
-    notes = notes + figure_notes(report, is_enforced=setting.is_enforced)
+    asks_about_agents = options["by"] == "agent" or any(map(options.get, _AGENT_OPTIONS))
+    with_agents = asks_about_agents or not agents_are_minor(report)
+    notes = notes + figure_notes(report, is_enforced=setting.is_enforced, with_agents=with_agents)
     if form == "html":
         from model_guard.views.report_page import write_page
 
-        write_page(report, headline, notes)
+        write_page(report, headline, notes, with_agents=with_agents)
     elif form == "markdown":
-        report_text.write_markdown(report, headline, notes)
+        report_text.write_markdown(report, headline, notes, with_agents=with_agents)
     else:
-        report_text.write_terminal(report, headline, notes)
+        report_text.write_terminal(report, headline, notes, with_agents=with_agents)
 
 
 def _headline(report: Report, project: Project, setting: Setting, options: dict[str, Any]) -> Headline:

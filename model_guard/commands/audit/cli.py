@@ -11,6 +11,7 @@ import click
 from audit.history import History, Selection
 from claude_code.project import Project, current_project
 from common.errors import UserError
+from common.i18n import tr
 from model_guard.commands.audit.forget import forget
 from model_guard.commands.audit.machines import machines
 from model_guard.commands.audit.options import (
@@ -33,7 +34,7 @@ from model_guard.output import writing_to
 from model_guard.terminal import say
 from model_guard.views import exports
 from model_guard.views.columns import counted
-from model_guard.views.report_notes import gap_notes
+from model_guard.views.report_notes import gap_notes, where_to_look
 from resolver.profiles import PROFILES
 
 if TYPE_CHECKING:
@@ -55,21 +56,25 @@ def audit() -> None:
 @label_option
 @report_options
 def report(paths: tuple[str, ...], **options: Any) -> None:
-    """Report from the guard's logs. Reads this project's, or the projects, logs and exports in PATHS."""
+    """Show costs and what the guard did. Reads this project's logs, or the projects, logs and exports in PATHS."""
     is_one_project = len(paths) == 1 and os.path.isdir(os.path.join(paths[0], ".moai"))
     project = Project(paths[0]) if is_one_project else current_project()
-    if_empty = "Run `model-guard init` and use a subagent, or `audit scan` to read past sessions now."
+    if_empty = tr("Run `audit scan` to read past sessions, or `model-guard init` to start logging new ones.")
     present(partial(_reported, project, paths, options), project, options, if_empty)
 
 
 @audit.command()
 @all_projects_option
 @store_option
-@click.option("--profile", type=click.Choice(PROFILES, case_sensitive=False), help="Judge under this profile.")
-@click.option("--policy", type=GIVEN, metavar="FILE", help="Judge with this file as a layer above the project's.")
+@click.option(
+    "--profile", type=click.Choice(PROFILES, case_sensitive=False), help="Compare agents with this profile's models."
+)
+@click.option(
+    "--policy", type=GIVEN, metavar="FILE", help="Compare agents with this config file, on top of the project's."
+)
 @report_options
 def scan(**options: Any) -> None:
-    """Report from Claude Code's own transcripts. Uses today's policy or a what-if one, and needs no hook."""
+    """Show what your past sessions cost. Reads Claude Code's own transcripts, and needs no setup."""
     project = current_project()
     all_projects = options["all_projects"]
     read = partial(
@@ -80,8 +85,7 @@ def scan(**options: Any) -> None:
         profile=options["profile"] or "",
         policy_file=options["policy"] or "",
     )
-    elsewhere = "set CLAUDE_CONFIG_DIR if Claude Code's folder has moved" if all_projects else "add --all-projects"
-    present(read, project, options, f"Run this in a project where you have used Claude Code, or {elsewhere}.")
+    present(read, project, options, where_to_look(all_projects=all_projects))
 
 
 @audit.command()
@@ -105,7 +109,7 @@ def scan(**options: Any) -> None:
 def export(
     paths: tuple[str, ...], label: str, form: str | None, output: str | None, otlp: str | None, **options: Any
 ) -> None:
-    """Write the whole history as flat rows, for a team to pool."""
+    """Export your history as flat rows, to combine with your team's."""
     if options["send"]:
         if paths or label or form or output or otlp or selection_from(options).narrows or not options["use_store"]:
             raise click.UsageError("--send takes no other option, since the `export` config says what is sent.")

@@ -14,12 +14,13 @@ from audit.sources.log_paths import project_of
 from claude_code.project import Project
 from claude_code.settings import settings_path
 from common.errors import UserError
+from common.i18n import tr
 from model_guard.commands.audit.sources import reported_history, scanned_history
 from model_guard.install.cost_fixes import parse_setting, setting_named, write_settings
 from model_guard.output import writing_to
 from model_guard.terminal import one_line, say, say_json
 from model_guard.views import why_json, why_text, why_words
-from model_guard.views.report_notes import gap_notes, price_note
+from model_guard.views.report_notes import gap_notes, price_note, where_to_look
 
 
 @dataclass(frozen=True)
@@ -48,14 +49,14 @@ class Question:
             history = self._everywhere
         is_known = self.run_id and ids_starting_with(self.run_id, history)
         if is_known and not ids_starting_with(self.run_id, self.selection.of(history)):
-            raise UserError(f"The filters leave out {self.run_id}. Drop them, or widen them.")
+            raise UserError(f"The filters leave out {self.run_id}. Remove or widen them.")
         reach = self._read(Selection(), all_projects=True) if judged_on_everything else None
         found = answer(self._period.of(history), self.project, self.selection, self.run_id, reach)
         return replace(found, plan=self._plan_shares(found.history))
 
     @property
     def _period(self) -> Selection:
-        """A setting also reaches the runs that the other filters leave out."""
+        """Return only the period of the selection, since a setting also affects runs that other filters leave out."""
         return Selection(self.selection.since, self.selection.until)
 
     @cached_property
@@ -68,7 +69,7 @@ class Question:
         return latest_windows(min(now, self.selection.until or now))
 
     def _here(self) -> History:
-        """All projects draw on a plan. Where there is one they are read anyway, and so this one is not read twice."""
+        """Return this project's history. With a plan, all projects are read anyway, so it is taken from those."""
         if not self._windows:
             return self._scanned(all_projects=False)
         whole = self._everywhere
@@ -159,10 +160,6 @@ def _notes(found: Answer, question: Question) -> list[str]:
     if found.explanation.runs:
         return notes
     if question.paths:
-        return ["No cost was found there. Check the paths and filters.", *notes]
-    remedy = (
-        "set CLAUDE_CONFIG_DIR if Claude Code's folder has moved" if question.all_projects else "add --all-projects"
-    )
-    if question.selection.narrows:
-        return [f"No cost was found with these filters. Widen them, or {remedy}.", *notes]
-    return [f"No cost was found. Run this in a project where you have used Claude Code, or {remedy}.", *notes]
+        return [tr("No usage was found there. Check the paths and filters."), *notes]
+    nothing = tr("No usage was found with these filters.") if question.selection.narrows else tr("No usage was found.")
+    return [f"{nothing} {where_to_look(all_projects=question.all_projects)}", *notes]

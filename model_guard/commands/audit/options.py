@@ -93,7 +93,7 @@ def _one_grouping(_ctx: click.Context, _param: click.Parameter, groupings: tuple
     """Return the grouping, and refuse a second one, which click would silently take in place of the first."""
     if len(set(groupings)) > 1:
         raise click.BadParameter(f"a report has one grouping. Run it once for each of {', '.join(groupings)}.")
-    return groupings[0] if groupings else "agent"
+    return groupings[0] if groupings else ""
 
 
 def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -130,7 +130,7 @@ label_option = click.option(
 paths_argument = click.argument("paths", nargs=-1, type=click.Path(readable=False))
 all_projects_option = click.option("--all-projects", is_flag=True, help="Every project, not only this one.")
 store_option = click.option(
-    "--no-store", "use_store", flag_value=False, default=True, help="Neither read nor write the store of past usage."
+    "--no-store", "use_store", flag_value=False, default=True, help="Do not read or write the history database."
 )
 output_option = click.option("--output", "-o", type=click.Path(dir_okay=False), help="Write to a file.")
 report_options = _together(
@@ -142,7 +142,7 @@ report_options = _together(
         type=click.Choice(DIMENSIONS, case_sensitive=False),
         multiple=True,
         callback=_one_grouping,
-        help="Group by this. Default: agent.",
+        help="Group by this. Default: the top sessions, recent days and agents.",
     ),
     json_option,
     click.option(
@@ -152,16 +152,22 @@ report_options = _together(
         help="Default: table, or by --output's ending.",
     ),
     output_option,
-    click.option("--max-drift", type=_Percentage(), help="Exit 1 if uncorrected drift is above this, or unknown."),
     click.option(
-        "--max-off-policy", type=_Percentage(), help="Exit 1 if more of the runs are off policy, or none ran."
+        "--max-drift",
+        type=_Percentage(),
+        help="Exit 1 if more of the agent starts had no model or the wrong one, uncorrected.",
     ),
-    click.option("--max-cost", type=_Dollars(), help="Exit 1 if the whole bill is above this, or unknown."),
+    click.option(
+        "--max-off-policy",
+        type=_Percentage(),
+        help="Exit 1 if more of the runs used another model than the policy sets.",
+    ),
+    click.option("--max-cost", type=_Dollars(), help="Exit 1 if the total cost is above this, or unknown."),
     click.option(
         "--max-stopped",
         type=click.IntRange(0),
         metavar="N",
-        help="Exit 1 if limits stopped more spawns, runs and turns.",
+        help="Exit 1 if limits stopped more agent starts, runs and turns.",
     ),
 )
 

@@ -12,6 +12,7 @@ from audit.analysis.report import build_report
 from audit.history import History, Selection
 from claude_code.project import Project
 from common.errors import UserError
+from common.i18n import tr
 from model_guard.commands.audit.options import period_before, selection_from
 from model_guard.output import writing_to
 from model_guard.terminal import say
@@ -36,14 +37,14 @@ def present(read: Callable[[Selection], History], project: Project, options: dic
     history = selection.of(both) if before else both
     is_for_programs = form in ("json", "csv")
     needs_days = form == "html" or (not is_for_programs and bool(history.runs or history.main))
-    report = build_report(history, options["by"], also=["day"] if needs_days else [])
+    report = build_report(history, options["by"] or "agent", also=["day"] if needs_days else [])
     comparison = None
     if before and before.since and before.until:
         from audit.analysis.comparison import compare
 
         comparison = compare(report, before.of(both), before.since, before.until)
-    filters = " with these filters" if selection.narrows else ""
-    notes = [f"No spawns or runs found{filters}. {if_empty}"] if report.is_empty else []
+    nothing = tr("No usage was found with these filters.") if selection.narrows else tr("No usage was found.")
+    notes = [f"{nothing} {if_empty}"] if report.is_empty else []
     with writing_to(output, history.paths):
         if form == "json":
             exports.write_json(report, comparison.as_json() if comparison else {})
@@ -67,5 +68,5 @@ def chosen_format(options: dict[str, Any]) -> str:
     if not options["as_json"]:
         return options["form"] or format_of(options["output"]) or "table"
     if options["form"] not in (None, "json"):
-        raise click.UsageError("--json and --format ask for different things. Drop one.")
+        raise click.UsageError("--json and --format ask for different formats. Use only one.")
     return "json"

@@ -1,4 +1,4 @@
-"""The histories as a command gathers them: with a progress bar, and with its doubts about the user's prices."""
+"""Loading a history for a command, with a progress bar and warnings about the user's prices."""
 
 import os
 
@@ -31,7 +31,7 @@ def scanned_history(
             policy_file=policy_file,
             progress=progress,
         )
-    history.gaps.notes += _doubts_about_prices(project)
+    history.gaps.notes += _price_warnings(project)
     return history
 
 
@@ -54,14 +54,14 @@ def reported_history(
             with_unguarded=with_unguarded,
             progress=progress,
         )
-    history.gaps.notes += _doubts_about_prices(project)
+    history.gaps.notes += _price_warnings(project)
     return history
 
 
-def _doubts_about_prices(project: Project) -> list[str]:
-    """Each reason to think that the user's own were not found."""
-    doubts = list(load_config(project)["faults"])
+def _price_warnings(project: Project) -> list[str]:
+    """Return a warning for each sign that the user's own prices were not found."""
+    warnings = list(load_config(project)["faults"])
     vault = vault_folder()
-    if not doubts and not os.path.isdir(vault) and vault != os.path.expanduser(DEFAULT_VAULT):  # which need not exist
-        doubts.append(f"The vault {vault} does not exist. Check delegate.vault.")
-    return [f"Your own prices may be missing from these costs. {doubt}" for doubt in doubts]
+    if not warnings and not os.path.isdir(vault) and vault != os.path.expanduser(DEFAULT_VAULT):  # which need not exist
+        warnings.append(f"The vault {vault} does not exist. Check delegate.vault.")
+    return [f"Your own prices may be missing from these costs. {warning}" for warning in warnings]

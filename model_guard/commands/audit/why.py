@@ -48,7 +48,7 @@ class _Repeatable(click.Command):
     help="Default: table, or by --output's ending.",
 )
 @output_option
-@click.option("--apply", is_flag=True, help="Write the replayed fixes to your Claude Code settings.")
+@click.option("--apply", is_flag=True, help="Write the fixes with an exact saving to your Claude Code settings.")
 @click.option(
     "--fix",
     "settings",
@@ -57,7 +57,7 @@ class _Repeatable(click.Command):
     metavar="SETTING",
     help="With --apply: write this fix instead, even an estimated one.",
 )
-@click.option("--undo", multiple=True, metavar="SETTING[=VALUE]", help="Take one out again, as --apply printed it.")
+@click.option("--undo", multiple=True, metavar="SETTING[=VALUE]", help="Undo a fix. --apply prints this command.")
 @store_option
 @click.pass_context
 def why(
@@ -69,7 +69,7 @@ def why(
     undo: tuple[str, ...],
     **options: Any,
 ) -> None:
-    """Split the bill into its causes, with the settings that would have saved.
+    """Show what you paid for, and which settings would have cost less.
 
     With the start of a run's or a session's ID, look into that one. With PATHS, explain the exports there.
     """
@@ -110,7 +110,7 @@ def _id_and_paths(words: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
 
 
 def _command_to_apply(arguments: list[str]) -> str:
-    """Without the file, which --apply refuses."""
+    """Return the same command with --apply, and without --output, which --apply refuses."""
     kept = []
     for word in (words := iter(arguments)):
         if word in ("-o", "--output"):

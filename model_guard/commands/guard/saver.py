@@ -13,6 +13,7 @@ from audit.analysis.causes.proposal import PROPOSAL_DAYS, Proposal, default_sinc
 from audit.history import Gaps, Selection
 from claude_code.project import Project, current_project
 from common.errors import UserError
+from common.i18n import tr
 from model_guard.commands.audit.options import SINCE
 from model_guard.commands.audit.sources import scanned_history
 from model_guard.commands.base import json_option
@@ -26,7 +27,9 @@ from resolver.policy_data import Policy
 _OFF = {"keep_warm": 0, "compact_at": 0, "compact_idle_at": 0}
 _NO_COMPACTION = {"compact_at": 0, "compact_idle_at": 0}
 
-_since_option = click.option("--since", type=SINCE, help=f"Replay from this time. Default: {PROPOSAL_DAYS} days ago.")
+_since_option = click.option(
+    "--since", type=SINCE, help=f"Use your history from this time. Default: {PROPOSAL_DAYS} days ago."
+)
 
 
 def _figure_option(name: str, metavar: str, meaning: str) -> Callable[[Any], Any]:
@@ -48,7 +51,7 @@ def _figure_option(name: str, metavar: str, meaning: str) -> Callable[[Any], Any
 def saver(ctx: click.Context, since: datetime | None, as_json: bool) -> None:
     """Show what keeping the cache warm and compacting between tasks would save.
 
-    It replays your own requests, in all projects.
+    The estimate comes from your own past requests, in all projects.
     """
     if ctx.invoked_subcommand:
         if since or as_json:
@@ -66,8 +69,8 @@ def saver(ctx: click.Context, since: datetime | None, as_json: bool) -> None:
         is_on = any(settings.values())
         lines = [*view.describe_settings(settings), ""]
         if settings["keep_warm"] and ledger.pings_are_suspended:
-            lines += [*view.PINGS_ARE_SUSPENDED, ""]
-        lines += view.describe_results(done, f"Since {since:%Y-%m-%d}" if since else "So far")
+            lines += [tr(view.PINGS_ARE_SUSPENDED), "  model-guard saver on", ""]
+        lines += view.describe_results(done, tr("Since {day:%Y-%m-%d}", day=since) if since else tr("So far"))
         if proposal:
             command = "model-guard saver on" + (f" --since {since:%Y-%m-%d}" if since else "")
             lines += view.describe_proposal(proposal, _period(since), command, is_on=is_on)
@@ -80,7 +83,7 @@ def saver(ctx: click.Context, since: datetime | None, as_json: bool) -> None:
 
 @saver.command()
 @click.option("--no-compact", is_flag=True, help="Only keep the cache warm, which changes nothing that Claude sees.")
-@_figure_option("--keep-warm", "N", "The most pings in one pause.")
+@_figure_option("--keep-warm", "N", "The most keep-alive requests in one pause.")
 @_figure_option("--compact-at", "TOKENS", "From this size, compact once you are idle for two minutes.")
 @_figure_option("--compact-idle-at", "TOKENS", "From this size, compact just before the cache expires.")
 @_since_option
@@ -95,12 +98,12 @@ def on(no_compact: bool, since: datetime | None, **figures: int | None) -> None:
     policy = _save(project, {**values, **(_NO_COMPACTION if no_compact else {})})
     settings = policy["saver"]
     if settings["compact_at"] or settings["compact_idle_at"]:
-        say_wrapped(view.WHAT_COMPACTION_CHANGES)
+        say_wrapped(tr(view.WHAT_COMPACTION_CHANGES))
     if any(settings.values()):
         saver_ledger.record_turning_on()
         if not wired_scopes(project):
-            say("It does nothing until the guard is installed:\n  model-guard init --scope user")
-        say("To turn it off:\n  model-guard saver off")
+            say(tr("It does nothing until the guard is installed:") + "\n  model-guard init --scope user")
+        say(tr("To turn it off:") + "\n  model-guard saver off")
 
 
 @saver.command()
@@ -119,15 +122,21 @@ def _proposal(project: Project, since: datetime | None) -> tuple[Proposal | None
 def _proposed_settings(project: Project, since: datetime | None, *, no_compact: bool) -> Mapping[str, object]:
     proposal, has_history, _ = _proposal(project, since)
     if plan := proposal and (proposal.pings_alone if no_compact else proposal.best):
-        say_wrapped(f"On your sessions {_period(since)}, these settings would have saved about {view.worth(plan)}.")
+        say_wrapped(
+            tr(
+                "On your sessions {period}, these settings would have saved about {saving}.",
+                period=_period(since),
+                saving=view.worth(plan),
+            )
+        )
         return plan.settings
     if any(load_policy(project)["saver"].values()):
         return {}
     reason = _why_no_proposal(since, has_history=has_history, is_on=False)
-    raise UserError(
-        f"Nothing was changed. {'Pings alone would save nothing on this history.' if proposal else reason}\n"
-        "To turn it on anyway, give a figure:\n  model-guard saver on --keep-warm 2"
-    )
+    if proposal:
+        reason = tr("Keep-alive requests alone would save nothing on this history.")
+    message = tr("Nothing was changed. {reason}\nTo turn it on anyway, choose a setting:", reason=reason)
+    raise UserError(f"{message}\n  model-guard saver on --keep-warm 2")
 
 
 def _save(project: Project, values: Mapping[str, object]) -> Policy:
@@ -144,22 +153,32 @@ def _save(project: Project, values: Mapping[str, object]) -> Policy:
         edits.unset(("saver",))
     edits.save()
     policy = load_policy(project)
-    lines = [*(f"Saved in {one_line(path)}" for path in edits.changed), *view.describe_settings(policy["saver"])]
+    lines = [
+        *(tr("Saved in {path}", path=one_line(path)) for path in edits.changed),
+        *view.describe_settings(policy["saver"]),
+    ]
     for key, value in policy["saver"].items():
         if values.get(key, value) != value and (place := policy["places"].get(key)):
-            lines.append(f"saver.{key} stays {value}, because {one_line(place)} overrides your file.")
+            lines.append(
+                tr(
+                    "saver.{key} stays {value}, because {place} overrides your file.",
+                    key=key,
+                    value=value,
+                    place=one_line(place),
+                )
+            )
     say("\n".join(lines))
     return policy
 
 
 def _period(since: datetime | None) -> str:
-    return f"since {since:%Y-%m-%d}" if since else f"of the last {PROPOSAL_DAYS} days"
+    return tr("since {day:%Y-%m-%d}", day=since) if since else tr("of the last {days} days", days=PROPOSAL_DAYS)
 
 
 def _why_no_proposal(since: datetime | None, *, has_history: bool, is_on: bool) -> str:
     if not has_history:
-        return f"No session {_period(since)} was found, so there is nothing to propose."
-    return "No other settings would save much more." if is_on else view.NOTHING_TO_GAIN
+        return tr("No session {period} was found, so there is nothing to propose.", period=_period(since))
+    return tr("No other settings would save much more.") if is_on else tr(view.NOTHING_TO_GAIN)
 
 
 def _say_lines(lines: list[str]) -> None:

@@ -41,7 +41,7 @@ def test_a_whole_row_that_cannot_be_read_fails_a_gate_and_a_torn_line_does_not(b
     box.write("odd.csv", box.run("audit", "export", "--format", "csv").out.replace("True", "WAHR"))
     box.write("torn.jsonl", box.run("audit", "export").out[:-20])
 
-    assert "whole rows cannot be read: 2" in box.run("audit", "report", "odd.csv", *gate, code=1).err
+    assert "while rows cannot be read: 2" in box.run("audit", "report", "odd.csv", *gate, code=1).err
     assert box.report("torn.jsonl", *gate)["skipped_lines"] == 1
 
 

@@ -12,7 +12,7 @@ from tests.support.records import RUNS, SPAWNS, Transcripts, lines, run_row, spa
 
 def first_screen(box, *arguments):
     rows = box.run("audit", *arguments).out.splitlines()
-    end = next(place for place, row in enumerate(rows) if re.match("Cost over time|Served|The whole bill|Costs ", row))
+    end = next(place for place, row in enumerate(rows) if re.match("Cost by |What the agents cost|Costs ", row))
     assert end <= 24
     assert max(map(cell_len, rows[:end])) <= 80
     return " ".join(" ".join(rows[:end]).split())
@@ -29,21 +29,21 @@ def test_the_bill_its_causes_the_unusual_day_and_the_step_that_saves_most(box):
     with_an_expiring_cache(Transcripts(box, "s13")).as_agent("a1b2c3", "tester")
 
     assert first_screen(box, "scan") == (
-        "2026-12-10 to 2026-12-20, from transcripts, under today's policy "
-        "Whole bill $7.72 $2.72 in the main conversation "
-        "Agents $5.00 65% of the bill, in 1 run "
-        "The largest causes (`audit why` has more) "
-        "Cache rebuilds $4.32 56%: expired "
-        "Start-up $3.40 44%: main $2.72, tester $0.68 "
+        "2026-12-10 to 2026-12-20, from your Claude Code transcripts "
+        "Total cost $7.72 4 sessions, 5.0M tokens "
+        "Agents $5.00 65% of the total, in 1 run "
+        "What you paid for (`audit why` has the details) "
+        "Cache rebuilds $4.32 56%: context paid for again after a cache miss "
+        "Start-up $3.40 44%: system prompt, tools, CLAUDE.md, first message "
         "2026-12-20 cost $5.00, 7 times the usual $0.68. "
         "$5.00 of it was 1 run of tester (a1b2c3), mostly for cache rebuilds. "
         "Next, keep agents' cache for an hour: audit why --apply "
-        "Replayed with that, these requests cost $4.02 less."
+        "With that setting, the same requests would have cost $4.02 less."
     )
     for form in ("markdown", "html"):
         out = box.run("audit", "scan", "--format", form).out
-        assert [part for part in ("56%: expired", "7 times the usual", "4.02 less") if part not in out] == []
-    assert ", run a1b2c3," in out
+        assert [part for part in ("56%: context paid", "7 times the usual", "4.02 less") if part not in out] == []
+    assert ">a1b2c3</td>" in out
     day = {"day": "2026-12-20", "cost_usd": 5, "usual_usd": 0.68, "agent": "tester", "runs": ["a1b2c3"]}
     assert box.report(command="scan")["unusual_day"] == day | {"runs_cost_usd": 5, "cause": "cache_rebuilds"}
     assert "Next" not in first_screen(box, "scan", "--agent", "tester")
@@ -60,7 +60,7 @@ def test_a_day_of_many_runs_names_their_agent_in_exports_too(box):
     assert re.search(r"\$9\.00 of it was 9 runs of 긴-\S+ ?\.\.\., mostly for output\.", first_screen(box, "scan"))
     pooled = first_screen(box, "report", "mine.jsonl")
     assert "13 times the usual $0.68. $9.00 of it was 9 runs" in pooled
-    assert "The largest causes" in pooled
+    assert "What you paid for" in pooled
     assert "mostly for" in pooled
 
 
@@ -79,6 +79,6 @@ def test_a_guard_that_corrects_every_spawn_does_not_look_like_a_failure(box):
 
     shown = first_screen(box, "report")
 
-    assert "Corrected 3 spawns no call got past the policy" in shown
+    assert "Corrected 3 starts no agent started on the wrong model" in shown
     assert "Saving not measured estimate: $30.00 less for the same tokens" in shown
     assert not re.search(r"[Dd]rift|100%|\$0\.00|Next", shown)

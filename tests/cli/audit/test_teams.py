@@ -164,7 +164,7 @@ def test_a_pull_request_is_gated_over_three_jobs(tmp_path):
         job.run("export", "--send")
 
     gate = ("report", job.folder, "--repo", "acme/app", "--branch", "fix/cart", "--max-cost")
-    assert "The whole bill is $7.08" in job.run(*gate, "7", code=1).stderr
+    assert "The total cost is $7.08" in job.run(*gate, "7", code=1).stderr
     assert job.json(*gate, "7.10")["total"]["runs"] == 3
     assert bill(job.json("report", job.folder, "--repo", "https://example.com/Acme/app.git")["total"]) == 9.44
     assert "nothing to measure" in job.run("report", job.folder, "--repo", "pp", "--max-cost", "9", code=1).stderr
@@ -182,7 +182,7 @@ def test_the_guides_gate_counts_a_job_that_runs_past_midnight(box):
     without_set_up = re.sub(r"(?m)^model-guard .*\n", "", recipe)
 
     assert bill(box.report("--since", after.isoformat(), command="scan")["total"]) == 6.01
-    assert "The whole bill is $24.02" in box.run("sh", "-ec", without_set_up, code=1).err
+    assert "The total cost is $24.02" in box.run("sh", "-ec", without_set_up, code=1).err
 
 
 def test_grouping_by_month_and_by_five_hour_block(tmp_path):

@@ -103,7 +103,7 @@ def test_an_erased_cost_is_no_free_run_and_a_reworded_header_is_the_same(box):
 
     done = box.run("audit", "report", "saved.csv", "--json", "--max-cost", "500", code=1)
 
-    assert (done.json["total"]["cost_usd"], "whole rows cannot be read: 1" in done.err) == (100, True)
+    assert (done.json["total"]["cost_usd"], "while rows cannot be read: 1" in done.err) == (100, True)
 
 
 def test_today_and_yesterday_are_local_days(box):
@@ -124,7 +124,7 @@ def test_max_cost_holds_the_whole_bill(box):
     write_session(box, "s1")
 
     box.run("audit", "scan", "--json", "--max-cost", "$110")
-    assert "The whole bill is $110.00" in box.run("audit", "scan", "--json", "--max-cost", "109.99", code=1).err
+    assert "The total cost is $110.00" in box.run("audit", "scan", "--json", "--max-cost", "109.99", code=1).err
 
 
 def test_max_stopped_counts_spawns_runs_and_turns(box):
@@ -166,8 +166,8 @@ def test_a_report_names_what_the_guard_never_saw_and_max_cost_counts_it(box):
 
     done = box.run("audit", "report", "--max-cost", "200", code=1)
 
-    assert "Left out, since the guard never saw it: $110.00." in done.out
-    assert "The whole bill is $220.00" in done.err
+    assert "`audit scan` also counts $110.00 that the guard never saw." in done.out
+    assert "The total cost is $220.00" in done.err
     box.report("--max-cost", "110", "--session", "s1")
     box.report("--max-cost", "110", SPAWNS)
     box.report("--max-cost", "220", ".", "mine.jsonl")
@@ -200,4 +200,4 @@ def test_a_pool_takes_an_export_by_any_name_and_with_any_line_ends(box):
 
     shown = box.run("audit", "report", "pool", "--max-cost", "220").out
 
-    assert " ".join(shown.split()).startswith("2026-12-20, from 2 files Whole bill $220.00")
+    assert " ".join(shown.split()).startswith("2026-12-20, from 2 files Total cost $220.00")

@@ -47,9 +47,9 @@ def test_the_answer_comes_first_and_fits_80_columns(box, session):
     loop(session)
     shown = box.run("audit", "why", "--agent", "tester").out
     assert " ".join(shown.split()).startswith(
-        "1 session on 2026-12-20 cost $5.00. Of that, 86% was paying again for what the cache could have served."
+        "1 session (2026-12-20) cost $5.00. The largest part, 86%, was cache rebuilds: context paid for again after"
     )
-    assert "$4.02, replayed: keep agents' cache for an hour." in shown
+    assert "\n$4.02: keep agents' cache for an hour." in shown
     assert "  audit why --agent tester --apply\n" in shown
     for text in (shown, box.run("audit", "why", "a77").out):
         assert max(map(len, text.splitlines())) <= 80
@@ -146,7 +146,7 @@ def test_it_answers_after_the_transcripts_are_gone_and_no_words_were_kept(box, s
         assert store.execute("select count(*) from requests").fetchone() == (1,)
     gone = box.run("audit", "why", "a77", "--json")
     assert gone.json == with_transcripts | {"task": None, "repeated_calls": None}
-    assert "The transcript is gone" in gone.err
+    assert "The transcript was deleted" in gone.err
 
 
 def test_a_run_that_has_gone_on_is_explained_anew(box, session):
@@ -179,7 +179,7 @@ def test_an_id_is_found_by_its_start_in_any_project(box, session):
 def test_with_no_history_it_says_where_to_look(box):
     assert "--all-projects" in box.run("audit", "why").out
     assert box.run("audit", "why", "--json").json["cost_usd"] == 0
-    assert "No cost was found" in box.run("audit", "why", "--format", "html").out
+    assert "No usage was found" in box.run("audit", "why", "--format", "html").out
 
 
 def test_a_window_is_shared_out_over_all_projects(box, session):
@@ -195,7 +195,7 @@ def test_a_window_is_shared_out_over_all_projects(box, session):
     (window,) = box.run("audit", "why", "--json").json["plan"]
     assert window["agents"] == [{"name": "tester", "percent": 50}, {"name": "(main)", "percent": 20}]
     shown = " ".join(box.run("audit", "why").out.split())
-    assert "5-hour window is 80% used. Estimated shares of it: tester 50%, main 20%." in shown
+    assert "5-hour limit is 80% used. Estimated shares of it: tester 50%, main conversation 20%." in shown
 
 
 @pytest.mark.usefixtures("expired")

@@ -7,16 +7,17 @@ from tests.support.sandbox import LLM
 
 
 @pytest.mark.slow
-def test_the_demo_shows_costs_and_touches_nothing_of_the_users(box):
+def test_the_demo_shows_the_guard_a_limit_and_the_saver_and_touches_nothing_of_the_users(box):
     box.write(box.user_config, "llm: {profile: broken}")
     before = box.files()
 
     out = box.run("model-guard", "demo").out
 
-    for words in ("Cache rebuilds  expired", "advised, ran on opus", "corrected, ran on sonnet/low", "blocked"):
+    for words in ("warned, ran on opus", "corrected, ran on sonnet at low effort", "blocked"):
         assert words in out
-    assert "it is ended" in out
-    assert "general-purpose: sonnet is cheaper than opus." in out
+    assert "it is stopped" in out
+    assert "The saver would have saved about $" in out
+    assert len(out.splitlines()) <= 48
     assert out.partition("Next, ")[2] == "see what your own work costs:\n  model-guard audit scan --all-projects\n"
     assert box.files() == before
 

@@ -36,16 +36,16 @@ def test_the_table_fits_80_columns_and_begins_with_the_answer(box):
     assert [" ".join(line.split()) for line in out.splitlines()[:9]] == [
         "2026-12-20 to 2026-12-21, from the guard's logs",
         "",
-        "Agents at least $150.00 in 6 runs",  # one ran on a model with no price
-        "Saving not measured only a trial measures it",
-        "Corrected 2 spawns 50% of the calls still missed the policy",
+        "Agents at least $150.00 6 runs",  # one ran on a model with no price
+        "Saving not measured only a trial (an A/B test) measures it",
+        "Corrected 2 starts 50% of starts still did not follow the policy",
         "",
-        "Next, wire the guard, to put agents on the policy:",
+        "Next, install the guard, so that each agent gets the model set for it:",
         "model-guard init --inject",
-        "At the other models' prices, the same tokens cost $90.00 less: an estimate.",
+        "Estimated from model prices: the same tokens would have cost $90.00 less.",
     ]
     assert re.search(r"Explore +\$90\.00 +\$60\.00 +4 +2 +0 +1\.0 +- +\$30\.00", out)
-    assert re.search(r"2026-12-20 +█{28} +\$130\.00 +-\n2026-12-21 +█{4} +\$20\.00", out)
+    assert re.search(r"2026-12-20 +[\d.]+M +\$130\.00\n2026-12-21 +[\d.]+M +\$20\.00\nTotal +[\d.]+M +\$150\.00", out)
     assert re.search(r"Explore +fable-5-2 +2026-12-20 +a-toolu_ +1 +\$40\.00", out)
 
 
@@ -65,11 +65,11 @@ def test_once_a_policy_has_worked_the_headline_says_what_it_did(box, form):
     words = " ".join(re.sub(r"<style>.*</style>|<[^>]*>|[*\\:,]", " ", out, flags=re.DOTALL).split())
     headline = words[: words.index("Next")]
     for fact in (
-        "$1 250.00 $250.00 in the main conversation",
-        "Agents $1 000.00 80% of the bill",
+        "$1 250.00 1 session 46.2M tokens",
+        "Agents $1 000.00 80% of the total",
         "Saving not measured estimate $600.00 less for the same tokens",
-        "Corrected 20 spawns",
-        "Limited 1 spawn",
+        "Corrected 20 starts",
+        "Refused 1 start",
         "Stopped 1 run",
     ):
         assert fact in headline
@@ -85,19 +85,19 @@ def test_a_cost_is_at_least_so_much_where_a_replys_final_count_is_missing(box):
 
     out = box.run("audit", "scan").out
 
-    assert re.search(r"Whole bill +at least \$80\.00 .*\nAgents +at least \$40\.00", out)
+    assert re.search(r"Total cost +at least \$80\.00 .*\nAgents +at least \$40\.00", out)
 
     session.write_main(session.call("t1"), session.bill(2_500_000))
     out = box.run("audit", "scan").out
-    assert re.search(r"Whole bill +\$100\.00 ", out)
-    assert "without their final token count" not in out
+    assert re.search(r"Total cost +\$100\.00 ", out)
+    assert "no final token count" not in out
 
 
 def test_a_cost_is_at_least_so_much_where_a_model_has_no_price(box):
     session = Transcripts(box)
     session.write_main(session.call("t1"), session.reply("m1", model="mystery"))
     session.write_agent("a1", session.reply("m2"), agentType="Plan")
-    assert re.search(r"Whole bill +at least \$80\.00 .*\nAgents +\$40\.00", box.run("audit", "scan").out)
+    assert re.search(r"Total cost +at least \$80\.00 .*\nAgents +\$40\.00", box.run("audit", "scan").out)
 
     session.write_agent("a2", session.reply("m3", model="mystery"), agentType="Plan")
     assert re.search(r"Agents +at least \$40\.00", box.run("audit", "scan").out)
@@ -111,7 +111,7 @@ def test_a_what_if_scan_says_what_that_policy_would_have_done(box):
     low, trial = (box.run("audit", "scan", *flags).out for flags in (["--profile", "low"], ["--policy", "trial.yaml"]))
 
     assert re.search(r"as if under profile low\n.*Same tokens +\$30\.00 less .* profile set low\n", low, re.DOTALL)
-    assert re.search(r"as if under trial.yaml\n.*Stopped +1 run +would have passed run_usd", trial, re.DOTALL)
+    assert re.search(r"as if under trial.yaml\n.*Stopped +1 run +would have gone over run_usd", trial, re.DOTALL)
 
 
 def test_json_does_no_work_for_the_views(box):
@@ -161,6 +161,9 @@ MEASURE = """<iframe src="report.html" width="%d" height="900" style="border: 0"
   const page = contentDocument, box = part => page.querySelector(part).getBoundingClientRect();
   document.title = JSON.stringify({
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
+    cut: [...page.querySelectorAll('th, td')]
+      .filter(cell => cell.getBoundingClientRect().right > cell.closest('section').getBoundingClientRect().right)
+      .length,
     background: contentWindow.getComputedStyle(page.body).backgroundColor,
     loaded: page.querySelectorAll('[src], [href], script').length,
     points: page.querySelectorAll('#drift circle').length,
@@ -193,6 +196,7 @@ def test_the_page_in_a_browser(box, width, scheme, background):
     assert "<img src=x onerror=alert(1)>" in page.pop("text")
     assert page == {
         "overflow": 0,
+        "cut": 0,
         "background": background,
         "loaded": 0,
         "points": 2,

@@ -122,9 +122,9 @@ def test_what_the_saver_has_done_is_read_from_a_version_1_ledger(box):
 
     assert list(done["keep_warm"].values()) == [3, pytest.approx(1.06), 1, pytest.approx(-0.1), True]
     assert done["compaction"] == {"count": 1, "cost_usd": 0.15, "estimated_saving_usd": 0.35}
-    assert "pings have lost $0.10, counted pause by pause: 3 pings cost $1.06 and avoided 1 rewrite" in shown
-    assert "compaction has saved an estimated $0.35" in shown
-    assert "Pings are suspended" in shown
+    assert "requests have lost $0.10. Requests sent: 3, for $1.06. Cache rebuilds avoided: 1." in shown
+    assert "compaction has saved $0.35 (an estimate)" in shown
+    assert "Keep-alive requests are paused" in shown
     assert saver(box, "--json", "--since", "2027-01-02").json["keep_warm"]["pings"] == 2
     saver(box, "on")
     assert saver(box, "--json").json["keep_warm"] == done["keep_warm"] | {"suspended": False}

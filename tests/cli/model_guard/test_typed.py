@@ -32,7 +32,7 @@ def test_a_command_runs_and_fits_the_screen(box, start):
         ("help", 0, "setup"),
         ("help why", 0, "Usage: /model-guard why"),
         ("limits", 0, "`/model-guard limits set run_usd 5`"),
-        ("audit why", 0, "No cost was found"),
+        ("audit why", 0, "No usage was found"),
         ("delegate --help", 0, "Usage: /model-guard delegate"),
     ],
 )
