@@ -64,7 +64,7 @@ def tool_from_a_git_url(box, dist):
 def test_a_fresh_installation_does_every_job(box, claude, vendors, dist, install):
     box.env["PATH"] = box.env["PATH"].replace(str(BIN), str(install(box, dist)))
 
-    assert "sonnet is cheaper" in box.run("model-guard", "demo").out
+    assert "The saver would have saved" in box.run("model-guard", "demo").out
     box.run("model-guard", "init", "--inject")
     skill = tool("Skill", skill="agent-model-guard:spending")
     session = claude.run(skill, spawn("Explore", "called"), workflow(("scripted", {"agentType": "Explore"})))
