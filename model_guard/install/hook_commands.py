@@ -103,7 +103,7 @@ def _launch(launcher: str, arguments: str, unless: Condition | None = None) -> s
     sh reads `\\'` as a character, and skips the rest from `#`. PowerShell reads all up to the next `'` as text.
     """
     path = f"${{CLAUDE_PLUGIN_ROOT}}/{launcher}"
-    sh = f'test -x "{path}" && exec "{path}" {arguments}'
+    sh = f'test -x "{path}" && "{path}" {arguments}'
     powershell = f'try {{ & "{path}.ps1" {arguments} }} catch {{}}'
     if unless:
         sh = f"{unless.sh} && exit 0; {sh}"

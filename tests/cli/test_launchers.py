@@ -56,6 +56,15 @@ def test_a_hook_whose_program_is_gone_succeeds(box, shell, monkeypatch):
         shell(command)
 
 
+def test_a_plugin_that_is_half_updated_blocks_nothing(box, shell):
+    """Python exits with 2 when its script is missing."""
+    for name in ("hooks/mod", "common"):
+        shutil.copytree(SOURCE / name, box.top / "plugin" / name)
+    box.write(data_folder(box) / f"{VERSION}.path", f"{sys.executable}\n")
+
+    assert shell(by_launcher(GUARD, "PreToolUse"), CLAUDE_PLUGIN_ROOT=str(box.top / "plugin")).out == ""
+
+
 def test_the_copy_of_a_removed_package_says_what_to_do(box, shell):
     copy = shutil.copytree(SOURCE / "hooks/mod", box.home / "copy")
     box.write(copy / "installed.path", f"{sys.executable}\n/gone/start.py\n")
