@@ -62,12 +62,13 @@ async function recordedPython($, folder, data) {
 }
 
 /**
- * Prefers PowerShell 7, as the client does.
+ * Prefers PowerShell 7, as the client does. Windows would look for a bare name in the project's folder first.
  * @param {EngineInterface} $
  */
 async function powerShell($) {
-  for (const folder of ((await $.env.get("PATH")) ?? "").split(";").filter(Boolean)) {
-    if (await $.fs.exists(`${folder}/pwsh.exe`).catch(() => false)) return `${folder}/pwsh.exe`
+  const folders = ((await $.env.get("PATH")) ?? "").split(";").filter(Boolean)
+  for (const path of ["pwsh.exe", "powershell.exe"].flatMap((name) => folders.map((folder) => `${folder}/${name}`))) {
+    if (await $.fs.exists(path).catch(() => false)) return path
   }
   return "powershell.exe"
 }
