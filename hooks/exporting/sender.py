@@ -24,9 +24,11 @@ class Sender:
     def __init__(self, outbox: Outbox, catching_up_in: Project | None = None) -> None:
         arguments = [outbox.to, outbox.label, *([catching_up_in.start] if catching_up_in else [])]
         top = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+        # A project may set these for its own Python, and have a package called `hooks`.
+        variables = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, *arguments],
-            env=os.environ | {"PYTHONPATH": top},  # a project's own may have a package called `hooks`
+            env=variables | {"PYTHONPATH": top},
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

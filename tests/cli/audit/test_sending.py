@@ -198,6 +198,18 @@ def test_a_projects_variables_cannot_choose_the_folder_or_the_label(alice, varia
     assert not list(alice.folder.iterdir())
 
 
+def test_a_projects_python_variables_do_not_reach_the_sender(tmp_path, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
+    monkeypatch.setenv("PYTHONHOME", str(tmp_path / "the project's Python"))
+    (folder := tmp_path / "usage").mkdir()
+    (outbox := Outbox(str(folder), "alice")).put("s1", "stamp", b"{}\n")
+
+    (sender := Sender(outbox)).begin()
+
+    assert sender.finish(60)
+    assert [path.read_bytes() for path in folder.iterdir()] == [b"{}\n"]
+
+
 @pytest.mark.parametrize(
     ("tool", "arguments", "is_asked"),
     [
