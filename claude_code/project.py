@@ -1,12 +1,14 @@
 """Claude Code's own folder, and the project that a session runs in."""
 
+from __future__ import annotations
+
 import os
-from functools import cache
+from functools import lru_cache
 from os.path import basename, dirname, exists, expanduser, isdir, isfile, join, realpath
 
 from common.files import read_bytes
 
-_real_home = cache(realpath)  # a hook asks five times
+_real_home = lru_cache(realpath)  # a hook asks five times, and the plugin's build imports this on Python 3.8
 
 
 def claude_folder() -> str:

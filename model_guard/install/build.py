@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from claude_code.project_variables import project_variables
 from common.executables import START
 from common.version import VERSION
 from model_guard.install.python_record import BASE_PYTHON, recorded_python
@@ -94,6 +95,7 @@ class Build:
         return subprocess.Popen(
             [BASE_PYTHON, "-E", START, "--data", str(self.data), step],
             cwd=self.data,
+            env=_users_variables(),
             stdin=subprocess.DEVNULL,  # the client waits for every process that has a hook's pipes open
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -163,6 +165,13 @@ class Build:
                 yield False
             else:
                 yield True
+
+
+def _users_variables() -> dict[str, str]:
+    """Return the environment without a project's settings, which could choose the index for all projects' guard."""
+    here = os.getcwd()
+    theirs = project_variables(here, os.environ.get("CLAUDE_PROJECT_DIR") or here) - {"PATH"}  # we have no other PATH
+    return {name: value for name, value in os.environ.items() if name.upper() not in theirs}
 
 
 def _install(uv: Uv, python: Path, pins: Path) -> bool:
