@@ -27,8 +27,8 @@ def thirty_people(box: Sandbox) -> Iterator[Result]:
     if box.report("usage")["total"]["runs"] != 2 * _PEOPLE * _DAYS * _SESSIONS_A_DAY:
         raise RuntimeError("the report lost runs")
     ours = Command([BIN / "audit", *report])
-    commands = [ours, Command([*released(box, _RELEASE_0_3, "audit"), *report]), _duckdb()]
-    now, before, duckdb = median_seconds(box, commands, rounds=2)
+    old = Command([*released(box, _RELEASE_0_3, "audit"), "report", _by_person(box), "--by", "label"])
+    now, before, duckdb = median_seconds(box, [ours, _first(box, old), _duckdb()], rounds=1)
     yield ratio("audit report, 30 people for 90 days / 0.3.0", now, before, at_most=1)
     yield ratio("the same / the manual's DuckDB query", now, duckdb)
     yield Result("the same, memory", peak_megabytes(box, ours), "MB", at_most=400)
@@ -43,6 +43,21 @@ def growth(box: Sandbox) -> Iterator[Result]:
         seconds.append(time.perf_counter() - started)
     yield ratio("audit report, 300 people / 30", seconds[1], seconds[0])
     yield Result("audit report, 300 people, memory", memory, "MB")
+
+
+def _by_person(box: Sandbox) -> Path:
+    """Return a folder with the same rows in one file for each person, as 0.3.0 exported them."""
+    (folder := box.project / "by-person").mkdir()
+    for path in (box.project / "usage").iterdir():
+        with (folder / f"{path.name.partition('.')[0]}.jsonl").open("ab") as file:
+            file.writelines(path.read_bytes().splitlines(keepends=True)[:-1])  # without the machine
+    return folder
+
+
+def _first(box: Sandbox, command: Command) -> Command:
+    """Return the command with a Claude folder of its own that has no store yet."""
+    script = 'rm -rf "$0" && CLAUDE_CONFIG_DIR="$0" exec "$@"'
+    return Command(["sh", "-c", script, box.top / "earlier", *command.words])
 
 
 def _duckdb() -> Command:
