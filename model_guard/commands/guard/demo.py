@@ -13,6 +13,7 @@ import click
 from audit.analysis.next_steps import Step
 from common.executables import command_line, executable
 from common.i18n import tr
+from hooks.exporting.destination import SAMPLE_VARIABLE
 from model_guard.sample_session import PARENT_MODEL, SampleSession
 from model_guard.sample_transcripts import SampleTranscripts
 from model_guard.terminal import say, say_wrapped
@@ -45,7 +46,7 @@ class _DemoProject:
         self._folder = folder
         inherited = {key: value for key, value in os.environ.items() if not key.startswith(("CLAUDE_", "ANTHROPIC_"))}
         places = dict.fromkeys(("CLAUDE_CONFIG_DIR", "XDG_CACHE_HOME", "DELEGATE_VAULT"), str(folder))
-        self._environment = inherited | places | {"CLAUDE_PROJECT_DIR": str(self._project)}
+        self._environment = inherited | places | {SAMPLE_VARIABLE: "1", "CLAUDE_PROJECT_DIR": str(self._project)}
 
     def session(self, session_id: str) -> SampleSession:
         return SampleSession(SampleTranscripts(self._folder, self._project, session_id), self._environment)

@@ -10,6 +10,7 @@ import pytest
 from audit.outbox import Outbox
 from audit.sources.log_paths import files_at
 from hooks.exporting.sender import Sender, deliver
+from model_guard.commands.guard.demo import _DemoProject
 from tests.support.client import wait_until
 from tests.support.planting import Talk, days_ago
 from tests.support.records import Transcripts
@@ -239,3 +240,13 @@ def test_a_forgotten_session_is_not_sent_later(alice):
     alice.run("export", "--send")
 
     assert pooled(alice) == {"s2": 2.36}
+
+
+def test_the_demos_sessions_are_not_sent_from_a_managed_machine(alice):
+    alice.configure(alice.managed_config)
+    with alice.running():
+        alice.env = _DemoProject(alice.top / "stage")._environment
+
+    alice.work("s1")
+
+    assert not list(alice.folder.iterdir())
