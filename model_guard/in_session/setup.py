@@ -92,7 +92,7 @@ def _steps(project: Project, policy: Policy, answer: Answer, since: datetime) ->
     """Return the steps that would have done something: savings, the largest first, then a trial, then limits."""
     history = answer.history
     advice = review(history.scanned_runs, history.prices, project)
-    savings = list(_best_setting(answer, since))
+    savings = list(_best_setting(project, answer, since))
     trials: list[Step] = []
     if history.runs and not _where_inject_is_barred(policy):
         needs = "" if policy["inject"] else tr(_INJECT)
@@ -104,18 +104,18 @@ def _steps(project: Project, policy: Policy, answer: Answer, since: datetime) ->
     return [*(saving.step for saving in savings), *trials, *_limits(policy, history, advice.run_limit)]
 
 
-def _best_setting(answer: Answer, since: datetime) -> Iterator[_Saving]:
+def _best_setting(project: Project, answer: Answer, since: datetime) -> Iterator[_Saving]:
     """Yield the saver or a fix. They overlap, so after one of them the other's figure would be wrong."""
     fixes, saver = answer.fixes, answer.fixes.saver
     least = answer.explanation.cost * LEAST_SHARE
     fix = next((fix for fix in fixes.offered if fix.can_be_applied and fix.saving >= least), None)
     if saver and not (fix and is_better_than(saver, fix)):
-        yield _Saving(usd(saver.best.saving), _saver(saver))
+        yield _Saving(usd(saver.best.saving), _saver(project, saver))
     elif fix:
         yield _Saving(usd(fix.saving), _fix(fix, since))
 
 
-def _saver(proposal: Proposal) -> Step:
+def _saver(project: Project, proposal: Proposal) -> Step:
     best, alone = proposal.best, proposal.pings_alone
     question = [
         tr(
@@ -141,6 +141,7 @@ def _saver(proposal: Proposal) -> Step:
         question.append(tr(saver_words.WHAT_COMPACTION_CHANGES))
     else:
         question.append(_no_side_effect())
+    question += saver_words.update_needed(project)
     choices = [_turning_on(tr("Yes: save about {saving}", saving=dollars(usd(best.saving))), best)]
     if best.compacts and alone:
         choices.append(

@@ -6,7 +6,10 @@ from typing import Any
 from audit.analysis.causes.proposal import Plan, Proposal
 from audit.pricing.price_list import Picodollars, usd
 from audit.saver_ledger import Totals
+from claude_code.project import Project
+from claude_code.versions import SAVER_FLOOR, dotted, runs_the_saver
 from common.i18n import N_, tr, tr_n
+from hooks.evidence import last_observations
 from model_guard.views.columns import money
 from resolver.policy_data import SaverSettings
 
@@ -105,6 +108,14 @@ def describe_settings(settings: SaverSettings) -> list[str]:
     if not any(settings.values()):
         return [tr("The saver is off.")]
     return [tr("The saver is on:"), *(f"  {action}" for action in actions(settings))]
+
+
+def update_needed(project: Project) -> list[str]:
+    """Return a line if the project's last session ran on a Claude Code that is too old for the saver."""
+    clients = [each.client for each in last_observations(project) if each.client]
+    if not clients or runs_the_saver(clients[-1]):
+        return []
+    return [tr("The saver needs Claude Code {version}. Run `claude update`.", version=dotted(SAVER_FLOOR))]
 
 
 def describe_proposal(proposal: Proposal, period: str, command: str, *, is_on: bool) -> Iterator[str]:

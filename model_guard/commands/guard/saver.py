@@ -67,7 +67,7 @@ def saver(ctx: click.Context, since: datetime | None, as_json: bool) -> None:
         say_json({"settings": settings, "proposal": view.proposal_as_json(proposal), **results})
     else:
         is_on = any(settings.values())
-        lines = [*view.describe_settings(settings), ""]
+        lines = [*view.describe_settings(settings), *view.update_needed(project), ""]
         if settings["keep_warm"] and ledger.pings_are_suspended:
             lines += [tr(view.PINGS_ARE_SUSPENDED), "  model-guard saver on", ""]
         lines += view.describe_results(done, tr("Since {day:%Y-%m-%d}", day=since) if since else tr("So far"))
@@ -101,6 +101,7 @@ def on(no_compact: bool, since: datetime | None, **figures: int | None) -> None:
         say_wrapped(tr(view.WHAT_COMPACTION_CHANGES))
     if any(settings.values()):
         saver_ledger.record_turning_on()
+        _say_lines(view.update_needed(project))
         if not wired_scopes(project):
             say(tr("It does nothing until the guard is installed:") + "\n  model-guard init --scope user")
         say(tr("To turn it off:") + "\n  model-guard saver off")

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.cli.model_guard.test_saver import OFF, settings
 from tests.support.planting import Talk, days_ago, with_a_warm_cache, with_long_tasks
 from tests.support.records import Transcripts
@@ -52,6 +54,18 @@ def test_on_long_sessions_it_leads_with_the_saver(box):
     undo(box, everything)
     undo(box, models["choices"][0])
     assert tour(box)["steps"] == [step, models]
+
+
+@pytest.mark.parametrize(("client", "is_too_old"), [("2.1.330", True), ("2.1.358", False)])
+def test_the_saver_is_offered_with_the_update_that_it_needs(box, client, is_too_old):
+    with_long_tasks(Transcripts(box)).as_main()
+    info = {"session_id": "s", "folder": str(box.project), "client": client, "can_ask": True, "running": []}
+    batch = {"info": info, "messages": [{"type": "Hello"}]}
+    box.run("agent-model-guard", "--serve", stdin=json.dumps(batch) + "\n")
+
+    texts = [tour(box)["steps"][0]["question"], *(box.run("model-guard", "saver", *on).out for on in ([], ["on"]))]
+
+    assert ["claude update" in text for text in texts] == [is_too_old] * 3
 
 
 def test_where_only_a_smaller_window_helps_it_leads_with_that(box):
