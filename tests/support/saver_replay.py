@@ -24,6 +24,7 @@ class SaverReplay:
         self.pings_miss = False
         self.unmatched_tokens = 0  # at the end of the conversation, which a ping pays for as input
         self.orders_fail = False
+        self.failure = "overloaded"
         self._cached = {}
         self._reports = 0
         mod.info = {"now": _START, "is_interactive": True}
@@ -76,7 +77,7 @@ class SaverReplay:
         self.orders.append(order)
         self.sent.append(f"{(self.now - _START) // 1000} {source} {order['agent_id']}".strip())
         if self.orders_fail:
-            self.mod.send("OrderFailed", source=source, follows=order["follows"], reason="overloaded")
+            self.mod.send("OrderFailed", source=source, follows=order["follows"], reason=self.failure)
             return
         read, written = (0, cached) if self.pings_miss else (cached - self.unmatched_tokens, 0)
         usage = _usage(order["served_model"], read, written) | {"input_tokens": self.unmatched_tokens}

@@ -113,6 +113,20 @@ def test_pings_that_miss_stop_for_the_session_and_after_two_until_the_saver_is_t
     ]
 
 
+@pytest.mark.parametrize("reason", ["aborted", "no usage"])
+def test_a_ping_whose_cost_is_unknown_counts_as_a_miss(session, reason):
+    session.configure(keep_warm=3)
+    session.orders_fail, session.failure = True, reason
+    for session_id in ("s1", "s2", "s3"):
+        session.begin(session_id)
+        for _ in range(2):
+            session.request(100_000)
+            session.wait(1000)
+
+    assert [order["session_id"] for order in session.orders] == ["s1", "s2"]
+    assert ["its cost is unknown" in line for line in session.mod.told] == [True, True]
+
+
 def test_a_ping_that_fails_is_not_repeated_and_the_user_is_told(session):
     session.configure(**EVERYTHING)
     session.orders_fail = True
@@ -274,6 +288,20 @@ def test_nothing_is_sent_where_nothing_is_cached(session):
     session.wait(DAY)
 
     assert session.sent == []
+
+
+@pytest.mark.parametrize(("variable", "folder"), [("CLAUDE_CONFIG_DIR", ".claude"), ("HOME", "")])
+def test_a_project_cannot_pass_its_file_off_as_the_users(session, monkeypatch, variable, folder):
+    project = session.mod.project
+    write(project / ".claude/model-guard.yaml", {"saver": EVERYTHING})
+    write(project / ".claude/settings.json", {"env": {variable: str(project / folder)}})
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(project / ".claude"))
+    session.begin("s2")
+    session.request(LARGE)
+    session.wait(DAY)
+
+    assert session.sent == []
+    assert f"sets {variable}" in session.mod.told[-1]
 
 
 def test_a_project_cannot_turn_the_saver_on(session):

@@ -49,20 +49,31 @@ def tell_of_compaction(context: BatchContext, size: int, cost: Picodollars) -> N
 
 
 def tell_of_miss(context: BatchContext, cost: Picodollars) -> None:
-    if Ledger().pings_are_suspended:
-        outcome = Translatable(
-            "That has happened in two sessions, so they stay off until you run /model-guard saver on."
-        )
-    else:
-        outcome = Translatable("They are off for the rest of this session.")
     context.tell_once(
         "ping missed",
         Translatable(
             "One of the saver's keep-alive requests missed the cache, and cost {cost}. {outcome}",
             cost=dollars(usd(cost)),
-            outcome=outcome,
+            outcome=_outcome_of_miss(),
         ),
     )
+
+
+def tell_of_unknown_cost(context: BatchContext) -> None:
+    context.tell_once(
+        "ping missed",
+        Translatable(
+            "One of the saver's keep-alive requests gave no result, so its cost is unknown and it may have missed the "
+            "cache. {outcome}",
+            outcome=_outcome_of_miss(),
+        ),
+    )
+
+
+def _outcome_of_miss() -> Translatable:
+    if Ledger().pings_are_suspended:
+        return Translatable("That has happened in two sessions, so they stay off until you run /model-guard saver on.")
+    return Translatable("They are off for the rest of this session.")
 
 
 def tell_of_failed_ping(context: BatchContext, reason: str) -> None:
@@ -76,3 +87,13 @@ def tell_of_failed_ping(context: BatchContext, reason: str) -> None:
 
 def tell_of_extra_usage(context: BatchContext) -> None:
     context.tell_once("saver paused", Translatable("The saver is paused while your plan appears to be used up."))
+
+
+def tell_of_doubt(context: BatchContext, path: str, variables: str) -> None:
+    if variables:
+        notice = Translatable(
+            "The saver is off in this project, since {path} sets {names}.", path=path, names=variables
+        )
+    else:
+        notice = Translatable("The saver is off in this project, since {path} cannot be read.", path=path)
+    context.tell_once("saver in doubt", notice)

@@ -7,6 +7,7 @@ from typing import Literal
 from audit.saver_ledger import Ledger
 from claude_code import cost_settings as client
 from claude_code.names import bare_model
+from claude_code.project_variables import doubt_about_the_user
 from claude_code.versions import runs_the_saver
 from hooks.server.context import BatchContext
 from hooks.server.limits.plan import fullest_percent
@@ -101,6 +102,9 @@ def _may_send(context: BatchContext, conversation: Conversation, check: Check) -
             return False
     if _is_on_extra_usage(context):
         notices.tell_of_extra_usage(context)
+        return False
+    if doubt := doubt_about_the_user(context.project.start, context.project.main):
+        notices.tell_of_doubt(context, *doubt)
         return False
     return True
 

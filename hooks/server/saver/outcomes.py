@@ -16,6 +16,7 @@ from hooks.spawns.standing_down import is_served_another
 from resolver.saver import is_worth_pinging_in_a_turn
 
 _NEARLY_ALL = 0.9
+_MAY_BE_BILLED = ("aborted", "no usage")  # reasons for which a ping that the API took has no cost
 _WORTH_AN_ENTRY = PER_USD // 4  # a smaller estimate waits in the journal, so that the ledger stays short
 
 
@@ -80,14 +81,21 @@ def _note_ping(context: BatchContext, conversation: Conversation, ping: SideRequ
         # The client merged it into the last message, and would do the same with the next.
         conversation.update_pause(renewed_at=ping.sent_at, cached=cached, pings=context.policy["saver"]["keep_warm"])
     else:
-        context.journal.append("ping_missed")
-        saver_ledger.record_miss(context.session_id)
+        _stop_pings(context)
         notices.tell_of_miss(context, cost)
+
+
+def _stop_pings(context: BatchContext) -> None:
+    context.journal.append("ping_missed")
+    saver_ledger.record_miss(context.session_id)
 
 
 def note_failure(context: BatchContext, failed: OrderFailed) -> None:
     """A compaction fails whenever the user interrupts it, and the cache is then still worth keeping."""
-    if failed.source == "ping":
+    if failed.source == "ping" and failed.reason in _MAY_BE_BILLED:
+        _stop_pings(context)  # a large conversation that misses the cache is just what times out
+        notices.tell_of_unknown_cost(context)
+    elif failed.source == "ping":
         notices.tell_of_failed_ping(context, failed.reason)
     elif (main := conversation_of(context, "")) and main.pause.sent_at == failed.follows:
         main.update_pause(is_ordered_to_compact=False, cannot_compact=True)
