@@ -31,7 +31,7 @@ class Started(NamedTuple):
     file: str
     control: Resolution
     pace: Pace
-    overrules: list[Overrule]  # settings of the client's that may keep the candidate from being served
+    overrules: list[Overrule]  # settings of the client's that may keep the candidate from running
 
 
 def start(edits: ConfigEdits, agent: str, candidate: Choice, history: History, share: float = 50) -> Started:

@@ -11,6 +11,7 @@ from audit import guard_logs
 from audit.history import parse_time
 from claude_code.billing import SHAPE_ERRORS
 from claude_code.project import Project
+from common.i18n import tr
 from common.row_batches import json_batches
 from hooks.fail_open import spare_error_log
 from model_guard.doctor.finding import Finding
@@ -32,14 +33,23 @@ def _check_writable(folder: str) -> Iterator[Finding]:
     for path in filter(os.path.lexists, (os.path.dirname(folder), folder, *logs)):
         is_right_kind = os.path.isfile(path) if path.endswith(".jsonl") else os.path.isdir(path)
         if os.path.islink(path) or not is_right_kind or not os.access(path, os.W_OK):
-            yield Finding("fail", f"{path} cannot be logged to.", "Remove it, or make it writable and not a symlink.")
+            yield Finding(
+                "fail",
+                tr("The log cannot be written to {path}.", path=path),
+                tr("Remove it, or make it writable and not a symlink."),
+            )
 
 
 def _check_last_spawn(spawn_log: str) -> Finding:
     times = [time for time, row in _dated_rows(spawn_log) if "v" in row]  # MoAI-ADK's rows have no version
     if times:
-        return Finding("ok", f"The hook last ran on a spawn at {max(times).astimezone():%Y-%m-%d %H:%M}.")
-    return Finding("warn", "The hook has logged no spawn here yet.", "Restart Claude Code, and have it use a subagent.")
+        time = f"{max(times).astimezone():%Y-%m-%d %H:%M}"
+        return Finding("ok", tr("An agent was last checked at {time}.", time=time))
+    return Finding(
+        "warn",
+        tr("No agent has been checked in this project yet."),
+        tr("Nothing, if none has run. Otherwise restart Claude Code."),
+    )
 
 
 def _check_faults(error_log: str, project: Project) -> Iterator[Finding]:
@@ -48,9 +58,20 @@ def _check_faults(error_log: str, project: Project) -> Iterator[Finding]:
         for time, row in _dated_rows(error_log)
         if time > datetime.now(UTC) - _RECENT and row.get("project", project.main) == project.main
     )
-    fix = f"Mend that place, or report it if it is our code. Deleting {error_log} clears this."
+    fix = tr(
+        "Fix that file or folder, or report a bug if it is our code. Deleting {log} clears this warning.", log=error_log
+    )
     for fault, count in faults.most_common(_MOST_SHOWN):
-        yield Finding("warn", f"Swallowed errors in the last {_RECENT.days} days: {count} of {fault}.", fix)
+        yield Finding(
+            "warn",
+            tr(
+                "Errors logged in the last {days} days: {count} of {error}.",
+                days=_RECENT.days,
+                count=count,
+                error=fault,
+            ),
+            fix,
+        )
 
 
 def _dated_rows(path: str) -> Iterator[tuple[datetime, dict[str, Any]]]:

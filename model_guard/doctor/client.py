@@ -11,6 +11,7 @@ from claude_code.overrules import find_overrules
 from claude_code.policy_sources import outranking_source
 from claude_code.settings import ClientSettings
 from claude_code.versions import Version, dotted, parse_version
+from common.i18n import tr
 from model_guard.doctor.finding import Finding
 from model_guard.doctor.wired import is_managed
 from model_guard.install.managed import enabling_settings
@@ -36,15 +37,25 @@ def check_overrules(project: Project, policy: Policy) -> Iterator[Finding]:
     for overrule in find_overrules(settings):
         if any(overrule.touches(model, effort) for model, effort in in_use if model != INHERIT):
             findings.append(Finding("fail" if overrule.is_fault else "warn", overrule.finding, overrule.fix))
-    yield from findings or [Finding("ok", "Nothing in the environment or the settings overrules the policy.")]
+    yield from findings or [
+        Finding("ok", tr("No variable or setting overrides the model policy (which model each agent should use)."))
+    ]
 
 
 def _discarded_roll_out(settings: ClientSettings) -> Iterator[Finding]:
     drop_ins = [path for path in settings.managed_paths if is_enabled_in(settings.files[path])]
     source = outranking_source(settings.environment) if drop_ins else None
     if source and not is_enabled_in(source.settings):
-        text = f"Claude Code takes {source.name} in place of {drop_ins[0]}, so the managed plugin is not loaded."
-        yield Finding("fail", text, f"Ask your administrator to add this there: {json.dumps(enabling_settings())}")
+        text = tr(
+            "Claude Code takes {source} in place of {path}, so the managed plugin is not loaded.",
+            source=source.name,
+            path=drop_ins[0],
+        )
+        yield Finding(
+            "fail",
+            text,
+            tr("Ask your administrator to add this there: {settings}", settings=json.dumps(enabling_settings())),
+        )
 
 
 def _switched_off(settings: ClientSettings, project: Project) -> Iterator[Finding]:
@@ -52,15 +63,25 @@ def _switched_off(settings: ClientSettings, project: Project) -> Iterator[Findin
     disabled_in = settings.switched_on_in("disableAllHooks")
     has_managed_hooks = is_managed(project)
     if disabled_in in settings.managed_paths or (disabled_in and not has_managed_hooks):
-        yield Finding("fail", f"disableAllHooks in {disabled_in} switches our hooks off.", "Remove disableAllHooks.")
+        yield Finding("fail", _hooks_off("disableAllHooks", disabled_in), tr("Remove disableAllHooks."))
     if has_managed_hooks:
         return
-    deploy = "your administrator to deploy what `model-guard init --scope managed` writes."
     if path := settings.switched_on_in("allowManagedHooksOnly"):
-        yield Finding("fail", f"allowManagedHooksOnly in {path} switches our hooks off.", f"Ask {deploy}")
+        yield Finding(
+            "fail",
+            _hooks_off("allowManagedHooksOnly", path),
+            tr("Ask your administrator to deploy what `model-guard init --scope managed` writes."),
+        )
     elif (path := settings.locked_to_plugins("hooks")) and not active_standalone(project):
-        fix = f"Install agent-model-guard from its marketplace with /plugin, or ask {deploy}"
-        yield Finding("fail", f"strictPluginOnlyCustomization in {path} switches our hooks off.", fix)
+        fix = tr(
+            "Install agent-model-guard from its marketplace with /plugin, or ask your administrator to deploy what "
+            "`model-guard init --scope managed` writes."
+        )
+        yield Finding("fail", _hooks_off("strictPluginOnlyCustomization", path), fix)
+
+
+def _hooks_off(setting: str, path: str) -> str:
+    return tr("{setting} in {path} switches our hooks off.", setting=setting, path=path)
 
 
 def installed_version(project: Project) -> Version | None:
@@ -70,9 +91,13 @@ def installed_version(project: Project) -> Version | None:
 
 def check_version(version: Version | None) -> Finding:
     if version is None:
-        return Finding("warn", "Claude Code's version is unknown.", "Put `claude` on the PATH.")
+        return Finding("warn", tr("Claude Code's version is unknown."), tr("Put `claude` on the PATH."))
     installed = dotted(version)
     if version < _EFFORT_SINCE:
-        text = f"Claude Code {installed} ignores an injected effort in a call, which needs {dotted(_EFFORT_SINCE)}."
-        return Finding("warn", text, "Run `claude update`.")
-    return Finding("ok", f"Claude Code is {installed}.")
+        text = tr(
+            "Claude Code {installed} ignores the effort that Model Guard sets in a call, which needs {needed}.",
+            installed=installed,
+            needed=dotted(_EFFORT_SINCE),
+        )
+        return Finding("warn", text, tr("Run `claude update`."))
+    return Finding("ok", tr("Claude Code is version {installed}.", installed=installed))

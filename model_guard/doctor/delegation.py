@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from claude_code.project import Project
 from claude_code.settings import SCOPES
 from common.errors import UserError
+from common.i18n import N_, tr
 from delegate.account import Account
 from delegate.money.budget import this_month
 from delegate.plugin_options import has_typed_keys
@@ -17,9 +18,9 @@ from model_guard.install.standalone import active_standalone
 from model_guard.install.wiring import LEDGER, TYPED_KEYS, VAULT_KEYS, Settings, has_rule, programs_in, wired_hooks
 
 _DANGERS = {
-    VAULT_KEYS: "reading the keys",
-    TYPED_KEYS: "reading a key that was typed in `/plugin configure`",
-    LEDGER: "editing the ledger",
+    VAULT_KEYS: N_("reading the keys"),
+    TYPED_KEYS: N_("reading a key that was typed in `/plugin configure`"),
+    LEDGER: N_("editing the ledger"),
 }
 
 
@@ -27,21 +28,23 @@ def check_delegation(scopes: dict[str, Settings], project: Project) -> Iterator[
     wiring_scopes = [scope for scope, settings in scopes.items() if DELEGATE_HOOK in programs_in(settings)]
     has_hooks = any(hook.program == DELEGATE_HOOK for scope in wiring_scopes for hook in wired_hooks(scopes[scope]))
     if not wiring_scopes or not (has_hooks or active_standalone(project)):
-        yield Finding("ok", "Delegation is not wired. `model-guard init` adds it.")
+        yield Finding("ok", tr("Delegation to GPT and Gemini (optional) is not installed. `model-guard init` adds it."))
         return
     if has_hooks:
         yield from check_hook(DELEGATE_HOOK, scopes, project)
-    fix = "Run `model-guard init`."
+    fix = tr("Run `model-guard init`.")
     if not any(Installation(project, scope).skill_is_current() for scope in SCOPES):
-        yield Finding("warn", "The delegate-llm skill is missing, edited or out of date.", fix)
+        yield Finding("warn", tr("The delegate-llm skill is missing, edited or out of date."), fix)
     for rule, danger in _DANGERS.items():
         if not any(has_rule(settings, rule) for settings in scopes.values()):
-            text = f"No {rule.kind} rule {rule.text} keeps Claude from {danger}."
+            text = tr(
+                "No {kind} rule {rule} keeps Claude from {danger}.", kind=rule.kind, rule=rule.text, danger=tr(danger)
+            )
             yield Finding("fail" if rule == VAULT_KEYS else "warn", text, fix)
     try:
         yield from _check_vault(Account(project), project)
     except UserError as error:
-        yield Finding("fail", str(error), "`delegate` makes no call until this is mended.")
+        yield Finding("fail", str(error), tr("`delegate` makes no call until this is fixed."))
 
 
 def _check_vault(account: Account, project: Project) -> Iterator[Finding]:
@@ -49,23 +52,26 @@ def _check_vault(account: Account, project: Project) -> Iterator[Finding]:
     variables = account.key_variables()
     with_key = [vendor for vendor in variables if account.keys.find(vendor)]
     if not with_key and not keys.exists() and not account.vault.ledger.exists():
-        yield Finding("ok", "Delegation is not set up. If you want it, `delegate init` saves a key.")
+        yield Finding("ok", tr("Delegation is not set up. If you want it, `delegate init` saves a key."))
         return
     if not with_key and has_typed_keys():
-        yield Finding("ok", "A key was typed in `/plugin configure`. Only an open session can check or use it.")
+        yield Finding("ok", tr("A key was typed in `/plugin configure`. Only an open session can check or use it."))
     elif not with_key:
-        yield Finding("warn", f"There is no key in {keys}.", "Run `delegate init`.")
+        yield Finding("warn", tr("There is no key in {path}.", path=keys), tr("Run `delegate init`."))
     for vendor in with_key:
         account.keys.require(vendor)
-        yield Finding("ok", f"{variables[vendor]} is present.")
+        yield Finding("ok", tr("{variable} is present.", variable=variables[vendor]))
     if os.name == "posix" and keys.is_file() and keys.stat().st_mode & 0o077:
-        yield Finding("warn", f"Other users can read {keys}.", "Run `chmod 600` on it.")
+        yield Finding("warn", tr("Other users can read {path}.", path=keys), tr("Run `chmod 600` on it."))
     if keys.is_file() and keys.resolve().is_relative_to(project.root):
         yield Finding(
             "warn",
-            "The vault is inside the project, where a recursive grep shows the keys.",
-            "Move it, and run `delegate init --vault DIR`.",
+            tr("The vault is inside the project, where a recursive grep shows the keys."),
+            tr("Move it, and run `delegate init --vault DIR`."),
         )
     spending = account.ledger.spending(this_month())
     rate = account.costs.usd_krw
-    yield Finding("ok", f"The ledger has {spending.calls} calls this month, at {rate} won to the dollar.")
+    yield Finding(
+        "ok",
+        tr("The ledger has {calls} calls this month, at {rate} won to the dollar.", calls=spending.calls, rate=rate),
+    )

@@ -7,6 +7,7 @@ from claude_code.events import takes_rewrite
 from claude_code.project import Project
 from claude_code.settings import ClientSettings
 from claude_code.versions import AUTO_MODE_BY_DEFAULT, Version
+from common.i18n import localize, tr
 from hooks import evidence
 from model_guard.doctor.finding import Finding
 from model_guard.doctor.standing import Standing, limits_standing, mod_standing
@@ -18,7 +19,7 @@ def check_enforcement(project: Project, policy: Policy, client_version: Version 
     """`client_version` is None where it is unknown."""
     mod = mod_standing(project)
     if mod.seen:
-        yield Finding("ok", f"The policy travels through the plugin's mod, which was seen at work {mod.seen}.")
+        yield Finding("ok", tr("The plugin is active: it ran {seen}.", seen=mod.seen))
         yield from _check_last_session(project)
     else:
         is_needed = bool(policy["inject"] or policy["enforced_ceiling"])
@@ -31,8 +32,8 @@ def _check_last_session(project: Project) -> Iterator[Finding]:
     """It may have run on another client than the one on the PATH, as in an editor."""
     seen = evidence.last_observations(project)
     if seen and seen[-1].state != "served":
-        text = f"The mod was not at work in the last session here, at {seen[-1].timestamp}."
-        yield Finding("warn", text, "Restart that session. If it runs in an editor or an app, update that.")
+        text = tr("The plugin was not active in the last session here, at {time}.", time=seen[-1].timestamp)
+        yield Finding("warn", text, tr("Restart that session. If it runs in an editor or an app, update that."))
 
 
 def _starting_mode(project: Project, client_version: Version | None) -> str:
@@ -44,21 +45,39 @@ def _starting_mode(project: Project, client_version: Version | None) -> str:
 
 def _without_mod(mode: str, is_needed: bool, mod: Standing) -> Finding:
     if takes_rewrite(mode):
-        text = "The policy travels by the hook's rewrite: to Agent calls alone, and not in auto or plan mode."
-        return Finding("warn", f"{text} {mod.cause}", mod.fix) if is_needed else Finding("ok", text)
+        text = tr("Without the plugin, the hook can set a model only for Agent calls, and not in auto or plan mode.")
+        return Finding("warn", f"{text} {localize(mod.cause)}", mod.fix) if is_needed else Finding("ok", text)
     if is_needed:
-        return Finding("fail", f"Inject is on, but in {mode} mode it cannot work without the mod. {mod.cause}", mod.fix)
-    return Finding("ok", f"The hook observes and advises. In {mode} mode, inject would need the mod. {mod.cause}")
+        return Finding(
+            "fail",
+            tr(
+                "Inject (setting each agent's model) is on, but in {mode} mode it cannot work without the plugin. "
+                "{cause}",
+                mode=mode,
+                cause=mod.cause,
+            ),
+            mod.fix,
+        )
+    return Finding(
+        "ok",
+        tr(
+            "The hook logs and warns. In {mode} mode, setting each agent's model would need the plugin. {cause}",
+            mode=mode,
+            cause=mod.cause,
+        ),
+    )
 
 
 def _check_limits(policy: Policy, limits: Standing) -> Iterator[Finding]:
     keys = {limit["key"] for limit in policy["limits"]}
     if not limits.seen:
-        yield Finding("fail", f"The limits hold nothing back. {limits.cause}", limits.fix)
+        yield Finding("fail", tr("The limits are not enforced. {cause}", cause=limits.cause), limits.fix)
         return
-    yield Finding("ok", f"The mod holds these limits: {', '.join(sorted(keys))}.")
+    yield Finding("ok", tr("These limits are enforced: {keys}.", keys=", ".join(sorted(keys))))
     if keys.intersection(PLAN_KEYS) and not has_seen_a_plan():
-        text = "No session has had a subscription's usage figures yet, so the plan's limits hold nothing back."
-        yield Finding("warn", text, "Sign in with a subscription. With an API key, set day_usd.")
+        text = tr("No session has reported a subscription's usage yet, so the plan limits are not enforced.")
+        yield Finding("warn", text, tr("Sign in with a subscription. With an API key, set day_usd."))
     if "economy_at" in keys and not policy["inject"]:
-        yield Finding("warn", "economy_at does nothing while inject is off.", "Run `model-guard mode --inject`.")
+        yield Finding(
+            "warn", tr("economy_at does nothing while inject is off."), tr("Run `model-guard mode --inject`.")
+        )

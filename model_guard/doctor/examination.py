@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from claude_code.agents import Agents
 from claude_code.project import Project
 from common.errors import UserError
+from common.i18n import tr
 from delegate.config import load_config
 from model_guard.doctor import activity, client, delegation, enforcement, export, rivals, store, wired
 from model_guard.doctor.finding import Finding
@@ -26,21 +27,23 @@ def config_problems(project: Project) -> list[str]:
 
 def examine(project: Project) -> Iterator[Finding]:
     problems = config_problems(project)
-    yield from (Finding("fail", problem, "Edit that line, then run `model-guard check`.") for problem in problems)
+    yield from (Finding("fail", problem, tr("Edit that line, then run `model-guard check`.")) for problem in problems)
     if not problems:
-        yield Finding("ok", "The config is sound.")
+        yield Finding("ok", tr("The config is valid."))
     policy = load_policy(project)
     yield from (
-        Finding("warn", describe(notice), "Remove the rule, or set a later date.") for notice in policy["expired"]
+        Finding("warn", describe(notice), tr("Remove the rule, or set a later date.")) for notice in policy["expired"]
     )
     if os.path.exists(managed_config()):
-        yield Finding("ok", f"The managed policy in {managed_config()} outranks every other file.")
+        yield Finding(
+            "ok", tr("Your organization's config in {path} overrides every other file.", path=managed_config())
+        )
     scopes: dict[str, Settings] = {}
     for scope, path in settings_files(project):
         try:
             settings = SettingsFile.read(path).data()
         except (UserError, OSError) as error:
-            yield Finding("fail", str(error), "Mend the file: Claude Code ignores all of it, hooks included.")
+            yield Finding("fail", str(error), tr("Fix the file: Claude Code ignores all of it, hooks included."))
         else:
             scopes[scope] = _joined(scopes[scope], settings) if scope in scopes else settings
     yield from wired.check_guard(scopes, project)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from claude_code.project import Project
 from common.errors import UserError
+from common.i18n import tr
 from hooks.exporting.destination import outbox_of
 from model_guard.doctor.finding import Finding
 from resolver.policy_data import Policy
@@ -13,13 +14,18 @@ def check_export(project: Project, policy: Policy) -> Iterator[Finding]:
     try:
         outbox = outbox_of(project, policy)
     except UserError as error:
-        yield Finding("warn", str(error), "Then run `audit export --send`.")
+        yield Finding("warn", str(error), tr("Then run `audit export --send`."))
         return
     if not outbox:
         return
-    waiting = f"Sessions waiting: {len(outbox.waiting()):,}."
+    waiting = tr("Sessions waiting: {count:,}.", count=len(outbox.waiting()))
     if problem := outbox.problem():
-        text = f"Usage could not be exported to {outbox.to}: {problem}. {waiting}"
-        yield Finding("warn", text, "Check that folder, then run `audit export --send`.")
+        text = tr(
+            "Usage could not be exported to {to}: {problem}. {waiting}", to=outbox.to, problem=problem, waiting=waiting
+        )
+        yield Finding("warn", text, tr("Check that folder, then run `audit export --send`."))
     else:
-        yield Finding("ok", f"Usage is set to go to {outbox.to} as {outbox.label}. {waiting}")
+        yield Finding(
+            "ok",
+            tr("Usage is set to go to {to} as {label}. {waiting}", to=outbox.to, label=outbox.label, waiting=waiting),
+        )

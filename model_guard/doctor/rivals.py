@@ -14,6 +14,7 @@ from claude_code.plugins import enabled_plugins
 from common.cache import read_sources
 from common.errors import UserError
 from common.files import read_bytes
+from common.i18n import N_, tr
 from model_guard.doctor.finding import Finding
 from model_guard.install.hook_commands import split
 from model_guard.install.settings import SettingsFile
@@ -30,8 +31,10 @@ if TYPE_CHECKING:
     from resolver.policy_data import Policy
 
 _SCRIPT_BYTES = 1024 * 1024
-_REWRITE_EFFECT = "A model that it writes counts as the call's own, so inject keeps it, and auto mode refuses the call."
-_ONE_CHOOSER = "Let one tool choose models: remove that hook, or run `model-guard mode --no-inject`."
+_REWRITE_EFFECT = N_(
+    "A model that it writes counts as the call's own, so inject keeps it, and auto mode refuses the call."
+)
+_ONE_CHOOSER = N_("Let one tool choose models: remove that hook, or run `model-guard mode --no-inject`.")
 
 
 def check_other_hooks(scopes: dict[str, Settings], project: Project, policy: Policy) -> Iterator[Finding]:
@@ -41,11 +44,22 @@ def check_other_hooks(scopes: dict[str, Settings], project: Project, policy: Pol
             if "moai" in hook.command.lower():
                 has_moai = True
             elif "updatedInput" in _source_of(hook, project, plugin_root):
-                text = f"Another hook in {origin} rewrites Agent calls: {hook.command}. {_REWRITE_EFFECT}"
-                yield Finding("fail" if policy["inject"] else "warn", text, _ONE_CHOOSER)
+                text = tr(
+                    "Another hook in {origin} rewrites Agent calls: {command}. {effect}",
+                    origin=origin,
+                    command=hook.command,
+                    effect=tr(_REWRITE_EFFECT),
+                )
+                yield Finding("fail" if policy["inject"] else "warn", text, tr(_ONE_CHOOSER))
             elif re.search("Agent|Task", hook.matcher):
-                text = f"Another hook in {origin} sees Agent calls, and may rewrite them: {hook.command}"
-                yield Finding("warn", text, f"Nothing, unless it sets their model. {_REWRITE_EFFECT}")
+                text = tr(
+                    "Another hook in {origin} sees Agent calls, and may rewrite them: {command}",
+                    origin=origin,
+                    command=hook.command,
+                )
+                yield Finding(
+                    "warn", text, tr("Nothing, unless it sets their model. {effect}", effect=tr(_REWRITE_EFFECT))
+                )
     if has_moai:
         yield _compare_with_moai(project, policy)
 
@@ -53,11 +67,11 @@ def check_other_hooks(scopes: dict[str, Settings], project: Project, policy: Pol
 def _hook_sources(scopes: dict[str, Settings], project: Project) -> Iterator[tuple[str, Settings, str]]:
     """Where hooks are wired: a name for the place, its content, and the plugin's folder if it is a plugin."""
     for scope, settings in scopes.items():
-        yield f"the {scope} settings", settings, ""
+        yield tr("the {scope} settings", scope=scope), settings, ""
     for plugin in enabled_plugins(project):
         for path in plugin.places("hooks"):
             with suppress(UserError, OSError):
-                yield f"the plugin {plugin.name}", SettingsFile.read(path).data(), plugin.folder
+                yield tr("the plugin {name}", name=plugin.name), SettingsFile.read(path).data(), plugin.folder
 
 
 def _is_rival(hook: WiredHook) -> bool:
@@ -84,7 +98,11 @@ def _compare_with_moai(project: Project, policy: Policy) -> Finding:
     models = {agent: [resolve(rules, agent, pins_model).model for rules in (policy, theirs)] for agent in MATRIX}
     differences = [f"{agent} ({ours} here, {other} there)" for agent, (ours, other) in models.items() if ours != other]
     if not differences:
-        return Finding("ok", "MoAI-ADK's own guard is wired too, and resolves the same models.")
-    text = f"MoAI-ADK's own guard resolves differently: {', '.join(differences)}."
-    fix = f"Move those rules to {LLM_FILE}, or set `enabled: false` in {WORKFLOW_FILE} so that 3.1 cannot block them."
+        return Finding("ok", tr("MoAI-ADK's own guard is installed too, and chooses the same models."))
+    text = tr("MoAI-ADK's own guard chooses different models: {differences}.", differences=", ".join(differences))
+    fix = tr(
+        "Move those rules to {llm}, or set `enabled: false` in {workflow} so that 3.1 cannot block them.",
+        llm=LLM_FILE,
+        workflow=WORKFLOW_FILE,
+    )
     return Finding("fail" if theirs["block"] else "warn", text, fix)

@@ -7,6 +7,7 @@ from audit.journal import journal_folder
 from claude_code.project import Project
 from claude_code.settings import ClientSettings
 from claude_code.versions import MOD_FLOOR, dotted, parse_version, runs_the_mod
+from common.i18n import Translatable
 from hooks import evidence
 from hooks.mod_variables import current_outage, is_served
 from hooks.server.limits.day import spending_folder
@@ -15,9 +16,11 @@ from model_guard.install import plugin
 from model_guard.install.registration import has_the_current_mod, run_claude
 from model_guard.install.standalone import active_standalone
 
-_INIT = "Run `model-guard init`, and restart Claude Code."
-_DEPLOY = "Ask your administrator to deploy what `model-guard init --scope managed` writes."
-_REINSTALL = "Install agent-model-guard again, and run `model-guard init`. The error log may name the fault."
+_INIT = Translatable("Run `model-guard init`, and restart Claude Code.")
+_DEPLOY = Translatable("Ask your administrator to deploy what `model-guard init --scope managed` writes.")
+_REINSTALL = Translatable(
+    "Install agent-model-guard again, and run `model-guard init`. The error log may name the cause."
+)
 
 
 class Standing(NamedTuple):
@@ -31,20 +34,22 @@ class Standing(NamedTuple):
 def mod_standing(project: Project) -> Standing:
     session_id = os.environ.get("CLAUDE_CODE_SESSION_ID", "")
     if session_id and is_served(session_id) and (seen := evidence.observations(project, session_id)):
-        return _on_client(seen[-1].client, "in this session")
+        return _on_client(seen[-1].client, Translatable("in this session"))
     if current_outage(session_id):
-        return Standing(cause="The guard is not answering in this session.", fix=_REINSTALL)
+        return Standing(cause=Translatable("Model Guard is not answering in this session."), fix=_REINSTALL)
     standing = _obstacle_in_the_files(project) or _by_a_try(project) or _by_the_last_session(project)
     if standing.seen and session_id:
-        return Standing(cause="This session began without the mod.", fix="Restart Claude Code.")
+        return Standing(
+            cause=Translatable("This session began without the plugin."), fix=Translatable("Restart Claude Code.")
+        )
     return standing
 
 
 def limits_standing(mod: Standing) -> Standing:
     for folder in (spending_folder(), journal_folder()):
         if mod.seen and not _can_be_written(folder):
-            cause = f"Spending cannot be recorded in {folder}."
-            return Standing(cause=cause, fix="Make it a folder that you can write to.")
+            cause = Translatable("Spending cannot be recorded in {folder}.", folder=folder)
+            return Standing(cause=cause, fix=Translatable("Make it a folder that you can write to."))
     return mod
 
 
@@ -55,11 +60,14 @@ def _obstacle_in_the_files(project: Project) -> Standing | None:
     is_managed = standalone is not None and standalone.origin == "managed"
     disabled_in = settings.switched_on_in("disableAllHooks")
     if disabled_in and (not is_managed or disabled_in in settings.managed_paths):
-        return Standing(cause=f"disableAllHooks in {disabled_in} switches the mod off.", fix="Remove disableAllHooks.")
+        return Standing(
+            cause=Translatable("disableAllHooks in {path} switches the plugin off.", path=disabled_in),
+            fix=Translatable("Remove disableAllHooks."),
+        )
     if not standalone and not plugin.loaded_folder(project):
-        return Standing(cause="The plugin is not enabled for this project.", fix=_INIT)
+        return Standing(cause=Translatable("The plugin is not enabled for this project."), fix=_INIT)
     if not standalone and not has_the_current_mod():
-        return Standing(cause="The plugin's copy is missing, or is from another release.", fix=_INIT)
+        return Standing(cause=Translatable("The plugin's copy is missing, or is from another release."), fix=_INIT)
     return None
 
 
@@ -71,29 +79,43 @@ def _by_a_try(project: Project) -> Standing | None:
     if outcome is None:
         return None
     if outcome.is_served:
-        return _on_client(client, "in a try just now")
+        return _on_client(client, Translatable("in a test just now"))
     if outcome.is_loaded:
-        return Standing(cause="The mod loads, but the guard does not answer it.", fix=_REINSTALL)
+        return Standing(cause=Translatable("The plugin loads, but Model Guard does not answer it."), fix=_REINSTALL)
     if path := _ban_on_users_mods(project):
-        return Standing(cause=f"allowManagedModsOnly in {path} refuses the mod.", fix=_DEPLOY)
+        return Standing(cause=Translatable("allowManagedModsOnly in {path} blocks the plugin.", path=path), fix=_DEPLOY)
     return Standing(
-        cause=f"The mod did not come up in a try on Claude Code {client}.",
-        fix=f"A new plugin sets itself up in its first session. Otherwise your organisation may refuse mods. {_DEPLOY}",
+        cause=Translatable("The plugin did not load in a test on Claude Code {client}.", client=client),
+        fix=Translatable(
+            "A new plugin sets itself up in its first session. Otherwise your organization may block plugins like it. "
+            "{deploy}",
+            deploy=_DEPLOY,
+        ),
     )
 
 
 def _by_the_last_session(project: Project) -> Standing:
     seen = evidence.last_observations(project)
     if seen and seen[-1].state == "served":
-        return _on_client(seen[-1].client, "in the last session")
-    cause = "The mod was not at work in the last session" if seen else "The mod has not been seen at work yet"
-    return Standing(cause=f"{cause}, and there is no `claude` to try it on.", fix="Put `claude` on the PATH.")
+        return _on_client(seen[-1].client, Translatable("in the last session"))
+    cause = (
+        Translatable("The plugin was not active in the last session")
+        if seen
+        else Translatable("The plugin has not run yet")
+    )
+    return Standing(
+        cause=Translatable("{cause}, and there is no `claude` to test it on.", cause=cause),
+        fix=Translatable("Put `claude` on the PATH."),
+    )
 
 
 def _on_client(client: str, occasion: str) -> Standing:
     if runs_the_mod(client):
-        return Standing(seen=f"{occasion}, on Claude Code {client}")
-    return Standing(cause=f"Claude Code {client} is older than {dotted(MOD_FLOOR)}.", fix="Run `claude update`.")
+        return Standing(seen=Translatable("{occasion}, on Claude Code {client}", occasion=occasion, client=client))
+    return Standing(
+        cause=Translatable("Claude Code {client} is older than {needed}.", client=client, needed=dotted(MOD_FLOOR)),
+        fix=Translatable("Run `claude update`."),
+    )
 
 
 def _ban_on_users_mods(project: Project) -> str:

@@ -7,6 +7,7 @@ from audit.store.database import ACCEPT_LOSS, Store
 from audit.store.location import store_path
 from audit.store.records import LossRecord, RunRecord
 from audit.store.tables import Tables
+from common.i18n import tr
 from model_guard.doctor.finding import Finding
 
 
@@ -22,16 +23,32 @@ def check_store() -> Iterator[Finding]:
 
     losses, runs = store.run(examine)
     if store.problem:
-        yield Finding("fail", f"No history is being stored in {path}: {store.problem.cause}.", f"{store.problem.fix}.")
+        yield Finding(
+            "fail",
+            tr("No history is being stored in {path}: {cause}.", path=path, cause=store.problem.cause),
+            f"{store.problem.fix}.",
+        )
     elif not os.access(path, os.W_OK):
-        yield Finding("fail", f"No history is being stored in {path}: it is read-only.", "Check its permissions.")
+        yield Finding(
+            "fail",
+            tr("No history is being stored in {path}: it is read-only.", path=path),
+            tr("Check its permissions."),
+        )
     elif losses:
-        fix = f"`audit scan --all-projects` imports what transcripts still hold. {ACCEPT_LOSS}."
-        yield Finding("fail", f"{path} has lost history: {'; '.join(loss.description for loss in losses)}.", fix)
+        fix = tr("`audit scan --all-projects` imports what transcripts still contain. {accept}.", accept=ACCEPT_LOSS)
+        yield Finding(
+            "fail",
+            tr("{path} has lost history: {losses}.", path=path, losses="; ".join(loss.description for loss in losses)),
+            fix,
+        )
     elif store.backup_problem:
-        yield Finding("fail", f"{path} is in use, but {store.backup_problem.cause}.", f"{store.backup_problem.fix}.")
+        yield Finding(
+            "fail",
+            tr("{path} is in use, but {cause}.", path=path, cause=store.backup_problem.cause),
+            f"{store.backup_problem.fix}.",
+        )
     elif store.restored_from:
-        fix = "Run `audit scan --all-projects` to bring it up to date."
-        yield Finding("warn", f"{path} was damaged, and has been restored from its backup.", fix)
+        fix = tr("Run `audit scan --all-projects` to bring it up to date.")
+        yield Finding("warn", tr("{path} was damaged, and has been restored from its backup.", path=path), fix)
     else:
-        yield Finding("ok", f"The store is intact and backed up. Runs stored: {runs:,}.")
+        yield Finding("ok", tr("The history database is intact and backed up. Runs stored: {runs:,}.", runs=runs))

@@ -12,6 +12,7 @@ from audit import guard_logs
 from claude_code.plugin_records import data_folder
 from claude_code.project import Project
 from claude_code.settings import ClientSettings
+from common.i18n import tr
 from common.version import VERSION
 from model_guard.doctor.finding import Finding
 from model_guard.install import plugin
@@ -50,15 +51,26 @@ def check_hook(program: str, scopes: dict[str, Settings], project: Project) -> I
     hooks = {scope: _hooks_of(program, settings) for scope, settings in scopes.items()}
     commands = {_spelling(hook): scope for scope in hooks for hook in hooks[scope]}  # the client runs one spelling once
     if not commands:
-        yield Finding("fail", f"{program} is not wired.", "Run `model-guard init`.")
+        yield Finding(
+            "fail", tr("The {program} hook is not installed.", program=program), tr("Run `model-guard init`.")
+        )
         return
     if len(commands) > 1:
         places = ", ".join(f"{scope} ({command})" for command, scope in commands.items())
-        fix = "Run `model-guard uninstall --scope SCOPE` for one."
-        yield Finding("warn", f"{program} is wired twice, and runs twice: {places}.", fix)
+        fix = tr("Run `model-guard uninstall --scope SCOPE` for one.")
+        yield Finding(
+            "warn",
+            tr("The {program} hook is installed twice, and runs twice: {places}.", program=program, places=places),
+            fix,
+        )
     if set(commands.values()) == {"project"} and project.start != project.root:
-        text = f"Claude Code ignores the project's settings, and so {program}, when it starts in this subfolder."
-        yield Finding("warn", text, f"Start it in {project.root}, or run `model-guard init --scope local`.")
+        text = tr(
+            "Claude Code ignores the project's settings, and so {program}, when it starts in this subfolder.",
+            program=program,
+        )
+        yield Finding(
+            "warn", text, tr("Start it in {root}, or run `model-guard init --scope local`.", root=project.root)
+        )
     every_hook = [hook for scope in hooks for hook in hooks[scope]]
     yield from _check_triggers(program, every_hook, next(iter(commands.values())))
     for command, scope in commands.items():
@@ -75,14 +87,18 @@ def _spelling(hook: WiredHook) -> str:
 
 def _wire_again(scope: str) -> str:
     if scope == "managed":
-        return "Ask your administrator to deploy what `model-guard init --scope managed` writes."
-    return f"Run `model-guard init --scope {scope}`."
+        return tr("Ask your administrator to deploy what `model-guard init --scope managed` writes.")
+    return tr("Run `model-guard init --scope {scope}`.", scope=scope)
 
 
 def _check_triggers(program: str, hooks: list[WiredHook], scope: str) -> Iterator[Finding]:
     missing = [trigger for trigger in TRIGGERS[program] if not any(hook.serves(trigger) for hook in hooks)]
     if events := dict.fromkeys(trigger.event for trigger in missing):
-        yield Finding("fail", f"{program} is not wired for {', '.join(events)}.", _wire_again(scope))
+        yield Finding(
+            "fail",
+            tr("The {program} hook is not installed for {events}.", program=program, events=", ".join(events)),
+            _wire_again(scope),
+        )
 
 
 def _check_command(program: str, command: str, scope: str, project: Project) -> Finding:
@@ -91,47 +107,85 @@ def _check_command(program: str, command: str, scope: str, project: Project) -> 
     typed = os.path.expanduser(first_word.replace("$CLAUDE_PROJECT_DIR", project.root))
     path = shutil.which(os.path.expandvars(typed))
     if not path or any(word.endswith("start.py") and not os.path.exists(word) for word in arguments):
-        fix = f"Put the folder with {typed} on the PATH." if typed == os.path.basename(typed) else fix
-        return Finding("fail", f"The wired command {command} is missing or not executable.", fix)
+        fix = (
+            tr("Put the folder with {command} on the PATH.", command=typed) if typed == os.path.basename(typed) else fix
+        )
+        return Finding("fail", tr("The hook command {command} is missing or not executable.", command=command), fix)
     if has_runner(command):  # a runner may install the project's packages first, which is not for us to set off
-        return Finding("ok", f"{program} is wired in the {scope} scope as `{command}`, which was not tried.")
+        return Finding(
+            "ok",
+            tr(
+                "The {program} hook is installed in the {scope} scope as `{command}`, which was not tested.",
+                program=program,
+                scope=scope,
+                command=command,
+            ),
+        )
     if fault := _probe(program, [path, *arguments], project):
         if "PYTHONHOME" in _session_environment(project):
-            fix = "Take PYTHONHOME out of the settings, or run `model-guard init --scope user`, whose hooks ignore it."
-            return Finding("fail", f"The wired command {command} {fault}.", fix)
-        return Finding("fail", f"The wired command {command} {fault}.", f"Install agent-model-guard again. {fix}")
-    return Finding("ok", f"{program} is wired in the {scope} scope and answers a test event.")
+            fix = tr(
+                "Take PYTHONHOME out of the settings, or run `model-guard init --scope user`, whose hooks ignore it."
+            )
+            return Finding("fail", tr("The hook command {command} {failure}.", command=command, failure=fault), fix)
+        return Finding(
+            "fail",
+            tr("The hook command {command} {failure}.", command=command, failure=fault),
+            tr("Install agent-model-guard again. {fix}", fix=fix),
+        )
+    return Finding(
+        "ok",
+        tr(
+            "The {program} hook is installed in the {scope} scope and answers a test event.",
+            program=program,
+            scope=scope,
+        ),
+    )
 
 
 def _check_copy(project: Project) -> Finding:
-    fix = "Run `model-guard init` with `claude` on the PATH."
+    fix = tr("Run `model-guard init` with `claude` on the PATH.")
     if not plugin.loaded_folder(project):
-        return Finding("warn", "The plugin is not registered. Auto mode, workflow agents and limits need it.", fix)
+        return Finding("warn", tr("The plugin is not registered. Auto mode, workflow agents and limits need it."), fix)
     if stale_files():
-        return Finding("warn", "The plugin's files are missing, or belong to another installation.", fix)
-    return Finding("ok", "The plugin is registered.")
+        return Finding("warn", tr("The plugin's files are missing, or belong to another installation."), fix)
+    return Finding("ok", tr("The plugin is registered."))
 
 
 def _check_standalone(standalone: Standalone, project: Project) -> Iterator[Finding]:
-    name = f"The {standalone.origin} plugin in {standalone.folder}"
+    name = tr("The {origin} plugin in {folder}", origin=standalone.origin, folder=standalone.folder)
     update = (
-        _wire_again("managed") if standalone.origin == "managed" else f"Run `claude plugin update {plugin.PLUGIN}`."
+        _wire_again("managed")
+        if standalone.origin == "managed"
+        else tr("Run `claude plugin update {plugin}`.", plugin=plugin.PLUGIN)
     )
     launcher = os.path.join(standalone.folder, "").replace(os.sep, "/") + LAUNCHER
     if not os.path.isfile(launcher):
-        yield Finding("fail", f"{name} is missing.", update)
+        yield Finding("fail", tr("{plugin} is missing.", plugin=name), update)
         return
     if standalone.version != VERSION:
-        yield Finding("warn", f"{name} is version {standalone.version}, and this command is {VERSION}.", update)
+        yield Finding(
+            "warn",
+            tr(
+                "{plugin} is version {version}, and this command is {own}.",
+                plugin=name,
+                version=standalone.version,
+                own=VERSION,
+            ),
+            update,
+        )
     command = [launcher]
     if os.name == "nt":
         powershell = shutil.which("pwsh") or "powershell"
         command = [powershell, "-NoProfile", "-ExecutionPolicy", "Bypass", "-File", f"{launcher}.ps1"]
     if fault := _probe(GUARD, [*command, GUARD], project):
         log = os.path.join(data_folder(plugin.PLUGIN), "build.log")
-        yield Finding("fail", f"{name} {fault}.", f"Start a session, which sets it up. If that fails, read {log}.")
+        yield Finding(
+            "fail",
+            tr("{plugin} {failure}.", plugin=name, failure=fault),
+            tr("Start a session, which sets it up. If that fails, read {log}.", log=log),
+        )
     else:
-        yield Finding("ok", f"{name} runs the hooks and answers a test event.")
+        yield Finding("ok", tr("{plugin} runs the hooks and answers a test event.", plugin=name))
 
 
 def _check_leftovers(scopes: dict[str, Settings]) -> Iterator[Finding]:
@@ -139,7 +193,7 @@ def _check_leftovers(scopes: dict[str, Settings]) -> Iterator[Finding]:
     for scope in ("local", "user"):
         settings = scopes.get(scope, {})
         if _hooks_of(GUARD, settings):
-            text = f"The {scope} scope still has wiring from before the plugin, so the hooks may run twice."
+            text = tr("The {scope} scope still has hooks from before the plugin, so they may run twice.", scope=scope)
             yield Finding("warn", text, _wire_again(scope))
 
 
@@ -165,11 +219,11 @@ def _probe(program: str, command: list[str], project: Project) -> str:
                 check=False,
             )
         except subprocess.TimeoutExpired:
-            return "hangs on a test event"
+            return tr("hangs on a test event")
         except OSError as error:
-            return f"cannot start ({error.strerror})"
+            return tr("cannot start ({reason})", reason=error.strerror)
         # A managed policy applies here too, and may change the answer.
         is_logged = os.path.exists(os.path.join(guard_logs.log_folder(Project(folder)), guard_logs.SPAWNS))
     if done.returncode:
-        return f"exits with {done.returncode} on a test event"
-    return "" if is_logged or expected in done.stdout else "gives no answer to a test event"
+        return tr("exits with {code} on a test event", code=done.returncode)
+    return "" if is_logged or expected in done.stdout else tr("gives no answer to a test event")

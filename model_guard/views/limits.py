@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from audit.plan_readings import Window, describe, has_seen_a_plan, open_windows
 from claude_code.names import is_glob
+from common.i18n import tr
 from hooks.server.limits.day import main_spent_today, spent_today
 from model_guard.doctor.standing import Standing
 from model_guard.terminal import say, say_table
@@ -35,27 +36,36 @@ def limits_as_json(limits: list[Limit], standing: Standing, lifted: Lifted) -> d
 
 def show_use() -> None:
     agents, main = spent_today(), main_spent_today()
-    say(f"\nToday, at list price: agents ${agents:,.2f}, main conversations ${main:,.2f}.")
+    say(
+        "\n"
+        + tr("Today, at list price: agents ${agents:,.2f}, main conversations ${main:,.2f}.", agents=agents, main=main)
+    )
     for window in open_windows():
-        say(f"Plan: {describe(window)}.")
+        say(tr("Plan: {usage}", usage=describe(window)) + ".")
 
 
 def show_limits(limits: list[Limit], standing: Standing, lifted: Lifted) -> None:
     if not limits:
-        say("No limits are set. Start with `model-guard limits set run_usd 5`.")
+        say(tr("No limits are set. To stop any agent at $5, run `model-guard limits set run_usd 5`."))
         return
     rows = [
-        (_name(limit), _figure(limit), limit["layer"], _obstacle(limit, limits, standing, lifted) or "yes")
+        (_name(limit), _figure(limit), limit["layer"], _obstacle(limit, limits, standing, lifted) or tr("yes"))
         for limit in sorted(limits, key=_name)
     ]
-    say_table(("Limit", "Value", "Layer", "Holds"), rows, text_columns=4)
+    say_table((tr("Limit"), tr("Value"), tr("Scope"), tr("Enforced")), rows, text_columns=4)
     say()
     for layer, path in dict.fromkeys((limit["layer"], limit["place"].rpartition(":")[0]) for limit in limits):
         say(f"{layer}: {path}")
     if lifted.limits and not lifted.is_this_session:
-        say(f"\nLifted in this project's last session, also if you resume it: {', '.join(map(_name, lifted.limits))}.")
+        say(
+            "\n"
+            + tr(
+                "Lifted in this project's last session, also if you resume it: {limits}.",
+                limits=", ".join(map(_name, lifted.limits)),
+            )
+        )
     if not standing.seen:
-        say(f"\nNo limit holds here. {standing.cause}\nFix: {standing.fix}")
+        say("\n" + tr("No limit is enforced here. {cause}\nFix: {fix}", cause=standing.cause, fix=standing.fix))
 
 
 def describe_limit(limit: Limit) -> str:
@@ -71,12 +81,12 @@ def _window_as_json(window: Window) -> dict[str, object]:
 def _obstacle(limit: Limit, limits: list[Limit], standing: Standing, lifted: Lifted) -> str:
     """Why it does not hold, as its cell says it, or ""."""
     if not standing.seen:
-        return "no"
+        return tr("no")
     if lifted.is_this_session and limit in lifted.limits:
-        return "no, lifted for this session"
+        return tr("no, lifted for this session")
     if limit["key"] in PlanLimits.model_fields and not has_seen_a_plan():
-        return "no plan seen yet"
-    return "" if _is_the_lowest(limit, limits) else "no, another is lower"
+        return tr("no plan seen yet")
+    return "" if _is_the_lowest(limit, limits) else tr("no, another is lower")
 
 
 def _is_the_lowest(limit: Limit, limits: list[Limit]) -> bool:

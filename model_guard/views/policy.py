@@ -25,8 +25,8 @@ def show_policy(policy: Policy, agents: Agents, *, only_present: bool = False) -
     rows = [[row[key] for key in columns] for row in table]
     say_table(list(columns.values()), rows, text_columns=len(columns))
     if unmapped := unmapped_agents(policy, agents):
-        say_wrapped(f"\nUnmapped, so they run on their parent's model: {_listed(unmapped)}.")
-        say("Map one with `model-guard override set AGENT MODEL`, or all with '*' for AGENT.")
+        say_wrapped(f"\nThese agents have no rule, so they run on their parent's model: {_listed(unmapped)}.")
+        say("Give one a model with `model-guard override set AGENT MODEL`, or all with '*' for AGENT.")
     warn_of_problems(policy, agents)
 
 
@@ -39,7 +39,7 @@ def show_outcome(name: str, policy: Policy, agents: Agents) -> None:
         _show_reach(name, policy, agents)
     else:
         origin = (resolution.source, resolution.rules[0]["place"] if resolution.rules else "")
-        say(f"{name} now resolves to {resolution} ({', '.join(filter(None, origin))}).")
+        say(f"{name} now gets {resolution} ({', '.join(filter(None, origin))}).")
 
 
 def _show_reach(glob: str, policy: Policy, agents: Agents) -> None:
@@ -48,7 +48,7 @@ def _show_reach(glob: str, policy: Policy, agents: Agents) -> None:
     for agent in filter(lambda agent: matches(glob, agent), catalog(policy, agents).values()):
         resolution = resolve(policy, agent, agents.pins_model)
         if not resolution.rules:
-            heading = "Pinned by their own file" if agents.pins_model(agent) else "Unmapped"
+            heading = "Pinned by their own file" if agents.pins_model(agent) else "No rule"
         elif rule_key(resolution.rules[0]["name"]) == rule_key(glob):
             heading = f"Now {resolution}, by {resolution.rules[0]['place']}"
         else:
@@ -96,9 +96,9 @@ def warn_of_problems(policy: Policy, agents: Agents) -> None:
 
 def warn_of_lost_rules(before: Policy, after: Policy, agents: Agents) -> None:
     if lost := _listed(lost_rules(before, after, agents)):
-        change = f"had a model under {before['profile']} and are unmapped under {after['profile']}"
+        change = f"had a model under {before['profile']} and have no rule under {after['profile']}"
         say(f"Warning: these {change}, which can raise the bill: {lost}.", err=True)
-        say("A rule from `model-guard override set` holds in every profile.", err=True)
+        say("A rule from `model-guard override set` applies in every profile.", err=True)
 
 
 def warn_if_outranked(policy: Policy, key: str, saved_in: str) -> None:

@@ -45,7 +45,7 @@ def test_the_example_settings_work_as_they_stand(box, claude):
 
 def test_a_hook_wired_twice_counts_once(box, claude):
     box.run("model-guard", "init", "--inject")
-    assert "Also wired in the local scope" in box.run("model-guard", "init", "--scope", "project").out
+    assert "Also installed in the local scope" in box.run("model-guard", "init", "--scope", "project").out
 
     session = claude.run(spawn("Explore", "scout"))
 

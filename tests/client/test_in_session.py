@@ -54,7 +54,7 @@ def test_two_plugin_commands_and_setup_end_with_inject_a_limit_and_a_trial(box, 
         terminal.wait_for("all over")
         terminal.wait_until(lambda: "later" in session.requests)
 
-    assert "the first build is done" in screen
+    assert "installed and ready" in screen
     assert "/plugin configure" in screen
     assert "did not answer" not in screen
     assert re.search(r"Start-up +\$", screen)
@@ -74,7 +74,7 @@ def test_on_long_sessions_setup_turns_the_saver_on_with_one_key(box, claude):
     with claude.open(prompt="") as session:
         terminal = session.terminal
         command(terminal, "/model-guard setup")
-        terminal.wait_for("Pings only")
+        terminal.wait_for("Keep-alive only")
         question = terminal.screen()
         terminal.choose("Ask · Saver")
         terminal.wait_for("Undo: /model-guard saver off")
@@ -115,7 +115,7 @@ def test_the_pane_follows_a_fan_out_and_ends_with_the_reports_figures(box, claud
 
     assert total["runs"] == agents
     assert "5-hour window 82% used" in screen
-    assert "of total_session_usd $1,000.00" in screen
+    assert "of limit total_session_usd $1,000.00" in screen
     assert "This session" not in session.told_model()
 
 
@@ -139,7 +139,7 @@ def test_a_typed_command_is_the_persons_and_claude_sees_none_of_it(box, claude):
         terminal.press("Escape")
         terminal.wait_until(lambda: "Which model Claude" not in terminal.screen())
         command(terminal, "/model-guard limits set session_agents 1")
-        terminal.wait_for("100% of session_agents 1")
+        terminal.wait_for("100% of limit session_agents 1")
         terminal.enter("once more [[again]]")
         terminal.answer("Let more agents run?", "Escape")
         terminal.wait_for("ended")

@@ -20,4 +20,4 @@ def test_a_session_outlasts_its_transcripts_and_logs_with_no_scan(box, claude):
     billed = missed.result["total_cost_usd"] + ended.result["total_cost_usd"]
     assert (total["runs"], total["cost_usd"] + total["main_cost_usd"]) == (2, pytest.approx(billed))
     assert pick(box.report()["total"], "spawns", "runs", "unguarded") == (1, 1, 0)
-    assert "The store is intact" in box.run("model-guard", "doctor", code=None).out
+    assert "The history database is intact" in box.run("model-guard", "doctor", code=None).out

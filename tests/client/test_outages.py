@@ -80,7 +80,7 @@ def test_a_guard_that_gives_the_mod_no_answer(box, claude, script, mode, model):
     assert len(box.rows()) == 4
     assert [row["kind"] for row in box.rows("errors")] == ["no answer in time"]
     assert session.told_person.count("Model Guard did not answer") == 1
-    assert "The mod loads, but the guard does not answer it" in box.run("model-guard", "doctor", code=1).out
+    assert "The plugin loads, but Model Guard does not answer it" in box.run("model-guard", "doctor", code=1).out
 
 
 def test_an_outage_ends_by_itself_and_what_was_spent_in_it_is_booked(box, claude):

@@ -257,7 +257,7 @@ def test_every_way_at_once_judges_each_spawn_once(box, claude):
     install_from_a_clone(box, claude)
     assert_guarded_once(box, claude)
     assert "extraKnownMarketplaces" not in box.read(LOCAL)
-    assert "wiring from before the plugin" in box.run("model-guard", "doctor").out
+    assert "hooks from before the plugin" in box.run("model-guard", "doctor").out
 
     claude.prefix = prefix
     box.run("model-guard", "init", "--scope", "managed", "--root", box.top)
@@ -280,7 +280,7 @@ def test_hooks_written_into_managed_settings_are_no_finding(box, claude):
 
     out = box.run(*prefix, "model-guard", "doctor").out
 
-    assert "wired in the managed scope and answers a test event" in out
+    assert "installed in the managed scope and answers a test event" in out
     assert faults(box, *prefix) == []
 
 

@@ -33,7 +33,7 @@ def assert_both_commands_say(box, claude, cause, mend):
     assert [limit["holds"] for limit in limits["limits"]] == [False]
     assert cause in limits["cause"]
     assert mend in limits["fix"]
-    assert f"fail The limits hold nothing back. {limits['cause']}" in doctor
+    assert f"fail The limits are not enforced. {limits['cause']}" in doctor
     assert limits["fix"] in doctor
 
 
@@ -88,7 +88,7 @@ def test_a_project_that_disables_all_hooks(box, claude):
 def test_nothing_is_wired(box, claude):
     saved = box.run("model-guard", "limits", "set", "run_usd", "0.15", "--scope", "user").out
 
-    assert "No limit holds here" in saved
+    assert "No limit is enforced here" in saved
     assert_both_commands_say(box, claude, "not enabled for this project", "model-guard init")
 
 

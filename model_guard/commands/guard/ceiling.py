@@ -16,9 +16,9 @@ from resolver.config.edits import CEILING, ConfigEdits
 @click.argument("model", type=CEILING_OR_OFF, required=False)
 @edit_scope_option
 def ceiling(model: str | None, scope: str) -> None:
-    """Show or set the dearest model that an agent may run on.
+    """Show or set the most expensive model that an agent may run on.
 
-    The lowest ceiling of any layer holds. `off` removes this scope's.
+    The lowest ceiling of any scope applies. `off` removes this scope's.
     """
     edits = ConfigEdits(current_project(), scope)
     if model == OFF:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections import Counter
 from dataclasses import asdict
 from typing import get_args
 
@@ -9,6 +10,7 @@ import click
 
 from claude_code.project import current_project
 from common.cache import read_sources
+from common.i18n import ENGLISH, localize, tr, tr_n, use_language
 from delegate.config_reader import build_config
 from model_guard.commands.base import json_option
 from model_guard.doctor.examination import config_problems, examine
@@ -72,11 +74,26 @@ def _likely_scope(file: str) -> LayerKind:
 @json_option
 def doctor(as_json: bool) -> None:
     """Check the config and the installation. Exits 1 if anything fails."""
-    findings = list(examine(current_project()))
     if as_json:
+        with use_language(ENGLISH):
+            findings = list(examine(current_project()))
         say_json({"findings": [asdict(finding) for finding in findings]})
     else:
+        findings = list(examine(current_project()))
         for finding in findings:
-            fix = f"\n     Fix: {finding.fix}" if finding.fix else ""
-            say_styled(f"{finding.level:5}", _STYLES[finding.level], finding.text + fix)
+            fix = "\n     " + tr("Fix: {fix}", fix=finding.fix) if finding.fix else ""
+            say_styled(f"{finding.level:5}", _STYLES[finding.level], localize(finding.text) + fix)
+        say("\n" + _conclusion(Counter(finding.level for finding in findings)))
     sys.exit(any(finding.level == "fail" for finding in findings))
+
+
+def _conclusion(levels: Counter[str]) -> str:
+    if levels["fail"]:
+        return tr_n(
+            "{count} check failed. Its fix is shown above.",
+            "{count} checks failed. Their fixes are shown above.",
+            levels["fail"],
+        )
+    if levels["warn"]:
+        return tr("No check failed, but read the warnings above.")
+    return tr("All checks passed. There is nothing to do.")

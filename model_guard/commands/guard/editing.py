@@ -10,4 +10,4 @@ def save(edits: ConfigEdits) -> None:
     is_first_file = edits.starts_project_policy()
     edits.save()
     if is_first_file and wired_scopes(edits.project) == ["user"]:
-        say("Note: this holds in this project only. To reach all of your projects, add `--scope user`.", err=True)
+        say("Note: this applies to this project only. For all of your projects, add `--scope user`.", err=True)

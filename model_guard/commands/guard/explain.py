@@ -26,7 +26,7 @@ from resolver.resolution import Resolution, resolve
 @click.command()
 @agent_argument
 def explain(agent: str) -> None:
-    """Say which rule gives AGENT its model. Also names what outranks that rule."""
+    """Say which rule gives AGENT its model. Also names any setting that overrides that rule."""
     project = current_project()
     policy = load_policy(project)
     agents = Agents(project)
@@ -44,7 +44,7 @@ def explain(agent: str) -> None:
         say(f"  {label + ':':8} {text}")
     for overrule in find_overrules(ClientSettings(project)):
         if overrule.touches(resolution.model, resolution.effort):
-            say(f"  {'Outranked' if overrule.is_fault else 'Note'}: {overrule.finding}\n    Fix: {overrule.fix}")
+            say(f"  {'Overridden' if overrule.is_fault else 'Note'}: {overrule.finding}\n    Fix: {overrule.fix}")
 
 
 def _despite(fault: Problem, agent: str, policy: Policy) -> str:
@@ -53,7 +53,7 @@ def _despite(fault: Problem, agent: str, policy: Policy) -> str:
     if ceiling := policy["enforced_ceiling"]:
         lines.append(f"The ceiling {ceiling} is still enforced ({policy['places']['enforced_ceiling']}).")
     if limit := run_limit(policy["limits"], agent):
-        lines.append(f"This limit still holds: {describe_limit(limit)}")
+        lines.append(f"This limit is still enforced: {describe_limit(limit)}")
     return "\n".join(lines)
 
 

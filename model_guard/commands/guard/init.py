@@ -29,8 +29,8 @@ from resolver.problems import sound
 if TYPE_CHECKING:
     from resolver.policy_data import Policy
 
-_DELEGATION_IS_WIRED = (
-    "Delegation to GPT and Gemini is wired too; --no-delegate leaves it out.\n"
+_DELEGATION_IS_INSTALLED = (
+    "Delegation to GPT and Gemini is installed too; --no-delegate leaves it out.\n"
     "It sends nothing until you save a key with `delegate init`."
 )
 _OTHER_SOURCES = (
@@ -58,8 +58,8 @@ _root_option = click.option(
 
 @click.command()
 @click.option("--model-policy", "profile", type=PROFILE, help="The profile to use.")
-@click.option("--block/--no-block", default=None, help="Refuse a spawn that names the wrong model.")
-@click.option("--inject/--no-inject", default=None, help="Fill in a missing model and effort.")
+@click.option("--block/--no-block", default=None, help="Block an agent that is called with the wrong model.")
+@click.option("--inject/--no-inject", default=None, help="Set an agent's model and effort if its call has none.")
 @click.option("--no-delegate", is_flag=True, help="Leave out the GPT and Gemini hook, its skill and its rules.")
 @_scope_option
 @_root_option
@@ -73,7 +73,7 @@ def init(
     root: Path | None,
     dry_run: bool,
 ) -> None:
-    """Wire the guard, and delegation to GPT and Gemini, into Claude Code."""
+    """Install the hooks and the plugin in Claude Code."""
     choices = PolicyChoices(profile, block, inject)
     if deployment := _deployment(scope, root):
         _init_managed(deployment, choices, dry_run=dry_run)
@@ -85,7 +85,7 @@ def init(
 @_scope_option
 @_root_option
 def uninstall(scope: str, root: Path | None) -> None:
-    """Remove what init wired. The policy and the logs stay."""
+    """Remove what init installed. The config and the logs stay."""
     if deployment := _deployment(scope, root):
         removed = f"Removed {deployment.drop_in} and {deployment.plugin}"
         say(removed if deployment.remove() else f"Nothing of ours is under {root}.")
@@ -93,7 +93,7 @@ def uninstall(scope: str, root: Path | None) -> None:
     installation = Installation(current_project(), scope)
     installation.check_place(with_skill=False)
     removed = f"Removed our entries from {installation.settings_path}"
-    say(removed if installation.uninstall() else f"Nothing is wired in the {scope} scope.")
+    say(removed if installation.uninstall() else f"Nothing is installed in the {scope} scope.")
     _notice_other_scopes(installation, "the hooks still run")
     if standalone := active_standalone(installation.project):
         say(_STILL_RUNNING[standalone.origin])
@@ -115,7 +115,7 @@ def _init_managed(deployment: Deployment, choices: PolicyChoices, *, dry_run: bo
     say(f"{verb} {deployment.drop_in}\n{verb} {deployment.plugin}")
     say(f"{verb if deployment.policy in planned else 'Kept'} {deployment.policy}")
     say("\nSet the ceiling and the limits in that last file. Each machine needs all three, and Python 3.11 or newer.")
-    say("Delegation to GPT and Gemini stays off, until a person sets it up.")
+    say("Delegation to GPT and Gemini stays off, until each user sets it up.")
     say(f"\n{_OTHER_SOURCES}\n{json.dumps(enabling_settings(), indent=2)}")
     if source := outranking_source(os.environ):
         say(f"\nThis machine has such a source: {source.name}.")
@@ -134,27 +134,27 @@ def _init_scope(installation: Installation, choices: PolicyChoices, *, with_dele
             edits.set_switch(key, is_on)
     policy = sound(edits.policy())
     if dry_run:
-        say(f"Would wire {installation.settings_path}, and register the plugin:")
+        say(f"Would add these hooks to {installation.settings_path}, and register the plugin:")
         for hook in filter(lambda hook: hook.program, wired_hooks(settings)):
             say(f"  {hook.event:18} {hook.matcher:10} {hook.command}")
         say("".join(f"Would edit {path}\n" for path in edits.changed))
     else:
         edits.save()
         left_to_do = installation.install(with_delegation=with_delegation)
-        say("".join(f"Saved {path}\n" for path in edits.changed) + f"Wired {installation.settings_path}")
+        say("".join(f"Saved {path}\n" for path in edits.changed) + f"Installed in {installation.settings_path}")
         if has_standalone(installation.project):
             say("The plugin that you already have runs the hooks.")
         if with_delegation:
-            say(_DELEGATION_IS_WIRED)
+            say(_DELEGATION_IS_INSTALLED)
         say(f"A session that is already open may need a restart.\n{left_to_do}".strip() + "\n")
-    _notice_other_scopes(installation, "the hooks may run twice (a spawn still counts once)")
+    _notice_other_scopes(installation, "the hooks may run twice (an agent still counts once)")
     show_policy(policy, Agents(installation.project), only_present=True)
 
 
 def _ask(policy: Policy) -> PolicyChoices:
     """An answer that keeps today's value is not saved, so that it hides no other layer."""
     profile = click.prompt("Profile (high, medium or low)", default=policy["profile"], type=PROFILE)
-    inject = click.confirm("Fill in the model when a spawn names none?", default=policy["inject"])
+    inject = click.confirm("Set an agent's model when Claude names none?", default=policy["inject"])
     return PolicyChoices(
         profile=profile if profile != policy["profile"] else None,
         inject=inject if inject != policy["inject"] else None,
@@ -165,7 +165,7 @@ def _notice_other_scopes(installation: Installation, effect: str) -> None:
     for other in (Installation(installation.project, scope) for scope in SCOPES):
         try:
             if other.settings_path != installation.settings_path and GUARD in other.programs():
-                say(f"Also wired in the {other.scope} scope, so {effect}.")
+                say(f"Also installed in the {other.scope} scope, so {effect}.")
                 say(f"To undo that: model-guard uninstall --scope {other.scope}\n")
         except UserError as error:
             say(f"Warning: {error}", err=True)

@@ -12,14 +12,14 @@ from resolver.problems import sound
 
 
 @click.command()
-@click.option("--block/--no-block", default=None, help="Refuse a spawn that names the wrong model.")
-@click.option("--inject/--no-inject", default=None, help="Fill in a missing model and effort.")
-@click.option("--advise/--no-advise", default=None, help="Tell the model and you about drift.")
+@click.option("--block/--no-block", default=None, help="Block an agent that is called with the wrong model.")
+@click.option("--inject/--no-inject", default=None, help="Set an agent's model and effort if its call has none.")
+@click.option("--advise/--no-advise", default=None, help="Warn Claude and you about a wrong or missing model.")
 @click.option("--status-line/--no-status-line", default=None, help="Show the agents' cost in Claude Code.")
 @edit_scope_option
 @json_option
 def mode(scope: str, as_json: bool, **chosen: bool | None) -> None:
-    """Show or switch what the guard does. A change holds from the next spawn."""
+    """Choose whether a wrong model is reported, corrected or blocked. A change applies from the next agent."""
     edits = ConfigEdits(current_project(), scope)
     switches = {SWITCHES[name]: is_on for name, is_on in chosen.items() if is_on is not None}
     saved = {key: edits.set_switch(key, is_on) for key, is_on in switches.items()}

@@ -24,7 +24,7 @@ def override() -> None:
 @agent_argument
 @click.argument("model", type=MODEL)
 @click.option("--effort", type=EFFORT, help="Without it, the policy leaves the agent's effort alone.")
-@click.option("--until", type=DAY, help="The last day on which it holds.")
+@click.option("--until", type=DAY, help="The last day on which it applies.")
 @click.option("--reason", help="Why, for whoever reads the file or runs `explain`.")
 @edit_scope_option
 def set_override(agent: str, model: str, effort: str | None, until: str | None, reason: str | None, scope: str) -> None:
@@ -35,7 +35,7 @@ def set_override(agent: str, model: str, effort: str | None, until: str | None, 
     """
     last_day = date.fromisoformat(until) if until else None
     if last_day and last_day < datetime.now().astimezone().date():
-        raise click.BadParameter(f"{last_day} is past, so the override would never hold.", param_hint="--until")
+        raise click.BadParameter(f"{last_day} is past, so the override would never apply.", param_hint="--until")
     edits = ConfigEdits(current_project(), scope)
     name = known_agent(agent, edits)
     path = edits.set_override(name, model, effort or None, last_day, " ".join((reason or "").split()) or None)

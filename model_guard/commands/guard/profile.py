@@ -36,7 +36,7 @@ def profile(ctx: click.Context, as_json: bool) -> None:
 @click.argument("name", type=PROFILE)
 @edit_scope_option
 def set_profile(name: str, scope: str) -> None:
-    """Choose the active profile, and name the agents that it leaves unmapped."""
+    """Choose the active profile, and name the agents that it leaves without a rule."""
     edits = ConfigEdits(current_project(), scope)
     agents = Agents(edits.project)
     before = edits.policy()
@@ -53,12 +53,12 @@ def set_profile(name: str, scope: str) -> None:
 @click.argument("names", metavar="AGENT...", nargs=-1, required=True, shell_complete=complete_agent)
 @edit_scope_option
 def unset_cells(names: tuple[str, ...], scope: str) -> None:
-    """Remove each AGENT's cells from every profile. AGENT may be a quoted glob."""
+    """Remove each AGENT's rules from every profile. AGENT may be a quoted glob."""
     edits = ConfigEdits(current_project(), scope)
     removed = {name: edits.unset_cells(name) for name in names}
     save(edits)
     policy = edits.policy()
     agents = Agents(edits.project)
     for name, paths in removed.items():
-        say(f"Removed {name} from {', '.join(paths)}" if paths else f"{name} has no cell in the {scope} scope.")
+        say(f"Removed {name} from {', '.join(paths)}" if paths else f"{name} has no rule in the {scope} scope.")
         show_outcome(name, policy, agents)

@@ -51,7 +51,7 @@ if TYPE_CHECKING:
 def suggest(
     all_projects: bool, as_json: bool, trial: bool, apply: bool, scope: str | None, use_store: bool, **filters: Any
 ) -> None:
-    """Propose a rule for each agent that has none, with an estimate of what it would save."""
+    """Suggest a model for each agent that has no rule, with the estimated saving."""
     if trial and apply:
         raise click.UsageError("Choose one: --trial tries the rules in half of the turns, and --apply gives them all.")
     project = current_project()

@@ -37,7 +37,7 @@ def test_init_saves_only_what_was_chosen_and_ends_with_the_table(box):
     )
     assert "Profile high, backend claude; block off, inject on" in out
     assert "parent's model: Plan, general-purpose" in out
-    assert "Delegation to GPT and Gemini is wired too" in out
+    assert "Delegation to GPT and Gemini is installed too" in out
     assert json.loads(box.read(LOCAL))["hooks"]["Stop"][0]["hooks"][0]["command"].endswith(
         f"{START} delegate-hook; exit 0"
     )
@@ -61,7 +61,7 @@ def test_init_twice_changes_nothing_and_uninstall_restores_the_settings(box, cla
     assert "agent-model-guard" not in claude.command("plugin", "list").stdout
     assert "agent-model-guard" not in claude.command("plugin", "marketplace", "list").stdout
     assert not any((box.claude_folder / "agent-model-guard" / name).exists() for name in ("plugin", "receipts"))
-    assert "Nothing is wired" in box.run("model-guard", "uninstall", "--scope", scope).out
+    assert "Nothing is installed" in box.run("model-guard", "uninstall", "--scope", scope).out
 
 
 def test_uninstall_keeps_the_users_deny_rule_later_edits_policy_and_logs(box):
@@ -235,7 +235,7 @@ def test_init_replaces_the_wiring_of_an_installation_that_has_moved(box):
 
 
 def test_on_a_terminal_init_asks_and_saves_only_what_differs(box):
-    box.converse(["model-guard", "init"], {"Profile": "", "Fill in": "y"})
+    box.converse(["model-guard", "init"], {"Profile": "", "Set an agent's model": "y"})
 
     assert not (box.project / LLM).exists()
     assert "inject: true" in box.read(WORKFLOW)

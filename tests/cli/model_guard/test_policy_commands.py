@@ -17,7 +17,7 @@ def test_a_glob_holds_in_every_profile_until_it_is_unset(box):
     assert f"Now sonnet, by {box.project / PROJECT_FILE}:4: Plan, general-purpose" in said
     assert switched.err == ""
     assert "; until 2999-01-01; reason: trial" in box.run("model-guard", "explain", "Plan").out
-    assert "Unmapped: Plan" in box.run("model-guard", "override", "unset", "*").out
+    assert "No rule: Plan" in box.run("model-guard", "override", "unset", "*").out
 
 
 def test_profile_set_names_what_it_leaves_unmapped_and_unset_removes_cells(box):
@@ -26,7 +26,7 @@ def test_profile_set_names_what_it_leaves_unmapped_and_unset_removes_cells(box):
     warning = box.run("model-guard", "profile", "set", "low").err
     box.run("model-guard", "profile", "unset", "claude", "gen*")
 
-    assert "unmapped under low, which can raise the bill: Plan, general-purpose, gen*." in warning
+    assert "no rule under low, which can raise the bill: Plan, general-purpose, gen*." in warning
     assert box.read(LLM) == "llm: {profiles: {medium: {Plan: sonnet}}, profile: low}\n"
 
 
