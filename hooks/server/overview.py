@@ -28,7 +28,7 @@ def status(context: BatchContext) -> str:
     has_limits = spending.tallies or totals(context.policy["limits"])
     nearest = tracker.nearest_limit(context, running) if has_limits else None
     if nearest and nearest[1]["key"] not in PLAN_KEYS:
-        parts.append(share_of(*nearest))
+        parts.append(tr("limit: {share}", share=share_of(*nearest)))
     if window := fullest(context.info.plan):
         parts.append(tr("{window} plan {percent:.0f}%", window=window_name(window.window), percent=window.percent))
     return " · ".join(parts)

@@ -51,4 +51,11 @@ def check_store() -> Iterator[Finding]:
         fix = tr("Run `audit scan --all-projects` to bring it up to date.")
         yield Finding("warn", tr("{path} was damaged, and has been restored from its backup.", path=path), fix)
     else:
-        yield Finding("ok", tr("The history database is intact and backed up. Runs stored: {runs:,}.", runs=runs))
+        yield Finding(
+            "ok",
+            tr(
+                "The history database is intact and backed up. Runs stored: {runs:,}. A session is stored when it "
+                "ends.",
+                runs=runs,
+            ),
+        )

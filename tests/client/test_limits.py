@@ -223,7 +223,7 @@ def test_the_status_line_and_the_command_show_what_the_report_does_and_only_to_t
         terminal.answer("Let more agents run?", "Escape")
         terminal.wait_for("all over")
         terminal.wait_until(lambda: len({run["agent"] for run in box.rows("runs")}) == 2)
-        terminal.wait_for(f"2 agents ${box.report()['total']['cost_usd']:.2f} · 100% of limit session_agents 2")
+        terminal.wait_for(f"2 agents ${box.report()['total']['cost_usd']:.2f} · limit: 100% of session_agents 2")
         terminal.enter("/model-guard")
         terminal.wait_for("sonnet-5-6/low")
         terminal.enter("/model-guard allow")

@@ -9,11 +9,16 @@ from audit.analysis.trials.evidence import FEWEST_RATED
 from audit.analysis.trials.pace import HALF, RECENT_DAYS, THREE_QUARTERS, Pace
 from audit.analysis.trials.results import Comparison, TrialResult, named_in
 from claude_code.names import plain_name
+from common.i18n import N_, Translatable
 
 SIZES = {HALF: "half as much", THREE_QUARTERS: "a quarter less"}
 
 _SHOWN_AS_TIMES = 2
-_UNITS = (("year", 365), ("month", 30), ("week", 7))
+_UNITS = (
+    (N_("{number:,} years"), 365),
+    (N_("{number:,} months"), 30),
+    (N_("{number:,} weeks"), 7),
+)
 _NO_QUALITY = "Quality was not measured"
 _ENDINGS = {"stopped": "The trial is stopped.", "adopted": "You have adopted it."}
 
@@ -69,7 +74,8 @@ def forecast_lines(pace: Pace, percent: float) -> list[str]:
 def trial_length(pace: Pace, ratio: float, percent: float = 50) -> str:
     turns = pace.turns_to_show(ratio, percent)
     days = pace.days_for(turns)
-    return f"{_span(days)} ({_rounded(turns):,} turns)" if days else f"{_rounded(turns):,} turns"
+    length = Translatable("{turns:,} turns", turns=_rounded(turns))
+    return Translatable("{span} ({length})", span=_span(days), length=length) if days else length
 
 
 def difference(ratio: float) -> str:
@@ -169,9 +175,10 @@ def _rounded(turns: int) -> int:
 
 
 def _span(days: float) -> str:
-    unit, length = next(((unit, length) for unit, length in _UNITS if days >= 2 * length), ("day", 1))
-    number = math.ceil(days) if unit == "day" else round(days / length)
-    return f"{number:,} {unit}{'s' * (number != 1)}"
+    for span, length in _UNITS:
+        if days >= 2 * length:
+            return Translatable(span, number=round(days / length))
+    return Translatable("1 day") if math.ceil(days) == 1 else Translatable("{number:,} days", number=math.ceil(days))
 
 
 def _rate(per_day: float) -> str:

@@ -112,7 +112,7 @@ def lifted(limits: list[Limit]) -> str:
 
 
 def share_of(share: float, limit: Limit) -> str:
-    return tr("{share:.0%} of limit {key} {value}", share=share, key=limit["key"], value=_value(limit))
+    return tr("{share:.0%} of {key} {value}", share=share, key=limit["key"], value=_value(limit))
 
 
 def _who_can_lift(limit: Limit) -> str:

@@ -83,7 +83,7 @@ def doctor(as_json: bool) -> None:
         for finding in findings:
             fix = "\n     " + tr("Fix: {fix}", fix=finding.fix) if finding.fix else ""
             say_styled(f"{finding.level:5}", _STYLES[finding.level], localize(finding.text) + fix)
-        say("\n" + _conclusion(Counter(finding.level for finding in findings)))
+        say("\n" + _conclusion(Counter(finding.level for finding in findings)), err=True)  # stdout has only findings
     sys.exit(any(finding.level == "fail" for finding in findings))
 
 
