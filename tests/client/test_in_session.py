@@ -115,7 +115,7 @@ def test_the_pane_follows_a_fan_out_and_ends_with_the_reports_figures(box, claud
 
     assert total["runs"] == agents
     assert "5-hour window 82% used" in screen
-    assert "of limit total_session_usd $1,000.00" in screen
+    assert "of total_session_usd $1,000.00" in screen
     assert "This session" not in session.told_model()
 
 
@@ -139,7 +139,7 @@ def test_a_typed_command_is_the_persons_and_claude_sees_none_of_it(box, claude):
         terminal.press("Escape")
         terminal.wait_until(lambda: "Which model Claude" not in terminal.screen())
         command(terminal, "/model-guard limits set session_agents 1")
-        terminal.wait_for("100% of limit session_agents 1")
+        terminal.wait_for("100% of session_agents 1")
         terminal.enter("once more [[again]]")
         terminal.answer("Let more agents run?", "Escape")
         terminal.wait_for("ended")
