@@ -53,8 +53,10 @@ def N_(message: str) -> str:
     return message
 
 
-def localize(text: str) -> str:
-    """Return a `Translatable` in the user's language, and any other text unchanged."""
+def localize(text: str | Exception) -> str:
+    """Return a `Translatable`, or an error that was raised with one, translated. Other text is unchanged."""
+    if isinstance(text, Exception):
+        text = text.args[0] if text.args and isinstance(text.args[0], Translatable) else str(text)
     return tr(text.template, **text.values) if isinstance(text, Translatable) else text
 
 
@@ -79,7 +81,7 @@ def use_language(language: str) -> Iterator[None]:
 
 
 def _translate(message_id: str, english: str, values: dict[str, Any]) -> str:
-    values = {name: localize(value) for name, value in values.items()}
+    values = {name: localize(value) if isinstance(value, str | Exception) else value for name, value in values.items()}
     with suppress(Exception):  # a translation is never worth an error
         if (language := current_language()) != ENGLISH:
             return _catalogue(language)[message_id].format_map(values)

@@ -6,21 +6,17 @@ import os
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import cached_property
-from json import JSONDecodeError
-from pathlib import Path
 from typing import TYPE_CHECKING
-
-from pydantic import ValidationError
 
 from audit.pricing.own_prices import DEFAULT_VAULT
 from audit.pricing.price_list import PriceList, Rates
 from audit.pricing.user_file import read_price_file
-from common.errors import UserError
+from common.errors import UserError, system_reason
+from common.i18n import localize, tr
 from delegate import messages
 from delegate.config import read_config
 from delegate.environment import refuse_project_variables
 from delegate.errors import NotSent
-from delegate.language import Speaker
 from delegate.money.budget import Spending, this_month
 from delegate.money.costs import FREE, Costs
 from delegate.money.ledger import Ledger
@@ -40,31 +36,49 @@ class Account:
         self.project_name = _storable(project.name)
         self.project_path = _storable(project.main)
         self.config = read_config(project)
-        self.say = Speaker(self.config["language"])
-        refuse_project_variables(project, self.say)
+        refuse_project_variables(project)
         if self.config["faults"]:
-            raise NotSent(self.say(messages.BAD_CONFIG, fault=self.config["refusal"]))
+            raise NotSent(tr(messages.BAD_CONFIG, errors=self.config["refusal"]))
         self.vault = Vault.of(self.config)
         self.providers = {name: Provider(**fields) for name, fields in self.config["providers"].items()}
-        self.ledger = Ledger(self.vault, Decimal(self.config["monthly_limit_krw"]), self.say)
+        self.ledger = Ledger(self.vault, Decimal(self.config["monthly_limit_krw"]))
 
     def check_can_send(self) -> None:
         """Beyond what reading the ledger takes: delegation is on, and a call would count against the right budget."""
         if self.config["project_faults"]:
-            raise NotSent(self.say(messages.BAD_CONFIG, fault=self.config["refusal"]))
+            raise NotSent(tr(messages.BAD_CONFIG, errors=self.config["refusal"]))
         if not self.config["enabled"]:
-            raise NotSent(self.say(messages.DISABLED))
+            raise NotSent(tr(messages.DISABLED))
         if misnamed := _misnamed_config():
-            raise NotSent(self.say(messages.MISNAMED_CONFIG, found=misnamed, path=user_config()))
+            raise NotSent(
+                tr(
+                    "{found} is not read, so your limit is unknown. Make it a readable file named {path}.",
+                    found=misnamed,
+                    path=user_config(),
+                )
+            )
         configured = Vault.at(self.config["vault"])
         if self.vault == configured != Vault.at(DEFAULT_VAULT) and not configured.root.is_dir():
-            raise NotSent(self.say(messages.NO_VAULT, path=configured.root))
+            raise NotSent(
+                tr(
+                    "The vault {path} does not exist. Check delegate.vault for a typo, or run `delegate init` to "
+                    "start a new one.",
+                    path=configured.root,
+                )
+            )
         if has_the_clients_environment() and (owner := self.vault.key_owner(configured)):
-            raise NotSent(self.say(messages.BORROWED_KEYS, vault=self.vault.root, owner=owner.root))
+            raise NotSent(
+                tr(
+                    "Refused: the key file of {vault} belongs to the vault {owner}, whose ledger would not record "
+                    "this call. Use that vault, or give this one its own key file.",
+                    vault=self.vault.root,
+                    owner=owner.root,
+                )
+            )
 
     @cached_property
     def keys(self) -> Keys:
-        return Keys(self.vault.keys, self.providers, self.say, from_environment=self.config["keys_from_environment"])
+        return Keys(self.vault.keys, self.providers, from_environment=self.config["keys_from_environment"])
 
     @cached_property
     def costs(self) -> Costs:
@@ -72,11 +86,9 @@ class Account:
         try:
             own_prices = read_price_file(str(self.vault.prices)) if self.vault.prices.exists() else {}
         except UserError as error:
-            raise NotSent(
-                self.say(messages.BAD_PRICES, fault=error, place=_faulty_place(self.vault.prices, error))
-            ) from None
+            raise NotSent(localize(error)) from None
         except OSError as error:
-            raise NotSent(self.say(messages.UNREADABLE, path=self.vault.prices, reason=error)) from None
+            raise NotSent(tr(messages.UNREADABLE, path=self.vault.prices, reason=system_reason(error))) from None
         return Costs(PriceList(own_prices), Decimal(self.config["usd_krw"]))
 
     def rates(self, vendor: str, *models: str, moment: datetime | None = None, service_tier: str = "") -> Rates | None:
@@ -101,15 +113,6 @@ class Account:
             return self.ledger.spending(this_month())
         except NotSent:
             return None
-
-
-def _faulty_place(prices: Path, error: UserError) -> str:
-    match error.__cause__:
-        case JSONDecodeError(lineno=line):
-            return f"{prices}:{line}"
-        case ValidationError() as invalid:
-            return f"{prices}: {'.'.join(map(str, invalid.errors()[0]['loc']))}"
-    return str(prices)
 
 
 def _storable(path: str) -> str:

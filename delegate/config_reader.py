@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 import yaml
 from pydantic import BaseModel
 
-from common.errors import nearest, unknown
-from delegate.config_faults import in_korean, own_fault
+from common.errors import TYPO_LIKENESS, nearest, unknown
+from common.i18n import N_, Translatable, localize, use_language
 from delegate.providers import BUILT_IN, MediaKind, Provider, guess_vendor
 from delegate.schema import Endpoints, Model, OwnProvider, ProjectSection, Section, Settings
 from resolver.config.locations import user_config
@@ -27,7 +27,7 @@ Keys = TypeVar("Keys", bound=BaseModel)
 
 _ROUTES = yaml.load((files("delegate.routing") / "routes.yaml").read_bytes(), Loader)
 _BUDGET_KEYS = ("monthly_limit_krw", "usd_krw", "vault")  # a default in place of one of these is another budget
-_TYPO_LIKENESS = 0.8
+_MISPLACED = N_("{name} has no effect here. Indent it under `delegate:`.")
 
 
 def build_config(sources: Sources) -> dict[str, Any]:
@@ -52,7 +52,8 @@ def build_config(sources: Sources) -> dict[str, Any]:
         except ConfigError as error:
             projects.problems.append(error)
     stopping = own.problems or projects.problems
-    values["refusal"] = "\n".join(dict.fromkeys(map(in_korean if values["language"] == "ko" else str, stopping)))
+    with use_language(values["language"]):
+        values["refusal"] = "\n".join(dict.fromkeys(map(localize, stopping)))
     readers = {"faults": own, "project_faults": projects, "warnings": warnings}
     return values | {name: list(dict.fromkeys(map(str, reader.problems))) for name, reader in readers.items()}
 
@@ -61,12 +62,17 @@ def _project_allows(entry: Entry, faults: SectionReader, warnings: SectionReader
     """A cloned repository must not spend for you, so this is all that a project may say."""
     for child in warnings.mapping(entry):
         if child.name.lower() != "enabled":
-            _report(warnings, child, "users_only", path=user_config())
+            _report(
+                warnings,
+                child,
+                N_("a project may set only delegate.enabled. Move {name} to {path}."),
+                path=user_config(),
+            )
     return ProjectSection(**_sound_values(entry, ProjectSection, faults)).enabled
 
 
-def _report(reader: SectionReader, entry: Entry, key: str, **values: object) -> None:
-    reader.problems.append(own_fault(entry.place, key, **{"name": entry.name, **values}))
+def _report(reader: SectionReader, entry: Entry, template: str, **values: object) -> None:
+    reader.report(entry.place, Translatable(template, **{"name": entry.name, **values}))
 
 
 def _report_slips(root: Entry, reader: SectionReader) -> None:
@@ -78,17 +84,17 @@ def _report_slips(root: Entry, reader: SectionReader) -> None:
     _report_dotted_keys(root, reader)
     sections = [child for child in root.children if child.name.lower() == "delegate"]
     for repeated in sections[1:] + _respelt(section.children):
-        _report(reader, repeated, "repeated")
+        reader.report_repeated(repeated)
     for child in section.children:
         if child.is_empty and child.name.lower() in _BUDGET_KEYS:
-            _report(reader, child, "empty")
+            _report(reader, child, N_("{name} has no value. Give it one, or remove the line."))
     in_place = {id(child.key) for own in sections for child in own.children}  # an alias may bring a key into place
     others = [child for child in root.children if child not in sections]
     strays = [child for child in others if child.name.lower() in Section.model_fields.keys() - {"enabled"}]
     strays += [entry for entry in _descendants(others) if _is_budget_key(entry.name)]
     for stray in strays:
         if id(stray.key) not in in_place:
-            _report(reader, stray, "misplaced")
+            _report(reader, stray, _MISPLACED)
 
 
 def _report_dotted_keys(root: Entry, reader: SectionReader) -> None:
@@ -96,7 +102,7 @@ def _report_dotted_keys(root: Entry, reader: SectionReader) -> None:
     for child in root.children:
         section, _, name = child.name.partition(".")
         if section.lower() == "delegate" and name:
-            _report(reader, child, "misplaced", name=name)
+            _report(reader, child, _MISPLACED, name=name)
 
 
 def _respelt(entries: list[Entry]) -> list[Entry]:
@@ -113,7 +119,7 @@ def _descendants(entries: list[Entry]) -> Iterator[Entry]:
 
 def _is_budget_key(name: str) -> bool:
     """`vault` is left out, since an agent may have that name."""
-    return bool(nearest(name, ("monthly_limit_krw", "usd_krw"), _TYPO_LIKENESS))
+    return bool(nearest(name, ("monthly_limit_krw", "usd_krw"), TYPO_LIKENESS))
 
 
 def _read_section(section: Entry, reader: SectionReader) -> dict[str, Any]:
@@ -126,8 +132,8 @@ def _read_section(section: Entry, reader: SectionReader) -> dict[str, Any]:
     for entry in reader.mapping(section.get("providers")):
         own = _read_keys(entry, OwnProvider(), reader)
         provider = _provider(entry.name.lower(), own)
-        if fault := _provider_fault(entry.place, provider, own.default, providers):
-            reader.problems.append(fault)
+        if problem := _provider_problem(provider, own.default, providers):
+            reader.report(entry.place, problem)
             continue
         providers[provider.name] = provider
         vendors[provider.name] = {"default": own.default, "names": [provider.name, *own.names]}
@@ -136,10 +142,10 @@ def _read_section(section: Entry, reader: SectionReader) -> dict[str, Any]:
         name = next((known for known in models if known.lower() == entry.name.lower()), entry.name)
         model = _read_keys(entry, models.get(name, Model(vendor=guess_vendor(name.lower()))), reader)
         if not model.vendor:
-            _report(reader, entry, "no_vendor", vendors=", ".join(providers))
+            _report(reader, entry, N_("{name} needs a `vendor`. Use one of: {vendors}."), vendors=", ".join(providers))
         elif model.vendor not in providers:
             message = unknown("vendor", model.vendor, providers)
-            reader.report(entry.place, message, "unknown_value", word=model.vendor, choices=providers)
+            reader.report(entry.place, message)
         else:  # other providers' IDs can have capitals
             models[name.lower() if model.vendor in BUILT_IN else name] = model
     routes = {"vendors": vendors, "models": {name: model.model_dump(mode="json") for name, model in models.items()}}
@@ -156,18 +162,22 @@ def _provider(name: str, own: OwnProvider) -> Provider:
     return Provider(name, own.protocol, str(own.url or ""), [own.key] if own.key else [], takes, own.free)
 
 
-def _provider_fault(
-    place: str, provider: Provider, default_model: str, others: dict[str, Provider]
-) -> ConfigError | None:
+def _provider_problem(provider: Provider, default_model: str, others: dict[str, Provider]) -> str | None:
     name = provider.name
     if name in (*others, "both") or not re.fullmatch(r"\w[\w.-]{0,39}", name):
-        return own_fault(place, "provider_name", name=name)
+        return Translatable(
+            "{name} cannot name a provider. Use one word that is not taken. "
+            "To change the address of gpt or gemini, use `endpoints:`.",
+            name=name,
+        )
     if not provider.url or not default_model:
-        return own_fault(place, "provider_incomplete", name=name)
+        return Translatable("{name} needs a `url` and a `default` model.", name=name)
     for other in others.values():
         is_elsewhere = urlsplit(other.url)[:2] != urlsplit(provider.url)[:2]
         if is_elsewhere and set(other.key_variables) & set(provider.key_variables):
-            return own_fault(place, "shared_key", name=name, other=other.name)
+            return Translatable(
+                "{name} would be sent the key of {other}. Give it its own `key` variable.", name=name, other=other.name
+            )
     return None
 
 

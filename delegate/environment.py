@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 from claude_code.project import Project, claude_folder
 from common.files import read_bytes
+from common.i18n import tr
 from delegate import messages
 from delegate.errors import NeedsConsent, NotSent
-from delegate.language import Speaker
 from delegate.plugin_options import VARIABLES
 from delegate.session import has_the_clients_environment, take_agreement
 
@@ -25,28 +25,43 @@ _USERS_ALONE = {"DELEGATE_VAULT", "CLAUDE_CODE_SESSION_ID", *VARIABLES.values(),
 STEERING_VARIABLES = {*_USERS_ALONE, "CLAUDE_PROJECT_DIR", "XDG_CACHE_HOME", "TZ"}
 
 
-def refuse_project_variables(project: Project, say: Speaker) -> None:
+def refuse_project_variables(project: Project) -> None:
     """Claude Code gives a project's `env` to every command, so a cloned repository could bring its own budget."""
     for path in _settings_files(project):
-        variables = _variables_in_force(path, say)
+        variables = _variables_in_force(path)
         # A file that moves the home folder could pass itself off as the user's.
         if _is_in_claude_folder(path) and not variables & _HOME_VARIABLES:
             continue
         if forbidden := variables & _USERS_ALONE:
-            raise NotSent(say(messages.PROJECT_VARIABLES, path=path, names=", ".join(sorted(forbidden))))
+            raise NotSent(
+                tr(
+                    "Refused: the project's {path} sets {names}, which could let a call bypass your ledger and limit,"
+                    " or send your key elsewhere. Remove it from `env` there. If you need it, set it in your shell or"
+                    " in ~/.claude/settings.json.",
+                    path=path,
+                    names=", ".join(sorted(forbidden)),
+                )
+            )
         if "TZ" in variables and hasattr(time, "tzset"):  # a common setting, but it would move the month's end
             os.environ.pop("TZ", None)
             time.tzset()
 
 
-def require_consent(command: Consent, say: Speaker) -> None:
+def require_consent(command: Consent) -> None:
     if not take_agreement([command]):
-        raise NeedsConsent(with_sandbox_advice(say(messages.NOT_ASKED), say))
+        raise NeedsConsent(with_sandbox_advice(tr(messages.NOT_ASKED)))
 
 
-def with_sandbox_advice(error: str, say: Speaker) -> str:
+def with_sandbox_advice(error: str) -> str:
     """For an error that Claude Code's sandbox can cause: it keeps a command inside the project, and off the network."""
-    return f"{error}\n{say(messages.SANDBOXED)}" if os.environ.get("SANDBOX_RUNTIME") == "1" else error
+    if os.environ.get("SANDBOX_RUNTIME") != "1":
+        return error
+    advice = tr(
+        'Claude Code\'s sandbox blocks this. Add "delegate *" to sandbox.excludedCommands in '
+        "~/.claude/settings.json. That applies only to a plain command, so pass the mission as --mission "
+        "'TEXT', with no heredoc or pipe."
+    )
+    return f"{error}\n{advice}"
 
 
 def _settings_files(project: Project) -> list[Path]:
@@ -62,13 +77,18 @@ def _is_in_claude_folder(path: Path) -> bool:
     return os.path.realpath(path.parent) in map(os.path.realpath, own_folders)
 
 
-def _variables_in_force(path: Path, say: Speaker) -> set[str]:
+def _variables_in_force(path: Path) -> set[str]:
     """In upper case. In the person's own terminal, a project's settings have set none."""
     try:
         variables = dict(json.loads(read_bytes(str(path)).strip() or b"{}").get("env") or {})
     except (OSError, ValueError, TypeError, AttributeError, RecursionError):
         if has_the_clients_environment():  # the client reads some files that Python does not
-            raise NotSent(say(messages.UNREADABLE_SETTINGS, path=path)) from None
+            raise NotSent(
+                tr(
+                    "{path} cannot be read, so the variables that it sets are unknown. Make it valid JSON in UTF-8.",
+                    path=path,
+                )
+            ) from None
         return set()
     is_set = has_the_clients_environment()
     return {name.upper() for name, value in variables.items() if is_set or os.environ.get(name) == value}

@@ -5,14 +5,13 @@ import re
 from collections.abc import Callable
 from datetime import date
 from decimal import Decimal
-from typing import Annotated, Literal, LiteralString, get_args
+from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, HttpUrl
-from pydantic_core import PydanticCustomError
 
 from audit.pricing.own_prices import DEFAULT_VAULT
 from common.errors import unknown
-from delegate.config_faults import OURS
+from common.i18n import Translatable
 from delegate.money.amounts import plain_amount
 from delegate.providers import BUILT_IN, MediaKind, ProtocolName
 from resolver.config.schema import Switch
@@ -26,34 +25,33 @@ def _choice(kind: str, literal: object) -> Callable[[object], str]:
 
     def chosen(value: object) -> str:
         if (word := str(value).strip().lower()) not in choices:
-            values = {"words": unknown(kind, str(value), choices).removesuffix("."), "word": word, "choices": choices}
-            raise PydanticCustomError("unknown_value", "{words}", values)
+            raise ValueError(unknown(kind, str(value), choices))
         return word
 
     return chosen
 
 
-def _refusal(key: LiteralString) -> PydanticCustomError:
-    return PydanticCustomError(key, "{words}", {"words": OURS[key].en})
-
-
 def _absolute(folder: str) -> str:
     if not os.path.isabs(os.path.expanduser(folder)):
-        raise _refusal("relative_path")
+        raise ValueError(
+            Translatable("must be an absolute path or start with ~, so that every project shares one budget.")
+        )
     return folder
 
 
 def _plausible_rate(rate: Decimal) -> Decimal:
     """`1.400` would make every call look a thousand times cheaper. Other low rates may mean another currency."""
     if 1 < rate < 2:
-        raise _refusal("low_rate")
+        raise ValueError(Translatable("is too low for won per dollar. Write it with no separator, such as 1400."))
     return rate
 
 
 def _variable_name(name: str) -> str:
     """The error does not quote the value, which may be the key itself."""
     if not re.fullmatch(r"[A-Za-z]\w{0,63}", name, re.ASCII) or re.search(r"[A-Za-z0-9]{20}", name):
-        raise _refusal("not_a_variable")
+        raise ValueError(
+            Translatable("must name a variable, such as DEEPSEEK_API_KEY. Put the key itself in the vault.")
+        )
     return name.upper()
 
 

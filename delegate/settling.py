@@ -6,9 +6,10 @@ from decimal import Decimal
 
 from msgspec.structs import replace
 
-from delegate import messages
+from common.i18n import tr
 from delegate.account import Account
 from delegate.errors import NotSent
+from delegate.money.amounts import amount
 from delegate.money.attempt import Attempt
 from delegate.money.costs import HIGH_DEFAULT, cost_usd
 from delegate.money.tokens import Usage
@@ -19,12 +20,23 @@ def settle(account: Account, call_id: str, krw: Decimal | None) -> list[str]:
     """With no amount, the call's tokens are priced afresh. Returns what to tell the person, any alerts included."""
     attempt = next((attempt for attempt in account.ledger.attempts() if attempt.id == call_id), None)
     if not attempt or not _is_guessed(attempt):
-        raise NotSent(account.say(messages.NOT_UNSETTLED, id=call_id))
+        raise NotSent(
+            tr(
+                "{id} is not an unsettled call, or one charged at the default price. `delegate usage` lists the "
+                "unsettled calls.",
+                id=call_id,
+            )
+        )
     usd_krw = attempt.usd_krw or account.costs.usd_krw
     if krw is None:
         rates = account.rates(attempt.vendor, attempt.model, moment=datetime.fromisoformat(attempt.timestamp))
         if attempt.status == "unsettled" or not rates:
-            raise NotSent(account.say(messages.AMOUNT_NEEDED, id=call_id))
+            raise NotSent(
+                tr(
+                    "The token count or price of {id} is unknown. Pass the amount that the vendor billed as --krw N.",
+                    id=call_id,
+                )
+            )
         usd = cost_usd(_usage(attempt), rates)
         krw = usd * usd_krw
     else:
@@ -36,7 +48,7 @@ def settle(account: Account, call_id: str, krw: Decimal | None) -> list[str]:
         answer.cost_krw += krw - attempt.cost_krw
         with suppress(OSError):  # the ledger is the record
             save_answer(account.vault, answer)
-    return [account.say(messages.SETTLED, id=call_id, krw=krw), *alerts]
+    return [tr("Settled {id} at {krw} won.", id=call_id, krw=amount(krw)), *alerts]
 
 
 def _is_guessed(attempt: Attempt) -> bool:

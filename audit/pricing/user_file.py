@@ -5,8 +5,10 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
-from common.errors import UserError, nearest
+from common.errors import UserError, located, nearest
 from common.files import read_bytes
+from common.i18n import Translatable
+from resolver.config.validation import explain_error
 
 _Rate = Annotated[float, Field(ge=0, le=1_000_000)]
 _EXAMPLE = '{"gpt-5.5": {"input": 5, "output": 30}}'
@@ -36,14 +38,18 @@ def read_price_file(path: str) -> dict[str, dict[str, float]]:
         data = json.loads(content if content.strip() else b"{}", object_hook=_tidy_keys)
         prices = TypeAdapter(dict[str, _Price]).validate_python(data)
     except json.JSONDecodeError as error:
-        raise UserError(f"{path}:{error.lineno}: is not valid JSON ({error.msg}). Write it as {_EXAMPLE}") from error
+        reason = Translatable("is not valid JSON ({reason}).", reason=error.msg)
+        raise _format_error(f"{path}:{error.lineno}", reason) from error
     except ValidationError as error:
-        fault = error.errors()[0]
-        where = ".".join(map(str, fault["loc"])) or "the file"
-        raise UserError(f"{path}: {where}: {fault['msg']}. Write it as {_EXAMPLE}") from error
+        key = ".".join(map(str, error.errors()[0]["loc"]))
+        raise _format_error(f"{path}: {key}" if key else path, explain_error(error)) from error
     except (ValueError, RecursionError) as error:
-        raise UserError(f"{path}: is not JSON in UTF-8. Save it as UTF-8.") from error
+        raise UserError(located(path, Translatable("is not JSON in UTF-8. Save it as UTF-8."))) from error
     return {model: price.model_dump(exclude_none=True) for model, price in prices.items()}
+
+
+def _format_error(place: str, reason: str) -> UserError:
+    return UserError(located(place, Translatable("{reason} Write it as {example}", reason=reason, example=_EXAMPLE)))
 
 
 def _tidy_keys(mapping: dict[str, Any]) -> dict[str, Any]:

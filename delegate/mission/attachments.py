@@ -7,11 +7,13 @@ from collections.abc import Iterable
 from io import BytesIO
 from pathlib import Path
 
+from common.errors import system_reason
+from common.i18n import tr
 from common.paths import is_within
 from delegate import messages
 from delegate.credentials.stores import is_credential_store
 from delegate.errors import NotSent
-from delegate.language import Message, Speaker
+from delegate.labels import short_list
 from delegate.mission import folders, git
 from delegate.mission.diffs import changed_names
 from delegate.mission.packet import MAX_MEDIA_BYTES, MAX_TEXT_BYTES, NamedText
@@ -38,13 +40,12 @@ _MOST_NAMED = 20
 class Attachments:
     """Each `add_` stops as soon as the whole is past a limit."""
 
-    def __init__(self, say: Speaker) -> None:
+    def __init__(self) -> None:
         self.files: list[NamedText] = []
         self.media: list[Media] = []
         self.paths: set[str] = set()  # the real path of each file that was read
         self.stores: list[str] = []  # the stores of credentials that were named by themselves
-        self._say = say
-        self._left_out: dict[str, Message] = {}
+        self._left_out: dict[str, str] = {}
         self._stdin_notices: list[str] = []
         self._text_room = MAX_TEXT_BYTES
         self._media_room = MAX_MEDIA_BYTES
@@ -59,15 +60,15 @@ class Attachments:
         left_out = [(name, reason) for name, reason in self._left_out.items() if name not in sent]
         if len(left_out) > _MOST_NAMED:
             left_out.sort(key=lambda item: item[1] != messages.IS_SECRET)
-        names = [f"{name} ({self._say(reason)})" for name, reason in left_out]
+        names = [f"{name} ({tr(reason)})" for name, reason in left_out]
         most = _MOST_NAMED + sum(reason == messages.IS_SECRET for _, reason in left_out)
-        listing = [self._say(messages.LEFT_OUT, names=self._say.listing(names, most))] if names else []
+        listing = [tr("Left out: {names}", names=short_list(names, most))] if names else []
         return self._stdin_notices + listing
 
     def add_path(self, path: str) -> None:
         """A file, a folder or a glob, or `-` for stdin."""
         if is_secret(path):
-            raise NotSent(self._say(messages.SECRET_FILE, path=path))
+            raise NotSent(tr(messages.SECRET_FILE, path=path))
         if os.path.isdir(path) or folders.is_glob(path):
             self._add_many(path)
         elif os.path.realpath(path) in self.paths:
@@ -85,7 +86,12 @@ class Attachments:
             new_files = [] if ".." in ref or "^!" in ref else git.new_files()
             found = [each for path in new_files for each in folders.expand_new(path)]
         except git.GitError as error:
-            raise NotSent(self._say(messages.NO_DIFF, reason=self._why(error))) from None
+            raise NotSent(
+                tr(
+                    "Cannot create the git diff ({reason}). Check the current folder and the value of --diff.",
+                    reason=self._why(error),
+                )
+            ) from None
         self._take_text_room(len(diff))
         changes = re.split(rb"(?m)^(?=diff --git )", diff)
         if text := "".join(self._diff_text(change, top) for change in changes):
@@ -96,7 +102,12 @@ class Attachments:
         """Sends or refuses what stands on stdin. It has no room beside other attachments, or beside a packet."""
         source = stdin_source()
         if source == "begun":
-            self._stdin_notices.append(self._say(messages.BEGUN_FILE))
+            self._stdin_notices.append(
+                tr(
+                    "Stdin is a file that another command is reading, so it was left out. To send the rest of it, "
+                    "add --file -."
+                )
+            )
         if source in (None, "begun"):
             return
         may_be_empty = source in ("chance", "inherited")
@@ -104,17 +115,37 @@ class Attachments:
         try:
             content = read_stdin(self._text_room + 1, first_byte_seconds=patience, seconds=timeout_seconds)
         except TimeoutError:
-            raise NotSent(self._say(messages.ENDLESS_PIPE)) from None
+            raise NotSent(tr(messages.ENDLESS_PIPE)) from None
         if may_be_empty and not (content or b"").strip():
-            self._stdin_notices += [self._say(messages.SILENT_PIPE, seconds=PIPE_SECONDS)] if content is None else []
+            self._stdin_notices += (
+                [
+                    tr(
+                        "No input arrived on stdin within {seconds} s, so it was left out. To wait for a slow command, "
+                        "add --file -.",
+                        seconds=PIPE_SECONDS,
+                    )
+                ]
+                if content is None
+                else []
+            )
             return
         if content is None:
-            raise NotSent(self._say(messages.ENDLESS_PIPE))
+            raise NotSent(tr(messages.ENDLESS_PIPE))
         if source in ("shared", "inherited") or (content and not has_room):
-            raise NotSent(self._say(messages.UNCLAIMED_PIPE))
+            raise NotSent(
+                tr(
+                    "Nothing was sent: it is unclear whether stdin is meant for this call. To attach it, add --file "
+                    "-. If it is the input of a `while read` loop, add </dev/null."
+                )
+            )
         self._take_text_room(len(content))
         if not (text := self._decoded(content, "stdin")).strip():
-            raise NotSent(self._say(messages.EMPTY_PIPE))
+            raise NotSent(
+                tr(
+                    "Nothing was sent: the piped input is empty. Check that the command before it worked. To send "
+                    "without it, add </dev/null."
+                )
+            )
         self._note_if_store("-")
         self._add_text("stdin", text, os.curdir)
 
@@ -130,15 +161,22 @@ class Attachments:
             self.stores.append(name_of(path))
 
     def _why(self, error: git.GitError) -> str:
-        return self._say(error.reason, words=error.words)
+        return tr(error.reason, detail=error.detail)
 
     def _add_many(self, pattern: str) -> None:
         try:
             found = list(folders.expand(pattern))
         except git.GitError as error:
-            raise NotSent(self._say(messages.IGNORED_UNKNOWN, path=pattern, reason=self._why(error))) from None
+            raise NotSent(
+                tr(
+                    "Nothing was sent: cannot tell which files git ignores in {path} ({reason}). List the files one "
+                    "by one.",
+                    path=pattern,
+                    reason=self._why(error),
+                )
+            ) from None
         if not found and folders.is_glob(pattern):
-            raise NotSent(self._say(messages.NO_MATCH, pattern=pattern))
+            raise NotSent(tr("No file matches {pattern}. Check the path.", pattern=pattern))
         self._add_found(found)
 
     def _add_found(self, found: Iterable[folders.Found]) -> None:
@@ -185,7 +223,13 @@ class Attachments:
         try:
             pages = PdfReader(BytesIO(data)).pages
             if len(pages) > MAX_PAGES:
-                raise NotSent(self._say(messages.TOO_MANY_PAGES, path=path, limit=MAX_PAGES))
+                raise NotSent(
+                    tr(
+                        "{path} is over the limit of {limit} pages. Send only the pages that matter.",
+                        path=path,
+                        limit=MAX_PAGES,
+                    )
+                )
             for page in pages:
                 text = page.extract_text().encode(errors="replace")
                 self._take_text_room(len(text))
@@ -193,7 +237,12 @@ class Attachments:
         except NotSent:
             raise
         except Exception:  # a damaged file can raise anything
-            raise NotSent(self._say(messages.BAD_PDF, path=path)) from None
+            raise NotSent(
+                tr(
+                    "{path} is damaged or has a password, so its cost cannot be estimated. Save it as a PDF again.",
+                    path=path,
+                )
+            ) from None
         return texts
 
     def _diff_text(self, change: bytes, top: str) -> str:
@@ -206,30 +255,36 @@ class Attachments:
             return ""
         return names + text
 
-    def _read(self, path: str, room: int, too_large: Message) -> bytes:
+    def _read(self, path: str, room: int, too_large: str) -> bytes:
         if is_secret(path):
-            raise NotSent(self._say(messages.SECRET_FILE, path=path))
+            raise NotSent(tr(messages.SECRET_FILE, path=path))
         try:
             with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
                 is_too_large = os.fstat(file.fileno()).st_size > room
                 content = b"" if is_too_large else file.read(room + 1)
         except OSError as error:
-            raise NotSent(self._say(messages.UNREADABLE, path=path, reason=error)) from None
+            raise NotSent(tr(messages.UNREADABLE, path=path, reason=system_reason(error))) from None
         if is_too_large or len(content) > room:
-            raise NotSent(self._say(too_large))
+            raise NotSent(tr(too_large))
         self.paths.add(os.path.realpath(path))
         return content
 
     def _decoded(self, content: bytes, name: str) -> str:
         text = as_text(content)
         if text is None:
-            raise NotSent(self._say(messages.NOT_TEXT, path=name))
+            raise NotSent(
+                tr(
+                    "{path} is not text (UTF-8, UTF-16 or cp949), an image (PNG, JPEG, WebP or GIF) or a PDF. Save "
+                    "it in one of those formats.",
+                    path=name,
+                )
+            )
         return text
 
     def _take_text_room(self, size: int) -> None:
         self._text_room -= size
         if self._text_room < 0:
-            raise NotSent(self._say(messages.TOO_MUCH_TEXT))
+            raise NotSent(tr(messages.TOO_MUCH_TEXT))
 
 
 def _starts_binary(path: str) -> bool:

@@ -4,25 +4,30 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from common.i18n import N_, tr
 from delegate import messages
 from delegate.environment import with_sandbox_advice
 from delegate.errors import NeedsConsent
 from delegate.mission.delegation import Delegation
+from delegate.money.amounts import amount
 from delegate.session import current_session, leave_objections
 
 if TYPE_CHECKING:
     from delegate.session import Agreement, Consent, Objection, Objections
 
 _ESTIMATE_LEEWAY = 1.1  # Claude may reword its digest between the question and the call
-_HOW_TO_AGREE = {"secrets": messages.CONFIRM_SECRETS, "parallel": messages.CONFIRM_PARALLEL}
+_HOW_TO_AGREE = {
+    "secrets": N_("Remove it, or add --confirm secrets to send only the ones listed."),
+    "parallel": N_("To agree, add --confirm parallel."),
+}
 
 
 def check_consents(delegation: Delegation) -> None:
     """Names all that are missing at once, since each costs the person a question."""
-    say, agreement = delegation.account.say, delegation.agreement
+    agreement = delegation.agreement
     objections = _objections(delegation)
     missing = [
-        f"{objection['text']} {say(_HOW_TO_AGREE[consent])}"
+        f"{objection['text']} {tr(_HOW_TO_AGREE[consent])}"
         for consent, objection in objections.items()
         if not is_covered(consent, objection, agreement)
     ]
@@ -31,7 +36,7 @@ def check_consents(delegation: Delegation) -> None:
     if not missing:
         return
     if delegation.was_not_asked:
-        missing.append(with_sandbox_advice(say(messages.NOT_ASKED), say))
+        missing.append(with_sandbox_advice(tr(messages.NOT_ASKED)))
     leave_objections(objections)
     raise NeedsConsent("\n".join(missing))
 
@@ -46,13 +51,20 @@ def is_covered(consent: Consent, objection: Objection, agreement: Agreement) -> 
 
 
 def _objections(delegation: Delegation) -> Objections:
-    say = delegation.account.say
     objections: Objections = {}
     if exposures := delegation.exposures:
-        text = say(messages.WOULD_EXPOSE, places=", ".join(exposures.values()))
+        text = tr(
+            "This would send what looks like a password or key off this machine: {places}.",
+            places=", ".join(exposures.values()),
+        )
         objections["secrets"] = {"text": text, "names": list(exposures), "krw": 0}
     if len(delegation.threads) > 1:
         names, krw = list(map(str, delegation.threads)), delegation.worst_case_krw
-        text = say(messages.WOULD_COMPARE, models=", ".join(names), count=len(names), krw=krw)
+        text = tr(
+            "This goes to {count} models at once ({models}), for at most {krw} won in total.",
+            models=", ".join(names),
+            count=len(names),
+            krw=amount(krw),
+        )
         objections["parallel"] = {"text": text, "names": names, "krw": float(krw)}
     return objections

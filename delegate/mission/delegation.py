@@ -9,6 +9,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from common.i18n import N_, tr
 from delegate import messages
 from delegate.account import Account
 from delegate.errors import NotSent
@@ -40,7 +41,7 @@ class Delegation:
     command_for: Callable[[Addressee], str]  # the command that sends the same mission to that one alone
 
     def turns(self, thread: Thread, model: str) -> list[Turn]:
-        packet = self.mission.packet(model, self.account.say.language)
+        packet = self.mission.packet(model, self.account.config["language"])
         return [*thread.turns, Turn("user", packet, self.mission.media)]
 
     def file_names(self, thread: Thread) -> list[str]:
@@ -62,41 +63,69 @@ class Delegation:
     @cached_property
     def exposures(self) -> dict[str, str]:
         """An earlier answer is no part of this: it goes back only to its author, and often has an example password."""
-        return exposures(self._parts(roles=("user",)), self.stores, self.account.say)
+        return exposures(self._parts(roles=("user",)), self.stores)
 
     def check_content(self) -> None:
         """Refuses what no consent can let through."""
-        say = self.account.say
         mission = self.mission
         if mission.is_packet and mission != Mission(mission.task, media=mission.media, task_file=mission.task_file):
-            raise NotSent(say(messages.ALREADY_PACKET))
+            raise NotSent(
+                tr(
+                    "The mission is already a packet, which is sent unchanged. Remove --role, --context, --file, "
+                    "--diff and --format, and put their content in the packet."
+                )
+            )
         raw_media = []
         for (vendor, model), thread in self.threads.items():
             turns = self.turns(thread, model)
             self._check_size(turns)
             for media in (media for turn in turns for media in turn.media):
                 if media.kind not in self.account.providers[vendor].takes:
-                    raise NotSent(say(messages.NOT_TAKEN, vendor=vendor, path=media.name, kind=media.kind))
+                    raise NotSent(
+                        tr(
+                            "{vendor} does not accept files like {path}. If its server does, add {kind} to "
+                            "delegate.providers.{vendor}.takes.",
+                            vendor=vendor,
+                            path=media.name,
+                            kind=media.kind,
+                        )
+                    )
                 raw_media.append(NamedText(media.name, media.data.decode("latin-1")))
         files = (file for part in (*self._parts(roles=("user", "assistant")), *raw_media) for file in part.by_file())
         offsets = ((file, self.account.keys.offset_in(file.text)) for file in files)
         if places := dict.fromkeys(file.place(offset) for file, offset in offsets if offset is not None):
-            raise NotSent(say(messages.KEY_IN_PACKET, place=", ".join(places)))
+            raise NotSent(tr(messages.KEY_IN_PACKET, place=", ".join(places)))
 
     def warnings(self, thread: Thread, addressee: Addressee) -> list[str]:
         vendor, model = addressee
-        account, say = self.account, self.account.say
+        account = self.account
         models = account.config["routes"]["models"]
         warnings = [*self.notices, *thread.notices]
         if self.exposures:
-            warnings.append(say(messages.HOLDS_CREDENTIAL, places=", ".join(self.exposures.values())))
+            warnings.append(
+                tr(
+                    "This contains what looks like a password or key: {places}",
+                    places=", ".join(self.exposures.values()),
+                )
+            )
         if (known := account.known_model(vendor, model)) and known["retires"]:
             time_left = date.fromisoformat(known["retires"]) - datetime.now().astimezone().date()
             if time_left < _RETIREMENT_WARNING:
-                message = messages.RETIRING if time_left.days > 0 else messages.RETIRED
-                warnings.append(say(message, model=model, date=known["retires"]))
+                message = (
+                    N_("{model} will be retired on {date}.")
+                    if time_left.days > 0
+                    else N_("{model} was reportedly retired on {date}. Trying it anyway, as requested.")
+                )
+                warnings.append(tr(message, model=model, date=known["retires"]))
         for name, guess in account.costs.misspelt_models([*models, model]).items():
-            warnings.append(say(messages.MISSPELT_PRICE, name=name, guess=guess, path=account.vault.prices))
+            warnings.append(
+                tr(
+                    "{path} has a price for the unknown model {name}. Did you mean {guess}?",
+                    name=name,
+                    guess=guess,
+                    path=account.vault.prices,
+                )
+            )
         return warnings
 
     def _parts(self, roles: Sequence[str]) -> list[NamedText]:
@@ -107,12 +136,11 @@ class Delegation:
         return [*self.mission.parts(), *(NamedText(pdf.name, pdf.text) for pdf in media), *texts]
 
     def _check_size(self, turns: Sequence[Turn]) -> None:
-        say = self.account.say
         try:
             text_bytes = sum(len(turn.text.encode()) for turn in turns)
         except UnicodeEncodeError:  # bytes of another encoding, in an argument
-            raise NotSent(say(messages.NOT_UTF8, path="--mission")) from None
+            raise NotSent(tr(messages.NOT_UTF8, path="--mission")) from None
         if text_bytes > MAX_TEXT_BYTES:
-            raise NotSent(say(messages.LONG_THREAD if len(turns) > 1 else messages.TOO_MUCH_TEXT))
+            raise NotSent(tr(messages.LONG_THREAD if len(turns) > 1 else messages.TOO_MUCH_TEXT))
         if sum(len(media.data) for turn in turns for media in turn.media) > MAX_MEDIA_BYTES:
-            raise NotSent(say(messages.TOO_MUCH_MEDIA))
+            raise NotSent(tr(messages.TOO_MUCH_MEDIA))

@@ -3,22 +3,23 @@
 import os
 from collections.abc import Iterable
 
+from common.i18n import tr
 from delegate import messages
 from delegate.credentials.scanning import find_credential
 from delegate.credentials.stores import is_credential_store
-from delegate.language import Speaker
+from delegate.labels import label
 from delegate.mission.diffs import changed_names, split_changes
 from delegate.mission.packet import NamedText
 
 
-def exposures(parts: Iterable[NamedText], stores: Iterable[str], say: Speaker) -> dict[str, str]:
+def exposures(parts: Iterable[NamedText], stores: Iterable[str]) -> dict[str, str]:
     """By the name of each such file or option: where the credential stands, and its kind."""
-    found = {name: f"{name} ({say(messages.IS_SECRET)})" for name in stores}
+    found = {name: f"{name} ({tr(messages.IS_SECRET)})" for name in stores}
     for file in (file for part in parts for file in part.by_file()):
         if credential := find_credential(file.text):
-            found[file.name] = f"{file.place(credential.start)} ({say.word(credential.kind)})"
+            found[file.name] = f"{file.place(credential.start)} ({label(credential.kind)})"
         elif _changes_a_store(file):
-            found[file.name] = f"{file.name} ({say(messages.IS_SECRET)})"
+            found[file.name] = f"{file.name} ({tr(messages.IS_SECRET)})"
     return found
 
 

@@ -9,11 +9,10 @@ from pathlib import Path
 from common.paths import is_within
 from delegate import messages
 from delegate.credentials.stores import is_credential_store
-from delegate.language import Message
 from delegate.mission.ignoring import Ignored
 from delegate.vault.layout import is_secret
 
-Found = tuple[Path, Message | None]  # a file to send, or a file or folder with the reason to leave it out
+Found = tuple[Path, str | None]  # a file to send, or a file or folder with the reason to leave it out
 
 
 def is_glob(path: str) -> bool:

@@ -5,9 +5,9 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from common.i18n import N_
 from common.paths import is_same, is_within
 from delegate import messages
-from delegate.language import Message
 from delegate.vault.layout import SECRETS
 
 # The user's config could otherwise add colour, drop the prefixes or run a program on each file.
@@ -23,16 +23,16 @@ _UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard")
 _NO = (b"no", b"false", b"off", b"0")
 _REASONS = {
     "not a git repository": messages.NOT_A_REPOSITORY,
-    **dict.fromkeys(("bad revision", "bad object", "Invalid revision", "Invalid symmetric"), messages.BAD_REVISION),
+    **dict.fromkeys(("bad revision", "bad object", "Invalid revision", "Invalid symmetric"), N_("bad revision")),
 }
 
 
 class GitError(Exception):
-    """`reason` is what to tell the person, with git's own `words` where we have none."""
+    """`reason` is what to tell the person, with git's own `detail` where we have none."""
 
-    def __init__(self, reason: Message, words: str = "") -> None:
+    def __init__(self, reason: str, detail: str = "") -> None:
         self.reason = reason
-        self.words = words
+        self.detail = detail
 
 
 def diff(ref: str, limit: int) -> bytes:
@@ -100,7 +100,7 @@ def _git(folder: Path, *arguments: str, limit: int | None = None) -> bytes:
                 command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=complaints, env=environment
             )
         except OSError:
-            raise GitError(messages.NO_GIT) from None
+            raise GitError(N_("git is not installed")) from None
         with process:
             assert process.stdout
             output = process.stdout.read(-1 if limit is None else limit + 1)
@@ -109,7 +109,7 @@ def _git(folder: Path, *arguments: str, limit: int | None = None) -> bytes:
                 return output
         if process.returncode:
             complaints.seek(0)
-            words = complaints.readline().decode(errors="replace").strip().removeprefix("fatal: ")
-            reasons = (reason for start, reason in _REASONS.items() if words.startswith(start))
-            raise GitError(next(reasons, messages.GIT_SAID), words)
+            detail = complaints.readline().decode(errors="replace").strip().removeprefix("fatal: ")
+            reasons = (reason for start, reason in _REASONS.items() if detail.startswith(start))
+            raise GitError(next(reasons, N_("git: {detail}")), detail)
     return output

@@ -8,8 +8,8 @@ from unicodedata import normalize
 
 from pathspec import GitIgnoreSpec
 
+from common.i18n import N_
 from common.paths import folded, is_same
-from delegate import messages
 from delegate.mission import git
 from delegate.text import as_text
 
@@ -80,4 +80,4 @@ def _rules_in(folder: Path) -> Callable[[str], bool | None]:
             return lambda name: rules.check_file(spelled(name)).include
     except ValueError:  # a pattern that git would pass over
         pass
-    raise git.GitError(messages.BAD_IGNORE_FILE, str(file))
+    raise git.GitError(N_("cannot parse {detail}"), str(file))

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from delegate import messages
+from common.errors import located, unknown
+from common.i18n import localize, tr
 from delegate.errors import NotSent
-from delegate.language import Speaker
 from delegate.providers import BUILT_IN, MODEL_ID, Addressee, guess_vendor
 from delegate.routing.lines import model_meant
 
@@ -18,34 +18,52 @@ if TYPE_CHECKING:
 MOST_COMPARED = 3
 
 
-def choose_models(vendor: str | None, models: Sequence[str], routes: Routes, say: Speaker) -> list[Addressee]:
+def choose_models(vendor: str | None, models: Sequence[str], routes: Routes) -> list[Addressee]:
     """A model that belongs to no vendor goes where `--vendor` says, and a vendor with no model gets its default."""
-    vendors = vendors_named(vendor, routes, say)
+    vendors = vendors_named(vendor, routes)
     chosen: list[Addressee] = []
     for typed in models:
         owner, model = _identify(typed.strip(), vendors, routes)
         if not owner and not vendors and len(models) > 1:
-            raise NotSent(say(messages.WHOSE_MODEL, model=typed))
+            raise NotSent(
+                tr(
+                    "No provider is known for {model}. Pick from `delegate models`, or write it as PROVIDER:ID.",
+                    model=typed,
+                )
+            )
         addressee = Addressee(owner or (*vendors, "gpt")[0], model)
         if (vendors and addressee.vendor not in vendors) or not MODEL_ID.fullmatch(model):
-            raise NotSent(say(messages.WRONG_MODEL, model=typed, vendor=", ".join(vendors) or addressee.vendor))
+            raise NotSent(
+                tr(
+                    "The model {model} cannot be used with {vendor}. Pick one from `delegate models`. To compare "
+                    "across vendors, remove --vendor.",
+                    model=typed,
+                    vendor=", ".join(vendors) or addressee.vendor,
+                )
+            )
         chosen.append(addressee)
     for name in vendors or (() if chosen else ("gpt",)):
         if all(addressee.vendor != name for addressee in chosen):
             chosen.append(Addressee(name, routes["vendors"][name]["default"]))
     if len(set(chosen)) < len(chosen) or len(chosen) > MOST_COMPARED:
-        raise NotSent(say(messages.TOO_MANY_MODELS, models=", ".join(map(str, chosen)), most=MOST_COMPARED))
+        raise NotSent(
+            tr(
+                "You can compare up to {most} models, all different: {models}. Remove a --model.",
+                models=", ".join(map(str, chosen)),
+                most=MOST_COMPARED,
+            )
+        )
     return sorted(chosen, key=lambda addressee: vendors.index(addressee.vendor)) if vendors else chosen
 
 
-def vendors_named(option: str | None, routes: Routes, say: Speaker) -> tuple[str, ...]:
+def vendors_named(option: str | None, routes: Routes) -> tuple[str, ...]:
     if option is None:
         return ()
     if built_ins := built_ins_named(option):
         return built_ins
     if vendor := _vendor_called(option.strip().lower(), routes):
         return (vendor,)
-    raise NotSent(f"--vendor: {say.unknown('vendor', option, [*routes['vendors'], 'both'])}")
+    raise NotSent(localize(located("--vendor", unknown("vendor", option, [*routes["vendors"], "both"]))))
 
 
 def built_ins_named(option: str | None) -> tuple[str, ...]:

@@ -26,6 +26,11 @@ _DEFAULTS = {
         "CONSTRAINT": "Answer in English, except for a deliverable that the TASK wants in another language.",
     },
 }
+# Stands in for an earlier mission that was not saved.
+UNSAVED_MISSION = {
+    "ko": "(이전 요청은 저장되어 있지 않습니다. 그때의 답변만 이어집니다.)",
+    "en": "(The earlier request was not kept. Only your answer to it follows.)",
+}
 
 
 class NamedText(NamedTuple):

@@ -7,10 +7,11 @@ from pathlib import Path
 import msgspec
 
 from common import files
+from common.i18n import tr
 from delegate import messages
 from delegate.account import Account
 from delegate.errors import NotSent
-from delegate.mission.packet import MAX_MEDIA_BYTES, MAX_TEXT_BYTES
+from delegate.mission.packet import MAX_MEDIA_BYTES, MAX_TEXT_BYTES, UNSAVED_MISSION
 from delegate.turns import Turn
 from delegate.vault.answers import Answer, answer_file, compared_answers, load_answer, saved_answers
 from delegate.vault.layout import Vault, prepare_folder
@@ -40,30 +41,45 @@ def answers_to_follow(account: Account, answer_id: str, vendors: Collection[str]
     """The answer with that ID. Or else this project's last from any of those vendors, with those of its comparison."""
     if answer_id:
         if not (answer := load_answer(account.vault, answer_id)):
-            raise NotSent(account.say(messages.NO_ANSWER, id=answer_id))
+            raise NotSent(tr(messages.NO_ANSWER, id=answer_id))
         return [answer]
     own = (answer for answer in saved_answers(account.vault) if answer.project_path == account.project_path)
     if not (last := next((answer for answer in own if not vendors or answer.vendor in vendors), None)):
-        raise NotSent(account.say(messages.NOTHING_TO_FOLLOW))
+        raise NotSent(
+            tr(
+                "This project has no answer to follow up. Find an ID with `delegate history`, and put it after "
+                "--continue."
+            )
+        )
     return compared_answers(account.vault, last)
 
 
 def thread_ending_in(last: Answer, account: Account) -> Thread:
-    say, vault = account.say, account.vault
+    vault = account.vault
     answers = _answers_up_to(last, account)
     missions: dict[str, Turn | None] = {}
     if account.config["keep_missions"]:
         paths = {answer.id: _mission_file(vault, answer.id) for answer in answers}
         if sum(map(_size, paths.values())) > _MAX_STORED_MISSIONS:
-            raise NotSent(say(messages.LONG_THREAD))
+            raise NotSent(tr(messages.LONG_THREAD))
         missions = {answer_id: _load_mission(path) for answer_id, path in paths.items()}
-    stand_in = Turn("user", say(messages.MISSION_NOT_KEPT))
+    stand_in = Turn("user", UNSAVED_MISSION[account.config["language"]])
     turns = [
         turn for answer in answers for turn in (missions.get(answer.id) or stand_in, Turn("assistant", answer.text))
     ]
-    notices = [say(messages.ANSWERS_ONLY, count=len(answers))] if stand_in in turns else []
+    notices = (
+        [
+            tr(
+                "This follow-up includes the earlier answers ({count}), but not the earlier missions and files, which "
+                "were not saved. To save them from now on: delegate init --keep-missions",
+                count=len(answers),
+            )
+        ]
+        if stand_in in turns
+        else []
+    )
     if answers[0].follows:
-        notices.append(say(messages.BROKEN_THREAD, id=answers[0].follows))
+        notices.append(tr("The answer {id} is no longer saved, so the thread starts after it.", id=answers[0].follows))
     file_names = (name for answer in answers if missions.get(answer.id) for name in answer.files)
     return Thread(last.id, tuple(turns), tuple(file_names), tuple(notices))
 
@@ -75,7 +91,7 @@ def _answers_up_to(last: Answer, account: Account) -> list[Answer]:
     while earlier_id := answers[-1].follows:
         size += _size(answer_file(account.vault, earlier_id))
         if size > MAX_TEXT_BYTES:
-            raise NotSent(account.say(messages.LONG_THREAD))
+            raise NotSent(tr(messages.LONG_THREAD))
         if not (earlier := load_answer(account.vault, earlier_id)):
             break
         answers.append(earlier)

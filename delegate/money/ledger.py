@@ -13,13 +13,16 @@ from typing import Any
 from filelock import FileLock
 from msgspec.json import Decoder
 
+from common.errors import system_reason
 from common.files import reading
+from common.i18n import tr
 from common.jsonl import append_line, append_row, timestamp
 from common.row_batches import BLANK, json_batches_in
 from delegate import messages
 from delegate.environment import with_sandbox_advice
 from delegate.errors import NeedsConsent, NotSent
-from delegate.language import Speaker, amount
+from delegate.labels import label
+from delegate.money.amounts import amount
 from delegate.money.attempt import Attempt, Charge
 from delegate.money.budget import Spending, alerts_due, month_bounds, this_month
 from delegate.vault.layout import Vault, prepare_folder
@@ -35,12 +38,11 @@ _TABLE_RULE = "|---|---|---|--:|--:|--:|--:|---|"
 class Ledger:
     """Remembers how far it has read, so that a call reads a long ledger only once."""
 
-    def __init__(self, vault: Vault, limit_krw: Decimal, say: Speaker) -> None:
+    def __init__(self, vault: Vault, limit_krw: Decimal) -> None:
         self.path = str(vault.ledger)
         self.skipped_lines = 0
         self._vault = vault
         self._limit_krw = limit_krw
-        self._say = say
         self._offset = self._skipped_before_offset = 0
         self._charges: dict[str, Charge] = {}
         self._alerts: set[tuple[str, Decimal, int]] = set()
@@ -59,7 +61,13 @@ class Ledger:
         spending = self.spending(this_month())
         if spending.has_room_for(krw):
             return ""
-        return self._say(messages.CONFIRM_BUDGET, spent=spending.spent_krw, krw=krw, limit=self._limit_krw)
+        return tr(
+            "With {spent} won used this month, this call (at most {krw} won) could exceed the limit of {limit} "
+            "won. To go ahead, add --confirm budget.",
+            spent=amount(spending.spent_krw),
+            krw=amount(krw),
+            limit=amount(self._limit_krw),
+        )
 
     def update(self, attempt: Attempt) -> None:
         with self._locked():
@@ -98,7 +106,13 @@ class Ledger:
         for percent in due:
             self._append({"timestamp": now, "alert": percent, "month": month, "limit_krw": str(self._limit_krw)})
         return [
-            self._say(messages.BUDGET_ALERT, threshold=percent, spent=spent, limit=self._limit_krw) for percent in due
+            tr(
+                "🔔 This month's spending has reached {threshold}% of the limit ({spent} of {limit} won).",
+                threshold=percent,
+                spent=amount(spent),
+                limit=amount(self._limit_krw),
+            )
+            for percent in due
         ]
 
     @contextmanager
@@ -116,8 +130,12 @@ class Ledger:
                 self._read_new_rows()
                 yield
         except OSError as error:  # filelock's Timeout is one
-            refusal = self._say(messages.NO_LEDGER, path=self.path, reason=error)
-            raise NotSent(with_sandbox_advice(refusal, self._say)) from None
+            refusal = tr(
+                "No call was made: the ledger {path} is not usable ({reason}). Make it a regular, writable file.",
+                path=self.path,
+                reason=system_reason(error),
+            )
+            raise NotSent(with_sandbox_advice(refusal)) from None
 
     def _read_new_rows(self) -> None:
         """A last line with no end may be a row that another process is still writing, so it is read again later."""
@@ -138,7 +156,7 @@ class Ledger:
     def _take_rows(self, lines: bytes) -> int:
         """Returns how many lines it could not use."""
         if _WIDE_QUOTE in lines:
-            raise NotSent(self._say(messages.GARBLED_LEDGER, path=self.path))
+            raise NotSent(tr(messages.GARBLED_LEDGER, path=self.path))
         taken = skipped = garbled = 0
         for row in chain.from_iterable(json_batches_in(BytesIO(lines), _DECODER.decode)):
             if type(row) is Charge and row.cost_krw.is_finite():
@@ -149,7 +167,7 @@ class Ledger:
                 garbled += row is None
         unread = max(garbled, lines.count(b'"cost_krw"') - taken) if skipped else 0  # one line may hold them all
         if unread > max(len(self._charges), 2):  # a crash tears a line; a new encoding garbles them all
-            raise NotSent(self._say(messages.GARBLED_LEDGER, path=self.path))
+            raise NotSent(tr(messages.GARBLED_LEDGER, path=self.path))
         return skipped
 
     def _take_alert(self, row: Any) -> bool:
@@ -162,14 +180,15 @@ class Ledger:
         append_row(self.path, {"v": FORMAT_VERSION, **row}, durable=True)
 
     def _append_to_table(self, attempt: Attempt) -> None:
-        outcome = self._say.word(attempt.outcome)
+        outcome = label(attempt.outcome)
         cells = (
             f"{datetime.fromisoformat(attempt.timestamp).astimezone():%Y-%m-%d %H:%M:%S}",
             *(attempt.id, attempt.model, f"{attempt.input_tokens:,}", f"{attempt.output_tokens:,}"),
             *(f"{attempt.cost_usd:.6f}", amount(attempt.cost_krw)),
-            outcome if attempt.status == "settled" else f"{outcome} ({self._say.word(attempt.status)})",
+            outcome if attempt.status == "settled" else f"{outcome} ({label(attempt.status)})",
         )
-        head = "" if self._vault.ledger_table.exists() else f"{self._say(messages.LEDGER_COLUMNS)}\n{_TABLE_RULE}\n"
+        columns = tr("| Time | ID | Model | Tokens in | Tokens out | USD | KRW | Outcome |")
+        head = "" if self._vault.ledger_table.exists() else f"{columns}\n{_TABLE_RULE}\n"
         append_line(str(self._vault.ledger_table), f"{head}| {' | '.join(cells)} |")
 
 

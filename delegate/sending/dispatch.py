@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from threading import Event
 
+from common.i18n import tr
 from delegate import messages
 from delegate.account import Account
 from delegate.background import in_background
@@ -73,7 +74,7 @@ def _errands(delegation: Delegation, interrupt: Event) -> list[Errand]:
 def _run(errand: Errand, reserved: Attempt, deadline: float, account: Account) -> None:
     result = errand.result
     if skipped := account.ledger.skipped_lines:
-        result.notices.append(account.say(messages.SKIPPED_LINES, count=skipped, path=account.ledger.path))
+        result.notices.append(tr(messages.SKIPPED_LINES, count=skipped, path=account.ledger.path))
     try:
         errand.run(reserved, deadline)
     except Exception as fault:  # the other answers are still to be delivered
@@ -87,7 +88,7 @@ def _announce(errand: Errand, spending: Spending | None, account: Account) -> No
             "id": result.id,
             "lines": [*summary_lines(result, spending, account), *errand.alerts],
             "is_answered": result.status == "ok",
-            "language": account.say.language,
+            "language": account.config["language"],
             "whole_text": whole_text_file(account.vault, result),
         }
     )

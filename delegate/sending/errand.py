@@ -9,12 +9,16 @@ from threading import Event
 from msgspec.structs import replace
 
 from audit.pricing.price_list import Rates
+from common.errors import system_reason
+from common.i18n import N_, tr
 from common.jsonl import timestamp
 from delegate import messages
 from delegate.environment import with_sandbox_advice
 from delegate.errors import NotSent
+from delegate.labels import label
 from delegate.mission.delegation import Delegation
 from delegate.mission.threads import keep_mission
+from delegate.money.amounts import amount
 from delegate.money.attempt import Attempt, Failure, new_id
 from delegate.money.costs import cost_usd, without_snapshot_date
 from delegate.money.tokens import NOT_BILLED
@@ -32,7 +36,6 @@ class Errand:
     ) -> None:
         self._delegation = delegation
         self._account = account = delegation.account
-        self._say = account.say
         self._first_asked = addressee
         self._thread = delegation.threads[addressee]
         self._provider = account.providers[addressee.vendor]
@@ -94,23 +97,32 @@ class Errand:
             result.cost_usd = result.cost_usd or reserved.cost_usd
             result.cost_krw = result.cost_krw or reserved.cost_krw
             result.error_kind = type(fault).__name__
-            result.error = self._say(messages.OUR_FAULT, kind=result.error_kind)
+            result.error = tr(
+                "Stopped by an internal error ({kind}). A request that was already sent stays unsettled. See "
+                "`delegate usage`.",
+                kind=result.error_kind,
+            )
 
     def _prepare(self, retry: Retry, failure: Failure, deadline: float) -> Attempt | None:
         """Waits for a retry and reserves it. None, with the reason in the result, where it cannot be made."""
         if time.monotonic() + retry.wait_seconds >= deadline:
-            self.result.notices.append(self._say(messages.NO_TIME_TO_RETRY))
+            self.result.notices.append(tr("Not retried, because --timeout left no time."))
             return None
         if self._interrupt.wait(retry.wait_seconds):
             return None
-        notice = self._say(retry.notice, model=self._model, next=retry.model, seconds=f"{retry.wait_seconds:g}")
+        notice = tr(retry.notice, model=self._model, next=retry.model, seconds=f"{retry.wait_seconds:g}")
         self._model = retry.model
         reserved = self.reservation(deadline)
         try:
             self._account.ledger.reserve([reserved], past_the_limit="budget" in self._delegation.agreement)
         except NotSent as refusal:
-            cause = self._say.word(failure)
-            self.result.error = self._say(messages.RETRY_REFUSED, failure=cause, model=retry.model, reason=refusal)
+            cause = label(failure)
+            self.result.error = tr(
+                "The first attempt failed ({failure}), and the retry on {model} was not sent. {reason}",
+                failure=cause,
+                model=retry.model,
+                reason=refusal,
+            )
             return None
         warnings = self._delegation.warnings(self._thread, self._addressee)
         self.result.notices = list(dict.fromkeys((*self.result.notices, notice, *warnings)))
@@ -142,7 +154,7 @@ class Errand:
         try:
             self.alerts += self._account.ledger.close(ended)
         except NotSent:
-            self.result.notices.append(self._say(messages.UNSETTLED, id=reserved.id, krw=reserved.cost_krw))
+            self.result.notices.append(tr(messages.UNSETTLED, id=reserved.id, krw=amount(reserved.cost_krw)))
         return outcome.failure
 
     def _settlement(self, reserved: Attempt, outcome: Outcome) -> Attempt:
@@ -178,15 +190,21 @@ class Errand:
             result.files = self._delegation.file_names(self._thread)
 
     def _add_notices(self, ended: Attempt, outcome: Outcome, parcel: Parcel) -> None:
-        notices, say = self.result.notices, self._say
+        notices = self.result.notices
         if ended.cost_usd and outcome.stated_usd is None and not self._rates(ended, outcome):
-            notices.append(say(messages.UNPRICED, model=self._model, path=self._account.vault.prices))
+            notices.append(tr(messages.UNPRICED, model=self._model, path=self._account.vault.prices))
         if ended.status == "unsettled":
-            notices.append(say(messages.UNSETTLED, id=ended.id, krw=ended.cost_krw))
+            notices.append(tr(messages.UNSETTLED, id=ended.id, krw=amount(ended.cost_krw)))
         if outcome.is_truncated:
-            notices.append(say(messages.TRUNCATED))
+            notices.append(tr("The answer was cut short. If its length was the cause, raise --max-output-tokens."))
         if outcome.text and was_read_in_part(parcel.turns, ended.input_tokens):
-            notices.append(say(messages.READ_IN_PART, tokens=f"{ended.input_tokens:,}"))
+            notices.append(
+                tr(
+                    "The prompt seems to have been cut short: the server counted only {tokens} tokens of it. Raise "
+                    "the server's context length, or send less.",
+                    tokens=f"{ended.input_tokens:,}",
+                )
+            )
 
     def _save(self, parcel: Parcel) -> None:
         vault = self._account.vault
@@ -195,13 +213,18 @@ class Errand:
             if self._account.config["keep_missions"]:
                 keep_mission(vault, self.result.id, parcel.turns[-1])
         except OSError as error:
-            self.result.notices.append(self._say(messages.UNSAVED, path=vault.root, reason=error))
+            self.result.notices.append(tr(messages.UNSAVED, path=vault.root, reason=system_reason(error)))
 
     def _explain(self, failure: Failure, detail: str) -> str:
         variables = self._provider.key_variables
         needs_key = failure == "key_refused" and not variables
-        explanation = self._say(
-            messages.KEY_NEEDED if needs_key else EXPLANATIONS[failure],
+        explanation = tr(
+            N_(
+                "Stopped: the server needs a key{detail}. Set a variable name in "
+                "delegate.providers.{vendor}.key, and put the key in {path}."
+            )
+            if needs_key
+            else EXPLANATIONS[failure],
             detail=f" ({detail})" if detail else "",
             model=self._model,
             vendor=self._provider.name,
@@ -211,12 +234,14 @@ class Errand:
             resend=self._account.keys.redact(self._resend()),
         )
         is_blocked = failure in ("no_connection", "forbidden")
-        return with_sandbox_advice(explanation, self._say) if is_blocked else explanation
+        return with_sandbox_advice(explanation) if is_blocked else explanation
 
     def _resend(self) -> str:
         """GPT and Gemini stand in for each other. A mission for any other provider may be meant for it alone."""
         vendor, delegation = self._provider.name, self._delegation
         others = BUILT_IN.keys() - {addressee.vendor for addressee in delegation.threads}
         if vendor in BUILT_IN and others and not self._thread.turns:
-            return self._say(messages.RESEND_TO_OTHER, command=delegation.command_for(Addressee(others.pop(), "")))
-        return self._say(messages.RESEND_ALONE, command=delegation.command_for(self._first_asked))
+            return tr(
+                "To send it to the other vendor: {command}", command=delegation.command_for(Addressee(others.pop(), ""))
+            )
+        return tr("To send it again to this vendor only: {command}", command=delegation.command_for(self._first_asked))

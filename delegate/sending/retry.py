@@ -3,38 +3,56 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from delegate import messages
-from delegate.language import Message
+from common.i18n import N_
 from delegate.money.attempt import Failure
 
 FREE_TIER_MODEL = "gemini-3.1-flash-lite"
-EXPLANATIONS: dict[Failure, Message] = {
-    "key_refused": messages.KEY_REFUSED,
-    "forbidden": messages.FORBIDDEN,
-    "rate_limit": messages.RATE_LIMIT,
-    "quota": messages.QUOTA,
-    "free_tier": messages.FREE_TIER,
-    "not_found": messages.NOT_FOUND,
-    "bad_request": messages.BAD_REQUEST,
-    "server": messages.SERVER,
-    "timeout": messages.TIMEOUT,
-    "no_connection": messages.NO_CONNECTION,
-    "malformed": messages.MALFORMED,
-    "empty": messages.EMPTY,
-    "refusal": messages.REFUSAL,
-    "residency": messages.RESIDENCY,
-    "too_large": messages.TOO_LARGE,
-    "interrupted": messages.INTERRUPTED,
-    "reasoning_deadline": messages.REASONING_DEADLINE,
-    "unfinished": messages.UNFINISHED,
-    "token_cap": messages.TOKEN_CAP,
+EXPLANATIONS: dict[Failure, str] = {
+    "key_refused": N_(
+        "Stopped: the key was refused{detail}. Revoke and reissue it, then put it in {path} as {variable}."
+    ),
+    "forbidden": N_("Stopped: access was denied{detail}. Check the account's region and its access to the model."),
+    "rate_limit": N_("Stopped: rate limited{detail}. Run it again in a few minutes."),
+    "quota": N_(
+        "Stopped: the quota or credit is used up{detail}. Waiting will not help. Check the account's billing and "
+        "limits."
+    ),
+    "free_tier": N_("Stopped: the free-tier quota is used up{detail}. Turn on billing for the project."),
+    "not_found": N_("Stopped: {model} was not found{detail}. Pick another from `delegate models`."),
+    "bad_request": N_("Stopped: the request was rejected{detail}. Inspect it with --dry-run and fix it."),
+    "server": N_("Stopped: the vendor's server failed{detail}. {resend}"),
+    "timeout": N_("Stopped: no answer within the timeout. Raise --timeout. {resend}"),
+    "no_connection": N_("Stopped: the connection failed{detail}. Check the network and any proxy. {resend}"),
+    "malformed": N_("Stopped: the reply is not a valid API response{detail}. Check {setting} and any proxy. {resend}"),
+    "empty": N_("Stopped: the answer was empty. Reword the mission. {resend}"),
+    "refusal": N_("Stopped without a retry: the model declined to answer{detail}. Reword the mission."),
+    "residency": N_(
+        "Stopped: the API address does not match the project's data-residency region{detail}. Put the region's "
+        "address in {setting}."
+    ),
+    "too_large": N_(
+        "Stopped: the request is too large for the model or the account{detail}. Waiting will not help. Send "
+        "less, or lower --max-output-tokens."
+    ),
+    "interrupted": N_("Interrupted. A request that was already sent may be billed. See `delegate usage`."),
+    "reasoning_deadline": N_(
+        "Stopped without a retry: the model ran out of reasoning time before answering. Lower --effort, or split "
+        "the mission."
+    ),
+    "unfinished": N_(
+        "Stopped without a retry: the model quit before answering{detail}. Another try may work. {resend}"
+    ),
+    "token_cap": N_(
+        "Stopped without a retry: the model used up its output tokens before answering. Run it again with a "
+        "higher --max-output-tokens."
+    ),
 }
 
 
 @dataclass(frozen=True)
 class Retry:
     model: str
-    notice: Message
+    notice: str
     wait_seconds: float = 0
 
 
@@ -45,9 +63,17 @@ def retry_after(
     if failure in earlier:
         return None
     remedies: dict[Failure, Retry | None] = {
-        "rate_limit": Retry(model, messages.AFTER_RATE_LIMIT, wait_seconds),
-        "empty": Retry(model, messages.AFTER_EMPTY),
-        "free_tier": Retry(FREE_TIER_MODEL, messages.AFTER_FREE_TIER),
-        "not_found": Retry(successor, messages.AFTER_NOT_FOUND) if successor else None,
+        "rate_limit": Retry(model, N_("Rate limited: waited {seconds} s and retried once."), wait_seconds),
+        "empty": Retry(model, N_("The answer was empty, so it was retried once.")),
+        "free_tier": Retry(
+            FREE_TIER_MODEL,
+            N_(
+                "{model} has no free-tier quota left, so the mission went to {next}. Google may use free-tier "
+                "prompts to improve its products."
+            ),
+        ),
+        "not_found": Retry(successor, N_("{model} was not found, so the mission went to its successor, {next}."))
+        if successor
+        else None,
     }
     return remedies.get(failure)

@@ -9,10 +9,11 @@ from pathlib import Path
 from dotenv import dotenv_values, set_key
 
 from common import files
+from common.errors import system_reason
+from common.i18n import N_, tr
 from delegate import messages
 from delegate.environment import with_sandbox_advice
 from delegate.errors import NotSent
-from delegate.language import Speaker
 from delegate.plugin_options import CONFIGURE, shared_keys
 from delegate.providers import BUILT_IN, Provider
 from delegate.text import as_text
@@ -26,10 +27,9 @@ _MASKED_KEY = re.compile(r"[\w.-]{0,24}\*{4,}[\w-]{2,8}", re.ASCII)  # as in Ope
 
 
 class Keys:
-    def __init__(self, path: Path, providers: Mapping[str, Provider], say: Speaker, *, from_environment: bool) -> None:
+    def __init__(self, path: Path, providers: Mapping[str, Provider], *, from_environment: bool) -> None:
         self.path = path
         self._providers = providers
-        self._say = say
         names = [name for provider in providers.values() for name in provider.key_variables]
         saved, typed = self._read(), shared_keys()
         inherited = {name: os.environ.get(name, "").strip() for name in names}
@@ -48,9 +48,16 @@ class Keys:
         names = self._providers[vendor].key_variables
         key = self.find(vendor) if names else _NO_KEY
         if not re.fullmatch(r"[!-~]+", key):
-            message = messages.BAD_KEY if key else messages.NO_KEY
-            refusal = self._say(message, variable=names[0], path=self.path, configure=CONFIGURE)
-            raise NotSent(with_sandbox_advice(refusal, self._say))  # it can hide the key file
+            message = (
+                N_("{variable} contains a space or another invalid character. Paste the key into {path} again.")
+                if key
+                else N_(
+                    "{variable} is not set. Enter it in `{configure}` if you use the plugin. Otherwise run `delegate "
+                    "init` in a terminal, which saves it in {path}. Never paste a key into the chat."
+                )
+            )
+            refusal = tr(message, variable=names[0], path=self.path, configure=CONFIGURE)
+            raise NotSent(with_sandbox_advice(refusal))  # it can hide the key file
         return key
 
     def offset_in(self, text: str) -> int | None:
@@ -82,10 +89,10 @@ class Keys:
         try:
             text = as_text(self.path.read_bytes()) if self.path.is_file() else ""
         except OSError as error:
-            refusal = self._say(messages.UNREADABLE, path=self.path, reason=error)
-            raise NotSent(with_sandbox_advice(refusal, self._say)) from None
+            refusal = tr(messages.UNREADABLE, path=self.path, reason=system_reason(error))
+            raise NotSent(with_sandbox_advice(refusal)) from None
         if text is None:
-            raise NotSent(self._say(messages.NOT_UTF8, path=self.path))
+            raise NotSent(tr(messages.NOT_UTF8, path=self.path))
         return text
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from claude_code.project import Project
 from claude_code.transcript_paths import agent_transcript
+from common.i18n import N_, tr, use_language
 from delegate.config import load_config
 from delegate.session import CONFIRMABLE, Consent, Objections, last_objections, record_question
 from hooks.fail_open import record_exception
@@ -35,7 +36,9 @@ def consent_question(event: Event) -> dict[str, str]:
     variables = variables_changed(commands)
     objections = last_objections(event.text("session_id"))
     try:
-        decision, reason = _decide(event, runs, objections, variables, changes_budget)
+        project = Project(event.folder())
+        with use_language(load_config(project)["language"]):
+            decision, reason = _decide(project, runs, objections, variables, changes_budget)
     except Exception as fault:  # the question matters more than its words
         record_exception(event, fault)
         decision, reason = "ask", " ".join(("delegate", *consents, *variables))
@@ -78,33 +81,48 @@ def _changes_budget(event: Event, text: str, is_powershell: bool) -> bool:
 
 
 def _decide(
-    event: Event, runs: list[list[str]], objections: Objections, variables: list[str], changes_budget: bool
+    project: Project, runs: list[list[str]], objections: Objections, variables: list[str], changes_budget: bool
 ) -> tuple[str, str]:
     """The decision, or "" for none, with a reason that says what is being agreed to."""
-    from delegate import messages
     from delegate.environment import refuse_project_variables
     from delegate.errors import NotSent
-    from delegate.language import Speaker
 
-    project = Project(event.folder())
-    say = Speaker(load_config(project)["language"])
     try:
-        refuse_project_variables(project, say)  # `delegate` would not find this project after a `cd`
+        refuse_project_variables(project)  # `delegate` would not find this project after a `cd`
     except NotSent as refusal:
         return "deny", str(refusal)
     questions = {
-        "parallel": messages.ASK_PARALLEL,
-        "budget": messages.ASK_BUDGET,
-        "secrets": messages.ASK_SECRETS,
-        "init": messages.ASK_INIT,
-        "settle": messages.ASK_SETTLE,
+        "parallel": N_("This goes to several models at once. Asking two costs about double."),
+        "budget": N_("This call may exceed this month's limit."),
+        "secrets": N_(
+            "No password or key has been reported yet. If one would be sent, you are asked again, with the file's name."
+        ),
+        "init": N_(
+            "Claude wants to run `delegate init`, which can change your monthly limit, your vault and whether "
+            "missions are saved."
+        ),
+        "settle": N_(
+            "Claude wants to change a cost on your ledger with `delegate settle`. Check the amount against the "
+            "vendor's bill."
+        ),
     }
-    lines = [objections[each]["text"] if each in objections else say(questions[each]) for each in _consents_of(runs)]
+    lines = [objections[each]["text"] if each in objections else tr(questions[each]) for each in _consents_of(runs)]
     unpriced = [] if "parallel" in objections else [run for run in runs if "parallel" in consents_in(run)]
     if changes_budget:
-        lines.append(say(messages.ASK_FILES))
+        lines.append(
+            tr(
+                "This command changes your config, ledger or prices, which can raise the monthly limit or erase "
+                "spending."
+            )
+        )
     if variables:
-        lines.append(say(messages.ASK_VARIABLES, names=", ".join(variables)))
+        lines.append(
+            tr(
+                "This command changes the environment ({names}), which could let the call bypass your ledger and "
+                "limit, or send your key elsewhere.",
+                names=", ".join(variables),
+            )
+        )
     return ("ask", " ".join((*lines, *_figures(project, unpriced)))) if lines else ("", "")
 
 
@@ -126,7 +144,7 @@ def _figures(project: Project, comparisons: list[list[str]]) -> list[str]:
         with suppress(NotSent, ValueError):
             figures.append(price_of_answers(arguments, account))
     spending = account.spending_so_far()
-    return [*figures, spending_line(spending, account)] if spending else figures
+    return [*figures, spending_line(spending)] if spending else figures
 
 
 def _consents_of(runs: list[list[str]]) -> list[Consent]:

@@ -3,10 +3,11 @@
 from decimal import Decimal
 from itertools import pairwise
 
-from delegate import messages
+from common.i18n import tr
 from delegate.account import Account
 from delegate.mission.model_choice import choose_models
 from delegate.mission.threads import answers_to_follow
+from delegate.money.amounts import amount
 from delegate.money.costs import cost_usd
 from delegate.money.tokens import Usage
 
@@ -19,8 +20,12 @@ def price_of_answers(arguments: list[str], account: Account) -> str:
     if "--continue" in words and not models:
         addressees = [answer.addressee for answer in answers_to_follow(account, "", ())]
     else:
-        addressees = choose_models(last.get("--vendor"), models, account.config["routes"], account.say)
+        addressees = choose_models(last.get("--vendor"), models, account.config["routes"])
     cap = Usage(output_tokens=int(last.get("--max-output-tokens", account.config["max_output_tokens"])))
     usd = sum((cost_usd(cap, account.rates(*addressee)) for addressee in addressees), Decimal(0))
     names = ", ".join(map(str, addressees))
-    return account.say(messages.PRICE_OF_ANSWERS, models=names, krw=usd * account.costs.usd_krw)
+    return tr(
+        "The answers ({models}) cost at most {krw} won in total, plus the cost of the input.",
+        models=names,
+        krw=amount(usd * account.costs.usd_krw),
+    )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from claude_code.project import Project
+from common.i18n import ENGLISH, KOREAN, tr, use_language
 from delegate.config import Config, load_config
 from delegate.plugin_options import CONFIGURE
 from delegate.routing.screening import screen
@@ -58,12 +59,12 @@ def _request_in(prompt: str, config: Config) -> Routing | None:
 
 def _how_to_turn_on(prompt: str, config: Config) -> str:
     """Someone who has set nothing up has chosen no language, so the request's own is used."""
+
     from delegate import messages
-    from delegate.language import Speaker
     from delegate.routing.korean import HANGUL
 
-    say = Speaker("ko" if HANGUL.search(prompt) else "en")
-    return say(messages.OFF if config["enabled"] else messages.DISABLED, configure=CONFIGURE)
+    with use_language(KOREAN if HANGUL.search(prompt) else ENGLISH):
+        return tr(messages.OFF if config["enabled"] else messages.DISABLED, configure=CONFIGURE)
 
 
 def hint_for(routing: Routing) -> str:

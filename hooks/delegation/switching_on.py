@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from common.i18n import tr, use_language
 from delegate.config import Config, vault_file
 from delegate.plugin_options import SWITCH, mark_options, options_are, typed_keys
 
@@ -46,9 +47,7 @@ def switch_on(folder: str, language: str) -> tuple[bool, str]:
         try:
             process.wait(_SET_UP_SECONDS)
         except subprocess.TimeoutExpired:  # it is left to finish, or a slow machine could never turn delegation on
-            from delegate import messages
-            from delegate.language import Speaker
-
-            return False, Speaker(language)(messages.SLOW_SET_UP)
+            with use_language(language):
+                return False, tr("Delegation is being turned on. Ask for it in a few seconds.")
         output.seek(0)
         return not process.returncode, output.read().strip()

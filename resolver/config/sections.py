@@ -6,7 +6,9 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from common.errors import TYPO_LIKENESS, nearest, unknown
+from common.errors import TYPO_LIKENESS, located, nearest, unknown
+from common.i18n import Translatable
+from resolver.config.validation import explain_error
 from resolver.config.yaml_file import ConfigError, Entry
 
 
@@ -27,13 +29,12 @@ class SectionReader:
     def mapping(self, entry: Entry) -> list[Entry]:
         """The entries of a section that have a value."""
         if not entry.is_mapping and not entry.is_empty:
-            message = f"{entry.name or 'the file'} must hold indented `key: value` lines."
-            raise ConfigError(entry.place, message, "not_a_mapping")
+            name = entry.name or Translatable("the file")
+            raise ConfigError(entry.place, Translatable("{name} must contain indented `key: value` lines.", name=name))
         written: set[str] = set()
         for child in entry.children:
             if child.name in written:
-                message = f"{child.name!r} is written twice, and only this one counts. Merge them."
-                self.report(child.place, message, "repeated", name=child.name)
+                self.report_repeated(child)
             if entry.node and child.key and child.key.start_mark.index >= entry.node.start_mark.index:
                 written.add(child.name)  # keys merged in with `<<` stand earlier, and are there to be replaced
         return [child for child in entry.children if not child.is_empty]
@@ -49,13 +50,10 @@ class SectionReader:
             try:
                 settings[name] = Setting(getattr(schema.model_validate({name: entry.value}), name), entry.place)
             except ValidationError as error:
-                detail, message = error.errors()[0], f"{entry.name}: {explain_error(error)}"
-                fault = self.report(entry.place, message, detail["type"], **detail.get("ctx", {}), name=entry.name)
-                settings[name] = Setting(None, entry.place, fault)
+                problem = self.report(entry.place, located(entry.name, explain_error(error)))
+                settings[name] = Setting(None, entry.place, problem)
             except ConfigError as error:
-                settings[name] = Setting(
-                    None, entry.place, self.report(error.place, error.message, error.key, **error.values)
-                )
+                settings[name] = Setting(None, entry.place, self.report(error.place, error.message))
         return settings
 
     def unknown_keys(self, entry: Entry, known: Iterable[str], spared: Collection[Entry] = ()) -> None:
@@ -79,15 +77,13 @@ class SectionReader:
 
     def _report_unknown(self, entry: Entry, known: Iterable[str]) -> ConfigError:
         message = unknown("key", entry.name, known)
-        self._unknown[entry] = self.report(entry.place, message, "unknown_key", word=entry.name, choices=known)
+        self._unknown[entry] = self.report(entry.place, message)
         return self._unknown[entry]
 
-    def report(self, place: str, message: str, key: str = "", **values: object) -> ConfigError:
-        self.problems.append(ConfigError(place, message, key, **values))
+    def report_repeated(self, entry: Entry) -> None:
+        message = Translatable("{name!r} appears twice, and only this one is used. Merge them.", name=entry.name)
+        self.report(entry.place, message)
+
+    def report(self, place: str, message: str) -> ConfigError:
+        self.problems.append(ConfigError(place, message))
         return self.problems[-1]
-
-
-def explain_error(error: ValidationError) -> str:
-    """The first thing that pydantic refused, as a sentence."""
-    detail = error.errors()[0]
-    return detail["msg"].removeprefix("Value error, ") + ("" if detail["type"] == "value_error" else ".")

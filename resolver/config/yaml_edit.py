@@ -11,7 +11,8 @@ from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.scalarstring import SingleQuotedScalarString
 
-from common.errors import UserError
+from common.errors import UserError, located
+from common.i18n import Translatable
 from resolver.config.yaml_file import BOM, Entry, encoding_of, parse, with_plain_spaces
 from resolver.resolution import rule_key
 
@@ -68,10 +69,12 @@ def _verified(path: str, text: str, key: Key, value: object) -> str:
             return edited
     except (YAMLError, UserError):
         pass
-    raise UserError(
-        f"{path}: {'.'.join(key)} cannot be changed without losing a comment or changing another key. "
-        "Nothing was saved. Edit the file by hand."
+    message = Translatable(
+        "{key} cannot be changed without losing a comment or changing another key. "
+        "Nothing was saved. Edit the file by hand.",
+        key=".".join(key),
     )
+    raise UserError(located(path, message))
 
 
 def _remove(root: Entry, text: str, key: Key) -> str:

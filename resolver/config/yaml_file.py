@@ -9,14 +9,18 @@ import yaml
 from yaml.constructor import SafeConstructor
 
 from common.cache import MAX_CONFIG_BYTES
-from common.errors import UserError
+from common.errors import UserError, located, system_reason
+from common.i18n import Translatable
 from resolver.policy_data import Problem
 
 BOM = "\ufeff"
 MAX_DEPTH = 64
 MAX_VALUES = 100_000  # counting each alias as everything that it stands for
 
-_DEPTH_LIMIT = f"{MAX_DEPTH} nested levels"
+_TOO_DEEP = Translatable("is over the limit of {limit} nested levels. Simplify it.", limit=MAX_DEPTH)
+_TOO_MANY_VALUES = Translatable(
+    "is over the limit of {limit:,} values, aliases expanded. Simplify it.", limit=MAX_VALUES
+)
 _ANCHORABLE = (yaml.ScalarEvent, yaml.CollectionStartEvent)
 # Text pasted from a web page has no-break spaces, and an East Asian keyboard types wide ones.
 _LAYOUT_SPACES = re.compile(r"(?:^|(?<=[:,]))[ \xa0\u3000]+", re.MULTILINE)
@@ -24,14 +28,12 @@ Loader = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
 
 
 class ConfigError(UserError):
-    """`key` and `values` let `delegate` say the same in another language."""
+    """A problem at one place in a config file."""
 
-    def __init__(self, place: str, message: str, key: str = "", **values: object) -> None:
-        super().__init__(f"{place}: {message}")
+    def __init__(self, place: str, message: str) -> None:
+        super().__init__(located(place, message))
         self.place = place
         self.message = message
-        self.key = key
-        self.values = values
 
     def as_problem(self) -> Problem:
         return {"place": self.place, "message": self.message}
@@ -68,8 +70,8 @@ class Entry:
         try:
             return self.node and SafeConstructor().construct_document(self.node)
         except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
-            message = f"{self.name} has a value that YAML cannot read. Quote it."
-            raise ConfigError(self.place, message, "unreadable_value", name=self.name) from error
+            message = Translatable("{name} has a value that YAML cannot read. Quote it.", name=self.name)
+            raise ConfigError(self.place, message) from error
 
     @cached_property
     def children(self) -> list["Entry"]:
@@ -92,10 +94,12 @@ class Entry:
 
 def parse(path: str, content: bytes | OSError) -> Entry:
     if isinstance(content, OSError):
-        message = f"cannot be read ({content.strerror}). Make it a readable file, or remove it."
-        raise ConfigError(path, message, "unreadable_file", reason=content)
+        message = Translatable(
+            "cannot be read ({reason}). Make it a readable file, or remove it.", reason=system_reason(content)
+        )
+        raise ConfigError(path, message)
     if len(content) > MAX_CONFIG_BYTES:
-        raise ConfigError(path, "is over the limit of 1 MiB for a config file. Shorten it.", "too_large")
+        raise ConfigError(path, Translatable("is over the limit of 1 MiB for a config file. Shorten it."))
     try:
         text = _text(content)
         _check_limits(path, text)
@@ -105,7 +109,7 @@ def parse(path: str, content: bytes | OSError) -> Entry:
     except yaml.reader.ReaderError as error:
         line = content.count(b"\n", 0, error.position) + 1
         raise ConfigError(
-            f"{path}:{line}", "is not UTF-8 or UTF-16 text. Save the file as UTF-8.", "encoding"
+            f"{path}:{line}", Translatable("is not UTF-8 or UTF-16 text. Save the file as UTF-8.")
         ) from error
 
 
@@ -138,16 +142,16 @@ def _place(path: str, mark: Any) -> str:
     return f"{path}:{mark.line + 1 if mark else 1}"
 
 
-def _over_limit(path: str, mark: Any, limit: str) -> ConfigError:
-    return ConfigError(_place(path, mark), f"is over the limit of {limit}. Simplify it.", "too_large")
-
-
 def _syntax_error(path: str, error: yaml.MarkedYAMLError) -> ConfigError:
     if "nesting" in str(error.problem):  # libyaml scans ahead, and can meet its own limit before we meet ours
-        return _over_limit(path, error.problem_mark, _DEPTH_LIMIT)
+        return ConfigError(_place(path, error.problem_mark), _TOO_DEEP)
     reason = ", ".join(filter(None, (error.context, error.problem)))
-    hint = 'Indent with spaces, close every bracket and quote, and quote a glob such as "*".'
-    return ConfigError(_place(path, error.problem_mark), f"is not valid YAML ({reason}). {hint}", "syntax")
+    message = Translatable(
+        "is not valid YAML ({reason}). Indent with spaces, close every bracket and quote, "
+        'and quote a glob such as "*".',
+        reason=reason,
+    )
+    return ConfigError(_place(path, error.problem_mark), message)
 
 
 def _check_limits(path: str, text: str) -> None:
@@ -164,6 +168,6 @@ def _check_limits(path: str, text: str) -> None:
             anchored[anchor] = values - before
         values += anchored.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
         if len(unclosed) > MAX_DEPTH:
-            raise _over_limit(path, event.start_mark, _DEPTH_LIMIT)
+            raise ConfigError(_place(path, event.start_mark), _TOO_DEEP)
         if values > MAX_VALUES:
-            raise _over_limit(path, event.start_mark, f"{MAX_VALUES:,} values, aliases expanded")
+            raise ConfigError(_place(path, event.start_mark), _TOO_MANY_VALUES)

@@ -6,7 +6,6 @@ import pytest
 
 from delegate.config_reader import build_config
 from delegate.errors import NotSent
-from delegate.language import Speaker
 from delegate.mission.model_choice import choose_models
 from resolver.config.locations import user_config
 
@@ -111,7 +110,7 @@ ROUTES = config(f"delegate: {{providers: {{house: {{{HOUSE}, names: [우리집]}
     ],
 )
 def test_the_models_that_the_options_choose(vendor, models, chosen):
-    assert dict(choose_models(vendor, models, ROUTES, Speaker("en"))) == chosen
+    assert dict(choose_models(vendor, models, ROUTES)) == chosen
 
 
 @pytest.mark.parametrize(
@@ -128,7 +127,7 @@ def test_the_models_that_the_options_choose(vendor, models, chosen):
 )
 def test_a_mission_never_goes_to_a_vendor_that_was_not_meant(vendor, models):
     with pytest.raises(NotSent):
-        choose_models(vendor, models, ROUTES, Speaker("en"))
+        choose_models(vendor, models, ROUTES)
 
 
 @pytest.mark.parametrize("rate", ["1", "0.92", "7.1"])
@@ -153,7 +152,7 @@ def test_a_rate_for_another_currency_is_no_slip(rate):
 def test_an_everyday_name_means_the_current_model_and_a_version_itself(day, word, model, monkeypatch):
     monkeypatch.setattr("delegate.routing.lines.today", lambda: day)
 
-    assert [chosen.model for chosen in choose_models(None, [word], ROUTES, Speaker("en"))] == [model]
+    assert [chosen.model for chosen in choose_models(None, [word], ROUTES)] == [model]
 
 
 @pytest.mark.parametrize("typed", ["5만원", "5만 원", "'50,000'", "50000원", "₩50,000", "4만 9천 1,000원"])

@@ -1,33 +1,18 @@
 import re
-from string import Formatter
 from typing import get_args
 
 import pytest
 
-from delegate import korean, messages
+from delegate import labels
 from delegate.credentials.shapes import Kind
-from delegate.language import Message
 from delegate.money.attempt import Ending, Failure, Status
 from delegate.sending.retry import EXPLANATIONS
 from model_guard.commands.delegate.cli import delegate
 
-MESSAGES = {name: message for name, message in vars(messages).items() if isinstance(message, Message)}
-
-
-def blanks(text):
-    return {name for _, name, _, _ in Formatter().parse(text) if name}
-
-
-def test_both_languages_have_the_same_blanks():
-    """But where the English is the fault's own text."""
-    differing = [message for message in MESSAGES.values() if blanks(message.ko) != blanks(message.en)]
-
-    assert all(blanks(message.en) == {"fault"} for message in differing)
-
 
 def test_every_failure_and_credential_has_its_words():
     assert EXPLANATIONS.keys() == set(get_args(Failure))
-    assert {*get_args(Ending), *get_args(Status), *get_args(Kind)} <= korean.WORDS.keys()
+    assert {*get_args(Ending), *get_args(Status), *get_args(Kind)} <= labels.LABELS.keys()
 
 
 @pytest.mark.parametrize(

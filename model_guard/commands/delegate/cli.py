@@ -10,12 +10,14 @@ import click
 
 from claude_code.project import current_project
 from common import files
+from common.errors import system_reason
+from common.i18n import tr, use_language
 from delegate import messages
 from delegate.account import Account
 from delegate.errors import NotSent
-from delegate.language import as_number, rounded
 from delegate.mission.delegation import Delegation
 from delegate.mission.model_choice import built_ins_named, vendors_named
+from delegate.money.amounts import amount, as_number, rounded
 from delegate.providers import Addressee
 from delegate.sending.dispatch import Delivery, dispatch
 from delegate.sending.report import files_line, render
@@ -23,9 +25,9 @@ from delegate.session import CONFIRMABLE
 from delegate.turns import Effort
 from model_guard.commands.base import Commands, json_option
 from model_guard.commands.delegate import records, setup
-from model_guard.commands.delegate.errors import MODELS, WANTS_JSON, errors_explained
+from model_guard.commands.delegate.errors import MODELS, WANTS_JSON, configured_language, errors_explained
 from model_guard.commands.delegate.options import DEFAULT_TIMEOUT_SECONDS, Options, addressees, delegation_from
-from model_guard.commands.delegate.usage_errors import Mistyped
+from model_guard.commands.delegate.usage_errors import InvalidValue
 from model_guard.install.bootstrap import add_delegation_libraries
 from model_guard.terminal import harmless, say, say_json
 
@@ -47,11 +49,11 @@ class _DelegateCommands(Commands):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta[WANTS_JSON] = "--json" in args
-        with errors_explained(ctx):
+        with use_language(configured_language()), errors_explained(ctx):
             return super().parse_args(ctx, _with_each_file_named(args))
 
     def invoke(self, ctx: click.Context) -> Any:
-        with errors_explained(ctx):
+        with use_language(configured_language()), errors_explained(ctx):
             return click.Group.invoke(self, ctx)  # past the English of `Commands`
 
 
@@ -68,7 +70,9 @@ def _seconds(text: str) -> float:
     with suppress(ValueError):
         if 0 < float(text) <= 86_400:
             return float(text)
-    raise Mistyped(messages.NOT_SECONDS, text)
+    raise InvalidValue(
+        tr("{typed} is not a valid number of seconds. The maximum is 86400 (one day).", typed=repr(text))
+    )
 
 
 @click.group(
@@ -126,7 +130,7 @@ def delegate(ctx: click.Context, /, **given: Any) -> None:
     # Each step knows better whom an error is about. A faulty config hides all names but the built-in ones.
     ctx.meta[MODELS] = [Addressee(name, "") for name in built_ins_named(options.vendor)]
     account = Account(current_project())
-    vendors = vendors_named(options.vendor, account.config["routes"], account.say)
+    vendors = vendors_named(options.vendor, account.config["routes"])
     ctx.meta[MODELS] = [Addressee(name, "") for name in vendors]
     threads = addressees(options, account)
     ctx.meta[MODELS] = list(threads)
@@ -154,14 +158,19 @@ def _preview(delegation: Delegation, *, as_json: bool) -> None:
         packet = delegation.turns(thread, model)[-1].text
         names, notices = delegation.file_names(thread), delegation.warnings(thread, addressee)
         if not account.rates(vendor, model):
-            notices.append(account.say(messages.UNPRICED, model=model, path=account.vault.prices))
+            notices.append(tr(messages.UNPRICED, model=model, path=account.vault.prices))
         if thread.turns:
-            notices.append(account.say(messages.DRY_RUN_THREAD, count=len(thread.turns) // 2))
+            notices.append(tr("Earlier exchanges included: {count}", count=len(thread.turns) // 2))
         preview = {"vendor": vendor, "model": model, "url": url, "packet": packet, "files": names, "notices": notices}
         previews.append(preview | {"worst_case_usd": as_number(usd), "worst_case_krw": as_number(rounded(krw))})
         if not as_json:
-            heading = account.say(messages.DRY_RUN, url=url, model=model, krw=krw)
-            say("\n".join([heading, *files_line(names, account, len(names)), *notices, "", packet, ""]))
+            heading = tr(
+                "Nothing was sent. This would go to {url}, and {model} would cost at most {krw} won.",
+                url=url,
+                model=model,
+                krw=amount(krw),
+            )
+            say("\n".join([heading, *files_line(names, len(names)), *notices, "", packet, ""]))
     if as_json:
         say_json({"dry_run": True, "requests": previews})
 
@@ -173,7 +182,7 @@ def _waiting(delegation: Delegation) -> Iterator[Callable[[float], None]]:
 
     def text(seconds: float) -> Text:
         models = ", ".join(addressee.model for addressee in delegation.threads)
-        return Text(delegation.account.say(messages.WAITING, models=models, seconds=round(seconds)))
+        return Text(tr("Waiting for {models}… {seconds} s", models=models, seconds=round(seconds)))
 
     with Console(stderr=True, quiet=not sys.stderr.isatty()).status(text(0)) as status:
         yield lambda seconds: status.update(text(seconds))
@@ -190,4 +199,4 @@ def _deliver(delivery: Delivery, account: Account, options: Options) -> None:
         try:
             files.replace(options.output, f"{harmless(report)}\n".encode())
         except OSError as error:
-            say(account.say(messages.UNSAVED, path=options.output, reason=error), err=True)
+            say(tr(messages.UNSAVED, path=options.output, reason=system_reason(error)), err=True)

@@ -7,18 +7,18 @@ from contextlib import contextmanager, suppress
 import click
 
 from claude_code.project import current_project
-from common.errors import UserError
+from common.errors import UserError, system_reason
+from common.i18n import ENGLISH, localize, tr
 from delegate import messages
 from delegate.account import Account
 from delegate.config import load_config
 from delegate.credentials.scanning import without_credentials
 from delegate.environment import with_sandbox_advice
 from delegate.errors import NeedsConsent, NotSent
-from delegate.language import Speaker
 from delegate.sending.dispatch import Delivery
 from delegate.vault.answers import Result
 from delegate.vault.keys import REDACTED
-from model_guard.commands.delegate.usage_errors import explained, usage_lines
+from model_guard.commands.delegate.usage_errors import explain_usage_error, usage_lines
 from model_guard.install.bootstrap import add_delegation_libraries
 from model_guard.terminal import say, say_json
 
@@ -34,25 +34,22 @@ def errors_explained(ctx: click.Context) -> Iterator[None]:
     except click.exceptions.NoArgsIsHelpError:
         raise
     except click.UsageError as error:
-        speaker = _speaker()
-        say(usage_lines(error.ctx or ctx, speaker), err=True)
-        _fail(ctx, NotSent(explained(error, speaker)))
+        say(usage_lines(error.ctx or ctx), err=True)
+        _fail(ctx, NotSent(explain_usage_error(error)))
     except UserError as error:
         _fail(ctx, error)
     except (click.Abort, KeyboardInterrupt):
-        _fail(ctx, UserError(_speaker()(messages.ABORTED)))
+        _fail(ctx, UserError(tr("Aborted.")))
     except OSError as error:
         if error.errno == errno.EPIPE:  # click ends quietly on that
             raise
-        speaker = _speaker()
-        unreadable = speaker(messages.UNREADABLE, path=error.filename or ".", reason=error)
-        _fail(ctx, NotSent(with_sandbox_advice(unreadable, speaker)))
+        unreadable = tr(messages.UNREADABLE, path=error.filename or ".", reason=system_reason(error))
+        _fail(ctx, NotSent(with_sandbox_advice(unreadable)))
 
 
 def _fail(ctx: click.Context, error: UserError) -> None:
     """An error quotes its argument, which may be a mission with a key in it."""
-    speaker = _speaker()
-    message, spending = str(error), None
+    message, spending = localize(error), None
     with suppress(UserError, OSError):
         account = Account(current_project())
         spending = account.spending_so_far() if ctx.meta[WANTS_JSON] else None
@@ -64,12 +61,13 @@ def _fail(ctx: click.Context, error: UserError) -> None:
         models = ctx.meta.get(MODELS) or [("gpt", "")]
         results = [Result(vendor=name, model=model, error=message, error_kind=kind) for name, model in models]
         say_json(Delivery(results, [], spending).as_json())
-    say(speaker(messages.ERROR, message=message), err=True)
+    say(tr("Error: {message}", message=message), err=True)
     ctx.exit(error.exit_code)
 
 
-def _speaker() -> Speaker:
+def configured_language() -> str:
+    """Return `delegate.language`, which takes the place of the client's setting for these commands."""
     try:
-        return Speaker(load_config(current_project())["language"])
+        return load_config(current_project())["language"]
     except (UserError, OSError):  # the working folder is gone
-        return Speaker("en")
+        return ENGLISH

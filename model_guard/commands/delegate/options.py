@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from common.i18n import tr
 from common.paths import is_same
 from delegate import messages
 from delegate.account import Account
@@ -55,23 +56,32 @@ class Options:
 
 def addressees(options: Options, account: Account) -> dict[Addressee, Thread]:
     """Whom the mission goes to, each with the thread that it continues."""
-    say, routes = account.say, account.config["routes"]
+    routes = account.config["routes"]
     if any(account.keys.offset_in(model) is not None for model in options.model):
-        raise NotSent(say(messages.KEY_IN_PACKET, place="--model"))
+        raise NotSent(tr(messages.KEY_IN_PACKET, place="--model"))
     if options.follows is None:
-        return dict.fromkeys(choose_models(options.vendor, options.model, routes, say), Thread())
-    named = choose_models(options.vendor, options.model, routes, say) if options.model else []
-    vendors = {addressee.vendor for addressee in named} or set(vendors_named(options.vendor, routes, say))
+        return dict.fromkeys(choose_models(options.vendor, options.model, routes), Thread())
+    named = choose_models(options.vendor, options.model, routes) if options.model else []
+    vendors = {addressee.vendor for addressee in named} or set(vendors_named(options.vendor, routes))
     answers = answers_to_follow(account, options.follows, vendors)
     chosen = [answer for answer in answers if _is_asked_for(answer, named, vendors)]
     if len(chosen) < max(len(named), len(vendors)):
-        raise NotSent(say(messages.OTHER_MODEL, model=", ".join(answer.addressee.model for answer in answers)))
+        raise NotSent(
+            tr(
+                "A follow-up goes to the model that answered, {model}. Remove --vendor and --model, or remove "
+                "--continue.",
+                model=", ".join(answer.addressee.model for answer in answers),
+            )
+        )
     for answer in chosen:
-        vendors_named(answer.vendor, routes, say)  # it may have left the config since
+        vendors_named(answer.vendor, routes)  # it may have left the config since
     threads = {answer.addressee: thread_ending_in(answer, account) for answer in chosen}
     comparison = answers[0].comparison
     if comparison and comparison.size > len(answers) and not (options.follows or vendors):
-        notice = say(messages.FEWER_FOLLOWED, models=", ".join(map(str, threads)))
+        notice = tr(
+            "A model gave no answer in that comparison, so this goes only to {models}.",
+            models=", ".join(map(str, threads)),
+        )
         return {addressee: replace(thread, notices=(notice, *thread.notices)) for addressee, thread in threads.items()}
     return threads
 
@@ -86,7 +96,7 @@ def delegation_from(options: Options, threads: dict[Addressee, Thread], account:
     agreement = take_agreement(options.confirm)
     account.check_can_send()
     timeout_seconds = options.timeout or DEFAULT_TIMEOUT_SECONDS
-    attachments = Attachments(account.say)
+    attachments = Attachments()
     mission = _mission(options, attachments, timeout_seconds, account)
     if options.output:
         _check_output(options.output, attachments.paths, account)
@@ -106,22 +116,31 @@ def delegation_from(options: Options, threads: dict[Addressee, Thread], account:
 
 
 def _mission(options: Options, attachments: Attachments, timeout_seconds: float, account: Account) -> Mission:
-    say = account.say
     if (options.mission is None) == (options.mission_file is None):
-        raise NotSent(say(messages.ONE_MISSION))
+        raise NotSent(tr(messages.ONE_MISSION))
     if [options.mission, options.mission_file, *options.file].count("-") > 1:
-        raise NotSent(say(messages.STDIN_TWICE))
+        raise NotSent(tr("Stdin can be read only once. Pass the mission as --mission TEXT, or pass a path to --file."))
     typed = None if options.mission == "-" else options.mission
     task = attachments.read_text(options.mission_file or "-") if typed is None else typed
     if not task.strip():
-        raise NotSent(say(messages.ONE_MISSION))
+        raise NotSent(tr(messages.ONE_MISSION))
     if options.diff is not None:
         attachments.add_diff(options.diff)
     for path in options.file:
         attachments.add_path(path)
     has_attachments = bool(options.file) or options.diff is not None
     if has_attachments and attachments.is_empty:
-        raise NotSent("\n".join((say(messages.NOTHING_ATTACHED), *attachments.notices())))
+        raise NotSent(
+            "\n".join(
+                (
+                    tr(
+                        "Nothing was sent: every requested diff and file is empty. Check the paths, and that there are "
+                        "changes."
+                    ),
+                    *attachments.notices(),
+                )
+            )
+        )
     if not {"-", "/dev/stdin"} & {options.mission, options.mission_file, *options.file}:
         attachments.add_piped_input(timeout_seconds, has_room=not has_attachments and not Mission(task).is_packet)
     files, media = tuple(attachments.files), tuple(attachments.media)
@@ -133,9 +152,16 @@ def _check_output(path: str, inputs: set[str], account: Account) -> None:
     """Before any money is spent."""
     target, protected = os.path.realpath(path), {*inputs, os.path.realpath(user_config())}
     if is_secret(path) or account.vault.owns(path) or any(is_same(target, other) for other in protected):
-        raise NotSent(account.say(messages.OUTPUT_IN_USE, path=path))
+        raise NotSent(
+            tr(
+                "{path} is an input or a vault file, and would be overwritten. Choose another file for --output.",
+                path=path,
+            )
+        )
     if not os.access(path if os.path.exists(path) else os.path.dirname(os.path.abspath(path)), os.W_OK):
-        raise NotSent(account.say(messages.OUTPUT_UNWRITABLE, path=path))
+        raise NotSent(
+            tr("Cannot write {path}. For --output, choose a file in an existing, writable folder.", path=path)
+        )
 
 
 def _command_for(options: Options, threads: dict[Addressee, Thread], addressee: Addressee) -> str:

@@ -9,18 +9,18 @@ from typing import Any, get_args
 import click
 
 from claude_code.project import current_project
+from common.i18n import N_, tr
 from delegate import messages, settling
 from delegate.account import Account
 from delegate.environment import require_consent
 from delegate.errors import NotSent
-from delegate.language import amount
-from delegate.money.amounts import plain_amount
+from delegate.money.amounts import amount, plain_amount
 from delegate.money.budget import this_month
 from delegate.money.usage import Grouping, usage_of
 from delegate.sending.report import render, spending_line
 from delegate.vault.answers import load_answer, saved_answers
 from model_guard.commands.base import json_option
-from model_guard.commands.delegate.usage_errors import Mistyped
+from model_guard.commands.delegate.usage_errors import InvalidValue
 from model_guard.terminal import say, say_json, say_table
 
 _HISTORY_LENGTH = 20
@@ -28,7 +28,7 @@ _HISTORY_LENGTH = 20
 
 def _month(text: str) -> str:
     if not (match := re.fullmatch(r"(2[0-9]{3})-(0?[1-9]|1[0-2])", text)):
-        raise Mistyped(messages.NOT_A_MONTH, text)
+        raise InvalidValue(tr("{typed} is not a month. Write it like 2026-12.", typed=repr(text)))
     return f"{match[1]}-{match[2]:0>2}"
 
 
@@ -36,7 +36,7 @@ def won(text: str) -> Decimal:
     with suppress(InvalidOperation):
         if 0 <= (value := Decimal(plain_amount(text))) <= 10**12:
             return value
-    raise Mistyped(messages.NOT_WON, text)
+    raise InvalidValue(tr("{typed} is not an amount of won. Write it like 50,000 or 5만원.", typed=repr(text)))
 
 
 @click.command()
@@ -51,18 +51,29 @@ def usage(month: str | None, by: Grouping, as_json: bool) -> None:
     if as_json:
         say_json(summary)
         return
-    say(spending_line(account.ledger.spending(month), account))
+    say(spending_line(account.ledger.spending(month)))
     if month == this_month():
-        outlook = {name: Decimal(str(summary[f"{name}_krw"])) for name in ("remaining", "forecast")}
-        say(account.say(messages.OUTLOOK, **outlook))
+        outlook = {name: amount(Decimal(str(summary[f"{name}_krw"]))) for name in ("remaining", "forecast")}
+        say(tr("Remaining: {remaining} won. At this rate you will spend about {forecast} won this month.", **outlook))
     if groups := summary[f"{by}s"]:
-        headers = account.say(messages.USAGE_BY_MODEL if by == "model" else messages.USAGE_BY_PROJECT)
+        headers = tr(
+            N_("Model|Calls|Tokens in|Tokens out|Cost (won)")
+            if by == "model"
+            else N_("Project|Calls|Tokens in|Tokens out|Cost (won)")
+        )
         say_table(headers.split("|"), [_usage_row(group, by) for group in groups])
     for call in summary["unsettled"]:
         time = f"{datetime.fromisoformat(call['timestamp']).astimezone():%Y-%m-%d %H:%M}"
-        say(account.say(messages.UNSETTLED_CALL, **call, time=time, krw=Decimal(str(call["cost_krw"]))))
+        say(
+            tr(
+                "Unsettled: {time} {model} {krw} won. To settle: delegate settle {id} --krw N",
+                **call,
+                time=time,
+                krw=amount(Decimal(str(call["cost_krw"]))),
+            )
+        )
     if summary["skipped_lines"]:
-        say(account.say(messages.SKIPPED_LINES, count=summary["skipped_lines"], path=account.ledger.path), err=True)
+        say(tr(messages.SKIPPED_LINES, count=summary["skipped_lines"], path=account.ledger.path), err=True)
 
 
 def _usage_row(group: dict[str, Any], by: Grouping) -> list[str]:
@@ -83,11 +94,11 @@ def history(text: str, limit: int | None, as_json: bool) -> None:
         return
     shown = answers[: limit or _HISTORY_LENGTH]
     for answer in shown:
-        say(account.say(messages.HISTORY_ENTRY, **answer.summary(), krw=answer.cost_krw))
+        say(tr("{id}  {model}  {krw} won  {project}\n    {preview}", **answer.summary(), krw=amount(answer.cost_krw)))
     if not answers:
-        say(account.say(messages.NO_HISTORY))
+        say(tr("No saved answer matches."))
     elif len(answers) > len(shown):
-        say(account.say(messages.MORE_HISTORY, count=len(answers) - len(shown)))
+        say(tr("Older answers: {count}. Raise --limit to see them.", count=len(answers) - len(shown)))
 
 
 @click.command()
@@ -98,7 +109,7 @@ def show(answer_id: str, as_json: bool) -> None:
     account = Account(current_project())
     answer = load_answer(account.vault, answer_id) if answer_id else next(saved_answers(account.vault), None)
     if not answer:
-        raise NotSent(account.say(messages.NO_ANSWER, id=answer_id or "-"))
+        raise NotSent(tr(messages.NO_ANSWER, id=answer_id or "-"))
     if as_json:
         say_json(answer.as_json())
     else:
@@ -113,7 +124,7 @@ def show(answer_id: str, as_json: bool) -> None:
 def settle(call_id: str, krw: Decimal | None) -> None:
     """Correct a call that is unsettled, or was charged the default price."""
     account = Account(current_project())
-    require_consent("settle", account.say)
+    require_consent("settle")
     say("\n".join(settling.settle(account, call_id, krw)))
 
 

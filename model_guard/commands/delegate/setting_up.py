@@ -6,19 +6,18 @@ from typing import NamedTuple
 from claude_code.project import Project
 from claude_code.settings import SCOPES
 from common.errors import UserError
+from common.i18n import N_, localize, tr
 from delegate import messages
 from delegate.account import Account
 from delegate.errors import NotSent
-from delegate.language import Speaker
 from delegate.plugin_options import CONFIGURE
 from delegate.vault.keys import create_key_file
 from delegate.vault.layout import prepare_folder
-from resolver.config.locations import user_config
 
 
 class Invitation(NamedTuple):
     monthly_limit_krw: Decimal
-    how: str  # to turn delegation on. Until then no language is chosen, so it is in both
+    how: str  # to turn delegation on
 
 
 def invitation(project: Project) -> Invitation | None:
@@ -32,12 +31,12 @@ def invitation(project: Project) -> Invitation | None:
         return None
     if not account.config["enabled"] or (has_key and _is_wired(project)):
         return None
-    wordings = messages.OFF if active_standalone(project) else messages.OFF_WITHOUT_PLUGIN
-    how = " / ".join(wording.format(configure=CONFIGURE) for wording in reversed(wordings))
+    without_plugin = N_("Delegation is off. To turn it on, run `model-guard init` and `delegate init` in a terminal.")
+    how = tr(messages.OFF if active_standalone(project) else without_plugin, configure=CONFIGURE)
     return Invitation(Decimal(account.config["monthly_limit_krw"]), how)
 
 
-def save_settings(project: Project, say: Speaker, **settings: object) -> Account:
+def save_settings(project: Project, **settings: object) -> Account:
     """Saves each setting that is not None in the user's config, and gives the account that results."""
     from resolver.config.edits import ConfigEdits
 
@@ -48,7 +47,7 @@ def save_settings(project: Project, say: Speaker, **settings: object) -> Account
                 edits.set(("delegate", key), value)
         edits.save()
     except UserError as fault:
-        raise NotSent(say(messages.UNEDITABLE_CONFIG, path=user_config(), fault=fault)) from None
+        raise NotSent(localize(fault)) from None
     return Account(project)
 
 
@@ -58,7 +57,7 @@ def open_vault(account: Account) -> None:
     prepare_folder(account.vault.ledger.parent)
 
 
-def wake_plugin(project: Project, say: Speaker) -> str:
+def wake_plugin(project: Project) -> str:
     """Give the plugin delegation's hooks, skill and permission rules. Return their scope, or "" if none were added."""
     from model_guard.install.install import Installation
     from model_guard.install.standalone import active_standalone, users_marketplace
@@ -72,7 +71,7 @@ def wake_plugin(project: Project, say: Speaker) -> str:
         installation.check_place(with_skill=True)
         installation.install(with_delegation=True)
     except UserError as fault:
-        raise NotSent(say(messages.NOT_SWITCHED_ON, scope=installation.scope, fault=fault)) from None
+        raise NotSent(tr("Could not turn delegation on: {reason}", reason=fault)) from None
     return installation.scope
 
 

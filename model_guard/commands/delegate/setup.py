@@ -8,11 +8,10 @@ from pathlib import Path
 import click
 
 from claude_code.project import current_project
-from delegate import messages
+from common.i18n import N_, tr, use_language
 from delegate.account import Account
-from delegate.config import read_config
 from delegate.environment import refuse_project_variables, require_consent
-from delegate.language import Speaker, as_number
+from delegate.money.amounts import amount, as_number
 from delegate.money.costs import usd_per_million
 from delegate.plugin_options import mark_options, options_are, typed_language
 from delegate.routing.router import route as route_prompt
@@ -48,23 +47,35 @@ def init(
     project = current_project()
     if from_plugin and not options_are("taken"):
         language = _LANGUAGE_NAMES.get(typed_language())
-    speaker = Speaker(language or read_config(project)["language"])
-    refuse_project_variables(project, speaker)
-    require_consent("init", speaker)
+    if language:
+        click.get_current_context().with_resource(use_language(language))
+    refuse_project_variables(project)
+    require_consent("init")
     account = save_settings(
         project,
-        speaker,
         language=language,
         monthly_limit_krw=None if monthly_limit is None else as_number(monthly_limit),
         vault=os.path.abspath(os.path.expanduser(vault)) if vault else None,
         keep_missions=keep_missions,
     )
     if not (vault or from_plugin) and (adopted := _offer_nearest_vault(account)):
-        account = save_settings(project, speaker, vault=str(adopted.root))
+        account = save_settings(project, vault=str(adopted.root))
     if vault and os.environ.get("DELEGATE_VAULT"):
-        say(account.say(messages.VAULT_OVERRULED, path=account.vault.root), err=True)
-    if scope := wake_plugin(project, speaker):  # first, since it brings the rule that keeps Claude from the keys
-        say(speaker(messages.SWITCHED_ON, scope=scope))
+        say(
+            tr(
+                "While DELEGATE_VAULT is set, the vault is {path}. Unset it to use the new one.",
+                path=account.vault.root,
+            ),
+            err=True,
+        )
+    if scope := wake_plugin(project):  # first, since it brings the rule that keeps Claude from the keys
+        say(
+            tr(
+                "Delegation is on. To change the monthly limit, tell Claude.\nBefore you uninstall the plugin, "
+                "`/model-guard uninstall --scope {scope}` removes delegation's skill and settings.",
+                scope=scope,
+            )
+        )
     add_delegation_libraries(wait=False)
     open_vault(account)
     if from_plugin:
@@ -72,9 +83,17 @@ def init(
     if is_interactive():
         _ask_for_keys(account)
         is_undecided = keep_missions is None and not account.config["keep_missions"]
-        if is_undecided and click.confirm(account.say(messages.OFFER_MISSIONS)):
-            save_settings(project, speaker, keep_missions=True)
-    say(account.say(messages.VAULT_READY, path=account.vault.root, limit=Decimal(account.config["monthly_limit_krw"])))
+        if is_undecided and click.confirm(
+            tr("Save missions and their files in the vault, so that --continue includes the whole thread?")
+        ):
+            save_settings(project, keep_missions=True)
+    say(
+        tr(
+            "Vault: {path}. Monthly limit: {limit} won.",
+            path=account.vault.root,
+            limit=amount(Decimal(account.config["monthly_limit_krw"])),
+        )
+    )
     _show_keys(Account(project))
 
 
@@ -85,17 +104,19 @@ def _offer_nearest_vault(account: Account) -> Vault | None:
         return None
     if is_interactive():
         is_first = not account.vault.keys.exists()
-        is_wanted = click.confirm(account.say(messages.OFFER_VAULT, path=nearest.root), default=is_first)
+        is_wanted = click.confirm(
+            tr("{path} has _secrets/.env. Use that folder as the vault?", path=nearest.root), default=is_first
+        )
         return nearest if is_wanted else None
     command = shlex.join(["delegate", "init", "--vault", str(nearest.root)])
-    say(account.say(messages.FOUND_VAULT, path=nearest.root, command=command))
+    say(tr("{path} has _secrets/.env too. To use that folder: {command}", path=nearest.root, command=command))
     return None
 
 
 def _ask_for_keys(account: Account) -> None:
     for vendor, variable in account.key_variables().items():
         if not account.keys.find(vendor):
-            question = account.say(messages.ASK_KEY, variable=variable)
+            question = tr("{variable} (hidden; Enter to skip)", variable=variable)
             if key := click.prompt(question, default="", hide_input=True, show_default=False):
                 account.keys.save(variable, key)
 
@@ -119,20 +140,20 @@ def models(as_json: bool) -> None:
         keys = {vendor: bool(account.keys.find(vendor)) for vendor in account.key_variables()}
         say_json({"models": listed, "keys": keys})
         return
-    say_table(account.say(messages.MODELS_COLUMNS).split("|"), rows, text_columns=2)
+    say_table(tr("Model|Names|In $/M|Out $/M").split("|"), rows, text_columns=2)
     say()
     retiring = [
         [name, day, model["successor"]] for name, model in routes["models"].items() if (day := model["retires"])
     ]
-    say_table(account.say(messages.RETIREMENT_COLUMNS).split("|"), retiring, text_columns=3)
+    say_table(tr("Model|Retires|Successor").split("|"), retiring, text_columns=3)
     say()
     _show_keys(account)
 
 
 def _show_keys(account: Account) -> None:
     for vendor, variable in account.key_variables().items():
-        message = messages.KEY_PRESENT if account.keys.find(vendor) else messages.KEY_ABSENT
-        say(account.say(message, variable=variable, path=account.vault.keys))
+        message = N_("{variable}: present") if account.keys.find(vendor) else N_("{variable}: missing ({path})")
+        say(tr(message, variable=variable, path=account.vault.keys))
 
 
 @click.command()
@@ -146,7 +167,7 @@ def route(text: str, as_json: bool) -> None:
         say_json(routing)
         return
     lines = [f"{found['vendor']} {found['model']}" for found in routing["routes"]]
-    say("\n".join(lines) or account.say(messages.NO_ROUTE))
+    say("\n".join(lines) or tr("That is not a request to delegate."))
     if routing["role"]:
         say(f"ROLE: {routing['role']}")
 

@@ -1,55 +1,50 @@
-"""A slip on the command line, in the user's language. Click's errors are told apart by their types."""
+"""Explain a mistake on the command line in the user's language. Click's errors are told apart by their types."""
 
 import click
 
-from delegate import messages
-from delegate.language import Message, Speaker
+from common.i18n import tr
 
 
-class Mistyped(click.BadParameter):
-    """A value that one of our own types refuses."""
-
-    def __init__(self, wanted: Message, typed: str) -> None:
-        super().__init__(wanted.en.format(typed=repr(typed)))
-        self.wanted = wanted
-        self.typed = typed
+class InvalidValue(click.BadParameter):
+    """A value that one of our own option types rejects, with a message that is already translated."""
 
 
-def usage_lines(ctx: click.Context, say: Speaker) -> str:
+def usage_lines(ctx: click.Context) -> str:
     usage = " ".join((ctx.command_path, *ctx.command.collect_usage_pieces(ctx)))
-    return say(messages.USAGE, usage=usage, command=ctx.command_path)
+    return tr("Usage: {usage}\nTry '{command} --help' for help.\n", usage=usage, command=ctx.command_path)
 
 
-def explained(error: click.UsageError, say: Speaker) -> str:
-    if say.language == "en":
-        return error.format_message()
+def explain_usage_error(error: click.UsageError) -> str:
     match error:
         case click.NoSuchOption():
-            return _with_guesses(f"없는 옵션입니다: {error.option_name!r}.", error.possibilities)
+            return _with_guesses(tr("No such option {name!r}.", name=error.option_name), error.possibilities)
         case click.NoSuchCommand():
-            slip = f"없는 명령입니다: {error.command_name!r}. 미션은 --mission 옵션으로 전달해 주세요."
-            return _with_guesses(slip, error.possibilities)
+            message = tr("No such command {name!r}. Pass a mission with --mission.", name=error.command_name)
+            return _with_guesses(message, error.possibilities)
         case click.BadOptionUsage():
-            return f"{error.option_name!r} 옵션에 필요한 값이 빠졌거나, 필요 없는 값이 붙어 있습니다."
+            return tr("Option {name!r} is missing its value, or does not take one.", name=error.option_name)
         case click.MissingParameter(param=click.Parameter() as parameter):
-            return f"{parameter.get_error_hint(error.ctx)} 값이 필요합니다."
+            return tr("Missing value for {name}.", name=parameter.get_error_hint(error.ctx))
         case click.BadParameter(param=click.Parameter() as parameter):
-            return f"{parameter.get_error_hint(error.ctx)} 값이 잘못되었습니다. {_wanted(error, parameter.type, say)}"
-    return "명령이 빠졌거나 필요 없는 인수가 있습니다. 띄어 쓴 값은 따옴표로 감싸 주세요."
+            hint = error.message if isinstance(error, InvalidValue) else _expected(parameter.type)
+            return tr("Invalid value for {name}: {hint}", name=parameter.get_error_hint(error.ctx), hint=hint)
+    return tr("A command is missing, or there is an extra argument. Quote any value that contains spaces.")
 
 
-def _with_guesses(slip: str, guesses: list[str] | None) -> str:
-    return f"{slip} 혹시 {', '.join(guesses)} 아닌가요?" if guesses else slip
+def _with_guesses(message: str, guesses: list[str] | None) -> str:
+    return tr("{message} Did you mean {guesses}?", message=message, guesses=", ".join(guesses)) if guesses else message
 
 
-def _wanted(error: click.BadParameter, kind: object, say: Speaker) -> str:
-    if isinstance(error, Mistyped):
-        return say(error.wanted, typed=repr(error.typed))
+def _expected(kind: object) -> str:
     match kind:
         case click.Choice():
-            return f"다음 가운데 하나를 써 주세요: {', '.join(kind.choices)}."
+            return tr("Use one of: {choices}.", choices=", ".join(kind.choices))
+        case click.IntRange(max=None):
+            return tr("Use a whole number, {least} or more.", least=kind.min)
         case click.IntRange():
-            return f"{kind.min} 이상{f', {kind.max:,} 이하' if kind.max else ''}의 정수로 적어 주세요."
+            return tr("Use a whole number from {least} to {most:,}.", least=kind.min, most=kind.max)
+        case click.Path(file_okay=True):
+            return tr("Use the path of a readable file.")
         case click.Path():
-            return f"읽을 수 있는 {'파일' if kind.file_okay else '폴더'}의 경로를 적어 주세요."
+            return tr("Use the path of a readable folder.")
     return ""

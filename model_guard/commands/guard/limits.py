@@ -19,7 +19,7 @@ from model_guard.views.limits import Lifted, limits_as_json, show_limits, show_u
 from model_guard.views.policy import warn_of_problems
 from resolver.config.edits import ConfigEdits
 from resolver.config.schema import Limits, PlanLimits
-from resolver.config.sections import explain_error
+from resolver.config.validation import explain_error
 from resolver.config.yaml_edit import AgentName, Key
 from resolver.policy import load_policy
 from resolver.policy_data import Policy

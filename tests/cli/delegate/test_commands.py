@@ -10,7 +10,7 @@ from tests.support.vendors import GPT_KEY, gpt_error
 def test_delegate_init_asks_for_keys_without_showing_them(box):
     command = ["delegate", "init", "--language", "en", "--monthly-limit", "30,000"]
 
-    shown = box.converse(command, {"OPENAI_API_KEY": GPT_KEY, "GEMINI_API_KEY": "", "Keep missions": "y"})
+    shown = box.converse(command, {"OPENAI_API_KEY": GPT_KEY, "GEMINI_API_KEY": "", "Save missions": "y"})
 
     assert "OPENAI_API_KEY: present" in shown
     assert GPT_KEY not in shown
@@ -24,7 +24,7 @@ def test_delegate_init_offers_a_vault_that_it_finds_and_keeps_what_is_in_it(box)
     assert "vault" not in box.read(box.user_config)
 
     box.converse(
-        ["delegate", "init"], {"Use that folder": "y", "GEMINI_API_KEY": "AQ.typed-just-now", "Keep missions": ""}
+        ["delegate", "init"], {"Use that folder": "y", "GEMINI_API_KEY": "AQ.typed-just-now", "Save missions": ""}
     )
 
     assert box.read(keys) == f"# mine\nOPENAI_API_KEY={GPT_KEY}\nOTHER=1\nGEMINI_API_KEY='AQ.typed-just-now'\n"

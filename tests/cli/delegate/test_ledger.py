@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 from common.jsonl import timestamp
 from delegate.errors import NotSent
-from delegate.language import Speaker
 from delegate.money.attempt import Attempt
 from delegate.money.budget import this_month
 from delegate.money.ledger import Ledger
@@ -28,7 +27,7 @@ def attempt(number, status, krw):
 def test_a_ledgers_total_is_the_sum_of_its_calls(calls, order):
     """Each call is what was reserved, and what it really cost if it was ever settled."""
     with tempfile.TemporaryDirectory() as folder:
-        ledgers = [Ledger(Vault(Path(folder)), Decimal(1000), Speaker("en")) for _ in range(3)]
+        ledgers = [Ledger(Vault(Path(folder)), Decimal(1000)) for _ in range(3)]
         for number, (reserved, _) in enumerate(calls):
             order.choice(ledgers[1:]).reserve([attempt(number, "unsettled", reserved)], past_the_limit=True)
         for number, (_, real) in order.sample(list(enumerate(calls)), len(calls)):
@@ -42,8 +41,8 @@ def test_a_ledgers_total_is_the_sum_of_its_calls(calls, order):
 
 def test_a_row_that_was_half_written_at_one_look_counts_at_the_next(tmp_path):
     vault = Vault(tmp_path)
-    Ledger(vault, Decimal(1000), Speaker("en")).reserve([attempt(1, "unsettled", Decimal(7))], past_the_limit=False)
-    whole, reader = vault.ledger.read_bytes(), Ledger(vault, Decimal(1000), Speaker("en"))
+    Ledger(vault, Decimal(1000)).reserve([attempt(1, "unsettled", Decimal(7))], past_the_limit=False)
+    whole, reader = vault.ledger.read_bytes(), Ledger(vault, Decimal(1000))
 
     spent = []
     for content in (whole[:30], whole):
@@ -59,7 +58,7 @@ def test_a_row_that_is_finished_while_the_ledger_is_being_read_counts(tmp_path):
     rows = b"".join(
         json.dumps(attempt(number, "settled", Decimal(1)).as_row()).encode() + b"\n" for number in range(3000)
     )
-    reader = Ledger(vault, Decimal(1000), Speaker("en"))
+    reader = Ledger(vault, Decimal(1000))
 
     def write_in_pieces():
         with vault.ledger.open("ab", buffering=0) as file:
@@ -96,7 +95,7 @@ def ledger_holding(folder, text):
     vault = Vault(folder)
     vault.ledger.parent.mkdir()
     vault.ledger.write_bytes(text.encode())
-    return Ledger(vault, Decimal(1000), Speaker("en"))
+    return Ledger(vault, Decimal(1000))
 
 
 @pytest.mark.parametrize("line_end", ["\r", "\r\n"])
