@@ -7,13 +7,16 @@ from claude_code.model_lists import forbids
 from claude_code.names import EFFORTS, INHERIT, MODELS, alias_family, family, is_above, remapped_aliases
 from claude_code.permissions import rule_forbids
 from claude_code.settings import ClientSettings
+from common.i18n import Translatable
 
 _SUBAGENT_MODEL = "CLAUDE_CODE_SUBAGENT_MODEL"
 _FORCE = "CLAUDE_CODE_SUBAGENT_MODEL_FORCE"
 _WORKFLOW_MODEL = "CLAUDE_CODE_WORKFLOW_SUBAGENT_MODEL"
 _EFFORT = "CLAUDE_CODE_EFFORT_LEVEL"
 _SUBAGENT_EFFORT = "CLAUDE_CODE_SUBAGENT_EFFORT"
-_REMAP_ADVICE = "Nothing, if that is meant. But no agent gets an alias that is mapped above the ceiling."
+_REMAP_ADVICE = Translatable(
+    "Nothing, if that is intended. But no agent gets an alias that is mapped above the ceiling."
+)
 
 
 @dataclass(frozen=True)
@@ -37,53 +40,89 @@ def find_overrules(settings: ClientSettings) -> list[Overrule]:
 def _model_variables(settings: ClientSettings) -> Iterator[Overrule]:
     default = _quote(settings, _SUBAGENT_MODEL, INHERIT)
     if _is_on(settings, _FORCE):
-        model = default or "the parent's model"
-        yield Overrule(f"{_quote(settings, _FORCE)} puts every subagent on {model}.", f"Unset {_FORCE}.")
+        model = default or Translatable("the parent's model")
+        yield Overrule(
+            Translatable("{variable} puts every subagent on {model}.", variable=_quote(settings, _FORCE), model=model),
+            Translatable("Unset {name}.", name=_FORCE),
+        )
     elif default:
-        finding = f"{default} is what an unpinned agent gets when its call names no model."
-        yield Overrule(finding, "Unset it on clients up to 2.1.239, where it also beats the call.", is_fault=False)
+        finding = Translatable(
+            "{variable} is the default model for an agent whose file and call name none.", variable=default
+        )
+        yield Overrule(
+            finding,
+            Translatable("Unset it on clients up to 2.1.239, where it also overrides the call."),
+            is_fault=False,
+        )
     if variable := _quote(settings, _WORKFLOW_MODEL, INHERIT):
-        finding = f"{variable} beats the model that a workflow's agent is started with."
-        yield Overrule(finding, f"Unset {_WORKFLOW_MODEL}, and give workflow-subagent that model in the policy.")
+        finding = Translatable(
+            "{variable} overrides the model that a workflow's agent is started with.", variable=variable
+        )
+        yield Overrule(
+            finding,
+            Translatable("Unset {name}, and give workflow-subagent that model in the policy.", name=_WORKFLOW_MODEL),
+        )
 
 
 def _effort_variables(settings: ClientSettings) -> Iterator[Overrule]:
     if variable := _quote(settings, _EFFORT, "auto", "unset"):
-        fix = f"Unset {_EFFORT}, and use /effort for the main conversation."
-        yield Overrule(f"{variable} beats every effort in the policy.", fix)
+        fix = Translatable("Unset {name}, and use /effort for the main conversation.", name=_EFFORT)
+        yield Overrule(Translatable("{variable} overrides every effort in the policy.", variable=variable), fix)
     elif variable := _quote(settings, _SUBAGENT_EFFORT, "auto", INHERIT):
-        finding = f"{variable} is what an agent gets when its call, its file and inject give it no effort."
-        yield Overrule(finding, "Nothing, if that is meant.", is_fault=False)
+        finding = Translatable(
+            "{variable} is the default for an agent whose call, file and policy set no effort.", variable=variable
+        )
+        yield Overrule(finding, Translatable("Nothing, if that is intended."), is_fault=False)
 
 
 def _remaps(settings: ClientSettings) -> Iterator[Overrule]:
     remaps = remapped_aliases(settings.environment)
     for alias in remaps:
-        finding = f"{_quote(settings, f'ANTHROPIC_DEFAULT_{alias.upper()}_MODEL')} is what {alias} means here."
+        variable = _quote(settings, f"ANTHROPIC_DEFAULT_{alias.upper()}_MODEL")
+        finding = Translatable("{variable} is what {alias} means here.", variable=variable, alias=alias)
         yield Overrule(finding, _REMAP_ADVICE, (alias,), is_fault=False)
     for path, overrides in settings.values("modelOverrides", dict).items():
         for alias in MODELS:
             if is_above(served := alias_family(alias, {}, {"modelOverrides": overrides}), alias):
-                finding = f"modelOverrides in {path} runs {alias} on {served}."
+                finding = Translatable(
+                    "modelOverrides in {path} runs {alias} on {model}.", path=path, alias=alias, model=served
+                )
                 yield Overrule(finding, _REMAP_ADVICE, (alias,), is_fault=False)
     unmapped = tuple(alias for alias in MODELS if alias not in remaps)
     if unmapped and _is_on(settings, "CLAUDE_CODE_USE_BEDROCK"):
-        finding = f"On Bedrock an alias may fail unless it is mapped, and these are not: {', '.join(unmapped)}."
-        yield Overrule(finding, "Set ANTHROPIC_DEFAULT_SONNET_MODEL and its kin.", unmapped, is_fault=False)
+        finding = Translatable(
+            "On Bedrock an alias may fail unless it is mapped, and these are not: {aliases}.",
+            aliases=", ".join(unmapped),
+        )
+        yield Overrule(
+            finding,
+            Translatable("Set ANTHROPIC_DEFAULT_SONNET_MODEL and the similar variables."),
+            unmapped,
+            is_fault=False,
+        )
 
 
 def _permission_rules(settings: ClientSettings) -> Iterator[Overrule]:
     for path, permissions in settings.values("permissions", dict).items():
-        for kind, effect in (("deny", "refuses"), ("ask", "stops to ask about")):
+        for kind in ("deny", "ask"):
             rules = permissions.get(kind)
             for rule in rules if isinstance(rules, list) else ():
                 alone = {"permissions": {kind: [rule]}}
-                finding = f"The {kind} rule {rule} in {path} {effect} such calls, so inject leaves an agent's"
-                fix = "Remove the rule, or give the agents another"
                 if models := tuple(model for model in MODELS if rule_forbids("model", model, alone)):
-                    yield Overrule(f"{finding} model alone.", f"{fix} model.", models=models)
+                    yield Overrule(*_rule_conflict(kind, rule, path, "model"), models=models)
                 if efforts := tuple(effort for effort in EFFORTS if rule_forbids("effort", effort, alone)):
-                    yield Overrule(f"{finding} effort alone.", f"{fix} effort.", efforts=efforts)
+                    yield Overrule(*_rule_conflict(kind, rule, path, "effort"), efforts=efforts)
+
+
+def _rule_conflict(kind: str, rule: object, path: str, setting: str) -> tuple[str, str]:
+    """Return the finding and the fix for a permission rule that covers a model or an effort."""
+    values = {"kind": kind, "rule": rule, "path": path, "setting": setting}
+    return (
+        Translatable(
+            "The {kind} rule {rule} in {path} covers such calls, so inject leaves an agent's {setting} alone.", **values
+        ),
+        Translatable("Remove the rule, or give the agents another {setting}.", setting=setting),
+    )
 
 
 def _model_lists(settings: ClientSettings) -> Iterator[Overrule]:
@@ -92,28 +131,42 @@ def _model_lists(settings: ClientSettings) -> Iterator[Overrule]:
     allow_list = {"availableModels": merged.get("availableModels")}
     unlisted = tuple(alias for alias in forbidden if forbids(alias, allow_list, settings.environment))
     denied = tuple(alias for alias in forbidden if alias not in unlisted)
-    for key, verb, aliases in (("availableModels", "lacks", unlisted), ("deniedModels", "rules out", denied)):
+    for key, aliases in (("availableModels", unlisted), ("deniedModels", denied)):
         if aliases:
             paths = ", ".join(settings.values(key, list))
-            finding = f"{key} in {paths} {verb} {', '.join(aliases)}, so such agents stay on their usual model."
-            yield Overrule(finding, f"Have {key} changed, or give the agents another model.", aliases)
+            finding = Translatable(
+                "{key} in {paths} does not allow {models}, so such agents stay on their usual model.",
+                key=key,
+                paths=paths,
+                models=", ".join(aliases),
+            )
+            yield Overrule(
+                finding, Translatable("Have {key} changed, or give the agents another model.", key=key), aliases
+            )
 
 
 def _effort_settings(settings: ClientSettings) -> Iterator[Overrule]:
     path, locked = next(iter(settings.values("lockedEffortLevel", str).items()), ("", ""))
     if locked in EFFORTS:
-        finding = f"lockedEffortLevel in {path} runs every agent at {locked} effort."
+        finding = Translatable(
+            "lockedEffortLevel in {path} runs every agent at {effort} effort.", path=path, effort=locked
+        )
         others = tuple(effort for effort in EFFORTS if effort != locked)
-        yield Overrule(finding, "Have it removed, or take the efforts out of the policy.", efforts=others)
+        yield Overrule(finding, Translatable("Have it removed, or take the efforts out of the policy."), efforts=others)
     aliases_by_cap: dict[tuple[str, str], tuple[str, ...]] = {}
     for alias in MODELS:
         if caps := _effort_caps(settings, alias):
             lowest = min(caps.items(), key=lambda cap: EFFORTS.index(cap[1]))
             aliases_by_cap[lowest] = (*aliases_by_cap.get(lowest, ()), alias)
     for (path, cap), aliases in aliases_by_cap.items():
-        finding = f"maxEffortLevel in {path} holds {', '.join(aliases)} to {cap} effort."
+        finding = Translatable(
+            "maxEffortLevel in {path} limits {models} to {effort} effort.",
+            path=path,
+            models=", ".join(aliases),
+            effort=cap,
+        )
         above = EFFORTS[EFFORTS.index(cap) + 1 :]
-        yield Overrule(finding, "Raise it, or lower the policy's efforts to it.", aliases, above)
+        yield Overrule(finding, Translatable("Raise it, or lower the policy's efforts to it."), aliases, above)
 
 
 def _effort_caps(settings: ClientSettings, alias: str) -> dict[str, str]:
@@ -133,4 +186,6 @@ def _is_on(settings: ClientSettings, variable: str) -> bool:
 def _quote(settings: ClientSettings, variable: str, *idle_values: str) -> str:
     """The variable with its value and where it is set, or "" if it is unset or has a value that does nothing."""
     value = settings.environment.get(variable, "")
-    return "" if value.lower() in ("", *idle_values) else f"{variable}={value} (from {settings.origins[variable]})"
+    if value.lower() in ("", *idle_values):
+        return ""
+    return Translatable("{name}={value} (from {origin})", name=variable, value=value, origin=settings.origins[variable])

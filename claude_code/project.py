@@ -7,6 +7,7 @@ from functools import lru_cache
 from os.path import basename, dirname, exists, expanduser, isdir, isfile, join, realpath
 
 from common.files import read_bytes
+from common.i18n import Translatable
 
 _real_home = lru_cache(realpath)  # a hook asks five times, and the plugin's build imports this on Python 3.8
 
@@ -40,7 +41,9 @@ def current_project() -> Project:
     except FileNotFoundError:
         from common.errors import UserError
 
-        raise UserError("The working folder no longer exists. Change to one that does, and run this again.") from None
+        raise UserError(
+            Translatable("The working folder no longer exists. Change to one that does, and run this again.")
+        ) from None
 
 
 def upward(folder: str) -> list[str]:

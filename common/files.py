@@ -72,14 +72,19 @@ def refuse_link_outside(path: str, project_folder: str) -> None:
     from pathlib import Path  # no hook comes here, and none should pay for these
 
     from common.errors import UserError
+    from common.i18n import Translatable
 
     file, project = Path(path), Path(project_folder)
     for part in (*reversed(file.parents), file):
         target = Path(os.path.realpath(part))
         if part.is_relative_to(project) and not target.is_relative_to(os.path.realpath(project)):
             raise UserError(
-                f"{part} is a link to {target}, outside the project, so nothing was written. "
-                "Remove the link, or use --scope user."
+                Translatable(
+                    "{link} is a link to {target}, outside the project, so nothing was written. Remove the link, "
+                    "or use --scope user.",
+                    link=part,
+                    target=target,
+                )
             )
 
 

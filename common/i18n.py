@@ -54,10 +54,29 @@ def N_(message: str) -> str:
 
 
 def localize(text: str | Exception) -> str:
-    """Return a `Translatable`, or an error that was raised with one, translated. Other text is unchanged."""
+    """Translate a `Translatable`, or an error that was raised with one. Other text is unchanged."""
     if isinstance(text, Exception):
-        text = text.args[0] if text.args and isinstance(text.args[0], Translatable) else str(text)
+        text = message_of(text)
     return tr(text.template, **text.values) if isinstance(text, Translatable) else text
+
+
+def message_of(error: Exception) -> str:
+    """Return an error's message. Unlike `str`, this keeps a `Translatable`."""
+    return error.args[0] if error.args and isinstance(error.args[0], Translatable) else str(error)
+
+
+def to_data(text: object) -> Any:
+    """Return a `Translatable` as JSON data for a cache. Any other value is unchanged."""
+    if not isinstance(text, Translatable):
+        return text
+    return {"template": text.template, "values": {name: to_data(value) for name, value in text.values.items()}}
+
+
+def from_data(data: Any) -> Any:
+    """Return the value that `to_data` was given."""
+    if not isinstance(data, dict):
+        return data
+    return Translatable(data["template"], **{name: from_data(value) for name, value in data["values"].items()})
 
 
 def current_language() -> str:

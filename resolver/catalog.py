@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 from claude_code.agents import Agents
 from claude_code.names import INHERIT, agent_key, is_glob
 from common.errors import TYPO_LIKENESS, nearest, unknown
+from common.i18n import Translatable, message_of
+from resolver.problems import new_problem
 from resolver.resolution import resolve
 
 if TYPE_CHECKING:
@@ -32,7 +34,11 @@ def proper_name(name: str, policy: Policy, agents: Agents) -> str:
     if agent_key(name) in names or _is_plugin_agent(name):
         return names.get(agent_key(name), name.strip())
     if is_glob(name):
-        raise ValueError(f"{name!r} is a glob, and an override names one agent. Put it under llm.profiles.all.")
+        raise ValueError(
+            Translatable(
+                "{name!r} is a glob, but an override is for one agent. Put it under llm.profiles.all.", name=name
+            )
+        )
     raise ValueError(unknown("agent", name, names.values()))
 
 
@@ -43,13 +49,13 @@ def all_problems(policy: Policy, agents: Agents) -> list[Problem]:
         try:
             proper_name(rule["name"], policy, agents)
         except ValueError as error:
-            problems.append({"place": rule["place"], "message": str(error)})
+            problems.append(new_problem(rule["place"], message_of(error)))
     names = catalog(policy, agents)
     for limit in policy["limits"]:
         agent = limit["agent"]
         # A limit may well be for another project's agent, so only a near miss counts.
         if not is_glob(agent) and agent_key(agent) not in names and nearest(agent, names.values(), TYPO_LIKENESS):
-            problems.append({"place": limit["place"], "message": unknown("agent", agent, names.values())})
+            problems.append(new_problem(limit["place"], unknown("agent", agent, names.values())))
     return problems
 
 

@@ -1,6 +1,6 @@
 """The shape of a policy: plain data, so that it can be cached as JSON. A hook imports this only for its types."""
 
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 LayerKind = Literal["managed", "user", "project"]
 LimitKey = Literal[
@@ -19,7 +19,8 @@ RuleSource = Literal["override", "profile", "default", "pattern"]
 
 class Problem(TypedDict):
     place: str  # file:line
-    message: str
+    message: str  # in English
+    translatable: Any  # the same message, as `i18n.to_data` stores it
 
 
 class Rule(TypedDict):

@@ -4,37 +4,48 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from common.errors import UserError
+from common.errors import UserError, located
+from common.i18n import N_, Translatable, from_data, to_data, tr
 
 if TYPE_CHECKING:
     from resolver.policy_data import Policy, Problem
 
 
-LAST_SOUND_HOLDS = "Until this is fixed, the file's last sound rules and limits hold."
+LAST_SOUND_HOLDS = Translatable("Until this is fixed, the file's last valid rules and limits still apply.")
+
+
+def new_problem(place: str, message: str) -> Problem:
+    return {"place": place, "message": str(message), "translatable": to_data(message)}
 
 
 def sound(policy: Policy) -> Policy:
     """The policy, or a UserError: a command stops at a fault where a hook would fail open."""
     if policy["fault"]:
-        raise UserError(f"{describe(policy['fault'])}\n`model-guard check` lists every problem.")
+        raise UserError(
+            Translatable("{problem}\nRun `model-guard check` to list every problem.", problem=describe(policy["fault"]))
+        )
     return policy
 
 
 def describe(problem: Problem) -> str:
-    return f"{problem['place']}: {problem['message']}"
+    """Return the problem with its place, in English until it is passed to `localize` or `tr`."""
+    return located(problem["place"], from_data(problem["translatable"]))
 
 
 def config_notice(policy: Policy) -> str:
     """What to tell the person of the config's worst problem, and of what holds meanwhile. "" if it has none."""
     if policy["fault"]:
-        problem, meanwhile = policy["fault"], "Most rules are off until this is fixed. "
+        problem, notice = (
+            policy["fault"],
+            N_("{problem} Most rules are off until this is fixed. Run `model-guard check`."),
+        )
     elif policy["slips"]:
-        problem, meanwhile = policy["slips"][0], f"{LAST_SOUND_HOLDS} "
+        problem, notice = policy["slips"][0], N_("{problem} {meanwhile} Run `model-guard check`.")
     elif policy["problems"]:
-        problem, meanwhile = policy["problems"][0], ""
+        problem, notice = policy["problems"][0], N_("{problem} Run `model-guard check`.")
     else:
         return ""
-    return f"{describe(problem)} {meanwhile}Run `model-guard check`."
+    return tr(notice, problem=describe(problem), meanwhile=LAST_SOUND_HOLDS)
 
 
 def is_in_file(place: str, path: str) -> bool:

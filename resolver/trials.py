@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Literal
 
 from claude_code.names import agent_key, is_above
+from common.i18n import Translatable
 from resolver.resolution import Resolution, matches
 
 if TYPE_CHECKING:
@@ -25,12 +26,12 @@ def running_trial(policy: Policy, agent: str) -> Trial | None:
 def obstacle(policy: Policy, trial: Trial) -> str:
     """Return what keeps a trial from drawing any spawn, or ""."""
     if policy["fault"]:
-        return f"the config has an error at {policy['fault']['place']}"
+        return Translatable("the config has an error at {place}", place=policy["fault"]["place"])
     if _has_managed_rule(policy, trial["agent"]):
-        return f"a managed rule decides what {trial['agent']} gets"
+        return Translatable("a managed rule decides what {agent} gets", agent=trial["agent"])
     if is_above(trial["model"], policy["ceiling"]):
-        return f"{trial['model']} is above the ceiling, {policy['ceiling']}"
-    return "" if policy["inject"] else "inject is off"
+        return Translatable("{model} is above the ceiling, {ceiling}", model=trial["model"], ceiling=policy["ceiling"])
+    return "" if policy["inject"] else Translatable("inject is off")
 
 
 def draw(trial: Trial, turn_id: str) -> Arm:

@@ -5,6 +5,7 @@ import os
 from claude_code.project import Project
 from common.cache import read_sources
 from common.errors import UserError
+from common.i18n import Translatable, localize
 from resolver.config.locations import config_files
 from resolver.policy import load_policy
 from resolver.policy_data import Policy
@@ -23,8 +24,10 @@ def what_if_policy(project: Project, profile: str = "", file: str = "") -> Polic
     path = os.path.abspath(file)
     sources = read_sources(config_files(project, path))
     if path not in sources:
-        raise UserError(f"{path} does not exist. Name a policy file, written like model-guard.yaml.")
+        raise UserError(
+            Translatable("{path} does not exist. Name a policy file, written like model-guard.yaml.", path=path)
+        )
     policy = build_policy(sources, profile)
     if problems := [problem for problem in policy["problems"] if is_in_file(problem["place"], path)]:
-        raise UserError("\n".join(map(describe, problems)))
+        raise UserError("\n".join(localize(describe(problem)) for problem in problems))
     return policy

@@ -14,6 +14,7 @@ from claude_code.project import Project
 from common import files
 from common.cache import cache_folder, read_sources
 from common.errors import UserError
+from common.i18n import Translatable
 from resolver.config.last_sound import layers_in_force
 from resolver.config.layer import Layer
 from resolver.config.locations import (
@@ -240,7 +241,9 @@ def _one_at_a_time() -> Iterator[None]:
         try:
             stack.enter_context(FileLock(os.path.join(cache_folder(), "edits.lock"), timeout=_LOCK_SECONDS))
         except Timeout as error:
-            raise UserError("Another command is still editing the config, so nothing was saved. Try again.") from error
+            raise UserError(
+                Translatable("Another command is still editing the config, so nothing was saved. Try again.")
+            ) from error
         except OSError:  # a cache that cannot be written must not stop an edit
             pass
         yield

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 from pydantic import BaseModel
 
 from claude_code.names import FORK, agent_key, is_glob
+from common.i18n import Translatable, message_of
 from resolver.config import schema
 from resolver.config.locations import is_shared, layer_kind
 from resolver.config.misplaced import misplaced_keys
@@ -118,7 +119,10 @@ class Layer:
         """A key at the wrong depth is also unknown there. Only the message that says where it belongs is kept."""
         for entry, next_step in misplaced_keys(self.root).items():
             self._reader.withdraw_unknown(entry)
-            self._reader.report(entry.place, f"{entry.name} has no effect here. {next_step}")
+            self._reader.report(
+                entry.place,
+                Translatable("{name} has no effect here. {next_step}", name=entry.name, next_step=next_step),
+            )
 
     def _read_workflow(self) -> None:
         workflow = self.root.get("workflow")
@@ -142,7 +146,9 @@ class Layer:
             if column.is_mapping:
                 self.columns[profile] = self._read_cells(column)
             else:
-                message = f"{column.name} must hold a line for each agent, such as `Plan: sonnet`."
+                message = Translatable(
+                    "{name} must contain a line for each agent, such as `Plan: sonnet`.", name=column.name
+                )
                 self.column_faults[profile] = self._reader.report(column.place, message)
 
     def _columns(self, profiles: Entry) -> dict[str, Entry]:
@@ -153,7 +159,7 @@ class Layer:
                 is_shared = column.name.lower() == EVERY_PROFILE
                 columns[EVERY_PROFILE if is_shared else schema.parse_profile(column.name)] = column
             except ValueError as error:
-                self._reader.report(column.place, str(error))
+                self._reader.report(column.place, message_of(error))
         return columns
 
     def _read_cells(self, section: Entry) -> list[WrittenCell]:
@@ -194,7 +200,9 @@ class Layer:
         """Read the saver's keys. It spends the user's money, so a project may only turn a key off."""
         for name, setting in self._reader.settings(saver, schema.Saver).items():
             if setting.value and self.kind == "project":
-                message = f"a project cannot turn on saver.{name}. Remove it here, and run `model-guard saver on`."
+                message = Translatable(
+                    "a project cannot turn on saver.{name}. Remove it here, and run `model-guard saver on`.", name=name
+                )
                 self._reader.report(setting.place, message)
             elif not setting.fault:
                 self.saver[name] = setting
@@ -203,7 +211,9 @@ class Layer:
     def _read_export(self, export: Entry) -> None:
         """Read where usage goes. With any problem nothing is sent, since half of it could name another person."""
         if self.kind == "project" and not export.is_empty:
-            message = "a project cannot choose where your usage goes. Move `export` to the user's or the managed file."
+            message = Translatable(
+                "a project cannot choose where your usage goes. Move `export` to the user's or the managed file."
+            )
             raise ConfigError(export.place, message)
         earlier_problems = len(self.problems)
         settings = self._reader.settings(export, schema.Export)
@@ -224,13 +234,22 @@ class Layer:
             return
         tried = schema.Trial.model_construct(**{name: setting.value for name, setting in settings.items()})
         if self.kind == "managed":
-            raise ConfigError(entry.place, "a trial here could not end itself. Move it to a project's file.")
+            raise ConfigError(
+                entry.place,
+                Translatable("a trial in the managed file could not stop automatically. Move it to a project's file."),
+            )
         if agent_key(entry.name) == FORK:
-            raise ConfigError(entry.place, "a fork always runs on its parent's model. Remove its trial.")
+            raise ConfigError(entry.place, Translatable("a fork always runs on its parent's model. Remove its trial."))
         if is_glob(entry.name):
-            raise ConfigError(entry.place, f"{entry.name!r} is a glob, and a trial is of one agent. Name it.")
+            raise ConfigError(
+                entry.place,
+                Translatable("{name!r} is a glob, but a trial is for one agent. Name the agent.", name=entry.name),
+            )
         if not tried.model and not tried.effort:
-            raise ConfigError(entry.place, f"the trial of {entry.name} tries nothing. Give it a model or an effort.")
+            raise ConfigError(
+                entry.place,
+                Translatable("the trial of {name} tries nothing. Give it a model or an effort.", name=entry.name),
+            )
         trial = Trial(
             id=f"{tried.model}/{tried.effort}@{tried.started}",
             agent=entry.name,

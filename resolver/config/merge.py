@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, cast
 
 from claude_code.names import MODELS, agent_key, is_glob
 from common import jsonl
+from common.i18n import Translatable
 from resolver.config.layer import Layer, WrittenCell, read_layers
 from resolver.config.rules import glob_rules, rules_by_agent
 from resolver.config.schema import Export, Llm, Saver, Switches
@@ -13,6 +14,7 @@ from resolver.config.sections import Setting
 from resolver.config.yaml_file import ConfigError
 from resolver.matrix import GROUPS, MATRIX
 from resolver.policy_data import ExportSettings, Policy, Problem, SaverSettings
+from resolver.problems import new_problem
 from resolver.profiles import EVERY_PROFILE
 
 if TYPE_CHECKING:
@@ -117,10 +119,19 @@ def _named_agents(layers: list[Layer]) -> list[str]:
 
 def _expiry(cell: WrittenCell) -> Problem:
     rule = f"{cell.name} ({cell.text('reason')})" if cell.text("reason") else cell.name
-    message = f"the rule for {rule} ended on {cell.text('until')}, and is ignored. Remove it, or move `until`."
-    return {"place": cell.place, "message": message}
+    message = Translatable(
+        "the rule for {rule} ended on {day}, and is ignored. Remove it, or set a later `until`.",
+        rule=rule,
+        day=cell.text("until"),
+    )
+    return new_problem(cell.place, message)
 
 
 def _unused_override(cell: WrittenCell, layer: Layer) -> Problem:
-    cause = f"the override for {cell.name} is off, since {layer.overrides_off_at} has agent_overrides_consume: false"
-    return {"place": cell.place, "message": f"{cause}. Set that to true, or run `model-guard override set`."}
+    message = Translatable(
+        "the override for {agent} is off, since {place} has agent_overrides_consume: false. Set that "
+        "to true, or run `model-guard override set`.",
+        agent=cell.name,
+        place=layer.overrides_off_at,
+    )
+    return new_problem(cell.place, message)

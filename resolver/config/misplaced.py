@@ -6,6 +6,7 @@ import yaml
 
 from claude_code.names import family
 from common.errors import TYPO_LIKENESS, nearest
+from common.i18n import Translatable
 from resolver.config import schema
 from resolver.config.yaml_file import Entry
 from resolver.profiles import EVERY_PROFILE, PROFILES
@@ -86,22 +87,23 @@ def _key_advice(entry: Entry, path: Path, before: list[str]) -> str:
     if not is_ours:
         return ""
     if not home:
-        return "Move it to the top level, with no indent."
-    verb = "Indent" if is_too_shallow else "Move"
-    return f"{verb} it under `{'.'.join(home)}:`."
+        return Translatable("Move it to the top level, with no indent.")
+    if is_too_shallow:
+        return Translatable("Indent it under `{section}:`.", section=".".join(home))
+    return Translatable("Move it under `{section}:`.", section=".".join(home))
 
 
 def _cell_advice(entry: Entry, path: Path, before: list[str]) -> str:
     """Where a cell or one of its lines belongs, or "" if this entry is neither, or is in its place."""
     if entry.name.lower() in schema.Cell.model_fields:
-        return "Indent it under an agent's name." if _holds_agents(path) and not entry.is_mapping else ""
+        return Translatable("Indent it under an agent's name.") if _holds_agents(path) and not entry.is_mapping else ""
     if not _is_cell(entry) or entry.name.endswith("_model"):  # MoAI-ADK has `default_model` and the like
         return ""
     if _holds_agents(path[:-1]):
         is_typo = nearest(entry.name, schema.Cell.model_fields, TYPO_LIKENESS)
-        return "" if is_typo else "Indent it like the other agents."
+        return "" if is_typo else Translatable("Indent it like the other agents.")
     follows_agents = (*path, *before[-1:]) in (("llm",), ("llm", "agent_overrides"), ("llm", "profiles"))
-    return "Indent it under `llm.agent_overrides:` or a profile." if before and follows_agents else ""
+    return Translatable("Indent it under `llm.agent_overrides:` or a profile.") if before and follows_agents else ""
 
 
 def _holds_agents(path: Path) -> bool:

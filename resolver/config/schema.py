@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, Field, WithJsonSchema
 
 from claude_code.names import EFFORTS, INHERIT, MODELS, family
 from common.errors import unknown
+from common.i18n import Translatable
 from resolver.profiles import PROFILES
 
 _TRUE, _FALSE = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
@@ -57,7 +58,9 @@ def parse_day(value: object) -> str:
     try:
         return date.fromisoformat(_word(value)).isoformat()
     except ValueError:
-        raise ValueError(f"{_quoted(value)} is not a date. Write it as year-month-day, such as 2027-01-31.") from None
+        raise ValueError(
+            Translatable("{value} is not a date. Write it as year-month-day, such as 2027-01-31.", value=_quoted(value))
+        ) from None
 
 
 def parse_moment(value: object) -> str:
@@ -66,24 +69,28 @@ def parse_moment(value: object) -> str:
         moment = datetime.fromisoformat(str(value).strip().upper())
         return f"{moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
     except (ValueError, OverflowError):
-        raise ValueError(f"{_quoted(value)} is not a time. Write it like 2027-01-31T09:00:00Z.") from None
+        raise ValueError(
+            Translatable("{value} is not a time. Write it like 2027-01-31T09:00:00Z.", value=_quoted(value))
+        ) from None
 
 
 def parse_dollars(value: object) -> float:
-    return _number(_word(value).removeprefix("$"), "an amount in dollars, such as 5 or 0.50")
+    return _number(_word(value).removeprefix("$"), Translatable("an amount in dollars, such as 5 or 0.50"))
 
 
 def parse_count(value: object) -> int:
-    count = _number(_word(value), "a whole number, such as 60")
+    count = _number(_word(value), Translatable("a whole number, such as 60"))
     if not count.is_integer():
-        raise ValueError(f"{_quoted(value)} is not a whole number. Round it.")
+        raise ValueError(Translatable("{value} is not a whole number. Round it.", value=_quoted(value)))
     return int(count)
 
 
 def parse_percent(value: object) -> float:
-    percent = _number(_word(value).removesuffix("%"), "a percentage, such as 70")
+    percent = _number(_word(value).removesuffix("%"), Translatable("a percentage, such as 70"))
     if 0 < percent < 1 or percent > 100:  # 0.7 may well mean 70
-        raise ValueError(f"{_quoted(value)} is out of range. Write a percentage from 1 to 100, such as 70.")
+        raise ValueError(
+            Translatable("{value} is out of range. Write a percentage from 1 to 100, such as 70.", value=_quoted(value))
+        )
     return percent
 
 
@@ -91,13 +98,23 @@ def parse_share(value: object) -> float:
     """Each arm of a trial needs some runs."""
     text = _word(value).removesuffix("%").strip()
     if not re.fullmatch(r"\d{1,2}(\.\d+)?", text) or not 1 <= float(text) <= 99:
-        raise ValueError(f"{_quoted(value)} cannot be a share. Write a percentage from 1 to 99, such as 50.")
+        raise ValueError(
+            Translatable(
+                "{value} cannot be a share. Write a percentage from 1 to 99, such as 50.", value=_quoted(value)
+            )
+        )
     return float(text)
 
 
 def parse_pings(value: object) -> int:
     if not re.fullmatch(r"[0-9]{1,2}", _word(value)) or int(_word(value)) > _MOST_PINGS:
-        raise ValueError(f"{_quoted(value)} is not a number of pings. Write 1 to {_MOST_PINGS}, or 0 for none.")
+        raise ValueError(
+            Translatable(
+                "{value} is not a number of pings. Write 1 to {most}, or 0 for none.",
+                value=_quoted(value),
+                most=_MOST_PINGS,
+            )
+        )
     return int(_word(value))
 
 
@@ -106,8 +123,14 @@ def parse_tokens(value: object) -> int:
     written = re.fullmatch(r"([0-9]{1,9}|[0-9]{1,3}(?:[,_][0-9]{3}){1,2})(k?)", _word(value))
     tokens = int(written[1].replace(",", "")) * (1000 if written[2] else 1) if written else -1
     if tokens and tokens < _FEWEST_TOKENS:
-        wanted = f"{_FEWEST_TOKENS:,} tokens or more, such as 150000 or 150k"
-        raise ValueError(f"{_quoted(value)} is not a context size. Write {wanted}, or 0 for never.")
+        raise ValueError(
+            Translatable(
+                "{value} is not a context size. Write {least:,} tokens or more, such as 150000 or 150k, or 0 "
+                "for never.",
+                value=_quoted(value),
+                least=_FEWEST_TOKENS,
+            )
+        )
     return tokens
 
 
@@ -115,20 +138,31 @@ def parse_folder(value: object) -> str:
     """Return a path that means the same in every project. It may be for another system, as a managed file's can."""
     path = value.strip() if isinstance(value, str) else ""
     if not re.fullmatch(r"(~?[/\\]|[A-Za-z]:[/\\])[^\0\n]*", path):
-        raise ValueError(f"{_quoted(value)} is not a folder's full path. Write it like /shared/usage or ~/Drive/usage.")
+        raise ValueError(
+            Translatable(
+                "{value} is not a folder's full path. Write it like /shared/usage or ~/Drive/usage.",
+                value=_quoted(value),
+            )
+        )
     return path
 
 
 def parse_label(value: object) -> str:
     if isinstance(value, dict | list) or not str(value).isprintable() or len(str(value)) > 100:
-        raise ValueError(f"{_quoted(value)} is not a label. Write a short name, such as alice.")
+        raise ValueError(
+            Translatable("{value} is not a label. Write a short name, such as alice.", value=_quoted(value))
+        )
     return str(value).strip()
 
 
 def _number(text: str, wanted: str) -> float:
     """A figure that is not negative. `1,000` is plain; `1,5` could be either, and is refused."""
     if not re.fullmatch(r"(\d{0,12}|[1-9]\d{0,2}(,\d{3}){1,3})(\.\d+)?(?<=\d)(e-\d+)?", text.strip()):
-        raise ValueError(f"{_quoted(text)} cannot be a limit. Write {wanted}, or remove the limit.")
+        raise ValueError(
+            Translatable(
+                "{value} cannot be a limit. Write {wanted}, or remove the limit.", value=_quoted(text), wanted=wanted
+            )
+        )
     return float(text.replace(",", ""))
 
 
@@ -184,7 +218,7 @@ class Cell(BaseModel):
 
     model: ModelName = Field("", description="`inherit` expects nothing. Without it, the next rule gives the model.")
     effort: _Effort = Field("", description="`inherit` sets none, whatever a lower layer's cell says.")
-    until: _Day = Field("", description="The last day on which this rule holds.")
+    until: _Day = Field("", description="The last day on which this rule applies.")
     reason: _Text = Field("", description="Why this rule is here.")
 
 
@@ -193,7 +227,9 @@ class Llm(BaseModel):
 
     profile: _Profile = Field("medium", description="The active profile.")
     performance_tier: _Profile = Field("medium", description="MoAI-ADK's older name for `profile`.")
-    ceiling: _Family = Field("", description="The dearest model for any agent. The lowest of any layer holds.")
+    ceiling: _Family = Field(
+        "", description="The most expensive model that any agent may use. The lowest of any layer applies."
+    )
     mode: _Word = Field("", description="MoAI-ADK's key. `glm` selects the GLM backend.")
     team_mode: _Word = Field("", description="MoAI-ADK's key. `glm` or `cg` selects the GLM backend.")
 
@@ -209,7 +245,9 @@ class Switches(BaseModel):
 
     enabled: Switch = Field(False, description="Refuse a spawn that names the wrong model.")
     inject: Switch = Field(False, description="Fill in a missing model and effort, and enforce the ceiling.")
-    advise: Switch = Field(True, description="Tell the model and you about drift.")
+    advise: Switch = Field(
+        True, description="Warn Claude and you when an agent runs on a different model than the policy sets."
+    )
     status_line: Switch = Field(True, description="Show the session's agents and their cost in Claude Code.")
 
 
@@ -261,4 +299,4 @@ class Trial(BaseModel):
     effort: _Effort = Field("", description="The candidate's effort. Without it, only the model differs.")
     share: _Share = Field(50, description="The percentage of turns that get the candidate.")
     started: _Moment = Field("", description="When it began. A new time, model or effort makes a new trial.")
-    ended: _Ending = Field("", description="Why it draws no more spawns. Its results can still be seen.")
+    ended: _Ending = Field("", description="Why it ended. Its results can still be seen.")

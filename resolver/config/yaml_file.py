@@ -12,6 +12,7 @@ from common.cache import MAX_CONFIG_BYTES
 from common.errors import UserError, located, system_reason
 from common.i18n import Translatable
 from resolver.policy_data import Problem
+from resolver.problems import new_problem
 
 BOM = "\ufeff"
 MAX_DEPTH = 64
@@ -36,7 +37,7 @@ class ConfigError(UserError):
         self.message = message
 
     def as_problem(self) -> Problem:
-        return {"place": self.place, "message": self.message}
+        return new_problem(self.place, self.message)
 
 
 @dataclass(frozen=True)

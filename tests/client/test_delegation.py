@@ -102,7 +102,7 @@ def test_a_question_that_was_declined_does_not_cover_a_script(box, claude, vendo
 
     session = claude.run(tool("Bash", command=box.read("send.sh")), tool("Bash", command="sh send.sh"))
 
-    assert "Claude Code did not ask them" in session.told_model()
+    assert "Claude Code did not ask" in session.told_model()
     assert vendors.requests == []
 
 
@@ -113,7 +113,7 @@ def test_nor_does_one_that_was_declined_in_a_subagent(box, claude, vendors):
 
     session = claude.run(spawn("general-purpose", "helper"), helper=commands)
 
-    assert "Claude Code did not ask them" in session.told_model("helper")
+    assert "Claude Code did not ask" in session.told_model("helper")
     assert vendors.requests == []
 
 

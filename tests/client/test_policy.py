@@ -42,7 +42,7 @@ def test_after_a_slip_of_indentation_the_last_sound_policy_holds_and_the_person_
 
     assert session.served("second") == ("haiku", "low")
     assert "third" not in session.requests
-    assert "last sound rules and limits hold" in session.told_person
+    assert "last valid rules and limits still apply" in session.told_person
     assert str(box.user_config) in box.run("model-guard", "doctor", code=1).out
 
 

@@ -19,29 +19,29 @@ SLIPS = [
     ("Delegate.vault: /elsewhere", "Indent it under `delegate:`"),
     ("delegte: {vault: /v}", "Did you mean 'delegate'?"),
     ("delegation: {monthly_limit_krw: 100}", "Indent it under `delegate:`"),
-    ("delegate: {monthly_limit_krw: 100}\nDelegate: {alert_krw: 1}", "written twice"),
-    ("delegate: {monthly_limit_krw: 100}\ndelegate:", "written twice"),
-    ("delegate: {monthly_limit_krw: 100, MONTHLY_LIMIT_KRW: 900}", "written twice"),
+    ("delegate: {monthly_limit_krw: 100}\nDelegate: {alert_krw: 1}", "appears twice"),
+    ("delegate: {monthly_limit_krw: 100}\ndelegate:", "appears twice"),
+    ("delegate: {monthly_limit_krw: 100, MONTHLY_LIMIT_KRW: 900}", "appears twice"),
     ("delegate:\n  monthly_limit_krw:", "has no value"),
-    ("delegate:\n  monthly_limit_krw:100", "must hold indented"),
-    ("delegate:monthly_limit_krw:100", "must hold indented"),
-    ("delegate:\n  models:\n    monthly_limit_krw: 100", "must hold indented"),
+    ("delegate:\n  monthly_limit_krw:100", "must contain indented"),
+    ("delegate:monthly_limit_krw:100", "must contain indented"),
+    ("delegate:\n  models:\n    monthly_limit_krw: 100", "must contain indented"),
     ("delegate:\n\tmonthly_limit_krw: 100", "not valid YAML"),
-    ("delegate: {monthly_limit_krw: 많이}", "valid decimal"),
-    ("delegate: {monthly_limit_krw: .inf}", "finite"),
-    ("delegate: {monthly_limit_krw: -1}", "greater than or equal"),
+    ("delegate: {monthly_limit_krw: 많이}", "must be an amount"),
+    ("delegate: {monthly_limit_krw: .inf}", "must be a number"),
+    ("delegate: {monthly_limit_krw: -1}", "must be 0 or more"),
     ("delegate: {usd_krw: 1.400}", "too low"),
-    ("delegate: {max_output_tokens: 1.5}", "valid integer"),
+    ("delegate: {max_output_tokens: 1.5}", "whole number"),
     ("delegate: {max_output_tokens: 0}", "greater than 0"),
-    ("delegate: {retry_wait_seconds: 9999}", "less than or equal"),
+    ("delegate: {retry_wait_seconds: 9999}", "must be 3600 or less"),
     ("delegate: {enabled: maybe}", "unknown value"),
     ("delegate: {vault: here}", "absolute path"),
-    ("delegate: {vault: [a]}", "valid string"),
-    ("delegate: {endpoints: {gpt: nowhere}}", "valid URL"),
-    ("delegate: {endpoints: {gpt: 'ftp://a'}}", "URL scheme"),
+    ("delegate: {vault: [a]}", "must be text"),
+    ("delegate: {endpoints: {gpt: nowhere}}", "must be a URL"),
+    ("delegate: {endpoints: {gpt: 'ftp://a'}}", "starts with http"),
     ("delegate: {models: {m: {names: a}}}", "needs a `vendor`"),
     ("delegate: {models: {m: {vendor: nobody}}}", "unknown vendor"),
-    ("delegate: {models: {o3: {retires: soon}}}", "valid date"),
+    ("delegate: {models: {o3: {retires: soon}}}", "must be a date"),
     ("delegate: {models: {o3: {retires: 2027-13-01}}}", "YAML cannot read"),
     ("delegate: {providers: {house: {default: m}}}", "needs a `url`"),
     (f"delegate: {{providers: {{both: {{{HOUSE}}}}}}}", "cannot name a provider"),
@@ -62,7 +62,8 @@ def test_a_slip_is_a_fault(text, words):
 
     assert words in faults
     assert "TESTONLY" not in faults
-    assert not re.search(r"[A-Za-z]+ [a-z]+\b", config(text)["refusal"].replace(user_config(), ""))
+    korean = re.sub(r"(?<=않습니다) \(.*\)", "", config(text)["refusal"])  # without the YAML parser's own words
+    assert not re.search(r"[A-Za-z]+ [a-z]+\b", korean.replace(user_config(), ""))
 
 
 def test_so_is_a_project_that_means_to_switch_delegation_off_with_a_dotted_key():

@@ -70,7 +70,7 @@ def test_it_holds_in_another_project_with_no_cache_and_the_person_is_told(top):
 
     assert in_force(policy) == IN_FORCE
     assert "model-guard.yaml:12: is not valid YAML" in config_notice(policy)
-    assert "last sound rules and limits hold" in config_notice(policy)
+    assert "last valid rules and limits still apply" in config_notice(policy)
 
 
 def test_a_file_that_was_never_sound_is_not_said_to_hold(top):

@@ -55,8 +55,8 @@ def denying(rule):
         ({"user": denying("Agent(effort:max)")}, ""),
         ({"user": denying("Agent(effort:high)")}, "leaves an agent's effort alone"),
         ({"user": denying("Agent(model:son*)")}, "leaves an agent's model alone"),
-        ({"local": {"env": {"CLAUDE_CODE_SUBAGENT_EFFORT": "max"}}}, "is what an agent gets"),
-        ({"local": {"env": {"CLAUDE_CODE_WORKFLOW_SUBAGENT_MODEL": "opus"}}}, "beats the model that a workflow's"),
+        ({"local": {"env": {"CLAUDE_CODE_SUBAGENT_EFFORT": "max"}}}, "is the default for an agent"),
+        ({"local": {"env": {"CLAUDE_CODE_WORKFLOW_SUBAGENT_MODEL": "opus"}}}, "overrides the model that a workflow's"),
         (
             {"user": {"env": {"CLAUDE_CODE_EFFORT_LEVEL": "max"}}, "local": {"env": {"CLAUDE_CODE_EFFORT_LEVEL": ""}}},
             "",

@@ -252,7 +252,7 @@ def test_a_slip_in_mid_run_leaves_the_limit_and_is_told(mod):
     path.write_text("limits:\n  run_usd: 1.5\n session_usd: 9\n")
 
     assert "refusal" in mod.request("a")
-    assert sum("last sound rules and limits hold" in line for line in mod.told) == 1
+    assert sum("last valid rules and limits still apply" in line for line in mod.told) == 1
 
 
 def test_each_arm_of_a_trial_gets_its_model_and_is_logged(mod):

@@ -209,7 +209,12 @@ def test_a_comparison_needs_a_period(lead):
     [
         ("policy.yaml", "export: {to: /shared/usage, label: 민지}", 0, "as a user file"),
         ("rollout/ClaudeCode/model-guard.yaml", r"export: {to: 'Z:\usage'}", 0, "as a managed file"),
-        ("rollout/claude-code/model-guard.yaml", "trials: {Plan: {model: haiku}}", 1, ":1: a trial here"),
+        (
+            "rollout/claude-code/model-guard.yaml",
+            "trials: {Plan: {model: haiku}}",
+            1,
+            ":1: a trial in the managed file",
+        ),
         (".claude/next.yaml", "\nexport: {to: /shared/usage}", 1, ":2: a project cannot choose"),
         ("policy.yaml", "export: {to: usage}", 1, "not a folder's full path"),
         ("policy.yaml", "limits: {run_usd: five}", 1, "policy.yaml:1: run_usd"),

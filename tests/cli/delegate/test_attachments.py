@@ -44,7 +44,7 @@ def test_a_diff_has_the_uncommitted_changes_and_the_new_files(box, vendors):
         box.write(name, "old\n")
     box.write(".gitignore", "*.log\n")
     box.commit()
-    assert "every diff and file that was asked for is empty" in vendors.send("--diff", code=2).err
+    assert "every requested diff and file is empty" in vendors.send("--diff", code=2).err
     for name, content in {"cart.py": "staged\n", "_secrets/.env": "hidden\n", "logo.png": PNG}.items():
         box.write(name, content)
     box.run("git", "add", ".")
@@ -88,12 +88,12 @@ def test_a_folder_or_glob_leaves_out_and_names_what_should_not_go(box, vendors):
         assert names_in(preview(vendors, "--file", *arguments)["packet"]) == ["src/a.py", "src/깊은/b.py"]
 
     assert preview(vendors, "--file", "src")["notices"] == [
-        "Left out: src/.env (ignored by git), src/_secrets (holds keys), src/big.db (not text), "
-        "src/build (ignored by git), src/logo.png (not text), src/out.py (a link)"
+        "Left out: src/.env (ignored by git), src/_secrets (contains keys), src/big.db (not text), "
+        "src/build (ignored by git), src/logo.png (not text), src/out.py (symbolic link)"
     ]
     assert "No file matches *.rs" in vendors.send("--file", "*.rs", code=2).err
     box.write(".git/index", "damaged")
-    assert "what git ignores in src is unknown" in vendors.send("--file", "src", code=2).err
+    assert "cannot tell which files git ignores in src" in vendors.send("--file", "src", code=2).err
 
 
 def test_piped_input_goes_along_and_beside_a_file_it_must_be_named(box, vendors):
@@ -112,7 +112,7 @@ def test_a_pipe_left_open_and_silent_does_not_hang_the_call(box, vendors):
         (result,) = json.loads(process.stdout.read())["results"]
 
     assert result["status"] == "ok"
-    assert "silent for 3 s" in result["notices"][0]
+    assert "No input arrived on stdin within 3 s" in result["notices"][0]
 
 
 def test_nothing_is_paid_for_nothing_to_review(box, vendors):
@@ -148,9 +148,9 @@ def test_a_small_pdf_is_reserved_for_by_its_pages_and_its_text(box, vendors):
     ("name", "content", "cause"),
     [
         ("a.pdf", b"%PDF-1.7 torn", "damaged or has a password"),
-        ("a.pdf", pdf(GPT_KEY), "a.pdf:1 holds one of your API keys"),
-        ("a.png", PNG + GPT_KEY.encode(), "holds one of your API keys"),
-        ("a.txt", f"한글\r\n\r\n{GPT_KEY}".encode("utf-16"), "a.txt:3 holds one of your API keys"),
+        ("a.pdf", pdf(GPT_KEY), "a.pdf:1 contains one of your API keys"),
+        ("a.png", PNG + GPT_KEY.encode(), "contains one of your API keys"),
+        ("a.txt", f"한글\r\n\r\n{GPT_KEY}".encode("utf-16"), "a.txt:3 contains one of your API keys"),
     ],
     ids=["torn", "key-in-pdf", "key-in-image", "key-in-utf-16"],
 )

@@ -47,7 +47,7 @@ def test_a_killed_call_stays_on_the_ledger_until_it_is_settled(box, vendors):
     box.run("delegate", "settle", call["id"], "--krw", "12.5")
 
     assert pick(vendors.usage(), "calls", "spent_krw", "unsettled") == (1, 12.5, [])
-    assert "no unsettled call" in box.run("delegate", "settle", call["id"], "--krw", "0", code=2).err
+    assert "not an unsettled call" in box.run("delegate", "settle", call["id"], "--krw", "0", code=2).err
 
 
 def test_the_month_turns_over_in_local_time(box, vendors):

@@ -53,13 +53,13 @@ def test_room_for_each_alone_is_no_room_for_the_two(vendors):
 
     error = vendors.send(*THREE[:4], "--confirm", "parallel", code=3).err
 
-    assert re.search(r"at most 77\d\.\d\d won\) could pass the limit of 700", error)
+    assert re.search(r"at most 77\d\.\d\d won\) could exceed the limit of 700", error)
     assert vendors.attempts() == []
 
 
 def test_the_question_gives_the_estimate_in_won(box, vendors):
     command = "delegate --mission hi --model gpt-5.5 --model=mini --max-output-tokens 1000 --confirm parallel"
-    assert "at most 48.30 won together" in question(box, command)  # 1,000 x (30 + 4.5) x 1,400 / 1,000,000
+    assert "at most 48.30 won in total" in question(box, command)  # 1,000 x (30 + 4.5) x 1,400 / 1,000,000
 
     error = vendors.send(*THREE[:4], env=IN_SESSION, code=3).err
 

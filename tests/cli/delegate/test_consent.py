@@ -44,7 +44,12 @@ def test_the_question_says_what_is_agreed_to(box, vendors):
     question = ask(box, "delegate --mission hi --confirm parallel --confirm=budget --confirm secrets")
 
     assert question["permissionDecision"] == "ask"
-    for words in ("costs about double", "past this month's limit", "credential would leave", "0 of 50,000 won"):
+    for words in (
+        "costs about double",
+        "exceed this month's limit",
+        "No password or key has been reported",
+        "0 of 50,000 won",
+    ):
         assert words in question["permissionDecisionReason"]
     assert ask(box, "delegate --mission hi") == {}
 
@@ -99,7 +104,7 @@ def test_the_users_own_variable_still_chooses_the_vault(box, vendors):
 def test_in_a_session_a_vault_cannot_borrow_the_users_keys(box, vendors, link):
     env = another_vault(box, vendors, link)
 
-    assert "whose ledger would miss this call" in vendors.send(env=env | IN_SESSION, code=2).err
+    assert "whose ledger would not record this call" in vendors.send(env=env | IN_SESSION, code=2).err
 
 
 def test_settings_that_only_the_client_can_read_stop_a_call(box, vendors):

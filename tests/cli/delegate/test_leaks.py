@@ -21,9 +21,9 @@ def test_a_diff_leaves_out_and_names_a_new_store_of_keys_and_names_what_it_sent(
 
     report = vendors.send("--diff").out
 
-    assert "Files sent along (2): cart.py, new.py\n" in report
+    assert "Attached files (2): cart.py, new.py\n" in report
     assert (
-        "Left out: .env.production (holds keys), .npmrc (holds keys), certs/tls.pem (holds keys), id_rsa (holds keys)"
+        "Left out: .env.production (contains keys), .npmrc (contains keys), certs/tls.pem (contains keys), id_rsa (contains keys)"
     ) in report
     assert sent(vendors).count("inside ") == 2
 
@@ -34,7 +34,7 @@ def test_a_store_that_is_named_or_changed_needs_consent_whatever_it_holds(box, v
     box.write(".env", "COLOUR=blue\n")
 
     for arguments in (["--diff"], ["--file", ".env"]):
-        assert ".env (holds keys)" in vendors.send(*arguments, code=3).err
+        assert ".env (contains keys)" in vendors.send(*arguments, code=3).err
     assert vendors.requests == []
 
 
@@ -73,7 +73,7 @@ def test_gitignore_holds_outside_a_repository(box, vendors):
 
     assert request["files"] == [".gitignore", "cart.py", "kept.log"]
     assert request["notices"] == [
-        "Left out: .env (ignored by git), a.log (ignored by git), build (ignored by git), id_rsa (holds keys)"
+        "Left out: .env (ignored by git), a.log (ignored by git), build (ignored by git), id_rsa (contains keys)"
     ]
 
 
@@ -103,7 +103,7 @@ def test_many_files_are_counted_and_json_names_them_all(box, vendors):
     for number in range(25):
         box.write(f"src/{number:02}.py", "x")
 
-    assert "Files sent along (25): src/00.py" in vendors.send("--file", "src").out
+    assert "Attached files (25): src/00.py" in vendors.send("--file", "src").out
     assert len(box.run("delegate", "show", "--json").json["files"]) == 25
 
 
@@ -134,4 +134,4 @@ def test_a_loop_over_a_file_keeps_its_list(box, vendors):
     first, second = (json.loads(box.read(f"{name}.json"))["requests"][0] for name in ("a.py", "b.py"))
     assert "b.py" not in first["packet"]
     assert "TASK: review b.py" in second["packet"]
-    assert "was left alone" in first["notices"][0]
+    assert "is reading, so it was left out" in first["notices"][0]

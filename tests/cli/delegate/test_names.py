@@ -29,7 +29,7 @@ def test_a_saved_patch_goes_under_its_own_name(box, vendors):
     request = preview(vendors, "--file", "patches")
 
     assert request["files"] == ["patches/a.patch", "patches/b.patch"]
-    assert "patches/a.patch:5 (password or secret), patches/b.patch (holds keys)" in request["notices"][0]
+    assert "patches/a.patch:5 (password or secret), patches/b.patch (contains keys)" in request["notices"][0]
 
 
 def test_a_piped_diff_names_a_korean_file_and_a_store_in_conflict(vendors):
@@ -38,7 +38,7 @@ def test_a_piped_diff_names_a_korean_file_and_a_store_in_conflict(vendors):
     request = preview(vendors, stdin=f"{quoted}diff --cc .env\n@@@ -1 -1 +1 @@@\n++COLOUR=red\n")
 
     assert request["files"] == ["가.py", ".env"]
-    assert ".env (holds keys)" in request["notices"][0]
+    assert ".env (contains keys)" in request["notices"][0]
 
 
 def test_a_mission_file_is_named(box, vendors):
@@ -61,7 +61,7 @@ def test_a_link_sweeps_up_nothing_that_is_ignored(box, vendors):
     for arguments in (["--diff"], ["--file", "*"], ["--file", "cart.py", ".*/config", "*.txt"]):
         request = preview(vendors, *arguments)
         assert request["files"] == ["cart.py"]
-        assert "notes.txt (a link), remotes.txt (a link)" in request["notices"][0]
+        assert "notes.txt (symbolic link), remotes.txt (symbolic link)" in request["notices"][0]
 
 
 def test_a_link_that_is_named_says_what_it_leads_to(box, vendors):
@@ -71,7 +71,7 @@ def test_a_link_that_is_named_says_what_it_leads_to(box, vendors):
     request = preview(vendors, "--file", "README.md", "shot.png")
 
     assert request["files"] == ["README.md -> ~/diary.txt", "shot.png -> ~/.ssh/work"]
-    assert "shot.png -> ~/.ssh/work (holds keys)" in request["notices"][0]
+    assert "shot.png -> ~/.ssh/work (contains keys)" in request["notices"][0]
 
 
 def test_a_glob_heeds_what_a_repository_within_ignores(box, vendors):
@@ -104,7 +104,7 @@ def test_a_store_on_stdin_needs_consent(box, vendors):
     box.write(".env", "COLOUR=red\n")
 
     for option in ("", "--file -"):
-        assert "(holds keys)" in box.run("bash", "-c", f"delegate --mission hi {option} <.env", code=3).err
+        assert "(contains keys)" in box.run("bash", "-c", f"delegate --mission hi {option} <.env", code=3).err
 
 
 def test_a_name_that_has_the_home_folder_in_its_middle_stays_whole(box, vendors):

@@ -36,8 +36,8 @@ STOPS = [  # vendor, reply, requests sent, outcome, words of the message, USD of
     ("gpt", gpt_error(401, "invalid_request_error", "invalid_api_key"), 1, "key_refused", "Revoke and reissue", 0),
     ("gpt", gpt_error(403, "invalid_request_error", "unsupported_country"), 1, "forbidden", "region", 0),
     ("gpt", RATE_LIMIT, 2, "rate_limit", "again in a few minutes", 0),
-    ("gpt", gpt_error(429, "insufficient_quota", "credit_balance_exhausted"), 1, "quota", "Waiting cannot help", 0),
-    ("gpt", gpt_error(429, "requests", "api_key_spend_limit_exceeded"), 1, "quota", "Waiting cannot help", 0),
+    ("gpt", gpt_error(429, "insufficient_quota", "credit_balance_exhausted"), 1, "quota", "Waiting will not help", 0),
+    ("gpt", gpt_error(429, "requests", "api_key_spend_limit_exceeded"), 1, "quota", "Waiting will not help", 0),
     ("gpt", NOT_FOUND, 1, "not_found", "`delegate models`", 0),
     ("gpt", gpt_error(400, "invalid_request_error", None), 1, "bad_request", "--dry-run", 0),
     ("gpt", gpt_error(503, "server_error", None), 1, "server", "delegate --vendor gemini --mission '리뷰해줘'", 0),
@@ -55,9 +55,9 @@ STOPS = [  # vendor, reply, requests sent, outcome, words of the message, USD of
     ("gpt", gpt("", **OUT_OF_TIME), 1, "reasoning_deadline", "Lower --effort", GPT_USD),
     ("gpt", failed("bio_policy"), 1, "refusal", "declined", 0),
     ("gpt", failed("data_residency_mismatch"), 1, "residency", "region's address", 0),
-    ("gpt", TOO_LARGE, 1, "too_large", "Waiting cannot help", 0),
+    ("gpt", TOO_LARGE, 1, "too_large", "Waiting will not help", 0),
     ("house", gpt_error(401, "authentication_error", None), 1, "key_refused", "as HOUSE_API_KEY", 0),
-    ("house", gpt_error(402, "unknown_error", None), 1, "quota", "Waiting cannot help", 0),
+    ("house", gpt_error(402, "unknown_error", None), 1, "quota", "Waiting will not help", 0),
     ("house", gpt_error(403, "permission_error", None), 1, "forbidden", "region", 0),
     ("house", RATE_LIMIT, 2, "rate_limit", "again in a few minutes", 0),
     ("house", NOT_FOUND, 1, "not_found", "House-7B was not found", 0),
@@ -73,13 +73,13 @@ STOPS = [  # vendor, reply, requests sent, outcome, words of the message, USD of
     ("house", HTML, 1, "malformed", "delegate.providers", 0),
     ("house", chat(choices=[]), 1, "malformed", "delegate.providers", HOUSE_USD),
     ("house", Response(b"", 307, headers={"location": "/v1/elsewhere"}), 1, "malformed", "HTTP 307", 0),
-    ("gemini", gemini("", finish="MALFORMED_FUNCTION_CALL"), 1, "unfinished", "broke off", GEMINI_USD),
+    ("gemini", gemini("", finish="MALFORMED_FUNCTION_CALL"), 1, "unfinished", "quit before answering", GEMINI_USD),
     ("gemini", gemini_error(400, "INVALID", details=[{"reason": "API_KEY_INVALID"}]), 1, "key_refused", "Revoke", 0),
     ("gemini", gemini_error(401, "UNAUTHENTICATED"), 1, "key_refused", "GEMINI_API_KEY", 0),
     ("gemini", gemini_error(403, "PERMISSION_DENIED"), 1, "key_refused", "Revoke and reissue", 0),
-    ("gemini", gemini_error(402, "RESOURCE_EXHAUSTED"), 1, "quota", "Waiting cannot help", 0),
+    ("gemini", gemini_error(402, "RESOURCE_EXHAUSTED"), 1, "quota", "Waiting will not help", 0),
     ("gemini", gemini_error(429, "RESOURCE_EXHAUSTED", "over its spending cap"), 1, "quota", "billing", 0),
-    ("gemini", gemini_quota("RequestsPerDay", "RequestsPerMinute"), 1, "quota", "Waiting cannot help", 0),
+    ("gemini", gemini_quota("RequestsPerDay", "RequestsPerMinute"), 1, "quota", "Waiting will not help", 0),
     ("gemini", gemini_quota("RequestsPerMinute"), 2, "rate_limit", "again in a few minutes", 0),
     ("gemini", gemini_error(503, "UNAVAILABLE"), 1, "server", "delegate --vendor gpt", 0),
     ("gemini", None, 1, "no_connection", "delegate --vendor gpt", RESERVED),
@@ -118,7 +118,7 @@ def test_no_key_names_the_variable_and_the_file(vendors):
 
     done = vendors.send(code=2, env={"OPENAI_API_KEY": "sk-inherited-and-not-to-be-used"})
 
-    assert "There is no OPENAI_API_KEY. Type it in `/plugin configure" in done.err
+    assert "OPENAI_API_KEY is not set. Enter it in `/plugin configure" in done.err
     assert f"It goes to {vendors.key_file}" in done.err
     assert (vendors.requests, vendors.attempts()) == ([], [])
 
@@ -174,7 +174,7 @@ def test_a_retired_model_is_sent_as_asked_and_then_its_successor_once(vendors):
     done = vendors.send("--model", "o3", code=1)
 
     assert [request.json["model"] for request in vendors.requests] == ["o3", "gpt-6.2-sol"]
-    assert "reported retired since 2026-12-11" in done.err
+    assert "reportedly retired on 2026-12-11" in done.err
     assert "went to its successor, gpt-6.2-sol" in done.err
 
 

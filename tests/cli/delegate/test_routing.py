@@ -24,5 +24,5 @@ def test_the_command_suggested_for_two_vendors_states_the_price_and_sends_nothin
     result = box.run("delegate", *arguments, stdin="review this", code=3)
 
     assert "보안 전문가" in arguments
-    assert "won together" in result.text
+    assert "won in total" in result.text
     assert vendors.requests == []

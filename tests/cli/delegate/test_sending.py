@@ -127,7 +127,7 @@ def test_one_vendors_failure_keeps_the_others_answer(vendors):
     results = vendors.send("--vendor", "both", "--confirm", "parallel", "--json", code=1).json["results"]
 
     assert [pick(result, "status", "text") for result in results] == [("error", ""), ("ok", "안녕")]
-    assert "this vendor alone: delegate --vendor gpt" in results[0]["error"]
+    assert "this vendor only: delegate --vendor gpt" in results[0]["error"]
 
 
 @pytest.mark.slow
@@ -219,7 +219,7 @@ def test_a_key_is_in_no_output_or_file_even_when_the_vendor_echoes_it(box, vendo
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(f'OPENAI_API_KEY="{GPT_KEY}\\nmore"'.encode(), "holds a space"), (f"K={GPT_KEY}\0".encode(), "not UTF-8")],
+    [(f'OPENAI_API_KEY="{GPT_KEY}\\nmore"'.encode(), "contains a space"), (f"K={GPT_KEY}\0".encode(), "not UTF-8")],
     ids=["line-break", "binary"],
 )
 def test_a_key_that_cannot_be_used_is_explained_without_being_shown(box, vendors, content, cause):
@@ -246,13 +246,13 @@ def test_keys_come_from_the_environment_only_on_request(vendors):
         (["--context", f"my key is {GEMINI_KEY}", "--confirm", "secrets"], 2, "one of your API keys"),
         (["--context", GPT_KEY, "--dry-run"], 2, "one of your API keys"),
         (["--context", "postgres://app:hunter22@db/shop"], 3, "--confirm secrets"),
-        (["--file", "../.delegate/_secrets/.env"], 2, "off limits"),
-        (["--file", "link"], 2, "off limits"),
+        (["--file", "../.delegate/_secrets/.env"], 2, "never sent"),
+        (["--file", "link"], 2, "never sent"),
         (["--file", "absent.py"], 2, "Cannot open absent.py"),
         (["--file", "app.bin"], 2, "is not text"),
         (["--file", "/dev/zero"], 2, "4 MiB"),
-        (["--mission-file", "link"], 2, "One mission is needed"),
-        (["--vendor", "gemini", "--model", "gpt-5.5"], 2, "does not fit this call to gemini"),
+        (["--mission-file", "link"], 2, "one mission is needed"),
+        (["--vendor", "gemini", "--model", "gpt-5.5"], 2, "cannot be used with gemini"),
         (["--file", "cp949.txt", "--output", "cp949.txt"], 2, "would be overwritten"),
         (["--output", "../.delegate/_logs/llm_usage.jsonl"], 2, "would be overwritten"),
         (["--file", f"my key is {GPT_KEY}"], 2, "Cannot open my key is [redacted]"),
@@ -287,5 +287,5 @@ def test_a_project_can_only_switch_delegation_off(box, vendors):
 
     box.write(PROJECT_FILE, "delegate: {enabled: 'False'}")
 
-    assert "switched off" in vendors.send(code=2).err
-    assert "switched off" in box.hook("UserPromptSubmit", "delegate-hook", prompt="ask gpt")["systemMessage"]
+    assert "turned off" in vendors.send(code=2).err
+    assert "turned off" in box.hook("UserPromptSubmit", "delegate-hook", prompt="ask gpt")["systemMessage"]

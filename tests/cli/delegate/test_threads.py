@@ -39,7 +39,7 @@ def test_a_follow_up_carries_the_earlier_answers_to_the_same_model_and_says_so(b
     assert (last.path, last.json.get("model")) == (first.path, first.json.get("model"))
     assert [role for role, _ in turns(last)] == ["user", "assistant", "user", "assistant", "user"]
     assert [text for role, text in turns(last) if role == "assistant"] == ["첫째", "둘째"]
-    assert "carries the earlier answers (2)" in result["notices"][0]
+    assert "includes the earlier answers (2)" in result["notices"][0]
     assert [path for path, data in box.files().items() if "리뷰해줘".encode() in data] == []
 
 
@@ -160,7 +160,7 @@ def test_a_long_answer_starts_with_where_to_read_all_of_it(box, vendors):
 
     first_line = vendors.send(env=IN_SESSION).out.partition("\n")[0]
 
-    path = Path(first_line.partition("All of it is in ")[2])
+    path = Path(first_line.partition("Full text: ")[2])
     assert path.read_text(encoding="utf-8").count("긴 답변입니다.\n") == 5000
     assert box.run("delegate", "show").out.startswith(first_line)
     assert f"Read {path}" in box.hook("PostToolUse", "delegate-hook")["hookSpecificOutput"]["additionalContext"]

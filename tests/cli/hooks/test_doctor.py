@@ -40,7 +40,7 @@ def test_a_sound_installation_has_nothing_to_fix(box, claude, vendors):
     ("settings", "level", "words"),
     [
         ({"env": {"CLAUDE_CODE_SUBAGENT_MODEL_FORCE": "1"}}, "fail", "puts every subagent on the parent's model"),
-        ({"env": {"CLAUDE_CODE_EFFORT_LEVEL": "max"}}, "fail", "beats every effort"),
+        ({"env": {"CLAUDE_CODE_EFFORT_LEVEL": "max"}}, "fail", "overrides every effort"),
         ({"env": {"ANTHROPIC_DEFAULT_SONNET_MODEL": "glm-5.3"}}, "warn", "is what sonnet means here"),
         ({"availableModels": ["opus"]}, "fail", "lacks haiku, sonnet, fable"),
         ({"permissions": {"deny": ["Agent(model:sonnet)"]}}, "fail", "refuses such calls"),

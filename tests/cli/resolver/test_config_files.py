@@ -47,7 +47,7 @@ BROKEN = {
     "switch": ("workflow: {agent_model_guard: {advise: ture}}", "Did you mean 'true'?"),
     "syntax": ("llm:\n  profile: low\n\tceiling: opus", ":3: is not valid YAML"),
     "bare glob": ("llm:\n  profiles:\n    medium:\n      *: sonnet", 'quote a glob such as "*"'),
-    "section": ("llm: [low]", ":1: llm must hold indented `key: value` lines."),
+    "section": ("llm: [low]", ":1: llm must contain indented `key: value` lines."),
     "encoding": ("# 정책\nllm: {}".encode("cp949"), ":1: is not UTF-8 or UTF-16 text"),
 }
 
@@ -87,7 +87,7 @@ def test_a_bad_cell_or_an_idle_column_spoils_only_itself(box, content):
         ("workflow:\n  agent_model_guard:\n    block: true", ":3: unknown key 'block'. Use one of: enabled"),
         ("workflow:\n  agent-model-guard: {inject: true}", "Did you mean 'agent_model_guard'?"),
         ("agent_model_guard: {inject: true}", "Indent it under `workflow:`"),
-        ("llm: {profile: low}\nllm: {ceiling: opus}", ":2: 'llm' is written twice"),
+        ("llm: {profile: low}\nllm: {ceiling: opus}", ":2: 'llm' appears twice"),
         ("llm: {agent_overrides: {Explorer: opus}}", "unknown agent 'Explorer'. Did you mean 'Explore'?"),
         ("llm: {profiles: {meduim: {Plan: opus}}}", "Did you mean 'medium'?"),
         ("llm: {profiles: {low: {Plan: opsu}}}", "Did you mean 'opus'?"),
