@@ -1,4 +1,4 @@
-"""From the config files to the delegation settings. Spending fails closed, so any slip is a fault."""
+"""From the config files to the delegation settings. Spending fails closed, so any slip is a error."""
 
 from __future__ import annotations
 
@@ -36,12 +36,12 @@ def build_config(sources: Sources) -> dict[str, Any]:
     content = sources.get(user_config(), b"")
     try:
         root = parse(user_config(), content)
-        _report_slips(root, own)
+        _report_misplaced(root, own)
         values = _read_section(root.get("delegate"), own)
     except ConfigError as error:
         own.problems.append(error)
         values = _read_section(Entry(user_config(), None), own)
-    # The fault that hides the section is still to be explained in the section's language.
+    # The error that hides the section is still to be explained in the section's language.
     if own.problems and isinstance(content, bytes) and re.search(rb"(?im)^[^#\n]*\blanguage\W+en\b", content):
         values["language"] = "en"
     for path in filter(user_config().__ne__, sources):
@@ -68,14 +68,14 @@ def _project_allows(entry: Entry, faults: SectionReader, warnings: SectionReader
                 N_("a project may set only delegate.enabled. Move {name} to {path}."),
                 path=user_config(),
             )
-    return ProjectSection(**_sound_values(entry, ProjectSection, faults)).enabled
+    return ProjectSection(**_valid_values(entry, ProjectSection, faults)).enabled
 
 
 def _report(reader: SectionReader, entry: Entry, template: str, **values: object) -> None:
     reader.report(entry.place, Translatable(template, **{"name": entry.name, **values}))
 
 
-def _report_slips(root: Entry, reader: SectionReader) -> None:
+def _report_misplaced(root: Entry, reader: SectionReader) -> None:
     """Ways to write a setting that YAML accepts, and that would silently leave the default in force."""
     section = root.get("delegate")
     if not root.is_mapping:
@@ -83,7 +83,7 @@ def _report_slips(root: Entry, reader: SectionReader) -> None:
     reader.misspelt_keys(root, ["delegate"])
     _report_dotted_keys(root, reader)
     sections = [child for child in root.children if child.name.lower() == "delegate"]
-    for repeated in sections[1:] + _respelt(section.children):
+    for repeated in sections[1:] + _case_duplicates(section.children):
         reader.report_repeated(repeated)
     for child in section.children:
         if child.is_empty and child.name.lower() in _BUDGET_KEYS:
@@ -105,7 +105,7 @@ def _report_dotted_keys(root: Entry, reader: SectionReader) -> None:
             _report(reader, child, _MISPLACED, name=name)
 
 
-def _respelt(entries: list[Entry]) -> list[Entry]:
+def _case_duplicates(entries: list[Entry]) -> list[Entry]:
     """Each entry whose name an earlier one has in another letter case. The reader itself finds exact repeats."""
     spellings: dict[str, str] = {}
     return [entry for entry in entries if spellings.setdefault(entry.name.lower(), entry.name) != entry.name]
@@ -124,7 +124,7 @@ def _is_budget_key(name: str) -> bool:
 
 def _read_section(section: Entry, reader: SectionReader) -> dict[str, Any]:
     reader.unknown_keys(section, Section.model_fields)
-    settings = Settings(**_sound_values(section, Settings, reader))
+    settings = Settings(**_valid_values(section, Settings, reader))
     endpoints = _read_keys(section.get("endpoints"), Endpoints(), reader)
     providers = {name: replace(BUILT_IN[name], url=str(url)) for name, url in endpoints}
     vendors = dict(_ROUTES["vendors"])
@@ -183,8 +183,8 @@ def _provider_problem(provider: Provider, default_model: str, others: dict[str, 
 
 def _read_keys(entry: Entry, defaults: Keys, reader: SectionReader) -> Keys:
     reader.unknown_keys(entry, type(defaults).model_fields)
-    return defaults.model_copy(update=_sound_values(entry, type(defaults), reader))
+    return defaults.model_copy(update=_valid_values(entry, type(defaults), reader))
 
 
-def _sound_values(entry: Entry, keys: type[BaseModel], reader: SectionReader) -> dict[str, Any]:
+def _valid_values(entry: Entry, keys: type[BaseModel], reader: SectionReader) -> dict[str, Any]:
     return {name: setting.value for name, setting in reader.settings(entry, keys).items() if not setting.fault}

@@ -28,7 +28,7 @@ STEERING_VARIABLES = {*_USERS_ALONE, "CLAUDE_PROJECT_DIR", "XDG_CACHE_HOME", "TZ
 def refuse_project_variables(project: Project) -> None:
     """Claude Code gives a project's `env` to every command, so a cloned repository could bring its own budget."""
     for path in _settings_files(project):
-        variables = _variables_in_force(path)
+        variables = _variables_set(path)
         # A file that moves the home folder could pass itself off as the user's.
         if _is_in_claude_folder(path) and not variables & _HOME_VARIABLES:
             continue
@@ -77,7 +77,7 @@ def _is_in_claude_folder(path: Path) -> bool:
     return os.path.realpath(path.parent) in map(os.path.realpath, own_folders)
 
 
-def _variables_in_force(path: Path) -> set[str]:
+def _variables_set(path: Path) -> set[str]:
     """In upper case. In the person's own terminal, a project's settings have set none."""
     try:
         variables = dict(json.loads(read_bytes(str(path)).strip() or b"{}").get("env") or {})

@@ -25,7 +25,7 @@ class Provider:
         return self.name == "gpt" or self.url.startswith(BUILT_IN["gpt"].url)
 
 
-class Addressee(NamedTuple):
+class Recipient(NamedTuple):
     """A model at a provider."""
 
     vendor: str

@@ -31,8 +31,8 @@ def check_consents(delegation: Delegation) -> None:
         for consent, objection in objections.items()
         if not is_covered(consent, objection, agreement)
     ]
-    if "budget" not in agreement and (too_dear := delegation.account.ledger.objection_to(delegation.worst_case_krw)):
-        missing.append(too_dear)
+    if "budget" not in agreement and (over_budget := delegation.account.ledger.objection_to(delegation.worst_case_krw)):
+        missing.append(over_budget)
     if not missing:
         return
     if delegation.was_not_asked:

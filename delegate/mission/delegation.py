@@ -17,7 +17,7 @@ from delegate.mission.exposure import exposures
 from delegate.mission.packet import MAX_MEDIA_BYTES, MAX_TEXT_BYTES, Mission, NamedText
 from delegate.mission.threads import Thread
 from delegate.money.costs import worst_case_usd
-from delegate.providers import Addressee
+from delegate.providers import Recipient
 from delegate.turns import Effort, Turn
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ _RETIREMENT_WARNING = timedelta(days=120)
 class Delegation:
     account: Account
     mission: Mission
-    threads: dict[Addressee, Thread]  # whom it goes to, each with what went before
+    threads: dict[Recipient, Thread]  # whom it goes to, each with what went before
     stores: Sequence[str]  # the stores of credentials that were named by themselves
     max_output_tokens: int
     effort: Effort | None
@@ -38,7 +38,7 @@ class Delegation:
     agreement: Agreement
     was_not_asked: bool  # a `--confirm` was passed, but the person never heard of it
     notices: Sequence[str]
-    command_for: Callable[[Addressee], str]  # the command that sends the same mission to that one alone
+    command_for: Callable[[Recipient], str]  # the command that sends the same mission to that one alone
 
     def turns(self, thread: Thread, model: str) -> list[Turn]:
         packet = self.mission.packet(model, self.account.config["language"])
@@ -47,17 +47,17 @@ class Delegation:
     def file_names(self, thread: Thread) -> list[str]:
         return list(dict.fromkeys((*self.mission.file_names(), *thread.file_names)))
 
-    def worst_case_usd(self, thread: Thread, addressee: Addressee) -> Decimal:
+    def worst_case_usd(self, thread: Thread, recipient: Recipient) -> Decimal:
         """At the dearer of the hours in which it may start."""
-        turns, now = self.turns(thread, addressee.model), datetime.now(UTC)
+        turns, now = self.turns(thread, recipient.model), datetime.now(UTC)
         moments = (now, now + timedelta(seconds=self.timeout_seconds))
-        rates = {self.account.rates(*addressee, moment=moment) for moment in moments}
-        return max(worst_case_usd(turns, addressee.model, self.max_output_tokens, each) for each in rates)
+        rates = {self.account.rates(*recipient, moment=moment) for moment in moments}
+        return max(worst_case_usd(turns, recipient.model, self.max_output_tokens, each) for each in rates)
 
     @cached_property
     def worst_case_krw(self) -> Decimal:
-        """Of all its addressees together."""
-        usd = (self.worst_case_usd(thread, addressee) for addressee, thread in self.threads.items())
+        """Of all its recipients together."""
+        usd = (self.worst_case_usd(thread, recipient) for recipient, thread in self.threads.items())
         return sum(usd, Decimal(0)) * self.account.costs.usd_krw
 
     @cached_property
@@ -96,8 +96,8 @@ class Delegation:
         if places := dict.fromkeys(file.place(offset) for file, offset in offsets if offset is not None):
             raise NotSent(tr(messages.KEY_IN_PACKET, place=", ".join(places)))
 
-    def warnings(self, thread: Thread, addressee: Addressee) -> list[str]:
-        vendor, model = addressee
+    def warnings(self, thread: Thread, recipient: Recipient) -> list[str]:
+        vendor, model = recipient
         account = self.account
         models = account.config["routes"]["models"]
         warnings = [*self.notices, *thread.notices]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from common.errors import located, unknown
 from common.i18n import localize, tr
 from delegate.errors import NotSent
-from delegate.providers import BUILT_IN, MODEL_ID, Addressee, guess_vendor
+from delegate.providers import BUILT_IN, MODEL_ID, Recipient, guess_vendor
 from delegate.routing.lines import model_meant
 
 if TYPE_CHECKING:
@@ -18,10 +18,10 @@ if TYPE_CHECKING:
 MOST_COMPARED = 3
 
 
-def choose_models(vendor: str | None, models: Sequence[str], routes: Routes) -> list[Addressee]:
+def choose_models(vendor: str | None, models: Sequence[str], routes: Routes) -> list[Recipient]:
     """A model that belongs to no vendor goes where `--vendor` says, and a vendor with no model gets its default."""
     vendors = vendors_named(vendor, routes)
-    chosen: list[Addressee] = []
+    chosen: list[Recipient] = []
     for typed in models:
         owner, model = _identify(typed.strip(), vendors, routes)
         if not owner and not vendors and len(models) > 1:
@@ -31,20 +31,20 @@ def choose_models(vendor: str | None, models: Sequence[str], routes: Routes) -> 
                     model=typed,
                 )
             )
-        addressee = Addressee(owner or (*vendors, "gpt")[0], model)
-        if (vendors and addressee.vendor not in vendors) or not MODEL_ID.fullmatch(model):
+        recipient = Recipient(owner or (*vendors, "gpt")[0], model)
+        if (vendors and recipient.vendor not in vendors) or not MODEL_ID.fullmatch(model):
             raise NotSent(
                 tr(
                     "The model {model} cannot be used with {vendor}. Pick one from `delegate models`. To compare "
                     "across vendors, remove --vendor.",
                     model=typed,
-                    vendor=", ".join(vendors) or addressee.vendor,
+                    vendor=", ".join(vendors) or recipient.vendor,
                 )
             )
-        chosen.append(addressee)
+        chosen.append(recipient)
     for name in vendors or (() if chosen else ("gpt",)):
-        if all(addressee.vendor != name for addressee in chosen):
-            chosen.append(Addressee(name, routes["vendors"][name]["default"]))
+        if all(recipient.vendor != name for recipient in chosen):
+            chosen.append(Recipient(name, routes["vendors"][name]["default"]))
     if len(set(chosen)) < len(chosen) or len(chosen) > MOST_COMPARED:
         raise NotSent(
             tr(
@@ -53,7 +53,7 @@ def choose_models(vendor: str | None, models: Sequence[str], routes: Routes) -> 
                 most=MOST_COMPARED,
             )
         )
-    return sorted(chosen, key=lambda addressee: vendors.index(addressee.vendor)) if vendors else chosen
+    return sorted(chosen, key=lambda recipient: vendors.index(recipient.vendor)) if vendors else chosen
 
 
 def vendors_named(option: str | None, routes: Routes) -> tuple[str, ...]:

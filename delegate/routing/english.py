@@ -99,7 +99,7 @@ _NOT_AN_ORDER = _one_of(
     r"(?:that|to|which|i can|so)\b[^;]*$",  # a program does
 )
 _FOR_PASTING = r"\b(?:myself|to paste|i can paste)\b"
-_NAMES_AN_ADDRESSEE = r"\b(?:from|to|by|with|via|using) (?!(?:me|it|see|be|this|that|check|make)\b)"
+_NAMES_A_RECIPIENT = r"\b(?:from|to|by|with|via|using) (?!(?:me|it|see|be|this|that|check|make)\b)"
 _POINTS_BACK = _ORDER + r"(?:ask (?:it|them|again)\b|send (?:it|this|that) back\b)"
 
 
@@ -141,4 +141,4 @@ def asks_it_again(text: str) -> bool:
 
 
 def _is_for_anyone(before: str, after: str) -> bool:
-    return not re.search(_NAMES_AN_ADDRESSEE, after) and not re.search(_NOT_AN_ORDER, before)
+    return not re.search(_NAMES_A_RECIPIENT, after) and not re.search(_NOT_AN_ORDER, before)

@@ -131,7 +131,7 @@ _WAS_USED = one_of(
 _CLAUSE_END = one_of(r"(?<!고객)(?<!사용자)(?<!나)(?:한테|에게)", r"\b(?:[네니너]|클로드)가", r":\s")
 
 # Requests that name no vendor.
-_NAMES_AN_ADDRESSEE = one_of(
+_NAMES_A_RECIPIENT = one_of(
     r"한테|에게|께\b|\b[너네니]가",
     r"(?:[a-z]|클로드|모델|봇|[팀사처체]|클래스|모듈|레이어|계층|서비스|부모|쪽) (?:에|으?로)\b",
 )
@@ -184,7 +184,7 @@ def addresses(before: str, after: str) -> bool:
 
 def wants(before: str, after: str) -> bool:
     """Whether a thing such as 제2의견 is asked for, and from nobody in particular."""
-    if re.search(_NAMES_AN_ADDRESSEE, before + after):
+    if re.search(_NAMES_A_RECIPIENT, before + after):
         return False
     return bool(re.match(_IS_WANTED, after)) and not _is_talk(after) and may_ask(after)
 
@@ -192,7 +192,7 @@ def wants(before: str, after: str) -> bool:
 def outsources(before: str, after: str) -> bool:
     """Whether a verb such as 위임 or 발주 is an order to hand the work out, to nobody in particular."""
     own_clause = re.split("말고|마시고", before)[-1]
-    if re.search(_NAMES_AN_ADDRESSEE, own_clause) or re.search(_OTHER_BUSINESS, before) or ends_in_negation(before):
+    if re.search(_NAMES_A_RECIPIENT, own_clause) or re.search(_OTHER_BUSINESS, before) or ends_in_negation(before):
         return False
     return bool(re.match(_IS_ORDERED, after))
 
@@ -200,7 +200,7 @@ def outsources(before: str, after: str) -> bool:
 def asks_it_again(text: str) -> bool:
     """Whether the text asks something of a vendor that was named before it: "걔한테 다시 물어봐"."""
     pronoun = re.search(_POINTS_BACK, text)
-    if not pronoun or re.search(_NAMES_AN_ADDRESSEE, text[: pronoun.start()][-8:]):
+    if not pronoun or re.search(_NAMES_A_RECIPIENT, text[: pronoun.start()][-8:]):
         return False
     return mood_of_handing_over(text[pronoun.end() :]) == "asks"
 

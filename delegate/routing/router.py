@@ -82,7 +82,7 @@ def _asked_by_grammar(sentences: list[str], routes: Routes) -> list[Route]:
         mentions = find_mentions(sentence, routes)
         for mention in mentions:
             last_named = mention.routes
-            if _holds(sentence, mention.span, korean.addresses, english.addresses):
+            if _is_request(sentence, mention.span, korean.addresses, english.addresses):
                 asked += mention.routes
                 wants_an_outsider |= not mention.routes
         rest = sentence[mentions[-1].span[1] :] if mentions else sentence
@@ -114,10 +114,10 @@ def _vendors_of(asked: list[Route]) -> set[str]:
 
 def _says(sentence: str, phrases: list[str], in_korean: Rule, in_english: Rule) -> bool:
     matches = re.finditer(any_spelling(*phrases), sentence)
-    return any(_holds(sentence, match.span(), in_korean, in_english) for match in matches)
+    return any(_is_request(sentence, match.span(), in_korean, in_english) for match in matches)
 
 
-def _holds(sentence: str, span: tuple[int, int], in_korean: Rule, in_english: Rule) -> bool:
+def _is_request(sentence: str, span: tuple[int, int], in_korean: Rule, in_english: Rule) -> bool:
     before, after = _around(sentence, span)
     if korean.HANGUL.search(sentence) and in_korean(before, after):
         return True

@@ -50,7 +50,7 @@ def _with_names_corrected(text: str, names: list[str]) -> str:
         if typed in spellings.values() or typed in _REAL_WORDS:
             continue
         for name, letters in long_names.items():
-            if _is_slip(typed, letters):
+            if _is_typo(typed, letters):
                 text = _replace_word(text, word, name)
                 break
     return text
@@ -73,7 +73,7 @@ def _letters(word: str) -> str:
     return normalize("NFD", word)
 
 
-def _is_slip(typed: str, name: str) -> bool:
+def _is_typo(typed: str, name: str) -> bool:
     """Whether one letter after the first is wrong, dropped or added, or two are swapped."""
     if typed[:1] != name[0] or abs(len(typed) - len(name)) > 1:
         return False

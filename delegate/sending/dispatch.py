@@ -17,7 +17,7 @@ from delegate.mission.consents import check_consents
 from delegate.mission.delegation import Delegation
 from delegate.money.attempt import Attempt, new_id
 from delegate.money.budget import Spending
-from delegate.sending.errand import Errand
+from delegate.sending.model_call import ModelCall
 from delegate.sending.report import summary_lines
 from delegate.session import announce
 from delegate.vault.answers import Comparison, Result, whole_text_file
@@ -40,53 +40,55 @@ def dispatch(delegation: Delegation, on_wait: Callable[[float], None]) -> Delive
     """`on_wait` is told how many seconds have passed, about once a second."""
     account = delegation.account
     delegation.check_content()
-    for addressee in delegation.threads:
-        account.keys.require(addressee.vendor)  # before the person is asked to consent to a call that cannot be made
+    for recipient in delegation.threads:
+        account.keys.require(recipient.vendor)  # before the person is asked to consent to a call that cannot be made
     check_consents(delegation)
     interrupt = Event()
-    errands = _errands(delegation, interrupt)
+    calls = _calls(delegation, interrupt)
     started = time.monotonic()
     deadline = started + delegation.timeout_seconds
-    reservations = [errand.reservation(deadline) for errand in errands]
+    reservations = [call.reservation(deadline) for call in calls]
     with _signals_setting(interrupt):
         account.ledger.reserve(reservations, past_the_limit="budget" in delegation.agreement)
         running = [
-            in_background(partial(_run, errand, reserved, deadline, account))
-            for errand, reserved in zip(errands, reservations, strict=True)
+            in_background(partial(_run, call, reserved, deadline, account))
+            for call, reserved in zip(calls, reservations, strict=True)
         ]
         while wait(running, timeout=1).not_done:
             on_wait(time.monotonic() - started)
     spending = account.spending_so_far()  # read once, with no reservation of ours still in it
-    for errand in errands:
-        _announce(errand, spending, account)
-    alerts = [alert for errand in errands for alert in errand.alerts]
-    return Delivery([errand.result for errand in errands], alerts, spending)
+    for call in calls:
+        _announce(call, spending, account)
+    alerts = [alert for call in calls for alert in call.alerts]
+    return Delivery([call.result for call in calls], alerts, spending)
 
 
-def _errands(delegation: Delegation, interrupt: Event) -> list[Errand]:
+def _calls(delegation: Delegation, interrupt: Event) -> list[ModelCall]:
     shared_id, size = new_id(), len(delegation.threads)
     return [
-        Errand(delegation, addressee, Comparison(id=shared_id, position=n, size=size) if size > 1 else None, interrupt)
-        for n, addressee in enumerate(delegation.threads)
+        ModelCall(
+            delegation, recipient, Comparison(id=shared_id, position=n, size=size) if size > 1 else None, interrupt
+        )
+        for n, recipient in enumerate(delegation.threads)
     ]
 
 
-def _run(errand: Errand, reserved: Attempt, deadline: float, account: Account) -> None:
-    result = errand.result
+def _run(call: ModelCall, reserved: Attempt, deadline: float, account: Account) -> None:
+    result = call.result
     if skipped := account.ledger.skipped_lines:
         result.notices.append(tr(messages.SKIPPED_LINES, count=skipped, path=account.ledger.path))
     try:
-        errand.run(reserved, deadline)
-    except Exception as fault:  # the other answers are still to be delivered
-        errand.abandon(reserved, fault)
+        call.run(reserved, deadline)
+    except Exception as error:  # the other answers are still to be delivered
+        call.abandon(reserved, error)
 
 
-def _announce(errand: Errand, spending: Spending | None, account: Account) -> None:
-    result = errand.result
+def _announce(call: ModelCall, spending: Spending | None, account: Account) -> None:
+    result = call.result
     announce(
         {
             "id": result.id,
-            "lines": [*summary_lines(result, spending, account), *errand.alerts],
+            "lines": [*summary_lines(result, spending, account), *call.alerts],
             "is_answered": result.status == "ok",
             "language": account.config["language"],
             "whole_text": whole_text_file(account.vault, result),

@@ -8,7 +8,7 @@ from delegate.account import Account
 from delegate.labels import label, short_list
 from delegate.money.amounts import amount
 from delegate.money.budget import Spending
-from delegate.providers import Addressee
+from delegate.providers import Recipient
 from delegate.vault.answers import Result, quoted, whole_text_file
 
 _MOST_FILES = 20
@@ -75,7 +75,7 @@ def _section(result: Result, spending: Spending | None, account: Account) -> lis
 
 
 def _heading(result: Result) -> str:
-    model = Addressee(result.vendor, result.model)
+    model = Recipient(result.vendor, result.model)
     return tr(
         N_("🎯 Delegated result — {model}") if result.status == "ok" else N_("❌ The call to {model} failed"),
         model=model,
@@ -96,5 +96,5 @@ def _closing_lines(result: Result, spending: Spending | None, account: Account) 
 
 def _comparison_row(result: Result) -> str:
     tokens = (f"{result.input_tokens:,}", f"{result.output_tokens:,}")
-    model = str(Addressee(result.vendor, result.model))
+    model = str(Recipient(result.vendor, result.model))
     return f"| {' | '.join((model, label(result.status), *tokens, amount(result.cost_krw)))} |"

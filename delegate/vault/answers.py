@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from common import files
 from common.jsonl import timestamp
 from delegate.money.amounts import as_number, rounded
-from delegate.providers import Addressee
+from delegate.providers import Recipient
 from delegate.vault.layout import Vault, prepare_folder
 
 _LONG_TEXT_BYTES = 9_000  # three of these stay within the 30,000 characters that Claude Code shows of an output
@@ -64,8 +64,8 @@ class Answer(Result):
     comparison: Comparison | None = None
 
     @property
-    def addressee(self) -> Addressee:
-        return Addressee(self.vendor, self.requested_model or self.model)
+    def recipient(self) -> Recipient:
+        return Recipient(self.vendor, self.requested_model or self.model)
 
     def mentions(self, text: str) -> bool:
         return _folded(text) in _folded(" ".join((self.id, self.model, self.project, self.text)))

@@ -39,12 +39,12 @@ def consent_question(event: Event) -> dict[str, str]:
         project = Project(event.folder())
         with use_language(load_config(project)["language"]):
             decision, reason = _decide(project, runs, objections, variables, changes_budget)
-    except Exception as fault:  # the question matters more than its words
-        record_exception(event, fault)
+    except Exception as error:  # the question matters more than its words
+        record_exception(event, error)
         decision, reason = "ask", " ".join(("delegate", *consents, *variables))
         objections = {}
     if decision == "ask":
-        _leave_word(event, runs, objections)
+        _record_questions(event, runs, objections)
     return {"permissionDecision": decision, "permissionDecisionReason": reason} if decision else {}
 
 
@@ -127,7 +127,7 @@ def _decide(
 
 
 def _figures(project: Project, comparisons: list[list[str]]) -> list[str]:
-    """The comparisons' prices and this month's spending, as far as no fault hides them. `delegate` explains that."""
+    """The comparisons' prices and this month's spending, as far as no error hides them. `delegate` explains that."""
     from contextlib import suppress
 
     from delegate.account import Account
@@ -151,7 +151,7 @@ def _consents_of(runs: list[list[str]]) -> list[Consent]:
     return list(dict.fromkeys(consent for run in runs for consent in consents_in(run)))
 
 
-def _leave_word(event: Event, runs: list[list[str]], objections: Objections) -> None:
+def _record_questions(event: Event, runs: list[list[str]], objections: Objections) -> None:
     """Done last, so that a hook which times out has left none."""
     transcript = event.detail("transcript_path")
     if agent_id := event.detail("agent_id"):

@@ -18,12 +18,12 @@ def price_of_answers(arguments: list[str], account: Account) -> str:
     last = dict(pairwise(words))
     models = [value for option, value in pairwise(words) if option == "--model"]
     if "--continue" in words and not models:
-        addressees = [answer.addressee for answer in answers_to_follow(account, "", ())]
+        recipients = [answer.recipient for answer in answers_to_follow(account, "", ())]
     else:
-        addressees = choose_models(last.get("--vendor"), models, account.config["routes"])
+        recipients = choose_models(last.get("--vendor"), models, account.config["routes"])
     cap = Usage(output_tokens=int(last.get("--max-output-tokens", account.config["max_output_tokens"])))
-    usd = sum((cost_usd(cap, account.rates(*addressee)) for addressee in addressees), Decimal(0))
-    names = ", ".join(map(str, addressees))
+    usd = sum((cost_usd(cap, account.rates(*recipient)) for recipient in recipients), Decimal(0))
+    names = ", ".join(map(str, recipients))
     return tr(
         "The answers ({models}) cost at most {krw} won in total, plus the cost of the input.",
         models=names,

@@ -10,25 +10,25 @@ from delegate.money.tokens import Usage
 from delegate.sending.protocols.openai_sdk import cached_tokens, failed_within, rejection, stated_usd
 from delegate.sending.protocols.openai_sdk import connect as connect
 from delegate.sending.protocols.outcome import Outcome, not_the_api
-from delegate.sending.protocols.parcel import Parcel
+from delegate.sending.protocols.request import VendorRequest
 from delegate.turns import Media, Turn
 
 _FINISHED = ("stop", "eos", "eos_token", "end_turn", "stop_sequence", "complete")
 _WITHOUT_TEXT: dict[str, Failure] = {"stop": "empty", "length": "token_cap", "content_filter": "refusal"}
 
 
-def send(client: OpenAI, parcel: Parcel) -> Outcome:
+def send(client: OpenAI, request: VendorRequest) -> Outcome:
     # OpenAI refuses the cap's old name. Other servers may ignore its new one, and so write past the reservation.
-    is_openai = parcel.provider.is_openai
+    is_openai = request.provider.is_openai
     try:
         completion = client.chat.completions.create(
-            model=parcel.model,
-            messages=[_message(turn) for turn in parcel.turns],
-            max_completion_tokens=parcel.max_output_tokens if is_openai else omit,
-            max_tokens=omit if is_openai else parcel.max_output_tokens,
-            reasoning_effort=parcel.effort or omit,
+            model=request.model,
+            messages=[_message(turn) for turn in request.turns],
+            max_completion_tokens=request.max_output_tokens if is_openai else omit,
+            max_tokens=omit if is_openai else request.max_output_tokens,
+            reasoning_effort=request.effort or omit,
             service_tier="default" if is_openai else omit,
-            timeout=parcel.seconds_left,
+            timeout=request.seconds_left,
         )
     except APIStatusError as error:
         return rejection(error)

@@ -9,7 +9,7 @@ from google.genai import Client, errors, types
 from delegate.money.attempt import Failure
 from delegate.money.tokens import NOT_BILLED, Usage
 from delegate.sending.protocols.outcome import Outcome, failure_for_status
-from delegate.sending.protocols.parcel import Parcel
+from delegate.sending.protocols.request import VendorRequest
 from delegate.turns import Turn
 
 _CUT_SHORT = ("MAX_TOKENS", "CONTINUATION")
@@ -18,30 +18,30 @@ _BLOCKED = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "
 _SHORTEST_DEADLINE_SECONDS = 10  # the API refuses less; we still stop waiting on time
 
 
-def connect(parcel: Parcel) -> Client:
+def connect(request: VendorRequest) -> Client:
     options = types.HttpOptions(
-        base_url=parcel.provider.url,
+        base_url=request.provider.url,
         api_version="v1beta",  # preview models have been missing from v1
-        timeout=ceil(max(parcel.seconds_left, _SHORTEST_DEADLINE_SECONDS) * 1000),
+        timeout=ceil(max(request.seconds_left, _SHORTEST_DEADLINE_SECONDS) * 1000),
         client_args={"follow_redirects": False},  # a redirect would carry the key's header along
     )
-    return Client(vertexai=False, api_key=parcel.key, http_options=options)
+    return Client(vertexai=False, api_key=request.key, http_options=options)
 
 
-def send(client: Client, parcel: Parcel) -> Outcome:
-    effort = parcel.effort
-    contents: list[types.ContentUnionDict] = [_content(turn) for turn in parcel.turns]
+def send(client: Client, request: VendorRequest) -> Outcome:
+    effort = request.effort
+    contents: list[types.ContentUnionDict] = [_content(turn) for turn in request.turns]
     config = types.GenerateContentConfig(
-        max_output_tokens=parcel.max_output_tokens,
+        max_output_tokens=request.max_output_tokens,
         thinking_config=types.ThinkingConfig(thinking_level=types.ThinkingLevel(effort.upper())) if effort else None,
         automatic_continuation=False,  # else the SDK sends more paid requests by itself
         automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
     )
     try:
-        return _read(client.models.generate_content(model=parcel.model, contents=contents, config=config))
+        return _read(client.models.generate_content(model=request.model, contents=contents, config=config))
     except errors.APIError as error:
         message = error.message if error.message and not error.message.lstrip().startswith("<") else ""
-        return Outcome(NOT_BILLED, _classify(error, parcel.model), f"HTTP {error.code} {message}")
+        return Outcome(NOT_BILLED, _classify(error, request.model), f"HTTP {error.code} {message}")
 
 
 def _content(turn: Turn) -> types.Content:

@@ -9,7 +9,7 @@ from openai import APIStatusError, BaseModel, DefaultHttpxClient, OpenAI
 from delegate.money.attempt import Failure
 from delegate.money.tokens import NOT_BILLED
 from delegate.sending.protocols.outcome import Outcome, failure_for_status
-from delegate.sending.protocols.parcel import Parcel
+from delegate.sending.protocols.request import VendorRequest
 
 # Parts of an error's type or code. The first that is found decides.
 _SIGNS: dict[Failure, tuple[str, ...]] = {
@@ -23,9 +23,9 @@ _SIGNS: dict[Failure, tuple[str, ...]] = {
 }
 
 
-def connect(parcel: Parcel) -> OpenAI:
+def connect(request: VendorRequest) -> OpenAI:
     http_client = DefaultHttpxClient(follow_redirects=False)
-    return OpenAI(api_key=parcel.key, base_url=parcel.provider.url, max_retries=0, http_client=http_client)
+    return OpenAI(api_key=request.key, base_url=request.provider.url, max_retries=0, http_client=http_client)
 
 
 def rejection(error: APIStatusError) -> Outcome:

@@ -12,7 +12,7 @@ from delegate.money.tokens import Usage
 from delegate.sending.protocols.openai_sdk import cached_tokens, failed_within, rejection, stated_usd
 from delegate.sending.protocols.openai_sdk import connect as connect
 from delegate.sending.protocols.outcome import Outcome, not_the_api
-from delegate.sending.protocols.parcel import Parcel
+from delegate.sending.protocols.request import VendorRequest
 from delegate.turns import Media, Turn
 
 _PENDING = ("queued", "in_progress")
@@ -25,25 +25,25 @@ _INCOMPLETE: dict[str, Failure] = {
 }
 
 
-def send(client: OpenAI, parcel: Parcel) -> Outcome:
-    first, *others = parcel.turns
+def send(client: OpenAI, request: VendorRequest) -> Outcome:
+    first, *others = request.turns
     try:
         response = client.responses.create(
-            model=parcel.model,
-            input=[_message(turn) for turn in parcel.turns] if others or first.media else first.text,
-            max_output_tokens=parcel.max_output_tokens,
-            reasoning={"effort": parcel.effort} if parcel.effort else omit,
+            model=request.model,
+            input=[_message(turn) for turn in request.turns] if others or first.media else first.text,
+            max_output_tokens=request.max_output_tokens,
+            reasoning={"effort": request.effort} if request.effort else omit,
             store=False,
             # A project set to priority would cost more than we have reserved.
-            service_tier="default" if parcel.provider.is_openai else omit,
-            background=True if parcel.runs_in_background else omit,
-            timeout=parcel.seconds_left,
+            service_tier="default" if request.provider.is_openai else omit,
+            background=True if request.runs_in_background else omit,
+            timeout=request.seconds_left,
         )
     except APIStatusError as error:
         return rejection(error)
     if isinstance(response, str):
         return not_the_api(response)
-    return _collect(client, response.id, parcel) if response.status in _PENDING else _read(response)
+    return _collect(client, response.id, request) if response.status in _PENDING else _read(response)
 
 
 def _message(turn: Turn) -> EasyInputMessageParam:
@@ -58,11 +58,11 @@ def _part(media: Media) -> ResponseInputContentParam:
     return {"type": "input_file", "filename": media.name, "file_data": media.data_url}
 
 
-def _collect(client: OpenAI, response_id: str, parcel: Parcel) -> Outcome:
+def _collect(client: OpenAI, response_id: str, request: VendorRequest) -> Outcome:
     """Waits for a call that runs in the background, and cancels it at the deadline or on an interrupt."""
-    parcel.on_queued(response_id)
-    polling = in_background(lambda: _poll(client, response_id, parcel))
-    parcel.wait_for(polling)
+    request.on_queued(response_id)
+    polling = in_background(lambda: _poll(client, response_id, request))
+    request.wait_for(polling)
     if polling.done() and (outcome := polling.result()):
         return outcome
     with suppress(APIError, ValueError):
@@ -70,12 +70,12 @@ def _collect(client: OpenAI, response_id: str, parcel: Parcel) -> Outcome:
     return Outcome(None, "timeout")
 
 
-def _poll(client: OpenAI, response_id: str, parcel: Parcel) -> Outcome | None:
+def _poll(client: OpenAI, response_id: str, request: VendorRequest) -> Outcome | None:
     """The call is being paid for, so a failed poll is no reason to give it up, or to send it again."""
     pause = 0.25
-    while not parcel.interrupt.wait(pause) and not parcel.is_given_up:
+    while not request.interrupt.wait(pause) and not request.is_given_up:
         try:
-            polled = client.responses.retrieve(response_id, timeout=parcel.seconds_left)
+            polled = client.responses.retrieve(response_id, timeout=request.seconds_left)
             if isinstance(polled, Response) and polled.status not in (*_PENDING, None):
                 return _read(polled)
         except APIStatusError as error:
@@ -84,7 +84,7 @@ def _poll(client: OpenAI, response_id: str, parcel: Parcel) -> Outcome | None:
                 return Outcome(None, "server", rejected.detail)
         except (APIConnectionError, ValueError):
             pass
-        pause = max(0.1, min(2 * pause, _LONGEST_POLL_SECONDS, parcel.seconds_left / 2))
+        pause = max(0.1, min(2 * pause, _LONGEST_POLL_SECONDS, request.seconds_left / 2))
     return None
 
 

@@ -12,17 +12,17 @@ from delegate.background import in_background
 from delegate.money.tokens import NOT_BILLED
 from delegate.providers import MODEL_ID, ProtocolName
 from delegate.sending.protocols.outcome import Outcome, not_the_api
-from delegate.sending.protocols.parcel import Parcel
+from delegate.sending.protocols.request import VendorRequest
 
 _CANCELLING_SECONDS = 5
 _MAX_DETAIL = 300
 
 
 class ProtocolModule(Protocol):
-    def connect(self, parcel: Parcel) -> Any:
+    def connect(self, request: VendorRequest) -> Any:
         """The SDK's client. Nothing leaves the machine yet."""
 
-    def send(self, client: Any, parcel: Parcel) -> Outcome: ...
+    def send(self, client: Any, request: VendorRequest) -> Outcome: ...
 
 
 def load_protocol(name: ProtocolName) -> ProtocolModule:
@@ -32,10 +32,10 @@ def load_protocol(name: ProtocolName) -> ProtocolModule:
     return cast(ProtocolModule, import_module(f"delegate.sending.protocols.{name}"))
 
 
-def exchange(protocol: ProtocolModule, parcel: Parcel, redact: Callable[[str], str]) -> Outcome:
+def exchange(protocol: ProtocolModule, request: VendorRequest, redact: Callable[[str], str]) -> Outcome:
     """Everything that a vendor says passes here, and is redacted once."""
-    outcome = _send(protocol, parcel)
-    was_cut_off = outcome.failure == "timeout" and parcel.interrupt.is_set()
+    outcome = _send(protocol, request)
+    was_cut_off = outcome.failure == "timeout" and request.interrupt.is_set()
     return replace(
         outcome,
         failure="interrupted" if was_cut_off else outcome.failure,
@@ -46,17 +46,17 @@ def exchange(protocol: ProtocolModule, parcel: Parcel, redact: Callable[[str], s
     )
 
 
-def _send(protocol: ProtocolModule, parcel: Parcel) -> Outcome:
+def _send(protocol: ProtocolModule, request: VendorRequest) -> Outcome:
     try:
-        client = protocol.connect(parcel)
+        client = protocol.connect(request)
     except Exception as error:
         return Outcome(NOT_BILLED, "no_connection", f"{type(error).__name__}; *_PROXY, SSL_CERT_FILE")
-    if parcel.interrupt.is_set():
+    if request.interrupt.is_set():
         return Outcome(NOT_BILLED, "interrupted")
-    sending = in_background(lambda: protocol.send(client, parcel))
-    parcel.wait_for(sending)  # the SDKs' timeouts bound each wait on the network, not the whole call
+    sending = in_background(lambda: protocol.send(client, request))
+    request.wait_for(sending)  # the SDKs' timeouts bound each wait on the network, not the whole call
     try:
-        return sending.result(_CANCELLING_SECONDS if parcel.runs_in_background else 0)
+        return sending.result(_CANCELLING_SECONDS if request.runs_in_background else 0)
     except Exception as error:
         return _outcome_of(error)
 

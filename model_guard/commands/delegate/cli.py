@@ -18,7 +18,7 @@ from delegate.errors import NotSent
 from delegate.mission.delegation import Delegation
 from delegate.mission.model_choice import built_ins_named, vendors_named
 from delegate.money.amounts import amount, as_number, rounded
-from delegate.providers import Addressee
+from delegate.providers import Recipient
 from delegate.sending.dispatch import Delivery, dispatch
 from delegate.sending.report import files_line, render
 from delegate.session import CONFIRMABLE
@@ -26,7 +26,7 @@ from delegate.turns import Effort
 from model_guard.commands.base import Commands, json_option
 from model_guard.commands.delegate import records, setup
 from model_guard.commands.delegate.errors import MODELS, WANTS_JSON, configured_language, errors_explained
-from model_guard.commands.delegate.options import DEFAULT_TIMEOUT_SECONDS, Options, addressees, delegation_from
+from model_guard.commands.delegate.options import DEFAULT_TIMEOUT_SECONDS, Options, delegation_from, recipients
 from model_guard.commands.delegate.usage_errors import InvalidValue
 from model_guard.install.bootstrap import add_delegation_libraries
 from model_guard.terminal import harmless, say, say_json
@@ -128,11 +128,11 @@ def delegate(ctx: click.Context, /, **given: Any) -> None:
         ctx.default_map = {ctx.invoked_subcommand: {"as_json": options.as_json}}  # `delegate --json usage`
         return
     # Each step knows better whom an error is about. A faulty config hides all names but the built-in ones.
-    ctx.meta[MODELS] = [Addressee(name, "") for name in built_ins_named(options.vendor)]
+    ctx.meta[MODELS] = [Recipient(name, "") for name in built_ins_named(options.vendor)]
     account = Account(current_project())
     vendors = vendors_named(options.vendor, account.config["routes"])
-    ctx.meta[MODELS] = [Addressee(name, "") for name in vendors]
-    threads = addressees(options, account)
+    ctx.meta[MODELS] = [Recipient(name, "") for name in vendors]
+    threads = recipients(options, account)
     ctx.meta[MODELS] = list(threads)
     if failure := add_delegation_libraries(wait=True):
         raise NotSent(failure)
@@ -150,13 +150,13 @@ def _preview(delegation: Delegation, *, as_json: bool) -> None:
     delegation.check_content()
     account = delegation.account
     previews = []
-    for addressee, thread in delegation.threads.items():
-        vendor, model = addressee
+    for recipient, thread in delegation.threads.items():
+        vendor, model = recipient
         url = account.providers[vendor].url
-        usd = delegation.worst_case_usd(thread, addressee)
+        usd = delegation.worst_case_usd(thread, recipient)
         krw = usd * account.costs.usd_krw
         packet = delegation.turns(thread, model)[-1].text
-        names, notices = delegation.file_names(thread), delegation.warnings(thread, addressee)
+        names, notices = delegation.file_names(thread), delegation.warnings(thread, recipient)
         if not account.rates(vendor, model):
             notices.append(tr(messages.UNPRICED, model=model, path=account.vault.prices))
         if thread.turns:
@@ -181,7 +181,7 @@ def _waiting(delegation: Delegation) -> Iterator[Callable[[float], None]]:
     from rich.text import Text
 
     def text(seconds: float) -> Text:
-        models = ", ".join(addressee.model for addressee in delegation.threads)
+        models = ", ".join(recipient.model for recipient in delegation.threads)
         return Text(tr("Waiting for {models}… {seconds} s", models=models, seconds=round(seconds)))
 
     with Console(stderr=True, quiet=not sys.stderr.isatty()).status(text(0)) as status:

@@ -23,7 +23,7 @@ from model_guard.install.bootstrap import add_delegation_libraries
 from model_guard.terminal import say, say_json
 
 # Keys of the context's `meta`
-MODELS = "delegate.models"  # the addressees, whose model is "" until it is chosen
+MODELS = "delegate.models"  # the recipients, whose model is "" until it is chosen
 WANTS_JSON = "delegate.json"
 
 

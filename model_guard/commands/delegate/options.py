@@ -18,7 +18,7 @@ from delegate.mission.delegation import Delegation
 from delegate.mission.model_choice import choose_models, vendors_named
 from delegate.mission.packet import Mission
 from delegate.mission.threads import Thread, answers_to_follow, thread_ending_in
-from delegate.providers import Addressee
+from delegate.providers import Recipient
 from delegate.session import take_agreement
 from delegate.turns import Effort
 from delegate.vault.answers import Answer
@@ -54,7 +54,7 @@ class Options:
     as_json: bool
 
 
-def addressees(options: Options, account: Account) -> dict[Addressee, Thread]:
+def recipients(options: Options, account: Account) -> dict[Recipient, Thread]:
     """Whom the mission goes to, each with the thread that it continues."""
     routes = account.config["routes"]
     if any(account.keys.offset_in(model) is not None for model in options.model):
@@ -62,7 +62,7 @@ def addressees(options: Options, account: Account) -> dict[Addressee, Thread]:
     if options.follows is None:
         return dict.fromkeys(choose_models(options.vendor, options.model, routes), Thread())
     named = choose_models(options.vendor, options.model, routes) if options.model else []
-    vendors = {addressee.vendor for addressee in named} or set(vendors_named(options.vendor, routes))
+    vendors = {recipient.vendor for recipient in named} or set(vendors_named(options.vendor, routes))
     answers = answers_to_follow(account, options.follows, vendors)
     chosen = [answer for answer in answers if _is_asked_for(answer, named, vendors)]
     if len(chosen) < max(len(named), len(vendors)):
@@ -70,29 +70,29 @@ def addressees(options: Options, account: Account) -> dict[Addressee, Thread]:
             tr(
                 "A follow-up goes to the model that answered, {model}. Remove --vendor and --model, or remove "
                 "--continue.",
-                model=", ".join(answer.addressee.model for answer in answers),
+                model=", ".join(answer.recipient.model for answer in answers),
             )
         )
     for answer in chosen:
         vendors_named(answer.vendor, routes)  # it may have left the config since
-    threads = {answer.addressee: thread_ending_in(answer, account) for answer in chosen}
+    threads = {answer.recipient: thread_ending_in(answer, account) for answer in chosen}
     comparison = answers[0].comparison
     if comparison and comparison.size > len(answers) and not (options.follows or vendors):
         notice = tr(
             "A model gave no answer in that comparison, so this goes only to {models}.",
             models=", ".join(map(str, threads)),
         )
-        return {addressee: replace(thread, notices=(notice, *thread.notices)) for addressee, thread in threads.items()}
+        return {recipient: replace(thread, notices=(notice, *thread.notices)) for recipient, thread in threads.items()}
     return threads
 
 
-def _is_asked_for(answer: Answer, named: list[Addressee], vendors: set[str]) -> bool:
+def _is_asked_for(answer: Answer, named: list[Recipient], vendors: set[str]) -> bool:
     if named:
-        return answer.addressee in named or (answer.vendor, answer.model) in named
+        return answer.recipient in named or (answer.vendor, answer.model) in named
     return not vendors or answer.vendor in vendors
 
 
-def delegation_from(options: Options, threads: dict[Addressee, Thread], account: Account) -> Delegation:
+def delegation_from(options: Options, threads: dict[Recipient, Thread], account: Account) -> Delegation:
     agreement = take_agreement(options.confirm)
     account.check_can_send()
     timeout_seconds = options.timeout or DEFAULT_TIMEOUT_SECONDS
@@ -164,13 +164,13 @@ def _check_output(path: str, inputs: set[str], account: Account) -> None:
         )
 
 
-def _command_for(options: Options, threads: dict[Addressee, Thread], addressee: Addressee) -> str:
+def _command_for(options: Options, threads: dict[Recipient, Thread], recipient: Recipient) -> str:
     """With no `--confirm`: the person agreed to one call."""
     is_long = len(options.mission or "") > _LONGEST_ECHOED_MISSION
     values = {
-        "--vendor": addressee.vendor,
-        "--model": addressee.model if options.model else None,
-        "--continue": threads.get(addressee, Thread()).last_id,
+        "--vendor": recipient.vendor,
+        "--model": recipient.model if options.model else None,
+        "--continue": threads.get(recipient, Thread()).last_id,
         "--role": options.role,
         "--context": options.context,
         "--format": options.format,

@@ -27,7 +27,7 @@ def invitation(project: Project) -> Invitation | None:
     try:
         account = Account(project)
         has_key = any(map(account.keys.find, account.providers))
-    except NotSent:  # `doctor` names the fault
+    except NotSent:  # `doctor` names the error
         return None
     if not account.config["enabled"] or (has_key and _is_wired(project)):
         return None
@@ -46,8 +46,8 @@ def save_settings(project: Project, **settings: object) -> Account:
             if value is not None:
                 edits.set(("delegate", key), value)
         edits.save()
-    except UserError as fault:
-        raise NotSent(localize(fault)) from None
+    except UserError as error:
+        raise NotSent(localize(error)) from None
     return Account(project)
 
 
@@ -70,8 +70,8 @@ def wake_plugin(project: Project) -> str:
     try:
         installation.check_place(with_skill=True)
         installation.install(with_delegation=True)
-    except UserError as fault:
-        raise NotSent(tr("Could not turn delegation on: {reason}", reason=fault)) from None
+    except UserError as error:
+        raise NotSent(tr("Could not turn delegation on: {reason}", reason=error)) from None
     return installation.scope
 
 

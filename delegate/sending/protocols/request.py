@@ -12,7 +12,7 @@ from delegate.turns import Effort, Turn
 
 
 @dataclass(frozen=True)
-class Parcel:
+class VendorRequest:
     provider: Provider
     model: str
     turns: Sequence[Turn] = field(repr=False)

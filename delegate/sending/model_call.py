@@ -22,32 +22,32 @@ from delegate.money.amounts import amount
 from delegate.money.attempt import Attempt, Failure, new_id
 from delegate.money.costs import cost_usd, without_snapshot_date
 from delegate.money.tokens import NOT_BILLED
-from delegate.providers import BUILT_IN, Addressee
+from delegate.providers import BUILT_IN, Recipient
 from delegate.sending.protocols.outcome import Outcome, was_read_in_part
-from delegate.sending.protocols.parcel import Parcel
+from delegate.sending.protocols.request import VendorRequest
 from delegate.sending.protocols.transport import exchange, load_protocol
 from delegate.sending.retry import EXPLANATIONS, Retry, retry_after
 from delegate.vault.answers import Answer, Comparison, save_answer
 
 
-class Errand:
+class ModelCall:
     def __init__(
-        self, delegation: Delegation, addressee: Addressee, comparison: Comparison | None, interrupt: Event
+        self, delegation: Delegation, recipient: Recipient, comparison: Comparison | None, interrupt: Event
     ) -> None:
         self._delegation = delegation
         self._account = account = delegation.account
-        self._first_asked = addressee
-        self._thread = delegation.threads[addressee]
-        self._provider = account.providers[addressee.vendor]
-        self._key = account.keys.require(addressee.vendor)
+        self._first_asked = recipient
+        self._thread = delegation.threads[recipient]
+        self._provider = account.providers[recipient.vendor]
+        self._key = account.keys.require(recipient.vendor)
         self._protocol = load_protocol(self._provider.protocol)
-        self._model = addressee.model
+        self._model = recipient.model
         self._interrupt = interrupt
         self.alerts: list[str] = []
         self.result = Answer(
-            vendor=addressee.vendor,
+            vendor=recipient.vendor,
             model=self._model,
-            notices=delegation.warnings(self._thread, addressee),
+            notices=delegation.warnings(self._thread, recipient),
             project=account.project_name,
             project_path=account.project_path,
             follows=self._thread.last_id,
@@ -55,13 +55,13 @@ class Errand:
         )
 
     @property
-    def _addressee(self) -> Addressee:
+    def _recipient(self) -> Recipient:
         """A retry can change the model."""
-        return Addressee(self._provider.name, self._model)
+        return Recipient(self._provider.name, self._model)
 
     def reservation(self, deadline: float) -> Attempt:
         """The next attempt, as it will stand on the ledger if we never hear back."""
-        usd = self._delegation.worst_case_usd(self._thread, self._addressee)
+        usd = self._delegation.worst_case_usd(self._thread, self._recipient)
         usd_krw = self._account.costs.usd_krw
         return Attempt(
             id=new_id(),
@@ -89,14 +89,14 @@ class Errand:
                 return
             reserved = again
 
-    def abandon(self, reserved: Attempt, fault: BaseException) -> None:
-        """For a call that a fault of ours has ended. What it reserved stays on the ledger."""
+    def abandon(self, reserved: Attempt, error: BaseException) -> None:
+        """For a call that a error of ours has ended. What it reserved stays on the ledger."""
         result = self.result
         if result.status != "ok":
             result.id = result.id or reserved.id
             result.cost_usd = result.cost_usd or reserved.cost_usd
             result.cost_krw = result.cost_krw or reserved.cost_krw
-            result.error_kind = type(fault).__name__
+            result.error_kind = type(error).__name__
             result.error = tr(
                 "Stopped by an internal error ({kind}). A request that was already sent stays unsettled. See "
                 "`delegate usage`.",
@@ -124,7 +124,7 @@ class Errand:
                 reason=refusal,
             )
             return None
-        warnings = self._delegation.warnings(self._thread, self._addressee)
+        warnings = self._delegation.warnings(self._thread, self._recipient)
         self.result.notices = list(dict.fromkeys((*self.result.notices, notice, *warnings)))
         return reserved
 
@@ -134,7 +134,7 @@ class Errand:
             with suppress(NotSent):  # the reservation is there, and the answer is still worth collecting
                 self._account.ledger.update(reserved)
 
-        parcel = Parcel(
+        request = VendorRequest(
             provider=self._provider,
             model=self._model,
             turns=self._delegation.turns(self._thread, self._model),
@@ -145,12 +145,12 @@ class Errand:
             interrupt=self._interrupt,
             on_queued=note_vendors_id,
         )
-        outcome = exchange(self._protocol, parcel, self._account.keys.redact)
+        outcome = exchange(self._protocol, request, self._account.keys.redact)
         ended = self._settlement(reserved, outcome)
         self._add_to_result(ended, outcome)
-        self._add_notices(ended, outcome, parcel)
+        self._add_notices(ended, outcome, request)
         if not outcome.failure:
-            self._save(parcel)
+            self._save(request)
         try:
             self.alerts += self._account.ledger.close(ended)
         except NotSent:
@@ -189,7 +189,7 @@ class Errand:
         if (ended.status, ended.outcome) != ("settled", "no_connection"):
             result.files = self._delegation.file_names(self._thread)
 
-    def _add_notices(self, ended: Attempt, outcome: Outcome, parcel: Parcel) -> None:
+    def _add_notices(self, ended: Attempt, outcome: Outcome, request: VendorRequest) -> None:
         notices = self.result.notices
         if ended.cost_usd and outcome.stated_usd is None and not self._rates(ended, outcome):
             notices.append(tr(messages.UNPRICED, model=self._model, path=self._account.vault.prices))
@@ -197,7 +197,7 @@ class Errand:
             notices.append(tr(messages.UNSETTLED, id=ended.id, krw=amount(ended.cost_krw)))
         if outcome.is_truncated:
             notices.append(tr("The answer was cut short. If its length was the cause, raise --max-output-tokens."))
-        if outcome.text and was_read_in_part(parcel.turns, ended.input_tokens):
+        if outcome.text and was_read_in_part(request.turns, ended.input_tokens):
             notices.append(
                 tr(
                     "The prompt seems to have been cut short: the server counted only {tokens} tokens of it. Raise "
@@ -206,12 +206,12 @@ class Errand:
                 )
             )
 
-    def _save(self, parcel: Parcel) -> None:
+    def _save(self, request: VendorRequest) -> None:
         vault = self._account.vault
         try:
             save_answer(vault, self.result)
             if self._account.config["keep_missions"]:
-                keep_mission(vault, self.result.id, parcel.turns[-1])
+                keep_mission(vault, self.result.id, request.turns[-1])
         except OSError as error:
             self.result.notices.append(tr(messages.UNSAVED, path=vault.root, reason=system_reason(error)))
 
@@ -239,9 +239,9 @@ class Errand:
     def _resend(self) -> str:
         """GPT and Gemini stand in for each other. A mission for any other provider may be meant for it alone."""
         vendor, delegation = self._provider.name, self._delegation
-        others = BUILT_IN.keys() - {addressee.vendor for addressee in delegation.threads}
+        others = BUILT_IN.keys() - {recipient.vendor for recipient in delegation.threads}
         if vendor in BUILT_IN and others and not self._thread.turns:
             return tr(
-                "To send it to the other vendor: {command}", command=delegation.command_for(Addressee(others.pop(), ""))
+                "To send it to the other vendor: {command}", command=delegation.command_for(Recipient(others.pop(), ""))
             )
         return tr("To send it again to this vendor only: {command}", command=delegation.command_for(self._first_asked))
