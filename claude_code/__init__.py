@@ -1,1 +1,1 @@
-"""All that we know of Claude Code: its events, transcripts, settings, and agent and skill files."""
+"""Read Claude Code's events, transcripts, settings, and agent and skill files."""

@@ -1,4 +1,4 @@
-"""The agents that exist here: Claude Code's own, and those in files of the administrator, project, user and plugins.
+"""Find the available agents: the built-in ones, and those of the administrator, project, user and plugins.
 
 A hook cannot afford to read those files, so it reads an index of them in the cache.
 """
@@ -53,7 +53,7 @@ _BUILT_IN_BY_KEY = {agent_key(agent.name): agent for agent in BUILT_IN}
 
 
 class Agents:
-    """The agents of a project. Nothing is read until it is asked."""
+    """The agents of a project. Nothing is read until an agent is looked up."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -61,7 +61,7 @@ class Agents:
         self._checked: dict[Origin, Index] = {}
 
     def all(self) -> list[Agent]:
-        """Checks every file against the index, and so leaves that fresh for `find`."""
+        """Return every agent. This checks every file against the index, which also refreshes it for `find`."""
         entries = self._whole_index("own")["agents"] | self._whole_index("plugin")["agents"]
         built_in = [agent for key, agent in _BUILT_IN_BY_KEY.items() if key not in entries]
         return [*(_agent_from(entries[key]) for key in sorted(entries)), *built_in]
@@ -81,7 +81,7 @@ class Agents:
         return bool(agent and agent.model)
 
     def unaided_model(self, name: str, parent_model: str) -> str:
-        """The family that an agent runs on when its call names none, or "" where we cannot know."""
+        """Return the family that an agent runs on when its call names none, or "" where we cannot know."""
         agent = self.find(name)
         if agent is None:  # defined by a flag or an SDK, where it may pin anything
             return ""
@@ -92,7 +92,7 @@ class Agents:
         return "opus" if agent is EXPLORE and is_above(inherited, "opus") else inherited  # it inherits up to opus
 
     def _family_of(self, model: str) -> str:
-        """The settings are read only for a name that says nothing by itself."""
+        """Return a model's family. The settings are read only if the name does not show it."""
         if known := running_family(model, os.environ):
             return known
         return running_family(overridden_model(model, ClientSettings(self._project).merged()), os.environ)
@@ -104,7 +104,7 @@ class Agents:
 
 
 def _load_index(project: Project, origin: Origin, key: str = "") -> Index:
-    """An index that is current for the agent with this key, or without one for all of them.
+    """Return an index that is up to date for the agent with this key, or for all agents if there is no key.
 
     It is marshalled, since `common.cache`'s JSON takes 2 ms for 500 agents.
     """
@@ -133,7 +133,7 @@ def _agent_from(entry: bytes) -> Agent:
 
 
 def _is_current(index: Index, key: str) -> bool:
-    """For an agent that exists, the other agents' files go unchecked, since 500 of them take milliseconds.
+    """Return whether the index is up to date. For a known agent only its own file is checked, which saves milliseconds.
 
     An added or removed file shows in its folder's stamp. What is missed, until the next `all`, is another agent's
     `name` edited in place to be this one's.

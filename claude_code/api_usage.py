@@ -1,4 +1,4 @@
-"""The API's `usage` object, as a reply in a transcript has it. The parser refuses an impossible count."""
+"""Parse the API's `usage` object in a transcript's reply. The parser rejects an impossible count."""
 
 from typing import Annotated, Any
 
@@ -29,7 +29,7 @@ class _Counts(Struct, gc=False):
     cache_creation: _Writes | None = None
 
     def tokens(self) -> Tokens:
-        """Older clients do not split the writes by their lifetime."""
+        """Return the token counts. Older clients do not split cache writes by lifetime."""
         short, hour = self.cache_creation_input_tokens or 0, 0
         if writes := self.cache_creation:
             hour = writes.ephemeral_1h_input_tokens or 0
@@ -49,7 +49,7 @@ class Usage(_Counts, gc=False):
     iterations: list[_Iteration] | None = None
 
     def is_regional(self, reply_id: str) -> bool:
-        """Held to a region, for a premium: by US data residency, or at an endpoint of Vertex."""
+        """Return whether the request paid a regional premium, for US data residency or a Vertex endpoint."""
         region = self.inference_geo
         return region not in _NO_REGION and (region == "us" or reply_id.startswith(_REPLY_OF_VERTEX))
 
@@ -58,6 +58,6 @@ class Usage(_Counts, gc=False):
         return sum([turn.tokens().prompt for turn in self.iterations or () if turn.type == "message"][:-1])
 
     def consultations(self) -> tuple[Consultation, ...]:
-        """The client bills no other kind of iteration: the usage's own counts already sum the model's turns."""
+        """Return the advisor's turns. The usage's own counts already include every other kind of iteration."""
         turns = [turn for turn in self.iterations or () if turn.type == "advisor_message"]
         return tuple([Consultation(str(turn.model), turn.tokens()) for turn in turns])

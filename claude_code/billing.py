@@ -1,4 +1,4 @@
-"""What Claude Code bills a request, and a whole session, for. Light enough for hooks."""
+"""Describe what Claude Code bills for a request and for a session. Hooks can afford to import this."""
 
 from __future__ import annotations
 
@@ -66,7 +66,7 @@ class ModelBill(NamedTuple):
 
 
 class Bill(NamedTuple):
-    """The client's own count of all that a session has used, with its agents and what no transcript shows."""
+    """The client's own count of a session's usage, including its agents and requests that no transcript shows."""
 
     opened: str  # a forked session goes on with its original's bill, and has the same value here
     by_model: dict[str, ModelBill]
@@ -92,7 +92,7 @@ def larger_bill(known: Bill | None, bill: Bill | None) -> Bill | None:
 
 
 def fuller(known: Request, request: Request) -> Request:
-    """A reply is written as several rows, and only the one with the most output tokens has its final usage."""
+    """Return the more complete of two rows of one reply. The one with the most output tokens has the final usage."""
     is_known_fuller = (known.tokens.output, known.is_final) > (request.tokens.output, request.is_final)
     return known if is_known_fuller else request
 

@@ -1,4 +1,4 @@
-"""What a transcript tells of its conversations. Light enough for hooks."""
+"""Describe the conversations in a transcript. Hooks can afford to import this."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ MAIN = ""  # in place of an agent's ID
 
 
 class Conversation(NamedTuple):
-    """What one agent, or the main conversation, was served."""
+    """The requests of one agent, or of the main conversation."""
 
     session_id: str
     started: str
@@ -20,7 +20,7 @@ class Conversation(NamedTuple):
     branch: str  # the one that it started on
     requests: tuple[Request, ...]
     failed: bool
-    interrupted: bool  # by the person, and it has not gone on since
+    interrupted: bool  # by the user, and it has not gone on since
     is_teammate: bool  # in a pane of its own, where it is the main conversation of another process
     was_ended_by_a_mod: bool  # which wrote a reply in the model's place
 
@@ -38,12 +38,12 @@ class AgentCall(NamedTuple):
 
 
 class Origin(NamedTuple):
-    """How an agent was started. What is not known is ""."""
+    """How an agent was started. Unknown fields are ""."""
 
     agent: str = ""
     tool_use_id: str = ""
     named_model: str = ""
-    has_no_call: bool = False  # a workflow, a skill or the person started it
+    has_no_call: bool = False  # a workflow, a skill or the user started it
     is_fork: bool = False  # it began with its parent's context
     retry_of: str = ""  # the ID of the first attempt, where a workflow started a stalled agent again
 

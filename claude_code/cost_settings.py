@@ -1,4 +1,4 @@
-"""The settings of Claude Code that change what the same work costs, and where each is set today."""
+"""Find the Claude Code settings that change what the same work costs, and where each is set."""
 
 import os
 import re
@@ -66,7 +66,7 @@ def output_cap(tool: str) -> OutputCap | None:
 
 
 def in_force(setting: ClientSetting, settings: ClientSettings) -> InForce | None:
-    """None where the client is left to choose."""
+    """Return a setting's current value and where it is set, or None if the client's default applies."""
     if is_switched_on(FORCES_FIVE_MINUTES, settings) and setting in (MAIN_CACHE, AGENT_CACHE):
         return InForce("5m", settings.origins[FORCES_FIVE_MINUTES], FORCES_FIVE_MINUTES)
     if value := settings.environment.get(setting.variable):
@@ -106,13 +106,13 @@ def has_idle_compaction(entrypoint: str) -> bool:
 
 
 def in_agent_file(field: str, path: str) -> str:
-    """The value of a field, or "". It is found by its last name, which spares a report the import of YAML."""
+    """Return a field of an agent's file, or "". Matching only the last part of its name avoids importing YAML."""
     found = re.search(rf"""(?:^|[{{,])\s*{field.rpartition(".")[2]}:\s*["']?(\w+)""", frontmatter_text(path), re.M)
     return found[1] if found else ""
 
 
 def claude_md_tokens(project: Project) -> int:
-    """About how many the user's and the project's CLAUDE.md files hold today, without what they import."""
+    """Estimate the tokens in the user's and the project's CLAUDE.md files, without their imports."""
     names = ("CLAUDE.md", "CLAUDE.local.md", os.path.join(".claude", "CLAUDE.md"))
     paths = {os.path.join(claude_folder(), "CLAUDE.md"), *(os.path.join(project.root, name) for name in names)}
     return sum(map(os.path.getsize, filter(os.path.isfile, paths))) // BYTES_PER_TOKEN

@@ -1,4 +1,4 @@
-"""Finding the Markdown files that define agents and skills, where Claude Code looks for them."""
+"""Find the Markdown files that define agents and skills, where Claude Code looks for them."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ Definition = tuple[str, dict[str, str], str]  # an agent's name, its fields and 
 
 
 def own_agents(project: Project, watch: Watch) -> Iterator[Definition]:
-    """The agents of the administrator, the project and the user. Of two with one name, the first counts."""
+    """Yield the agents of the administrator, the project and the user. Of two with one name, the first counts."""
     for home in _homes(project, "agents", watch):
         for path in reversed(_markdown_files(join(home, "agents"), watch)):
             fields = parse_fields(frontmatter_text(path))
@@ -26,7 +26,7 @@ def own_agents(project: Project, watch: Watch) -> Iterator[Definition]:
 
 
 def plugin_agents(project: Project, watch: Watch) -> Iterator[Definition]:
-    """Each is named `plugin:subfolder:name`. Unlike the others, it needs no frontmatter."""
+    """Yield the plugins' agents, each named `plugin:subfolder:name`. Unlike other agents, they need no frontmatter."""
     for plugin in enabled_plugins(project, watch):
         for place in plugin.places("agents"):
             for path in _markdown_files(place, watch):
@@ -37,7 +37,7 @@ def plugin_agents(project: Project, watch: Watch) -> Iterator[Definition]:
 
 
 def skill_efforts(project: Project, agent: str) -> set[str]:
-    """The efforts that skills and commands with `context: fork` set for this agent."""
+    """Return the efforts that skills and commands with `context: fork` set for this agent."""
     return _skill_settings(project, agent, "effort")
 
 
@@ -57,7 +57,7 @@ def _skill_settings(project: Project, agent: str, field: str) -> set[str]:
 
 
 def _skill_files(project: Project) -> Iterator[str]:
-    """A command is a skill in one file. In a skill's folder, the files beside SKILL.md are its reading matter."""
+    """Yield the files that define skills: each command file, and each SKILL.md."""
     plugins = enabled_plugins(project)
     for kind in ("skills", "commands"):
         places = [join(home, kind) for home in _homes(project, kind)]
@@ -67,7 +67,7 @@ def _skill_files(project: Project) -> Iterator[str]:
 
 
 def _homes(project: Project, kind: str, watch: Watch = unwatched) -> list[str]:
-    """The `.claude` folders that may hold this kind of file, the one that wins first."""
+    """Return the `.claude` folders that may contain this kind of file, highest priority first."""
     settings = ClientSettings(project)
     for path in (drop_in_folder(), *settings.managed_paths):
         watch(path)
@@ -83,7 +83,7 @@ def _homes(project: Project, kind: str, watch: Watch = unwatched) -> list[str]:
 
 
 def _markdown_files(place: str, watch: Watch = unwatched) -> list[str]:
-    """The file itself, or those in a folder and below it, through links but never in a circle."""
+    """Return the file itself, or the Markdown files under a folder. Links are followed, but not in a cycle."""
     watch(place)
     if place.endswith(".md") and not isdir(place):
         return [place] if os.path.exists(place) else []

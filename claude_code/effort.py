@@ -1,4 +1,4 @@
-"""Who chose a workflow agent's effort, which the client does not say."""
+"""Work out who chose a workflow agent's effort, which the client does not report."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ def is_forced(environment: Mapping[str, str]) -> bool:
 
 
 def is_scripted(effort: str, script: str, usual_efforts: set[str]) -> bool:
-    """Whether a workflow may have asked for this effort. `script` is "" where it cannot be read."""
+    """Return whether a workflow may have asked for this effort. `script` is "" where it cannot be read."""
     runs_another_script = "workflow(" in script
     if script and "effort" not in script and not runs_another_script:
         return False
@@ -28,7 +28,7 @@ def is_scripted(effort: str, script: str, usual_efforts: set[str]) -> bool:
 
 
 def usual_efforts(settings: ClientSettings, model: str) -> set[str]:
-    """Each effort that an agent on this model may get with nobody choosing. Which one it is varies by release."""
+    """Return each effort that an agent on this model may get by default. The default varies by release."""
     efforts = {_MODELS_DEFAULT, os.environ.get("CLAUDE_CODE_SUBAGENT_EFFORT", "").lower()}
     for key in ("effortLevel", "maxEffortLevel"):
         efforts.update(settings.values(key, str).values())
@@ -40,7 +40,7 @@ def usual_efforts(settings: ClientSettings, model: str) -> set[str]:
 
 
 def workflow_script(session_transcript: str, run_id: str) -> str:
-    """The copy that the client keeps of a run's script, or ""."""
+    """Return the copy that the client keeps of a run's script, or ""."""
     folder = os.path.join(session_transcript.removesuffix(".jsonl"), "workflows", "scripts")
     try:
         names = [name for name in os.listdir(folder) if run_id and name.endswith(f"{run_id}.js")]

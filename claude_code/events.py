@@ -1,4 +1,4 @@
-"""Claude Code's side of the conversation: the event on stdin, and the replies that it understands."""
+"""Read a hook's event from stdin, and write the replies that Claude Code understands."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ class Event:
         self.fields = fields
 
     def text(self, *path: str) -> str:
-        """A field that a decision rests on: "" if it is absent, and a fault if it is not text."""
+        """Return a field that a decision depends on, or "" if it is absent. Raise UnreadableEvent if it is not text."""
         value: Any = self.fields
         for key in path:
             if not isinstance(value, dict):
@@ -46,7 +46,7 @@ class Event:
         return value or ""
 
     def detail(self, *path: str) -> str:
-        """A field that we can do without, and whose shape another version of the client may change."""
+        """Return an optional field, or "" if another version of the client has changed its shape."""
         try:
             return self.text(*path)
         except UnreadableEvent:
@@ -60,7 +60,7 @@ class Event:
 
 
 def read_event() -> Event:
-    """Bytes in and ASCII out, so that the locale's encoding cannot touch a prompt."""
+    """Read the event as bytes, so that the locale's encoding cannot corrupt a prompt."""
     data = sys.stdin.buffer.read(MAX_EVENT_BYTES + 1)
     if len(data) > MAX_EVENT_BYTES:
         raise EventTooLarge
@@ -80,7 +80,7 @@ def write_reply(reply: Reply) -> None:
 
 
 def reply(event: Event, *, to_person: str = "", to_model: str = "", **specific: object) -> Reply:
-    """We never answer `allow`, which would widen the user's permissions."""
+    """Build a hook's reply. It never says `allow`, which would widen the user's permissions."""
     if to_model:
         specific["additionalContext"] = to_model
     answer: Reply = {"systemMessage": to_person} if to_person else {}

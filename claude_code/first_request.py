@@ -1,4 +1,4 @@
-"""Finding a conversation's first request without reading its whole transcript."""
+"""Find a conversation's first request without reading its whole transcript."""
 
 from collections.abc import Iterable
 from contextlib import suppress

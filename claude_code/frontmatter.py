@@ -1,4 +1,4 @@
-"""The fields at the top of an agent's or a skill's Markdown file, read as Claude Code reads them."""
+"""Read the frontmatter of an agent's or a skill's Markdown file, as Claude Code does."""
 
 import json
 import re
@@ -16,7 +16,7 @@ _NULLS = ("null", "Null", "NULL", "~")
 
 
 def frontmatter_text(path: str) -> str:
-    """What stands between the fences, or "" if the file has none or cannot be read."""
+    """Return the text between the `---` lines, or "" if the file has none or cannot be read."""
     try:
         content = read_bytes(path, MAX_BYTES)
     except OSError:
@@ -26,7 +26,7 @@ def frontmatter_text(path: str) -> str:
 
 
 def parse_fields(text: str) -> dict[str, str]:
-    """The top-level fields that hold text. As in the client, invalid YAML is repaired and tried again."""
+    """Return the top-level fields that hold text. As in the client, invalid YAML is repaired and tried again."""
     fields = _load_yaml(text) or _load_yaml(_repaired(text))
     if not isinstance(fields, dict):
         return {}
@@ -39,7 +39,7 @@ def _repaired(text: str) -> str:
 
 
 def _quoted(field: re.Match[str]) -> str:
-    """A value with one of YAML's signs in it becomes plain text, unless it was meant as a string or a list."""
+    """Quote a value that contains YAML syntax, unless it was meant as a string or a list."""
     key, value, carriage_return = field.groups()
     if not _YAML_SIGN.search(value) or (value[0] in "\"'[" and (carriage_return or _is_whole(value))):
         return field[0]

@@ -1,4 +1,4 @@
-"""What `availableModels` and `deniedModels` leave an alias to run on.
+"""Work out what an alias runs on under `availableModels` and `deniedModels`.
 
 Where the lists rule out an alias's usual model, the client steps down to the newest version of the family that they
 permit. Where they permit none, the agent silently stays on the model that it would have had.
@@ -15,7 +15,7 @@ _CLOUD_SWITCHES = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_
 
 
 def forbids(alias: str, settings: Mapping[str, object], environment: Mapping[str, str]) -> bool:
-    """Whether an agent that is given `alias` runs on something else. `settings` are merged over all sources."""
+    """Return whether an agent that is given `alias` runs on something else. `settings` are merged over all sources."""
     if alias not in MODELS:
         return False
     is_cloud = any(map(environment.get, _CLOUD_SWITCHES))
@@ -32,7 +32,7 @@ def forbids(alias: str, settings: Mapping[str, object], environment: Mapping[str
 def stepped_down(
     alias: str, releases: Sequence[str], settings: Mapping[str, object], environment: Mapping[str, str]
 ) -> str:
-    """The older model that the lists make of an alias, or "" where they leave it its newest, or none at all.
+    """Return the older model that the lists turn an alias into, or "" if they allow its newest model, or none.
 
     `releases` are the IDs of the alias's family, oldest first.
     """
@@ -50,7 +50,7 @@ def stepped_down(
 
 
 def _versions(alias: str, available: list[str] | None) -> list[str]:
-    """The family's versions that the list offers. An entry for one version narrows an entry for the family."""
+    """Return the family's versions that the list offers. An entry for one version narrows an entry for the family."""
     if listed := [entry for entry in available or () if entry.startswith(f"{alias}-")]:
         return listed
     whole_family = (alias, "claude", "opusplan") if alias in ("sonnet", "opus") else (alias, "claude")
@@ -64,14 +64,14 @@ def _covers(entry: str, model: str) -> bool:
 
 
 def _entries(models: object, *, any_spelling: bool) -> list[str] | None:
-    """None where the setting is absent, which is not the same as an empty list."""
+    """Return the short names in a list setting, or None if it is absent, which is not the same as an empty list."""
     if not isinstance(models, list):
         return None
     return [_short_name(model, any_spelling=any_spelling) for model in models if isinstance(model, str)]
 
 
 def _short_name(model: str, *, any_spelling: bool) -> str:
-    """`sonnet-5-6` for `claude-sonnet-5-6[1m]`, and with `any_spelling` for Bedrock's and Vertex's IDs too."""
+    """Shorten `claude-sonnet-5-6[1m]` to `sonnet-5-6`. With `any_spelling`, shorten Bedrock and Vertex IDs too."""
     name = bare_model(model)
     if any_spelling:
         name = name.rpartition("anthropic.")[2].partition("@")[0].partition("-v1")[0]

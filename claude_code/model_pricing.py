@@ -1,4 +1,4 @@
-"""The negotiated rates in the managed setting `modelPricing`. Light enough for hooks."""
+"""Read the negotiated rates in the managed setting `modelPricing`. Hooks can afford to import this."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def negotiated_rates(settings: ClientSettings) -> tuple[float, dict[str, Mapping
 
 
 def remember_managed_pricing(managed_settings: Mapping[str, Any], settings: ClientSettings) -> None:
-    """Keep the client's own `modelPricing` while it differs from the files', as one from a server or a profile does."""
+    """Store the client's `modelPricing` while it differs from the files', as it does if a server or profile sets it."""
     path, pricing = _remembered_path(), managed_settings.get("modelPricing")
     content = {"v": 1, "modelPricing": pricing if isinstance(pricing, dict) else {}}
     with suppress(OSError):  # the limits still have the client's own totals
@@ -49,7 +49,7 @@ def _in_the_files(settings: ClientSettings) -> list[Any]:
 
 
 def _rates_in(managed: list[Any]) -> tuple[float, dict[str, Mapping[str, Any]]]:
-    """The client ignores an invalid value and keeps the rest."""
+    """Return the multiplier and the rates. Like the client, skip an invalid value and use the rest."""
     multiplier = 1.0
     rates: dict[str, Mapping[str, Any]] = {}
     for pricing in managed:

@@ -1,4 +1,4 @@
-"""The names of models, efforts and agents, read as Claude Code reads them."""
+"""Interpret the names of models, efforts and agents as Claude Code does."""
 
 from __future__ import annotations
 
@@ -25,7 +25,10 @@ _MOVING_ALIASES = {"best": "opus", "opusplan": "sonnet"}  # the cheapest family 
 
 
 def agent_key(name: str) -> str:
-    """`Manager_Git` and `manager-git` are one agent; `kit:reviewer` and `reviewer` are two."""
+    """Normalize an agent's name.
+
+    `Manager_Git` and `manager-git` are one agent; `kit:reviewer` and `reviewer` are two.
+    """
     if not name.isascii():
         from unicodedata import normalize
 
@@ -34,7 +37,7 @@ def agent_key(name: str) -> str:
 
 
 def plain_name(name: str) -> str:
-    """An agent's or a model's name as one short line without control characters, fit for a person or a prompt."""
+    """Return a name as one short line without control characters, safe for a screen or a prompt."""
     line = " ".join(name.split())
     if len(line) > MAX_NAME_LENGTH:
         line = line[: MAX_NAME_LENGTH - 1] + "…"
@@ -50,7 +53,7 @@ def bare_model(model: str) -> str:
 
 
 def family(model: str) -> str:
-    """The alias behind an alias or a full ID (dated, Bedrock, Vertex), or "" for any other model."""
+    """Return the alias behind an alias or a full ID (dated, Bedrock, Vertex), or "" for any other model."""
     name = bare_model(model)
     if name in MODELS:
         return name
@@ -63,7 +66,7 @@ def remapped_aliases(environment: Mapping[str, str]) -> dict[str, str]:
 
 
 def overridden_model(model: str, settings: Mapping[str, object]) -> str:
-    """The Claude ID behind a deployment's name or an ARN in `modelOverrides`. Any other model is given back as it is.
+    """Return the Claude ID behind a deployment name or ARN in `modelOverrides`, or any other model unchanged.
 
     The client reports the deployment's name everywhere, so ask this first of each model that it names.
     """
@@ -95,28 +98,28 @@ def _overrides(settings: Mapping[str, object]) -> list[tuple[str, str]]:
 
 
 def is_foreign_session(session_model: str, environment: Mapping[str, str]) -> bool:
-    """Whether nothing shows that the session's endpoint serves Claude, so that an alias may well get a 404."""
+    """Return whether nothing shows that the session's endpoint serves Claude, so that an alias may well get a 404."""
     models = (session_model, environment.get("CLAUDE_CODE_SUBAGENT_MODEL", ""))
     has_claude = any(running_family(model, environment) for model in models)
     return bool(session_model) and not has_claude and not remapped_aliases(environment)
 
 
 def effort_on(model: str, effort: str) -> str:
-    """The effort that a model runs at when it is asked for this one."""
+    """Return the effort that a model runs at when it is asked for this one."""
     name = bare_model(model).replace(".", "-")
     lesser = next((efforts for version, efforts in _LESSER_EFFORTS.items() if version in name), {})
     return lesser.get(effort, effort)
 
 
 def running_family(model: str, environment: Mapping[str, str]) -> str:
-    """Like `family`, also for `best`, `opusplan` and a model that an alias is remapped to, such as a Bedrock ARN."""
+    """Return the family as `family` does, but also for `best`, `opusplan` and a remapped alias's target."""
     name = bare_model(model)
     remapped = (alias for alias, target in remapped_aliases(environment).items() if bare_model(target) == name)
     return family(name) or _MOVING_ALIASES.get(name) or next(remapped, "")
 
 
 def serves(model: str, alias: str, remaps: Mapping[str, str]) -> bool | None:
-    """Whether `model` is what asking for `alias` gets. None where its family is unknown."""
+    """Return whether asking for `alias` gets `model`, or None if the model's family is unknown."""
     families = {name for name, target in remaps.items() if bare_model(target) == bare_model(model)}
     families.add(family(model))
     return alias in families if any(families) else None

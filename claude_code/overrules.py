@@ -1,4 +1,4 @@
-"""What in Claude Code's settings and environment outranks the policy, or changes what it means."""
+"""Find the Claude Code settings and variables that override the policy, or change what it means."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class Overrule:
     is_fault: bool = True
 
     def touches(self, model: str, effort: str = "") -> bool:
-        """Whether it bears on an agent that the policy gives this model and effort."""
+        """Return whether this affects an agent that the policy gives this model and effort."""
         return model in (*self.models, INHERIT) and effort in self.efforts
 
 
@@ -170,7 +170,7 @@ def _effort_settings(settings: ClientSettings) -> Iterator[Overrule]:
 
 
 def _effort_caps(settings: ClientSettings, alias: str) -> dict[str, str]:
-    """Each file's cap on the effort of a family. Within a file, a model's own cap replaces the general one."""
+    """Return each file's cap on the effort of a family. Within a file, a model's own cap replaces the general one."""
     caps = settings.values("maxEffortLevel", str)
     for path, by_model in settings.values("modelSettings", dict).items():
         for model, own in by_model.items():
@@ -184,7 +184,7 @@ def _is_on(settings: ClientSettings, variable: str) -> bool:
 
 
 def _quote(settings: ClientSettings, variable: str, *idle_values: str) -> str:
-    """The variable with its value and where it is set, or "" if it is unset or has a value that does nothing."""
+    """Return the variable with its value and where it is set, or "" if it is unset or has a value that does nothing."""
     value = settings.environment.get(variable, "")
     if value.lower() in ("", *idle_values):
         return ""

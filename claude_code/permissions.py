@@ -1,4 +1,4 @@
-"""Which permission rules refuse a model or an effort."""
+"""Find the permission rules that deny a model or an effort."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from claude_code.names import family
 
 
 def rule_forbids(setting: str, value: str, settings: Mapping[str, object]) -> bool:
-    """Whether a rule such as `Agent(model:sonnet)` denies, or stops to ask about, a call with that model or effort."""
+    """Return whether a rule such as `Agent(model:sonnet)` denies, or asks about, a call with that model or effort."""
     permissions = settings.get("permissions")
     if not isinstance(permissions, dict):
         return False

@@ -1,4 +1,4 @@
-"""What the client has on record about a plugin across all projects. A damaged record says nothing."""
+"""Read the client's records of a plugin across all projects. A damaged record is treated as empty."""
 
 from os.path import join
 
@@ -11,12 +11,15 @@ _SHAPE_ERRORS = (LookupError, TypeError, AttributeError)
 
 
 def data_folder(plugin: str) -> str:
-    """What the hooks of `name@marketplace` get as CLAUDE_PLUGIN_DATA."""
+    """Return what the hooks of `name@marketplace` get as CLAUDE_PLUGIN_DATA."""
     return join(plugins_folder(), "data", plugin.replace("@", "-"))
 
 
 def marketplace_folder(name: str) -> str:
-    """Where a marketplace is read from, or "" if the client does not know it. A name has one source at a time."""
+    """Return where a marketplace is read from, or "" if the client does not know it.
+
+    A name has one source at a time.
+    """
     try:
         return str(read_object(join(plugins_folder(), "known_marketplaces.json"))[name]["installLocation"])
     except _SHAPE_ERRORS:
@@ -24,7 +27,7 @@ def marketplace_folder(name: str) -> str:
 
 
 def installed_for(plugin: str) -> set[str]:
-    """The settings file of each scope, in any project, that the plugin was installed for."""
+    """Return the settings file of each scope, in any project, that the plugin was installed for."""
     try:
         records = read_object(join(plugins_folder(), "installed_plugins.json"))["plugins"][plugin]
         return {settings_path(record["scope"], Project(record.get("projectPath", "/"))) for record in records}

@@ -1,4 +1,4 @@
-"""The plugins that Claude Code loads in a project, and where their files are."""
+"""Find the plugins that Claude Code loads in a project, and their files."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _MANIFEST_FOLDER = ".claude-plugin"
 
 
 class Plugin:
-    """`key` is the plugin's name in `enabledPlugins`. `name` is its manifest's, which prefixes its agents."""
+    """A plugin. `key` is its name in `enabledPlugins`, and `name` is the manifest's name, which prefixes its agents."""
 
     def __init__(self, key: str, folder: str, manifest: dict[str, Any], entry: dict[str, Any]) -> None:
         self.key = key
@@ -27,7 +27,7 @@ class Plugin:
         self._entry = entry
 
     def places(self, kind: str) -> list[str]:
-        """The files and folders of its `agents`, `commands`, `skills` or `hooks`, which must lie inside it."""
+        """Return the files and folders of its `agents`, `commands`, `skills` or `hooks`, which must lie inside it."""
         replaces_default = kind in self._manifest and kind in ("agents", "commands")
         default = join("hooks", "hooks.json") if kind == "hooks" else kind
         names: list[object] = [] if replaces_default else [default]
@@ -38,16 +38,16 @@ class Plugin:
 
 
 def plugins_folder(environment: Mapping[str, str] = os.environ) -> str:
-    """Where the client keeps its lists of plugins and marketplaces, and its copies of them."""
+    """Return where the client keeps its lists of plugins and marketplaces, and its copies of them."""
     return expanduser(environment.get("CLAUDE_CODE_PLUGIN_CACHE_DIR") or join(claude_folder(), "plugins"))
 
 
 def unwatched(_path: str) -> None:
-    """The `Watch` of a caller that keeps no index."""
+    """Do nothing. This is the `Watch` for a caller that has no index."""
 
 
 def enabled_plugins(project: Project, watch: Watch = unwatched) -> list[Plugin]:
-    """The plugins that a session loads, but for those of its `--plugin-dir`."""
+    """Return the plugins that a session loads, except those passed with `--plugin-dir`."""
     settings = ClientSettings(project)
     for path in (drop_in_folder(), *settings.files):
         watch(path)
@@ -66,7 +66,10 @@ def enabled_plugins(project: Project, watch: Watch = unwatched) -> list[Plugin]:
 
 
 def _installed_folders(project: Project, folder: str) -> dict[str, str]:
-    """The client's copy of each plugin that was installed for this project, by its key. `folder` has the lists."""
+    """Return the client's copy of each plugin that was installed for this project, by its key.
+
+    `folder` has the lists.
+    """
     here = (None, project.start, project.root, project.main, project.repository())
     installs = _field(read_object(join(folder, "installed_plugins.json")), "plugins", dict)
     return {
@@ -98,7 +101,7 @@ class _Registry:
         return next((entry for entry in entries if _field(entry, "name", str) == name), {})
 
     def folder_of(self, key: str) -> str:
-        """A plugin of a marketplace that is a local folder loads from where it lies, installed or not."""
+        """Return a plugin's folder. A plugin from a local marketplace loads from there, whether installed or not."""
         marketplace = key.partition("@")[2]
         source = _field(self.entry_of(key), "source", str)
         if not source or not (top := self._local_folder(marketplace)):
@@ -118,7 +121,7 @@ class _Registry:
 
 
 def _loose_folders(environment: Mapping[str, str], watch: Watch) -> Iterator[tuple[str, str]]:
-    """Folders that load as plugins with no marketplace, each with what stands for one in its key."""
+    """Yield the folders that load as plugins without a marketplace, each with the suffix used in its key."""
     for folder in filter(None, environment.get("CLAUDE_CODE_PLUGIN_DIRS", "").split(os.pathsep)):
         yield normpath(expanduser(folder)), "inline"
     skills = join(claude_folder(), "skills")
@@ -134,6 +137,6 @@ def _read_manifest(folder: str, watch: Watch, name: str = "plugin.json") -> dict
 
 
 def _field(data: object, key: str, shape: type) -> Any:
-    """A field of the client's JSON, or an empty one of its shape where it is absent or has another."""
+    """Return a field of the client's JSON, or an empty value of the right type if it is absent or has another type."""
     value = data.get(key) if isinstance(data, dict) else None
     return value if isinstance(value, shape) else shape()

@@ -1,4 +1,4 @@
-"""The sources of managed settings that outrank the managed folder: a server, and device management.
+"""Find the sources of managed settings that override the managed folder: a server, and device management.
 
 The client takes the first of them that holds anything, and then discards the folder's settings.
 """
@@ -33,7 +33,7 @@ class PolicySource(NamedTuple):
 
 
 def outranking_source(environment: Mapping[str, str]) -> PolicySource | None:
-    """The source that the client takes in place of the managed folder's settings, if there is one."""
+    """Return the source that the client takes in place of the managed folder's settings, if there is one."""
     first = next((source for source in _sources(environment) if source.settings), None)
     return first if first and first.settings.get("managedSourcesBehavior") != "merge" else None
 

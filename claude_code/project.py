@@ -1,4 +1,4 @@
-"""Claude Code's own folder, and the project that a session runs in."""
+"""Locate Claude Code's own folder, and the project that a session runs in."""
 
 from __future__ import annotations
 
@@ -26,16 +26,16 @@ class Project:
         self.name = basename(self.main) or self.main
 
     def checkout(self) -> str:
-        """The top of the checkout or worktree that the session started in, or "" outside git."""
+        """Return the top of the checkout or worktree that the session started in, or "" outside git."""
         return _checkout_of(self.start)
 
     def repository(self) -> str:
-        """The top of the main checkout, which in a monorepo lies above the root."""
+        """Return the top of the main checkout, which in a monorepo lies above the root."""
         return _checkout_of(self.main) or self.main
 
 
 def current_project() -> Project:
-    """The project that a command was run in."""
+    """Return the project that a command was run in."""
     try:
         return Project(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
     except FileNotFoundError:
@@ -47,7 +47,7 @@ def current_project() -> Project:
 
 
 def upward(folder: str) -> list[str]:
-    """The folder and its parents, short of the home folder, which is often a dotfiles repository."""
+    """Return the folder and its parents below the home folder, which is often a dotfiles repository."""
     home = _real_home(expanduser("~"))
     folders: list[str] = []
     while folder != home and folder not in folders:

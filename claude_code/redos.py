@@ -1,4 +1,4 @@
-"""Finding the Agent calls with which a parent started a task again. Only IDs leave here, and no word of a task."""
+"""Find the Agent calls that restart an earlier task. Only IDs leave this module, never a task's text."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ def task_of(arguments: Mapping[str, object]) -> Task:
 
 
 def repeats(later: Task, earlier: Task) -> bool:
-    """A redo keeps its task's words and adds to them. The next item of a list swaps some for others."""
+    """Return whether a task redoes an earlier one. A redo keeps the words and adds some; a new task swaps some."""
     shared = len(earlier.prompt & later.prompt)
     is_about_another = earlier.subjects - later.subjects and later.subjects - earlier.subjects
     if not shared or is_about_another or not earlier.description <= later.description | later.prompt:
@@ -52,7 +52,7 @@ def repeats(later: Task, earlier: Task) -> bool:
 
 
 def read_redos(path: str, loads: Callable[[bytes], Any] = json.loads) -> dict[str, str]:
-    """The ID of each call in a parent's transcript that was redone, to that of the call that redid it."""
+    """Map the ID of each redone call in a parent's transcript to the ID of the call that redid it."""
     redos = _Redos()
     with reading(path) as file:
         for line in lines(file):

@@ -1,4 +1,4 @@
-"""Finding out from a transcript's end whether the client refused a call or a model. Light enough for hooks."""
+"""Check the end of a transcript for a call or model that the client refused. Hooks can afford to import this."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def lacked_its_model(agent_transcript: str) -> bool:
 
 
 def call_was_refused(transcript: str, tool_use_id: str, size_before: int) -> bool:
-    """An error that we do not recognise counts: a drifting agent is better than one that cannot start."""
+    """Return whether the call was refused. Unknown errors count: the wrong model is better than no agent."""
     return any(map(_may_blame_the_input, _errors_of(transcript, tool_use_id, size_before)))
 
 
@@ -41,7 +41,7 @@ def await_api_error(agent_transcript: str, seconds: float) -> None:
 
 
 def await_call(transcript: str, tool_use_id: str, seconds: float) -> None:
-    """Once a call is in the transcript, so is the result of any call that ended before it."""
+    """Wait until a call is in the transcript. By then, so is the result of any call that ended before it."""
     if os.path.exists(transcript) and time.time() - os.path.getmtime(transcript) < 2:
         _await_text(tool_use_id.encode(), transcript, seconds)
 

@@ -1,4 +1,4 @@
-"""Gathering the rows of one conversation into its requests."""
+"""Group the rows of one conversation into requests."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ UNTAGGED = "~"  # begins a serial that is only the UUID of a reply's first row
 
 
 class Reply:
-    """It is written as several rows, and only the one with the most output tokens has its final usage.
+    """A model's reply. It is written as several rows, and the one with the most output tokens has the final usage.
 
     Each row changes it, which takes several times as long in a `Struct`.
     """
@@ -90,7 +90,7 @@ class Replies:
         self._has_links = False
 
     def follow(self, row: Row) -> bool:
-        """Place a row that is no reply below its parent. Return False if the row has been read before.
+        """Link a row that is not a reply to its parent. Return False if the row has been read before.
 
         The client can write rows a second time after a compaction.
         """
@@ -106,7 +106,7 @@ class Replies:
         return True
 
     def add_text(self, kind: str, size: int, row: Row, name: str = "") -> None:
-        """Note text that the next request is the first to carry."""
+        """Record text that the next request is the first to include."""
         if size:
             self._additions.append((kind, name, size))
         self._entrypoint = row.entrypoint or self._entrypoint
@@ -179,7 +179,7 @@ class Replies:
         return reply
 
     def _untagged(self, reply_id: str, row: Row, message: Message) -> Reply | None:
-        """The reply that a row continues. Some relays give every reply one ID, so that alone does not settle it.
+        """Return the reply that a row continues. Some relays give every reply the same ID, so the ID is not enough.
 
         Neither does a tool result in between, since a tool can end before the reply that called it.
         """

@@ -1,4 +1,4 @@
-"""Which repository a checkout is of, by a name that every clone of it shares."""
+"""Identify a checkout's repository by a name that all its clones share."""
 
 import re
 
@@ -8,7 +8,7 @@ _GIT_SECONDS = 5
 
 
 def repository_name(checkout: str) -> str:
-    """Its remote, else its first commit, else ""."""
+    """Return the repository's remote, else its first commit, else ""."""
     remotes = dict(re.findall(r"^(\S+)\t(.+?) \(fetch\)", _git(checkout, "remote", "-v"), re.MULTILINE))
     return remote_name(remotes.get("origin") or next(iter(remotes.values()), "")) or first_commit_name(checkout)
 
@@ -20,7 +20,7 @@ def first_commit_name(checkout: str) -> str:
 
 
 def remote_name(url: str) -> str:
-    """`host/owner/name`, without credentials, however the address is written. A folder on disk has none."""
+    """Return `host/owner/name`, without credentials, for any form of address. A local folder gives ""."""
     from urllib.parse import urlsplit
 
     if "://" not in url:  # user@host:path, where a single letter would be a Windows drive
@@ -36,7 +36,7 @@ def remote_name(url: str) -> str:
 
 
 def _git(checkout: str, *arguments: str) -> str:
-    """Nothing where git fails or is absent. Naming `.git` keeps it from looking in the folders above."""
+    """Run git and return its output, or "" if it fails. Naming `.git` stops it from searching parent folders."""
     import subprocess  # a command that finds nothing new does not pay for it
 
     command = ["git", "--git-dir", f"{checkout}/.git", *arguments]

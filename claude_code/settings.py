@@ -1,4 +1,4 @@
-"""Reading Claude Code's own settings. A file that does not parse says nothing, as it does to the client."""
+"""Read Claude Code's own settings. As in the client, a file that does not parse is ignored."""
 
 from __future__ import annotations
 
@@ -18,12 +18,12 @@ _REPLACED_BY_MANAGED = ("availableModels",)
 
 
 def managed_folder() -> str:
-    """Where an administrator puts the settings, agents and skills that users cannot override."""
+    """Return where an administrator puts the settings, agents and skills that users cannot override."""
     return _MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code")
 
 
 def scope_folder(scope: str, project: Project) -> str:
-    """The client keeps local settings at the repository's top, for all of its worktrees and subfolders."""
+    """Return a scope's `.claude` folder. Local settings are at the top of the repository, for all its worktrees."""
     if scope == "user":
         return claude_folder()
     return os.path.join(project.repository() if scope == "local" else project.root, ".claude")
@@ -38,7 +38,7 @@ def drop_in_folder() -> str:
 
 
 def managed_settings_paths() -> list[str]:
-    """The one that wins first: the drop-ins from the end of the alphabet, then the main file."""
+    """Return the managed settings files, highest priority first: drop-ins in reverse order, then the main file."""
     drop_ins = drop_in_folder()
     try:
         names = [name for name in os.listdir(drop_ins) if name.endswith(".json") and not name.startswith(".")]
@@ -67,14 +67,14 @@ class ClientSettings:
 
     @cached_property
     def origins(self) -> dict[str, str]:
-        """Where each variable of the environment was last set."""
+        """Return where each variable of the environment was last set."""
         origins = dict.fromkeys(os.environ, "the environment")
         for path, variables in reversed(self.values("env", dict).items()):
             origins |= dict.fromkeys(variables, path)
         return origins
 
     def values(self, key: str, shape: type = object) -> dict[str, Any]:
-        """A key's value by the path of each file whose word on it counts, the one that wins first."""
+        """Return a key's value in each file that can set it, by path, highest priority first."""
         found = {path: file[key] for path, file in self.files.items() if key in file and isinstance(file[key], shape)}
         managed = {path: value for path, value in found.items() if path in self.managed_paths}
         if key in _ONLY_MANAGED or (key in _REPLACED_BY_MANAGED and managed):
@@ -82,12 +82,12 @@ class ClientSettings:
         return found
 
     def switched_on_in(self, key: str) -> str:
-        """The file that has the last word on a switch, if that word is true; else ""."""
+        """Return the highest-priority file that sets a switch, if it sets it to true, or else ""."""
         path, is_on = next(iter(self.values(key, bool).items()), ("", False))
         return path if is_on else ""
 
     def locked_to_plugins(self, kind: str) -> str:
-        """The managed file that admits `agents`, `skills` or `hooks` from itself and plugins alone, or ""."""
+        """Return the managed file that admits `agents`, `skills` or `hooks` from itself and plugins alone, or ""."""
         for path, lock in self.values("strictPluginOnlyCustomization").items():
             if not isinstance(lock, list):
                 return path if lock is True else ""
@@ -96,7 +96,7 @@ class ClientSettings:
         return ""
 
     def merged(self) -> dict[str, Any]:
-        """All files as one, as a mod's `$.settings.read()` gives them."""
+        """Return all files as one, as a mod's `$.settings.read()` gives them."""
         merged: dict[str, Any] = {}
         for key in {key for file in self.files.values() for key in file}:
             for value in reversed(self.values(key).values()):
@@ -105,7 +105,7 @@ class ClientSettings:
 
 
 def _merge(lower: object, higher: object) -> object:
-    """Lists are joined and objects are merged. Of any other two values, the higher stands."""
+    """Merge two values. Lists are joined, objects are merged, and otherwise the higher value wins."""
     if isinstance(lower, list) and isinstance(higher, list):
         return lower + [item for item in higher if item not in lower]
     if isinstance(lower, dict) and isinstance(higher, dict):

@@ -1,4 +1,4 @@
-"""The metadata file beside an agent's transcript. Older clients write none. Light enough for hooks."""
+"""Read the metadata file beside an agent's transcript. Older clients write none. Hooks can afford to import this."""
 
 from __future__ import annotations
 
@@ -37,10 +37,10 @@ def origin_in(sidecar: Fields) -> Origin:
 
 
 def named_model(sidecar: Fields) -> str:
-    """The model that a call, script or skill chose, or "" if none did."""
+    """Return the model that a call, script or skill chose, or "" if none did."""
     return "" if sidecar.get("modelNotNamed") else as_name(sidecar.get("model"))
 
 
 def as_name(value: object) -> str:
-    """JSON allows half a surrogate pair, which nothing could store."""
+    """Return a value as a short name that can be stored. JSON allows half a surrogate pair, but UTF-8 does not."""
     return value.strip()[:MAX_NAME_LENGTH].encode(errors="replace").decode() if isinstance(value, str) else ""

@@ -1,4 +1,4 @@
-"""Where Claude Code keeps the transcripts of sessions and their agents."""
+"""Locate the transcripts of sessions and their agents."""
 
 import os
 
@@ -13,14 +13,14 @@ def projects_folder() -> str:
 
 
 def known_project_folders() -> list[str]:
-    """The folders that the client has been started in, which it remembers for longer than their transcripts."""
+    """Return the folders that the client has been started in, which it remembers for longer than their transcripts."""
     top = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~")
     projects = read_object(os.path.join(top, ".claude.json")).get("projects")
     return list(filter(os.path.isdir, projects)) if isinstance(projects, dict) else []
 
 
 def agent_id_of(path: str) -> str:
-    """The ID in the name of an agent's transcript, or "" for any other file."""
+    """Return the ID in the name of an agent's transcript, or "" for any other file."""
     if not path.endswith(".jsonl"):
         return ""
     name = path.rpartition(os.sep)[2].rpartition("/")[2]
@@ -28,18 +28,18 @@ def agent_id_of(path: str) -> str:
 
 
 def session_of(transcript: str) -> str:
-    """The transcript of the session in whose folder an agent's lies. Any other stands for itself."""
+    """Return the transcript of the session that an agent's transcript belongs to. Any other path is unchanged."""
     folder, is_inside, _ = transcript.rpartition(f"{os.sep}{_AGENTS_FOLDER}{os.sep}")
     return f"{folder}.jsonl" if is_inside and agent_id_of(transcript) else transcript
 
 
 def sidecar_path(transcript: str) -> str:
-    """The metadata file beside an agent's transcript."""
+    """Return the metadata file beside an agent's transcript."""
     return transcript.removesuffix(".jsonl") + ".meta.json"
 
 
 def agent_transcripts(session_transcript: str) -> dict[str, str]:
-    """Agent ID to path. A workflow's agents are in folders further down."""
+    """Map each agent's ID to its transcript. A workflow's agents are in subfolders."""
     found = {}
     for folder, _, names in os.walk(_top(session_transcript)) if session_transcript else ():
         for name in names:
@@ -49,7 +49,7 @@ def agent_transcripts(session_transcript: str) -> dict[str, str]:
 
 
 def agent_transcript(session_transcript: str, agent_id: str) -> str:
-    """Where it is, or else where it will be: the client writes an agent's sidecar before its transcript."""
+    """Return the path of an agent's transcript, even if only its sidecar has been written so far."""
     name = f"agent-{agent_id}.jsonl"
     usual = os.path.join(_top(session_transcript), name)
     workflows = os.path.join(_top(session_transcript), "workflows")
@@ -59,7 +59,7 @@ def agent_transcript(session_transcript: str, agent_id: str) -> str:
 
 
 def find_session_transcripts(session_id: str) -> list[str]:
-    """Where a session with agents lies, whichever project it is filed under now: entering a worktree moves it."""
+    """Return the transcripts of a session with agents, in any project. Entering a worktree moves a session."""
     return [f"{stem}.jsonl" for stem in _possible_stems(session_id) if os.path.isdir(stem)]
 
 
@@ -68,7 +68,7 @@ def find_main_transcripts(session_id: str) -> list[str]:
 
 
 def find_agent_transcripts(session_id: str, agent_id: str) -> list[str]:
-    """Those that exist, or whose sidecar does."""
+    """Return the agent's transcripts that exist, or whose sidecar does."""
     paths = (agent_transcript(session, agent_id) for session in find_session_transcripts(session_id))
     return list(filter(_is_begun, paths))
 

@@ -1,4 +1,4 @@
-"""The fields that we read of a transcript's lines. The parser skips the rest, which is nearly all of their bytes."""
+"""Decode the fields that we need from a transcript's lines. The parser skips the rest, which is most of the bytes."""
 
 import json
 from typing import Any
@@ -55,7 +55,7 @@ class ToolOutcome(Struct, rename="camel", gc=False):
 
 
 class Row(Struct, rename="camel", gc=False):
-    """The common fields are about in the client's order, since the parser looks for each key after the last one."""
+    """A transcript row. Common fields are in the client's order, since the parser tries the next field first."""
 
     type: str
     uuid: str | None = None
@@ -101,7 +101,7 @@ _decode_blocks = Decoder(list[Block]).decode
 
 
 def decode_odd_row(line: bytes) -> Row:
-    """For a line that `decode_row` refuses, such as one with half a surrogate pair, which the client does write."""
+    """Decode a line that `decode_row` rejects, such as one with half a surrogate pair, which the client does write."""
     clean = _cleaned(line)
     try:
         return decode_row(clean)
@@ -112,7 +112,7 @@ def decode_odd_row(line: bytes) -> Row:
 
 
 def folder_in(line: bytes) -> str:
-    """The working folder. Every row repeats it, and only the first is wanted, so it is no field of `Row`."""
+    """Return a row's working folder. Only the first row's is needed, so it is not a field of `Row`."""
     try:
         return _decode_located(line).cwd
     except ValueError:
@@ -124,7 +124,7 @@ def _cleaned(line: bytes) -> bytes:
 
 
 def size_of_result(content: Raw) -> int:
-    """In about bytes of text. An image or a document is billed by far less than its length."""
+    """Estimate a tool result's size in bytes of text. An image or a document costs far less than its length."""
     if len(content) < _IMAGE_SIZE or memoryview(content)[0] != ord("["):
         return len(content)
     blocks = _decode_blocks(content)
@@ -161,7 +161,7 @@ def cache_miss_reason(diagnostics: Any) -> str:
 
 
 def first_text(message: Message) -> str:
-    """Of a prompt, or "" for a message that begins with anything else."""
+    """Return a prompt's first text, or "" if the message begins with anything else."""
     content = message.content
     if isinstance(content, str):
         return content

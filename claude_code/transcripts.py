@@ -1,4 +1,4 @@
-"""Reading one of Claude Code's transcripts: who was called, and what served each reply."""
+"""Read a Claude Code transcript: which agents were called, and which model wrote each reply."""
 
 from __future__ import annotations
 
@@ -52,14 +52,14 @@ _START = Bookmark()
 
 
 def read_transcript(path: str, *, earlier: Transcript | None = None) -> Transcript:
-    """Given an `earlier` reading of a file that has only grown since, it adds the new lines to that one."""
+    """Read a transcript. Given an `earlier` result for a file that has only grown, add the new lines to it."""
     transcript = earlier or Transcript(path)
     transcript.read_on(path)
     return transcript
 
 
 def starting_folder(path: str) -> str:
-    """The working folder that a transcript names first, or ""."""
+    """Return the working folder that a transcript names first, or ""."""
     try:
         with reading(path) as file:
             return next(filter(None, map(_folder_in, islice(lines(file), _LINES_TO_A_FOLDER))), "")
@@ -76,7 +76,7 @@ def _folder_in(line: bytes) -> str:
 
 
 class Transcript:
-    """One file. Conversations and origins are keyed by agent ID, or MAIN, and calls by their tool_use_id."""
+    """One transcript file. Conversations and origins are keyed by agent ID, or MAIN, and calls by tool_use_id."""
 
     def __init__(self, path: str, start: Bookmark = _START) -> None:
         self.conversations: dict[str, Conversation] = {}
@@ -156,7 +156,10 @@ class Transcript:
         return replies
 
     def _chain(self, row: Row) -> str:
-        """Claude Code 1.0 has no agent IDs: an agent is a chain of rows, which starts with its call's prompt."""
+        """Return the UUID of the first row of this row's agent.
+
+        Claude Code 1.0 has no agent IDs: an agent is a chain of rows, which starts with its call's prompt.
+        """
         uuid = str(row.uuid)
         chain = self._chains[uuid] = self._chains.get(row.parent_uuid or "", uuid)
         is_its_prompt = chain == uuid and row.type == "user"
@@ -239,5 +242,5 @@ class Transcript:
 
 
 def _is_the_users(prompt: str, row: Row) -> bool:
-    """The client's own prompts are marked, or begin with a tag."""
+    """Return whether the user wrote a prompt. The client's own prompts are marked, or begin with a tag."""
     return not (row.is_meta or row.is_compact_summary or prompt.startswith("<"))

@@ -1,4 +1,4 @@
-"""Finding the user's turn: all that follows one prompt of theirs, up to the next. Light enough for hooks.
+"""Find the user's turn: everything from one of their prompts to the next. Hooks can afford to import this.
 
 The client begins a turn of its own, with a new prompt ID, whenever a background agent reports. That is not the user's.
 """

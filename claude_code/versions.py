@@ -1,4 +1,4 @@
-"""The releases of Claude Code on which something of ours begins to work."""
+"""List the oldest release of Claude Code on which each feature works."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""What a run was asked to do, and the calls that it made. These are the person's words: show them, and keep nothing."""
+"""Read a run's task and tool calls. These contain the user's text, so they are shown but never stored."""
 
 import json
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ class Work(NamedTuple):
 
 
 def read_work(transcript: str) -> Work | None:
-    """None where the transcript is gone, or cannot be read."""
+    """Return the run's task and calls, or None if the transcript is gone or unreadable."""
     titles: dict[str, object] = {}
     calls: dict[str, ToolCall] = {}
     try:
@@ -49,7 +49,7 @@ def read_work(transcript: str) -> Work | None:
 
 
 def _calls(message: dict[str, Any]) -> Iterator[tuple[str, ToolCall]]:
-    """By tool_use_id. The model words a command's description anew each time, so that is no part of the call."""
+    """Yield each tool call with its tool_use_id. The description is left out, since the model rewords it each time."""
     for block in message["content"]:
         if block["type"] == "tool_use":
             given = block["input"]

@@ -1,4 +1,4 @@
-"""What the client keeps about a workflow's run, beside its agents' transcripts."""
+"""Read the client's records of a workflow run, which are beside its agents' transcripts."""
 
 import json
 import os
@@ -10,13 +10,16 @@ _JOURNAL = "journal.jsonl"
 
 
 def workflow_run(agent_transcript: str) -> str:
-    """The ID of the run that an agent belongs to, or "" if no workflow started it."""
+    """Return the ID of the run that an agent belongs to, or "" if no workflow started it."""
     above, run = os.path.split(os.path.dirname(agent_transcript))
     return run if os.path.basename(above) == "workflows" else ""
 
 
 def first_attempt(agent_transcript: str) -> str:
-    """The ID of the agent that this one is a retry of, or "". The client restarts a stalled one under a new ID."""
+    """Return the ID of the agent that this one is a retry of, or "".
+
+    The client restarts a stalled one under a new ID.
+    """
     if not workflow_run(agent_transcript):
         return ""
     agent_id = agent_id_of(agent_transcript)
@@ -29,7 +32,7 @@ def first_attempt(agent_transcript: str) -> str:
 
 
 def _starts(journal: str) -> list[tuple[str, str]]:
-    """The task's key and the agent's ID, for each agent that was started."""
+    """Return the task's key and the agent's ID, for each agent that was started."""
     try:
         lines = read_bytes(journal).splitlines()
     except OSError:

@@ -1,1 +1,1 @@
-"""Plumbing that knows nothing of the product: files, JSON Lines, the cache and errors."""
+"""Provide general utilities: files, JSON Lines, the cache, errors and translation."""

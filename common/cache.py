@@ -1,4 +1,4 @@
-"""The cache, where validated config is kept as JSON, so that a hook need not import yaml and pydantic."""
+"""Cache validated config as JSON, so that a hook need not import yaml and pydantic."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def build_stamp() -> str:
 
 
 def read_sources(paths: list[str]) -> Sources:
-    """Each file that exists, with its content or the reason that it cannot be read."""
+    """Return each file that exists, with its content or the reason that it cannot be read."""
     sources: Sources = {}
     for path in paths:
         try:

@@ -1,4 +1,4 @@
-"""Errors that the user can fix, and the messages that they share."""
+"""Define the errors that the user can fix, and the messages that they share."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Starting the programs that belong to this copy of the code. The build imports this on Python 3.8."""
+"""Start the programs that belong to this copy of the code. The build imports this on Python 3.8."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Telling whether a file that has changed has only grown, or must be read again."""
+"""Detect whether a changed file has only grown, or must be read again."""
 
 from zlib import crc32
 
@@ -8,7 +8,7 @@ _CHECKED_BYTES = 16 * 1024
 
 
 def checksum_of_ends(path: str, length: int) -> int:
-    """Of both ends of the file's first `length` bytes, since all of them would take too long. 0 for none."""
+    """Return a checksum of both ends of the file's first `length` bytes, or 0 if empty. A full one is too slow."""
     if not length:
         return 0
     with reading(path, 0) as file:

@@ -1,4 +1,4 @@
-"""Opening files without hanging on them, and replacing them without tearing them."""
+"""Open files without blocking, and replace them atomically."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _ACCESS_DENIED, _SHARING_VIOLATION = 5, 32  # Windows error codes
 
 
 def open_regular(path: str, flags: int) -> int:
-    """Like `os.open`, but a FIFO or device is an error instead of a wait. New files are private."""
+    """Open a file like `os.open`, but raise an error for a FIFO or device instead of waiting. New files are private."""
     descriptor = os.open(path, flags | _PORTABLE_FLAGS, 0o600)
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
@@ -31,12 +31,12 @@ def read_bytes(path: str, limit: int = -1) -> bytes:
 
 
 def size_of(path: str) -> int:
-    """0 where there is no such file."""
+    """Return a file's size, or 0 if there is no such file."""
     return os.path.getsize(path) if os.path.isfile(path) else 0
 
 
 def stamp_of(path: str) -> str:
-    """Changes whenever the file or folder does, even if its mtime is set back. Take it before reading. "" for none."""
+    """Return a text that changes whenever the file or folder does, or "" if it is missing. Take it before reading."""
     try:
         status = os.stat(path)
     except (OSError, ValueError):
@@ -45,7 +45,7 @@ def stamp_of(path: str) -> str:
 
 
 def read_object(path: str) -> dict[str, Any]:
-    """For a JSON file that we can do without: one that is absent or damaged says nothing."""
+    """Read an optional JSON object. A missing or damaged file gives an empty one."""
     try:
         content = read_bytes(path)
         # `json.loads` alone refuses a stray byte of another encoding, and the client obeys settings that have one.
@@ -94,7 +94,7 @@ def replace(path: str, content: bytes, mode: int = 0o666) -> None:
 
 
 class Replacing:
-    """Writes a file whole or not at all. An existing one keeps its mode, and a symlink (dotfiles) stays one."""
+    """Write a file atomically. An existing file keeps its mode, and a symlink (dotfiles) stays a symlink."""
 
     def __init__(self, path: str, mode: int = 0o666) -> None:
         self._path = os.path.realpath(path) if os.path.islink(path) else os.path.abspath(path)

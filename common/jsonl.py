@@ -1,4 +1,4 @@
-"""Appending rows to a log, safely beside other writers. Light enough for hooks."""
+"""Append rows to a log, safely alongside other writers. Hooks can afford to import this."""
 
 from __future__ import annotations
 
@@ -15,12 +15,12 @@ _APPEND = os.O_RDWR | os.O_APPEND | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0)
 
 
 def timestamp(epoch_seconds: float | None = None) -> str:
-    """By default, now. The ledger compares these as text, so all must be written alike."""
+    """Format a time in UTC, by default now. The ledger compares these as text, so all must have one format."""
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(epoch_seconds))
 
 
 def today() -> str:
-    """The local day, which sorts as text."""
+    """Return the local day, which sorts as text."""
     return time.strftime("%Y-%m-%d")
 
 
@@ -29,7 +29,7 @@ def append_row(path: str, row: Mapping[str, object], *, durable: bool = False) -
 
 
 def append_line(path: str, line: str, *, durable: bool = False) -> None:
-    """One `write` to a private file, never through a symlink."""
+    """Append a line to a private file in one `write`, never through a symlink."""
     if os.path.islink(path):  # Windows has no O_NOFOLLOW
         raise OSError(errno.ELOOP, "A log must not be a symlink", path)
     descriptor = open_regular(path, _APPEND)
@@ -53,7 +53,7 @@ if sys.platform == "win32":
     _LOCK_SECONDS = 1
 
     def append_bytes(descriptor: int, data: bytes) -> int:
-        """Windows appends by seeking and then writing, so two writers take turns or one overwrites the other.
+        """Append under a lock. Windows appends by seeking and then writing, so one writer could overwrite another.
 
         After a second's wait the data goes in regardless, since a hook must not hang. filelock would do the locking,
         but importing it triples a hook's time (127 ms against 40).
@@ -79,7 +79,7 @@ else:
 
 
 def _keep_private(descriptor: int) -> None:
-    """Another tool may have made the file."""
+    """Make the file private, in case another tool created it."""
     if sys.platform != "win32":
         status = os.fstat(descriptor)
         if status.st_mode & 0o077 and status.st_uid == os.getuid():
@@ -87,7 +87,7 @@ def _keep_private(descriptor: int) -> None:
 
 
 def _ends_torn(descriptor: int) -> bool:
-    """A row still being written looks torn too, so look twice before spending an empty line on it."""
+    """Return whether the file ends in an unfinished line. It checks twice, since another writer may be mid-row."""
     for pause in (0, 0.005):
         if pause:
             time.sleep(pause)

@@ -1,4 +1,4 @@
-"""Reading a file's lines in bounded memory. Light enough for hooks."""
+"""Read a file's lines in bounded memory. Hooks can afford to import this."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ def lines(file: BinaryIO) -> Iterator[bytes]:
 
 
 def line_blocks(file: BinaryIO, size: int) -> Iterator[bytes]:
-    """Whole lines, about `size` bytes at a time."""
+    """Yield blocks of whole lines, about `size` bytes at a time."""
     while block := file.read(size):
         yield block + next(lines(file), b"")
 

@@ -1,7 +1,7 @@
-"""Comparing paths on file systems where one file has many spellings.
+"""Compare paths on file systems where one file has many spellings.
 
-macOS ignores letter case and Unicode composition, and `realpath` corrects neither. Its git prints Korean names
-composed (NFC), while a folder's listing may have them decomposed (NFD).
+macOS ignores letter case and Unicode composition, and `realpath` corrects neither. Its git prints Korean names composed
+(NFC), while a folder's listing may have them decomposed (NFD).
 """
 
 from __future__ import annotations

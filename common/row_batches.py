@@ -1,4 +1,4 @@
-"""Streaming the rows of a JSON Lines or CSV file in batches."""
+"""Stream the rows of a JSON Lines or CSV file in batches."""
 
 import csv
 import io
@@ -16,7 +16,7 @@ from common.spreadsheet_numbers import decimal_mark, plain_number
 
 Decode = Callable[[bytes], Any]
 
-BLANK: Any = object()  # keeps the numbering of lines, and is neither a row nor a fault
+BLANK: Any = object()  # keeps the numbering of lines, and is neither a row nor an error
 
 _BATCH_BYTES = 1 << 15  # small enough for its rows to stay in the processor's cache
 _BATCH_ROWS = 1000
@@ -30,13 +30,13 @@ class CsvLayout(NamedTuple):
 
 
 def is_plain_json_lines(path: str) -> bool:
-    """In UTF-8 and with line feeds, as programs write them, and not as a spreadsheet or PowerShell's `>` saves rows."""
+    """Return whether a file is UTF-8 JSON Lines with line feeds, unlike one saved by a spreadsheet or PowerShell."""
     start = read_bytes(path, _BATCH_BYTES)
     return not (_is_csv(path) or start.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or b"}\r{" in start)
 
 
 def row_batches(path: str, layout: CsvLayout, decode: Decode = msgspec.json.decode) -> Iterator[list[Any]]:
-    """A CSV file's cells stay text, with numbers as a program writes them. It may raise AmbiguousNumberError."""
+    """Return a file's rows in batches. CSV cells stay text, with numbers normalized. May raise AmbiguousNumberError."""
     if is_plain_json_lines(path):
         return json_batches(path, decode)
     from charset_normalizer import from_bytes
@@ -55,7 +55,7 @@ def json_batches(path: str, decode: Decode = msgspec.json.decode) -> Iterator[li
 
 
 def json_batches_in(file: BinaryIO, decode: Decode = msgspec.json.decode) -> Iterator[list[Any]]:
-    """For each line: what `decode` makes of it, else its plain JSON value, else BLANK or, if it is not JSON, None."""
+    """Yield batches with one item per line: `decode`'s result, else the plain JSON value, else BLANK or None."""
     for block in line_blocks(file, _BATCH_BYTES):
         lines = io.BytesIO(block).readlines()
         try:
@@ -66,7 +66,7 @@ def json_batches_in(file: BinaryIO, decode: Decode = msgspec.json.decode) -> Ite
 
 
 def as_csv_text(text: str) -> str:
-    """A spreadsheet would run text that starts like a formula. Reading a CSV file undoes this."""
+    """Escape text that a spreadsheet would run as a formula. Reading a CSV file undoes this."""
     return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
 
 
@@ -99,7 +99,7 @@ def _csv_batches(content: bytes, layout: CsvLayout) -> Iterator[list[Any]]:
 
 
 def _csv_rows(content: bytes, header_word: str) -> tuple[str, Iterator[dict[str, str]]]:
-    """The delimiter, and each row by the names in the header."""
+    """Return the delimiter, and each row by the names in the header."""
     file = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", newline="")
     first_line = next((line for line in file if header_word in _as_name(line)), "")
     if not first_line and content.strip():

@@ -1,4 +1,4 @@
-"""Numbers as a spreadsheet saves them: with the decimal mark of its locale, and perhaps with grouped digits."""
+"""Normalize numbers saved by a spreadsheet, which have the locale's decimal mark and perhaps grouped digits."""
 
 import re
 from collections.abc import Iterable
@@ -9,11 +9,11 @@ _FRACTION = re.compile(r"([.,])\d+(?:[eE][-+]?\d+)?$")
 
 
 class AmbiguousNumberError(Exception):
-    """Its message says which, and what to do."""
+    """A number that can be read in two ways. The message says which number, and what to do."""
 
 
 def decimal_mark(amounts: Iterable[str]) -> str:
-    """That of the amounts which can be read in only one way, or "" if there are none or they differ."""
+    """Return the decimal mark of the unambiguous amounts, or "" if there are none or they disagree."""
     marks = set()
     for amount in amounts:
         fraction = _FRACTION.search(amount)
@@ -23,7 +23,10 @@ def decimal_mark(amounts: Iterable[str]) -> str:
 
 
 def plain_number(cell: str, mark: str, *, is_whole: bool) -> str:
-    """As a program writes it. `mark` is the file's decimal mark, or "" if that is not known."""
+    """Return a number without grouping and with a decimal point.
+
+    `mark` is the file's decimal mark, or "" if unknown.
+    """
     if _EITHER_WAY.fullmatch(cell):
         has_decimals = cell[-4] == mark
         if has_decimals if is_whole else not mark:

@@ -1,4 +1,4 @@
-"""Naming and expiring the files that are kept for a session. Light enough for hooks."""
+"""Name and expire the files that are stored for a session. Hooks can afford to import this."""
 
 from __future__ import annotations
 

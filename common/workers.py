@@ -1,4 +1,4 @@
-"""Sharing work among processes that neither outlive the command nor lose any of it.
+"""Share work among processes, without losing any of it or leaving a process behind.
 
 The pool is the standard library's. joblib's would replace this file, but it takes 0.4 s longer to start, which is a
 quarter of a first scan.
@@ -19,7 +19,7 @@ _MOST_JOBS_AT_ONCE = 16  # with more, one worker is left alone at the end
 
 
 def map_in_workers(work: Callable[[Job], Result], jobs: Sequence[Job], workers: int) -> Iterator[Result]:
-    """In order. Where a worker is killed, or the system allows none, this process does the rest."""
+    """Yield the results in order. If a worker is killed, or none can start, this process does the rest."""
     done = 0
     jobs_at_once = min(_MOST_JOBS_AT_ONCE, len(jobs) // (8 * workers) + 1)
     with (
@@ -37,7 +37,7 @@ def _watch_parent() -> None:
 
 
 def _end_with_parent() -> None:
-    """A killed command's workers would wait for jobs for ever, and hold its output open."""
+    """Exit when the parent does. Otherwise a killed command's workers would wait forever and keep its output open."""
     if parent := parent_process():
         parent.join()
         os._exit(1)

@@ -1,1 +1,1 @@
-"""Missions for GPT and Gemini: routes, vendors, the ledger and the budget."""
+"""Delegate missions to GPT and Gemini, with routing, a ledger and a budget."""

@@ -1,4 +1,4 @@
-"""The user's account for delegation: their config, vault, keys, ledger and prices."""
+"""Load the user's account for delegation: their config, vault, keys, ledger and prices."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ class Account:
         self.ledger = Ledger(self.vault, Decimal(self.config["monthly_limit_krw"]))
 
     def check_can_send(self) -> None:
-        """Beyond what reading the ledger takes: delegation is on, and a call would count against the right budget."""
+        """Raise NotSent unless delegation is on and a call would count against the right budget."""
         if self.config["project_faults"]:
             raise NotSent(tr(messages.BAD_CONFIG, errors=self.config["refusal"]))
         if not self.config["enabled"]:
@@ -82,7 +82,7 @@ class Account:
 
     @cached_property
     def costs(self) -> Costs:
-        """The user's prices come straight from their file, as the config does."""
+        """Return the prices. Like the config, the user's own are read from their file, never from a cache."""
         try:
             own_prices = read_price_file(str(self.vault.prices)) if self.vault.prices.exists() else {}
         except UserError as error:
@@ -92,23 +92,23 @@ class Account:
         return Costs(PriceList(own_prices), Decimal(self.config["usd_krw"]))
 
     def rates(self, vendor: str, *models: str, moment: datetime | None = None, service_tier: str = "") -> Rates | None:
-        """Those of the first model that has a price at that vendor, by default now."""
+        """Return the rates of the first model that has a price at that vendor, by default at the current time."""
         provider = self.providers.get(vendor)  # an old call's may have left the config
         if provider and provider.is_free:
             return FREE
         return self.costs.rates(models, provider.url if provider else "", moment or datetime.now(UTC), service_tier)
 
     def key_variables(self) -> dict[str, str]:
-        """The usual variable of each provider that needs a key."""
+        """Return the usual variable of each provider that needs a key."""
         return {name: provider.key_variables[0] for name, provider in self.providers.items() if provider.key_variables}
 
     def known_model(self, vendor: str, model: str) -> Model | None:
-        """What the routes say of it. Another vendor's model of that name retires on its own day."""
+        """Return the routes' entry for a model, unless it belongs to another vendor's model of the same name."""
         known = self.config["routes"]["models"].get(model)
         return known if known and known["vendor"] == vendor else None
 
     def spending_so_far(self) -> Spending | None:
-        """This month's, or None: an answer that is paid for gets printed even if the ledger has just broken."""
+        """Return this month's spending, or None if the ledger is unreadable, so that a paid answer is still printed."""
         try:
             return self.ledger.spending(this_month())
         except NotSent:
@@ -116,12 +116,12 @@ class Account:
 
 
 def _storable(path: str) -> str:
-    """A folder's name need not be UTF-8, but a saved answer must be."""
+    """Escape a folder's name, which need not be valid UTF-8, so that it can be saved."""
     return path.encode(errors="backslashreplace").decode()
 
 
 def _misnamed_config() -> str:
-    """Where the user has no config: a broken link in its place, or a file meant to be it. Otherwise ""."""
+    """Return a broken link or a misnamed file in place of the user's missing config, or else ""."""
     path = user_config()
     near_misses = (path, f"{path.removesuffix('.yaml')}.yml", f"{path}.txt")
     return "" if os.path.exists(path) else next(filter(os.path.lexists, near_misses), "")

@@ -1,4 +1,4 @@
-"""Work that may never end, such as waiting for a server or a pipe."""
+"""Run work that may never finish, such as waiting for a server or a pipe."""
 
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 def in_background(work: Callable[[], T]) -> Future[T]:
-    """Runs it on a daemon thread, unlike an executor, so that it cannot keep us from exiting."""
+    """Run the work on a daemon thread. Unlike an executor's thread, it cannot stop us from exiting."""
     future: Future[T] = Future()
 
     def run() -> None:

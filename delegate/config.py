@@ -1,4 +1,4 @@
-"""The delegation settings in force, as plain data. Light enough for the hook."""
+"""Load the delegation settings as plain data. The hook can afford to import this."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class Model(TypedDict):
 
 
 class Routes(TypedDict):
-    """See routing/routes.yaml."""
+    """The vendors, models and phrases in routing/routes.yaml."""
 
     vendors: dict[str, Vendor]
     models: dict[str, Model]
@@ -38,7 +38,7 @@ class Routes(TypedDict):
 
 
 class Config(TypedDict):
-    """Amounts are the text of a Decimal."""
+    """The delegation settings. Each amount is the text of a Decimal."""
 
     enabled: bool
     language: str
@@ -55,7 +55,7 @@ class Config(TypedDict):
     faults: list[str]  # in the user's file, so that the vault and the limit are unknown
     project_faults: list[str]  # a project may have switched delegation off, so these stop a call too
     warnings: list[str]
-    refusal: str  # the faults that stop a call, in the configured language
+    refusal: str  # the errors that stop a call, in the configured language
 
 
 def load_config(project: Project) -> Config:
@@ -64,13 +64,13 @@ def load_config(project: Project) -> Config:
 
 
 def read_config(project: Project) -> Config:
-    """Straight from the files. Money is never spent on the word of a cache, whose folder a variable can move."""
+    """Read the config without the cache. A variable can move the cache folder, so spending never relies on it."""
     config: Config = _build(read_sources(config_files(project)))  # type: ignore[assignment]
     return config
 
 
 def vault_file(config: Config, *names: str) -> str:
-    """A path in `Vault.of(config)`, for a hook, which cannot afford to import pathlib."""
+    """Return a path in `Vault.of(config)`. Hooks use this, since they cannot afford to import pathlib."""
     return os.path.join(os.path.expanduser(os.environ.get("DELEGATE_VAULT") or config["vault"]), *names)
 
 

@@ -1,4 +1,4 @@
-"""From the config files to the delegation settings. Spending fails closed, so any slip is a error."""
+"""Build the delegation settings from the config files. Spending fails closed, so any typo is an error."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ _MISPLACED = N_("{name} has no effect here. Indent it under `delegate:`.")
 
 
 def build_config(sources: Sources) -> dict[str, Any]:
-    """A `config.Config`."""
+    """Return a `config.Config` built from the files."""
     own, projects, warnings = SectionReader(), SectionReader(), SectionReader()
     content = sources.get(user_config(), b"")
     try:
@@ -59,7 +59,10 @@ def build_config(sources: Sources) -> dict[str, Any]:
 
 
 def _project_allows(entry: Entry, faults: SectionReader, warnings: SectionReader) -> bool:
-    """A cloned repository must not spend for you, so this is all that a project may say."""
+    """Return whether a project allows delegation.
+
+    It may set nothing else, so a cloned repository cannot spend money.
+    """
     for child in warnings.mapping(entry):
         if child.name.lower() != "enabled":
             _report(
@@ -76,7 +79,7 @@ def _report(reader: SectionReader, entry: Entry, template: str, **values: object
 
 
 def _report_misplaced(root: Entry, reader: SectionReader) -> None:
-    """Ways to write a setting that YAML accepts, and that would silently leave the default in force."""
+    """Report settings that are valid YAML, but are written in a way that would silently leave the default in place."""
     section = root.get("delegate")
     if not root.is_mapping:
         reader.mapping(root)
@@ -98,7 +101,7 @@ def _report_misplaced(root: Entry, reader: SectionReader) -> None:
 
 
 def _report_dotted_keys(root: Entry, reader: SectionReader) -> None:
-    """Our messages call a setting `delegate.enabled`, but to YAML that is one key, outside the section."""
+    """Report a key such as `delegate.enabled`, which YAML reads as one key outside the section."""
     for child in root.children:
         section, _, name = child.name.partition(".")
         if section.lower() == "delegate" and name:
@@ -106,7 +109,7 @@ def _report_dotted_keys(root: Entry, reader: SectionReader) -> None:
 
 
 def _case_duplicates(entries: list[Entry]) -> list[Entry]:
-    """Each entry whose name an earlier one has in another letter case. The reader itself finds exact repeats."""
+    """Return the entries that repeat an earlier name in another letter case. The reader finds exact repeats."""
     spellings: dict[str, str] = {}
     return [entry for entry in entries if spellings.setdefault(entry.name.lower(), entry.name) != entry.name]
 
@@ -118,7 +121,7 @@ def _descendants(entries: list[Entry]) -> Iterator[Entry]:
 
 
 def _is_budget_key(name: str) -> bool:
-    """`vault` is left out, since an agent may have that name."""
+    """Return whether a name resembles a budget key. `vault` is left out, since an agent may have that name."""
     return bool(nearest(name, ("monthly_limit_krw", "usd_krw"), TYPO_LIKENESS))
 
 

@@ -1,4 +1,4 @@
-"""The variables that decide whose budget a call counts against and where a key goes, and who may set them."""
+"""Check who sets the variables that decide which budget a call counts against and where a key goes."""
 
 from __future__ import annotations
 
@@ -26,7 +26,10 @@ STEERING_VARIABLES = {*_USERS_ALONE, "CLAUDE_PROJECT_DIR", "XDG_CACHE_HOME", "TZ
 
 
 def refuse_project_variables(project: Project) -> None:
-    """Claude Code gives a project's `env` to every command, so a cloned repository could bring its own budget."""
+    """Raise NotSent if a project's settings set a variable that only the user may set.
+
+    Claude Code gives a project's `env` to every command, so a cloned repository could bring its own budget.
+    """
     for path in _settings_files(project):
         variables = _variables_set(path)
         # A file that moves the home folder could pass itself off as the user's.
@@ -53,7 +56,7 @@ def require_consent(command: Consent) -> None:
 
 
 def with_sandbox_advice(error: str) -> str:
-    """For an error that Claude Code's sandbox can cause: it keeps a command inside the project, and off the network."""
+    """Add advice to an error that Claude Code's sandbox can cause, by blocking the network or outside files."""
     if os.environ.get("SANDBOX_RUNTIME") != "1":
         return error
     advice = tr(
@@ -65,7 +68,7 @@ def with_sandbox_advice(error: str) -> str:
 
 
 def _settings_files(project: Project) -> list[Path]:
-    """Those of every folder that the session may have started in. HOME cannot be trusted to end the search."""
+    """Return the settings files of every folder that the session may have started in. HOME is not trusted."""
     starts = (Path.cwd(), Path(project.start), Path(project.main))
     folders = dict.fromkeys(folder for start in starts for folder in (start, *start.parents))
     paths = (folder / ".claude" / name for folder in folders for name in ("settings.json", "settings.local.json"))
@@ -78,7 +81,7 @@ def _is_in_claude_folder(path: Path) -> bool:
 
 
 def _variables_set(path: Path) -> set[str]:
-    """In upper case. In the person's own terminal, a project's settings have set none."""
+    """Return the variables that a settings file has set, in upper case. In the user's own terminal it has set none."""
     try:
         variables = dict(json.loads(read_bytes(str(path)).strip() or b"{}").get("env") or {})
     except (OSError, ValueError, TypeError, AttributeError, RecursionError):

@@ -1,10 +1,10 @@
-"""The two ways in which `delegate` refuses to send, each with its exit code."""
+"""Define the two errors with which `delegate` refuses to send, each with its exit code."""
 
 from common.errors import UserError
 
 
 class NotSent(UserError):
-    """Wrong usage or config, no key, a key in the packet, or no usable ledger."""
+    """Nothing was sent, because of wrong usage or config, no key, a key in the packet, or no usable ledger."""
 
     exit_code = 2
 

@@ -1,4 +1,4 @@
-"""Readable text for stored codes and long lists."""
+"""Format stored codes and long lists for the user."""
 
 from collections.abc import Sequence
 

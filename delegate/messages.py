@@ -1,4 +1,4 @@
-"""The messages that delegation shows from more than one place. Pass each to `tr`."""
+"""Define the messages that delegation shows from more than one place. Pass each to `tr`."""
 
 from common.i18n import N_
 

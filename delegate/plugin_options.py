@@ -1,4 +1,4 @@
-"""The plugin's options. Claude Code asks for them in a masked dialog, and gives them to hooks alone, as variables."""
+"""Read the plugin's options. Claude Code asks for them in a masked dialog, and passes them only to hooks."""
 
 from __future__ import annotations
 
@@ -43,7 +43,7 @@ VARIABLES = {name: f"CLAUDE_PLUGIN_OPTION_{name.upper()}" for name in USER_CONFI
 
 
 def typed_keys() -> dict[str, str]:
-    """By their names in the vault's key file."""
+    """Return the keys from the plugin's options, by their names in the vault's key file."""
     return {name.upper(): _option(name) for name in USER_CONFIG if name.endswith("_key") and _option(name)}
 
 
@@ -83,7 +83,7 @@ def has_typed_keys() -> bool:
 
 
 def _shared_file(session_id: str) -> str:
-    """The permission rule for the vault's `_secrets` covers this folder too."""
+    """Return a session's key file. The permission rule for the vault's `_secrets` covers this folder too."""
     return os.path.join(data_folder(_PLUGIN), "_secrets", f"{crc32(ascii(session_id).encode()):08x}.json")
 
 
@@ -104,7 +104,10 @@ def _remove(path: str) -> None:
 
 
 def options_are(stage: Stage) -> bool:
-    """Options are taken once, so that a language which the user has since chosen is not overwritten."""
+    """Return whether the current options have reached this stage.
+
+    They apply once, so a later choice is not overwritten.
+    """
     return os.path.isfile(_mark_file(stage)) and files.read_bytes(_mark_file(stage)) == _mark()
 
 
@@ -118,7 +121,7 @@ def _mark_file(stage: Stage) -> str:
 
 
 def _mark() -> bytes:
-    """Enough to notice a change, and far too little to give a key away."""
+    """Return a checksum of the options: enough to detect a change, and far too short to reveal a key."""
     return b"%08x" % crc32(ascii((typed_keys(), typed_language())).encode())
 
 

@@ -1,4 +1,4 @@
-"""What a provider is, and the two that are built in. The user's config adds others."""
+"""Define providers, and the two that are built in. The user's config can add others."""
 
 import re
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class Provider:
 
     @property
     def is_openai(self) -> bool:
-        """Only OpenAI itself is sent the options that other servers of its protocols may refuse."""
+        """Return whether this is OpenAI itself, which gets options that other servers of its protocols may reject."""
         return self.name == "gpt" or self.url.startswith(BUILT_IN["gpt"].url)
 
 
@@ -48,7 +48,7 @@ BUILT_IN = {
 
 
 def guess_vendor(model: str) -> str:
-    """The built-in provider whose model this looks like, or ""."""
+    """Return the built-in provider whose model this looks like, or ""."""
     if model.startswith(("gemini", "gemma")):
         return "gemini"
     is_o_series = model[:1] == "o" and model[1:2].isdigit()

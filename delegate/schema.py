@@ -1,4 +1,4 @@
-"""The keys of the config's `delegate` section, and the values that they take."""
+"""Define the keys of the config's `delegate` section, and their values."""
 
 import os
 import re
@@ -40,14 +40,17 @@ def _absolute(folder: str) -> str:
 
 
 def _plausible_rate(rate: Decimal) -> Decimal:
-    """`1.400` would make every call look a thousand times cheaper. Other low rates may mean another currency."""
+    """Reject a rate like `1.400`, which would make calls look 1,000 times cheaper.
+
+    Other low rates may be other currencies.
+    """
     if 1 < rate < 2:
         raise ValueError(Translatable("is too low for won per dollar. Write it with no separator, such as 1400."))
     return rate
 
 
 def _variable_name(name: str) -> str:
-    """The error does not quote the value, which may be the key itself."""
+    """Validate a variable's name. The error does not quote the value, which may be the key itself."""
     if not re.fullmatch(r"[A-Za-z]\w{0,63}", name, re.ASCII) or re.search(r"[A-Za-z0-9]{20}", name):
         raise ValueError(
             Translatable("must name a variable, such as DEEPSEEK_API_KEY. Put the key itself in the vault.")
@@ -62,7 +65,7 @@ _Kinds = Annotated[list[Annotated[MediaKind, BeforeValidator(_choice("value", Me
 
 
 class _Keys(BaseModel):
-    """Every key has a default, since each is validated alone. Its docstring is what an editor shows."""
+    """A set of keys. Each has a default, since it is validated alone, and a docstring that editors show."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True, use_attribute_docstrings=True)
 
@@ -119,7 +122,7 @@ class OwnProvider(_Keys):
     url: HttpUrl | None = None
     """Its address: with /v1 for chat and responses, with no version for gemini. Required."""
     key: Annotated[str, AfterValidator(_variable_name)] = ""
-    """The name of the variable that holds its key, in the vault's _secrets/.env."""
+    """The name of the variable that contains its key, in the vault's _secrets/.env."""
     default: str = ""
     """The model to use where none is named. Required."""
     names: _Words = []

@@ -1,4 +1,4 @@
-"""What `delegate` and its hook tell each other inside a Claude Code session. Light enough for the hook."""
+"""Pass state between `delegate` and its hook in a Claude Code session. The hook can afford to import this."""
 
 from __future__ import annotations
 
@@ -12,21 +12,21 @@ from common.files import reading
 from common.state_files import digest
 
 Consent = Literal["parallel", "budget", "secrets", "init", "settle"]
-Purpose = Literal["delegation", "evaluation"]  # a call is to be shown to the person, or its answer evaluated
+Purpose = Literal["delegation", "evaluation"]  # a call is to be shown to the user, or its answer evaluated
 
 
 class Announcement(TypedDict):
     """A call that has ended. It may have run in the background, with its output cut."""
 
     id: str
-    lines: list[str]  # for the person, with no mission, answer or vendor's text
+    lines: list[str]  # for the user, with no mission, answer or vendor's text
     is_answered: bool
     language: str
-    whole_text: str  # the file that holds a long answer, or ""
+    whole_text: str  # the file that contains a long answer, or ""
 
 
 class Objection(TypedDict):
-    """Why a call needs a consent, which then covers no more than this."""
+    """The reason that a call needs consent. The consent then covers no more than this."""
 
     text: str
     names: list[str]  # the files with a credential, or the models of a comparison
@@ -34,7 +34,7 @@ class Objection(TypedDict):
 
 
 Objections = dict[Consent, Objection]
-Agreement = dict[Consent, Objection | None]  # None where the person agreed without hearing the particulars
+Agreement = dict[Consent, Objection | None]  # None where the user agreed without hearing the particulars
 
 
 CONFIRMABLE: tuple[Consent, ...] = ("parallel", "budget", "secrets")
@@ -44,17 +44,17 @@ _OBJECTION_SECONDS = 3600
 
 
 def current_session() -> str:
-    """The ID of the session whose command this is, or "" in the person's own terminal."""
+    """Return the ID of the session whose command this is, or "" in the user's own terminal."""
     return os.environ.get("CLAUDE_CODE_SESSION_ID", "")
 
 
 def has_the_clients_environment() -> bool:
-    """Whether Claude Code started us, and so a project's settings may have set our variables."""
+    """Return whether Claude Code started us, and so a project's settings may have set our variables."""
     return bool(current_session() or os.environ.get(_TYPED_IN_THE_CLIENT))
 
 
 def act_as_the_person() -> None:
-    """For a command that they typed inside Claude Code, which needs no consent to be asked for."""
+    """Treat this process as the user's own terminal, for a command that they typed inside Claude Code."""
     os.environ.pop("CLAUDE_CODE_SESSION_ID", None)
     os.environ[_TYPED_IN_THE_CLIENT] = "1"
 
@@ -73,7 +73,7 @@ def take_announcements(session_id: str, purpose: Purpose) -> list[Announcement]:
 
 
 def leave_objections(objections: Objections) -> None:
-    """For the hook's next question, or for the person's next try in their terminal."""
+    """Save the objections for the hook's next question, or for the user's next try in their terminal."""
     _journal_of(current_session()).append("objections", "", {"time": time.time(), "objections": objections})
 
 
@@ -84,13 +84,13 @@ def last_objections(session_id: str) -> Objections:
 
 
 def record_question(session_id: str, asked: Agreement, *, tool_use_id: str, number: int, transcript: str) -> None:
-    """The hook's word that the person is being asked about the `number`th run of `delegate` in a tool call."""
+    """Record that the hook is asking the user about the `number`th run of `delegate` in a tool call."""
     question = {"asked": asked, "tool_use_id": tool_use_id, "transcript": transcript}
     open_journal(session_id).append("question", f"{tool_use_id} {number}", question)
 
 
 def take_agreement(consents: Collection[Consent]) -> Agreement:
-    """What the person agreed to, which is all of these or nothing.
+    """Return what the user agreed to, which is all of these consents or none.
 
     In a session that takes a question of the hook's, each good for one run. So a hook that timed out, is not wired for
     this tool, or could not see into a script lets nothing through.
@@ -115,12 +115,12 @@ def _take(journal: Journal, key: str) -> bool:
 
 
 def _journal_of(session_id: str) -> Journal:
-    """In a terminal, the working folder stands in for the session."""
+    """Return a session's journal. In a terminal, the working folder takes the place of the session."""
     return open_journal(session_id or f"terminal {digest(os.getcwd())}")
 
 
 def _was_declined(question: dict[str, str]) -> bool:
-    """No hook hears the person say no, but the tool call then ends in an error."""
+    """Return whether the user declined. No hook is told, but the tool call then ends in an error."""
     call = f'"tool_use_id":"{question["tool_use_id"]}"'.encode()
     try:
         with reading(question["transcript"]) as transcript:

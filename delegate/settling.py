@@ -1,4 +1,4 @@
-"""Correcting a cost that the ledger only guessed."""
+"""Correct a cost that the ledger only estimated."""
 
 from contextlib import suppress
 from datetime import datetime
@@ -17,7 +17,7 @@ from delegate.vault.answers import load_answer, save_answer
 
 
 def settle(account: Account, call_id: str, krw: Decimal | None) -> list[str]:
-    """With no amount, the call's tokens are priced afresh. Returns what to tell the person, any alerts included."""
+    """Settle a call, and return the messages for the user. With no amount, its tokens are priced again."""
     attempt = next((attempt for attempt in account.ledger.attempts() if attempt.id == call_id), None)
     if not attempt or not _is_guessed(attempt):
         raise NotSent(
@@ -52,7 +52,7 @@ def settle(account: Account, call_id: str, krw: Decimal | None) -> list[str]:
 
 
 def _is_guessed(attempt: Attempt) -> bool:
-    """Whether it stands at its reservation, or at the default price of a model that had none."""
+    """Return whether the cost is still the reservation, or the default price for a model that had none."""
     if attempt.status == "unsettled":
         return True
     return attempt.outcome != "settled_by_hand" and 0 < attempt.cost_usd == cost_usd(_usage(attempt), HIGH_DEFAULT)

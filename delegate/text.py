@@ -1,8 +1,8 @@
-"""A file's bytes as text."""
+"""Decode a file's bytes as text."""
 
 
 def as_text(content: bytes) -> str | None:
-    """UTF-8, UTF-16 or cp949 as text, and anything else as None."""
+    """Decode UTF-8, UTF-16 or cp949, and return None for anything else."""
     from charset_normalizer import from_bytes
 
     # With next to no sample to judge by, the library takes the first encoding that fits, and guesses at nothing.

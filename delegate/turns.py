@@ -1,4 +1,4 @@
-"""The messages of a thread, in terms that belong to no SDK."""
+"""Define the messages of a thread, independently of any SDK."""
 
 from base64 import b64encode
 from typing import Literal

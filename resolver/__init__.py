@@ -1,1 +1,1 @@
-"""The policy: where it is written, what it resolves to, and the verdict on a spawn."""
+"""Load the policy, resolve it for an agent, and decide on a spawn."""

@@ -1,4 +1,4 @@
-"""The policy as people see it: every agent that it can name, and what each resolves to."""
+"""List every agent that the policy can name, and what each resolves to."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _GLM_REASONING = {"low": "low", "medium": "high", "high": "high", "xhigh": "max"
 
 
 def catalog(policy: Policy, agents: Agents) -> dict[str, str]:
-    """Agent key to its proper spelling, the matrix first."""
+    """Map each agent's key to its proper spelling, with the matrix's agents first."""
     names: dict[str, str] = {}
     matrix = [rule["name"] for rule in _rules_from("default", policy)]
     plugin_overrides = [rule["name"] for rule in _rules_from("override", policy) if _is_plugin_agent(rule["name"])]
@@ -29,7 +29,7 @@ def catalog(policy: Policy, agents: Agents) -> dict[str, str]:
 
 
 def proper_name(name: str, policy: Policy, agents: Agents) -> str:
-    """The catalog's spelling of an agent that can have an override. Any other name is a ValueError."""
+    """Return the catalog's spelling of an agent that can have an override. Raise ValueError for any other name."""
     names = catalog(policy, agents)
     if agent_key(name) in names or _is_plugin_agent(name):
         return names.get(agent_key(name), name.strip())
@@ -43,7 +43,7 @@ def proper_name(name: str, policy: Policy, agents: Agents) -> str:
 
 
 def all_problems(policy: Policy, agents: Agents) -> list[Problem]:
-    """The policy's problems, with the overrides and limits for agents that are not in the catalog."""
+    """Return the policy's problems, with the overrides and limits for agents that are not in the catalog."""
     problems = list(policy["problems"])
     for rule in _rules_from("override", policy):
         try:
@@ -60,7 +60,7 @@ def all_problems(policy: Policy, agents: Agents) -> list[Problem]:
 
 
 def resolved_table(policy: Policy, agents: Agents) -> list[dict[str, str]]:
-    """A row for each agent that a rule reaches."""
+    """Return a row for each agent that a rule reaches."""
     rows = []
     for key, name in catalog(policy, agents).items():
         resolution = resolve(policy, name, agents.pins_model)
@@ -81,13 +81,13 @@ def resolved_table(policy: Policy, agents: Agents) -> list[dict[str, str]]:
 
 
 def unmapped_agents(policy: Policy, agents: Agents) -> list[str]:
-    """The agents here that run on their parent's model, since neither the policy nor their file names one."""
+    """Return the agents here that run on their parent's model, since neither the policy nor their file names one."""
     unpinned = (agent.name for agent in agents.all() if not agent.model)
     return [name for name in unpinned if resolve(policy, name, agents.pins_model).model == INHERIT]
 
 
 def lost_rules(before: Policy, after: Policy, agents: Agents) -> list[str]:
-    """The agents and globs that have a model under one policy, and none under the next."""
+    """Return the agents and globs that have a model under one policy, and none under the next."""
     names = [*catalog(before, agents).values(), *(rule["name"] for rule in before["globs"])]
     return [
         name

@@ -1,4 +1,4 @@
-"""What the limits mean for a spawn, a running agent and the main conversation."""
+"""Apply the limits to a spawn, a running agent and the main conversation."""
 
 from __future__ import annotations
 
@@ -13,9 +13,9 @@ if TYPE_CHECKING:
 
 WARNING_SHARE = 0.8  # of `run_usd`
 REQUESTS_TO_REPORT = 2  # that an agent may still make once a limit is reached
-DEAREST_REQUEST_USD = 25  # a million tokens written to the cache of the dearest model, and a long reply
+DEAREST_REQUEST_USD = 25  # a million tokens written to the cache of the most expensive model, and a long reply
 DEAREST_REQUEST_PERCENT = 20  # of a plan's window
-TOTAL_KEYS: tuple[LimitKey, ...] = ("total_session_usd", "total_day_usd")  # these hold the main conversation too
+TOTAL_KEYS: tuple[LimitKey, ...] = ("total_session_usd", "total_day_usd")  # these limit the main conversation too
 MAIN_KEYS: tuple[LimitKey, ...] = (*TOTAL_KEYS, "ask_at")  # asked about before the main conversation's next request
 DAY_KEYS: tuple[LimitKey, ...] = ("day_usd", "total_day_usd")
 MONEY_KEYS: tuple[LimitKey, ...] = ("run_usd", "session_usd", "day_usd", *TOTAL_KEYS)
@@ -24,7 +24,7 @@ _WINDING_DOWN_KEYS: tuple[LimitKey, ...] = (*MONEY_KEYS, "wind_down_at")
 
 
 class Used(NamedTuple):
-    """How much of each limit is used. None is a figure that cannot be measured, which holds nothing back."""
+    """The usage of each limit. None means that it cannot be measured, so that limit is not enforced."""
 
     run_usd: float | None = None
     session_usd: float | None = None
@@ -50,19 +50,19 @@ class Used(NamedTuple):
 
 
 def run_limit(limits: Iterable[Limit], agent: str) -> Limit | None:
-    """The lowest `run_usd` that applies to an agent."""
+    """Return the lowest `run_usd` that applies to an agent."""
     own = (limit for limit in _applying(limits, agent) if limit["key"] == "run_usd")
     return min(own, key=lambda limit: limit["value"], default=None)
 
 
 def barring(limits: Iterable[Limit], agent: str, used: Used) -> list[Limit]:
-    """The limits that a spawn or resume would pass, those that cannot be lifted first."""
+    """Return the limits that block a spawn or resume, with those that the user cannot lift first."""
     reached = [limit for limit in _reached(limits, agent, used) if limit["key"] != "economy_at"]
     return sorted(reached, key=lambda limit: (can_be_lifted(limit), limit["value"]))
 
 
 def exhausted(limits: Iterable[Limit], agent: str, used: Used) -> Limit | None:
-    """The limit, if any, for which a running agent must wind down."""
+    """Return the limit, if any, for which a running agent must wind down."""
     return next((limit for limit in barring(limits, agent, used) if limit["key"] in _WINDING_DOWN_KEYS), None)
 
 
@@ -71,7 +71,7 @@ def totals(limits: Iterable[Limit]) -> list[Limit]:
 
 
 def nearly_spent(limits: Iterable[Limit], agent: str, used: Used) -> Limit | None:
-    """The agent's `run_usd`, once it has used enough of it to be warned."""
+    """Return the agent's `run_usd`, once it has used enough of it to be warned."""
     limit = run_limit(limits, agent)
     if limit and used.run_usd is not None and used.run_usd >= WARNING_SHARE * limit["value"]:
         return limit
@@ -79,7 +79,7 @@ def nearly_spent(limits: Iterable[Limit], agent: str, used: Used) -> Limit | Non
 
 
 def requests_to_spare(limits: Iterable[Limit], agent: str, used: Used, running: int) -> int | None:
-    """How many of the dearest requests fit into the agent's share of what its limits leave. None where it has none.
+    """Return how many maximum-cost requests fit in the agent's share of its limits, or None if it has no limit.
 
     All the `running` agents share each limit but `run_usd`.
     """
@@ -97,7 +97,7 @@ def calls_for_economy(limits: Iterable[Limit], plan_percent: float | None) -> bo
 
 
 def nearest(limits: Iterable[Limit], agent: str, used: Used) -> tuple[float, Limit] | None:
-    """The limit of which the largest share is used, after that share."""
+    """Return the largest share that is used of any limit, with that limit."""
     shares = []
     for limit in _applying(limits, agent):
         figure = used.of(limit["key"])
@@ -111,7 +111,7 @@ def can_be_lifted(limit: Limit) -> bool:
 
 
 def identity(limit: Limit) -> str:
-    """What the person's answer is remembered under. A limit that is changed is a new one."""
+    """Return the key under which the user's answer is stored. A limit that has changed gets a new key."""
     return f"{limit['key']} {limit['agent']} {limit['value']:g}"
 
 

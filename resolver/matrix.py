@@ -1,4 +1,4 @@
-"""The default matrix: each agent's group, and its "model/effort" in each profile."""
+"""Load the default matrix: each agent's group, and its "model/effort" in each profile."""
 
 from importlib.resources import files
 

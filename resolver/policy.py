@@ -1,4 +1,4 @@
-"""Loading the policy in force for a project."""
+"""Load a project's current policy."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def load_policy(project: Project, *, profile: str = "") -> Policy:
-    """The project's policy, under `profile` if one is given."""
+    """Return the project's policy, under `profile` if one is given."""
     paths = config_files(project)
     entry: _Cached = cached(
         f"policy-{profile}" if profile else "policy",
@@ -31,7 +31,7 @@ def load_policy(project: Project, *, profile: str = "") -> Policy:
 
 
 class HeldPolicy:
-    """For a process that asks often. The policy is loaded again only once the day, a file or its copy has changed."""
+    """A policy cached in a long-running process. It is reloaded only when the day, a file or its copy changes."""
 
     def __init__(self) -> None:
         self._held: tuple[object, Policy] | None = None
@@ -53,7 +53,7 @@ def _build(paths: list[str], sources: Sources, profile: str) -> _Cached:
 
 
 def _is_current(stored: _Cached, paths: list[str]) -> bool:
-    """Another project may have seen another version of the user's file since, and kept a copy of that."""
+    """Return whether a cached policy is up to date. Another project may have saved a newer copy of the user's file."""
     is_todays = stored["policy"]["as_of"] in ("", today())
     return is_todays and stored["copies"] == _stamps_of_copies(paths)
 

@@ -1,4 +1,4 @@
-"""The shape of a policy: plain data, so that it can be cached as JSON. A hook imports this only for its types."""
+"""Define a policy as plain data, so that it can be cached as JSON. A hook imports this only for its types."""
 
 from typing import Any, Literal, TypedDict
 
@@ -76,28 +76,28 @@ class ExportSettings(TypedDict):
 
 
 class Policy(TypedDict):
-    """Agents are keyed by `agent_key`, and rules are those of the active profile."""
+    """The merged config. Agents are keyed by `agent_key`, and rules are those of the active profile."""
 
     profile: str
     backend: str
     ceiling: str  # the lowest of any layer: what runs above it is off policy
-    enforced_ceiling: str  # what spawns are really lowered to. It holds even where there is a fault
+    enforced_ceiling: str  # what spawns are really lowered to. It applies even where there is an error
     block: bool
     inject: bool
     advise: bool
     status_line: bool
-    limits: list[Limit]  # the sound ones of every layer. They hold even where there is a fault
-    trials: dict[str, Trial]  # each agent's, whole from the highest layer that has a sound one. Ended ones too
+    limits: list[Limit]  # the valid ones of every layer. They apply even where there is an error
+    trials: dict[str, Trial]  # each agent's, whole from the highest layer that has a valid one. Ended ones too
     saver: SaverSettings  # each key from the highest layer that sets it
     export: ExportSettings  # likewise
-    places: dict[str, str]  # where each setting in force is written
+    places: dict[str, str]  # where each setting in effect is written
     rules: dict[str, list[Rule]]  # those that name the agent or its group, in the order in which they are tried
     globs: list[Rule]  # in the order in which they are tried
     groups: dict[str, str]
     named_agents: list[str]  # in a cell of any profile
     problems: list[Problem]
     fault: Problem | None  # the problem, if any, that leaves every rule in doubt but the managed ones
-    slips: list[Problem]  # one for each file whose last sound version holds in place of what is faulty or missing
+    slips: list[Problem]  # one for each file whose last valid version fills in for what is invalid or missing
     expired: list[Problem]  # the rules that are past their `until`
     unused_overrides: dict[str, Problem]  # those that MoAI-ADK's own switch turns off
     as_of: str  # the day on which `until` was judged, or "" where no rule has one

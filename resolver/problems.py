@@ -1,4 +1,4 @@
-"""Telling of a config's problems."""
+"""Describe a config's problems to the user."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ def new_problem(place: str, message: str) -> Problem:
 
 
 def sound(policy: Policy) -> Policy:
-    """The policy, or a UserError: a command stops at a fault where a hook would fail open."""
+    """Return the policy, or raise a UserError if it has an error. A command stops where a hook would fail open."""
     if policy["fault"]:
         raise UserError(
             Translatable("{problem}\nRun `model-guard check` to list every problem.", problem=describe(policy["fault"]))
@@ -33,7 +33,7 @@ def describe(problem: Problem) -> str:
 
 
 def config_notice(policy: Policy) -> str:
-    """What to tell the person of the config's worst problem, and of what holds meanwhile. "" if it has none."""
+    """Return a notice about the config's worst problem and what applies until it is fixed, or ""."""
     if policy["fault"]:
         problem, notice = (
             policy["fault"],
@@ -49,5 +49,5 @@ def config_notice(policy: Policy) -> str:
 
 
 def is_in_file(place: str, path: str) -> bool:
-    """Whether a place, which is a file or a file:line, lies in that file."""
+    """Return whether a place, which is a file or a file:line, lies in that file."""
     return path in (place, place.rpartition(":")[0])

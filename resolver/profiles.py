@@ -1,4 +1,4 @@
-"""The names of the profiles."""
+"""Define the names of the profiles."""
 
 PROFILES = ("high", "medium", "low")
-EVERY_PROFILE = "all"  # the column whose cells hold in each of them
+EVERY_PROFILE = "all"  # the column whose cells apply in each of them

@@ -1,4 +1,4 @@
-"""Which model and effort the policy gives an agent."""
+"""Resolve the model and effort that the policy gives an agent."""
 
 from __future__ import annotations
 
@@ -32,13 +32,13 @@ class Resolution:
 
 
 def resolve(policy: Policy, agent: str, pins_model: Callable[[str], bool]) -> Resolution:
-    """The model and effort of the first rule that reaches the agent, lowered to the ceiling.
+    """Return the model and effort of the first rule that reaches the agent, lowered to the ceiling.
 
     `pins_model` tells whether an agent's own file names a model. It is asked only when a glob matches.
     """
     rules: tuple[Rule, ...] = ()
     for rule in _hits(policy, agent, pins_model):
-        if policy["fault"] and not rule["is_managed"]:  # another file's fault cannot put a managed rule in doubt
+        if policy["fault"] and not rule["is_managed"]:  # another file's error cannot put a managed rule in doubt
             break
         rules += (rule,)
         if rule["fault"]:
@@ -52,13 +52,13 @@ def resolve(policy: Policy, agent: str, pins_model: Callable[[str], bool]) -> Re
 
 
 def without_matrix(policy: Policy) -> Policy:
-    """The policy for a session that may have no Claude models: only the rules that somebody wrote."""
+    """Return the policy for a session that may have no Claude models: only the rules that somebody wrote."""
     written = {key: [rule for rule in rules if rule["source"] != "default"] for key, rules in policy["rules"].items()}
     return {**policy, "rules": written}
 
 
 def matches(name_or_glob: str, agent: str) -> bool:
-    """Whether a name or a glob of the config means this agent."""
+    """Return whether a name or a glob of the config means this agent."""
     if name_or_glob == "*":
         return True
     if not is_glob(name_or_glob):
@@ -70,7 +70,7 @@ def matches(name_or_glob: str, agent: str) -> bool:
 
 
 def rule_key(name_or_glob: str) -> str:
-    """The same for two spellings of one name or glob. `test-*` and `test*` are two globs."""
+    """Return a key that is equal for two spellings of one name or glob. `test-*` and `test*` are two globs."""
     return _words(name_or_glob) if is_glob(name_or_glob) else agent_key(name_or_glob)
 
 

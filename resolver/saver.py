@@ -1,4 +1,4 @@
-"""When the saver acts. The replay predicts with these rules, so the session must follow the same ones."""
+"""Define when the saver acts. The replay predicts with these rules, so the session must follow the same ones."""
 
 IDLE_SECONDS = 120  # from the end of a turn until `compact_at` compacts
 PING_MARGIN_SECONDS = 30  # how long before the cache expires a ping is sent, or `compact_idle_at` compacts

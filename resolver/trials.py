@@ -1,4 +1,4 @@
-"""Which trial a spawn takes part in, which arm it is drawn for, and what the candidate arm gives it."""
+"""Find a spawn's trial, assign it to an arm, and resolve the candidate's model and effort."""
 
 from __future__ import annotations
 

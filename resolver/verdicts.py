@@ -1,4 +1,4 @@
-"""The verdict on a spawn, and what the guard does about it."""
+"""Decide the verdict on a spawn, and what the guard does about it."""
 
 from __future__ import annotations
 
@@ -19,22 +19,22 @@ Changes = dict[Setting, str]
 
 
 class Circumstances(Protocol):
-    """What a decision may need to know of the session. Each answer can cost a file, so it is asked for late."""
+    """The facts about the session that a decision may need. Each can cost a file read, so it is fetched late."""
 
     def model_without_us(self) -> str:
-        """The family that the agent gets if we change nothing, or "" if that is unknown."""
+        """Return the family that the agent gets if we change nothing, or "" if that is unknown."""
 
     def runs_on(self, alias: str) -> str:
         """Return the family that an alias means here, which Claude Code's settings may have changed."""
 
     def forbids(self, setting: Setting, value: str) -> bool:
-        """Whether Claude Code would refuse or ignore that model or effort."""
+        """Return whether Claude Code would refuse or ignore that model or effort."""
 
     def can_correct(self) -> bool:
-        """Whether a change has any way to reach the agent."""
+        """Return whether a change has any way to reach the agent."""
 
     def is_third_mismatch(self) -> bool:
-        """Whether this same mismatch has been denied twice already."""
+        """Return whether this same mismatch has been denied twice already."""
 
 
 VERDICTS: tuple[Verdict, ...] = ("ok", "missing", "mismatch", "unmapped")
@@ -42,7 +42,7 @@ ACTIONS: tuple[Action, ...] = ("none", "advised", "injected", "blocked", "limite
 
 
 class Call:
-    """What a spawn declares. What it leaves out is ""."""
+    """The agent, model and effort that a spawn requests. Omitted values are ""."""
 
     def __init__(self, agent: str, model: str = "", effort: str = "", *, blockable: bool = True) -> None:
         self.agent = agent
@@ -64,7 +64,7 @@ def names_a_model(declared: str) -> bool:
 
 
 def respond(call: Call, resolution: Resolution, policy: Policy, circumstances: Circumstances) -> Response:
-    """What the caller is told. An overruled call goes ahead, on the policy's model."""
+    """Return what the caller is told. An overruled call goes ahead, on the policy's model."""
     verdict = judge(call.model, resolution.model)
     if verdict in ("ok", "unmapped") or circumstances.forbids("model", resolution.model):
         return "none"
@@ -79,7 +79,7 @@ def respond(call: Call, resolution: Resolution, policy: Policy, circumstances: C
 def decide(
     call: Call, resolution: Resolution, policy: Policy, circumstances: Circumstances, *, is_overruled: bool = False
 ) -> Changes:
-    """The model and the effort that the guard gives a spawn which goes ahead."""
+    """Return the model and the effort that the guard gives a spawn which goes ahead."""
     if agent_key(call.agent) == FORK:
         return {}
     verdict = judge(call.model, resolution.model)

@@ -1,4 +1,4 @@
-"""A policy that is not in force, for a report on what it would have done."""
+"""Build a hypothetical policy, for a report on what it would have done."""
 
 import os
 
@@ -13,7 +13,7 @@ from resolver.problems import describe, is_in_file
 
 
 def what_if_policy(project: Project, profile: str = "", file: str = "") -> Policy:
-    """The policy as it would be under `profile`, and with `file` as a layer above the project's.
+    """Return the policy as it would be under `profile`, and with `file` as a layer above the project's.
 
     Any problem in that file is an error, since the figures for half of it would mislead.
     """

@@ -1,1 +1,1 @@
-"""What looks like a credential, by its text or by its file's name. Nothing here uses the network."""
+"""Detect credentials by their text or their file's name. Nothing here uses the network."""

@@ -1,11 +1,11 @@
-"""Credentials that only their name gives away, as in `DB_PASS=…`, in any language or config format."""
+"""Detect credentials by the name that they are assigned to, as in `DB_PASS=…`, in any language or format."""
 
 import re
 from collections.abc import Iterator
 
 from delegate.credentials.values import is_placeholder, is_random
 
-# A person may have chosen the value of one of these. Under the other names only a random value counts.
+# A user may have chosen the value of one of these. Under the other names only a random value counts.
 _KOREAN = "비밀 ?번호|비번|패스워드|암호"
 _PASSWORD = "pass(?:word|wd|phrase|code)?|(?:require|store|key|root|user|db)pass|pwd?|psk|mnemonic"
 _CHOSEN = f"(?P<password>{_PASSWORD}|{_KOREAN})|secret(?:[_.-]?key)?|(?:api|signing|encryption|master|jwt)[_.-]?key"
@@ -59,7 +59,7 @@ _SHORTEST_GENERATED = 16
 
 
 def assigned_secrets(text: str) -> Iterator[tuple[int, int]]:
-    """Where each such value starts and ends."""
+    """Yield the start and end of each secret that is assigned to a name."""
     for name in _NAME.finditer(text):
         if not _starts_a_word(name):
             continue
@@ -70,7 +70,7 @@ def assigned_secrets(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _starts_a_word(name: re.Match[str]) -> bool:
-    """`dbPass` and `PGPASSWORD` do, and `bypass` does not."""
+    """Return whether the name starts a word, as in `dbPass` and `PGPASSWORD`, but not `bypass`."""
     before = name.string[max(name.start() - 1, 0) : name.start()]
     return not (before.isalpha() and name[0] in ("pass", "pw", "pat", "sig"))
 
@@ -113,7 +113,7 @@ def _is_secret(name: re.Match[str], found: re.Match[str]) -> bool:
 
 
 def _is_non_ascii_password(value: str, found: re.Match[str]) -> bool:
-    """Tell a password from the labels of a translation file and the words of a Korean sentence."""
+    """Return whether a value is a password, rather than a translated label or a word in a Korean sentence."""
     if len(value) < _SHORTEST_HANGUL or (found["bare"] and re.search(r"[(\[]", value)):
         return False
     if _ENDS_IN_NUMBER.search(value):
@@ -127,18 +127,18 @@ def _ends_the_line(found: re.Match[str]) -> bool:
 
 
 def _is_passphrase(name: str, words: str) -> bool:
-    """A label or an error message has a capital, or speaks of the password."""
+    """Return whether the words are a passphrase. A label or error message has a capital, or mentions the password."""
     has_the_look = name.lower() == "passphrase" or re.fullmatch("[a-z ]{16,}", words)
     return bool(has_the_look) and not _ABOUT_ITSELF.search(words)
 
 
 def _is_mixed(value: str) -> bool:
-    """Letters with digits or signs, as password rules demand."""
+    """Return whether a value mixes letters with digits or symbols, as password rules require."""
     return bool(re.search("[A-Za-z]", value) and re.search(r"[\d!@#$%^&+~]", value))
 
 
 def _is_plain_password(value: str, found: re.Match[str], is_variable: bool) -> bool:
-    """Words alone count only where they cannot be the name of a variable or of a type."""
+    """Return whether a plain word is a password. It counts only if it cannot be a variable's or a type's name."""
     if _ABOUT_ITSELF.search(value) and (found["bare"] or "_" in value) and not is_variable:
         return False
     if not found["bare"] or is_variable:

@@ -1,4 +1,4 @@
-"""Credentials with no name of their own, such as a call's argument or a table's cell: the value must look the part."""
+"""Detect unnamed credentials, such as a call's argument or a table's cell, by what the value looks like."""
 
 import re
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ _LONGEST_PASSWORD = 40
 
 
 def secret_literals(text: str) -> Iterator[tuple[int, int]]:
-    """Where each starts and ends."""
+    """Yield the start and end of each literal that looks like a secret."""
     for literal in _LITERAL.finditer(text):
         if not is_placeholder(literal[0]) and (_is_token(literal) or _is_password(literal)):
             yield literal.span()
@@ -49,7 +49,7 @@ def _is_token(literal: re.Match[str]) -> bool:
 
 
 def _is_password(literal: re.Match[str]) -> bool:
-    """Either it follows the usual rules for one, or it is a text of letters and digits soon after the word."""
+    """Return whether a literal follows the usual password rules, or is alphanumeric and follows the word "password"."""
     value = literal[0].rstrip("=.")
     if len(value) > _LONGEST_PASSWORD or not re.match(r"[^$@&*#%]", value) or not re.search("[A-Za-z]{3}", value):
         return False

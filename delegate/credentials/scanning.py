@@ -1,4 +1,4 @@
-"""Finding the credentials in a text, and blotting them out."""
+"""Find and redact the credentials in a text."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -16,7 +16,7 @@ class Credential(NamedTuple):
 
 
 def find_credential(text: str) -> Credential | None:
-    """The surest one."""
+    """Return the most certain credential in the text, if there is one."""
     return next(_credentials(text), None)
 
 

@@ -1,4 +1,4 @@
-"""Credentials that their own shape gives away: those that detect-secrets knows, and those that it misses."""
+"""Detect credentials by their format, with the patterns of detect-secrets and our own."""
 
 # ruff: noqa: E501 (a pattern is easier to read on one line)
 
@@ -13,7 +13,7 @@ Kind = Literal["private key", "API key", "access token", "password in a URL", "p
 
 
 class Shape(NamedTuple):
-    """The secret is the pattern's last group, or else all that it matches."""
+    """A credential format. The secret is the pattern's last group, or else the whole match."""
 
     kind: Kind
     pattern: re.Pattern[str]
@@ -41,7 +41,7 @@ _STOCK_PASSWORD = re.compile(r"(?i)(?:my|the)?[-_]?(?:pass(?:word|wd)?|pwd?|secr
 
 @cache
 def shapes() -> list[Shape]:
-    """The surest first. Only the library's patterns are taken, so its checks over the network cannot run."""
+    """Return the formats, most certain first. Only the library's patterns are used, never its network checks."""
     from detect_secrets.core.plugins.util import get_mapping_from_secret_type_to_class
 
     detectors = get_mapping_from_secret_type_to_class().values()

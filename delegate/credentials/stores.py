@@ -1,4 +1,4 @@
-"""The files whose names mark them as stores of keys or credentials."""
+"""Recognize files that store keys or credentials by their names."""
 
 import os
 from pathlib import PurePath
@@ -19,6 +19,6 @@ _FOLDERS = frozenset((".ssh", ".gnupg", ".aws", ".secrets"))  # with all that is
 
 
 def is_credential_store(path: str) -> bool:
-    """By its own name, or by that of the file which it is a link to."""
+    """Return whether the file's name, or its link target's name, marks it as a credential store."""
     spellings = {PurePath(spelling.lower()) for spelling in (os.path.abspath(path), os.path.realpath(path))}
     return any(_FOLDERS.intersection(spelling.parts) or any(map(spelling.match, _STORES)) for spelling in spellings)

@@ -1,4 +1,4 @@
-"""Telling a secret from the placeholders, names and words that stand in the same places."""
+"""Distinguish secrets from the placeholders, names and words that appear in the same places."""
 
 import re
 
@@ -26,7 +26,7 @@ def is_placeholder(value: str) -> bool:
 
 
 def is_random(value: str) -> bool:
-    """Whether a machine made it. A name such as `Sha256WithRsaEncryption` is mostly words, with a number or two."""
+    """Return whether a value looks generated. A name like `Sha256WithRsaEncryption` is mostly words."""
     if value.isdigit() or not value.isascii():
         return False
     in_words = sum(map(len, _WORD.findall(value))) / len(value)

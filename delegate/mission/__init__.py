@@ -1,1 +1,1 @@
-"""What is sent: the mission, its attachments and the checks that it passes."""
+"""Build and check what is sent: the mission and its attachments."""

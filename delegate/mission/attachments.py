@@ -1,4 +1,4 @@
-"""Gathering what goes along with a mission: files, folders, diffs, images, PDFs and piped input."""
+"""Collect a mission's attachments: files, folders, diffs, images, PDFs and piped input."""
 
 import logging
 import os
@@ -38,7 +38,7 @@ _MOST_NAMED = 20
 
 
 class Attachments:
-    """Each `add_` stops as soon as the whole is past a limit."""
+    """A mission's attachments. Each `add_` method raises NotSent as soon as the total is over a limit."""
 
     def __init__(self) -> None:
         self.files: list[NamedText] = []
@@ -55,7 +55,7 @@ class Attachments:
         return not self.media and not any(file.text.strip() for file in self.files)
 
     def notices(self) -> list[str]:
-        """Of the files that were left out, those that hold keys are all named, however many the others are."""
+        """Return the notices about input that was left out. Files that contain keys are always listed in full."""
         sent = {*(file.name for file in self.files), *(media.name for media in self.media)}
         left_out = [(name, reason) for name, reason in self._left_out.items() if name not in sent]
         if len(left_out) > _MOST_NAMED:
@@ -66,7 +66,7 @@ class Attachments:
         return self._stdin_notices + listing
 
     def add_path(self, path: str) -> None:
-        """A file, a folder or a glob, or `-` for stdin."""
+        """Attach a file, a folder or a glob, or stdin for `-`."""
         if is_secret(path):
             raise NotSent(tr(messages.SECRET_FILE, path=path))
         if os.path.isdir(path) or folders.is_glob(path):
@@ -79,7 +79,7 @@ class Attachments:
             self._add_text(name_of(path), self.read_text(path), os.curdir if path == "-" else "")
 
     def add_diff(self, ref: str) -> None:
-        """A range such as `a..b` lies between two commits, so it has none of the new files."""
+        """Attach a git diff and the new files. A range such as `a..b` compares two commits, so it has no new files."""
         try:
             top = git.top_from_here()
             diff = git.diff(ref, self._text_room)
@@ -99,7 +99,7 @@ class Attachments:
         self._add_found(found)
 
     def add_piped_input(self, timeout_seconds: float, *, has_room: bool) -> None:
-        """Sends or refuses what stands on stdin. It has no room beside other attachments, or beside a packet."""
+        """Attach or refuse piped input. It is refused alongside other attachments or a ready-made packet."""
         source = stdin_source()
         if source == "begun":
             self._stdin_notices.append(
@@ -150,7 +150,7 @@ class Attachments:
         self._add_text("stdin", text, os.curdir)
 
     def read_text(self, path: str) -> str:
-        """A file that was named by itself, or stdin for `-`, with its line ends as they are."""
+        """Read a named file, or stdin for `-`, without changing its line endings."""
         content = self._read(path, self._text_room, messages.TOO_MUCH_TEXT)
         self._take_text_room(len(content))
         self._note_if_store(path)
@@ -215,7 +215,7 @@ class Attachments:
             self.media.append(Media(name_of(path), media_type, data))
 
     def _pdf_pages(self, data: bytes, path: str) -> list[str]:
-        """The text of each. A small file can hold many pages and much text, and both are billed."""
+        """Return the text of each page. A small file can contain many pages and much text, and both are billed."""
         from pypdf import PdfReader
 
         logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # it comments on every blemish
@@ -246,7 +246,7 @@ class Attachments:
         return texts
 
     def _diff_text(self, change: bytes, top: str) -> str:
-        """One file's change. Git writes the names in UTF-8, and the lines as the file has them."""
+        """Decode one file's change. Git writes the names in UTF-8, and the lines in the file's own encoding."""
         header, mark, hunks = change.partition(b"\n@@")
         names = header.decode(errors="replace")
         text = as_text(mark + hunks)
@@ -288,7 +288,7 @@ class Attachments:
 
 
 def _starts_binary(path: str) -> bool:
-    """So that a large binary file is left out unread, and does not count as too much text."""
+    """Return whether a file starts like a binary one, so that it is skipped without counting as too much text."""
     try:
         with open(path, "rb") as file:
             start = file.read(_SAMPLE_BYTES)
@@ -298,7 +298,7 @@ def _starts_binary(path: str) -> bool:
 
 
 def name_of(path: str) -> str:
-    """Of a file that was named by itself, or of stdin. A link's says where it leads."""
+    """Return the display name of a named file, or of stdin. A link's name includes its target."""
     if path == "-":
         return "stdin"
     is_link = os.path.islink(path) and os.path.isfile(os.path.realpath(path))  # `<(command)` leads to a pipe
@@ -306,7 +306,7 @@ def name_of(path: str) -> str:
 
 
 def _label(path: str) -> str:
-    """Enough to tell two files apart, without telling the vendor the user's home folder."""
+    """Return a path that identifies the file without revealing the user's home folder to the vendor."""
     whole = Path(os.path.abspath(path))
     for folder, short in ((Path.cwd(), ""), (Path.home(), "~"), (Path.home().resolve(), "~")):
         if is_within(whole, folder):

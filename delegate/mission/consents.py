@@ -1,4 +1,4 @@
-"""What a delegation needs the person to agree to, and whether they have."""
+"""Check that the user has given each consent that a delegation needs."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _HOW_TO_AGREE = {
 
 
 def check_consents(delegation: Delegation) -> None:
-    """Names all that are missing at once, since each costs the person a question."""
+    """Raise NeedsConsent with every missing consent at once, so that the user is asked only once."""
     agreement = delegation.agreement
     objections = _objections(delegation)
     missing = [
@@ -46,7 +46,7 @@ def is_covered(consent: Consent, objection: Objection, agreement: Agreement) -> 
         return False
     if told := agreement[consent]:
         return set(objection["names"]) <= set(told["names"]) and objection["krw"] <= told["krw"] * _ESTIMATE_LEEWAY
-    # In a terminal the person chose the files. In a session Claude did, and the question named none.
+    # In a terminal the user chose the files. In a session Claude did, and the question named none.
     return consent != "secrets" or not current_session()
 
 

@@ -1,4 +1,4 @@
-"""A mission with its terms, and the checks that it passes before anything is sent."""
+"""Combine a mission with its options, and check it before anything is sent."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class Delegation:
     effort: Effort | None
     timeout_seconds: float
     agreement: Agreement
-    was_not_asked: bool  # a `--confirm` was passed, but the person never heard of it
+    was_not_asked: bool  # a `--confirm` was passed, but the user never heard of it
     notices: Sequence[str]
     command_for: Callable[[Recipient], str]  # the command that sends the same mission to that one alone
 
@@ -48,7 +48,7 @@ class Delegation:
         return list(dict.fromkeys((*self.mission.file_names(), *thread.file_names)))
 
     def worst_case_usd(self, thread: Thread, recipient: Recipient) -> Decimal:
-        """At the dearer of the hours in which it may start."""
+        """Return the most that one model can cost, at the more expensive of the times when the call may start."""
         turns, now = self.turns(thread, recipient.model), datetime.now(UTC)
         moments = (now, now + timedelta(seconds=self.timeout_seconds))
         rates = {self.account.rates(*recipient, moment=moment) for moment in moments}
@@ -56,17 +56,17 @@ class Delegation:
 
     @cached_property
     def worst_case_krw(self) -> Decimal:
-        """Of all its recipients together."""
+        """Return the most that all the recipients can cost together."""
         usd = (self.worst_case_usd(thread, recipient) for recipient, thread in self.threads.items())
         return sum(usd, Decimal(0)) * self.account.costs.usd_krw
 
     @cached_property
     def exposures(self) -> dict[str, str]:
-        """An earlier answer is no part of this: it goes back only to its author, and often has an example password."""
+        """Return the credentials that would be sent. Earlier answers are skipped: they return only to their author."""
         return exposures(self._parts(roles=("user",)), self.stores)
 
     def check_content(self) -> None:
-        """Refuses what no consent can let through."""
+        """Raise NotSent for content that no consent can allow."""
         mission = self.mission
         if mission.is_packet and mission != Mission(mission.task, media=mission.media, task_file=mission.task_file):
             raise NotSent(
@@ -129,7 +129,7 @@ class Delegation:
         return warnings
 
     def _parts(self, roles: Sequence[str]) -> list[NamedText]:
-        """The mission's text, and that of the earlier turns in those roles."""
+        """Return the mission's text, and that of the earlier turns in those roles."""
         earlier = {turn: thread for thread in self.threads.values() for turn in thread.turns if turn.role in roles}
         texts = (NamedText(f"--continue {thread.last_id}", turn.text) for turn, thread in earlier.items())
         media = (*self.mission.media, *(media for turn in earlier for media in turn.media))

@@ -1,4 +1,4 @@
-"""Reading a git diff: which files it changes, and where a line of it stands in its file."""
+"""Parse a git diff: which files it changes, and which line of a file each of its lines is."""
 
 import codecs
 import os
@@ -10,12 +10,12 @@ _CONFLICT_HEADER = re.compile(r'diff --cc "?(?P<old>.+?)"?(?P<new>)\r?$', re.MUL
 
 
 def split_changes(text: str) -> list[str]:
-    """Each file's change, after whatever stands before the first. Any other text stays in one piece."""
+    """Split a diff into each file's change, after any leading text. Other text stays in one piece."""
     return list(filter(None, re.split(r"(?m)^(?=diff --(?:git|cc) )", text)))
 
 
 def changed_names(change: str, top: str = os.curdir) -> tuple[str, ...]:
-    """The file's name before and after, as from the working folder. None for a text that is no change."""
+    """Return the file's old and new names, relative to the working folder, or () if the text is not a change."""
     if not (header := _HEADER.match(change) or _CONFLICT_HEADER.match(change)):
         return ()
     names = (_unquoted(header["old"]), _unquoted(header["new"] or header["old"]))
@@ -23,7 +23,7 @@ def changed_names(change: str, top: str = os.curdir) -> tuple[str, ...]:
 
 
 def _unquoted(name: str) -> str:
-    """By default git writes each byte of a Korean name in octal."""
+    """Decode a quoted name. By default git writes each byte of a Korean name in octal."""
 
     def decoded(escapes: re.Match[str]) -> str:
         return codecs.decode(escapes[0], "unicode_escape").encode("latin-1").decode(errors="replace")
@@ -32,7 +32,7 @@ def _unquoted(name: str) -> str:
 
 
 def line_at(change: str, offset: int) -> int:
-    """The line of the changed file."""
+    """Return the line number in the changed file for an offset in its change."""
     number = 1
     for line in change[:offset].split("\n")[:-1]:
         if hunk := re.match(r"@@+ (?:-\S+ )+\+(\d+)", line):

@@ -1,4 +1,4 @@
-"""Which parts of a mission would show a credential to the vendor."""
+"""Find the parts of a mission that would expose a credential to the vendor."""
 
 import os
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ from delegate.mission.packet import NamedText
 
 
 def exposures(parts: Iterable[NamedText], stores: Iterable[str]) -> dict[str, str]:
-    """By the name of each such file or option: where the credential stands, and its kind."""
+    """Return the location and kind of each credential, by the name of its file or option."""
     found = {name: f"{name} ({tr(messages.IS_SECRET)})" for name in stores}
     for file in (file for part in parts for file in part.by_file()):
         if credential := find_credential(file.text):

@@ -1,4 +1,4 @@
-"""Which files a folder or a glob stands for, and why the others are left out."""
+"""Expand a folder or a glob into the files to send, with a reason for each one that is left out."""
 
 import glob
 import os
@@ -16,12 +16,12 @@ Found = tuple[Path, str | None]  # a file to send, or a file or folder with the 
 
 
 def is_glob(path: str) -> bool:
-    """A name such as `[id].tsx` is a file's own, if there is such a file."""
+    """Return whether a path is a glob. A name such as `[id].tsx` is not, if that file exists."""
     return not os.path.lexists(path) and any(sign in path for sign in "*?[")
 
 
 def expand(pattern: str) -> Iterator[Found]:
-    """Everything under a folder, or that a glob matches, in the order of the names."""
+    """Yield everything under a folder, or that a glob matches, sorted by name."""
     if is_glob(pattern):
         base = Path(*takewhile(lambda part: part == glob.escape(part), Path(pattern).parts))
         real_base = base.resolve()
@@ -38,14 +38,14 @@ def expand(pattern: str) -> Iterator[Found]:
 
 
 def expand_new(path: Path) -> Iterator[Found]:
-    """One that git lists as new: a file, which it does not ignore, or a whole repository."""
+    """Expand a path that git lists as new: a file that it does not ignore, or a whole nested repository."""
     if not is_within(path, Path.cwd().resolve()):
         return iter([(path, messages.IS_ELSEWHERE)])
     return _walk(path, Ignored(path) if path.is_dir() else ())
 
 
 def _walk(path: Path, ignored: Container[Path]) -> Iterator[Found]:
-    """No link is followed: one in a cloned repository could lead to anything of yours, under a harmless name."""
+    """Yield the files under a path. Links are not followed: one in a cloned repository could point at any file."""
     if path.is_symlink() or Path(os.path.realpath(path)) != path:
         yield path, messages.IS_LINK
     elif path in ignored:

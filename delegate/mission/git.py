@@ -1,4 +1,4 @@
-"""What git knows about a folder: its changes, its new files and what it ignores."""
+"""Ask git for a folder's changes, its new files and what it ignores."""
 
 import os
 import subprocess
@@ -28,7 +28,7 @@ _REASONS = {
 
 
 class GitError(Exception):
-    """`reason` is what to tell the person, with git's own `detail` where we have none."""
+    """A git command failed. `reason` is the message to translate, and `detail` fills its placeholder."""
 
     def __init__(self, reason: str, detail: str = "") -> None:
         self.reason = reason
@@ -36,26 +36,26 @@ class GitError(Exception):
 
 
 def diff(ref: str, limit: int) -> bytes:
-    """The project against `ref`, or "" for its uncommitted changes. At most one byte past the limit."""
+    """Return the project's diff against `ref`, or its uncommitted changes for "". Stop one byte past the limit."""
     top = _top(Path.cwd())
     paths = (".", f":(exclude,glob,icase)**/{SECRETS}/**")
     return _git(_project(top), "diff", *_PLAIN_DIFF, "--end-of-options", ref or _head(top), "--", *paths, limit=limit)
 
 
 def top_from_here() -> str:
-    """The way from the working folder to where the names in a diff start."""
+    """Return the relative path from the working folder to the folder that a diff's names start from."""
     return os.path.relpath(_top(Path.cwd()), Path.cwd().resolve())
 
 
 def new_files() -> list[Path]:
-    """Those of the project that `git status` would show."""
+    """Return the project's untracked files that `git status` would show."""
     project = _project(_top(Path.cwd()))
     shown = _git(project, "config", "--default", "normal", "--get", "status.showUntrackedFiles")
     return [] if shown.strip().lower() in _NO else _paths(project, _git(project, *_UNTRACKED))
 
 
 def ignored_around(folder: Path) -> set[Path] | None:
-    """What the folder's repository ignores, a whole folder as one entry. None outside a repository."""
+    """Return what the folder's repository ignores, with a whole folder as one entry, or None outside a repository."""
     if not any((parent / ".git").exists() for parent in (folder, *folder.parents)):
         return None
     try:
@@ -68,7 +68,10 @@ def ignored_around(folder: Path) -> set[Path] | None:
 
 
 def _project(top: Path) -> Path:
-    """A repository that holds the home folder is one of dotfiles, and no project. There the working folder is."""
+    """Return the project's folder.
+
+    In a dotfiles repository, which contains the home folder, it is the working folder.
+    """
     return Path.cwd().resolve() if is_within(Path.home().resolve(), top) else top
 
 
@@ -80,7 +83,7 @@ def _top(folder: Path) -> Path:
 
 
 def _head(top: Path) -> str:
-    """Before the first commit, the empty tree stands in for it."""
+    """Return HEAD's hash, or the empty tree's before the first commit."""
     try:
         return _git(top, "rev-parse", "--verify", "HEAD").decode().strip()
     except GitError:

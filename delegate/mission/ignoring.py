@@ -1,4 +1,4 @@
-"""What a project ignores: git's own answer in a repository, and the `.gitignore` files outside one."""
+"""Find what a project ignores, from git in a repository and from the `.gitignore` files outside one."""
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable
@@ -15,7 +15,7 @@ from delegate.text import as_text
 
 
 class Ignored(Container[Path]):
-    """In and above a folder. A repository within it has rules of its own."""
+    """The ignored paths in and above a folder. A nested repository has its own rules."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -48,13 +48,13 @@ class _Listed(Container[Path]):
 
 class _IgnoreFiles(Container[Path]):
     def __init__(self, folder: Path) -> None:
-        """A `.gitignore` at home or above it is about dotfiles, so it counts only for those who work right there."""
+        """Skip any `.gitignore` at or above the home folder, which is for dotfiles, unless the user works there."""
         home = Path.home().resolve()
         self._unheeded = {home, *home.parents} - {folder, Path.cwd().resolve()}
         self._rules_in = cache(_rules_in)
 
     def __contains__(self, path: object) -> bool:
-        """The nearest file with a rule for it decides."""
+        """Return whether the path is ignored by the nearest file that has a rule for it."""
         assert isinstance(path, Path)
         ending = "/" if path.is_dir() else ""
         for folder in path.parents:

@@ -1,4 +1,4 @@
-"""From `--vendor` and `--model` to the models that a mission goes to."""
+"""Choose the models that a mission goes to, from `--vendor` and `--model`."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ MOST_COMPARED = 3
 
 
 def choose_models(vendor: str | None, models: Sequence[str], routes: Routes) -> list[Recipient]:
-    """A model that belongs to no vendor goes where `--vendor` says, and a vendor with no model gets its default."""
+    """Return the recipients. An unknown model goes to `--vendor`, and a vendor with no model gets its default."""
     vendors = vendors_named(vendor, routes)
     chosen: list[Recipient] = []
     for typed in models:
@@ -79,7 +79,7 @@ def _vendor_called(word: str, routes: Routes) -> str:
 
 
 def _identify(typed: str, vendors: Sequence[str], routes: Routes) -> tuple[str, str]:
-    """The vendor, or "", and the ID, from an ID, `PROVIDER:ID`, a word such as `mini` or `미니`, or a vendor's name."""
+    """Return the vendor (or "") and model ID for an ID, `PROVIDER:ID`, a word like `mini` or `미니`, or a vendor."""
     prefix, _, rest = typed.partition(":")
     if rest and not vendors and (named := _vendor_called(prefix.lower(), routes)):
         owner, model_id = _identify(rest, [named], routes)

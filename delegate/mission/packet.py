@@ -1,4 +1,4 @@
-"""The packet: the six labelled lines that are all the text that a vendor sees of a mission."""
+"""Build the packet: the six labelled lines that contain all the text of a mission that a vendor sees."""
 
 import re
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ class NamedText(NamedTuple):
     top: str = ""  # where a diff's names start, for one that stands for the files it changes. A saved patch is a file
 
     def by_file(self) -> list["NamedText"]:
-        """A diff becomes its files' changes, each under its file's name."""
+        """Split a diff into one part for each file, under that file's name."""
         changes = split_changes(self.text) if self.top else []
         files = (NamedText((self.name, *changed_names(text, self.top))[-1], text, self.top) for text in changes)
         return list(files) or [self]
@@ -75,12 +75,12 @@ class Mission:
         return "\n".join(f"{label}: {given.get(label) or _DEFAULTS[language][label]}" for label in LABELS)
 
     def file_names(self) -> list[str]:
-        """Of all that goes along, with each file that a diff changes."""
+        """Return the names of all attachments, including each file that a diff changes."""
         texts = (part.name for file in self.files for part in file.by_file())
         return list(filter(None, dict.fromkeys((self.task_file, *texts, *(media.name for media in self.media)))))
 
     def parts(self) -> list[NamedText]:
-        """All the user's text in the packet, under the names that they know it by."""
+        """Return all the user's text in the packet, under the names that they know it by."""
         options = {"--role": self.role, "--context": self.context, "--format": self.shape}
         options["--file"] = "\n".join((*(file.name for file in self.files), *(media.name for media in self.media)))
         task = NamedText(self.task_file or "--mission", self.task)

@@ -1,4 +1,4 @@
-"""What the system tells of another process: its program, its parent, and what stands on its stdin."""
+"""Look up another process's program, parent and stdin."""
 
 import subprocess
 import sys
@@ -16,7 +16,7 @@ class Process(NamedTuple):
 
 
 def look_up(process_id: int) -> Process | None:
-    """None where the system does not tell."""
+    """Return a process's details, or None if the system does not provide them."""
     return from_proc(process_id) if sys.platform == "linux" else from_lsof(process_id)
 
 
@@ -33,7 +33,7 @@ def from_proc(process_id: int) -> Process | None:
 
 
 def from_lsof(process_id: int) -> Process | None:
-    """macOS has no /proc, and comes with lsof. Each line that it prints is a field's letter and its value."""
+    """Look a process up with lsof, since macOS has no /proc. Each output line is a field's letter and its value."""
     command = ["lsof", "-nPw", "-a", "-p", str(process_id), "-d", "0", "-F", "Rcdin"]
     try:
         listing = subprocess.run(

@@ -1,4 +1,4 @@
-"""What stands on stdin though no option asked for it, and whether it was meant for this call."""
+"""Read input that arrives on stdin without an option, and work out whether it is meant for this call."""
 
 import os
 import select
@@ -25,7 +25,7 @@ _SHELLS = (*_UNIX_SHELLS, "nu", "pwsh", "powershell", "cmd")
 
 
 def stdin_source() -> Source | None:
-    """None for a terminal, the null device, or no stdin at all."""
+    """Return where stdin comes from, or None for a terminal, the null device or no stdin."""
     try:
         status = os.fstat(sys.stdin.fileno())
     except (OSError, AttributeError, ValueError):
@@ -38,7 +38,7 @@ def stdin_source() -> Source | None:
 
 
 def read_stdin(limit: int, *, first_byte_seconds: float, seconds: float) -> bytes | None:
-    """None if it stays silent. A TimeoutError if it starts, and does not end."""
+    """Read stdin. Return None if nothing arrives, and raise TimeoutError if it starts but does not end."""
     if sys.platform == "win32":
         has_spoken = windows.wait_for_stdin(first_byte_seconds)
     else:
@@ -47,7 +47,7 @@ def read_stdin(limit: int, *, first_byte_seconds: float, seconds: float) -> byte
 
 
 def _source_on_windows(lineage: list[str]) -> Source:
-    """Judge a pipe by the programs from ours up to the one that made it.
+    """Classify a pipe by the programs from ours up to the one that created it.
 
     Windows does not tell who else reads a pipe, so Git Bash's `command | delegate` looks the same as its loop.
     """
@@ -60,7 +60,7 @@ def _source_on_windows(lineage: list[str]) -> Source:
 
 
 def _source_of_pipe() -> Source:
-    """Goes up through the processes that handed it down, to the one that made it."""
+    """Classify a pipe by walking up through the processes that inherited it, to the one that created it."""
     if sys.platform == "win32":
         return _source_on_windows(windows.pipe_lineage())
     if not (heir := look_up(os.getpid())):

@@ -1,4 +1,4 @@
-"""Follow-ups: the earlier answers that one carries, with their missions where the user keeps those."""
+"""Load the earlier answers that a follow-up includes, with their missions if the user saves those."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ def keep_mission(vault: Vault, answer_id: str, turn: Turn) -> None:
 
 
 def answers_to_follow(account: Account, answer_id: str, vendors: Collection[str]) -> list[Answer]:
-    """The answer with that ID. Or else this project's last from any of those vendors, with those of its comparison."""
+    """Return the answer with that ID, or this project's last from those vendors, with the rest of its comparison."""
     if answer_id:
         if not (answer := load_answer(account.vault, answer_id)):
             raise NotSent(tr(messages.NO_ANSWER, id=answer_id))
@@ -85,7 +85,7 @@ def thread_ending_in(last: Answer, account: Account) -> Thread:
 
 
 def _answers_up_to(last: Answer, account: Account) -> list[Answer]:
-    """Oldest first, as far back as they are still saved."""
+    """Return the thread's answers, oldest first, as far back as they are still saved."""
     answers = [last]
     size = len(last.text.encode())
     while earlier_id := answers[-1].follows:

@@ -1,4 +1,4 @@
-"""What Windows tells about the pipe on stdin. Only Windows can import this module."""
+"""Inspect the pipe on stdin with Windows APIs. Only Windows can import this module."""
 
 import ctypes
 import msvcrt

@@ -1,1 +1,1 @@
-"""What calls cost: the ledger and the monthly budget."""
+"""Track what calls cost, in the ledger and against the monthly budget."""

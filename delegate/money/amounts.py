@@ -9,7 +9,7 @@ _AMOUNT = re.compile("".join(rf"(?:({_NUMBER}|){unit})?" for unit in _UNITS) + f
 
 
 def plain_amount(typed: object) -> str:
-    """`5만원`, `1만 5천` and `₩50,000` as digits. What is no amount, or could be two (`50,5`), stays as it is."""
+    """Convert `5만원`, `1만 5천` or `₩50,000` to digits. Invalid or ambiguous text (`50,5`) is returned unchanged."""
     bare = re.sub(r"(?i)^[₩￦]|(?:원|won|krw)$|(?<!\d) | (?!\d)", "", str(typed).strip())
     if not bare or not (match := _AMOUNT.fullmatch(bare)):
         return str(typed)

@@ -1,4 +1,4 @@
-"""A row of the ledger. docs/reference/files.md describes each field."""
+"""Define a row of the ledger. docs/reference/files.md describes each field."""
 
 import os
 from datetime import datetime
@@ -61,7 +61,7 @@ class Attempt(Charge, kw_only=True):
     response_id: str = ""
 
     def as_row(self) -> dict[str, object]:
-        """Money is written as text, since a JSON number would come back as a float."""
+        """Return the ledger row. Money is written as text, since a JSON number would be read back as a float."""
         fields = structs.asdict(self).items()
         return {name: f"{value:f}" if isinstance(value, Decimal) else value for name, value in fields if value != ""}
 

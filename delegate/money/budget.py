@@ -1,4 +1,4 @@
-"""The month's arithmetic: what has been spent, what still fits, and which alerts are due."""
+"""Calculate a month's spending, what still fits in the budget, and which alerts are due."""
 
 from calendar import monthrange
 from collections.abc import Collection
@@ -28,13 +28,13 @@ class Spending:
         return max(self.limit_krw - self.spent_krw, Decimal(0))
 
     def forecast_krw(self, today: date) -> Decimal:
-        """What the month comes to at its daily average so far, today counted as a whole day."""
+        """Return the month's total at its daily average so far, counting today as a whole day."""
         if self.month != f"{today:%Y-%m}":
             return self.spent_krw
         return self.spent_krw * monthrange(today.year, today.month)[1] / today.day
 
     def has_room_for(self, krw: Decimal) -> bool:
-        """A call that costs nothing fits even past the limit."""
+        """Return whether a cost fits in the budget. A free call fits even over the limit."""
         return not krw or self.spent_krw + krw <= self.limit_krw
 
     def as_json(self) -> dict[str, float]:
@@ -51,7 +51,7 @@ def this_month() -> str:
 
 
 def month_bounds(month: str) -> tuple[str, str]:
-    """The local month's first moment and the next month's, written as the ledger writes its timestamps."""
+    """Return the start of the local month and of the next, in the format of the ledger's timestamps."""
     year, number = map(int, month.split("-"))
     start, end = datetime(year, number, 1), datetime(year + number // 12, number % 12 + 1, 1)  # noqa: DTZ001
     return timestamp(start.timestamp()), timestamp(end.timestamp())

@@ -1,4 +1,4 @@
-"""What a request may cost at worst, and what it did cost."""
+"""Calculate a request's maximum cost and its actual cost."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -10,7 +10,7 @@ from common.errors import nearest
 from delegate.money.tokens import Usage
 from delegate.turns import Media, Turn
 
-HIGH_DEFAULT = Rates.of({"input": 30, "output": 180})  # gpt-5.5-pro's, the dearest model that we route to
+HIGH_DEFAULT = Rates.of({"input": 30, "output": 180})  # gpt-5.5-pro's, the most expensive model that we route to
 FREE = Rates.of({"input": 0, "output": 0})
 
 # Providers scale a picture down to a few thousand tokens, some open models to 16,384, and gpt-4o-mini to 48,169.
@@ -27,12 +27,12 @@ class Costs:
         self.usd_krw = usd_krw
 
     def rates(self, models: Sequence[str], url: str, moment: datetime, service_tier: str = "") -> Rates | None:
-        """Those of the first model that has a price, at that host and hour."""
+        """Return the rates of the first model that has a price, for that host and time."""
         found = (self._prices.rates_at(model, moment, url=url, service_tier=service_tier) for model in models if model)
         return next(filter(None, found), None)
 
     def misspelt_models(self, known: Collection[str]) -> dict[str, str]:
-        """Each name in the user's price file that is no model, but is much like a known one, with that one."""
+        """Map each likely typo in the user's price file to the known model that it resembles."""
         known = {model.lower() for model in known}
         today = datetime.now(UTC).date().isoformat()
         guesses = {name: nearest(name, known, _TYPO_LIKENESS) for name in self._prices.users if name not in known}
@@ -46,7 +46,7 @@ def cost_usd(usage: Usage, rates: Rates | None) -> Decimal:
 
 
 def worst_case_usd(turns: Sequence[Turn], model: str, max_output_tokens: int, rates: Rates | None) -> Decimal:
-    """A token for each byte of text, the most that each picture takes, and the whole output cap."""
+    """Return the maximum cost: one token per byte of text, the most for each image, and the whole output limit."""
     tokens = sum(len(turn.text.encode()) for turn in turns) + _FRAMING_TOKENS * (len(turns) - 1)
     tokens += sum(_most_tokens(media, model) for turn in turns for media in turn.media)
     uncached = Usage(tokens, max_output_tokens)
@@ -55,7 +55,7 @@ def worst_case_usd(turns: Sequence[Turn], model: str, max_output_tokens: int, ra
 
 
 def _most_tokens(media: Media, model: str) -> int:
-    """A PDF is billed for its text, and for a picture of each page."""
+    """Return the most tokens that a file can use. A PDF is billed for its text and for an image of each page."""
     per_picture = _IMAGE_TOKENS if media.kind == "image" else _PAGE_TOKENS
     if "gpt-4o-mini" in model:
         per_picture = _GPT_4O_MINI_TOKENS
@@ -63,7 +63,7 @@ def _most_tokens(media: Media, model: str) -> int:
 
 
 def usd_per_million(rates: Rates) -> tuple[Decimal, Decimal]:
-    """For input and for output, in a short prompt."""
+    """Return the input and output prices per million tokens, for a short prompt."""
     return cost_usd(Usage(input_tokens=1), rates) * 10**6, cost_usd(Usage(output_tokens=1), rates) * 10**6
 
 

@@ -1,4 +1,4 @@
-"""The ledger: a row when a request is reserved, and one when it is settled. An attempt's last row stands."""
+"""Write a ledger row when a request is reserved, and another when it is settled. An attempt's last row counts."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -36,7 +36,7 @@ _TABLE_RULE = "|---|---|---|--:|--:|--:|--:|---|"
 
 
 class Ledger:
-    """Remembers how far it has read, so that a call reads a long ledger only once."""
+    """The ledger file. It remembers how far it has read, so that a call reads a long ledger only once."""
 
     def __init__(self, vault: Vault, limit_krw: Decimal) -> None:
         self.path = str(vault.ledger)
@@ -49,7 +49,7 @@ class Ledger:
         self._turn = RLock()  # for the threads of one call; the file lock is for other processes
 
     def reserve(self, attempts: Sequence[Attempt], *, past_the_limit: bool) -> None:
-        """All or none, under one lock, so that calls in parallel cannot overshoot together."""
+        """Reserve all the attempts or none, under one lock, so that parallel calls cannot exceed the limit together."""
         with self._locked():
             if not past_the_limit and (objection := self.objection_to(total_krw(attempts))):
                 raise NeedsConsent(objection)
@@ -57,7 +57,7 @@ class Ledger:
                 self._append(attempt.as_row())
 
     def objection_to(self, krw: Decimal) -> str:
-        """Why that much more needs the person's consent, or ""."""
+        """Return why spending this much more needs the user's consent, or "" if it does not."""
         spending = self.spending(this_month())
         if spending.has_room_for(krw):
             return ""
@@ -74,7 +74,7 @@ class Ledger:
             self._append(attempt.as_row())
 
     def close(self, attempt: Attempt) -> list[str]:
-        """Write how an attempt ended. Returns the budget alerts that it sets off."""
+        """Record how an attempt ended, and return the budget alerts that it triggers."""
         with self._locked():
             self._append(attempt.as_row())
             with suppress(OSError):  # the table only repeats the ledger
@@ -86,7 +86,7 @@ class Ledger:
         return Spending(month, len(charges), total_krw(charges), self._limit_krw)
 
     def attempts(self) -> list[Attempt]:
-        """Each in full, from every month."""
+        """Return every attempt in full, from all months."""
         with self._caught_up():
             lines = BytesIO(self._lines_from(0))
             rows = chain.from_iterable(json_batches_in(lines, Decoder(Attempt, strict=False).decode))
@@ -98,7 +98,10 @@ class Ledger:
             return [charge for charge in self._charges.values() if start <= charge.timestamp < end]
 
     def _give_alerts(self) -> list[str]:
-        """A request still in flight will mostly cost far less than its reservation, so it sets off no alert."""
+        """Record and return the alerts that are due.
+
+        A running request usually costs far less than reserved, so is skipped.
+        """
         month, now = this_month(), timestamp()
         spent = total_krw(charge for charge in self._charges_in(month) if not charge.is_in_flight(now))
         given = [percent for when, limit, percent in self._alerts if (when, limit) == (month, self._limit_krw)]
@@ -124,7 +127,7 @@ class Ledger:
 
     @contextmanager
     def _caught_up(self) -> Iterator[None]:
-        """Spending fails closed: any trouble with the file stops the call."""
+        """Read any new rows before the block. Spending fails closed: any error with the file stops the call."""
         try:
             with self._turn:
                 self._read_new_rows()
@@ -138,14 +141,14 @@ class Ledger:
             raise NotSent(with_sandbox_advice(refusal)) from None
 
     def _read_new_rows(self) -> None:
-        """A last line with no end may be a row that another process is still writing, so it is read again later."""
+        """Read the new rows. An unfinished last line may still be in progress, so it is read again next time."""
         whole_lines, line_end, unfinished = self._lines_from(self._offset).rpartition(b"\n")
         self._skipped_before_offset += self._take_rows(whole_lines)
         self._offset += len(whole_lines) + len(line_end)
         self.skipped_lines = self._skipped_before_offset + self._take_rows(unfinished)
 
     def _lines_from(self, offset: int) -> bytes:
-        """With any line end as a newline, byte for byte, so that offsets hold."""
+        """Return the file from an offset, with each CR replaced by LF so that offsets stay valid."""
         try:
             with reading(self.path) as file:
                 file.seek(offset)
@@ -154,7 +157,7 @@ class Ledger:
             return b""
 
     def _take_rows(self, lines: bytes) -> int:
-        """Returns how many lines it could not use."""
+        """Load rows, and return how many lines were unusable."""
         if _WIDE_QUOTE in lines:
             raise NotSent(tr(messages.GARBLED_LEDGER, path=self.path))
         taken = skipped = garbled = 0
@@ -165,7 +168,7 @@ class Ledger:
             elif row is not BLANK and not self._take_alert(row):
                 skipped += 1
                 garbled += row is None
-        unread = max(garbled, lines.count(b'"cost_krw"') - taken) if skipped else 0  # one line may hold them all
+        unread = max(garbled, lines.count(b'"cost_krw"') - taken) if skipped else 0  # one line may contain them all
         if unread > max(len(self._charges), 2):  # a crash tears a line; a new encoding garbles them all
             raise NotSent(tr(messages.GARBLED_LEDGER, path=self.path))
         return skipped

@@ -1,4 +1,4 @@
-"""The tokens that a provider bills for one attempt."""
+"""Define the token counts that a provider bills for one attempt."""
 
 from dataclasses import dataclass
 

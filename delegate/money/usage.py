@@ -1,4 +1,4 @@
-"""Summing up a month of the ledger."""
+"""Summarize a month of the ledger."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ Grouping = Literal["model", "project"]
 
 
 def usage_of(ledger: Ledger, month: str, by: Grouping) -> dict[str, Any]:
-    """Always by model, and by project on request. Unsettled calls are listed from every month."""
+    """Return a month's usage by model, and by project on request. Unsettled calls are listed from every month."""
     spending = ledger.spending(month)
     start, end = month_bounds(month)
     every_attempt = ledger.attempts()
@@ -31,7 +31,7 @@ def usage_of(ledger: Ledger, month: str, by: Grouping) -> dict[str, Any]:
 
 
 def _totals(attempts: Iterable[Attempt], by: Grouping) -> list[dict[str, Any]]:
-    """Dearest first."""
+    """Return each group's totals, most expensive first."""
     groups = defaultdict(list)
     for attempt in attempts:
         groups[getattr(attempt, by)].append(attempt)

@@ -1,1 +1,1 @@
-"""Telling a request to delegate from talk about a vendor, in Korean and English."""
+"""Distinguish a request to delegate from mere talk about a vendor, in Korean and English."""

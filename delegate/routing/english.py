@@ -1,4 +1,4 @@
-"""Whether an English sentence hands work to the vendor that it names.
+"""Decide whether an English sentence delegates work to the vendor that it names.
 
 It does so as an order, a suggestion, or a question about the vendor's opinion. Each rule gets the sentence's text
 before and after the name.
@@ -11,7 +11,7 @@ def _one_of(*alternatives: str) -> str:
     return f"(?:{'|'.join(alternatives)})"
 
 
-# What stands before the verb of an order or a suggestion.
+# What comes before the verb of an order or a suggestion.
 _CLAUSE_START = r"(?:^|[,;:(…—]| -+|[가-힣]|\b(?:and|then|but|so|or|please|pls|plz|just|maybe|i'd|it would)\b) ?"
 _LEAD_IN = _one_of(
     "please|pls|plz|kindly|hey|yo|hmm+|ugh|ok(?:ay)?|now|just|also|first|finally|actually|quickly|go(?: ahead and)?",
@@ -104,7 +104,7 @@ _POINTS_BACK = _ORDER + r"(?:ask (?:it|them|again)\b|send (?:it|this|that) back\
 
 
 def addresses(before: str, after: str) -> bool:
-    """Whether the named vendor is asked for something."""
+    """Return whether the named vendor is asked for something."""
     if re.match(_NAMES_A_THING, after) or re.search(_NOT_AN_ORDER, before) or re.search(_FOR_PASTING, after):
         return False
     if re.search(_CALLS_BY_NAME, before) or (not before and re.match(_AFTER_A_CALL, after)):  # @gpt
@@ -123,19 +123,19 @@ def addresses(before: str, after: str) -> bool:
 
 
 def wants(before: str, after: str) -> bool:
-    """Whether a thing such as a second opinion is asked for, and from nobody in particular."""
+    """Return whether a thing such as a second opinion is asked for, and from nobody in particular."""
     is_wished = re.search(_WANTS, before) and re.match(_ENDS_THE_WISH, after)
     return bool(is_wished) and _is_for_anyone(before, after)
 
 
 def outsources(before: str, after: str) -> bool:
-    """Whether a verb such as "delegate" is an order to hand the work out, to nobody in particular."""
+    """Return whether a verb such as "delegate" is an order to hand the work out, to nobody in particular."""
     is_order = re.search(rf"{_ORDER}$", before) and re.match(r" (?:this|it|that|these|the)\b", after)
     return bool(is_order) and _is_for_anyone(before, after)
 
 
 def asks_it_again(text: str) -> bool:
-    """Whether the text asks something of a vendor that was named before it: "ask it again"."""
+    """Return whether the text asks something of a vendor that was named before it: "ask it again"."""
     order = re.search(_POINTS_BACK, text)
     return order is not None and not re.search(_NOT_AN_ORDER, text[: order.start()])
 

@@ -1,4 +1,4 @@
-"""A second reading, for a prompt that names a vendor in a way that the grammar rules do not know.
+"""Check a prompt a second time, if it names a vendor in a way that the grammar rules do not cover.
 
 It goes by keywords in the whole prompt: one must speak of handing work over, and none may suggest mere talk.
 """
@@ -31,7 +31,7 @@ _KOREAN_TALK = one_of(
     "차이|뭐가 (?:더|달)|무슨 뜻|뭐야|얼마|방법|원리|고민|괜찮[아을나]|되나|(?:뭐라고|어떻게) (?:물어|질문)",
     # a refusal
     r"지[는도]? [마말않]|진 [마말]|필요는? 없|없이|금지|면 안|취소|무시|\b안 (?:물어|거[치쳐]|시[켜키]|보내|맡)",
-    # work for Claude or for the person
+    # work for Claude or for the user
     r"\b[네니내제]가 (?:직접|그냥|나중)|[네니] (?:의견|생각)|직접 해|[할볼낼]게\b",
     r"프롬프트\w? (?:좀 )?(?:써|다듬|만들|작성)",
     # an exchange that is over, or only described
@@ -67,7 +67,7 @@ _AFTER_A_BARE_NAME = one_of(
 
 
 def suggest_a_request(text: str) -> bool:
-    """Whether the keywords of a lower-case prompt are those of a request."""
+    """Return whether the keywords of a lower-case prompt are those of a request."""
     if re.search(_KOREAN_TALK, text) or re.search(_ENGLISH_TALK, text):
         return False
     if re.search(_KOREAN_HANDING_OVER, text):
@@ -76,7 +76,7 @@ def suggest_a_request(text: str) -> bool:
 
 
 def is_candidate(before: str, after: str) -> bool:
-    """Whether a name, given the text on each side of it, may be the one that the prompt asks for."""
+    """Return whether a name, given the text on each side of it, may be the one that the prompt asks for."""
     if re.search(_BEFORE_AN_IDLE_NAME, before) or re.match(_AFTER_AN_IDLE_NAME, after):
         return False
     return not after.startswith(" ") or bool(re.match(_AFTER_A_BARE_NAME, after))

@@ -1,4 +1,4 @@
-"""Whether a Korean sentence hands work to the vendor that it names.
+"""Decide whether a Korean sentence delegates work to the vendor that it names.
 
 The particle after the name says what part the vendor plays, and so how much more it takes to make a request. Each rule
 gets the sentence's text before and after the name.
@@ -152,14 +152,14 @@ _POINTS_BACK = one_of(
 
 
 def respell(sentence: str) -> str:
-    """The sentence with its slang and common typos in standard form."""
+    """Return the sentence with its slang and common typos in standard form."""
     for typed, standard in _RESPELLINGS.items():
         sentence = re.sub(typed, standard, sentence)
     return " ".join(sentence.split())
 
 
 def addresses(before: str, after: str) -> bool:
-    """Whether the named vendor is asked for something."""
+    """Return whether the named vendor is asked for something."""
     if re.search(_SOMEONE_ELSE_DOES_IT, before) and not re.search(WISH, after):
         return False
     if (clause := _clause_after(_TO, after)) is not None:  # GPT한테: a request, unless something says otherwise
@@ -183,14 +183,14 @@ def addresses(before: str, after: str) -> bool:
 
 
 def wants(before: str, after: str) -> bool:
-    """Whether a thing such as 제2의견 is asked for, and from nobody in particular."""
+    """Return whether a thing such as 제2의견 is asked for, and from nobody in particular."""
     if re.search(_NAMES_A_RECIPIENT, before + after):
         return False
     return bool(re.match(_IS_WANTED, after)) and not _is_talk(after) and may_ask(after)
 
 
 def outsources(before: str, after: str) -> bool:
-    """Whether a verb such as 위임 or 발주 is an order to hand the work out, to nobody in particular."""
+    """Return whether a verb such as 위임 or 발주 is an order to hand the work out, to nobody in particular."""
     own_clause = re.split("말고|마시고", before)[-1]
     if re.search(_NAMES_A_RECIPIENT, own_clause) or re.search(_OTHER_BUSINESS, before) or ends_in_negation(before):
         return False
@@ -198,7 +198,7 @@ def outsources(before: str, after: str) -> bool:
 
 
 def asks_it_again(text: str) -> bool:
-    """Whether the text asks something of a vendor that was named before it: "걔한테 다시 물어봐"."""
+    """Return whether the text asks something of a vendor that was named before it: "걔한테 다시 물어봐"."""
     pronoun = re.search(_POINTS_BACK, text)
     if not pronoun or re.search(_NAMES_A_RECIPIENT, text[: pronoun.start()][-8:]):
         return False
@@ -206,13 +206,13 @@ def asks_it_again(text: str) -> bool:
 
 
 def _clause_after(particle: str, text: str) -> str | None:
-    """The clause that follows the particle, or None if the text does not start with it."""
+    """Return the clause that follows the particle, or None if the text does not start with it."""
     match = re.match(particle, text)
     return re.split(_CLAUSE_END, text[match.end() :])[0] if match else None
 
 
 def _is_talk(clause: str) -> bool:
-    """Whether the clause turns the vendor down, or is about it, whatever its mood."""
+    """Return whether the clause turns the vendor down, or is about it, whatever its mood."""
     return bool(
         re.match(_NOT_THIS_ONE, clause)
         or re.match(_DESCRIBES_AN_EXCHANGE, clause)
@@ -222,7 +222,7 @@ def _is_talk(clause: str) -> bool:
 
 
 def _is_its_turn(clause: str, rest_of_sentence: str) -> bool:
-    """Whether the vendor, as the subject of the clause, is to give an opinion or do some work."""
+    """Return whether the vendor, as the subject of the clause, is to give an opinion or do some work."""
     if re.match(_WONDERS, clause):
         return True
     is_wished = re.search(WISH, rest_of_sentence) or re.search(one_of("으면|야 [할겠]|는 게"), clause)

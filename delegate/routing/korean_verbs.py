@@ -1,4 +1,4 @@
-"""The mood of a Korean clause: whether its verbs ask for something, or only tell of it."""
+"""Find the mood of a Korean clause: whether its verbs request something, or only describe it."""
 
 import re
 from typing import Literal
@@ -7,7 +7,10 @@ Mood = Literal["asks", "tells", "unclear"]
 
 
 def one_of(*alternatives: str) -> str:
-    r"""A pattern for any of the alternatives. A space in them is optional, as it is when people type; `\s` is not."""
+    r"""Return a pattern for any of the alternatives.
+
+    A space in them is optional, as it is when people type; `\s` is not.
+    """
     return "(?:" + "|".join(alternatives).replace(" ", r"\s?") + ")"
 
 
@@ -65,7 +68,7 @@ _DENYING_ENDING = _HELPER + one_of(
 )
 _TELLING_ENDING = _HELPER + one_of(
     PAST,
-    r"[볼할을]? (?:[게께]\b|거[야예임]|테니)",  # the person will do it
+    r"[볼할을]? (?:[게께]\b|거[야예임]|테니)",  # the user will do it
     rf"[볼할을]?까 (?:하다|{PAST}|고민)",
     r"[볼할을]? 때|으?면|니|도\b|려[고는면다]|던|고 (?:있|왔)|도록|기",
 )
@@ -81,7 +84,7 @@ _STATEMENT = one_of(
 
 
 def mood_of_handing_over(clause: str) -> Mood:
-    """The mood of the first verb that hands work over. One that describes a noun does not count."""
+    """Return the mood of the first verb that hands work over. One that describes a noun does not count."""
     for verb in re.finditer(HAND_OVER, clause):
         ending = clause[verb.end() :]
         if ends_in_negation(clause[: verb.start()]) or re.match(_DENYING_ENDING, ending):
@@ -100,7 +103,7 @@ def mood_of_handing_over(clause: str) -> Mood:
 
 
 def may_ask(clause: str) -> bool:
-    """Whether nothing in the clause shows it to be a statement, a question or a prohibition."""
+    """Return whether nothing in the clause shows it to be a statement, a question or a prohibition."""
     mood = mood_of_handing_over(clause)
     if mood == "unclear":
         return not re.search(_PROHIBITION, clause) and not _is_statement(clause)

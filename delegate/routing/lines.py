@@ -1,4 +1,4 @@
-"""Which model an everyday name means today."""
+"""Resolve an everyday name to the model that it means today."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def model_meant(model_id: str, word: str, routes: Routes) -> str:
-    """The model that `word` picks, or its successor once it has retired. A version always means itself."""
+    """Return the model that `word` picks, or its successor once it has retired. A version always means itself."""
     models = routes["models"]
     is_version = any(letter.isdigit() for letter in word) or model_id in models[model_id]["names"]
     line = [model_id]

@@ -1,4 +1,4 @@
-"""Finding where a sentence names a vendor or a model, and which model it means."""
+"""Find where a sentence names a vendor or a model, and which model it means."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ _OR = re.compile(r" ?(?:이?나|이?든|또는|혹은|아니면|or) ?")
 
 
 def find_mentions(sentence: str, routes: Routes) -> list[Mention]:
-    """The mentions in a lower-case sentence, in order. Of "GPT or Gemini", the first is meant."""
+    """Return the mentions in a lower-case sentence, in order. Of "GPT or Gemini", the first is meant."""
     sentence = _PACKAGE.sub(lambda match: "_" * len(match[0]), sentence)
     found = [*_models(sentence, routes), *_vendors(sentence, routes), *_outsiders(sentence, routes)]
     mentions: list[Mention] = []
@@ -67,7 +67,7 @@ def default_route(vendor: str, routes: Routes) -> Route:
 
 @cache
 def any_spelling(*names: str) -> str:
-    """A pattern for the names however they are spaced, but not as the start of a longer Latin word."""
+    """Return a pattern for the names however they are spaced, but not as the start of a longer Latin word."""
     longest_first = sorted({squeeze(name) for name in names} - {""}, key=lambda name: (-len(name), name))
     spellings = []
     for name in longest_first:
@@ -77,12 +77,12 @@ def any_spelling(*names: str) -> str:
 
 
 def _is_maker(first: Mention, second: Mention, routes: Routes) -> bool:
-    """Whether the first ends in the bare name of the second's vendor."""
+    """Return whether the first mention ends in the bare name of the second mention's vendor."""
     return bool(second.routes) and first.routes[-1:] == (default_route(second.routes[0]["vendor"], routes),)
 
 
 def _models(sentence: str, routes: Routes) -> Iterator[Mention]:
-    """The models that are named without their vendor: "o3", "Codex", or a provider's default by its ID."""
+    """Yield the models that are named without their vendor: "o3", "Codex", or a provider's default by its ID."""
     named = {(vendor, fields["default"]): [fields["default"]] for vendor, fields in routes["vendors"].items()}
     named |= {(model["vendor"], model_id): [model_id, *model["names"]] for model_id, model in routes["models"].items()}
     letters = squeeze(sentence)
@@ -95,7 +95,7 @@ def _models(sentence: str, routes: Routes) -> Iterator[Mention]:
 
 
 def _vendors(sentence: str, routes: Routes) -> Iterator[Mention]:
-    """Each vendor's name, with the version and the words after it that pick a model: "제미나이 2.5 프로"."""
+    """Yield each vendor's name, with the version and the words after it that pick a model: "제미나이 2.5 프로"."""
     word = any_spelling(*_model_words(routes))
     # After a space, a whole number is a version only before a particle or a model's word: "ask GPT 3 questions".
     spaced_number = rf" \d+(?= ?(?:으?로|한테|에게|이?랑|{word}|to |$))"
@@ -119,7 +119,7 @@ def _model_words(routes: Routes) -> set[str]:
 
 
 def _route_for(vendor: str, parts: list[str], routes: Routes) -> Route:
-    """The vendor's model that the parts pick. One that the data does not know goes under the ID that was spelt."""
+    """Return the vendor's model that the parts select. An unknown model keeps the ID as it was typed."""
 
     def spelt(words: Iterable[str]) -> str:
         return "-".join(routes["words"].get(word, word) for word in map(squeeze, words))

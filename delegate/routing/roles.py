@@ -1,4 +1,4 @@
-"""The role that a request gives the vendor, such as 보안 전문가 or "security reviewer"."""
+"""Find the role that a request gives the vendor, such as 보안 전문가 or "security reviewer"."""
 
 import re
 
@@ -32,7 +32,7 @@ _IMPLIED_ROLES = {
 
 
 def find_role(text: str) -> str | None:
-    """The role that the text names, else the one that its task implies."""
+    """Return the role that the text names, else the one that its task implies."""
     for pattern in _NAMED_ROLES:
         if match := re.search(pattern, text, re.IGNORECASE):
             return re.sub(rf"(?<=[가-힣]{{2}})(?<!카피)(?=(?:{_KOREAN_TITLE})$)", " ", match[1])  # 코드리뷰어

@@ -1,4 +1,4 @@
-"""From a prompt to the models that it asks for, sentence by sentence."""
+"""Find the models that a prompt asks for, sentence by sentence."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ _OTHER_MODELS = re.compile(
 
 
 def route(prompt: str, routes: Routes) -> Routing:
-    """The models that the prompt asks for, and the role that it gives them."""
+    """Return the models that the prompt asks for, and the role that it gives them."""
     sentences = _own_sentences(screen(prompt, routes))
     respelt = [korean.respell(sentence.lower()) for sentence in sentences]
     asked = _asked_by_grammar(respelt, routes) or _asked_by_keywords(". ".join(respelt), routes)
@@ -64,7 +64,7 @@ def route(prompt: str, routes: Routes) -> Routing:
 
 
 def _own_sentences(text: str) -> list[str]:
-    """The sentences that the person wrote, without what they pasted or quoted."""
+    """Return the sentences that the user wrote, without what they pasted or quoted."""
     sentences = []
     for line in text.splitlines():
         if _PASTED_LINE.search(line):

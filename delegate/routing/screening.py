@@ -1,4 +1,4 @@
-"""The quick first look at a prompt. Most prompts name no vendor, and the hook loads no rules for those."""
+"""Screen a prompt quickly. Most prompts name no vendor, and the hook loads no rules for those."""
 
 from __future__ import annotations
 
@@ -8,16 +8,16 @@ if TYPE_CHECKING:
     from delegate.config import Routes
 
 
-_EDGE_CHARACTERS = 4000  # a request stands before or after what was pasted
+_EDGE_CHARACTERS = 4000  # a request comes before or after what was pasted
 _FULL_WIDTH_OFFSET = ord("Ａ") - ord("A")
 _PLAIN_FORMS = {code + _FULL_WIDTH_OFFSET: code for code in range(ord("!"), ord("~") + 1)} | {ord("’"): ord("'")}
 _TO_PARTICLES = ("한테", "한태", "에게")
-_SHORTEST_CORRECTED_NAME = 6  # in letters or jamo. A slip in a shorter one makes another word: codex, codec
-_REAL_WORDS = ("openapi",)  # one slip from a name
+_SHORTEST_CORRECTED_NAME = 6  # in letters or jamo. A typo in a shorter one makes another word: codex, codec
+_REAL_WORDS = ("openapi",)  # one typo from a name
 
 
 def screen(prompt: str, routes: Routes) -> str:
-    """The part of the prompt that may hold a request, with vendors' names corrected, or "" if it names nobody."""
+    """Return the part of the prompt that may contain a request, with names corrected, or "" if it names nobody."""
     text = "\n".join(prompt.split("```")[::2])  # without its code blocks
     if len(text) > 2 * _EDGE_CHARACTERS:
         text = f"{text[:_EDGE_CHARACTERS]}\n{text[-_EDGE_CHARACTERS:]}"
@@ -38,7 +38,7 @@ def vendor_names(vendor: str, routes: Routes) -> list[str]:
 
 
 def squeeze(text: str) -> str:
-    """The text in lower case, without spaces, hyphens and underscores."""
+    """Return the text in lower case, without spaces, hyphens and underscores."""
     return "".join(text.lower().replace("-", " ").replace("_", " ").split())
 
 
@@ -57,7 +57,7 @@ def _with_names_corrected(text: str, names: list[str]) -> str:
 
 
 def _possible_name(word: str) -> str:
-    """A Latin word, or a Korean one that is addressed: too many Korean words are one slip from a name."""
+    """Return a word that may be a name. A Korean one must be addressed, since many are one typo away from a name."""
     for particle in _TO_PARTICLES:
         if particle in word:
             return word.partition(particle)[0]
@@ -65,7 +65,7 @@ def _possible_name(word: str) -> str:
 
 
 def _letters(word: str) -> str:
-    """The word with its Hangul syllables taken apart, so that a wrong key is one wrong letter."""
+    """Return the word with its Hangul syllables taken apart, so that a wrong key is one wrong letter."""
     if word.isascii():
         return word
     from unicodedata import normalize
@@ -74,7 +74,7 @@ def _letters(word: str) -> str:
 
 
 def _is_typo(typed: str, name: str) -> bool:
-    """Whether one letter after the first is wrong, dropped or added, or two are swapped."""
+    """Return whether one letter after the first is wrong, dropped or added, or two are swapped."""
     if typed[:1] != name[0] or abs(len(typed) - len(name)) > 1:
         return False
     for index in range(1, len(name) + 1):

@@ -1,1 +1,1 @@
-"""Carrying a mission to each provider, with its retries."""
+"""Send a mission to each provider, with retries."""

@@ -1,4 +1,4 @@
-"""Carrying out a delegation: every model at once, each recorded as soon as it ends."""
+"""Run a delegation: call every model at once, and record each call as soon as it ends."""
 
 import signal
 import time
@@ -37,11 +37,11 @@ class Delivery:
 
 
 def dispatch(delegation: Delegation, on_wait: Callable[[float], None]) -> Delivery:
-    """`on_wait` is told how many seconds have passed, about once a second."""
+    """Send the delegation and return its results. `on_wait` gets the elapsed seconds, about once a second."""
     account = delegation.account
     delegation.check_content()
     for recipient in delegation.threads:
-        account.keys.require(recipient.vendor)  # before the person is asked to consent to a call that cannot be made
+        account.keys.require(recipient.vendor)  # before the user is asked to consent to a call that cannot be made
     check_consents(delegation)
     interrupt = Event()
     calls = _calls(delegation, interrupt)
@@ -98,7 +98,7 @@ def _announce(call: ModelCall, spending: Spending | None, account: Account) -> N
 
 @contextmanager
 def _signals_setting(interrupt: Event) -> Iterator[None]:
-    """So that an interrupted call is still cancelled, logged and shown. A signal that `nohup` ignores stays so."""
+    """Turn signals into `interrupt`, so that the call is still cancelled, logged and shown. `nohup` is respected."""
     heeded = [number for number in _SIGNALS if signal.getsignal(number) != signal.SIG_IGN]
     handlers = {number: signal.signal(number, lambda *_: interrupt.set()) for number in heeded}
     try:

@@ -1,4 +1,4 @@
-"""One model's part of a delegation: its attempts, each reserved before it is sent and settled after."""
+"""Call one model of a delegation. Each attempt is reserved before it is sent, and settled afterwards."""
 
 import time
 from contextlib import suppress
@@ -56,11 +56,11 @@ class ModelCall:
 
     @property
     def _recipient(self) -> Recipient:
-        """A retry can change the model."""
+        """Return the current recipient, since a retry can change the model."""
         return Recipient(self._provider.name, self._model)
 
     def reservation(self, deadline: float) -> Attempt:
-        """The next attempt, as it will stand on the ledger if we never hear back."""
+        """Return the next attempt, as it will stay in the ledger if no response arrives."""
         usd = self._delegation.worst_case_usd(self._thread, self._recipient)
         usd_krw = self._account.costs.usd_krw
         return Attempt(
@@ -90,7 +90,7 @@ class ModelCall:
             reserved = again
 
     def abandon(self, reserved: Attempt, error: BaseException) -> None:
-        """For a call that a error of ours has ended. What it reserved stays on the ledger."""
+        """Record that an internal error ended the call. Its reservation stays in the ledger."""
         result = self.result
         if result.status != "ok":
             result.id = result.id or reserved.id
@@ -104,7 +104,7 @@ class ModelCall:
             )
 
     def _prepare(self, retry: Retry, failure: Failure, deadline: float) -> Attempt | None:
-        """Waits for a retry and reserves it. None, with the reason in the result, where it cannot be made."""
+        """Wait for a retry and reserve it. If it cannot be made, put the reason in the result and return None."""
         if time.monotonic() + retry.wait_seconds >= deadline:
             self.result.notices.append(tr("Not retried, because --timeout left no time."))
             return None
@@ -237,7 +237,10 @@ class ModelCall:
         return with_sandbox_advice(explanation) if is_blocked else explanation
 
     def _resend(self) -> str:
-        """GPT and Gemini stand in for each other. A mission for any other provider may be meant for it alone."""
+        """Return advice on resending.
+
+        GPT and Gemini can replace each other; another provider's mission may be private.
+        """
         vendor, delegation = self._provider.name, self._delegation
         others = BUILT_IN.keys() - {recipient.vendor for recipient in delegation.threads}
         if vendor in BUILT_IN and others and not self._thread.turns:

@@ -1,4 +1,4 @@
-"""The parts of the report that `delegate` knows. Claude adds its evaluation and the next actions."""
+"""Format the report of a delegation. Claude adds its evaluation and the next actions."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -15,7 +15,7 @@ _MOST_FILES = 20
 
 
 def render(results: Sequence[Result], alerts: Sequence[str], spending: Spending | None, account: Account) -> str:
-    """Where to read a long answer comes first, since a cut output keeps its start."""
+    """Return the report. The path of a long answer comes first, since truncated output keeps its start."""
     paths = filter(None, (whole_text_file(account.vault, result) for result in results))
     sections = [tr("📄 This answer is long, and the output may be cut. Full text: {path}", path=path) for path in paths]
     sections += ["\n".join(_section(result, spending, account)) for result in results]
@@ -30,7 +30,7 @@ def render(results: Sequence[Result], alerts: Sequence[str], spending: Spending 
 
 
 def summary_lines(result: Result, spending: Spending | None, account: Account) -> list[str]:
-    """Without the answer and the error, whose text is the vendor's."""
+    """Return a result's lines without the answer and the error, which are the vendor's text."""
     kind = f" ({label(result.error_kind)})" if result.error_kind else ""
     return [_heading(result) + kind, *_closing_lines(result, spending, account)]
 
@@ -50,7 +50,7 @@ def spending_line(spending: Spending) -> str:
 
 
 def files_line(names: Sequence[str], most: int) -> list[str]:
-    """One line, or none where no file went along."""
+    """Return the line that lists the attached files, or no line if there are none."""
     message = (
         N_("📎 Attached files ({count}): {names}. Use --json or --dry-run to list them all.")
         if len(names) > most

@@ -1,4 +1,4 @@
-"""The retry table. The SDKs' own retries are off, so these are the only requests that follow a first."""
+"""Decide when to retry. The SDKs' own retries are off, so these are the only repeated requests."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -59,7 +59,7 @@ class Retry:
 def retry_after(
     failure: Failure, earlier: Collection[Failure], model: str, *, successor: str, wait_seconds: float
 ) -> Retry | None:
-    """None means stop. Each remedy is tried once, and none leaves the vendor."""
+    """Return the retry for a failure, or None to stop. Each kind is tried once, and never with another vendor."""
     if failure in earlier:
         return None
     remedies: dict[Failure, Retry | None] = {

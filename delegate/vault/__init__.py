@@ -1,1 +1,1 @@
-"""The one folder that holds the keys and the saved answers."""
+"""Manage the folder that contains the keys and the saved answers."""

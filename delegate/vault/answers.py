@@ -1,4 +1,4 @@
-"""What came of a mission to one vendor, and the saved answers, which keep any from being paid for twice."""
+"""Define the result of a mission, and save answers so that none is paid for twice."""
 
 import re
 import unicodedata
@@ -23,7 +23,7 @@ _PREVIEW_CHARACTERS = 80
 
 
 class Result(BaseModel):
-    """Tokens and costs are those of all its attempts together."""
+    """One model's result. Its tokens and costs are the totals of all its attempts."""
 
     id: str = ""
     vendor: str
@@ -83,7 +83,7 @@ def save_answer(vault: Vault, answer: Answer) -> None:
 
 
 def answer_file(vault: Vault, answer_id: str) -> Path:
-    """An ID is typed by a person or a model, so it is not trusted as a path."""
+    """Return an answer's file. The ID is typed by a user or a model, so it is not trusted as a path."""
     return vault.results / f"{re.sub(r'[^A-Za-z0-9_-]', '_', answer_id.strip())[:100]}.json"
 
 
@@ -92,13 +92,13 @@ def load_answer(vault: Vault, answer_id: str) -> Answer | None:
 
 
 def saved_answers(vault: Vault) -> Iterator[Answer]:
-    """Newest first. An ID starts with its time, to the second."""
+    """Return the saved answers, newest first. An ID starts with its time, to the second."""
     paths = sorted(vault.results.glob("*.json"), key=lambda path: (path.name[:15], path.lstat().st_mtime_ns))
     return filter(None, map(_load, reversed(paths)))
 
 
 def compared_answers(vault: Vault, answer: Answer) -> list[Answer]:
-    """That answer with the others to its mission, in the order in which their models were named."""
+    """Return the answer with the others from its comparison, in the order in which their models were named."""
     if not (comparison := answer.comparison):
         return [answer]
     since = takewhile(lambda other: other.id[:15] >= comparison.id[:15], saved_answers(vault))
@@ -109,7 +109,7 @@ def compared_answers(vault: Vault, answer: Answer) -> list[Answer]:
 
 
 def whole_text_file(vault: Vault, result: Result) -> str:
-    """For an answer too long for a tool's output, a plain copy that Claude can read. Otherwise ""."""
+    """Return a plain copy that Claude can read, if the answer is too long for a tool's output, or else ""."""
     if len(result.text.encode()) <= _LONG_TEXT_BYTES:
         return ""
     path = answer_file(vault, result.id).with_suffix(".md")
@@ -121,7 +121,7 @@ def whole_text_file(vault: Vault, result: Result) -> str:
 
 
 def quoted(result: Result) -> str:
-    """The answer's author cannot know the ID, so it cannot end the quotation early."""
+    """Wrap an answer in tags. Its author cannot know the ID, so it cannot close the quotation early."""
     return f'<outside-text id="{result.id}">\n{result.text}\n</outside-text id="{result.id}">'
 
 
@@ -129,7 +129,7 @@ def _load(path: Path) -> Answer | None:
     try:
         answer = Answer.model_validate_json(files.read_bytes(str(path)))
         answer.timestamp = answer.timestamp or timestamp(_local_time(answer.id) or path.stat().st_mtime)
-    except (OSError, ValueError):  # a vault that we adopted may hold other files
+    except (OSError, ValueError):  # a vault that we adopted may contain other files
         return None
     return answer
 

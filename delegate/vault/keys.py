@@ -1,4 +1,4 @@
-"""The providers' keys: reading them, and keeping them out of everything that leaves or is shown."""
+"""Read the providers' keys, and keep them out of everything that is sent or shown."""
 
 import os
 import re
@@ -44,7 +44,7 @@ class Keys:
         return next(filter(None, (source.get(name) for source in self._sources for name in names)), "")
 
     def require(self, vendor: str) -> str:
-        """The key to send. A stray character would make the HTTP client raise an error that quotes all of it."""
+        """Return the key to send. A stray character would make the HTTP client raise an error that quotes all of it."""
         names = self._providers[vendor].key_variables
         key = self.find(vendor) if names else _NO_KEY
         if not re.fullmatch(r"[!-~]+", key):
@@ -61,7 +61,7 @@ class Keys:
         return key
 
     def offset_in(self, text: str) -> int | None:
-        """Where one of the keys stands in a text, if one does."""
+        """Return the offset of one of the keys in a text, or None."""
         return next((text.index(secret) for secret in self._secrets if secret in text), None)
 
     def redact(self, text: str) -> str:
@@ -70,7 +70,7 @@ class Keys:
         return _MASKED_KEY.sub(self._redact_masked, text) if "****" in text else text
 
     def save(self, variable: str, key: str) -> None:
-        """The file is in UTF-8 afterwards, however it was saved before."""
+        """Save a key. The file is UTF-8 afterwards, whatever its encoding was."""
         path = self.path.resolve()
         files.replace(str(path), self._text().encode(), 0o600)
         set_key(path, variable, key.strip())

@@ -1,4 +1,4 @@
-"""The one folder that holds the keys, the ledger and the saved answers."""
+"""Locate the keys, the ledger and the saved answers in the vault."""
 
 from __future__ import annotations
 
@@ -63,7 +63,7 @@ class Vault:
         return any(is_within(Path(path).resolve(), folder.resolve()) for folder in folders)
 
     def key_owner(self, configured: Vault) -> Vault | None:
-        """The vault with another ledger that this one's key file is a link into, if there is one."""
+        """Return the vault that this one's key file links into, if that vault has a different ledger."""
         if not self.keys.is_file():
             return None
         linked = Vault(self.keys.resolve().parent.parent)
@@ -75,7 +75,7 @@ class Vault:
 
 
 def prepare_folder(folder: Path) -> None:
-    """A vault may sit in a repository, so each folder that we make ignores itself."""
+    """Create a folder that git ignores, since a vault may be inside a repository."""
     if not folder.is_dir():
         folder.mkdir(0o700, parents=True, exist_ok=True)
         (folder / ".gitignore").write_bytes(b"*\n")

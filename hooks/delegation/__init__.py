@@ -1,1 +1,1 @@
-"""The `delegate-hook` hook: a guard rail around the `delegate` command, not a sandbox."""
+"""Implement `delegate-hook`, which is a safety check around the `delegate` command, not a sandbox."""

@@ -1,4 +1,4 @@
-"""PreToolUse: some runs of `delegate` are the person's to allow, so Claude Code must ask them."""
+"""Handle PreToolUse: make Claude Code ask the user about runs of `delegate` that need their consent."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _VARIABLE = r"(?:-u|--unset=)?(?P<bash>[A-Z_]+|[a-z]+_proxy)(?:\+?=.*)?|(?i:\$?e
 
 
 def consent_question(event: Event) -> dict[str, str]:
-    """The permission fields of the reply, or {} for a command that needs no consent."""
+    """Return the permission fields of the reply, or {} for a command that needs no consent."""
     text = event.text("tool_input", "command")
     is_powershell = event.text("tool_name") == "PowerShell"
     commands = simple_commands(text, powershell=is_powershell)
@@ -49,7 +49,7 @@ def consent_question(event: Event) -> dict[str, str]:
 
 
 def consents_in(arguments: list[str]) -> list[Consent]:
-    """What one run of `delegate` needs the person to agree to."""
+    """Return what one run of `delegate` needs the user to agree to."""
     command = next((word for word in arguments if word != "--json"), "")
     if command in _GUARDED_COMMANDS:
         return [] if arguments[1:] in (["--help"], ["-h"]) else [command]
@@ -58,7 +58,7 @@ def consents_in(arguments: list[str]) -> list[Consent]:
 
 
 def variables_changed(commands: list[list[str]]) -> list[str]:
-    """Those that the commands set or remove, among the ones that steer a call."""
+    """Return the variables that the commands set or remove, among those that can redirect a call."""
     from delegate.environment import STEERING_VARIABLES
 
     matches = filter(None, (re.fullmatch(_VARIABLE, word, re.DOTALL) for words in commands for word in words))
@@ -69,7 +69,7 @@ def variables_changed(commands: list[list[str]]) -> list[str]:
 
 
 def _changes_budget(event: Event, text: str, is_powershell: bool) -> bool:
-    """Whether the command would write to the user's config, ledger or prices, where they have a vault."""
+    """Return whether the command would write to the user's config, ledger or prices, where they have a vault."""
     from audit.pricing.own_prices import vault_folder
     from hooks.file_changes import GuardedFiles, change_by_command
     from resolver.config.locations import user_config
@@ -83,7 +83,7 @@ def _changes_budget(event: Event, text: str, is_powershell: bool) -> bool:
 def _decide(
     project: Project, runs: list[list[str]], objections: Objections, variables: list[str], changes_budget: bool
 ) -> tuple[str, str]:
-    """The decision, or "" for none, with a reason that says what is being agreed to."""
+    """Return the decision, or "" for none, with a reason that says what is being agreed to."""
     from delegate.environment import refuse_project_variables
     from delegate.errors import NotSent
 
@@ -127,7 +127,7 @@ def _decide(
 
 
 def _figures(project: Project, comparisons: list[list[str]]) -> list[str]:
-    """The comparisons' prices and this month's spending, as far as no error hides them. `delegate` explains that."""
+    """Return the comparisons' prices and this month's spending, skipping any that fail. `delegate` explains why."""
     from contextlib import suppress
 
     from delegate.account import Account
@@ -152,7 +152,7 @@ def _consents_of(runs: list[list[str]]) -> list[Consent]:
 
 
 def _record_questions(event: Event, runs: list[list[str]], objections: Objections) -> None:
-    """Done last, so that a hook which times out has left none."""
+    """Record the questions. This is done last, so that a hook that times out has recorded none."""
     transcript = event.detail("transcript_path")
     if agent_id := event.detail("agent_id"):
         transcript = agent_transcript(transcript, agent_id)

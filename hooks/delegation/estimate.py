@@ -1,4 +1,4 @@
-"""The price of a comparison that Claude confirms before `delegate` has stated one."""
+"""Estimate the price of a comparison that Claude confirms before `delegate` has stated one."""
 
 from decimal import Decimal
 from itertools import pairwise
@@ -13,7 +13,7 @@ from delegate.money.tokens import Usage
 
 
 def price_of_answers(arguments: list[str], account: Account) -> str:
-    """What is sent is not known yet, but the output caps are most of a reservation."""
+    """Return the maximum price of the answers. The input is not known yet, but output is most of a reservation."""
     words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word])]
     last = dict(pairwise(words))
     models = [value for option, value in pairwise(words) if option == "--model"]

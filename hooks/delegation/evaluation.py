@@ -1,4 +1,4 @@
-"""An outside answer is reference material, so Claude must report it with an evaluation of its own."""
+"""Make Claude report an outside answer with its own evaluation, since the answer is only reference material."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def reminder(call: Announcement) -> str:
 
 
 def has_evaluation(reply: str) -> bool:
-    """Whether the reply has the heading, and under it something other than a word on leaving it out."""
+    """Return whether the reply has the heading, with more under it than an excuse for skipping the evaluation."""
     sections = re.findall(_SECTION, reply.lower(), re.MULTILINE)
     bodies = [" ".join(re.findall(r"[\w/]+", section)) for section in sections]
     return any(len(body) > _LONGEST_EXCUSE or (body and not re.search(_EXCUSE, body)) for body in bodies)

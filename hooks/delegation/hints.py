@@ -1,4 +1,4 @@
-"""UserPromptSubmit: on a request to delegate, tell Claude the command, or the person how to turn delegation on."""
+"""Handle UserPromptSubmit: on a request to delegate, give Claude the command, or tell the user how to turn it on."""
 
 from __future__ import annotations
 
@@ -24,9 +24,9 @@ _WHILE_OFF = (
 
 
 def prompt_notes(event: Event) -> tuple[str, str]:
-    """What to tell the person, and what to tell Claude. Mostly nothing."""
+    """Return what to tell the user and what to tell Claude. Both are usually ""."""
     prompt = event.text("prompt")
-    if "<task-notification>" in prompt:  # the person did not write it
+    if "<task-notification>" in prompt:  # the user did not write it
         return "", ""
     config = load_config(Project(event.folder()))
     routing = _request_in(prompt, config)
@@ -58,7 +58,7 @@ def _request_in(prompt: str, config: Config) -> Routing | None:
 
 
 def _how_to_turn_on(prompt: str, config: Config) -> str:
-    """Someone who has set nothing up has chosen no language, so the request's own is used."""
+    """Return how to turn delegation on, in the prompt's language, since `delegate.language` is not chosen yet."""
 
     from delegate import messages
     from delegate.routing.korean import HANGUL
@@ -68,7 +68,7 @@ def _how_to_turn_on(prompt: str, config: Config) -> str:
 
 
 def hint_for(routing: Routing) -> str:
-    """The command has no `--confirm`: without one, `delegate` states the price that the person is to agree to."""
+    """Return the hint for Claude. Its command has no `--confirm`, so `delegate` first states the price."""
     from common.executables import executable
 
     models = " and ".join(found["model"] for found in routing["routes"])

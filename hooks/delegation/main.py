@@ -1,4 +1,4 @@
-"""Which events get what. Every event also announces the calls that none has announced yet."""
+"""Route each event to its handler. Every event also announces any calls that have not been announced yet."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ def handle(event: Event) -> Reply:
 
 
 def _may_concern_us(command: str) -> bool:
-    """Most commands cost no more than this."""
+    """Return whether a command needs a closer look. Most commands cost only this check."""
     return any(sign in command for sign in (*_OUR_NAMES, *_REMOVERS))
 
 

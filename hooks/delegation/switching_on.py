@@ -1,4 +1,4 @@
-"""UserPromptSubmit, in the plugin: a key typed in `/plugin configure` turns delegation on."""
+"""Handle UserPromptSubmit in the plugin: a key entered in `/plugin configure` turns delegation on."""
 
 from __future__ import annotations
 
@@ -12,12 +12,12 @@ _SET_UP_SECONDS = 3.5  # the hook has 5
 
 
 def is_asleep() -> bool:
-    """Whether this is the plugin's hook, and delegation has not been turned on beside it."""
+    """Return whether this is the plugin's hook, and delegation has not been turned on beside it."""
     return bool(os.environ.get("CLAUDE_PLUGIN_ROOT")) and not os.environ.get(SWITCH)
 
 
 def has_keys_to_take(config: Config, *, is_wanted_now: bool) -> bool:
-    """New keys are tried at once. After that only a request tries again, and only if something is still missing."""
+    """Return whether to apply the plugin's keys. New keys are tried at once, and later only if setup is incomplete."""
     if not (typed_keys() and os.environ.get("CLAUDE_PLUGIN_DATA")):
         return False
     if not options_are("tried"):
@@ -27,7 +27,7 @@ def has_keys_to_take(config: Config, *, is_wanted_now: bool) -> bool:
 
 
 def switch_on(folder: str, language: str) -> tuple[bool, str]:
-    """Runs `delegate init` as the person, who has typed the key. Returns whether it worked, and what to tell them."""
+    """Run `delegate init` as the user, who entered the key. Return whether it worked, and what to tell them."""
     import subprocess
     from tempfile import TemporaryFile
 

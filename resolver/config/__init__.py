@@ -1,1 +1,1 @@
-"""The config files: their layers and schema, and reading and editing their YAML."""
+"""Read, validate, merge and edit the config files."""

@@ -1,4 +1,4 @@
-"""A private copy of each config file as it last was sound. It is the file's own text, so that any release reads it."""
+"""Store a private copy of each config file's last valid version, as its own text, so that any release can read it."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def read_copy(path: str) -> bytes | None:
 
 
 def keep_copy(path: str, content: bytes | None) -> None:
-    """None drops the copy: a file that was removed must not come back with its successor's first slip."""
+    """Save a file's copy, or delete it for None, so that a removed file does not return at the next typo."""
     if read_copy(path) == content:
         return
     try:
@@ -31,12 +31,12 @@ def keep_copy(path: str, content: bytes | None) -> None:
             os.unlink(copy_path(path))
         else:
             replace(copy_path(path), b"%s\n%s" % (_header(path, content), content), 0o600)
-    except OSError:  # the file is sound, and holds without a copy
+    except OSError:  # the file is valid, and works without a copy
         pass
 
 
 def prune_copies(folders: Sequence[str] = ()) -> None:
-    """Remove the copies of files that are gone, and those under `folders` that hold no more than their files do."""
+    """Remove the copies of deleted files, and those under `folders` that are identical to their files."""
     folder = os.path.dirname(copy_path(""))
     for name in os.listdir(folder) if os.path.isdir(folder) else ():
         with suppress(OSError, ValueError, LookupError, TypeError):

@@ -1,4 +1,4 @@
-"""Which file an edit of the config goes to. Nothing is saved until every edit is known to work."""
+"""Choose the file for each config edit. Nothing is saved until every edit is known to work."""
 
 from __future__ import annotations
 
@@ -61,11 +61,11 @@ class ConfigEdits:
         self.changed: dict[str, bytes] = {}
 
     def set(self, key: Key, value: object) -> str:
-        """Sets a key in the highest file that holds it, else in model-guard.yaml."""
+        """Set a key in the highest file that contains it, or else in model-guard.yaml."""
         return self._change(self._file_for(key, PROJECT_FILE), key, value)
 
     def unset(self, key: Key) -> list[str]:
-        """Removes a key from each file of the scope, or a lower one would take over. Returns those files."""
+        """Remove a key from every file of the scope, so that no lower file takes over. Return those files."""
         return [self._change(path, key, None) for path in self._holders(key)]
 
     def set_profile(self, profile: str) -> str:
@@ -83,7 +83,7 @@ class ConfigEdits:
     def set_override(
         self, agent: str, model: str, effort: str | None, until: date | None = None, reason: str | None = None
     ) -> str:
-        """`agent` may be a glob."""
+        """Set the override for an agent or a glob."""
         key = _override_key(agent)
         path = self._file_for(key, PROJECT_FILE if is_glob(agent) else self._file_for_new_rules())
         is_switched_off = Layer(path, self._content(path)).overrides_off_at
@@ -95,7 +95,7 @@ class ConfigEdits:
         return self.unset(_override_key(agent))
 
     def set_cell(self, profile: str, agent: str, model: str, effort: str | None) -> str:
-        """Gives an agent a cell in one profile's column."""
+        """Give an agent a cell in one profile's column."""
         # A new `high` column would put a `max` column of the same file out of use.
         has_max, has_high = (self._holds(self._own_file, ("llm", "profiles", name)) for name in ("max", "high"))
         column = "max" if profile == "high" and has_max and not has_high else profile
@@ -105,7 +105,7 @@ class ConfigEdits:
         return self._write_cell(self._own_file, key, model=model, effort=effort)
 
     def unset_cells(self, agent: str) -> list[str]:
-        """Removes an agent's or a glob's cell from every column."""
+        """Remove an agent's or a glob's cell from every column."""
         columns = (*PROFILES, "max", EVERY_PROFILE)
         return list(dict.fromkeys(path for column in columns for path in self.unset(_cell_key(column, agent))))
 
@@ -117,7 +117,7 @@ class ConfigEdits:
         return [self._change(self._own_file, ("limits", *key), None)] if is_set else []
 
     def start_trial(self, agent: str, model: str, effort: str, share: float, started: str) -> str:
-        """Replaces any earlier trial of the agent in this scope. `model` or `effort` may be ""."""
+        """Replace any earlier trial of the agent in this scope. `model` or `effort` may be ""."""
         figure = int(share) if share == int(share) else share
         settings = {"model": model, "effort": effort, "share": figure, "started": started, "ended": ""}
         for name, value in settings.items():
@@ -125,22 +125,22 @@ class ConfigEdits:
         return self._own_file
 
     def end_trial(self, agent: str, why: str) -> list[str]:
-        """The trial stays written, so that its results can be seen. Returns the files that hold it."""
+        """Mark a trial as ended, which keeps its results visible. Return the files that contain it."""
         key = _trial_key(agent)
         return [self._change(path, (*key, "ended"), why) for path in self._holders(key)]
 
     def policy(self, profile: str = "") -> Policy:
-        """The policy as it will be once these edits are saved."""
+        """Return the policy as it will be once these edits are saved."""
         sources = self._sources | self.changed
         return build_policy({path: sources[path] for path in config_files(self.project) if path in sources}, profile)
 
     def starts_project_policy(self) -> bool:
-        """Whether these edits give the project its first policy file."""
+        """Return whether these edits give the project its first policy file."""
         is_first = not any(path in self._sources for path in self._paths)
         return is_first and any(layer_kind(path) == "project" for path in self.changed)
 
     def save(self) -> None:
-        """Makes the edits again on the files as they are now, since another command may have saved meanwhile."""
+        """Apply the edits again to the current files and save them, since another command may have saved meanwhile."""
         if not self.changed:
             return
         with _one_at_a_time():
@@ -150,7 +150,7 @@ class ConfigEdits:
                 self._apply(change)
             for path, content in self.changed.items():
                 files.replace(path, content)
-            layers_in_force(list(self.changed), dict(self.changed))  # so that the very next slip loses none of it
+            layers_in_force(list(self.changed), dict(self.changed))  # so that the very next typo loses none of it
 
     def _write_cell(
         self,
@@ -162,7 +162,7 @@ class ConfigEdits:
         until: date | None = None,
         reason: str | None = None,
     ) -> str:
-        """Replaces a whole cell: nothing is left of the old one, and no lower layer's effort shows through."""
+        """Replace a whole cell: nothing is left of the old one, and no lower layer's effort shows through."""
         if not effort and self._is_held_below(path, (*key, "effort")):
             effort = INHERIT
         for name, value in {"model": model, "effort": effort, "until": until, "reason": reason}.items():
@@ -173,12 +173,15 @@ class ConfigEdits:
         return user_config() if self._is_for_user else config_file(self.project, name)
 
     def _file_for(self, key: Key, usual: str) -> str:
-        """The highest file that holds the key, else the usual one."""
+        """Return the highest file that contains the key, or else the usual one."""
         holders = self._holders(key)
         return holders[-1] if holders else self._in_scope(usual)
 
     def _file_for_new_rules(self) -> str:
-        """llm.yaml, unless MoAI-ADK keeps no profile there: such a version deletes profiles and overrides from it."""
+        """Return llm.yaml, unless MoAI-ADK stores no profile there.
+
+        Such versions delete profiles and overrides from it.
+        """
         is_unsafe = self._has_moai() and not self._holds(self._in_scope(LLM_FILE), _PROFILE)
         return PROJECT_FILE if is_unsafe else LLM_FILE
 
@@ -193,7 +196,7 @@ class ConfigEdits:
         return any(self._holds(lower, key) for lower in layers[: layers.index(path)])
 
     def _has_moai(self) -> bool:
-        """Whether MoAI-ADK keeps this project's `.moai`. We write there too, but only two files and our own keys."""
+        """Return whether MoAI-ADK manages this project's `.moai`. We write only two files and our own keys there."""
         if self._is_for_user:
             return False
         workflow_file = Path(self._in_scope(WORKFLOW_FILE))
@@ -234,7 +237,7 @@ def _cell_key(column: str, agent: str) -> Key:
 
 @contextmanager
 def _one_at_a_time() -> Iterator[None]:
-    """Holds a lock that every editing command of this user takes. It lies in the cache, to keep projects clean."""
+    """Take the lock that all of this user's editing commands share. It is in the cache, to keep projects clean."""
     from filelock import FileLock, Timeout
 
     with ExitStack() as stack:

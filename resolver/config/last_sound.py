@@ -1,4 +1,4 @@
-"""Reading the layers so that a slip in a file loses nothing: what the file said before it still holds."""
+"""Read the layers so that a typo loses nothing: the file's last valid version fills in for what is broken."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def layers_in_force(paths: list[str], sources: Sources) -> list[Layer]:
-    """A layer for each of these files that exists. The copies of the sound ones are brought up to date."""
+    """Return a layer for each file that exists, and update the copies of the valid ones."""
     for path in paths:
         if path not in sources:
             keep_copy(path, None)
@@ -20,7 +20,7 @@ def layers_in_force(paths: list[str], sources: Sources) -> list[Layer]:
 
 
 def _layer_in_force(path: str, content: bytes | OSError) -> Layer:
-    """A problem that the copy has too is no slip, or a file that always had one could never be changed."""
+    """Return a file's layer. Only a new problem triggers the fallback, or a file with an old one could never change."""
     layer = Layer(path, content)
     copy = read_copy(path)
     if copy is not None and layer.problems:
@@ -36,7 +36,7 @@ def _layer_in_force(path: str, content: bytes | OSError) -> Layer:
 
 
 def _fall_back(layer: Layer, earlier: Layer) -> None:
-    """What is sound in the layer stays. What is faulty or missing is taken from the earlier one."""
+    """Fill in the layer's invalid or missing values from the earlier layer."""
     layer.settings = earlier.settings | {name: each for name, each in layer.settings.items() if not each.fault}
     layer.overrides = [*earlier.overrides, *_sound(layer.overrides)]
     layer.columns = {

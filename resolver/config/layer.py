@@ -1,4 +1,4 @@
-"""One config file, read as a layer of the policy."""
+"""Read one config file as a layer of the policy."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ class WrittenCell:
     settings: dict[str, Setting]
 
     def text(self, key: str) -> str:
-        """A key's value, or "" where it is absent or faulty."""
+        """Return a key's value, or "" where it is absent or invalid."""
         setting = self.settings.get(key)
         return setting.value if setting and not setting.fault else ""
 
@@ -43,7 +43,7 @@ class WrittenCell:
 
 
 class Layer:
-    """What a file says, and what is wrong with it. A fault in one section leaves the others readable."""
+    """A file's settings and problems. An error in one section leaves the others readable."""
 
     def __init__(self, path: str, content: bytes | OSError, kind: LayerKind | None = None) -> None:
         self.path = path
@@ -59,7 +59,7 @@ class Layer:
         self.export: dict[str, Setting] = {}
         self.faults: list[ConfigError] = []  # the problems that leave every agent's rule unknown
         self.column_faults: dict[str, ConfigError] = {}  # these do so only while that profile is active
-        self.slip: ConfigError | None = None  # the problem for which the file's last sound copy was called in
+        self.slip: ConfigError | None = None  # the problem for which the file's last valid copy was used
         self._reader = SectionReader()
         self._is_shared = is_shared(path)
         with self._section():
@@ -83,7 +83,7 @@ class Layer:
         return self._reader.problems
 
     def value(self, name: str) -> Any:
-        """A setting's value, or None where it is absent or faulty."""
+        """Return a setting's value, or None where it is absent or invalid."""
         return self.settings[name].value if name in self.settings else None
 
     def cells(self) -> list[WrittenCell]:
@@ -91,7 +91,7 @@ class Layer:
 
     @contextmanager
     def _section(self, *, is_vital: bool = True) -> Iterator[None]:
-        """Ends the reading of a section that has the wrong shape, and records why."""
+        """Stop reading a section that has the wrong shape, and record why."""
         try:
             yield
         except ConfigError as error:
@@ -102,21 +102,21 @@ class Layer:
     def _read_root(self, content: bytes | OSError) -> None:
         root = parse(self.path, content)
         self._reader.mapping(root)
-        # A key of the person's own choosing may be there to hold anchors.
+        # A key of the user's own choosing may be there to hold anchors.
         self._report_unknown_keys(
             root, ("llm", "workflow", "limits", "trials", "saver", "export", "delegate"), anchor_holders(root, content)
         )
         self.root = root
 
     def _report_unknown_keys(self, section: Entry, known: Collection[str], spared: Collection[Entry] = ()) -> None:
-        """In a file that other tools write too, only a near miss is ours to report."""
+        """Report unknown keys. In a file that other tools also write, report only likely typos."""
         if self._is_shared:
             self._reader.misspelt_keys(section, known)
         else:
             self._reader.unknown_keys(section, known, spared)
 
     def _report_misplaced(self) -> None:
-        """A key at the wrong depth is also unknown there. Only the message that says where it belongs is kept."""
+        """Report keys at the wrong depth, replacing their "unknown key" messages."""
         for entry, next_step in misplaced_keys(self.root).items():
             self._reader.withdraw_unknown(entry)
             self._reader.report(
@@ -152,7 +152,10 @@ class Layer:
                 self.column_faults[profile] = self._reader.report(column.place, message)
 
     def _columns(self, profiles: Entry) -> dict[str, Entry]:
-        """Each profile's column. A `max` column stands in for `high` only in a file that has no `high` column."""
+        """Return each profile's column.
+
+        A `max` column stands in for `high` only in a file that has no `high` column.
+        """
         columns = {}
         for column in sorted(self._reader.mapping(profiles), key=lambda column: column.name.lower() in PROFILES):
             try:
@@ -226,7 +229,7 @@ class Layer:
                 self._add_trial(entry)
 
     def _add_trial(self, entry: Entry) -> None:
-        """A trial with any problem does not run, since half of it would be another trial."""
+        """Add a trial, unless it has any problem, since half of it would be a different trial."""
         earlier_problems = len(self.problems)
         settings = self._reader.settings(entry, schema.Trial)
         self._reader.unknown_keys(entry, schema.Trial.model_fields)
@@ -265,5 +268,5 @@ class Layer:
 
 
 def read_layers(sources: Sources) -> list[Layer]:
-    """A layer for each file, in the order of the sources: lowest first."""
+    """Return a layer for each file, in the order of the sources: lowest first."""
     return [Layer(path, content) for path, content in sources.items()]

@@ -1,4 +1,4 @@
-"""Where the config files are."""
+"""Locate the config files."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def managed_config() -> str:
 
 
 def copy_path(path: str) -> str:
-    """Where a config file's last sound copy is kept."""
+    """Return where a config file's last valid copy is kept."""
     return join(claude_folder(), "agent-model-guard", "last-sound", f"{crc32(fsencode(path)):08x}")
 
 
@@ -39,23 +39,23 @@ def layer_kind(path: str) -> LayerKind:
 
 
 def is_shared(path: str) -> bool:
-    """Whether the file is one of MoAI-ADK's, in which most keys are not ours."""
+    """Return whether the file is one of MoAI-ADK's, in which most keys are not ours."""
     return basename(path) in (basename(LLM_FILE), basename(WORKFLOW_FILE))
 
 
 def config_file(project: Project, name: str) -> str:
-    """A project's file. A linked worktree takes one that it lacks from the main checkout."""
+    """Return a project's config file. A linked worktree that lacks it uses the main checkout's."""
     own, inherited = join(project.root, name), join(project.main, name)
     return inherited if own != inherited and not exists(own) and exists(inherited) else own
 
 
 def own_config_files(project: Project) -> list[str]:
-    """Lowest layer first. In the home folder, the user's file does not count a second time."""
+    """Return the project's files, lowest layer first. In the home folder, the user's file is not counted twice."""
     paths = (config_file(project, name) for name in (LLM_FILE, WORKFLOW_FILE, PROJECT_FILE))
     return [path for path in paths if path != user_config()]
 
 
 def config_files(project: Project, what_if_file: str = "") -> list[str]:
-    """Every layer's file, lowest first."""
+    """Return every layer's file, lowest first."""
     below = [path for path in (user_config(), *own_config_files(project)) if path != what_if_file]
     return [*below, what_if_file, managed_config()] if what_if_file else [*below, managed_config()]

@@ -1,4 +1,4 @@
-"""Merging the config's layers into one policy. Hooks get the result from the cache."""
+"""Merge the config's layers into one policy. Hooks get the result from the cache."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def build_policy(sources: Sources, profile: str = "") -> Policy:
-    """The policy that these files make, lowest layer first. `profile` replaces the one that they choose."""
+    """Return the policy that these files make, lowest layer first. `profile` replaces the one that they choose."""
     return merge_layers(read_layers(sources), profile)
 
 
@@ -38,7 +38,7 @@ def merge_layers(layers: list[Layer], profile: str = "") -> Policy:
     places |= {name: setting.place for name, setting in saver.items()}
     export = {name: setting.value for layer in layers for name, setting in layer.export.items()}
     faults = _faults(layers, settings, llm.profile)
-    # Managed rules hold through another file's fault, but not through one of their own.
+    # Managed rules survive another file's error, but not one of their own.
     ruling = [layer for layer in layers if layer.kind != "managed" or set(faults).isdisjoint(layer.problems)]
     cells = [cell for layer in layers for cell in layer.cells()]
     today = jsonl.today()
@@ -75,7 +75,7 @@ def merge_layers(layers: list[Layer], profile: str = "") -> Policy:
 
 
 def _settings_in_force(layers: list[Layer], profile: str) -> dict[str, Setting]:
-    """Each setting from the highest layer that has it, apart from the ceiling, of which the lowest holds."""
+    """Return each setting from the highest layer that has it, except the ceiling, where the lowest value wins."""
     settings = {name: setting for layer in layers for name, setting in layer.settings.items()}
     if tier := settings.pop("performance_tier", None):
         settings.setdefault("profile", tier)
@@ -87,13 +87,16 @@ def _settings_in_force(layers: list[Layer], profile: str) -> dict[str, Setting]:
 
 
 def _lowest_ceiling(layers: list[Layer]) -> Setting | None:
-    """Of two that are equal, the higher layer's."""
+    """Return the lowest ceiling. On a tie, the higher layer's is used."""
     ceilings = [layer.settings["ceiling"] for layer in reversed(layers) if layer.value("ceiling")]
     return min(ceilings, key=lambda ceiling: MODELS.index(ceiling.value), default=None)
 
 
 def _enforced_ceiling(layers: list[Layer], is_injecting: bool) -> Setting | None:
-    """The ceiling that spawns are lowered to. With inject off, only one that a project must not loosen is left."""
+    """Return the ceiling that spawns are lowered to.
+
+    With inject off, only one that a project must not loosen is left.
+    """
     if is_injecting:
         return _lowest_ceiling(layers)
     if any(layer.kind == "managed" and layer.value("inject") is False for layer in layers):
@@ -103,7 +106,7 @@ def _enforced_ceiling(layers: list[Layer], is_injecting: bool) -> Setting | None
 
 
 def _faults(layers: list[Layer], settings: dict[str, Setting], profile: str) -> list[ConfigError]:
-    """The problems that leave every agent's rule unknown."""
+    """Return the problems that leave every agent's rule unknown."""
     ceilings = [layer.settings["ceiling"] for layer in layers if "ceiling" in layer.settings]
     faults = [fault for layer in layers for fault in layer.faults]
     faults += [setting.fault for setting in (*settings.values(), *ceilings) if setting.fault]

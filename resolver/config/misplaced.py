@@ -1,4 +1,4 @@
-"""Finding keys of ours at the wrong depth, where they would pass for another tool's and silently do nothing."""
+"""Find our keys at the wrong depth, where they would look like another tool's and silently do nothing."""
 
 from collections.abc import Iterator
 
@@ -39,8 +39,8 @@ _COMMONPLACE = {"enabled", "agents", "plan", *PROFILES, EVERY_PROFILE}
 
 
 def misplaced_keys(root: Entry) -> dict[Entry, str]:
-    """Each misplaced key, with where it belongs. What lies under one is not reported as well."""
-    # A key that stands elsewhere under an anchor is in its place if an alias brings it there.
+    """Return each misplaced key, with advice on where it belongs. Keys under it are not reported again."""
+    # A key that is elsewhere under an anchor is in its place if an alias brings it there.
     in_place = {id(entry.key) for path, entry, _ in _walk(root, ()) if _is_in_place(entry, path)}
     misplaced = {}
     reported: list[Path] = []
@@ -54,7 +54,7 @@ def misplaced_keys(root: Entry) -> dict[Entry, str]:
 
 
 def _walk(section: Entry, path: Path) -> Iterator[tuple[Path, Entry, list[str]]]:
-    """Each entry with a value: the path of its section, the entry, and the names written before it there."""
+    """Yield each entry with a value: the path of its section, the entry, and the names written before it there."""
     before: list[str] = []
     for entry in section.children:
         if not entry.is_empty:
@@ -70,7 +70,7 @@ def _is_in_place(entry: Entry, path: Path) -> bool:
 
 
 def _key_advice(entry: Entry, path: Path, before: list[str]) -> str:
-    """Where a key of ours belongs, or "" if this entry may well be something else."""
+    """Return where a key of ours belongs, or "" if this entry may well be something else."""
     name = entry.name.lower()
     if name not in _HOMES:
         return ""
@@ -80,7 +80,7 @@ def _key_advice(entry: Entry, path: Path, before: list[str]) -> str:
         is_ours = is_too_shallow and home[len(path)] in before
     elif name == "ceiling" and _is_model(entry):
         is_ours = True
-    elif _holds_agents(path):  # an agent can have any name, but its cell holds only a cell's keys
+    elif _holds_agents(path):  # an agent can have any name, but its cell contains only a cell's keys
         is_ours = not _is_cell(entry) and not _is_agents_limits(entry, path)
     else:
         is_ours = name in _UNMISTAKABLE or path in _SECTIONS or _holds_agents(path[:-1])
@@ -94,7 +94,7 @@ def _key_advice(entry: Entry, path: Path, before: list[str]) -> str:
 
 
 def _cell_advice(entry: Entry, path: Path, before: list[str]) -> str:
-    """Where a cell or one of its lines belongs, or "" if this entry is neither, or is in its place."""
+    """Return where a cell or one of its lines belongs, or "" if this entry is neither, or is in its place."""
     if entry.name.lower() in schema.Cell.model_fields:
         return Translatable("Indent it under an agent's name.") if _holds_agents(path) and not entry.is_mapping else ""
     if not _is_cell(entry) or entry.name.endswith("_model"):  # MoAI-ADK has `default_model` and the like

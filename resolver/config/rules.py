@@ -1,4 +1,4 @@
-"""Putting the cells of every layer in the order in which they are tried."""
+"""Sort the cells of every layer into the order in which they are tried."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -12,7 +12,7 @@ from resolver.resolution import rule_key
 
 
 def rules_by_agent(layers: list[Layer], profile: str, today: str) -> dict[str, list[Rule]]:
-    """For each agent's key: its override, its cells and its group's, and last its row of the default matrix."""
+    """Return each agent's rules: its override, its own and its group's cells, then its row of the default matrix."""
     rules: dict[str, list[Rule]] = {agent_key(agent): [] for agent in MATRIX}
     for rank in _ranks(layers):
         for agent, rule in _named_rules(rank, profile, today):
@@ -23,7 +23,10 @@ def rules_by_agent(layers: list[Layer], profile: str, today: str) -> dict[str, l
 
 
 def glob_rules(layers: list[Layer], profile: str, today: str) -> list[Rule]:
-    """The most specific glob first. Of two that are alike, the profile's own comes before the one for every profile."""
+    """Return the glob rules, most specific first.
+
+    On a tie, the profile's own comes before the one for every profile.
+    """
     rules = []
     for rank in _ranks(layers):
         columns = (_cells_of(rank, column) for column in (profile, EVERY_PROFILE))
@@ -33,13 +36,13 @@ def glob_rules(layers: list[Layer], profile: str, today: str) -> list[Rule]:
 
 
 def _ranks(layers: list[Layer]) -> tuple[list[Layer], list[Layer]]:
-    """The managed layer, then the rest. They are not merged, so that no other file can change a managed rule."""
+    """Return the managed layer, then the rest. They are not merged, so that no other file can change a managed rule."""
     managed = [layer for layer in layers if layer.kind == "managed"]
     return managed, [layer for layer in layers if layer not in managed]
 
 
 def _named_rules(layers: list[Layer], profile: str, today: str) -> Iterator[tuple[str, Rule]]:
-    """Each rule with the agent that it reaches, the strongest first."""
+    """Yield each rule with the agent that it reaches, the strongest first."""
     overrides = (cell for layer in layers if not layer.overrides_off_at for cell in layer.overrides)
     for rule in _merge(overrides, "override", today):
         yield rule["name"], rule
@@ -52,7 +55,7 @@ def _named_rules(layers: list[Layer], profile: str, today: str) -> Iterator[tupl
 
 
 def _members(group: str) -> set[str]:
-    """The keys of a group's agents, and the group's own: a user's agent that is called `docs` takes the `docs` cell."""
+    """Return the keys of a group's agents, and the group's own: an agent called `docs` takes the `docs` cell."""
     return {agent_key(group), *(agent_key(agent) for agent, row in MATRIX.items() if row["group"] == group)}
 
 
@@ -61,7 +64,7 @@ def _cells_of(layers: list[Layer], column: str) -> list[WrittenCell]:
 
 
 def _merge(cells: Iterable[WrittenCell], source: RuleSource, today: str) -> list[Rule]:
-    """One rule for each name, from the cells that have not expired."""
+    """Return one rule for each name, from the cells that have not expired."""
     stacks: dict[str, list[WrittenCell]] = defaultdict(list)
     for cell in cells:
         if not cell.has_expired(today):
@@ -70,7 +73,7 @@ def _merge(cells: Iterable[WrittenCell], source: RuleSource, today: str) -> list
 
 
 def _rule(stack: list[WrittenCell], source: RuleSource) -> Rule:
-    """The cells of one name, lowest layer first, merged key by key."""
+    """Merge the cells of one name key by key, lowest layer first."""
     top = stack[-1]
     settings = {key: setting for cell in stack for key, setting in cell.settings.items()}
     values = {key: setting.value or "" for key, setting in settings.items()}
@@ -107,6 +110,6 @@ def _default_rule(agent: str, profile: str) -> Rule:
 
 
 def _wildness(rule: Rule) -> tuple[int, int]:
-    """Sorts the glob with the most literal characters first."""
+    """Return a sort key that puts the glob with the most literal characters first."""
     glob = rule["name"]
     return -len(glob.replace("*", "").replace("?", "")), glob.count("*")

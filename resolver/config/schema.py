@@ -1,4 +1,4 @@
-"""The config keys that the guard owns, and the values they take."""
+"""Define the config keys that the guard owns, and their values."""
 
 import re
 from datetime import UTC, date, datetime
@@ -18,7 +18,7 @@ _FEWEST_TOKENS = 10_000
 
 
 def one_of(kind: str, value: object, choices: tuple[str, ...]) -> str:
-    """The choice that a value spells, without regard to case or padding."""
+    """Return the choice that a value spells, without regard to case or padding."""
     word = _word(value)
     if word not in choices:
         raise ValueError(unknown(kind, str(value), choices))
@@ -34,7 +34,7 @@ def parse_family(value: object) -> str:
 
 
 def parse_effort(value: object) -> str:
-    """`inherit` sets no effort, and hides the one in a lower layer's cell."""
+    """Parse an effort. `inherit` sets none, and hides the one in a lower layer's cell."""
     if _word(value) == INHERIT:
         return ""
     return one_of("effort", value, EFFORTS)
@@ -64,7 +64,7 @@ def parse_day(value: object) -> str:
 
 
 def parse_moment(value: object) -> str:
-    """A time with no zone is in UTC, as in YAML, so that it means the same to a whole team."""
+    """Parse a time. As in YAML, one with no zone is in UTC, so that it means the same to a whole team."""
     try:
         moment = datetime.fromisoformat(str(value).strip().upper())
         return f"{moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
@@ -95,7 +95,7 @@ def parse_percent(value: object) -> float:
 
 
 def parse_share(value: object) -> float:
-    """Each arm of a trial needs some runs."""
+    """Parse a trial's share. It is from 1 to 99, since each arm needs some runs."""
     text = _word(value).removesuffix("%").strip()
     if not re.fullmatch(r"\d{1,2}(\.\d+)?", text) or not 1 <= float(text) <= 99:
         raise ValueError(
@@ -156,7 +156,7 @@ def parse_label(value: object) -> str:
 
 
 def _number(text: str, wanted: str) -> float:
-    """A figure that is not negative. `1,000` is plain; `1,5` could be either, and is refused."""
+    """Parse a number that is not negative. `1,000` is accepted, but `1,5` is ambiguous and is rejected."""
     if not re.fullmatch(r"(\d{0,12}|[1-9]\d{0,2}(,\d{3}){1,3})(\.\d+)?(?<=\d)(e-\d+)?", text.strip()):
         raise ValueError(
             Translatable(
@@ -179,12 +179,12 @@ def _is_model(value: object) -> bool:
 
 
 def _offering(*choices: str, or_pattern: str = "^$") -> WithJsonSchema:
-    """What an editor completes. The pattern is for what it must not underline either, such as an empty key."""
+    """Return the schema for an editor's completions. The pattern allows other valid values, such as an empty key."""
     return WithJsonSchema({"anyOf": [{"enum": list(choices)}, {"type": "string", "pattern": or_pattern}]})
 
 
 def _figure(kind: str, **bounds: int) -> WithJsonSchema:
-    """A number, or text such as `$5`, `1,000` or `70%`."""
+    """Return the schema for a number, or text such as `$5`, `1,000` or `70%`."""
     as_text = {"type": "string", "pattern": r"^\$?[\d,.]*%?$"}
     return WithJsonSchema({"anyOf": [{"type": kind, "minimum": 0, **bounds}, as_text]})
 

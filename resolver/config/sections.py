@@ -1,4 +1,4 @@
-"""Reading a section of a config file against its schema, so that each fault has a file and a line."""
+"""Validate a section of a config file against its schema, so that each error has a file and a line."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
@@ -21,13 +21,13 @@ class Setting:
 
 @dataclass
 class SectionReader:
-    """Collects every problem that it meets, instead of stopping at the first."""
+    """A reader that collects every problem, instead of stopping at the first."""
 
     problems: list[ConfigError] = field(default_factory=list)
     _unknown: dict[Entry, ConfigError] = field(default_factory=dict)
 
     def mapping(self, entry: Entry) -> list[Entry]:
-        """The entries of a section that have a value."""
+        """Return the entries of a section that have a value."""
         if not entry.is_mapping and not entry.is_empty:
             name = entry.name or Translatable("the file")
             raise ConfigError(entry.place, Translatable("{name} must contain indented `key: value` lines.", name=name))
@@ -40,7 +40,7 @@ class SectionReader:
         return [child for child in entry.children if not child.is_empty]
 
     def settings(self, entry: Entry, schema: type[BaseModel]) -> dict[str, Setting]:
-        """The schema's keys that this section sets. Updating one such dict with the next merges two layers."""
+        """Return the schema's keys that this section sets. Updating one such dict with the next merges two layers."""
         children = {child.name.lower(): child for child in self.mapping(entry)}
         return self.validate({name: children[name] for name in schema.model_fields if name in children}, schema)
 
@@ -57,13 +57,13 @@ class SectionReader:
         return settings
 
     def unknown_keys(self, entry: Entry, known: Iterable[str], spared: Collection[Entry] = ()) -> None:
-        """For a section that is ours alone."""
+        """Report every unknown key, in a section that only we use."""
         for child in entry.children:
             if child.name.lower() not in known and child not in spared:
                 self._report_unknown(child, known)
 
     def misspelt_keys(self, entry: Entry, known: Iterable[str]) -> list[ConfigError]:
-        """For a section shared with other tools, where only a near miss is a fault."""
+        """Report likely typos, in a section that is shared with other tools."""
         return [
             self._report_unknown(child, known)
             for child in entry.children
@@ -71,7 +71,7 @@ class SectionReader:
         ]
 
     def withdraw_unknown(self, entry: Entry) -> None:
-        """Takes back the report that a key is unknown, if there was one."""
+        """Withdraw the report that a key is unknown, if there was one."""
         if entry in self._unknown:
             self.problems.remove(self._unknown.pop(entry))
 

@@ -1,4 +1,4 @@
-"""Changing one key in YAML text while every other line stays as it was."""
+"""Change one key in YAML text while every other line stays as it was."""
 
 import io
 import re
@@ -33,7 +33,7 @@ def holds(path: str, content: bytes | OSError, key: Key) -> bool:
 
 
 def with_value(path: str, before: bytes | OSError, key: Key, value: object) -> bytes:
-    """The file with the key set to the value, or removed for None, in the encoding that it had."""
+    """Return the file with the key set to the value, or removed for None, in the encoding that it had."""
     parse(path, before)
     assert isinstance(before, bytes), "parse refuses a file that cannot be read"
     encoding = encoding_of(before)
@@ -45,7 +45,7 @@ def with_value(path: str, before: bytes | OSError, key: Key, value: object) -> b
 
 
 def _without_emptied_entry(path: str, text: str, key: Key) -> str:
-    """Removes a column or an agent that has nothing left under it. The sections above those stay."""
+    """Remove a column or an agent that has nothing left under it. The sections above those stay."""
     trail = _trail(parse(path, text.encode()), key)
     if len(key) <= _SECTION_DEPTH or not trail[-1].is_empty:
         return text
@@ -78,7 +78,7 @@ def _verified(path: str, text: str, key: Key, value: object) -> str:
 
 
 def _remove(root: Entry, text: str, key: Key) -> str:
-    """Cuts an entry out. A comment that ends one of its lines goes with it, and every other comment stays."""
+    """Cut an entry out. A comment that ends one of its lines goes with it, and every other comment stays."""
     *_, section, entry = _trail(root, key)
     assert entry.key is not None, "only the root has no key"
     lines = text.splitlines(keepends=True)
@@ -99,7 +99,7 @@ def _remove(root: Entry, text: str, key: Key) -> str:
 
 
 def _replace_scalar(root: Entry, text: str, key: Key, value: object) -> str | None:
-    """The usual edit, which changes no character but the value's own."""
+    """Replace a one-line scalar in place, or return None if the value is not one."""
     trail = _trail(root, key)
     node = trail[-1].node
     if len(trail) <= len(key) or trail[-1].is_empty or not isinstance(node, yaml.ScalarNode):
@@ -113,7 +113,7 @@ def _replace_scalar(root: Entry, text: str, key: Key, value: object) -> str | No
 
 
 def _splice(root: Entry, text: str, key: Key, value: object) -> str:
-    """ruamel.yaml would re-indent the whole file, so it gets only the lines of the entry that changes."""
+    """Rewrite only the lines of the entry that changes, since ruamel.yaml would re-indent the whole file."""
     newline = "\r\n" if "\r\n" in text else "\n"
     lines = text.splitlines(keepends=True)
     trail = _trail(root, key)
@@ -161,7 +161,7 @@ def _assign(mapping: dict[Any, Any], key: Key, value: object) -> None:
 
 
 def _styled(value: object) -> object:
-    """A mapping goes on one line. Text is quoted where YAML 1.1, which we read, would take it for something else."""
+    """Style a value for writing. A mapping goes on one line, and text that YAML 1.1 would misread is quoted."""
     if isinstance(value, dict):
         mapping = CommentedMap(value)
         mapping.fa.set_flow_style()
@@ -172,7 +172,7 @@ def _styled(value: object) -> object:
 
 
 def _trail(root: Entry, key: Key) -> list[Entry]:
-    """The root, then the entries along the key as far as they exist."""
+    """Return the root, then the entries along the key as far as they exist."""
     trail = [root]
     for name in key:
         matches = [child for child in trail[-1].children if _matches(child.name, name)]
@@ -188,7 +188,7 @@ def _value_at(root: Entry, key: Key) -> object:
 
 
 def _leaves(entry: Entry, apart_from: Key | None) -> list[object]:
-    """Everything that a file says, apart from one key and the sections that lead to it."""
+    """Return everything that a file says, apart from one key and the sections that lead to it."""
     if apart_from == ():
         return []
     if isinstance(entry.node, yaml.SequenceNode):
@@ -216,7 +216,7 @@ def _column(entry: Entry) -> int:
 
 
 def _end_line(entry: Entry) -> int:
-    """The line after an entry's last value. A block's own end mark lies past the comments that follow it."""
+    """Return the line after an entry's last value. A block's own end mark lies past the comments that follow it."""
     node, line = entry.node, entry.key.start_mark.line + 1 if entry.key else 0
     while isinstance(node, yaml.CollectionNode) and not node.flow_style:
         last = node.value[-1]

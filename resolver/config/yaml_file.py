@@ -1,4 +1,4 @@
-"""A config file as a tree of entries that know their line. Only the values that we ask for are ever built."""
+"""Parse a config file into a tree of entries that know their line. Values are built only on request."""
 
 import re
 from dataclasses import dataclass
@@ -76,7 +76,7 @@ class Entry:
 
     @cached_property
     def children(self) -> list["Entry"]:
-        """In the order in which they apply: merged keys first, and the last of a name wins."""
+        """Return the entries in the order in which they apply: merged keys first, and the last of a name wins."""
         if not isinstance(self.node, yaml.MappingNode):
             return []
         try:
@@ -86,7 +86,7 @@ class Entry:
         return [Entry(self.path, value, key) for key, value in self.node.value]
 
     def get(self, *names: str) -> "Entry":
-        """The entry down that path, in any letter case. One that is absent is empty."""
+        """Return the entry at that path, ignoring letter case. A missing entry is empty."""
         if not names:
             return self
         matches = [child for child in self.children if child.name.lower() == names[0].lower()]
@@ -115,7 +115,7 @@ def parse(path: str, content: bytes | OSError) -> Entry:
 
 
 def anchor_holders(root: Entry, content: bytes | OSError) -> list[Entry]:
-    """The top-level entries of a parsed file in which an anchor is set."""
+    """Return the top-level entries of a parsed file in which an anchor is set."""
     events = yaml.parse(_text(content), Loader) if isinstance(content, bytes) and b"&" in content else ()
     marks = (event.start_mark for event in events if isinstance(event, _ANCHORABLE) and event.anchor)
     anchors = [mark.index for mark in marks if mark]
@@ -131,7 +131,7 @@ def encoding_of(content: bytes) -> str:
 
 
 def with_plain_spaces(text: str) -> str:
-    """Every character keeps its place."""
+    """Replace no-break and wide spaces in the layout with plain ones, without moving any character."""
     return _LAYOUT_SPACES.sub(lambda spaces: " " * len(spaces[0]), text)
 
 

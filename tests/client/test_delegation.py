@@ -117,7 +117,7 @@ def test_nor_does_one_that_was_declined_in_a_subagent(box, claude, vendors):
     assert vendors.requests == []
 
 
-def test_the_person_is_told_the_price_and_their_yes_sends_it(claude, vendors):
+def test_the_user_is_told_the_price_and_their_yes_sends_it(claude, vendors):
     with claude.open(
         tool("Bash", command="delegate --mission hi --vendor both --confirm parallel"), EVALUATED
     ) as session:
@@ -187,7 +187,7 @@ def test_the_skills_example_runs_and_a_confirm_is_questioned(box, claude, vendor
     assert "💰 비용: 22.95원" in session.told_person
 
 
-def test_in_the_sandbox_the_error_names_the_setting_that_mends_it(box, claude, vendors, tmp_path_factory):
+def test_in_the_sandbox_the_error_names_the_setting_that_fixes_it(box, claude, vendors, tmp_path_factory):
     if not (shutil.which("bwrap") and shutil.which("socat")):
         pytest.skip("the client's sandbox needs bubblewrap and socat")
     box.env["TMPDIR"] = str(tmp_path_factory.mktemp("t"))  # the path of the sandbox's socket must be short

@@ -18,7 +18,7 @@ def test_writers_at_once_lose_no_row(tmp_path):
 
 
 @pytest.mark.parametrize(("before", "after"), [(b"", b"*\n"), (b"*.jsonl\n", b"*.jsonl\n")])
-def test_an_ignore_file_that_a_full_disk_left_empty_is_mended(tmp_path, before, after):
+def test_an_ignore_file_that_a_full_disk_left_empty_is_fixed(tmp_path, before, after):
     (tmp_path / ".git").mkdir()
     ignore_file = tmp_path / ".moai/logs/.gitignore"
     ignore_file.parent.mkdir(parents=True)

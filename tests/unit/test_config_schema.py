@@ -43,7 +43,7 @@ def test_an_editor_accepts_every_example_in_the_manual():
 
 
 @pytest.mark.parametrize(
-    ("text", "is_sound"),
+    ("text", "is_valid"),
     [
         ("llm: {profile: '', performance_tier: max, glm: {models: {}}, agent_overrides: }", True),
         ("llm: {profiles: {all: {'*': 'opus[1m]', Plan: {model: claude-sonnet-4-5, until: 2999-01-01}}}}", True),
@@ -59,7 +59,7 @@ def test_an_editor_accepts_every_example_in_the_manual():
         ("limits: {agents: {Plan: {day_usd: 1}}}", False),
     ],
 )
-def test_an_editor_and_check_agree(text, is_sound):
+def test_an_editor_and_check_agree(text, is_valid):
     problems = build_policy({"llm.yaml": text.encode()})["problems"]
 
-    assert (not editor_errors(text), not problems) == (is_sound, is_sound)
+    assert (not editor_errors(text), not problems) == (is_valid, is_valid)

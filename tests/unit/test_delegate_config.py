@@ -1,4 +1,4 @@
-"""A slip in the user's config is a fault, in either language, and never another budget."""
+"""A typo in the user's config is an error, in either language, and never another budget."""
 
 import re
 
@@ -10,7 +10,7 @@ from delegate.mission.model_choice import choose_models
 from resolver.config.locations import user_config
 
 HOUSE = "url: 'http://127.0.0.1:1/v1', default: House-7B"
-SLIPS = [
+TYPOS = [
     ("delegate:\n  language: ko\nmonthly_limit_krw: 100", "Indent it under `delegate:`"),
     ("delegate:\nvault: /elsewhere", "Indent it under `delegate:`"),
     ("llm:\n  delegate:\n    monthly_limit_krw: 100", "Indent it under `delegate:`"),
@@ -56,8 +56,8 @@ def config(text):
     return build_config({user_config(): text.encode()})
 
 
-@pytest.mark.parametrize(("text", "words"), SLIPS)
-def test_a_slip_is_a_fault(text, words):
+@pytest.mark.parametrize(("text", "words"), TYPOS)
+def test_a_typo_is_an_error(text, words):
     faults = "\n".join(config(text)["faults"]).replace(user_config(), "")
 
     assert words in faults
@@ -85,7 +85,7 @@ def test_what_only_looks_like_one(text):
     assert (config(text)["faults"], config(text)["monthly_limit_krw"]) == ([], "1000")
 
 
-def test_a_fault_that_hides_the_section_is_still_told_in_its_language():
+def test_an_error_that_hides_the_section_is_still_told_in_its_language():
     assert config("delegate:\n  language: en\n  vault: [")["language"] == "en"
 
 
@@ -132,7 +132,7 @@ def test_a_mission_never_goes_to_a_vendor_that_was_not_meant(vendor, models):
 
 
 @pytest.mark.parametrize("rate", ["1", "0.92", "7.1"])
-def test_a_rate_for_another_currency_is_no_slip(rate):
+def test_a_rate_for_another_currency_is_no_typo(rate):
     assert config(f"delegate: {{usd_krw: {rate}}}")["faults"] == []
 
 
@@ -162,5 +162,5 @@ def test_an_amount_as_people_type_it(typed):
 
 
 @pytest.mark.parametrize("typed", ["50,5", "5 0", "원", "$50", "5만만"])
-def test_what_could_be_another_amount_is_a_fault(typed):
+def test_what_could_be_another_amount_is_an_error(typed):
     assert config(f"delegate:\n  monthly_limit_krw: {typed}")["faults"]

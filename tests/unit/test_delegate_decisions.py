@@ -58,7 +58,7 @@ def test_which_alerts_are_due(spent, given, due):
 
 
 @pytest.mark.parametrize(
-    ("model", "turn", "dearest"),
+    ("model", "turn", "most_expensive"),
     [
         ("m", Turn("user", "가" * 100), Usage(300, 50, cache_write_tokens=300)),
         ("m", Turn("user", "", (Media("a", "image/png", b"x"),)), Usage(16_384, 50)),
@@ -66,8 +66,8 @@ def test_which_alerts_are_due(spent, given, due):
         ("m", Turn("user", "", (Media("a", "application/pdf", b"x", 9, "x" * 900),)), Usage(9 * 6150 + 900, 50)),
     ],
 )
-def test_a_reservation_covers_the_dearest_reply(model, turn, dearest):
-    assert worst_case_usd([turn], model, 50, RATES) >= cost_usd(dearest, RATES)
+def test_a_reservation_covers_the_most_expensive_reply(model, turn, most_expensive):
+    assert worst_case_usd([turn], model, 50, RATES) >= cost_usd(most_expensive, RATES)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp949"])

@@ -1,4 +1,4 @@
-"""A slip in a config file leaves its last sound rules and limits in force."""
+"""A typo in a config file leaves its last valid rules and limits in effect."""
 
 import shutil
 from pathlib import Path
@@ -13,7 +13,7 @@ from resolver.problems import config_notice
 from resolver.resolution import resolve, without_matrix
 from tests.unit.machine import bare_machine, write
 
-SOUND = """\
+VALID = """\
 llm:
   ceiling: opus
   agent_overrides:
@@ -27,17 +27,17 @@ limits:
   run_usd: 5
   day_usd: 20
 """
-IN_FORCE = ("opus", "haiku/low", True, {"run_usd": 5, "day_usd": 20})
+IN_EFFECT = ("opus", "haiku/low", True, {"run_usd": 5, "day_usd": 20})
 TYPOS = [("opus", "opsu"), ("haiku", "hiaku"), ("run_usd", "run_ud"), ("5", "five"), ("true", "ture"), ("limits", "l")]
 
 
 def slips():
     """Each line indented by one or two more or fewer spaces or by a tab, and some typos."""
-    lines = SOUND.splitlines(keepends=True)
+    lines = VALID.splitlines(keepends=True)
     for number, line in enumerate(lines):
         for slipped in {f" {line}", f"  {line}", f"\t{line}", line.removeprefix(" "), line.removeprefix("  ")}:
             yield "".join([*lines[:number], slipped, *lines[number + 1 :]])
-    yield from (SOUND.replace(*typo) for typo in TYPOS)
+    yield from (VALID.replace(*typo) for typo in TYPOS)
 
 
 @pytest.fixture
@@ -56,28 +56,28 @@ def in_force(policy):
     return policy["enforced_ceiling"], str(resolve(policy, "Plan", bool)), policy["inject"], limits
 
 
-def test_no_slip_on_any_line_changes_what_holds(top):
-    policy_with(top, SOUND)
+def test_no_typo_on_any_line_changes_what_applies(top):
+    policy_with(top, VALID)
 
-    assert [text for text in slips() if in_force(policy_with(top, text)) != IN_FORCE] == []
+    assert [text for text in slips() if in_force(policy_with(top, text)) != IN_EFFECT] == []
 
 
-def test_it_holds_in_another_project_with_no_cache_and_the_person_is_told(top):
-    assert config_notice(policy_with(top, SOUND)) == ""
+def test_it_applies_in_another_project_with_no_cache_and_the_user_is_told(top):
+    assert config_notice(policy_with(top, VALID)) == ""
     shutil.rmtree(top / "cache")
 
-    policy = policy_with(top, SOUND.replace("  day", "   day"), "work/other")
+    policy = policy_with(top, VALID.replace("  day", "   day"), "work/other")
 
-    assert in_force(policy) == IN_FORCE
+    assert in_force(policy) == IN_EFFECT
     assert "model-guard.yaml:12: is not valid YAML" in config_notice(policy)
     assert "last valid rules and limits still apply" in config_notice(policy)
 
 
-def test_a_file_that_was_never_sound_is_not_said_to_hold(top):
+def test_a_file_that_was_never_valid_is_not_said_to_apply(top):
     assert "Most rules are off" in config_notice(policy_with(top, "limits: ["))
 
 
-def test_what_a_command_saved_holds_although_nothing_has_read_it(top):
+def test_what_a_command_saved_applies_although_nothing_has_read_it(top):
     edits = ConfigEdits(Project(str(top / "work/repo")), "user")
     edits.set_limit(("run_usd",), 3)
     edits.save()
@@ -85,24 +85,24 @@ def test_what_a_command_saved_holds_although_nothing_has_read_it(top):
     assert in_force(policy_with(top, "limits: ["))[-1] == {"run_usd": 3}
 
 
-def test_a_sound_change_beside_a_slip_holds(top):
-    policy_with(top, SOUND)
+def test_a_valid_change_beside_a_typo_applies(top):
+    policy_with(top, VALID)
 
-    assert in_force(policy_with(top, SOUND.replace("5", "7").replace("day_", "dy_")))[-1] == IN_FORCE[-1] | {
+    assert in_force(policy_with(top, VALID.replace("5", "7").replace("day_", "dy_")))[-1] == IN_EFFECT[-1] | {
         "run_usd": 7
     }
 
 
 @pytest.mark.parametrize("old_problem", ["", "budget: 5\n"])
 def test_a_limit_that_was_removed_stays_removed(top, old_problem):
-    policy_with(top, old_problem + SOUND)
+    policy_with(top, old_problem + VALID)
 
     assert policy_with(top, old_problem + "limits:\n")["limits"] == []
     assert policy_with(top, "limits: [")["limits"] == []
 
 
 def test_a_file_that_was_removed_does_not_come_back(top):
-    policy_with(top, SOUND)
+    policy_with(top, VALID)
     (top / ".claude/model-guard.yaml").unlink()
     load_policy(Project(str(top / "work/repo")))
 
@@ -110,16 +110,16 @@ def test_a_file_that_was_removed_does_not_come_back(top):
 
 
 def test_an_edit_that_only_another_project_saw_and_that_was_undone_is_forgotten(top):
-    policy_with(top, SOUND)
+    policy_with(top, VALID)
     write(top / "work/other/.claude/model-guard.yaml", "")
     policy_with(top, "limits: {run_usd: 500}", "work/other")
-    policy_with(top, SOUND)
+    policy_with(top, VALID)
 
-    assert in_force(policy_with(top, "limits: [")) == IN_FORCE
+    assert in_force(policy_with(top, "limits: [")) == IN_EFFECT
 
 
 def test_a_damaged_copy_is_not_believed(top):
-    policy_with(top, SOUND)
+    policy_with(top, VALID)
     (copy,) = (top / ".claude/agent-model-guard/last-sound").iterdir()
     copy.write_bytes(copy.read_bytes().replace(b"run_usd: 5", b"run_usd: 1"))
 
@@ -133,7 +133,7 @@ def test_a_copy_of_version_1_is_read(top):
 
 
 def test_without_the_matrix_only_written_rules_are_left(top):
-    policy = without_matrix(policy_with(top, SOUND))
+    policy = without_matrix(policy_with(top, VALID))
 
     assert [str(resolve(policy, agent, bool)) for agent in ("Explore", "Plan")] == ["inherit", "haiku/low"]
 

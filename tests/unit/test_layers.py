@@ -97,7 +97,7 @@ def test_nothing_overrides_a_managed_rule(managed, project):
     assert resolved(policy_of(project, managed=managed)) == "haiku"
 
 
-def test_a_fault_in_the_managed_file_puts_its_own_rules_in_doubt():
+def test_an_error_in_the_managed_file_puts_its_own_rules_in_doubt():
     policy = policy_of(managed="llm: {profile: hgih, ceiling: opus, profiles: {medium: {Plan: haiku}}}")
 
     assert resolve(policy, "Plan", lambda _agent: False).fault == policy["fault"] is not None
@@ -121,7 +121,7 @@ def test_the_column_for_every_profile(columns, agent, by_profile):
 
 
 @pytest.mark.parametrize(("days_left", "model"), [(1, "fable"), (0, "fable"), (-1, "haiku/low")])
-def test_a_rule_holds_through_its_last_day_and_then_gives_way(days_left, model):
+def test_a_rule_applies_through_its_last_day_and_then_gives_way(days_left, model):
     project = override(f"{{model: fable, effort: inherit, until: {TODAY + timedelta(days_left)}, reason: launch}}")
 
     policy = policy_of(project, user=override("{model: haiku, effort: low}"))
@@ -131,7 +131,7 @@ def test_a_rule_holds_through_its_last_day_and_then_gives_way(days_left, model):
 
 
 @pytest.mark.parametrize("day", ["tomorrow", "01/02/2027", "2027-13-01", "[]]"])
-def test_a_rule_with_a_bad_date_does_not_hold_for_ever(day):
+def test_a_rule_with_a_bad_date_does_not_apply_forever(day):
     policy = policy_of(override(f"{{model: fable, until: {day}}}"))
 
     assert (resolved(policy), len(policy["problems"])) == ("inherit", 1)

@@ -29,7 +29,7 @@ LIMITS = [
 
 
 @pytest.mark.parametrize(("agent", "value"), [("explore", 1), ("Plan", 5), ("kit:reviewer", 5)])
-def test_the_lowest_run_limit_holds(agent, value):
+def test_the_lowest_run_limit_applies(agent, value):
     assert run_limit(LIMITS, agent)["value"] == value
 
 

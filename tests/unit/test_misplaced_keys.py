@@ -56,7 +56,7 @@ def shifted(number, columns):
     return "".join(LINES[:number] + block + LINES[end:])
 
 
-SLIPS = [
+TYPOS = [
     pytest.param(shifted(number, columns), id=f"{line.strip()} {columns:+}")
     for number, line in enumerate(LINES)
     for columns in range(-indent_of(line), 6, 2)
@@ -64,8 +64,8 @@ SLIPS = [
 ]
 
 
-@pytest.mark.parametrize("text", SLIPS)
-def test_no_slip_of_an_indent_passes_in_silence(text):
+@pytest.mark.parametrize("text", TYPOS)
+def test_no_typo_of_an_indent_passes_in_silence(text):
     assert policy_of(text)["problems"] or yaml.safe_load(text) == yaml.safe_load(WHOLE)
 
 

@@ -45,7 +45,7 @@ def test_the_error_on_model_labelled_pairs_is_what_the_manual_says(cases, found,
         (call("edit", tool="Edit"), False),
     ],
 )
-def test_a_redo_is_within_the_persons_turn_and_before_any_edit(tmp_path, between, is_a_redo):
+def test_a_redo_is_within_the_users_turn_and_before_any_edit(tmp_path, between, is_a_redo):
     (tmp_path / "s.jsonl").write_bytes(lines(said("go"), call("a"), between, call("b")))
     assert read_redos(str(tmp_path / "s.jsonl")) == ({"a": "b"} if is_a_redo else {})
 

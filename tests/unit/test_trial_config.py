@@ -97,7 +97,7 @@ def test_a_trial_gives_way_to_the_policy(project_file, managed_file, reason):
         ("fork: {model: sonnet}", "its parent's model"),
     ],
 )
-def test_a_faulty_trial_is_named_and_costs_nothing_else(entry, message):
+def test_an_invalid_trial_is_named_and_costs_nothing_else(entry, message):
     policy = policy_of(f"{INJECT}trials:\n  {entry}\n  Plan: {{effort: low}}")
 
     assert [message in problem["message"] for problem in policy["problems"]] == [True]

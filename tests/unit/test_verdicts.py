@@ -95,7 +95,7 @@ def test_the_action(switches, call, known, outcome):
     assert decided(switches, call, known) == outcome
 
 
-def test_a_faulty_config_leaves_only_the_ceiling():
+def test_an_invalid_config_leaves_only_the_ceiling():
     faulty = Resolution(fault={"place": "llm.yaml:1", "message": "is not valid YAML"})
 
     assert decided("inject block advise", Call("a", "fable"), Known(), faulty) == "none"

@@ -1,4 +1,4 @@
-"""A policy under another profile, or with a file that is not in force."""
+"""A policy under another profile, or with a file that is not in effect."""
 
 import pytest
 
@@ -31,7 +31,7 @@ def test_a_what_if_leaves_the_policy_in_force_as_it_was(project, tmp_path):
     ("text", "message"),
     [(None, "draft.yaml does not exist"), ("llm: [", "not valid YAML"), ("\nlimits: {run_usd: -1}", "draft.yaml:2: ")],
 )
-def test_a_missing_or_faulty_file_is_an_error(project, tmp_path, text, message):
+def test_a_missing_or_invalid_file_is_an_error(project, tmp_path, text, message):
     if text:
         (tmp_path / "draft.yaml").write_text(text)
 

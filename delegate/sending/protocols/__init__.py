@@ -1,1 +1,1 @@
-"""Each protocol that a provider can speak has a module, imported only when it is called."""
+"""Implement each protocol that a provider can use, in a module that is imported only when needed."""

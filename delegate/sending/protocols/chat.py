@@ -1,4 +1,4 @@
-"""Chat Completions, which most other vendors and local servers speak."""
+"""Call the Chat Completions API, which most other vendors and local servers support."""
 
 from dataclasses import replace
 
@@ -71,7 +71,7 @@ def _read(completion: ChatCompletion) -> Outcome:
 
 
 def _text(content: str | list[dict[str, str]] | None) -> str:
-    """Some servers answer in parts, with the reasoning among them."""
+    """Return the answer's text. Some servers answer in parts, which include the reasoning."""
     if isinstance(content, str):
         return content
     return "".join(part["text"] for part in content or () if part["type"] == "text")

@@ -1,4 +1,4 @@
-"""Google's API, through `generate_content`: the newer Interactions API retries and stores by default."""
+"""Call Google's API through `generate_content`. The newer Interactions API retries and stores by default."""
 
 import re
 from dataclasses import replace

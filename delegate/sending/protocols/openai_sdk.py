@@ -1,4 +1,4 @@
-"""What the Responses API and Chat Completions share: the `openai` client, and its errors."""
+"""Create the `openai` client and classify its errors, for both the Responses API and Chat Completions."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -34,7 +34,10 @@ def rejection(error: APIStatusError) -> Outcome:
 
 
 def failed_within(billed: Outcome, error: object) -> Outcome:
-    """For an error inside a reply with HTTP 200. A gateway gives the status that it met as the error's code."""
+    """Return the outcome for an error inside an HTTP 200 reply.
+
+    A gateway puts the upstream status in the error's code.
+    """
     failure, words = read_error(error)
     code = str(_fields(error).get("code") or "")
     failure = failure or (failure_for_status(int(code)) if code.isdecimal() and len(code) == 3 else "server")
@@ -42,7 +45,7 @@ def failed_within(billed: Outcome, error: object) -> Outcome:
 
 
 def read_error(error: object) -> tuple[Failure | None, str]:
-    """What an error says of itself: its kind, where that shows, and its words."""
+    """Return an error's kind, if it can be recognized, and its message."""
     fields = _fields(error)
     words = str(fields.get("message") or fields.get("detail") or "")
     if words.lower().startswith("request too large"):  # coded as a rate limit, though no wait can help
@@ -52,7 +55,7 @@ def read_error(error: object) -> tuple[Failure | None, str]:
 
 
 def stated_usd(usage: object) -> Decimal | None:
-    """A gateway's `usage.cost`. Some give its parts, with their total."""
+    """Return a gateway's `usage.cost`, which some give as parts with a total."""
     cost = getattr(usage, "cost", None)
     with suppress(InvalidOperation):
         usd = Decimal(str(cost.get("total_cost") if isinstance(cost, dict) else cost))
@@ -61,12 +64,12 @@ def stated_usd(usage: object) -> Decimal | None:
 
 
 def cached_tokens(details: object) -> tuple[int, int]:
-    """How many of the input tokens were read from the cache, and how many written to it."""
+    """Return how many of the input tokens were read from the cache, and how many written to it."""
     return getattr(details, "cached_tokens", 0) or 0, getattr(details, "cache_write_tokens", 0) or 0
 
 
 def _fields(error: object) -> dict[str, object]:
-    """Some servers give bare text for an error. A proxy's web page is not worth quoting."""
+    """Return an error's fields. Some servers send plain text, and a proxy's web page is not worth quoting."""
     if isinstance(error, str):
         return {} if error.lstrip().startswith("<") else {"message": error}
     return dict(error) if isinstance(error, dict | BaseModel) else {}

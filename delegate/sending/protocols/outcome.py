@@ -1,4 +1,4 @@
-"""What came of a request, in terms that belong to no SDK."""
+"""Describe the outcome of a request, independently of any SDK."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,12 +33,12 @@ class Outcome:
 
     @property
     def counted_usage(self) -> Usage | None:
-        """An answer takes tokens, so zeros beside one come from a server that does not count."""
+        """Return the usage, or None if an answer came with zero counts, which means that the server does not count."""
         return None if self.text and self.usage == NOT_BILLED else self.usage
 
 
 def was_read_in_part(turns: Sequence[Turn], input_tokens: int) -> bool:
-    """A local server drops what its window cannot hold, and only its count of tokens shows that."""
+    """Return whether the token count shows that a local server dropped input that did not fit its context."""
     size = sum(len(" ".join(turn.text.split()).encode()) for turn in turns)
     fills_a_window = any(0 <= window - input_tokens <= 2 for window in _WINDOWS)
     most_bytes_a_token = 5 if fills_a_window else 12  # code and prose take about 4
@@ -52,7 +52,10 @@ def failure_for_status(status: int) -> Failure:
 
 
 def not_the_api(body: str) -> Outcome:
-    """A web page comes from a proxy, before any billing. Broken JSON may be what is left of a paid answer."""
+    """Return the outcome for a reply that is not API JSON.
+
+    A proxy's page is free, but broken JSON may have been billed.
+    """
     if body.lstrip().startswith("<"):
         return Outcome(NOT_BILLED, "malformed", "HTML")
     return Outcome(None, "malformed")

@@ -1,4 +1,4 @@
-"""What a protocol's module is asked to send."""
+"""Define the request that a protocol module sends."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
@@ -33,10 +33,10 @@ class VendorRequest:
 
     @property
     def runs_in_background(self) -> bool:
-        """OpenAI's `-pro` models think for longer than a connection lasts."""
+        """Return whether the call must be polled. OpenAI's `-pro` models reason for longer than a connection lasts."""
         return self.provider.is_openai and self.provider.protocol == "responses" and "-pro" in self.model
 
     def wait_for(self, work: Future[Any]) -> None:
-        """Until it is done, or the request is given up."""
+        """Wait until the work is done, or the request is abandoned."""
         while not work.done() and not self.is_given_up:
             wait([work], timeout=0.1)

@@ -1,4 +1,4 @@
-"""OpenAI's Responses API."""
+"""Call OpenAI's Responses API."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -59,7 +59,7 @@ def _part(media: Media) -> ResponseInputContentParam:
 
 
 def _collect(client: OpenAI, response_id: str, request: VendorRequest) -> Outcome:
-    """Waits for a call that runs in the background, and cancels it at the deadline or on an interrupt."""
+    """Wait for a call that runs in the background, and cancels it at the deadline or on an interrupt."""
     request.on_queued(response_id)
     polling = in_background(lambda: _poll(client, response_id, request))
     request.wait_for(polling)
@@ -71,7 +71,7 @@ def _collect(client: OpenAI, response_id: str, request: VendorRequest) -> Outcom
 
 
 def _poll(client: OpenAI, response_id: str, request: VendorRequest) -> Outcome | None:
-    """The call is being paid for, so a failed poll is no reason to give it up, or to send it again."""
+    """Poll until the call ends. It is already being billed, so a failed poll neither abandons nor resends it."""
     pause = 0.25
     while not request.interrupt.wait(pause) and not request.is_given_up:
         try:

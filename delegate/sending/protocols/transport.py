@@ -1,4 +1,4 @@
-"""Calling a protocol's module so that nothing escapes: no exception, no key, and no wait past the deadline."""
+"""Call a protocol module without leaking an exception or a key, or waiting past the deadline."""
 
 import os
 import re
@@ -20,20 +20,20 @@ _MAX_DETAIL = 300
 
 class ProtocolModule(Protocol):
     def connect(self, request: VendorRequest) -> Any:
-        """The SDK's client. Nothing leaves the machine yet."""
+        """Create the SDK's client, without sending anything."""
 
     def send(self, client: Any, request: VendorRequest) -> Outcome: ...
 
 
 def load_protocol(name: ProtocolName) -> ProtocolModule:
-    """The SDKs read endpoints, headers and Vertex switches from the environment, which could send a key elsewhere."""
+    """Import a protocol module. The SDKs' variables are removed first, since they could send a key elsewhere."""
     for variable in [key for key in os.environ if key.startswith(("OPENAI_", "GOOGLE_", "GEMINI_"))]:
         del os.environ[variable]
     return cast(ProtocolModule, import_module(f"delegate.sending.protocols.{name}"))
 
 
 def exchange(protocol: ProtocolModule, request: VendorRequest, redact: Callable[[str], str]) -> Outcome:
-    """Everything that a vendor says passes here, and is redacted once."""
+    """Send a request and return its outcome. Everything from a vendor passes through here, and is redacted once."""
     outcome = _send(protocol, request)
     was_cut_off = outcome.failure == "timeout" and request.interrupt.is_set()
     return replace(
@@ -62,7 +62,7 @@ def _send(protocol: ProtocolModule, request: VendorRequest) -> Outcome:
 
 
 def _outcome_of(error: BaseException) -> Outcome:
-    """An exception's text can hold the key, so only its type is shown."""
+    """Return the outcome for an exception. Its text can contain the key, so only its type is shown."""
     import httpx2
 
     if isinstance(error.__cause__, httpx2.HTTPError) and not isinstance(error, httpx2.HTTPError):

@@ -1,1 +1,1 @@
-"""The `delegate` executable."""
+"""Implement the `delegate` executable."""

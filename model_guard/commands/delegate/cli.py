@@ -1,4 +1,4 @@
-"""`delegate`: send a mission."""
+"""Implement `delegate`, which sends a mission."""
 
 import os
 import sys
@@ -33,7 +33,7 @@ from model_guard.terminal import harmless, say, say_json
 
 
 class _HomePath(click.Path):
-    """A shell leaves `~` as it is in a quoted glob, and PowerShell does so everywhere."""
+    """A path with `~` expanded. A shell does not expand it in a quoted glob, and PowerShell never does."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         return super().convert(os.path.expanduser(value), param, ctx)
@@ -44,7 +44,7 @@ _ANY_PATH = _HomePath(readable=False)
 
 class _DelegateCommands(Commands):
     def main(self, *args: Any, **options: Any) -> Any:
-        """On Windows click would put variables' values into the mission, and expand a glob to ignored files too."""
+        """Turn off click's Windows expansion, which would put variables into the mission and glob ignored files too."""
         return super().main(*args, windows_expand_args=False, **options)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -58,7 +58,7 @@ class _DelegateCommands(Commands):
 
 
 def _with_each_file_named(args: list[str]) -> list[str]:
-    """`--file a b`, as a shell leaves a glob, becomes `--file a --file b`: click has no such option."""
+    """Rewrite `--file a b`, as a shell expands a glob, to `--file a --file b`. Click has no such option."""
     spelt_out: list[str] = []
     for word in args:
         follows_file = spelt_out[-2:-1] == ["--file"]
@@ -89,7 +89,7 @@ def _seconds(text: str) -> float:
     "--model", multiple=True, metavar="ID", help="An ID, PROVIDER:ID or a name. Repeat it to compare up to three."
 )
 @click.option("--mission", metavar="TEXT", help="The task in the user's own words, or - for stdin.")
-@click.option("--mission-file", type=_ANY_PATH, help="A file that holds the task.")
+@click.option("--mission-file", type=_ANY_PATH, help="A file that contains the task.")
 @click.option("--role", default="", help="Who the model should answer as.")
 @click.option("--context", default="", help="What it needs to know.")
 @click.option("--file", multiple=True, type=_ANY_PATH, help="Text files, folders, globs, images or PDFs to send along.")
@@ -116,18 +116,18 @@ def _seconds(text: str) -> float:
 @click.option(
     "--timeout", type=_seconds, metavar="SECONDS", help=f"For the whole call. Default: {DEFAULT_TIMEOUT_SECONDS}."
 )
-@click.option("--confirm", multiple=True, type=click.Choice(CONFIRMABLE), help="The person's consent. Repeatable.")
+@click.option("--confirm", multiple=True, type=click.Choice(CONFIRMABLE), help="The user's consent. Repeatable.")
 @click.option("--dry-run", is_flag=True, help="Show what would be sent, and its worst-case cost.")
 @click.option("--output", type=_HomePath(dir_okay=False), metavar="FILE.md", help="Also save the report.")
 @json_option
 @click.pass_context
 def delegate(ctx: click.Context, /, **given: Any) -> None:
-    """Send a mission to GPT, Gemini or another provider, with every won logged and the monthly budget held."""
+    """Send a mission to GPT, Gemini or another provider. Every cost is logged, and the monthly limit is enforced."""
     options = Options(**given)
     if ctx.invoked_subcommand:
         ctx.default_map = {ctx.invoked_subcommand: {"as_json": options.as_json}}  # `delegate --json usage`
         return
-    # Each step knows better whom an error is about. A faulty config hides all names but the built-in ones.
+    # Each step knows better whom an error is about. An invalid config hides all names but the built-in ones.
     ctx.meta[MODELS] = [Recipient(name, "") for name in built_ins_named(options.vendor)]
     account = Account(current_project())
     vendors = vendors_named(options.vendor, account.config["routes"])

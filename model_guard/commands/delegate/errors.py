@@ -1,4 +1,4 @@
-"""How `delegate` ends on an error: in the user's language, with no key in it, and as JSON where that was asked for."""
+"""Report an error from `delegate` in the user's language, with keys redacted, and as JSON on request."""
 
 import errno
 from collections.abc import Iterator
@@ -48,7 +48,7 @@ def errors_explained(ctx: click.Context) -> Iterator[None]:
 
 
 def _fail(ctx: click.Context, error: UserError) -> None:
-    """An error quotes its argument, which may be a mission with a key in it."""
+    """Print the error and exit. It is redacted first, since it may quote a mission that contains a key."""
     message, spending = localize(error), None
     with suppress(UserError, OSError):
         account = Account(current_project())

@@ -1,4 +1,4 @@
-"""From the options of `delegate` to a delegation."""
+"""Build a delegation from the options of `delegate`."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ class Options:
 
 
 def recipients(options: Options, account: Account) -> dict[Recipient, Thread]:
-    """Whom the mission goes to, each with the thread that it continues."""
+    """Return the models that the mission goes to, each with the thread that it continues."""
     routes = account.config["routes"]
     if any(account.keys.offset_in(model) is not None for model in options.model):
         raise NotSent(tr(messages.KEY_IN_PACKET, place="--model"))
@@ -149,7 +149,7 @@ def _mission(options: Options, attachments: Attachments, timeout_seconds: float,
 
 
 def _check_output(path: str, inputs: set[str], account: Account) -> None:
-    """Before any money is spent."""
+    """Check the output path before any money is spent."""
     target, protected = os.path.realpath(path), {*inputs, os.path.realpath(user_config())}
     if is_secret(path) or account.vault.owns(path) or any(is_same(target, other) for other in protected):
         raise NotSent(
@@ -165,7 +165,7 @@ def _check_output(path: str, inputs: set[str], account: Account) -> None:
 
 
 def _command_for(options: Options, threads: dict[Recipient, Thread], recipient: Recipient) -> str:
-    """With no `--confirm`: the person agreed to one call."""
+    """Return the command that resends the mission. It has no `--confirm`, since the user agreed to only one call."""
     is_long = len(options.mission or "") > _LONGEST_ECHOED_MISSION
     values = {
         "--vendor": recipient.vendor,

@@ -1,4 +1,4 @@
-"""`delegate usage`, `history`, `show` and `settle`: what was spent and answered."""
+"""Implement `delegate usage`, `history`, `show` and `settle`."""
 
 import re
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""The steps of setting delegation up. None asks or prints, so any front end can take them."""
+"""Provide the steps that set delegation up. None asks or prints, so any front end can use them."""
 
 from decimal import Decimal
 from typing import NamedTuple
@@ -21,7 +21,7 @@ class Invitation(NamedTuple):
 
 
 def invitation(project: Project) -> Invitation | None:
-    """None where delegation is on already, or where the config rules it out."""
+    """Return how to turn delegation on, or None if it is already on or the config disables it."""
     from model_guard.install.standalone import active_standalone
 
     try:
@@ -37,7 +37,7 @@ def invitation(project: Project) -> Invitation | None:
 
 
 def save_settings(project: Project, **settings: object) -> Account:
-    """Saves each setting that is not None in the user's config, and gives the account that results."""
+    """Save each setting that is not None in the user's config, and return the resulting account."""
     from resolver.config.edits import ConfigEdits
 
     try:

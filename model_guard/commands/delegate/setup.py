@@ -1,4 +1,4 @@
-"""`delegate init`, `models` and `route`: what can be called, and with which keys."""
+"""Implement `delegate init`, `models` and `route`."""
 
 import os
 import shlex
@@ -28,7 +28,9 @@ _LANGUAGE_NAMES = {"ko": "ko", "korean": "ko", "한국어": "ko", "en": "en", "e
 
 @click.command()
 @click.option("--vault", type=click.Path(file_okay=False), help="The folder for keys, ledger and answers.")
-@click.option("--language", type=click.Choice(LANGUAGES, case_sensitive=False), help="Of answers and messages.")
+@click.option(
+    "--language", type=click.Choice(LANGUAGES, case_sensitive=False), help="The language of answers and messages."
+)
 @click.option("--monthly-limit", type=won, metavar="KRW", help="The budget for a calendar month: 50,000 or 5만원.")
 @click.option(
     "--keep-missions/--no-keep-missions",
@@ -98,7 +100,7 @@ def init(
 
 
 def _offer_nearest_vault(account: Account) -> Vault | None:
-    """Only a person may adopt one: it could have come with a cloned repository."""
+    """Offer a nearby vault. Only the user may accept it, since it could have come with a cloned repository."""
     nearest = Vault.nearest(Path.cwd())
     if not nearest or nearest == account.vault or os.environ.get("DELEGATE_VAULT"):
         return None

@@ -75,7 +75,7 @@ def test_an_error_is_in_korean_from_its_first_word(box, arguments, words):
     assert not re.search("Error|Usage|Try", error)
 
 
-def test_so_are_the_config_faults_and_the_ledgers_table(box, vendors):
+def test_so_are_the_config_errors_and_the_ledgers_table(box, vendors):
     vendors.configure(language="ko", monthly_limit_krw="많이")
     assert "monthly_limit_krw: 50000이나 5만원처럼 적어 주세요." in vendors.send(code=2).err
 

@@ -121,7 +121,7 @@ def test_a_projects_time_zone_does_not_move_the_month(box, vendors):
     assert vendors.usage("--month", "2026-12", env=env)["spent_krw"] == 0
 
 
-def test_the_sandbox_is_named_with_the_setting_that_mends_it(vendors):
+def test_the_sandbox_is_named_with_the_setting_that_fixes_it(vendors):
     vendors.ledger.mkdir(parents=True)
 
     assert "sandbox.excludedCommands" in vendors.send(env={"SANDBOX_RUNTIME": "1"}, code=2).err

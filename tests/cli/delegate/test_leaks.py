@@ -23,12 +23,13 @@ def test_a_diff_leaves_out_and_names_a_new_store_of_keys_and_names_what_it_sent(
 
     assert "Attached files (2): cart.py, new.py\n" in report
     assert (
-        "Left out: .env.production (contains keys), .npmrc (contains keys), certs/tls.pem (contains keys), id_rsa (contains keys)"
+        "Left out: .env.production (contains keys), .npmrc (contains keys), "
+        "certs/tls.pem (contains keys), id_rsa (contains keys)"
     ) in report
     assert sent(vendors).count("inside ") == 2
 
 
-def test_a_store_that_is_named_or_changed_needs_consent_whatever_it_holds(box, vendors):
+def test_a_store_that_is_named_or_changed_needs_consent_whatever_it_contains(box, vendors):
     box.write(".env", "COLOUR=red\n")
     box.commit()
     box.write(".env", "COLOUR=blue\n")
@@ -63,7 +64,7 @@ def test_a_new_file_outside_the_working_folder_is_left_out_and_named(box, vendor
     assert "notes.txt (new, outside this folder)" in request["notices"][0]
 
 
-def test_gitignore_holds_outside_a_repository(box, vendors):
+def test_gitignore_applies_outside_a_repository(box, vendors):
     (box.project / ".git").rmdir()
     box.write(".gitignore", "\ufeff.env\r\n*.log\r\n!kept.log\r\nbuild/\r\n")
     for name in (".env", "a.log", "kept.log", "build/b.py", "cart.py", "id_rsa"):

@@ -1,4 +1,4 @@
-"""Each file that leaves is named as the person knows it, and none leaves under another's name."""
+"""Each file that leaves is named as the user knows it, and none leaves under another's name."""
 
 import pytest
 

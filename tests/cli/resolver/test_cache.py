@@ -46,7 +46,7 @@ def test_a_damaged_cache_is_built_again(box, damage):
     assert entry.read_bytes() == sound
 
 
-def test_without_a_cache_folder_the_policy_holds_and_the_person_is_told_once(box):
+def test_without_a_cache_folder_the_policy_applies_and_the_user_is_told_once(box):
     box.write(box.home / ".cache", "a file, not a folder")
 
     assert ["systemMessage" in box.spawn("Plan") for _ in range(2)] == [True, False]

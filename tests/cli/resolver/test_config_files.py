@@ -53,7 +53,7 @@ BROKEN = {
 
 
 @pytest.mark.parametrize("fault", BROKEN)
-def test_a_fault_leaves_the_spawn_alone_and_is_named(box, fault):
+def test_an_error_leaves_the_spawn_alone_and_is_named(box, fault):
     content, message = BROKEN[fault]
     box.write(box.user_config, {"workflow": {"agent_model_guard": {"enabled": True, "inject": True}}})
     path = box.write(LLM, content)

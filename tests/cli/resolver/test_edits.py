@@ -72,7 +72,7 @@ def test_an_edit_does_not_go_under_a_misspelt_section(box):
     assert box.resolved()["Plan"] == "haiku/ override"
 
 
-def test_block_mode_holds_from_the_next_spawn_by_command_or_by_hand(box):
+def test_block_mode_applies_from_the_next_spawn_by_command_or_by_hand(box):
     assert "permissionDecision" not in box.spawn("Explore", model="opus")
 
     assert "block  on" in box.run("model-guard", "mode", "--block").out
@@ -82,7 +82,7 @@ def test_block_mode_holds_from_the_next_spawn_by_command_or_by_hand(box):
     assert "permissionDecision" not in box.spawn("Explore", model="opus")
 
 
-def test_an_edit_goes_to_the_highest_file_that_holds_the_key(box):
+def test_an_edit_goes_to_the_highest_file_that_contains_the_key(box):
     box.write(LLM, "llm: {profile: high}\n")
     box.write(PROJECT_FILE, "llm: {profile: medium}\n")
 

@@ -106,7 +106,7 @@ def test_an_agents_cell_beats_the_group_of_the_same_name(box):
     assert box.resolved()["Explore"] == "haiku/ profile"
 
 
-def test_layers_merge_deeply_and_the_lowest_ceiling_holds(box):
+def test_layers_merge_deeply_and_the_lowest_ceiling_applies(box):
     mine = {"Plan": {"model": "haiku", "effort": "low"}, "claude": "fable"}
     box.write(box.user_config, {"llm": {"ceiling": "sonnet", "profile": "low", "agent_overrides": mine}})
     box.write(LLM, {"llm": {"profile": "high", "ceiling": "fable", "agent_overrides": {"plan": {"effort": "max"}}}})
