@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from audit.pricing.own_prices import DEFAULT_VAULT
 from common.errors import unknown
 from common.i18n import Translatable
-from delegate.money.amounts import plain_amount
+from delegate.amounts import plain_amount
 from delegate.providers import BUILT_IN, MediaKind, ProtocolName
 from resolver.config.schema import Switch
 

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from common.i18n import tr
 from delegate.account import Account
+from delegate.amounts import amount
 from delegate.errors import NotSent
-from delegate.money.amounts import amount
 from delegate.money.attempt import Attempt
 from delegate.money.costs import HIGH_DEFAULT, cost_usd
 from delegate.money.tokens import Usage

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from common.i18n import N_, tr
 from delegate import messages
+from delegate.amounts import amount
 from delegate.environment import with_sandbox_advice
 from delegate.errors import NeedsConsent
 from delegate.mission.delegation import Delegation
-from delegate.money.amounts import amount
 from delegate.session import current_session, leave_objections
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from datetime import date, datetime
 from decimal import Decimal
 
 from common.jsonl import timestamp
-from delegate.money.amounts import as_number, rounded
+from delegate.amounts import as_number, rounded
 
 THRESHOLDS = (50, 80, 100)
 

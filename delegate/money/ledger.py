@@ -19,10 +19,10 @@ from common.i18n import tr
 from common.jsonl import append_line, append_row, timestamp
 from common.row_batches import BLANK, json_batches_in
 from delegate import messages
+from delegate.amounts import amount
 from delegate.environment import with_sandbox_advice
 from delegate.errors import NeedsConsent, NotSent
 from delegate.labels import label
-from delegate.money.amounts import amount
 from delegate.money.attempt import Attempt, Charge
 from delegate.money.budget import Spending, alerts_due, month_bounds, this_month
 from delegate.vault.layout import Vault, prepare_folder

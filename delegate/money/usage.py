@@ -6,7 +6,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any, Literal
 
-from delegate.money.amounts import as_number, rounded
+from delegate.amounts import as_number, rounded
 from delegate.money.attempt import Attempt
 from delegate.money.budget import month_bounds
 from delegate.money.ledger import Ledger, total_krw

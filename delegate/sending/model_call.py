@@ -13,12 +13,12 @@ from common.errors import system_reason
 from common.i18n import N_, tr
 from common.jsonl import timestamp
 from delegate import messages
+from delegate.amounts import amount
 from delegate.environment import with_sandbox_advice
 from delegate.errors import NotSent
 from delegate.labels import label
 from delegate.mission.delegation import Delegation
 from delegate.mission.threads import keep_mission
-from delegate.money.amounts import amount
 from delegate.money.attempt import Attempt, Failure, new_id
 from delegate.money.costs import cost_usd, without_snapshot_date
 from delegate.money.tokens import NOT_BILLED

@@ -5,8 +5,8 @@ from decimal import Decimal
 
 from common.i18n import N_, tr
 from delegate.account import Account
+from delegate.amounts import amount
 from delegate.labels import label, short_list
-from delegate.money.amounts import amount
 from delegate.money.budget import Spending
 from delegate.providers import Recipient
 from delegate.vault.answers import Result, quoted, whole_text_file

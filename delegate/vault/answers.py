@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from common import files
 from common.jsonl import timestamp
-from delegate.money.amounts import as_number, rounded
+from delegate.amounts import as_number, rounded
 from delegate.providers import Recipient
 from delegate.vault.layout import Vault, prepare_folder
 

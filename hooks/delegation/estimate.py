@@ -5,9 +5,9 @@ from itertools import pairwise
 
 from common.i18n import tr
 from delegate.account import Account
+from delegate.amounts import amount
 from delegate.mission.model_choice import choose_models
 from delegate.mission.threads import answers_to_follow
-from delegate.money.amounts import amount
 from delegate.money.costs import cost_usd
 from delegate.money.tokens import Usage
 

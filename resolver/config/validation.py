@@ -29,4 +29,4 @@ def explain_error(error: ValidationError) -> str:
         message: str = context["error"].args[0]
         return message
     reason = _REASONS.get(detail["type"], N_("has the wrong format."))
-    return Translatable(reason, **{name: str(value) for name, value in context.items()})
+    return Translatable(reason, **{name: str(value).removesuffix(".0") for name, value in context.items()})

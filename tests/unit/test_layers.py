@@ -178,9 +178,9 @@ def test_a_limit_as_people_write_it(limits, expected):
         ("session_agents: 1.5", "not a whole number"),
         ("plan: {ask_at: 0.9}", "from 1 to 100"),
         ("plan: {ask_at: 101}", "from 1 to 100"),
-        ("plan: 70", "plan must hold"),
-        ("agents: [Plan]", "agents must hold"),
-        ("agents: {Plan: 1}", "Plan must hold"),
+        ("plan: 70", "plan must contain"),
+        ("agents: [Plan]", "agents must contain"),
+        ("agents: {Plan: 1}", "Plan must contain"),
         ("agents: {Plan: {session_usd: 1}}", "session_usd"),
     ],
 )

@@ -41,10 +41,13 @@ def denying(rule):
     [
         ({"user": available("sonnet-5")}, ""),
         ({"user": available("sonnet"), "project": available("opus")}, ""),
-        ({"user": available("sonnet"), "managed": available("opus")}, "managed-settings.json lacks haiku, sonnet"),
+        (
+            {"user": available("sonnet"), "managed": available("opus")},
+            "managed-settings.json does not allow haiku, sonnet",
+        ),
         ({"managed": available("opus"), "drop_in": available("sonnet")}, ""),
         ({"user": {"deniedModels": ["sonnet"]}}, ""),
-        ({"drop_in": {"deniedModels": ["sonnet"]}}, "10-a.json rules out sonnet"),
+        ({"drop_in": {"deniedModels": ["sonnet"]}}, "10-a.json does not allow sonnet"),
         ({"user": {"maxEffortLevel": "high"}}, ""),
         ({"user": {"maxEffortLevel": "low"}, "local": {"maxEffortLevel": "max"}}, "to low effort"),
         ({"user": {"maxEffortLevel": "low", **ON_SONNET}}, ""),

@@ -14,10 +14,10 @@ from common.errors import system_reason
 from common.i18n import tr, use_language
 from delegate import messages
 from delegate.account import Account
+from delegate.amounts import amount, as_number, rounded
 from delegate.errors import NotSent
 from delegate.mission.delegation import Delegation
 from delegate.mission.model_choice import built_ins_named, vendors_named
-from delegate.money.amounts import amount, as_number, rounded
 from delegate.providers import Recipient
 from delegate.sending.dispatch import Delivery, dispatch
 from delegate.sending.report import files_line, render

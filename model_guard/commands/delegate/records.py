@@ -12,9 +12,9 @@ from claude_code.project import current_project
 from common.i18n import N_, tr
 from delegate import messages, settling
 from delegate.account import Account
+from delegate.amounts import amount, plain_amount
 from delegate.environment import require_consent
 from delegate.errors import NotSent
-from delegate.money.amounts import amount, plain_amount
 from delegate.money.budget import this_month
 from delegate.money.usage import Grouping, usage_of
 from delegate.sending.report import render, spending_line

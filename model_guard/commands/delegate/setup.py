@@ -10,8 +10,8 @@ import click
 from claude_code.project import current_project
 from common.i18n import N_, tr, use_language
 from delegate.account import Account
+from delegate.amounts import amount, as_number
 from delegate.environment import refuse_project_variables, require_consent
-from delegate.money.amounts import amount, as_number
 from delegate.money.costs import usd_per_million
 from delegate.plugin_options import mark_options, options_are, typed_language
 from delegate.routing.router import route as route_prompt
