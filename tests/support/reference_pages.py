@@ -2,7 +2,6 @@
 
 import inspect
 import json
-import re
 
 import click
 
@@ -15,13 +14,13 @@ _MADE = "<!-- `python -m tests.unit.test_reference` writes this page from the co
 
 _COMMANDS = """# Commands
 
-Every command takes `--help`. `model-guard audit …` is `audit …`, for macOS, which has an `audit` of its own.
-[In Claude Code](session.md#commands), `/model-guard` takes the place of both `model-guard` and `audit`."""
+Add `--help` to any command to see what its options do. [In Claude Code](session.md#commands), type `/model-guard` in
+place of `model-guard` or `audit`. macOS has its own `audit`, so use `model-guard audit` there."""
 
 _KEYS = """# Config keys
 
-These are the keys of a `model-guard.yaml`. `NAME` stands for a name of your choice. [Policy](policy.md) says where the
-files lie and how they merge. See also [Limits](limits.md), [Trials](trials.md) and [Delegation](delegation.md)."""
+These are the keys of `model-guard.yaml`. `NAME` is a name that you choose. [Policy](policy.md#layers) says where the
+files are and how they merge."""
 
 _FORMATS = {"date": "a date", "uri": "a URL"}
 _TYPES = {"boolean": "`true`, `false`", "number": "a number", "integer": "a whole number", "string": "text"}
@@ -29,8 +28,14 @@ _TYPES = {"boolean": "`true`, `false`", "number": "a number", "integer": "a whol
 
 def commands_page():
     programs = {"model-guard": model_guard, "audit": audit, "delegate": delegate}
-    sections = [_command_section(context) for name, program in programs.items() for context in _walk(program, name)]
-    return _page(_COMMANDS, *sections)
+    return _page(_COMMANDS, *(_program_section(name, program) for name, program in programs.items()))
+
+
+def _program_section(name, program):
+    top, *commands = _walk(program, name)
+    options = _options(top) and f"Options: {_options(top)}"
+    table = _table(("Command", "Purpose", "Options"), [_command_row(context) for context in commands])
+    return "\n\n".join(filter(None, [f"## `{name}`", _summary(program), options, table]))
 
 
 def _walk(command, name, parent=None):
@@ -43,30 +48,28 @@ def _walk(command, name, parent=None):
                 yield from _walk(child, child_name, context)
 
 
-def _command_section(context):
+def _command_row(context):
     command = context.command
     arguments = [argument.make_metavar(context) for argument in command.params if isinstance(argument, click.Argument)]
-    heading = f"{'###' if context.parent else '##'} `{' '.join([context.command_path, *arguments])}`"
-    records = [option.get_help_record(context) for option in command.params if _is_listed(option)]
-    rows = [(f"`{flags}`", " ".join(meaning.split())) for flags, meaning in filter(None, records)]
-    return "\n\n".join(filter(None, [heading, _help_text(command), _table(("Option", "Meaning"), rows)]))
+    usage = " ".join([*context.command_path.split()[1:], *arguments])
+    return f"`{usage}`", _summary(command), _options(context)
 
 
-def _is_listed(parameter):
-    return isinstance(parameter, click.Option) and parameter.name != "version"
+def _summary(command):
+    """Return the first paragraph of the command's help."""
+    return " ".join(inspect.cleandoc(command.help).split("\n\n")[0].split())
 
 
-def _help_text(command):
-    """click keeps the lines of a paragraph that starts with a backspace, as Markdown does in a fence."""
-    text = inspect.cleandoc(command.help or "")
-    return re.sub(r"\x08\n(.*?)(?=\n\n|\Z)", r"```text\n\1\n```", text, flags=re.DOTALL)
+def _options(context):
+    options = [each for each in context.command.params if isinstance(each, click.Option) and not each.hidden]
+    return " ".join(f"`{max(option.opts, key=len)}`" for option in options if option.name != "version")
 
 
 def config_page():
     schema = config_schema()
     keys = _Keys(schema["$defs"])
     sections = [keys.section(f"`{name}`", f"{name}.", field) for name, field in schema["properties"].items()]
-    cell = keys.section("A cell", "", schema["$defs"]["Cell"])
+    cell = keys.section("A rule", "", schema["$defs"]["Cell"])
     return _page(_KEYS, sections[0], cell, *sections[1:])
 
 
@@ -103,7 +106,7 @@ class _Keys:
         choices = self._choices(field)
         first = choices[0]
         if self._definitions["Cell"] in choices:
-            return "a model, or [a cell](#a-cell)"
+            return "a model, or [a rule](#a-rule)"
         if "enum" in first:
             return ", ".join(f"`{word}`" for word in first["enum"])
         if "items" in first:
