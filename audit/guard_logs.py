@@ -34,13 +34,13 @@ def append_stamped(path: str, row: Mapping[str, object]) -> None:
 
 
 def is_plain(project: Project) -> bool:
-    """A cloned repository could aim either folder at any other, so neither may be a symlink."""
+    """Return whether neither log folder is a symlink, which a cloned repository could point anywhere."""
     folder = log_folder(project)
     return not os.path.islink(folder) and not os.path.islink(os.path.dirname(folder))
 
 
 def prepare_folder(project: Project) -> str:
-    """The log folder, made if need be, and kept out of git."""
+    """Create the log folder if needed, keep it out of git, and return its path."""
     folder = log_folder(project)
     if not is_plain(project):
         raise OSError(errno.ELOOP, "A log folder must not be a symlink", folder)
@@ -53,7 +53,7 @@ def prepare_folder(project: Project) -> str:
 
 
 def _is_missing_or_empty(path: str) -> bool:
-    """A full disk leaves an empty file behind."""
+    """Return whether a file is missing, or empty as a full disk leaves it."""
     try:
         status = os.lstat(path)
     except FileNotFoundError:

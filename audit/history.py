@@ -38,7 +38,7 @@ class SpawnKey(Struct, array_like=True, gc=False):
 
     @property
     def id(self) -> str:
-        """Unique within its session. Logs only grow, so a row's place stays the same from one export to the next."""
+        """Return an ID that is unique in its session. Logs only grow, so it stays the same between exports."""
         return self.own_id or f"{int(self.timestamp.timestamp())}#{self.line}"
 
 
@@ -107,7 +107,7 @@ class RunFacts(Struct, array_like=True, gc=False, frozen=True):
 
     failed: bool = False
     stopped: str = ""  # the key of the limit that wound it down
-    interrupted: bool = False  # by the person
+    interrupted: bool = False  # by the user
     redone_by: str = ""  # the tool_use_id of the call that started its task again
     rating: str = ""
 
@@ -199,11 +199,11 @@ class Archive:
     """The single requests behind a history's runs. This one has none, as for logs and exports."""
 
     def requests(self, run: PricedRun) -> Sequence[Request]:
-        """Those of the whole run, each counted once."""
+        """Return the requests of the whole run, each counted once."""
         return ()
 
     def inherited(self, run: PricedRun) -> Sequence[Request]:
-        """Those that a forked or resumed session repeats from its original, and so carries but did not make."""
+        """Return the requests that a forked or resumed session repeats from its original."""
         return ()
 
     def derived(self, name: str, version: int, compute: Compute, runs: Sequence[PricedRun]) -> list[bytes | None]:
@@ -250,7 +250,7 @@ class History:
 
     @property
     def sessions_without_main(self) -> int:
-        """Those whose agents' cost is known, and whose own is not. A skill or a teammate may have had no caller."""
+        """Return how many sessions have a cost for their agents only. A skill or teammate may have had no caller."""
         called = (run for run in self.runs if run.via != "skill" and run.agent_id != run.session_id)
         return len({run.session_id for run in called} - {part.session_id for part in self.main} - self.sessions_cut)
 
@@ -270,7 +270,7 @@ class Selection:
         return self != Selection()
 
     def of(self, history: History) -> History:
-        """A main conversation belongs to no agent, so naming agents leaves it out."""
+        """Return the selected part of a history. Naming agents leaves out the main conversation."""
         if not self.narrows:
             return history
         cut = history.runs if self.agents else history.main
@@ -331,12 +331,12 @@ def label_key(label: str) -> str:
 
 
 def spawn_identities(run: PricedRun) -> tuple[int, int]:
-    """The two by which its spawn may be known: an Agent call's, or a workflow's or skill's."""
+    """Return the two identities that a run's spawn may have: an Agent call's, or a workflow's or skill's."""
     return hash((run.session_id, run.tool_use_id)), hash((run.session_id, run.agent_id))
 
 
 def identity(spawn: SpawnKey) -> int:
-    """A number, since a million of them take less room than their text."""
+    """Return a spawn's identity as a number, which takes less memory than text."""
     return hash((spawn.session_id, spawn.own_id or spawn.id))
 
 

@@ -23,7 +23,7 @@ _LOGS_PATH = "/v1/logs"
 
 
 def send(rows: Iterator[dict[str, Any]], url: str) -> int:
-    """Batches go one at a time: the SDK's background batcher drops records, and tells no caller of a failure."""
+    """Send the rows one batch at a time, and return how many. The SDK's own batcher drops records silently."""
     responses: list[requests.Response] = []
     session = requests.Session()
     session.hooks["response"].append(lambda response, **_: responses.append(response))
@@ -55,7 +55,7 @@ def send(rows: Iterator[dict[str, Any]], url: str) -> int:
 
 
 def _refusal(response: requests.Response) -> str:
-    """What is wrong with an answer that the SDK takes for a success, or "" if nothing is."""
+    """Return what is wrong with a response that the SDK treats as a success, or ""."""
     if response.status_code >= 300:
         return f"answered {response.status_code}, a redirect"
     answer = ExportLogsServiceResponse()

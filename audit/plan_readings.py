@@ -22,7 +22,7 @@ _LENGTHS = {"five_hour": timedelta(hours=5), "seven_day": timedelta(days=7)}
 _NAMES = {"five_hour": N_("5-hour"), "seven_day": N_("7-day")}
 _PRESENT = {"seven_day": timedelta(days=1)}  # a week's pace takes in the night
 _USUAL_PRESENT = timedelta(hours=1)
-_DAYS_READ = 8  # so many days' files hold all of the longest window
+_DAYS_READ = 8  # so many days' files cover all of the longest window
 _FULL = 100
 _WARNS_FROM = 25  # percent. Below that, one busy hour sets the pace
 _WARNS_IF_EARLY_BY = timedelta(hours=6)
@@ -72,19 +72,19 @@ class Recorder:
 
 
 def readings(until: datetime) -> list[Reading]:
-    """Of the week before, oldest first."""
+    """Return the readings of the week before `until`, oldest first."""
     found = (each for back in reversed(range(_DAYS_READ)) for each in _of_day(until - timedelta(days=back)))
     return sorted((each for each in found if each.time <= until), key=lambda each: each.time)
 
 
 def open_windows(now: datetime | None = None) -> list[Window]:
-    """Those that have not reset, the fullest first."""
+    """Return the windows that have not reset, the fullest first."""
     now = now or datetime.now(UTC)
     return [window for window in latest_windows(now) if window.resets_at is None or window.resets_at > now]
 
 
 def latest_windows(now: datetime) -> list[Window]:
-    """The last one of each kind that was read in the past week, the fullest first. It may have reset since."""
+    """Return the last window of each kind from the past week, the fullest first. It may have reset since."""
     kinds: dict[str, list[Reading]] = defaultdict(list)
     for each in readings(now):
         kinds[each.window].append(each)
@@ -103,7 +103,7 @@ def window_name(window: str) -> str:
 
 
 def describe(window: Window) -> str:
-    """For example: 5-hour window 82% used, resets Thu 16:00, full Thu 15:10 at this pace."""
+    """Return text such as "5-hour window 82% used, resets Thu 16:00, full Thu 15:10 at this pace"."""
     parts = [tr("{name} window {percent:.0f}% used", name=window_name(window.window), percent=window.percent)]
     if window.resets_at:
         parts.append(tr("resets {time}", time=_day_and_time(window.resets_at)))
@@ -154,7 +154,7 @@ def _path(moment: datetime) -> str:
 
 
 def _standing(alike: Sequence[Reading], now: datetime) -> Window:
-    """A session that wakes reports its old figure once, so a fall is believed only at its second reading."""
+    """Return a window's status. A session that wakes reports its old figure once, so a fall needs two readings."""
     first, resets_at = alike[0], alike[0].resets_at
     points = [(each.time, max(each.percent, before.percent)) for before, each in pairwise([first, *alike])]
     opened_at = resets_at - _LENGTHS[first.window] if resets_at and first.window in _LENGTHS else None
@@ -171,7 +171,7 @@ def _standing(alike: Sequence[Reading], now: datetime) -> Window:
 def _when_full(
     points: Sequence[tuple[datetime, float]], since: datetime, now: datetime, resets_at: datetime | None
 ) -> datetime | None:
-    """If it goes on rising as it has from `since` to `now`."""
+    """Return when the window will be full, if it goes on rising as it has from `since` to `now`."""
     since = max(since, points[0][0])
     _, percent = points[-1]
     rise = percent - _percent_at(since, points)

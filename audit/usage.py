@@ -56,7 +56,7 @@ class Run(NamedTuple):
     requests: tuple[Request, ...]
     ended: str = ""
     branch: str = ""
-    interrupted: bool = False  # by the person
+    interrupted: bool = False  # by the user
 
 
 class Terms(NamedTuple):
@@ -107,7 +107,7 @@ def runs_in(transcript: Transcript) -> Iterator[Run]:
 
 
 def is_helper(agent_id: str, agent: str) -> bool:
-    """The client gives its own helpers no type, and an ID with their job in it, such as `acompact-0a1b2c`."""
+    """Return whether an agent is the client's own. Those have no type, and an ID such as `acompact-0a1b2c`."""
     return not agent and bool(re.fullmatch(r"a[a-z_]*[g-z_][a-z_-]*-[0-9a-f]+", agent_id))
 
 
@@ -125,7 +125,7 @@ def subtotals(requests: Sequence[Request]) -> list[Subtotal]:
 
 
 def grouped(requests: Sequence[Request]) -> list[tuple[Subtotal, list[int]]]:
-    """Each subtotal, with the places of its requests. An advisor's turn has one of its own, after the others.
+    """Return each subtotal with the indexes of its requests. An advisor's turn has its own, after the others.
 
     A subtotal lies within a quarter of an hour, and so within one day in every time zone.
     """
@@ -145,7 +145,7 @@ def grouped(requests: Sequence[Request]) -> list[tuple[Subtotal, list[int]]]:
 def subtotals_of(
     time: str, terms: Terms, requests: Sequence[Sequence[int]], incomplete_requests: int = 0, web_searches: int = 0
 ) -> list[Subtotal]:
-    """From each request's five token counts. A long prompt changes the rate of its own request alone."""
+    """Return subtotals from each request's five token counts. A long prompt changes only its own request's rate."""
     prompts = _prompts(requests)
     lengths = list(map(_length_class, prompts))
     found = []
@@ -166,7 +166,7 @@ def summed(counts: Sequence[Sequence[int]]) -> Tokens:
 
 
 def _prompts(requests: Sequence[Sequence[int]]) -> list[int]:
-    """From each one's five token counts: all but the output."""
+    """Return each request's prompt size, which is all of its tokens but the output."""
     return [sum(counts) - counts[1] for counts in requests]
 
 

@@ -1,4 +1,4 @@
-"""Holding what a run was served against its policy, and pricing it."""
+"""Comparing the models that a run used with its policy, and pricing it."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -26,7 +26,7 @@ class _Service(NamedTuple):
 
 
 def assess(run: RunFacts, usage: Sequence[Subtotal], prices: PriceList) -> PricedRun:
-    """The run with what it was served, what that cost, and what the same tokens cost on policy or unaided."""
+    """Return the run with its actual models, its cost, and the same tokens' cost on policy and without the guard."""
     rule = (run.agent, run.resolved_model, run.resolved_effort, run.ceiling, tuple(run.aliases.items()))
     service = _service(frozenset([subtotal.terms for subtotal in usage]), rule, prices)
     unaided_model = run.aliases.get(run.unaided_model, run.unaided_model)
@@ -82,7 +82,7 @@ def _service(served: frozenset[Terms], rule: _Rule, prices: PriceList) -> _Servi
 
 
 def _due_instead_of(model: str, rule: _Rule) -> str:
-    """The alias that the policy wanted in place of a model, or "" if the model is on policy or of no known family."""
+    """Return the alias that the policy sets in place of a model, or "" if the model is on policy or unknown."""
     agent, resolved_model, _, ceiling, remaps = rule
     is_above_ceiling = is_above(family(model), ceiling)  # no remap puts such a model on policy
     served_as = [alias for alias in MODELS if serves(model, alias, {} if is_above_ceiling else dict(remaps))]

@@ -1,10 +1,10 @@
-"""Writing a command of ours for a person to paste."""
+"""Writing a command of ours for the user to paste."""
 
 import shlex
 
 
 def guard_command(words: str, *agents: str, is_for_user: bool = False, then: str = "", options: str = "") -> str:
-    """`then` follows the agents, whose names may hold anything and may look like options."""
+    """Return a quoted command line. `then` follows the agents, whose names may look like options."""
     flags = options.split() + ["--scope", "user"] * is_for_user
     names = [*agents, *then.split()]
     arguments = [*flags, "--", *names] if any(agent.startswith("-") for agent in agents) else [*names, *flags]

@@ -33,7 +33,7 @@ class UnusualDay(NamedTuple):
 
 
 def unusual_day(history: History) -> UnusualDay | None:
-    """The dearest day, if it is unusual."""
+    """Return the most expensive day, if it is unusual."""
     costs: Counter[str] = Counter()
     for run in (*history.runs, *history.main):
         if run.cost:
@@ -48,7 +48,7 @@ def unusual_day(history: History) -> UnusualDay | None:
 
 
 def _what_made_it(history: History, day: str, days: int, rise: Picodollars) -> tuple[list[ExplainedRun], Cause | None]:
-    """The agent, or the main conversation, that cost most above its own daily mean."""
+    """Return the runs and main cause of the agent, or main conversation, that rose most above its daily mean."""
     from audit.analysis.causes.explanation import Explanation, agent_of, explain  # few histories need it
 
     agents, main = ([run for run in records if day_of(run) == day] for records in (history.runs, history.main))

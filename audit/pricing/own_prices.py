@@ -1,4 +1,4 @@
-"""The price list of this person on this machine. Light enough for hooks."""
+"""The price list of this user on this machine. Light enough for hooks."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ DEFAULT_VAULT = "~/.delegate"
 
 
 def own_prices(project: Project | None = None, *, with_users: bool = True) -> PriceList:
-    """With the client's settings for a project, by default the current one, and with the user's own file.
+    """Return the price list, with the user's own file and a project's client settings applied.
 
     A faulty file is a UserError, and an unreadable one an OSError.
     """
@@ -37,13 +37,13 @@ def client_pricing(settings: ClientSettings) -> ClientPricing:
 
 
 def vault_folder() -> str:
-    """Where the user's prices are kept. Only the user's own config can move it."""
+    """Return the folder of the user's prices. Only the user's own config can move it."""
     vault = os.environ.get("DELEGATE_VAULT") or cached("vault", [user_config()], _configured_vault)
     return os.path.expanduser(vault)
 
 
 def _configured_vault(sources: Sources) -> str:
-    """A fault in the setting leaves the default. `model-guard check` names it."""
+    """Return the configured vault. An invalid setting gives the default, and `model-guard check` reports it."""
     for path, content in sources.items():
         from resolver.config.yaml_file import parse
 

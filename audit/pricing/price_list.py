@@ -41,14 +41,14 @@ def usd_if_known(amount: Picodollars | None) -> float | None:
 
 
 def alias_model(alias: str, day: str = "9999") -> str:
-    """The model that an alias meant on a day, by default the newest. Any other name stands for itself."""
+    """Return the model that an alias meant on a day, by default the newest. Other names are returned unchanged."""
     releases: dict[str, str] = _TABLE["aliases"].get(bare_model(alias), {})
     released = [date for date in releases if date <= day]
     return releases[max(released, default=min(releases))] if releases else alias
 
 
 def releases_of(alias: str) -> list[str]:
-    """The IDs of an alias's family, oldest first."""
+    """Return the model IDs of an alias's family, oldest first."""
     return list(_TABLE["aliases"][alias].values())
 
 
@@ -60,13 +60,13 @@ class Rates(NamedTuple):
 
     @classmethod
     def of(cls, entry: Entry, day: str = "", factor: float = 1) -> Rates:
-        """From USD per million tokens, of which only `input` and `output` are required."""
+        """Build rates from USD per million tokens. Only `input` and `output` are required."""
         long_prompts = [tier for tier in entry.get("long_prompts", ()) if day < tier.get("until", "9999")]
         tiers = tuple(_tier(prices, factor) for prices in (entry, *long_prompts))
         return cls(tiers, tuple(tier["above"] for tier in long_prompts))
 
     def cost(self, tokens: Sequence[int], prompt: int | None = None) -> Picodollars:
-        """Of one request, or of several whose prompts were all about as long as `prompt`."""
+        """Return the cost of one request, or of several whose prompts were all about as long as `prompt`."""
         if prompt is None:
             prompt = sum(tokens) - tokens[1]
         return sum(map(mul, self.tiers[bisect_left(self.thresholds, prompt)], tokens))
@@ -126,26 +126,26 @@ class PriceList:
         return deployments.get(bare_model(served_model), served_model) if deployments else served_model
 
     def rates(self, model: str, day: str, service_tier: str = "") -> Rates | None:
-        """None for a model that has no price. `day` is YYYY-MM-DD, in UTC."""
+        """Return a model's rates on a day (YYYY-MM-DD, in UTC), or None if it has no price."""
         entry = self._entry(model, day, service_tier)
         return Rates.of(entry, day) if entry else None
 
     def rates_at(self, model: str, moment: datetime, *, url: str, service_tier: str = "") -> Rates | None:
-        """Of the host at `url`, at that hour. None for a model that has no price there."""
+        """Return a model's rates on the host at `url` at that hour, or None if it has no price there."""
         from audit.pricing.published import published_entry
 
         entry = self._own_entry(model) or published_entry(_plain_id(model), moment, service_tier, url)
         return Rates.of(entry, moment.date().isoformat()) if entry else None
 
     def price(self, subtotal: Subtotal, as_model: str = "") -> Picodollars | None:
-        """On the model that served it, or on the model or alias `as_model`. None if that has no price."""
+        """Return the cost on the model that ran, or on `as_model`, or None if that has no price."""
         rates = self.token_rates(subtotal, as_model)
         if rates is None:
             return None
         return sum(map(mul, rates, subtotal.tokens)) + subtotal.web_searches * self._web_search
 
     def token_rates(self, subtotal: Subtotal, as_model: str = "") -> tuple[Picodollars, ...] | None:
-        """The price of each of the five kinds of token in it."""
+        """Return the price of each of the five kinds of token in a subtotal."""
         key = (subtotal.terms, subtotal.time[:10], as_model)
         try:
             rates = self._billed[key]
@@ -154,7 +154,7 @@ class PriceList:
         return rates.tiers[bisect_left(rates.thresholds, subtotal.longest_prompt)] if rates else None
 
     def total(self, usage: Iterable[Subtotal], as_model: str = "") -> Picodollars | None:
-        """Of all that has a price, or None if nothing has."""
+        """Return the cost of everything that has a price, or None if nothing has."""
         prices = [price for subtotal in usage if (price := self.price(subtotal, as_model)) is not None]
         return sum(prices) if prices else None
 
@@ -179,7 +179,7 @@ class PriceList:
         return Rates.of(entry, day, factor)
 
     def _negotiated_entry(self, model: str) -> Entry | None:
-        """A row for the very ID comes before one for the model, which covers all its spellings."""
+        """Return the organization's rates. A row for the exact ID comes before one for all of the model's IDs."""
         rates = self.client.rates
         by_model = {_undated(_plain_id(name)): entry for name, entry in rates.items() if "arn:" not in name}
         return rates.get(bare_model(model)) or by_model.get(_undated(_plain_id(self.model_behind(model))))
@@ -191,7 +191,7 @@ class PriceList:
         return self._entries[key]
 
     def _own_entry(self, model: str) -> Entry | None:
-        """The user's, or ours. The user's rates are taken to include their region, but not fast mode."""
+        """Return the user's entry, or else ours. The user's rates include their region, but not fast mode."""
         plain = _plain_id(model)
         undated = _undated(plain)
         ours: Entry | None = _TABLE["models"].get(undated)
@@ -202,7 +202,7 @@ class PriceList:
 
 
 def load_prices(user_file: str, client: ClientPricing = _AT_LIST_PRICE) -> PriceList:
-    """With the user's own prices, if the file exists. A faulty one is a UserError, and an unreadable one an OSError."""
+    """Return the price list, with the user's file if it exists. Raises UserError if that is invalid, or OSError."""
     if not os.path.exists(user_file):
         return PriceList(client=client)
     return PriceList(cached("prices", [user_file], _read_user_file), client)
@@ -223,7 +223,7 @@ def _published_entry(model: str, day: str, service_tier: str) -> Entry | None:
 
 
 def _plain_id(model: str) -> str:
-    """`global.anthropic.claude-sonnet-4-5-20250929-v1:0` and `claude-sonnet-4-5@20250929` name one model."""
+    """Return a model's ID without a provider's additions, such as `global.anthropic.` or `@20250929`."""
     name = bare_model(model).removeprefix("models/")
     claude = re.search(r"claude-.*?(?=-v\d+(:\d+)?$|$)", name)
     return claude[0].replace("@", "-") if claude else name
@@ -234,12 +234,12 @@ def _undated(model: str) -> str:
 
 
 def _is_regional(model: str) -> bool:
-    """Bedrock charges more for `us.anthropic.…` than for `global.anthropic.…`, and Vertex likewise for a location."""
+    """Return whether an ID names a region, for which Bedrock and Vertex charge more."""
     return (".anthropic." in model or "/locations/" in model) and not re.search(r"\bglobal[./]", model)
 
 
 def _tier(prices: Entry, factor: float) -> tuple[Picodollars, ...]:
-    """In the order of Tokens. Cached tokens with no price of their own cost what other input does."""
+    """Return the rates in the order of Tokens. Cached tokens with no price of their own cost as much as input."""
     cache_read = prices.get("cache_read", prices["input"])
     cache_write = prices.get("cache_write", prices["input"])
     rates = (prices["input"], prices["output"], cache_read, cache_write, prices.get("cache_write_1h", cache_write))

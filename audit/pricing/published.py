@@ -13,7 +13,7 @@ _RATE_NAMES = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
 
 
 def published_entry(model: str, moment: datetime, service_tier: str = "", url: str = "") -> dict[str, Any] | None:
-    """In the shape of an entry in prices.json, or None for a model that the library does not know.
+    """Return the library's prices in the form of prices.json, or None for a model that it does not know.
 
     A host that it knows by its `url` has prices of its own. Any other is taken to charge what the model's maker does.
     """

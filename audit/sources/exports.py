@@ -51,7 +51,7 @@ _project_name = cache(display_name)
 
 
 def export_rows(history: History, label: str) -> Iterator[Fields]:
-    """Every row has every column, so that a database can infer one schema from any part of a file."""
+    """Yield the rows, each with every column, so that a database can infer one schema from any of them."""
     from audit.analysis.causes.explanation import with_causes  # reading an export does not pay for it
 
     turns = {id(run): turn for turn in history.turns for run in turn.runs}
@@ -71,7 +71,7 @@ def machine_from_export(fields: Fields) -> Machine:
 
 
 def run_from_export(fields: Fields | ExportedRun) -> PricedRun:
-    """Not strictly, since a CSV file has only text."""
+    """Convert an exported row to a run. Types are coerced, since a CSV file has only text."""
     row = convert(fields, ExportedRun, strict=False)
     return PricedRun(
         **_facts_in(row),
@@ -133,7 +133,7 @@ def _run_fields(run: PricedRun, turn: Turn | None) -> Fields:
 
 
 def _part_fields(part: PricedRun) -> Fields:
-    """Its cost has a column of its own, so that a sum of `cost_usd` still counts agents alone."""
+    """Return a main conversation's fields. Its cost has its own column, so `cost_usd` sums agents only."""
     facts = {name: getattr(part, name) for name in _SHARED_FIELDS[ExportedPart]}
     own = {"kind": "main", "agent": MAIN_AGENT, "via": part.via or part.kind, "main_cost_usd": part.cost_usd}
     return facts | _token_fields(part) | own

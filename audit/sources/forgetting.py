@@ -157,7 +157,7 @@ def _dropped(histories: list[History], selection: Selection) -> dict[str, Droppe
 
 
 def _ids_in(tables: Tables, spans: list[SpanRecord]) -> dict[str, frozenset[str]]:
-    """Return the IDs of all that some sessions hold, including what no report shows."""
+    """Return the IDs of all that some sessions contain, including what no report shows."""
     ids: dict[str, set[str]] = {span.session_id: set() for span in spans}
     projects, sources = {span.project for span in spans}, {span.source: span.session_id for span in spans}
     for decision in tables.read(DecisionRecord, ids):

@@ -1,4 +1,4 @@
-"""What the user has dropped from the history. Transcripts and logs may still hold it, so it is kept out."""
+"""What the user has dropped from the history. Transcripts and logs may still contain it, so it is kept out."""
 
 from __future__ import annotations
 

@@ -18,7 +18,7 @@ def logs_of(project: Project) -> list[str]:
 
 
 def files_at(path: str) -> list[str]:
-    """A file itself, a project's logs, or the logs and exports in a folder. Never those of a project around it."""
+    """Return the file itself, a project's logs, or a folder's logs and exports, but never an enclosing project's."""
     if not os.path.lexists(path):
         raise UserError(f"{path} does not exist. Give a project's folder, a log or an export.")
     if not os.path.isdir(path):
@@ -31,7 +31,7 @@ def files_at(path: str) -> list[str]:
 
 
 def _holds_rows(path: str) -> bool:
-    """An export may have been given any name, and is then known by its start."""
+    """Return whether a file contains our rows. An export can have any name, so its start is checked."""
     if path.lower().endswith((".jsonl", ".csv")):
         return not path.endswith(guard_logs.ERRORS)
     return not path.endswith(".tmp") and is_export(path)  # a draft is still being written
@@ -45,7 +45,7 @@ def is_export(path: str) -> bool:
 
 
 def project_of(path: str) -> Project | None:
-    """The project that a path names, or whose logs it names."""
+    """Return the project that a path names, or whose logs it names."""
     if any(os.path.exists(os.path.join(path, sign)) for sign in (".git", ".moai")):
         return Project(path)
     folder = _project_folder(os.path.join(path, guard_logs.SPAWNS) if os.path.isdir(path) else path)
@@ -53,7 +53,7 @@ def project_of(path: str) -> Project | None:
 
 
 def is_whole_project(path: str) -> bool:
-    """And not one of its logs, or a copy of another's that lies within it."""
+    """Return whether a path names a project, and not one of its logs or a copy of another's inside it."""
     project = project_of(path)
     return (
         os.path.isdir(path) and project is not None and list(map(os.path.abspath, files_at(path))) == logs_of(project)
@@ -61,13 +61,13 @@ def is_whole_project(path: str) -> bool:
 
 
 def _project_folder(path: str) -> str:
-    """Of the project that a log lies in, or "" for a file that lies anywhere else."""
+    """Return the folder of the project that a log is in, or "" for a file anywhere else."""
     folder = os.path.dirname(os.path.abspath(path))
     return folder.removesuffix(_LOG_FOLDER) if folder.endswith(_LOG_FOLDER) else ""
 
 
 def project_name(path: str) -> str:
-    """Of the project that a log lies in, or else of its folder."""
+    """Return the name of the project that a log is in, or else of its folder."""
     return display_name(os.path.basename(_project_folder(path) or os.path.dirname(path)))
 
 

@@ -69,7 +69,7 @@ _judgement_of = attrgetter(*_Judgement._fields)
 
 
 class Rows:
-    """What one log or export holds, as far as it has been read."""
+    """What one log or export contains, as far as it has been read."""
 
     def __init__(self, project: str, prices: PriceList, *, with_rows: bool) -> None:
         self.spawns: list[SpawnGroup] = []
@@ -190,4 +190,4 @@ def _logged_run(row: LoggedRun, project: str, prices: PriceList) -> Iterator[Pri
     run = assess(facts, usage, prices)
     if any(abs(amount or 0) > _MAX_RUN_COST for amount in (run.cost, run.excess, run.repriced)):
         raise ValueError("no run costs this much")
-    yield structs.replace(run, usage=())  # a log can hold too many to keep
+    yield structs.replace(run, usage=())  # a log can contain too many to keep

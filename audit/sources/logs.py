@@ -37,7 +37,7 @@ class _Week(NamedTuple):
 
 class Decisions:
     def __init__(self, prices: PriceList, gaps: Gaps, *, with_rows: bool = False) -> None:
-        """`with_rows` keeps all of each spawn's row, for an export."""
+        """Start with no rows. `with_rows` stores each spawn's whole row, for an export."""
         self.gaps = gaps
         self.guarded_sessions: set[str] = set()  # that have a journal
         self.guarded_since: list[int] = []  # for each project, whatever the period
@@ -77,7 +77,7 @@ class Decisions:
             self._add(rows, path)
 
     def leave_out(self, forgotten: Forgotten) -> None:
-        """Drop what was forgotten, which a file that is read directly still holds."""
+        """Drop what was forgotten, which a file that is read directly still contains."""
         if forgotten.sessions:
             covers = forgotten.covers
             self._runs = {

@@ -15,7 +15,7 @@ _Conversation = tuple[str, str]  # its transcript and its key
 
 
 def with_part_ids(history: History) -> Iterator[PricedRun]:
-    """An ID comes from a part's first request. It stays while the part grows, and if a fork takes the request over."""
+    """Yield each part with an ID from its first request, which stays when the part grows or a fork takes it over."""
     samples = {_conversation(part): part for part in history.main}
     marks_of = cache(lambda conversation: _marks(conversation, samples[conversation], history.archive))
     seen: Counter[str] = Counter()
@@ -31,12 +31,12 @@ def with_part_ids(history: History) -> Iterator[PricedRun]:
 
 
 def _conversation(part: PricedRun) -> _Conversation:
-    """What no transcript holds goes with its session's own."""
+    """Return the conversation that a part belongs to. Unsaved requests belong to their session's main one."""
     return session_of(part.transcript) if part.kind == "unsaved" else part.transcript, part.agent_id
 
 
 def _marks(conversation: _Conversation, sample: PricedRun, archive: Archive) -> tuple[str, list[str]]:
-    """Of its very first request, which its forks share, and of each part's. With no requests, its key must do."""
+    """Return the marks of the first request, which forks share, and of each part. Without requests, use the key."""
     transcript, key = conversation
     run = structs.replace(sample, kind="main", transcript=transcript)
     requests = archive.requests(run)
@@ -45,5 +45,5 @@ def _marks(conversation: _Conversation, sample: PricedRun, archive: Archive) -> 
 
 
 def mark_of(request: Request) -> str:
-    """With its time, since a relay may give every reply one ID."""
+    """Return a hash of a request's ID and time, since a relay may give every reply the same ID."""
     return f"{digest(ascii((request.id, request.time)).encode()) % 2**64:016x}"

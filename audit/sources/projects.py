@@ -22,7 +22,10 @@ class Projects:
     def __init__(
         self, here: Project, wanted: list[Project] | None, stored: Iterable[ProjectRecord], *, is_strict: bool = False
     ) -> None:
-        """Forgetting `is_strict`: it takes no history that may be another project's."""
+        """Set up the matching.
+
+        With `is_strict`, as for forgetting, history that may be another project's is left out.
+        """
         self.here = here
         self.stored = {record.id: record for record in stored}
         self.describe = cache(describe)
@@ -70,7 +73,10 @@ class Projects:
             return project is there or subfolder_of(project) == record.subfolder
 
         def has_its_first_commit(project: Project) -> bool:
-            """Projects from one template share it, so it needs the same folder, or that nothing better is known."""
+            """Return whether the first commit identifies the project.
+
+            Copies of a template share it, so it is weak evidence.
+            """
             supported = (all if self._is_strict else any)((project is there, not record.checkout))
             return supported and (
                 record.repository in self._names(project)

@@ -53,7 +53,7 @@ class Stored(NamedTuple):
         return Reading(runs, calls, origins, packing.unpack_bill(record.bill))
 
     def records(self, transcript: TranscriptRecord, reading: Reading, *, is_forgotten: bool = False) -> list[Record]:
-        """Return the records that hold a reading. Of a forgotten transcript, only how far it was read is kept."""
+        """Return the records that store a reading. Of a forgotten transcript, only how far it was read is kept."""
         detailed = {record.key for record in self.requests}
         # A run whose single requests an earlier release lost keeps its sums, if they are more.
         runs = {record.key: record for record in self.runs if record.key not in detailed}
@@ -139,7 +139,7 @@ def _prompt_of(request: Request) -> tuple[str, int]:
 
 
 def _not_superseded(earlier: Sequence[Request], later: Sequence[Request]) -> Iterable[Request]:
-    """The first reader made one request, with no serial, of all the replies that share an ID."""
+    """Return the earlier requests that remain. The first reader merged replies with one ID into one request."""
     identity = identifier([later])
     shared = {request.id for request in later if identity(request) != request.id}
     return (request for request in earlier if request.serial or request.id not in shared)

@@ -32,7 +32,7 @@ class Reconciled(NamedTuple):
 
 
 def counted_once(found: list[Found], requests_of: Callable[[RunRecord], Sequence[Request] | None]) -> Reconciled:
-    """A forked or resumed session repeats requests, and whole agents. Only such runs are looked at again."""
+    """Return the runs without the requests and agents that a forked or resumed session repeats."""
     overlapping = {place: requests_of(found[place].record) for place in _overlapping(found)}
     parts = [(found[place], requests) for place, requests in overlapping.items() if requests is not None]
     # A request belongs to the main conversation first, and then to the oldest agent.
@@ -64,7 +64,7 @@ def counted_once(found: list[Found], requests_of: Callable[[RunRecord], Sequence
 
 
 def _run_identities(items: list[Found]) -> Iterator[_RunIdentity]:
-    """Older clients' short IDs can be drawn twice, and then each agent has a call of its own."""
+    """Yield each run's identity. Older clients' short IDs can repeat, and then the call tells the agents apart."""
     calls: dict[str, set[str]] = defaultdict(set)
     for item in items:
         calls[without_copy_suffix(item.record.key)].add(item.origin.tool_use_id)
@@ -82,7 +82,7 @@ def _whole(pieces: list[Found], requests: list[Request], inherited: list[Request
 
 
 def _overlapping(found: list[Found]) -> list[int]:
-    """The places of the runs that share a key or a request. A retry takes the key of its first attempt."""
+    """Return the indexes of the runs that share a key or a request. A retry has its first attempt's key."""
     seen: set[int] = set()
     of_repeaters: set[int] = set()  # all the identities of each run that repeats something of an earlier one
     for item in found:

@@ -82,7 +82,7 @@ class _Rules:
 
 
 def _aliases(settings: ClientSettings) -> dict[str, str]:
-    """Those that do not mean the newest of their family."""
+    """Return the aliases that do not mean the newest model of their family."""
     merged = settings.merged()
     older = {alias: stepped_down(alias, releases_of(alias), merged, settings.environment) for alias in MODELS}
     return {alias: model for alias, model in older.items() if model} | remapped_aliases(settings.environment)

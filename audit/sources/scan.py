@@ -1,4 +1,4 @@
-"""The query: what the store holds of the sessions in a period. No price or policy is in it yet."""
+"""The query: what the store has of the sessions in a period. No price or policy is in it yet."""
 
 import os
 import sys
@@ -111,7 +111,7 @@ class Scan:
         return [project_id for project_id, owner in self._owners.items() if owner == project]
 
     def journal_rows(self) -> list[DecisionRecord]:
-        """Return the requests and totals that these sessions' journals hold."""
+        """Return the requests and totals that these sessions' journals contain."""
         served = {found.record.session_id for found in self.runs}
         sessions = [span.session_id for span in self._decided if span.session_id in served]
         return [each for each in self.tables.read(DecisionRecord, sessions) if each.kind in ("request", "total")]

@@ -46,7 +46,7 @@ class Store:
     """The store at a path, or with no path one in memory. The file is open only while `run` is running."""
 
     def __init__(self, path: str = "", *, is_hurried: bool = False) -> None:
-        """A hook `is_hurried`: it hardly waits for a lock, starts nothing long, and gets a StoreError instead."""
+        """Set up the store. With `is_hurried`, as in a hook, it raises StoreError rather than wait or do slow work."""
         self.path = path
         self.backup_path = f"{path}.backup"
         self.problem: Problem | None = None  # why it works on a copy in memory

@@ -84,7 +84,7 @@ class _OldStore:
 
 
 def _from_format_1(old: _OldStore, new: Tables) -> None:
-    """Format 1 held each transcript's summary and its requests, as MessagePack, and knew only a working folder."""
+    """Convert format 1, which stored each transcript's summary and requests as MessagePack, by working folder."""
     details: dict[str, bytes] = dict(old.rows("transcripts"))
     project_of = cache(lambda folder: describe(project_at(folder)) if folder else None)
     for name, summary in old.rows("summaries"):
@@ -110,7 +110,7 @@ def _from_format_1(old: _OldStore, new: Tables) -> None:
 
 
 def _from_format_2(old: _OldStore, new: Tables) -> None:
-    """Format 2 had much the same tables, with a project's description in every row."""
+    """Convert format 2, which had similar tables, with a project's description in every row."""
     projects = _Projects()
     _copy_usage(old, new, projects)
     for some in _batches(_decisions(old, projects)):

@@ -60,7 +60,7 @@ class SpanRecord(Record, frozen=True):
 
 
 class TranscriptRecord(Record, frozen=True):
-    """How far a transcript was read, and what it holds beside its runs."""
+    """How far a transcript was read, and what it contains besides its runs."""
 
     table = "transcripts"
 

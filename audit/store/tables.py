@@ -1,6 +1,6 @@
 """Reading and writing records in SQL.
 
-SQLite checks neither what a page holds nor that an index finds every row. So each owner's rows in each table have one
+SQLite checks neither a page's contents nor that an index finds every row. So each owner's rows in each table have one
 checksum, and every read is compared with it: a changed, missing or extra row raises DamageError.
 """
 
@@ -29,7 +29,7 @@ _encode = msgpack.Encoder().encode
 
 
 class DamageError(Exception):
-    """The store does not hold what was written to it."""
+    """The store does not contain what was written to it."""
 
 
 class Tables:

@@ -1,4 +1,4 @@
-"""What `model-guard suggest` found, for people and for programs."""
+"""What `model-guard suggest` found, as text and as JSON."""
 
 from typing import Any, NamedTuple
 

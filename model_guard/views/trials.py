@@ -1,4 +1,4 @@
-"""Trials, for people and for programs."""
+"""Trials, as text and as JSON."""
 
 from collections.abc import Iterator, Sequence
 from statistics import fmean

@@ -36,7 +36,7 @@ class Constraints:
         return f"It pins its model in {self._project.name}: {found.model}." if found and found.model else ""
 
     def why_ruled(self, agent: str) -> str:
-        """A rule in any profile counts, since a suggestion is written for all three."""
+        """Return why an agent already has a rule, or "". Any profile counts, since a suggestion covers all three."""
         if reason := self._rule_in(self.policy, agent):
             return reason
         if agent_key(agent) in map(agent_key, self.policy["named_agents"]):

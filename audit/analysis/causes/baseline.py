@@ -59,7 +59,7 @@ class Baseline:
 
     @cached_property
     def _by_waiting(self) -> dict[str, tuple[list[Conversation], list[Conversation]]]:
-        """Each agent's conversations that wait, and the others, which cost the same whatever the saver's settings."""
+        """Return each agent's conversations that have pauses, and the others, which the saver cannot affect."""
         return {
             agent: ([each for each in theirs if each.ever_waits], [each for each in theirs if not each.ever_waits])
             for agent, theirs in self.conversations.items()
@@ -85,7 +85,7 @@ class Baseline:
         return max(startups, default=0) + sizes.kept + sizes.reread + _ROOM_TO_WORK <= window - client.COMPACTS_EARLY_BY
 
     def is_safe_on_the_plan(self, settings: Settings, agents: Sequence[str] = ()) -> bool:
-        """Plans do not publish what a cache read weighs, so there a change must not lose if reads are free."""
+        """Return whether a change is safe on a plan: it must not lose if cache reads count as free."""
         return not self.is_subscription or self.saving(settings, agents, reads_are_free=True) >= 0
 
 
@@ -155,7 +155,7 @@ def _conversations(run: ExplainedRun, lifetime: str, opening: Stretch | None, ke
 
 
 def _without_pings(stretch: Stretch) -> Stretch:
-    """With the saver on, a cache that outlived its lifetime did so because of pings, which the replay adds itself."""
+    """Return a stretch as it would be without the saver's pings, which the replay adds itself."""
     return structs.replace(stretch, cold_read=0) if stretch.cold_read == stretch.warm_read > 0 else stretch
 
 
@@ -180,7 +180,7 @@ def _openings(runs: Sequence[ExplainedRun]) -> Iterator[tuple[int, Stretch]]:
 
 
 def _opening(stretch: Stretch, pause: float, shared: int) -> Stretch:
-    """`shared` is how much the siblings' first requests were seen to read."""
+    """Return a conversation's first stretch. `shared` is how much its siblings' first requests read from the cache."""
     lifetime = client.LIFETIMES[stretch.lifetime]
     if pause <= lifetime or stretch.lifetime == "1h":  # whatever it read had been used within the hour
         return structs.replace(stretch, pause=min(pause, lifetime))

@@ -1,4 +1,4 @@
-"""One run or session, request by request: its context over time, its costliest steps and the calls that it repeated."""
+"""One run or session, request by request: its context over time, its most expensive steps and its repeated calls."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -66,13 +66,13 @@ class CloseUp:
     has_transcript: bool
 
     def without_words(self) -> "CloseUp":
-        """For a file, which may be passed on: no task's name, command or path."""
+        """Return a copy with no task name, command or path, for a file that may be shared."""
         repeats = [repeat._replace(subject="") for repeat in self.repeats]
         return CloseUp(self.run, self.moments, self.costliest_steps, repeats, "", self.has_transcript)
 
 
 def close_up(explanation: Explanation, history: History) -> CloseUp:
-    """Of an explanation that has one run, or one session's."""
+    """Return the details of an explanation that covers one run or one session."""
     lead = next((run for run in explanation.runs if run.agent == MAIN), explanation.runs[0])
     runs = [(run, _moments(run, history), read_work(run.first.transcript)) for run in explanation.runs]
     costly = (step for run, moments, _ in runs for step in _costly_steps(run, moments))
@@ -89,7 +89,7 @@ def close_up(explanation: Explanation, history: History) -> CloseUp:
 
 
 def _moments(run: ExplainedRun, history: History) -> list[Moment]:
-    """Those that the filters kept, and that have a price."""
+    """Return the run's requests that match the filters and have a price."""
     requests, inherited = history.archive.requests(run.first), history.archive.inherited(run.first)
     kept = {piece.subtotal: rates for piece, rates in run.slices if not piece.subtotal.terms.is_advisor}
     rates = {place: kept[subtotal] for subtotal, places in grouped(requests) if subtotal in kept for place in places}
@@ -98,7 +98,7 @@ def _moments(run: ExplainedRun, history: History) -> list[Moment]:
 
 
 def _costly_steps(run: ExplainedRun, moments: Sequence[Moment]) -> Iterator[CostlyStep]:
-    """From the end, so that what a token goes on to cost is known when it is added."""
+    """Yield what each step cost. It works backwards, so that a token's later cost is known when it is added."""
     onward = 0.0  # what a token of this prompt costs in the later requests, as a read
     carriers = 0
     startup = 0
@@ -125,7 +125,7 @@ def _costly_steps(run: ExplainedRun, moments: Sequence[Moment]) -> Iterator[Cost
 
 
 def _added(step: Step, rates: Rates) -> dict[Source, tuple[int, Picodollars]]:
-    """The tokens that a request was the first to carry, and what it paid for them."""
+    """Return the tokens that a request was the first to send, and what it paid for them."""
     found: dict[Source, tuple[int, Picodollars]] = {}
     for source, kind, count in end_billed_as(step.added, step.tokens_if_cached):
         whole = source._replace(is_over_cap=False)
@@ -135,7 +135,7 @@ def _added(step: Step, rates: Rates) -> dict[Source, tuple[int, Picodollars]]:
 
 
 def _repeats(run: ExplainedRun, moments: Sequence[Moment], calls: Sequence[ToolCall]) -> Iterator[Repeat]:
-    """A request's cost is shared among its calls."""
+    """Yield the repeated tool calls. A request's cost is shared among its calls."""
     costs = {moment.step.request.id: moment.cost for moment in moments}
     calls_of_request = Counter(call.request_id for call in calls)
     alike: dict[tuple[str, str], list[ToolCall]] = defaultdict(list)

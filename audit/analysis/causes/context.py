@@ -64,7 +64,7 @@ class Step(Struct, gc=False):
 
     @property
     def layers(self) -> list[Layer]:
-        """The whole prompt, from its start."""
+        """Return the layers of the whole prompt, from its start."""
         return [*self.carried.items(), *self.added]
 
     @property
@@ -73,7 +73,10 @@ class Step(Struct, gc=False):
 
     @property
     def rebuild(self) -> Tokens:
-        """What sending them again was billed as, less the reading that it replaced. Longer lifetimes come first."""
+        """Return the tokens billed for a cache rebuild, less the reads that it replaced.
+
+        Longer lifetimes come first.
+        """
         if self.reason == "disabled":
             return Tokens(self.rebuilt, 0, -self.rebuilt)
         for_an_hour = min(self.rebuilt, self.tokens.cache_write_1h)
@@ -81,7 +84,7 @@ class Step(Struct, gc=False):
 
     @property
     def tokens_if_cached(self) -> Tokens:
-        """What its layers pay for. A rebuild pays the rest."""
+        """Return the tokens that its layers pay for. A cache rebuild pays for the rest."""
         return Tokens(*map(sub, self.tokens, self.rebuild)) if self.rebuilt else self.tokens
 
 
@@ -102,7 +105,7 @@ def steps(requests: Iterable[Request]) -> list[Step]:
 def billed_as(
     layers: Iterable[Layer], tokens: Tokens, order: Sequence[int] = _PROMPT_ORDER
 ) -> Iterator[tuple[Source, int, int]]:
-    """For layers from the start of a prompt, yield each source, the kind of token it was billed as, and how many."""
+    """Yield the source, billed token kind and token count of each layer, from the start of a prompt."""
     kinds = iter(order)
     kind = left = 0
     for source, size in layers:

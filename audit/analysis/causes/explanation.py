@@ -74,7 +74,7 @@ class ExplainedRun:
 
     @property
     def ended(self) -> float:
-        """When its last request was sent."""
+        """Return when its last request was sent."""
         return max((piece.sent[-1] for piece in self.attribution.slices if piece.sent), default=0)
 
 
@@ -111,7 +111,7 @@ class Explanation:
 
 
 def explain(history: History) -> Explanation:
-    """Quick once the store has each run's attribution. What has no price is left out, as it is from the bill."""
+    """Split a history's cost into causes. What has no price is left out, as it is from the bill."""
     records = [record for record in (*history.runs, *history.main) if record.cost]
     records.sort(key=lambda record: record.kind == "unsaved")  # it joins its session's main conversation
     attributions = _attributions(records, history)
@@ -152,7 +152,7 @@ def price(counts: Iterable[int], rates: Rates) -> Picodollars:
 
 
 def _key(record: PricedRun) -> _RunKey:
-    """Older clients' short IDs can be drawn twice."""
+    """Return what identifies a run. Older clients' short IDs are not unique by themselves."""
     return record.session_id, record.agent_id, record.tool_use_id
 
 

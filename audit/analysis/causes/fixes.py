@@ -59,7 +59,7 @@ class Fixes(NamedTuple):
 
     @property
     def applicable(self) -> list[Fix]:
-        """Those that `audit why --apply` writes unless it is given others."""
+        """Return the fixes that `audit why --apply` writes by default."""
         return [fix for fix in self.offered if fix.can_be_applied and fix.basis == "replayed"]
 
 

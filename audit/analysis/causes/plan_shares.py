@@ -16,7 +16,7 @@ class WindowShares(NamedTuple):
 
 
 def shares_of(window: Window, chosen: History, everything: History) -> WindowShares:
-    """All projects draw on one plan, so what is used of it is shared out over `everything`."""
+    """Return each chosen agent's share of a plan's window. All projects use one plan, so `everything` counts."""
     if window.opened_at is None or window.resets_at is None:
         return WindowShares(window, [])
     whole = _costs(everything, window.opened_at, window.resets_at).total()

@@ -58,7 +58,7 @@ class Conversation(NamedTuple):
 
     @property
     def ever_waits(self) -> bool:
-        """Whether the saver could have anything to do in it."""
+        """Return whether it has a pause in which the saver could act."""
         return self.is_interactive or any(stretch.pause >= IDLE_SECONDS for stretch, _ in self.stretches[1:])
 
 

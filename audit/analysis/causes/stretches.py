@@ -123,7 +123,7 @@ def _start(last: Step, step: Step, part: int, *, is_uncached: bool, is_seamless:
 
 
 def _starts_turn(last: Step, step: Step) -> bool:
-    """Requests that older releases stored have no additions. There, a reply that called no tool ends a turn."""
+    """Return whether a step starts a turn. In data from older releases, a reply that called no tool ends one."""
     if additions := step.request.additions:
         return any(kind == "prompt" for kind, _, _ in additions)
     return not last.request.tool_results

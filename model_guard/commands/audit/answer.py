@@ -1,4 +1,4 @@
-"""Working out the answer that heads a report for people, and handing it to a view."""
+"""Building a report's headline and notes, and passing them to the chosen view."""
 
 from dataclasses import replace
 from typing import Any
