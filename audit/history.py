@@ -66,7 +66,7 @@ class SpawnGroup(Struct, array_like=True, gc=False):
     count: int = 0
     packed: bytes = b""
 
-    def holding(self, spawns: Sequence[SpawnKey | tuple[object, ...]]) -> SpawnGroup:
+    def with_spawns(self, spawns: Sequence[SpawnKey | tuple[object, ...]]) -> SpawnGroup:
         return structs.replace(self, count=len(spawns), packed=msgpack.encode(spawns))
 
     def spawns(self) -> list[SpawnKey]:
@@ -74,7 +74,7 @@ class SpawnGroup(Struct, array_like=True, gc=False):
 
     def where(self, is_wanted: Callable[[SpawnKey], bool]) -> SpawnGroup:
         wanted = list(filter(is_wanted, self.spawns()))
-        return self if len(wanted) == self.count else self.holding(wanted)
+        return self if len(wanted) == self.count else self.with_spawns(wanted)
 
 
 _unpack_spawns = msgpack.Decoder(list[SpawnKey]).decode

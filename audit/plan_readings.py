@@ -66,7 +66,7 @@ class Recorder:
         changed = [each for each in windows if self._noted.get(each.window) != (each.percent, each.resets_at)]
         for each in changed:
             resets_at = datetime.fromtimestamp(each.resets_at // 1000, UTC) if each.resets_at else None
-            _keep(Reading(1, now, each.window, each.percent, resets_at))
+            _store(Reading(1, now, each.window, each.percent, resets_at))
             self._noted[each.window] = (each.percent, each.resets_at)
         return bool(changed)
 
@@ -88,9 +88,7 @@ def latest_windows(now: datetime) -> list[Window]:
     kinds: dict[str, list[Reading]] = defaultdict(list)
     for each in readings(now):
         kinds[each.window].append(each)
-    windows = (
-        _standing([each for each in kind if each.resets_at == kind[-1].resets_at], now) for kind in kinds.values()
-    )
+    windows = (_status([each for each in kind if each.resets_at == kind[-1].resets_at], now) for kind in kinds.values())
     return sorted(windows, key=lambda window: -window.percent)
 
 
@@ -132,7 +130,7 @@ def _day_and_time(moment: datetime) -> str:
     return moment.astimezone().strftime(tr("%a %H:%M"))
 
 
-def _keep(new: Reading) -> None:
+def _store(new: Reading) -> None:
     if new.resets_at and new.resets_at <= new.time:  # a session that was idle still tells of the window before
         return
     kept = [(each.percent, each.resets_at) for each in _of_day(new.time) if each.window == new.window]
@@ -153,7 +151,7 @@ def _path(moment: datetime) -> str:
     return os.path.join(claude_folder(), "agent-model-guard", "plan", f"{moment.astimezone(UTC):%Y-%m-%d}.jsonl")
 
 
-def _standing(alike: Sequence[Reading], now: datetime) -> Window:
+def _status(alike: Sequence[Reading], now: datetime) -> Window:
     """Return a window's status. A session that wakes reports its old figure once, so a fall needs two readings."""
     first, resets_at = alike[0], alike[0].resets_at
     points = [(each.time, max(each.percent, before.percent)) for before, each in pairwise([first, *alike])]

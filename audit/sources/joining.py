@@ -158,5 +158,5 @@ def _split(group: SpawnGroup, ran_off_policy: set[int]) -> Iterator[SpawnGroup]:
     uncorrected: list[SpawnKey] = []
     for spawn in group.spawns():
         (uncorrected if identity(spawn) in ran_off_policy else corrected).append(spawn)
-    yield group.holding(corrected)
-    yield structs.replace(group.holding(uncorrected), is_corrected=False)
+    yield group.with_spawns(corrected)
+    yield structs.replace(group.with_spawns(uncorrected), is_corrected=False)

@@ -27,10 +27,10 @@ def files_at(path: str) -> list[str]:
         return logs_of(Project(path))
     if os.path.isdir(os.path.join(path, ".moai")):
         return _logs_in(os.path.join(path, ".moai", "logs"))
-    return list(filter(_holds_rows, (os.path.join(path, name) for name in sorted(os.listdir(path)))))
+    return list(filter(_contains_rows, (os.path.join(path, name) for name in sorted(os.listdir(path)))))
 
 
-def _holds_rows(path: str) -> bool:
+def _contains_rows(path: str) -> bool:
     """Return whether a file contains our rows. An export can have any name, so its start is checked."""
     if path.lower().endswith((".jsonl", ".csv")):
         return not path.endswith(guard_logs.ERRORS)

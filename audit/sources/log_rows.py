@@ -98,7 +98,7 @@ class Rows:
         for fields, spawns in alike.items():
             judgement = _Judgement(*fields)
             if group := _empty_group(judgement, self._project):
-                self.spawns.append(group.holding(spawns))
+                self.spawns.append(group.with_spawns(spawns))
             elif judgement.action:
                 self._skip_rows(len(spawns))
 

@@ -185,7 +185,7 @@ def _unseen(group: SpawnGroup, seen: set[int]) -> SpawnGroup:
     spawns: dict[int, SpawnKey] = {identity(spawn): spawn for spawn in reversed(group.spawns())}  # the first stands
     new = [spawn for key, spawn in spawns.items() if key not in seen]
     seen.update(spawns)
-    return group if len(new) == group.count else group.holding(new)
+    return group if len(new) == group.count else group.with_spawns(new)
 
 
 def _with_retries_added(runs: list[PricedRun]) -> list[PricedRun]:

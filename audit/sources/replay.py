@@ -164,4 +164,4 @@ def _spawn_groups(
             alike[rules_of(scan.project_of[path]), call.agent, call.model].append(spawn)
     for (rules, agent, model), spawns in alike.items():
         verdict: Verdict = judge(model, rules.resolution(agent).model)
-        yield SpawnGroup(agent, verdict, "none", is_corrected=False, project=rules.project_name).holding(spawns)
+        yield SpawnGroup(agent, verdict, "none", is_corrected=False, project=rules.project_name).with_spawns(spawns)

@@ -103,7 +103,7 @@ def _close_up(close_up: CloseUp) -> Json:
         "id": close_up.run.first.agent_id,
         "task": close_up.task or None,
         "context": list(map(_moment, close_up.moments)),
-        "steps": list(map(_step, close_up.costliest_steps)),
+        "steps": list(map(_step, close_up.most_expensive_steps)),
         "repeated_calls": list(map(_repeat, close_up.repeats)) if close_up.has_transcript else None,
     }
 

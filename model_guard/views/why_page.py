@@ -22,11 +22,11 @@ class Chart(NamedTuple):
 
 def write_page(answer: Answer, notes: list[str]) -> None:
     close_up = answer.close_up
-    tables = [words.costliest_steps(close_up, _MOST_ROWS), words.repeats(close_up, _MOST_ROWS)] if close_up else []
+    tables = [words.most_expensive_steps(close_up, _MOST_ROWS), words.repeats(close_up, _MOST_ROWS)] if close_up else []
     if answer.is_pool:
         tables.append(words.by_label(answer.explanation))
     if len(answer.explanation.runs) > 1:
-        tables.append(words.costliest_runs(answer.explanation, _MOST_ROWS))
+        tables.append(words.most_expensive_runs(answer.explanation, _MOST_ROWS))
     moments = close_up.moments if close_up else []
     write_template(
         "why.html.jinja",

@@ -26,7 +26,7 @@ def write_terminal(answer: Answer, user_file: str, apply_command: str) -> None:
     say("\n".join(words.legend(answer.explanation)) + "\n")
     if answer.is_pool:
         _say_titled(words.by_label(answer.explanation))
-        _say_titled(words.costliest_runs(answer.explanation, _MOST_ROWS))
+        _say_titled(words.most_expensive_runs(answer.explanation, _MOST_ROWS))
         say_wrapped("For fixes and single requests, run `audit why` on the machine that they ran on.\n")
         return
     _say_fixes(answer, user_file, apply_command)
@@ -35,7 +35,7 @@ def write_terminal(answer: Answer, user_file: str, apply_command: str) -> None:
     if answer.close_up:
         _say_close_up(answer.close_up)
     if len(answer.explanation.runs) > 1:
-        _say_titled(words.costliest_runs(answer.explanation, _MOST_ROWS))
+        _say_titled(words.most_expensive_runs(answer.explanation, _MOST_ROWS))
     if others := [run for run in answer.explanation.runs if not answer.close_up or run is not answer.close_up.run]:
         say(tr("To see one in detail:"))
         say(f"  audit why {one_line(words.short_id(others[0]))}\n")
@@ -125,7 +125,7 @@ def _say_close_up(close_up: CloseUp) -> None:
     if close_up.moments:
         say("Context: {} start-up, {} tool results, {} added text, {} conversation".format(*marks))
     _say_rows(_chart(close_up.moments, marks))
-    _say_titled(words.costliest_steps(close_up, _MOST_ROWS))
+    _say_titled(words.most_expensive_steps(close_up, _MOST_ROWS))
     _say_titled(words.repeats(close_up, _MOST_ROWS))
 
 

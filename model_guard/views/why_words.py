@@ -208,7 +208,7 @@ def refusal(fix: Fix, loss: Picodollars, local_file: str = "") -> str:
     )
 
 
-def costliest_runs(explanation: Explanation, most: int) -> Table:
+def most_expensive_runs(explanation: Explanation, most: int) -> Table:
     rows = [
         [short_id(run), name_of(run), _day(run), label(run.largest_cause), money(run.cost)]
         for run in explanation.runs[:most]
@@ -220,10 +220,10 @@ def costliest_runs(explanation: Explanation, most: int) -> Table:
     return Table(tr("Most expensive sessions"), headers, rows, [], text_columns=3)
 
 
-def costliest_steps(close_up: CloseUp, most: int) -> Table:
+def most_expensive_steps(close_up: CloseUp, most: int) -> Table:
     rows = [
         [f"{_whose(step.run, close_up)}{step.moment.number}", _what(step), count(step.tokens), money(step.cost)]
-        for step in close_up.costliest_steps[:most]
+        for step in close_up.most_expensive_steps[:most]
     ]
     return Table("Most expensive steps", ["Request", "What", "Tokens", "Cost"], rows, [], text_columns=2)
 

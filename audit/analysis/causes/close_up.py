@@ -60,7 +60,7 @@ class Repeat(NamedTuple):
 class CloseUp:
     run: ExplainedRun  # of a session, its main conversation
     moments: list[Moment]  # of that run
-    costliest_steps: list[CostlyStep]
+    most_expensive_steps: list[CostlyStep]
     repeats: list[Repeat]
     task: str
     has_transcript: bool
@@ -68,7 +68,7 @@ class CloseUp:
     def without_words(self) -> "CloseUp":
         """Return a copy with no task name, command or path, for a file that may be shared."""
         repeats = [repeat._replace(subject="") for repeat in self.repeats]
-        return CloseUp(self.run, self.moments, self.costliest_steps, repeats, "", self.has_transcript)
+        return CloseUp(self.run, self.moments, self.most_expensive_steps, repeats, "", self.has_transcript)
 
 
 def close_up(explanation: Explanation, history: History) -> CloseUp:
@@ -81,7 +81,9 @@ def close_up(explanation: Explanation, history: History) -> CloseUp:
     return CloseUp(
         run=lead,
         moments=moments,
-        costliest_steps=nlargest(_MOST_STEPS, (step for step in costly if step.cost > 0), key=lambda step: step.cost),
+        most_expensive_steps=nlargest(
+            _MOST_STEPS, (step for step in costly if step.cost > 0), key=lambda step: step.cost
+        ),
         repeats=nlargest(_MOST_REPEATS, repeats, key=lambda repeat: repeat.cost),
         task=work.task if work else "",
         has_transcript=work is not None,

@@ -24,7 +24,7 @@ from resolver.policy import load_policy
 _AGENT_OPTIONS = ("agents", "profile", "policy")
 
 
-def write_for_people(
+def write_report(
     report: Report,
     form: str,
     project: Project,

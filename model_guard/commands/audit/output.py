@@ -51,9 +51,9 @@ def present(read: Callable[[Selection], History], project: Project, options: dic
         elif form == "csv":
             exports.write_report_csv(report)
         else:
-            from model_guard.commands.audit.answer import write_for_people  # a program does not pay for advice
+            from model_guard.commands.audit.answer import write_report  # a program does not pay for advice
 
-            write_for_people(report, form, project, options, notes, comparison)
+            write_report(report, form, project, options, notes, comparison)
     if is_for_programs:
         for note in gap_notes(report.gaps) + notes:
             say(note, err=True)
