@@ -20,7 +20,7 @@ UNKNOWN = "(unknown)"
 SEVERAL = " + "
 FIRST_YEAR, LAST_YEAR = 1971, 2999  # beyond these, local time can overflow
 
-_NOT_OURS = "no line is a row of ours. A log or export has a row on each line, and a CSV file has a header"
+_NOT_OURS = "no line is in a known format. A log or export has a row on each line, and a CSV file has a header"
 
 Compute = Callable[["PricedRun", Sequence[Request]], bytes]
 

@@ -197,7 +197,7 @@ class Query:
         if store.hides_history and self.reads_projects:
             gaps.unreadable[store.path] = str(store.problem)
         elif store.problem:
-            notes.append(f"Nothing new was kept in {store.path}: {store.problem}.")
+            notes.append(f"Nothing new was saved in {store.path}: {store.problem}.")
         if store.backup_problem:
             notes.append(f"{store.path} is up to date, but {store.backup_problem}.")
         if store.restored_from:
@@ -207,9 +207,9 @@ class Query:
                 if store.problem
                 else "was damaged, and was restored from"
             )
-            notes.append(f"{store.path} {how} its backup of {day}, with what transcripts and journals hold since.")
+            notes.append(f"{store.path} {how} its backup of {day}, plus newer data from transcripts and journals.")
         gaps.notes += (note for note in notes if note not in gaps.notes)
         is_news = self.reads_projects and (is_first or store.was_damaged)
         if is_news and (losses := store.run(lambda tables: tables.read(LossRecord))):
             lost = "; ".join(loss.description for loss in losses)
-            gaps.unreadable[store.path] = f"{lost}. What transcripts and logs still hold is counted. {ACCEPT_LOSS}."
+            gaps.unreadable[store.path] = f"{lost}. What remains in transcripts and logs is counted. {ACCEPT_LOSS}."

@@ -75,7 +75,7 @@ class _Rules:
         self._policy = policy
         self._agents = Agents(project)
         if fault := policy["fault"]:
-            gaps.unreadable[fault["place"]] = f"{fault['message']} Its agents count as unmapped."
+            gaps.unreadable[fault["place"]] = f"{fault['message']} Its agents count as not in the policy."
 
     def _resolution(self, agent: str) -> Resolution:
         return resolve(self._policy, agent, self._agents.pins_model) if agent != UNKNOWN else Resolution()

@@ -27,7 +27,7 @@ def write_terminal(answer: Answer, user_file: str, apply_command: str) -> None:
     if answer.is_pool:
         _say_titled(words.by_label(answer.explanation))
         _say_titled(words.most_expensive_runs(answer.explanation, _MOST_ROWS))
-        say_wrapped("For fixes and single requests, run `audit why` on the machine that they ran on.\n")
+        say_wrapped(tr("For fixes and single requests, run `audit why` on the machine that they ran on.") + "\n")
         return
     _say_fixes(answer, user_file, apply_command)
     for shares in answer.plan:
@@ -42,29 +42,36 @@ def write_terminal(answer: Answer, user_file: str, apply_command: str) -> None:
 
 
 def say_change(change: Change) -> None:
+    file = one_line(change.path)
     for key, value in change.after.items():
         if value == change.before[key]:
-            say(f"{key} is already {'unset' if value is None else value} in {one_line(change.path)}")
+            say(tr("{key} is already {value} in {file}", key=key, value="unset" if value is None else value, file=file))
+        elif value is None:
+            say(tr("Removed {key} from {file}", key=key, file=file))
         else:
-            say(f"{f'Set {key} to {value} in' if value is not None else f'Removed {key} from'} {one_line(change.path)}")
+            say(tr("Set {key} to {value} in {file}", key=key, value=value, file=file))
 
 
 def say_applied(change: Change | None, applied: Sequence[Fix], fixes: Fixes) -> None:
     """Say what was written, and then which exact fixes the user must write by hand."""
     if change:
         say_change(change)
-        is_exact = all(fix.basis == "replayed" for fix in applied)
         saving = money(sum(fix.saving for fix in applied))
-        saving = saving if is_exact else f"{'about' if len(applied) == 1 else 'up to'} {saving}"
-        say_wrapped(f"On this history that would have saved {saving}. It applies to new sessions, in every project.")
+        if any(fix.basis != "replayed" for fix in applied):
+            saving = tr("about {amount}", amount=saving) if len(applied) == 1 else tr("up to {amount}", amount=saving)
+        message = tr(
+            "On this history that would have saved {saving}. It applies to new sessions, in every project.",
+            saving=saving,
+        )
+        say_wrapped(message)
         for risk in dict.fromkeys(fix.risk for fix in applied if fix.risk):
             say_wrapped(localize(risk))
-        say(f"To undo it:\n  {change.undo}")
+        say(tr("To undo it:") + f"\n  {change.undo}")
     elif not fixes.applicable:
-        say("Nothing was changed: no fix for your settings has an exact saving.")
+        say(tr("Nothing was changed: no fix for your settings has an exact saving."))
         for fix in fixes.offered:
             if fix.can_be_applied:
-                say_wrapped(f"{words.offer(fix)} To write it, add --fix {fix.setting}")
+                say_wrapped(f"{words.offer(fix)} " + tr("To write it, add --fix {setting}", setting=fix.setting))
     for fix in fixes.offered:
         if fix.basis == "replayed" and fix.place:
             is_overruled = fix.agent and any(each.setting == AGENT_CACHE.key for each in applied)
@@ -123,7 +130,8 @@ def _say_fixes(answer: Answer, user_file: str, apply_command: str) -> None:
 def _say_close_up(close_up: CloseUp) -> None:
     marks = "█▓▒░" if is_utf8() else "#=+."
     if close_up.moments:
-        say("Context: {} start-up, {} tool results, {} added text, {} conversation".format(*marks))
+        layers = zip(marks, close_up.moments[0].context, strict=True)
+        say(tr("Context: {layers}", layers=", ".join(f"{mark} {words.label(cause).lower()}" for mark, cause in layers)))
     _say_rows(_chart(close_up.moments, marks))
     _say_titled(words.most_expensive_steps(close_up, _MOST_ROWS))
     _say_titled(words.repeats(close_up, _MOST_ROWS))
@@ -144,7 +152,7 @@ def _chart(moments: Sequence[Moment], marks: str) -> Table:
         numbers = "-".join(dict.fromkeys(str(moment.number) for moment in (group[0], group[-1])))
         cost = money(sum(moment.cost for moment in group))
         rows.append([numbers, words.clock(group[0].step.sent), bar, count(tokens), cost])
-    return Table("", ["Request", "Sent", "", "Tokens", "Cost"], rows, [], text_columns=3)
+    return Table("", [tr("Request"), tr("Sent"), "", tr("Tokens"), tr("Cost")], rows, [], text_columns=3)
 
 
 def _say_titled(table: Table) -> None:

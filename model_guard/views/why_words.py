@@ -16,7 +16,7 @@ from audit.plan_readings import window_name
 from audit.pricing.price_list import Picodollars
 from common.i18n import N_, localize, tr, tr_n
 from model_guard.terminal import one_line
-from model_guard.views.columns import Table, count, counted, percent
+from model_guard.views.columns import Table, count, percent
 from model_guard.views.columns import money as money
 from model_guard.views.report_notes import uncounted_notes
 
@@ -225,7 +225,9 @@ def most_expensive_steps(close_up: CloseUp, most: int) -> Table:
         [f"{_whose(step.run, close_up)}{step.moment.number}", _what(step), count(step.tokens), money(step.cost)]
         for step in close_up.most_expensive_steps[:most]
     ]
-    return Table("Most expensive steps", ["Request", "What", "Tokens", "Cost"], rows, [], text_columns=2)
+    return Table(
+        tr("Most expensive steps"), [tr("Request"), tr("What"), tr("Tokens"), tr("Cost")], rows, [], text_columns=2
+    )
 
 
 def repeats(close_up: CloseUp, most: int) -> Table:
@@ -233,7 +235,7 @@ def repeats(close_up: CloseUp, most: int) -> Table:
         [f"{_whose(each.run, close_up)}{each.tool} {cut(each.subject)}".strip(), count(each.times), money(each.cost)]
         for each in close_up.repeats[:most]
     ]
-    return Table("Repeated calls", ["Call", "Times", "Cost of repeats"], rows, [])
+    return Table(tr("Repeated calls"), [tr("Call"), tr("Times"), tr("Cost of repeats")], rows, [])
 
 
 def notes(answer: Answer) -> Iterator[str]:
@@ -293,17 +295,28 @@ def _whose(run: ExplainedRun, close_up: CloseUp) -> str:
 def _what(costly: CostlyStep) -> str:
     step, (cause, part, _, skill) = costly.moment.step, costly.source
     if cause == "output":
-        return "Output"
+        return label(cause)
     if cause == "cache_rebuilds":
-        return f"Cache expired after {_span(step.pause)}" if part == "expired" else f"Cache lost: {_REASONS[part]}"
-    thing = {"startup": "Start-up", "conversation": "Summary" if step.is_compacted else "Messages"}.get(cause)
-    if cause == "injected":
-        thing = f"Skill {skill}" if skill else part.capitalize()
-    return f"{thing or f'{part} result'}, sent with {counted(costly.carried, 'request')}"
+        if part == "expired":
+            return tr("Cache expired after {pause}", pause=_span(step.pause))
+        return tr("Cache lost: {reason}", reason=tr(_REASONS[part]))
+    if cause == "startup":
+        thing = label(cause)
+    elif cause == "conversation":
+        thing = tr("Summary") if step.is_compacted else tr("Messages")
+    elif cause == "injected":
+        thing = tr("Skill {name}", name=skill) if skill else part.capitalize()
+    else:
+        thing = tr("{tool} result", tool=part)
+    return tr_n(
+        "{text}, sent with {count:,} request", "{text}, sent with {count:,} requests", costly.carried, text=thing
+    )
 
 
 def _span(seconds: float) -> str:
-    return f"{seconds / 60:.0f} min" if seconds < 2 * 3600 else f"{seconds / 3600:,.0f} hours"
+    if seconds < 2 * 3600:
+        return tr("{minutes:.0f} min", minutes=seconds / 60)
+    return tr("{hours:,.0f} hours", hours=seconds / 3600)
 
 
 def cut(text: str, width: int = _LONGEST_SUBJECT) -> str:

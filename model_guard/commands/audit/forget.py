@@ -17,16 +17,16 @@ from model_guard.views.columns import counted
 @click.command()
 @all_projects_option
 @selection_options
-@click.option("--damaged", is_flag=True, help="Only accept what damage has taken, so that gates pass again.")
+@click.option("--damaged", is_flag=True, help="Only accept the loss from a damaged database, so that gates pass again.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask, even with no filter.")
 def forget(damaged: bool, yes: bool, **options: Any) -> None:
-    """Drop history from the store, for good. Takes this project's, or as much of it as the filters choose."""
+    """Permanently delete this project's history, or the part of it that matches the filters."""
     from audit.sources.forgetting import Forgetting, accept_losses
 
     selection, all_projects = selection_from(options), options["all_projects"]
     if damaged:
         if selection.narrows:
-            raise click.UsageError("--damaged takes no filter. Run the two apart.")
+            raise click.UsageError("--damaged takes no filter. Run them as two commands.")
         say("The loss is accepted, and the damaged copy removed." if accept_losses() else "The store has lost nothing.")
         return
     forgetting = Forgetting(current_project(), selection, all_projects=all_projects)
@@ -54,7 +54,5 @@ def _summary(histories: list[History]) -> str:
         for history in histories
         for record in chain[PricedRun | SpawnGroup](history.runs, history.main, history.spawns)
     }
-    counts = (
-        f"{counted(len(runs), 'run')}, {counted(spawns, 'spawn')} and {counted(len(sessions), 'main conversation')}"
-    )
+    counts = f"{counted(len(runs), 'run')}, {counted(spawns, 'agent start')} and {counted(len(sessions), 'main conversation')}"
     return f"{counts} of {one_line(', '.join(sorted(projects)))}"

@@ -160,7 +160,7 @@ def test_a_full_disk_during_the_migration_loses_nothing(box):
     done = box.run("audit", "scan", "--all-projects", "--json")
 
     assert done.json["total"]["cost_usd"] == 0.09494
-    assert "Nothing new was kept" in done.err
+    assert "Nothing new was saved" in done.err
     assert store_of(box).read_bytes() == VERSION_1.read_bytes()
 
 
@@ -226,7 +226,7 @@ def test_forget_takes_filters_and_will_not_take_everything_unasked(box):
 
     assert "Add --yes" in box.run("audit", "forget", code=1).err
     assert (
-        "Forgot 3 runs, 3 spawns and 0 main conversations of 내 프로젝트."
+        "Forgot 3 runs, 3 agent starts and 0 main conversations of 내 프로젝트."
         in box.run("audit", "forget", "--agent", "explore").out
     )
     assert list(box.report()["agents"]) == ["Plan", "manager-git"]
