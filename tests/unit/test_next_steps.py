@@ -36,7 +36,7 @@ def moved(day=0, **fields):
 
 def history_of(runs, verdict, knows_the_guard):
     keys = [SpawnKey(each.timestamp, "s", each.agent_id) for each in runs or [run()]]
-    spawns = [SpawnGroup("Explore", verdict, "advised", False, "p").holding(keys)]
+    spawns = [SpawnGroup("Explore", verdict, "advised", False, "p").with_spawns(keys)]
     return History(PriceList(), knows_the_guard, runs=list(runs), spawns=spawns)
 
 
