@@ -122,7 +122,8 @@ def describe_proposal(proposal: Proposal, period: str, command: str, *, is_on: b
     """Yield the lines of a proposal. Those that are indented must not be wrapped."""
     best, alone = proposal.best, proposal.pings_alone
     yield tr(
-        "With your current settings, your sessions {period} cost about {cost} across all projects.",
+        "On today's Claude Code with your current settings, your sessions {period} would cost about {cost} across "
+        "all projects. `audit scan` shows what they cost at the time.",
         period=period,
         cost=money(proposal.bill),
     )

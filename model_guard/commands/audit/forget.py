@@ -54,5 +54,5 @@ def _summary(histories: list[History]) -> str:
         for history in histories
         for record in chain[PricedRun | SpawnGroup](history.runs, history.main, history.spawns)
     }
-    counts = f"{counted(len(runs), 'run')}, {counted(spawns, 'agent start')} and {counted(len(sessions), 'main conversation')}"
-    return f"{counts} of {one_line(', '.join(sorted(projects)))}"
+    agents = f"{counted(len(runs), 'run')}, {counted(spawns, 'agent start')}"
+    return f"{agents} and {counted(len(sessions), 'main conversation')} of {one_line(', '.join(sorted(projects)))}"
