@@ -7,7 +7,6 @@ from functools import lru_cache
 from os.path import basename, dirname, exists, expanduser, isdir, isfile, join, realpath
 
 from common.files import read_bytes
-from common.i18n import Translatable
 
 _real_home = lru_cache(realpath)  # a hook asks five times, and the plugin's build imports this on Python 3.8
 
@@ -40,6 +39,7 @@ def current_project() -> Project:
         return Project(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
     except FileNotFoundError:
         from common.errors import UserError
+        from common.i18n import Translatable  # which needs a newer Python than the build may have
 
         raise UserError(
             Translatable("The working folder no longer exists. Change to one that does, and run this again.")

@@ -81,6 +81,8 @@ def test_a_fresh_installation_does_every_job(box, claude, vendors, dist, install
     assert "gemini-3.1-pro-preview" in box.run("delegate", "models").out
     results = vendors.send("--vendor", "both", "--confirm", "parallel", "--json").json["results"]
     assert [result["cost_usd"] for result in results] == [0.016392, 0.0066]
+    vendors.configure(language="ko")
+    assert "해당하는 답변이 없습니다" in box.run("delegate", "history", "no such answer").out
     with serve(lambda _: Response()) as url:
         assert "Exported 5 rows" in box.run("audit", "export", "--otlp", url).err
 

@@ -161,7 +161,9 @@ def test_a_file_that_is_refused(box, vendors, name, content, cause):
 def test_a_provider_that_takes_no_pdf_is_sent_none(box, vendors):
     vendors.add_house()
 
-    assert "house does not take" in vendors.send("--vendor", "house", "--file", box.write("a.pdf", pdf("")), code=2).err
+    assert (
+        "house does not accept" in vendors.send("--vendor", "house", "--file", box.write("a.pdf", pdf("")), code=2).err
+    )
 
 
 @pytest.mark.parametrize(("name", "limit"), [("huge.png", "12 MiB"), ("huge.pdf", "12 MiB"), ("huge.txt", "4 MiB")])

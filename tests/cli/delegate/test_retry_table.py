@@ -62,8 +62,8 @@ STOPS = [  # vendor, reply, requests sent, outcome, words of the message, USD of
     ("house", RATE_LIMIT, 2, "rate_limit", "again in a few minutes", 0),
     ("house", NOT_FOUND, 1, "not_found", "House-7B was not found", 0),
     ("house", Response({"detail": "no such field"}, 422), 1, "bad_request", "no such field", 0),
-    ("house", gpt_error(400, "invalid_request_error", "context_length_exceeded"), 1, "too_large", "send less", 0),
-    ("house", gpt_error(503, "server_error", None), 1, "server", "alone: delegate --vendor house", 0),
+    ("house", gpt_error(400, "invalid_request_error", "context_length_exceeded"), 1, "too_large", "Send less", 0),
+    ("house", gpt_error(503, "server_error", None), 1, "server", "only: delegate --vendor house", 0),
     ("house", Response({"error": {"code": 502, "message": "upstream"}}), 1, "server", "upstream", 0),
     ("house", None, 1, "no_connection", "delegate --vendor house", RESERVED),
     ("house", chat(""), 2, "empty", "Reword the mission", HOUSE_USD),
@@ -119,7 +119,7 @@ def test_no_key_names_the_variable_and_the_file(vendors):
     done = vendors.send(code=2, env={"OPENAI_API_KEY": "sk-inherited-and-not-to-be-used"})
 
     assert "OPENAI_API_KEY is not set. Enter it in `/plugin configure" in done.err
-    assert f"It goes to {vendors.key_file}" in done.err
+    assert f"which saves it in {vendors.key_file}" in done.err
     assert (vendors.requests, vendors.attempts()) == ([], [])
 
 
@@ -138,7 +138,7 @@ def test_a_wait_that_would_pass_the_timeout_is_not_begun(vendors):
     vendors.configure(retry_wait_seconds=3000)
     vendors.gpt = [RATE_LIMIT]
 
-    assert "no retry" in vendors.send(code=1).err
+    assert "Not retried" in vendors.send(code=1).err
     assert len(vendors.requests) == 1
 
 

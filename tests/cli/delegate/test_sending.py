@@ -117,7 +117,8 @@ def test_both_needs_consent_and_then_sends_to_the_two_at_once(vendors):
     done = vendors.send("--vendor", "both", "--model", "gpt-5.4-mini", "--confirm", "parallel")
 
     assert (
-        "| gpt-5.4-mini | ok | 1,200 | 500 | 3.44 |\n| gemini-3.1-pro-preview | ok | 1,200 | 500 | 9.24 |" in done.out
+        "| gpt-5.4-mini | succeeded | 1,200 | 500 | 3.44 |\n| gemini-3.1-pro-preview | succeeded | 1,200 | 500 | 9.24 |"
+        in done.out
     )
 
 
@@ -155,7 +156,7 @@ def test_a_model_can_be_given_by_its_word(vendors, word, model):
 
 def test_a_usage_error_does_not_echo_a_key(box, vendors):
     assert "'look at [redacted]'" in box.run("delegate", f"look at {GPT_KEY}", code=2).err
-    assert "up to a day" in vendors.send("--timeout", "nan", code=2).err
+    assert "(one day)" in vendors.send("--timeout", "nan", code=2).err
 
 
 def test_a_projects_broken_config_stops_sending_but_not_reading(box, vendors):
