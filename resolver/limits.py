@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 WARNING_SHARE = 0.8  # of `run_usd`
 REQUESTS_TO_REPORT = 2  # that an agent may still make once a limit is reached
-DEAREST_REQUEST_USD = 25  # a million tokens written to the cache of the most expensive model, and a long reply
-DEAREST_REQUEST_PERCENT = 20  # of a plan's window
+MAX_REQUEST_USD = 25  # a million tokens written to the cache of the most expensive model, and a long reply
+MAX_REQUEST_PERCENT = 20  # of a plan's window
 TOTAL_KEYS: tuple[LimitKey, ...] = ("total_session_usd", "total_day_usd")  # these limit the main conversation too
 MAIN_KEYS: tuple[LimitKey, ...] = (*TOTAL_KEYS, "ask_at")  # asked about before the main conversation's next request
 DAY_KEYS: tuple[LimitKey, ...] = ("day_usd", "total_day_usd")
@@ -88,7 +88,7 @@ def requests_to_spare(limits: Iterable[Limit], agent: str, used: Used, running: 
         if (key := limit["key"]) in _WINDING_DOWN_KEYS:
             left = max(limit["value"] - (used.of(key) or 0), 0)
             share = left if key == "run_usd" else left / max(running, 1)
-            counts.append(int(share // (DEAREST_REQUEST_USD if key in MONEY_KEYS else DEAREST_REQUEST_PERCENT)))
+            counts.append(int(share // (MAX_REQUEST_USD if key in MONEY_KEYS else MAX_REQUEST_PERCENT)))
     return min(counts, default=None)
 
 

@@ -45,10 +45,10 @@ class HeldPolicy:
 
 
 def _build(paths: list[str], sources: Sources, profile: str) -> _Cached:
-    from resolver.config.last_sound import layers_in_force  # yaml and pydantic load only when the cache misses
+    from resolver.config.last_valid import layers_in_effect  # yaml and pydantic load only when the cache misses
     from resolver.config.merge import merge_layers
 
-    policy = merge_layers(layers_in_force(paths, sources), profile)
+    policy = merge_layers(layers_in_effect(paths, sources), profile)
     return {"policy": policy, "copies": _stamps_of_copies(paths)}
 
 

@@ -15,7 +15,7 @@ from common import files
 from common.cache import cache_folder, read_sources
 from common.errors import UserError
 from common.i18n import Translatable
-from resolver.config.last_sound import layers_in_force
+from resolver.config.last_valid import layers_in_effect
 from resolver.config.layer import Layer
 from resolver.config.locations import (
     LLM_FILE,
@@ -28,7 +28,7 @@ from resolver.config.locations import (
     user_config,
 )
 from resolver.config.merge import build_policy
-from resolver.config.yaml_edit import AgentName, Key, holds, with_value
+from resolver.config.yaml_edit import AgentName, Key, contains, with_value
 from resolver.config.yaml_file import parse
 from resolver.policy_data import Policy
 from resolver.profiles import EVERY_PROFILE, PROFILES
@@ -66,7 +66,7 @@ class ConfigEdits:
 
     def unset(self, key: Key) -> list[str]:
         """Remove a key from every file of the scope, so that no lower file takes over. Return those files."""
-        return [self._change(path, key, None) for path in self._holders(key)]
+        return [self._change(path, key, None) for path in self._files_with_key(key)]
 
     def set_profile(self, profile: str) -> str:
         return self._change(self._file_for(_PROFILE, self._file_for_new_rules()), _PROFILE, profile)
@@ -76,7 +76,7 @@ class ConfigEdits:
         if not self._has_moai():
             return self._change(self._file_for(key, WORKFLOW_FILE), key, is_on)
         # `moai update` strips the switches from its own file. Its older guard may be blocking on the one there.
-        if name == "enabled" and not is_on and self._in_scope(WORKFLOW_FILE) in self._holders(key):
+        if name == "enabled" and not is_on and self._in_scope(WORKFLOW_FILE) in self._files_with_key(key):
             self._change(self._in_scope(WORKFLOW_FILE), key, is_on)
         return self._change(self._own_file, key, is_on)
 
@@ -87,7 +87,7 @@ class ConfigEdits:
         key = _override_key(agent)
         path = self._file_for(key, PROJECT_FILE if is_glob(agent) else self._file_for_new_rules())
         is_switched_off = Layer(path, self._content(path)).overrides_off_at
-        if until or reason or is_switched_off or (not effort and self._is_held_below(path, (*key, "effort"))):
+        if until or reason or is_switched_off or (not effort and self._is_set_below(path, (*key, "effort"))):
             path = self._own_file
         return self._write_cell(path, key, model=model, effort=effort, until=until, reason=reason)
 
@@ -97,10 +97,10 @@ class ConfigEdits:
     def set_cell(self, profile: str, agent: str, model: str, effort: str | None) -> str:
         """Give an agent a cell in one profile's column."""
         # A new `high` column would put a `max` column of the same file out of use.
-        has_max, has_high = (self._holds(self._own_file, ("llm", "profiles", name)) for name in ("max", "high"))
+        has_max, has_high = (self._contains(self._own_file, ("llm", "profiles", name)) for name in ("max", "high"))
         column = "max" if profile == "high" and has_max and not has_high else profile
         key = _cell_key(column, agent)
-        if effort and not self._holds(self._own_file, key):
+        if effort and not self._contains(self._own_file, key):
             return self._change(self._own_file, key, {"model": model, "effort": effort})
         return self._write_cell(self._own_file, key, model=model, effort=effort)
 
@@ -113,7 +113,7 @@ class ConfigEdits:
         return self._change(self._own_file, ("limits", *key), value)
 
     def unset_limit(self, key: Key) -> list[str]:
-        is_set = self._holds(self._own_file, ("limits", *key))
+        is_set = self._contains(self._own_file, ("limits", *key))
         return [self._change(self._own_file, ("limits", *key), None)] if is_set else []
 
     def start_trial(self, agent: str, model: str, effort: str, share: float, started: str) -> str:
@@ -127,7 +127,7 @@ class ConfigEdits:
     def end_trial(self, agent: str, why: str) -> list[str]:
         """Mark a trial as ended, which keeps its results visible. Return the files that contain it."""
         key = _trial_key(agent)
-        return [self._change(path, (*key, "ended"), why) for path in self._holders(key)]
+        return [self._change(path, (*key, "ended"), why) for path in self._files_with_key(key)]
 
     def policy(self, profile: str = "") -> Policy:
         """Return the policy as it will be once these edits are saved."""
@@ -150,7 +150,7 @@ class ConfigEdits:
                 self._apply(change)
             for path, content in self.changed.items():
                 files.replace(path, content)
-            layers_in_force(list(self.changed), dict(self.changed))  # so that the very next typo loses none of it
+            layers_in_effect(list(self.changed), dict(self.changed))  # so that the very next typo loses none of it
 
     def _write_cell(
         self,
@@ -163,7 +163,7 @@ class ConfigEdits:
         reason: str | None = None,
     ) -> str:
         """Replace a whole cell: nothing is left of the old one, and no lower layer's effort shows through."""
-        if not effort and self._is_held_below(path, (*key, "effort")):
+        if not effort and self._is_set_below(path, (*key, "effort")):
             effort = INHERIT
         for name, value in {"model": model, "effort": effort, "until": until, "reason": reason}.items():
             self._change(path, (*key, name), value)
@@ -174,26 +174,26 @@ class ConfigEdits:
 
     def _file_for(self, key: Key, usual: str) -> str:
         """Return the highest file that contains the key, or else the usual one."""
-        holders = self._holders(key)
-        return holders[-1] if holders else self._in_scope(usual)
+        files_with_key = self._files_with_key(key)
+        return files_with_key[-1] if files_with_key else self._in_scope(usual)
 
     def _file_for_new_rules(self) -> str:
         """Return llm.yaml, unless MoAI-ADK stores no profile there.
 
         Such versions delete profiles and overrides from it.
         """
-        is_unsafe = self._has_moai() and not self._holds(self._in_scope(LLM_FILE), _PROFILE)
+        is_unsafe = self._has_moai() and not self._contains(self._in_scope(LLM_FILE), _PROFILE)
         return PROJECT_FILE if is_unsafe else LLM_FILE
 
-    def _holders(self, key: Key) -> list[str]:
-        return [path for path in self._paths if self._holds(path, key)]
+    def _files_with_key(self, key: Key) -> list[str]:
+        return [path for path in self._paths if self._contains(path, key)]
 
-    def _holds(self, path: str, key: Key) -> bool:
-        return holds(path, self._content(path), key)
+    def _contains(self, path: str, key: Key) -> bool:
+        return contains(path, self._content(path), key)
 
-    def _is_held_below(self, path: str, key: Key) -> bool:
+    def _is_set_below(self, path: str, key: Key) -> bool:
         layers = config_files(self.project)
-        return any(self._holds(lower, key) for lower in layers[: layers.index(path)])
+        return any(self._contains(lower, key) for lower in layers[: layers.index(path)])
 
     def _has_moai(self) -> bool:
         """Return whether MoAI-ADK manages this project's `.moai`. We write only two files and our own keys there."""

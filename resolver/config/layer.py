@@ -15,7 +15,7 @@ from resolver.config import schema
 from resolver.config.locations import is_shared, layer_kind
 from resolver.config.misplaced import misplaced_keys
 from resolver.config.sections import SectionReader, Setting
-from resolver.config.yaml_file import ConfigError, Entry, anchor_holders, parse
+from resolver.config.yaml_file import ConfigError, Entry, entries_with_anchors, parse
 from resolver.policy_data import LayerKind, Limit, LimitKey, Trial
 from resolver.profiles import EVERY_PROFILE, PROFILES
 
@@ -57,8 +57,8 @@ class Layer:
         self.trials: list[Trial] = []
         self.saver: dict[str, Setting] = {}
         self.export: dict[str, Setting] = {}
-        self.faults: list[ConfigError] = []  # the problems that leave every agent's rule unknown
-        self.column_faults: dict[str, ConfigError] = {}  # these do so only while that profile is active
+        self.errors: list[ConfigError] = []  # the problems that leave every agent's rule unknown
+        self.column_errors: dict[str, ConfigError] = {}  # these do so only while that profile is active
         self.slip: ConfigError | None = None  # the problem for which the file's last valid copy was used
         self._reader = SectionReader()
         self._is_shared = is_shared(path)
@@ -97,14 +97,16 @@ class Layer:
         except ConfigError as error:
             self.problems.append(error)
             if is_vital:
-                self.faults.append(error)
+                self.errors.append(error)
 
     def _read_root(self, content: bytes | OSError) -> None:
         root = parse(self.path, content)
         self._reader.mapping(root)
         # A key of the user's own choosing may be there to hold anchors.
         self._report_unknown_keys(
-            root, ("llm", "workflow", "limits", "trials", "saver", "export", "delegate"), anchor_holders(root, content)
+            root,
+            ("llm", "workflow", "limits", "trials", "saver", "export", "delegate"),
+            entries_with_anchors(root, content),
         )
         self.root = root
 
@@ -149,7 +151,7 @@ class Layer:
                 message = Translatable(
                     "{name} must contain a line for each agent, such as `Plan: sonnet`.", name=column.name
                 )
-                self.column_faults[profile] = self._reader.report(column.place, message)
+                self.column_errors[profile] = self._reader.report(column.place, message)
 
     def _columns(self, profiles: Entry) -> dict[str, Entry]:
         """Return each profile's column.

@@ -27,7 +27,7 @@ def build_policy(sources: Sources, profile: str = "") -> Policy:
 
 
 def merge_layers(layers: list[Layer], profile: str = "") -> Policy:
-    settings = _settings_in_force(layers, profile)
+    settings = _settings_in_effect(layers, profile)
     values = {name: setting.value for name, setting in settings.items() if not setting.fault}
     llm = Llm.model_validate(values)
     switches = Switches.model_validate(values)
@@ -37,9 +37,9 @@ def merge_layers(layers: list[Layer], profile: str = "") -> Policy:
     saver_values = {name: setting.value for name, setting in saver.items()}
     places |= {name: setting.place for name, setting in saver.items()}
     export = {name: setting.value for layer in layers for name, setting in layer.export.items()}
-    faults = _faults(layers, settings, llm.profile)
+    errors = _errors(layers, settings, llm.profile)
     # Managed rules survive another file's error, but not one of their own.
-    ruling = [layer for layer in layers if layer.kind != "managed" or set(faults).isdisjoint(layer.problems)]
+    ruling = [layer for layer in layers if layer.kind != "managed" or set(errors).isdisjoint(layer.problems)]
     cells = [cell for layer in layers for cell in layer.cells()]
     today = jsonl.today()
     return {
@@ -61,7 +61,7 @@ def merge_layers(layers: list[Layer], profile: str = "") -> Policy:
         "groups": {agent_key(agent): row["group"] for agent, row in MATRIX.items()},
         "named_agents": _named_agents(layers),
         "problems": [problem.as_problem() for layer in layers for problem in layer.problems],
-        "fault": faults[0].as_problem() if faults else None,
+        "fault": errors[0].as_problem() if errors else None,
         "slips": [layer.slip.as_problem() for layer in layers if layer.slip],
         "expired": [_expiry(cell) for cell in cells if cell.has_expired(today)],
         "unused_overrides": {
@@ -74,7 +74,7 @@ def merge_layers(layers: list[Layer], profile: str = "") -> Policy:
     }
 
 
-def _settings_in_force(layers: list[Layer], profile: str) -> dict[str, Setting]:
+def _settings_in_effect(layers: list[Layer], profile: str) -> dict[str, Setting]:
     """Return each setting from the highest layer that has it, except the ceiling, where the lowest value wins."""
     settings = {name: setting for layer in layers for name, setting in layer.settings.items()}
     if tier := settings.pop("performance_tier", None):
@@ -105,14 +105,14 @@ def _enforced_ceiling(layers: list[Layer], is_injecting: bool) -> Setting | None
     return _lowest_ceiling(binding)
 
 
-def _faults(layers: list[Layer], settings: dict[str, Setting], profile: str) -> list[ConfigError]:
+def _errors(layers: list[Layer], settings: dict[str, Setting], profile: str) -> list[ConfigError]:
     """Return the problems that leave every agent's rule unknown."""
     ceilings = [layer.settings["ceiling"] for layer in layers if "ceiling" in layer.settings]
-    faults = [fault for layer in layers for fault in layer.faults]
-    faults += [setting.fault for setting in (*settings.values(), *ceilings) if setting.fault]
+    errors = [fault for layer in layers for fault in layer.errors]
+    errors += [setting.fault for setting in (*settings.values(), *ceilings) if setting.fault]
     for layer in layers:
-        faults += [fault for column, fault in layer.column_faults.items() if column in (profile, EVERY_PROFILE)]
-    return faults
+        errors += [fault for column, fault in layer.column_errors.items() if column in (profile, EVERY_PROFILE)]
+    return errors
 
 
 def _named_agents(layers: list[Layer]) -> list[str]:

@@ -80,10 +80,10 @@ def _key_advice(entry: Entry, path: Path, before: list[str]) -> str:
         is_ours = is_too_shallow and home[len(path)] in before
     elif name == "ceiling" and _is_model(entry):
         is_ours = True
-    elif _holds_agents(path):  # an agent can have any name, but its cell contains only a cell's keys
+    elif _contains_agents(path):  # an agent can have any name, but its cell contains only a cell's keys
         is_ours = not _is_cell(entry) and not _is_agents_limits(entry, path)
     else:
-        is_ours = name in _UNMISTAKABLE or path in _SECTIONS or _holds_agents(path[:-1])
+        is_ours = name in _UNMISTAKABLE or path in _SECTIONS or _contains_agents(path[:-1])
     if not is_ours:
         return ""
     if not home:
@@ -96,17 +96,19 @@ def _key_advice(entry: Entry, path: Path, before: list[str]) -> str:
 def _cell_advice(entry: Entry, path: Path, before: list[str]) -> str:
     """Return where a cell or one of its lines belongs, or "" if this entry is neither, or is in its place."""
     if entry.name.lower() in schema.Cell.model_fields:
-        return Translatable("Indent it under an agent's name.") if _holds_agents(path) and not entry.is_mapping else ""
+        return (
+            Translatable("Indent it under an agent's name.") if _contains_agents(path) and not entry.is_mapping else ""
+        )
     if not _is_cell(entry) or entry.name.endswith("_model"):  # MoAI-ADK has `default_model` and the like
         return ""
-    if _holds_agents(path[:-1]):
+    if _contains_agents(path[:-1]):
         is_typo = nearest(entry.name, schema.Cell.model_fields, TYPO_LIKENESS)
         return "" if is_typo else Translatable("Indent it like the other agents.")
     follows_agents = (*path, *before[-1:]) in (("llm",), ("llm", "agent_overrides"), ("llm", "profiles"))
     return Translatable("Indent it under `llm.agent_overrides:` or a profile.") if before and follows_agents else ""
 
 
-def _holds_agents(path: Path) -> bool:
+def _contains_agents(path: Path) -> bool:
     is_column = len(path) == 3 and path[:2] == ("llm", "profiles")
     return is_column or path in (("llm", "agent_overrides"), ("limits", "agents"), ("trials",))
 

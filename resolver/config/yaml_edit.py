@@ -28,7 +28,7 @@ class AgentName(str):
     """A part of a key that matches as loosely as agents' names do."""
 
 
-def holds(path: str, content: bytes | OSError, key: Key) -> bool:
+def contains(path: str, content: bytes | OSError, key: Key) -> bool:
     return len(_trail(parse(path, content), key)) > len(key)
 
 
@@ -39,7 +39,7 @@ def with_value(path: str, before: bytes | OSError, key: Key, value: object) -> b
     encoding = encoding_of(before)
     original = before.decode(encoding)
     text = _verified(path, original.removeprefix(BOM), key, value)
-    if value is None and holds(path, before, key):
+    if value is None and contains(path, before, key):
         text = _without_emptied_entry(path, text, key[:-1])
     return (BOM * original.startswith(BOM) + text).encode(encoding)
 

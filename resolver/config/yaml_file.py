@@ -114,7 +114,7 @@ def parse(path: str, content: bytes | OSError) -> Entry:
         ) from error
 
 
-def anchor_holders(root: Entry, content: bytes | OSError) -> list[Entry]:
+def entries_with_anchors(root: Entry, content: bytes | OSError) -> list[Entry]:
     """Return the top-level entries of a parsed file in which an anchor is set."""
     events = yaml.parse(_text(content), Loader) if isinstance(content, bytes) and b"&" in content else ()
     marks = (event.start_mark for event in events if isinstance(event, _ANCHORABLE) and event.anchor)

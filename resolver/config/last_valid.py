@@ -11,15 +11,15 @@ if TYPE_CHECKING:
     from common.cache import Sources
 
 
-def layers_in_force(paths: list[str], sources: Sources) -> list[Layer]:
+def layers_in_effect(paths: list[str], sources: Sources) -> list[Layer]:
     """Return a layer for each file that exists, and update the copies of the valid ones."""
     for path in paths:
         if path not in sources:
             keep_copy(path, None)
-    return [_layer_in_force(path, content) for path, content in sources.items()]
+    return [_layer_in_effect(path, content) for path, content in sources.items()]
 
 
-def _layer_in_force(path: str, content: bytes | OSError) -> Layer:
+def _layer_in_effect(path: str, content: bytes | OSError) -> Layer:
     """Return a file's layer. Only a new problem triggers the fallback, or a file with an old one could never change."""
     layer = Layer(path, content)
     copy = read_copy(path)
@@ -30,7 +30,7 @@ def _layer_in_force(path: str, content: bytes | OSError) -> Layer:
             layer.slip = slips[0]
             _fall_back(layer, earlier)
             return layer
-    if isinstance(content, bytes) and not layer.faults:
+    if isinstance(content, bytes) and not layer.errors:
         keep_copy(path, content)
     return layer
 
@@ -38,17 +38,17 @@ def _layer_in_force(path: str, content: bytes | OSError) -> Layer:
 def _fall_back(layer: Layer, earlier: Layer) -> None:
     """Fill in the layer's invalid or missing values from the earlier layer."""
     layer.settings = earlier.settings | {name: each for name, each in layer.settings.items() if not each.fault}
-    layer.overrides = [*earlier.overrides, *_sound(layer.overrides)]
+    layer.overrides = [*earlier.overrides, *_valid(layer.overrides)]
     layer.columns = {
-        profile: [*earlier.columns.get(profile, []), *_sound(layer.columns.get(profile, []))]
+        profile: [*earlier.columns.get(profile, []), *_valid(layer.columns.get(profile, []))]
         for profile in earlier.columns | layer.columns
     }
     limits = {(limit["key"], limit["agent"]): limit for limit in (*earlier.limits, *layer.limits)}
     layer.limits = list(limits.values())
     layer.trials = [*earlier.trials, *layer.trials]
     layer.saver = earlier.saver | layer.saver
-    layer.faults, layer.column_faults = earlier.faults, earlier.column_faults
+    layer.errors, layer.column_errors = earlier.errors, earlier.column_errors
 
 
-def _sound(cells: list[WrittenCell]) -> list[WrittenCell]:
+def _valid(cells: list[WrittenCell]) -> list[WrittenCell]:
     return [cell for cell in cells if not any(setting.fault for setting in cell.settings.values())]
