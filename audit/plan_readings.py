@@ -27,7 +27,7 @@ _FULL = 100
 _WARNS_FROM = 25  # percent. Below that, one busy hour sets the pace
 _WARNS_IF_EARLY_BY = timedelta(hours=6)
 
-_Moment = Annotated[datetime, Meta(tz=True)]
+_AwareTime = Annotated[datetime, Meta(tz=True)]
 
 
 class Reported(Protocol):
@@ -38,12 +38,12 @@ class Reported(Protocol):
     resets_at: int | None  # in milliseconds since the epoch
 
 
-class Reading(Struct, frozen=True):
+class PlanReading(Struct, frozen=True):
     v: Literal[1]
-    time: _Moment
+    time: _AwareTime
     window: str
     percent: Annotated[float, Meta(ge=0)]
-    resets_at: _Moment | None
+    resets_at: _AwareTime | None
 
 
 class Window(NamedTuple):
@@ -66,12 +66,12 @@ class Recorder:
         changed = [each for each in windows if self._noted.get(each.window) != (each.percent, each.resets_at)]
         for each in changed:
             resets_at = datetime.fromtimestamp(each.resets_at // 1000, UTC) if each.resets_at else None
-            _store(Reading(1, now, each.window, each.percent, resets_at))
+            _store(PlanReading(1, now, each.window, each.percent, resets_at))
             self._noted[each.window] = (each.percent, each.resets_at)
         return bool(changed)
 
 
-def readings(until: datetime) -> list[Reading]:
+def readings(until: datetime) -> list[PlanReading]:
     """Return the readings of the week before `until`, oldest first."""
     found = (each for back in reversed(range(_DAYS_READ)) for each in _of_day(until - timedelta(days=back)))
     return sorted((each for each in found if each.time <= until), key=lambda each: each.time)
@@ -85,7 +85,7 @@ def open_windows(now: datetime | None = None) -> list[Window]:
 
 def latest_windows(now: datetime) -> list[Window]:
     """Return the last window of each kind from the past week, the fullest first. It may have reset since."""
-    kinds: dict[str, list[Reading]] = defaultdict(list)
+    kinds: dict[str, list[PlanReading]] = defaultdict(list)
     for each in readings(now):
         kinds[each.window].append(each)
     windows = (_status([each for each in kind if each.resets_at == kind[-1].resets_at], now) for kind in kinds.values())
@@ -130,7 +130,7 @@ def _day_and_time(moment: datetime) -> str:
     return moment.astimezone().strftime(tr("%a %H:%M"))
 
 
-def _store(new: Reading) -> None:
+def _store(new: PlanReading) -> None:
     if new.resets_at and new.resets_at <= new.time:  # a session that was idle still tells of the window before
         return
     kept = [(each.percent, each.resets_at) for each in _of_day(new.time) if each.window == new.window]
@@ -140,18 +140,18 @@ def _store(new: Reading) -> None:
         append_line(path, msgspec.json.encode(new).decode())
 
 
-def _of_day(moment: datetime) -> Iterator[Reading]:
+def _of_day(moment: datetime) -> Iterator[PlanReading]:
     with suppress(OSError), reading(_path(moment)) as file:
         for line in lines(file):
             with suppress(ValueError):  # torn, or of a later format
-                yield msgspec.json.decode(line, type=Reading)
+                yield msgspec.json.decode(line, type=PlanReading)
 
 
 def _path(moment: datetime) -> str:
     return os.path.join(claude_folder(), "agent-model-guard", "plan", f"{moment.astimezone(UTC):%Y-%m-%d}.jsonl")
 
 
-def _status(alike: Sequence[Reading], now: datetime) -> Window:
+def _status(alike: Sequence[PlanReading], now: datetime) -> Window:
     """Return a window's status. A session that wakes reports its old figure once, so a fall needs two readings."""
     first, resets_at = alike[0], alike[0].resets_at
     points = [(each.time, max(each.percent, before.percent)) for before, each in pairwise([first, *alike])]

@@ -19,14 +19,14 @@ from common.state_files import digest
 SESSIONS_OF_MISSES = 2  # after which pings stay off
 _TRIAL_PERIOD = timedelta(days=7)
 
-Kind = Literal["ping", "rewrite_avoided", "miss", "compaction", "compaction_estimate", "turned_on", "warned"]
+SaverEntryKind = Literal["ping", "rewrite_avoided", "miss", "compaction", "compaction_estimate", "turned_on", "warned"]
 Feature = Literal["keep_warm", "compaction"]
 
 
-class Entry(Struct, frozen=True, omit_defaults=True):
+class SaverEntry(Struct, frozen=True, omit_defaults=True):
     v: Literal[1]
     time: Annotated[datetime, Meta(tz=True)]
-    kind: Kind
+    kind: SaverEntryKind
     key: str  # an entry that is written twice counts once
     cost: Picodollars = 0
     saving: Picodollars = 0
@@ -46,9 +46,9 @@ def ledger_path() -> str:
     return os.path.join(state_folder("saver"), "ledger.jsonl")
 
 
-def record(kind: Kind, key: str, *, cost: Picodollars = 0, saving: Picodollars = 0) -> None:
+def record(kind: SaverEntryKind, key: str, *, cost: Picodollars = 0, saving: Picodollars = 0) -> None:
     """Append an entry. May raise OSError."""
-    entry = Entry(1, datetime.now(UTC).replace(microsecond=0), kind, key, cost, saving)
+    entry = SaverEntry(1, datetime.now(UTC).replace(microsecond=0), kind, key, cost, saving)
     os.makedirs(os.path.dirname(ledger_path()), 0o700, exist_ok=True)
     append_line(ledger_path(), msgspec.json.encode(entry).decode())
 
@@ -62,7 +62,7 @@ def record_turning_on() -> None:
     record("turned_on", os.urandom(8).hex())
 
 
-def totals(entries: Iterable[Entry]) -> Totals:
+def totals(entries: Iterable[SaverEntry]) -> Totals:
     unique = {(entry.kind, entry.key): entry for entry in entries}.values()
     pings, rewrites, compactions, estimates = (
         [entry for entry in unique if entry.kind == kind]
@@ -103,12 +103,12 @@ class Ledger:
         warned = self._keys("warned")
         return {feature: -saving for feature, saving in savings.items() if saving < 0 and feature not in warned}
 
-    def _keys(self, kind: Kind) -> set[str]:
+    def _keys(self, kind: SaverEntryKind) -> set[str]:
         return {entry.key for entry in self._since_turned_on if entry.kind == kind}
 
 
-def _read() -> Iterator[Entry]:
-    decode = msgspec.json.Decoder(Entry).decode
+def _read() -> Iterator[SaverEntry]:
+    decode = msgspec.json.Decoder(SaverEntry).decode
     with suppress(OSError), reading(ledger_path()) as file:
         for line in lines(file):
             with suppress(ValueError, RecursionError):  # torn, or of a later format

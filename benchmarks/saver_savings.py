@@ -14,7 +14,7 @@ from typing import NamedTuple
 from audit.analysis.causes.baseline import Baseline, typical_compaction
 from audit.analysis.causes.explanation import MAIN
 from audit.analysis.causes.proposal import propose
-from audit.analysis.causes.replay import Conversation, Settings, conversations_of
+from audit.analysis.causes.replay import ReplayConversation, ReplaySettings, conversations_of
 from audit.pricing.price_list import PriceList, usd
 from claude_code.billing import Request, Tokens
 
@@ -59,7 +59,7 @@ def halves(sessions: Sequence[Session]) -> tuple[Sequence[Session], Sequence[Ses
 
 
 def scores(
-    first: Sequence[Conversation], second: Sequence[Conversation], user: User
+    first: Sequence[ReplayConversation], second: Sequence[ReplayConversation], user: User
 ) -> Iterator[tuple[str, Counter[str]]]:
     """Yield the chosen keys and the second half's figures, with no change and for each of CHOICES."""
     training, test = _baseline(first, user), _baseline(second, user)
@@ -115,14 +115,14 @@ def _request(row: dict[str, str]) -> Request:
     )
 
 
-def _baseline(conversations: Sequence[Conversation], user: User) -> Baseline:
+def _baseline(conversations: Sequence[ReplayConversation], user: User) -> Baseline:
     theirs = [
         each._replace(
             lifetime=user.lifetime, has_idle_compaction=user.is_in_a_terminal, is_in_a_terminal=user.is_in_a_terminal
         )
         for each in conversations
     ]
-    return Baseline({MAIN: theirs}, Settings(compaction=typical_compaction(theirs)), user.is_subscriber)
+    return Baseline({MAIN: theirs}, ReplaySettings(compaction=typical_compaction(theirs)), user.is_subscriber)
 
 
 def _line(user: User, figures: Sequence[Counter[str]]) -> str:

@@ -15,7 +15,7 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import NamedTuple
 
-from audit.analysis.trials.evidence import Evidence, Outcome
+from audit.analysis.trials.evidence import Evidence, TurnResult
 from benchmarks.measure import Result
 from claude_code.names import family, is_above
 
@@ -49,7 +49,7 @@ def simulate(case: Case, rng: random.Random, turns: int = MOST_TURNS) -> Course:
     for turn in range(1, turns + 1):
         is_candidate = rng.random() < 0.5
         cost, is_troubled = (case.candidate if is_candidate else case.control)(rng)
-        evidence.add(Outcome(is_candidate, cost, cost + _mean_one(rng, _PARENT_SPREAD), is_troubled))
+        evidence.add(TurnResult(is_candidate, cost, cost + _mean_one(rng, _PARENT_SPREAD), is_troubled))
         if ratio := evidence.own_ratio:
             lost_the_truth |= not ratio.low <= case.ratio <= ratio.high
         if (verdict := evidence.verdict) != "undecided":

@@ -16,7 +16,7 @@ from claude_code.settings import ClientSettings
 from common.cache import build_stamp, cache_folder
 from common.files import read_bytes, replace, stamp_of
 
-Origin = Literal["own", "plugin"]  # only a plugin's agents have a colon in their names
+AgentSource = Literal["own", "plugin"]  # only a plugin's agents have a colon in their names
 
 
 class Index(TypedDict):
@@ -58,7 +58,7 @@ class Agents:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._found: dict[str, Agent | None] = {}
-        self._checked: dict[Origin, Index] = {}
+        self._checked: dict[AgentSource, Index] = {}
 
     def all(self) -> list[Agent]:
         """Return every agent. This checks every file against the index, which also refreshes it for `find`."""
@@ -69,7 +69,7 @@ class Agents:
     def find(self, name: str) -> Agent | None:
         key = agent_key(name)
         if key not in self._found:
-            origin: Origin = "plugin" if ":" in key else "own"
+            origin: AgentSource = "plugin" if ":" in key else "own"
             # A hook asks about one agent. A caller with a second question has many, and checks all files once.
             index = self._whole_index(origin) if self._found else _load_index(self._project, origin, key)
             entry = index["agents"].get(key)
@@ -97,13 +97,13 @@ class Agents:
             return known
         return running_family(overridden_model(model, ClientSettings(self._project).merged()), os.environ)
 
-    def _whole_index(self, origin: Origin) -> Index:
+    def _whole_index(self, origin: AgentSource) -> Index:
         if origin not in self._checked:
             self._checked[origin] = _load_index(self._project, origin)
         return self._checked[origin]
 
 
-def _load_index(project: Project, origin: Origin, key: str = "") -> Index:
+def _load_index(project: Project, origin: AgentSource, key: str = "") -> Index:
     """Return an index that is up to date for the agent with this key, or for all agents if there is no key.
 
     It is marshalled, since `common.cache`'s JSON takes 2 ms for 500 agents.
@@ -148,7 +148,7 @@ def _is_current(index: Index, key: str) -> bool:
     return all(stamp_of(path) == stamp for path, stamp in stamps.items())
 
 
-def _build_index(project: Project, origin: Origin) -> Index:
+def _build_index(project: Project, origin: AgentSource) -> Index:
     from claude_code.definitions import own_agents, plugin_agents
 
     stamps: dict[str, str] = {}

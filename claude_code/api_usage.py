@@ -42,7 +42,7 @@ class _Iteration(_Counts, gc=False):
     model: Any = None
 
 
-class Usage(_Counts, gc=False):
+class ApiUsage(_Counts, gc=False):
     speed: Any = None
     inference_geo: Any = None
     server_tool_use: _ServerTools | None = None

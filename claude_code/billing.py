@@ -65,7 +65,7 @@ class ModelBill(NamedTuple):
     cost_usd: float = 0
 
 
-class Bill(NamedTuple):
+class SessionBill(NamedTuple):
     """The client's own count of a session's usage, including its agents and requests that no transcript shows."""
 
     opened: str  # a forked session goes on with its original's bill, and has the same value here
@@ -76,7 +76,7 @@ class Bill(NamedTuple):
         return sum(sum(used.tokens) for used in self.by_model.values())
 
 
-def read_bill(opened: str, model_usage: dict[str, Any]) -> Bill:
+def read_bill(opened: str, model_usage: dict[str, Any]) -> SessionBill:
     by_model = {}
     for model, used in model_usage.items():
         hour = _count(used.get("cacheCreationEphemeral1hInputTokens"))
@@ -84,10 +84,10 @@ def read_bill(opened: str, model_usage: dict[str, Any]) -> Bill:
         counts = (_count(used[key]) for key in ("inputTokens", "outputTokens", "cacheReadInputTokens"))
         tokens = Tokens._make((*counts, five_minutes, hour))
         by_model[model] = ModelBill(tokens, _count(used.get("webSearchRequests")), _dollars(used.get("costUSD")))
-    return Bill(opened, by_model)
+    return SessionBill(opened, by_model)
 
 
-def larger_bill(known: Bill | None, bill: Bill | None) -> Bill | None:
+def larger_bill(known: SessionBill | None, bill: SessionBill | None) -> SessionBill | None:
     return known if known and (bill is None or known.size > bill.size) else bill
 
 

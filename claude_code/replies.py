@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from claude_code.api_usage import Usage
+from claude_code.api_usage import ApiUsage
 from claude_code.billing import NEW_CONVERSATION, Addition, Request, ToolResult
 from claude_code.conversations import MAIN, Conversation
 from claude_code.sidecars import as_name
-from claude_code.transcript_rows import Message, Row, cache_miss_reason
+from claude_code.transcript_rows import Row, RowMessage, cache_miss_reason
 
 _NO_MODEL = "<synthetic>"
 _REPLY_OF_A_MOD = "msg_hook_"
@@ -15,7 +15,7 @@ _END_OF_TURN = "end_turn"
 UNTAGGED = "~"  # begins a serial that is only the UUID of a reply's first row
 
 
-class Reply:
+class ModelReply:
     """A model's reply. It is written as several rows, and the one with the most output tokens has the final usage.
 
     Each row changes it, which takes several times as long in a `Struct`.
@@ -33,14 +33,14 @@ class Reply:
         self.tool_results: tuple[ToolResult, ...] = ()
         self.is_answered = False  # a prompt or a tool result has come since its last row
         self.output = -1  # tokens, in the fullest row so far
-        self.usage: Usage | None = None
+        self.usage: ApiUsage | None = None
         self.stop_reason: str | None = None
         self.time = self.effort = self.parent = self.cache_miss = self.entrypoint = ""
         self.excess_output = 0
         self.additions: tuple[Addition, ...] = ()
         self.request: Request | None = None  # once it has been worked out
 
-    def as_request(self, usage: Usage) -> Request:
+    def as_request(self, usage: ApiUsage) -> Request:
         tools = usage.server_tool_use
         self.request = Request(
             self.id,
@@ -68,7 +68,7 @@ class Reply:
         return self.request
 
 
-class Replies:
+class ReplyCollector:
     """One conversation, as far as its rows have been read."""
 
     def __init__(self, owner: str, first_row: Row, opened: str) -> None:
@@ -80,10 +80,10 @@ class Replies:
         is_in_a_team = owner == MAIN and first_row.team_name is not None
         self.is_teammate = is_in_a_team and first_row.agent_name not in (None, _TEAM_LEAD)
         self.failed = self.interrupted = self.was_ended_by_a_mod = self.awaits_reply_after_compaction = False
-        self._replies: list[Reply] = []
-        self._by_identity: dict[tuple[str, str], Reply] = {}
-        self._by_row: dict[str, Reply] = {}  # by UUID, where rows name no request
-        self._last: Reply | None = None
+        self._replies: list[ModelReply] = []
+        self._by_identity: dict[tuple[str, str], ModelReply] = {}
+        self._by_row: dict[str, ModelReply] = {}  # by UUID, where rows name no request
+        self._last: ModelReply | None = None
         self._sent = self._entrypoint = ""
         self._additions: list[Addition] = []  # since the last reply began
         self._reply_above: dict[str | None, str] = {}  # a row's UUID to the ID of the last reply in its conversation
@@ -117,7 +117,7 @@ class Replies:
         if self._last:
             self._last.is_answered = True
 
-    def add_reply(self, row: Row, message: Message) -> Reply | None:
+    def add_reply(self, row: Row, message: RowMessage) -> ModelReply | None:
         """Add a row of a reply. Return None if no model wrote it."""
         reply_id, model = message.id or row.uuid, message.model
         if reply_id is None or model is None:
@@ -165,10 +165,10 @@ class Replies:
             was_ended_by_a_mod=self.was_ended_by_a_mod,
         )
 
-    def _open(self, reply_id: str, tag: str, model: str, row: Row) -> Reply:
+    def _open(self, reply_id: str, tag: str, model: str, row: Row) -> ModelReply:
         branch = self.branch if row.git_branch == self.branch else as_name(row.git_branch)
         serial = tag or f"{UNTAGGED}{row.uuid}"
-        reply = Reply(reply_id, serial, model, self._sent, branch, self.awaits_reply_after_compaction)
+        reply = ModelReply(reply_id, serial, model, self._sent, branch, self.awaits_reply_after_compaction)
         self.awaits_reply_after_compaction = False
         if self._additions:
             reply.additions, reply.entrypoint, self._additions = tuple(self._additions), as_name(self._entrypoint), []
@@ -178,7 +178,7 @@ class Replies:
         self._replies.append(reply)
         return reply
 
-    def _untagged(self, reply_id: str, row: Row, message: Message) -> Reply | None:
+    def _untagged(self, reply_id: str, row: Row, message: RowMessage) -> ModelReply | None:
         """Return the reply that a row continues. Some relays give every reply the same ID, so the ID is not enough.
 
         Neither does a tool result in between, since a tool can end before the reply that called it.

@@ -9,10 +9,10 @@ from claude_code.names import DEFAULT_AGENT, MAX_NAME_LENGTH
 from claude_code.transcript_paths import sidecar_path
 from common.files import read_object
 
-Fields = dict[str, Any]
+Sidecar = dict[str, Any]
 
 
-def read_sidecar(transcript_path: str) -> Fields:
+def read_sidecar(transcript_path: str) -> Sidecar:
     return read_object(sidecar_path(transcript_path))
 
 
@@ -20,7 +20,7 @@ def read_origin(transcript_path: str) -> Origin:
     return origin_in(read_sidecar(transcript_path))
 
 
-def origin_in(sidecar: Fields) -> Origin:
+def origin_in(sidecar: Sidecar) -> Origin:
     is_teammate = "teamName" in sidecar
     types = (as_name(sidecar.get(key)) for key in ("spawnedAgentType", "customAgentType", "agentType"))
     agent = next(filter(None, types), "")
@@ -36,7 +36,7 @@ def origin_in(sidecar: Fields) -> Origin:
     )
 
 
-def named_model(sidecar: Fields) -> str:
+def named_model(sidecar: Sidecar) -> str:
     """Return the model that a call, script or skill chose, or "" if none did."""
     return "" if sidecar.get("modelNotNamed") else as_name(sidecar.get("model"))
 

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Raw, Struct, ValidationError, field
 from msgspec.json import Decoder
 
-from claude_code.api_usage import Usage
+from claude_code.api_usage import ApiUsage
 
 _NOTHING = Raw(b"null")
 _ABSENT = Raw()
@@ -30,11 +30,11 @@ class Block(Struct, gc=False):
     is_error: Any = None
 
 
-class Message(Struct, gc=False):
+class RowMessage(Struct, gc=False):
     id: str | None = None
     model: str | None = None
     content: list[Block | str] | str | None = None
-    usage: Usage | None = None
+    usage: ApiUsage | None = None
     stop_reason: str | None = ""  # null until the reply's last count
     diagnostics: Any = None
 
@@ -66,7 +66,7 @@ class Row(Struct, rename="camel", gc=False):
     parent_uuid: str | None = None
     is_sidechain: bool | None = None
     agent_id: str | None = None
-    message: Message | None = None
+    message: RowMessage | None = None
     request_id: str | None = None
     request_ref: str | None = None  # the client's own ID for the request
     is_api_error_message: Any = None
@@ -138,7 +138,7 @@ def size_past(characters: int, content: Raw) -> int:
     return len(content) * max(len(text) - characters, 0) // len(text)
 
 
-def size_of_prompt(message: Message) -> int:
+def size_of_prompt(message: RowMessage) -> int:
     """Return its size in about bytes of text."""
     if isinstance(message.content, str):
         return len(message.content.encode())
@@ -160,7 +160,7 @@ def cache_miss_reason(diagnostics: Any) -> str:
         return ""
 
 
-def first_text(message: Message) -> str:
+def first_text(message: RowMessage) -> str:
     """Return a prompt's first text, or "" if the message begins with anything else."""
     content = message.content
     if isinstance(content, str):

@@ -7,17 +7,17 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
-from claude_code.billing import SHAPE_ERRORS, Bill, larger_bill, read_bill
+from claude_code.billing import SHAPE_ERRORS, SessionBill, larger_bill, read_bill
 from claude_code.conversations import MAIN, AgentCall, Conversation, Origin
 from claude_code.cost_settings import SHELL_OUTPUT_CHARACTERS
 from claude_code.names import AGENT_TOOLS, DEFAULT_AGENT, SHELL_TOOLS
-from claude_code.replies import Replies, Reply
+from claude_code.replies import ModelReply, ReplyCollector
 from claude_code.sidecars import as_name, origin_in, read_sidecar
 from claude_code.transcript_paths import agent_id_of
 from claude_code.transcript_rows import (
     Block,
-    Message,
     Row,
+    RowMessage,
     ToolOutcome,
     decode_odd_row,
     decode_row,
@@ -82,14 +82,14 @@ class Transcript:
         self.conversations: dict[str, Conversation] = {}
         self.origins: dict[str, Origin] = {}
         self.calls: dict[str, AgentCall] = {}
-        self.bill: Bill | None = None
+        self.bill: SessionBill | None = None
         self.skipped_lines = 0
         self.bookmark = start
         self._agent_id = agent_id_of(path)
         self.end, self._bad_lines = start  # `end` is the place after the last whole line that was read
         self._turn = start  # it becomes the bookmark once it has a reply
-        self._replies: dict[str, Replies] = {}
-        self._tool_calls: dict[str, tuple[str, Reply]] = {}  # the tool's name and its caller, until the result
+        self._replies: dict[str, ReplyCollector] = {}
+        self._tool_calls: dict[str, tuple[str, ModelReply]] = {}  # the tool's name and its caller, until the result
         self._skills: dict[str, str] = {}  # the name of each that was called
         self._repeats_its_parent = self._is_fork = False
         self._opened = ""
@@ -146,13 +146,13 @@ class Transcript:
         elif row.subtype == _BOUNDARY:
             replies.awaits_reply_after_compaction = True
 
-    def _replies_of(self, row: Row) -> Replies:
+    def _replies_of(self, row: Row) -> ReplyCollector:
         """Return the replies of the conversation that the row belongs to."""
         owner = self._agent_id
         if not owner and row.is_sidechain:
             owner = row.agent_id or self._chain(row)
         if (replies := self._replies.get(owner)) is None:
-            replies = self._replies[owner] = Replies(owner, row, self._opened if owner == MAIN else "")
+            replies = self._replies[owner] = ReplyCollector(owner, row, self._opened if owner == MAIN else "")
         return replies
 
     def _chain(self, row: Row) -> str:
@@ -167,7 +167,7 @@ class Transcript:
             self.origins[chain] = Origin(tool_use_id=calls.pop(0))
         return chain
 
-    def _add_reply(self, row: Row, message: Message | None) -> None:
+    def _add_reply(self, row: Row, message: RowMessage | None) -> None:
         if message is None:
             raise TypeError
         replies = self._replies_of(row)
@@ -193,7 +193,7 @@ class Transcript:
             branch=as_name(row.git_branch),
         )
 
-    def _add_question(self, row: Row, message: Message) -> None:
+    def _add_question(self, row: Row, message: RowMessage) -> None:
         self._repeats_its_parent = False
         replies = self._replies_of(row)
         if not replies.follow(row):
@@ -214,7 +214,7 @@ class Transcript:
         elif type(outcome := row.tool_use_result) is ToolOutcome and (agent_id := as_name(outcome.agent_id)):
             self.origins.setdefault(agent_id, Origin(as_name(outcome.agent_type), tool_use_id))
 
-    def _add_prompt(self, message: Message, row: Row, replies: Replies) -> None:
+    def _add_prompt(self, message: RowMessage, row: Row, replies: ReplyCollector) -> None:
         text = first_text(message)
         kind, name = self._kind_of_prompt(text, row)
         replies.add_text(kind, size_of_prompt(message), row, name)

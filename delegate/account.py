@@ -28,7 +28,7 @@ from resolver.config.locations import user_config
 
 if TYPE_CHECKING:
     from claude_code.project import Project
-    from delegate.config import Model
+    from delegate.config import ModelRoute
 
 
 class Account:
@@ -102,7 +102,7 @@ class Account:
         """Return the usual variable of each provider that needs a key."""
         return {name: provider.key_variables[0] for name, provider in self.providers.items() if provider.key_variables}
 
-    def known_model(self, vendor: str, model: str) -> Model | None:
+    def known_model(self, vendor: str, model: str) -> ModelRoute | None:
         """Return the routes' entry for a model, unless it belongs to another vendor's model of the same name."""
         known = self.config["routes"]["models"].get(model)
         return known if known and known["vendor"] == vendor else None

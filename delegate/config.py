@@ -17,7 +17,7 @@ class Vendor(TypedDict):
     names: list[str]
 
 
-class Model(TypedDict):
+class ModelRoute(TypedDict):
     vendor: str
     variants: list[str]
     names: list[str]
@@ -29,7 +29,7 @@ class Routes(TypedDict):
     """The vendors, models and phrases in routing/routes.yaml."""
 
     vendors: dict[str, Vendor]
-    models: dict[str, Model]
+    models: dict[str, ModelRoute]
     words: dict[str, str]
     outsiders: list[str]
     second_opinions: list[str]
@@ -37,7 +37,7 @@ class Routes(TypedDict):
     both: list[str]
 
 
-class Config(TypedDict):
+class DelegateConfig(TypedDict):
     """The delegation settings. Each amount is the text of a Decimal."""
 
     enabled: bool
@@ -58,23 +58,23 @@ class Config(TypedDict):
     refusal: str  # the errors that stop a call, in the configured language
 
 
-def load_config(project: Project) -> Config:
-    config: Config = cached("delegate", config_files(project), _build)
+def load_config(project: Project) -> DelegateConfig:
+    config: DelegateConfig = cached("delegate", config_files(project), _build)
     return config
 
 
-def read_config(project: Project) -> Config:
+def read_config(project: Project) -> DelegateConfig:
     """Read the config without the cache. A variable can move the cache folder, so spending never relies on it."""
-    config: Config = _build(read_sources(config_files(project)))  # type: ignore[assignment]
+    config: DelegateConfig = _build(read_sources(config_files(project)))  # type: ignore[assignment]
     return config
 
 
-def vault_file(config: Config, *names: str) -> str:
+def vault_file(config: DelegateConfig, *names: str) -> str:
     """Return a path in `Vault.of(config)`. Hooks use this, since they cannot afford to import pathlib."""
     return os.path.join(os.path.expanduser(os.environ.get("DELEGATE_VAULT") or config["vault"]), *names)
 
 
-def price_file(config: Config) -> str:
+def price_file(config: DelegateConfig) -> str:
     return vault_file(config, "_logs", "llm_pricing.json")
 
 

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from common.errors import TYPO_LIKENESS, nearest, unknown
 from common.i18n import N_, Translatable, localize, use_language
 from delegate.providers import BUILT_IN, MediaKind, Provider, guess_vendor
-from delegate.schema import Endpoints, Model, OwnProvider, ProjectSection, Section, Settings
+from delegate.schema import DelegateSettings, Endpoints, Model, OwnProvider, ProjectSection, Section
 from resolver.config.locations import user_config
 from resolver.config.sections import SectionReader
 from resolver.config.yaml_file import ConfigError, Entry, Loader, parse
@@ -127,7 +127,7 @@ def _is_budget_key(name: str) -> bool:
 
 def _read_section(section: Entry, reader: SectionReader) -> dict[str, Any]:
     reader.unknown_keys(section, Section.model_fields)
-    settings = Settings(**_valid_values(section, Settings, reader))
+    settings = DelegateSettings(**_valid_values(section, DelegateSettings, reader))
     endpoints = _read_keys(section.get("endpoints"), Endpoints(), reader)
     providers = {name: replace(BUILT_IN[name], url=str(url)) for name, url in endpoints}
     vendors = dict(_ROUTES["vendors"])

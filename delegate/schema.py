@@ -75,7 +75,7 @@ class ProjectSection(_Keys):
     """Whether `delegate` may send anything. The one key that a project may set."""
 
 
-class Settings(ProjectSection):
+class DelegateSettings(ProjectSection):
     language: Annotated[Language, BeforeValidator(_choice("language", Language))] = "ko"
     """The language of answers and of messages."""
     vault: Annotated[str, AfterValidator(_absolute)] = DEFAULT_VAULT
@@ -133,7 +133,7 @@ class OwnProvider(_Keys):
     """Which of image and pdf it takes. By default both, but under chat only image."""
 
 
-class Section(Settings):
+class Section(DelegateSettings):
     """The whole section, as an editor should check it."""
 
     endpoints: Endpoints = Endpoints()

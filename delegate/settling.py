@@ -12,7 +12,7 @@ from delegate.amounts import amount
 from delegate.errors import NotSent
 from delegate.money.attempt import Attempt
 from delegate.money.costs import HIGH_DEFAULT, cost_usd
-from delegate.money.tokens import Usage
+from delegate.money.tokens import TokenUsage
 from delegate.vault.answers import load_answer, save_answer
 
 
@@ -58,5 +58,7 @@ def _is_guessed(attempt: Attempt) -> bool:
     return attempt.outcome != "settled_by_hand" and 0 < attempt.cost_usd == cost_usd(_usage(attempt), HIGH_DEFAULT)
 
 
-def _usage(attempt: Attempt) -> Usage:
-    return Usage(attempt.input_tokens, attempt.output_tokens, attempt.cache_read_tokens, attempt.cache_write_tokens)
+def _usage(attempt: Attempt) -> TokenUsage:
+    return TokenUsage(
+        attempt.input_tokens, attempt.output_tokens, attempt.cache_read_tokens, attempt.cache_write_tokens
+    )

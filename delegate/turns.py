@@ -28,7 +28,7 @@ class Media(Struct, frozen=True):
         return f"data:{self.media_type};base64,{b64encode(self.data).decode()}"
 
 
-class Turn(Struct, frozen=True):
+class ThreadMessage(Struct, frozen=True):
     """One message of a thread: a mission, or the answer to it."""
 
     role: Literal["user", "assistant"]

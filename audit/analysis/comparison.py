@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from audit.analysis.causes.explanation import agent_of, explain
-from audit.analysis.report import Dimension, Report, build_report
+from audit.analysis.report import CostReport, Dimension, build_report
 from audit.history import History
 from audit.pricing.price_list import Picodollars, usd
 from common.jsonl import timestamp
@@ -15,7 +15,7 @@ _MOST_CHANGES = 3  # of each kind
 _LASTING: tuple[Dimension, ...] = ("label", "repo", "project", "branch", "model")  # rows that both periods can have
 
 
-class Change(NamedTuple):
+class CostChange(NamedTuple):
     by: str  # a dimension, "cause", or "" for the whole bill
     name: str
     previous: Picodollars
@@ -26,12 +26,12 @@ class Change(NamedTuple):
         return self.cost - self.previous
 
 
-class Comparison(NamedTuple):
+class PeriodComparison(NamedTuple):
     since: datetime
     until: datetime
-    previous: Report
-    bill: Change
-    changes: list[Change]  # by the report's own grouping first, and the largest first
+    previous: CostReport
+    bill: CostChange
+    changes: list[CostChange]  # by the report's own grouping first, and the largest first
 
     def as_json(self) -> dict[str, Any]:
         period = {"since": timestamp(self.since.timestamp()), "until": timestamp(self.until.timestamp())}
@@ -42,23 +42,23 @@ class Comparison(NamedTuple):
         return {"previous": period | self.previous.as_json(), "changes": changes}
 
 
-def compare(report: Report, earlier: History, since: datetime, until: datetime) -> Comparison:
+def compare(report: CostReport, earlier: History, since: datetime, until: datetime) -> PeriodComparison:
     """Compare a report with the history of an earlier period."""
     previous = build_report(earlier, report.by)
     changes = []
     for (by, before), (_, now) in zip(_costs(previous), _costs(report), strict=True):
         changed = [
-            Change(by, name, before[name], now[name]) for name in sorted(before | now) if before[name] != now[name]
+            CostChange(by, name, before[name], now[name]) for name in sorted(before | now) if before[name] != now[name]
         ]
         changes += sorted(changed, key=lambda change: -abs(change.rise))[:_MOST_CHANGES]
-    return Comparison(since, until, previous, Change("", "", _bill(earlier), _bill(report.history)), changes)
+    return PeriodComparison(since, until, previous, CostChange("", "", _bill(earlier), _bill(report.history)), changes)
 
 
 def _bill(history: History) -> Picodollars:
     return sum(run.cost or 0 for run in (*history.runs, *history.main))
 
 
-def _costs(report: Report) -> Iterator[tuple[str, Counter[str]]]:
+def _costs(report: CostReport) -> Iterator[tuple[str, Counter[str]]]:
     """Yield the whole bill as divided in several ways."""
     history = report.history
     if report.by in _LASTING:

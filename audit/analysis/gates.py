@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from audit.analysis.report import Report
+from audit.analysis.report import CostReport
 from audit.pricing.price_list import usd
 
 _ADVICE = "Check the paths and filters."
 
 
 def gate_failures(
-    report: Report,
+    report: CostReport,
     max_drift: float | None = None,
     max_off_policy: float | None = None,
     max_cost: float | None = None,
@@ -32,7 +32,7 @@ def gate_failures(
     return failures
 
 
-def _gaps(report: Report) -> Iterator[str]:
+def _gaps(report: CostReport) -> Iterator[str]:
     if report.gaps.unreadable:
         yield f"A gate cannot pass without {', '.join(report.gaps.unreadable)}. Fix it or leave it out."
     if count := report.gaps.unreadable_rows:
@@ -46,7 +46,7 @@ def _rate(flag: str, limit: float, name: str, rate: float | None, subject: str) 
         yield f"{name} is {rate:.2%}, above {flag} {limit:g}%."
 
 
-def _cost(report: Report, limit: float) -> Iterator[str]:
+def _cost(report: CostReport, limit: float) -> Iterator[str]:
     history = report.history
     runs = [*history.runs, *history.main, *history.unseen]
     bill = usd(sum(run.cost or 0 for run in runs))
@@ -63,7 +63,7 @@ def _cost(report: Report, limit: float) -> Iterator[str]:
         yield f"--max-cost found nothing to measure. {_ADVICE}"
 
 
-def _stopped(report: Report, limit: int) -> Iterator[str]:
+def _stopped(report: CostReport, limit: int) -> Iterator[str]:
     total = report.total
     spawns, runs, turns = total["limited"] or 0, total["stopped"], total["turns_ended"] or 0
     if not report.knows_the_guard:

@@ -38,7 +38,7 @@ def figures_of(interval: Interval | None) -> list[float | None]:
 
 
 @dataclass(slots=True)
-class Costs:
+class CostSample:
     """A sample of costs, as the sums that an interval needs."""
 
     count: int = 0
@@ -46,7 +46,7 @@ class Costs:
     squares: float = 0
 
     @classmethod
-    def of(cls, costs: Iterable[float]) -> Costs:
+    def of(cls, costs: Iterable[float]) -> CostSample:
         found = cls()
         for cost in costs:
             found.add(cost)
@@ -82,7 +82,7 @@ def standard_errors(count: float) -> float:
     return math.sqrt(2 * (progress + 1) / progress * math.log(math.sqrt(progress + 1) / ALPHA))
 
 
-def cost_ratio(after: Costs, before: Costs, agents_share: float = 1) -> Interval | None:
+def cost_ratio(after: CostSample, before: CostSample, agents_share: float = 1) -> Interval | None:
     """Return the ratio of the means, or None until each side has cost something.
 
     `agents_share` is the part of these costs that is the tried agent's, which is where a runaway would come from.

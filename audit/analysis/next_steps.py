@@ -7,21 +7,21 @@ from typing import NamedTuple
 from audit.analysis.advice.outlook import Outlook
 from audit.analysis.causes.fixes import Fix, is_better_than
 from audit.analysis.causes.proposal import Proposal, default_since
-from audit.analysis.report import Report
+from audit.analysis.report import CostReport
 from audit.history import History
 from audit.pricing.price_list import usd
 from common.i18n import Translatable
 from resolver.policy_data import Policy
 
 
-class Step(NamedTuple):
+class NextStep(NamedTuple):
     command: str
     purpose: str  # completes "Next, ..."
     worth_usd: float = 0  # how much less the history would have cost
     basis: str = ""  # of that figure: replayed, estimated or repriced
 
 
-class Setting(NamedTuple):
+class StepContext(NamedTuple):
     """The current setup, and how much of the history the user asked about."""
 
     policy: Policy
@@ -57,19 +57,21 @@ class Setting(NamedTuple):
 
 
 def next_step(
-    report: Report,
+    report: CostReport,
     outlook: Outlook,
-    setting: Setting,
+    setting: StepContext,
     fixes: Sequence[Fix] = (),
     saver: Proposal | None = None,
-) -> Step | None:
+) -> NextStep | None:
     """Return None where nothing is left to fix."""
     if setting.policy["fault"]:
-        return Step("model-guard check", Translatable("find the config error that turns the guard off"))
+        return NextStep("model-guard check", Translatable("find the config error that turns the guard off"))
     steps = [_step_to_fix(fix, report, setting) for fix in fixes if not saver or is_better_than(saver, fix)]
     if saver:
         purpose = Translatable("see how the saver would make long sessions cheaper")
-        steps.append(Step(saver_command(report.history, setting.since), purpose, usd(saver.best.saving), "estimated"))
+        steps.append(
+            NextStep(saver_command(report.history, setting.since), purpose, usd(saver.best.saving), "estimated")
+        )
     steps += _steps_of_the_guard(report, outlook, setting)
     return max(steps, key=lambda step: step.worth_usd, default=None)
 
@@ -81,53 +83,57 @@ def saver_command(history: History, since: datetime | None = None) -> str:
     return "model-guard saver" + ("" if since == usual else f" --since {since.astimezone():%Y-%m-%d}")
 
 
-def step_to_enforce(setting: Setting) -> Step:
+def step_to_enforce(setting: StepContext) -> NextStep:
     """Return the next step towards having the policy enforced."""
     if not setting.is_wired:
-        return Step(
+        return NextStep(
             f"model-guard init --inject{setting.scope_flag}",
             Translatable("install the guard, so that each agent gets the model set for it"),
         )
     if not setting.is_enforced:
-        return Step(
+        return NextStep(
             f"model-guard mode --inject{setting.scope_flag}",
             Translatable("let the guard give each agent the model set for it"),
         )
-    return Step(f"audit report{setting.reach_flag}", Translatable("see what the guard has done"))
+    return NextStep(f"audit report{setting.reach_flag}", Translatable("see what the guard has done"))
 
 
-def step_to_adopt(profile: str, setting: Setting) -> Step:
+def step_to_adopt(profile: str, setting: StepContext) -> NextStep:
     """Return the next step after a scan under another profile."""
     if profile == setting.policy["profile"]:
         return step_to_enforce(setting)
-    return Step(
+    return NextStep(
         f"model-guard profile set {profile}{setting.scope_flag}", Translatable("if you like it, choose this profile")
     )
 
 
-def _step_to_fix(fix: Fix, report: Report, setting: Setting) -> Step:
+def _step_to_fix(fix: Fix, report: CostReport, setting: StepContext) -> NextStep:
     if report.knows_the_guard:  # its logs begin later than the transcripts do
         setting = setting._replace(since=min(run.timestamp for run in (*report.history.runs, *report.history.main)))
     command = f"audit why{setting.history_flags}"
     if fix.can_be_applied and fix.basis == "replayed":
-        return Step(f"{command} --apply", fix.purpose, usd(fix.saving), fix.basis)
-    return Step(command, Translatable("see how to {purpose}", purpose=fix.purpose), usd(fix.saving), fix.basis)
+        return NextStep(f"{command} --apply", fix.purpose, usd(fix.saving), fix.basis)
+    return NextStep(command, Translatable("see how to {purpose}", purpose=fix.purpose), usd(fix.saving), fix.basis)
 
 
-def _steps_of_the_guard(report: Report, outlook: Outlook, setting: Setting) -> Iterator[Step]:
+def _steps_of_the_guard(report: CostReport, outlook: Outlook, setting: StepContext) -> Iterator[NextStep]:
     """Yield the steps that concern agents. Among those without a figure, the most urgent comes first."""
     advice, unnamed, misnamed = outlook
     total = report.total
     if advice.suggestions:
         command = f"model-guard suggest{setting.history_flags}"
-        yield Step(command, Translatable("see which agents could try a cheaper model"), advice.saving_usd, "repriced")
+        yield NextStep(
+            command, Translatable("see which agents could try a cheaper model"), advice.saving_usd, "repriced"
+        )
     if not setting.is_enforced and (unnamed.runs or total["off_effort"] or (total["missing"] and not total["runs"])):
         yield step_to_enforce(setting)._replace(worth_usd=unnamed.excess_usd, basis="repriced")
     if misnamed.runs:
         command = f"model-guard {'mode' if setting.is_wired else 'init'} --block{setting.scope_flag}"
-        yield Step(command, Translatable("block agents that ask for the wrong model"), misnamed.excess_usd, "repriced")
+        yield NextStep(
+            command, Translatable("block agents that ask for the wrong model"), misnamed.excess_usd, "repriced"
+        )
     if setting.is_enforced and (unnamed.runs or total["unguarded"]):
-        yield Step(
+        yield NextStep(
             "model-guard doctor",
             Translatable("find out why some agents ran on the wrong model"),
             unnamed.excess_usd,
@@ -143,4 +149,4 @@ def _steps_of_the_guard(report: Report, outlook: Outlook, setting: Setting) -> I
             stopped=limit.would_have_stopped,
             runs=limit.runs,
         )
-        yield Step(command, purpose)
+        yield NextStep(command, purpose)

@@ -70,7 +70,7 @@ class Spend:
 
 
 @dataclass
-class Report:
+class CostReport:
     by: Dimension
     total: Figures
     rows: dict[Dimension, dict[str, Figures]]  # periods are in order, and the others worst first
@@ -131,7 +131,7 @@ class Report:
         }
 
 
-def build_report(history: History, by: Dimension = "agent", also: Iterable[Dimension] = ()) -> Report:
+def build_report(history: History, by: Dimension = "agent", also: Iterable[Dimension] = ()) -> CostReport:
     """Return the report. Each dimension takes a pass over the history, so only those asked for get rows."""
     dimensions: set[Dimension] = {"agent", by, *also}
     tallies = {dimension: _tallies(history, dimension) for dimension in dimensions}
@@ -141,7 +141,7 @@ def build_report(history: History, by: Dimension = "agent", also: Iterable[Dimen
     total.turns_ended = sum(group.count for group in history.ended_turns)
     rows = {dimension: _rows(history, dimension, tallies[dimension]) for dimension in dimensions}
     saving = saving_of(history.turns)
-    return Report(by, total.figures(saving, knows_the_guard=history.knows_the_guard), rows, history, saving)
+    return CostReport(by, total.figures(saving, knows_the_guard=history.knows_the_guard), rows, history, saving)
 
 
 def _rows(history: History, dimension: Dimension, tallies: Mapping[str, Tally]) -> dict[str, Figures]:

@@ -18,10 +18,10 @@ from common.files import read_bytes
 if TYPE_CHECKING:
     from datetime import datetime
 
-    from claude_code.billing import Bill
+    from claude_code.billing import SessionBill
 
 
-Entry = Mapping[str, Any]  # a model's prices, as prices.json has them
+PriceEntry = Mapping[str, Any]  # a model's prices, as prices.json has them
 
 Picodollars = int  # whole numbers, so that a sum is exact in any order
 
@@ -59,7 +59,7 @@ class Rates(NamedTuple):
     thresholds: tuple[int, ...]
 
     @classmethod
-    def of(cls, entry: Entry, day: str = "", factor: float = 1) -> Rates:
+    def of(cls, entry: PriceEntry, day: str = "", factor: float = 1) -> Rates:
         """Build rates from USD per million tokens. Only `input` and `output` are required."""
         long_prompts = [tier for tier in entry.get("long_prompts", ()) if day < tier.get("until", "9999")]
         tiers = tuple(_tier(prices, factor) for prices in (entry, *long_prompts))
@@ -76,7 +76,7 @@ class ClientPricing(NamedTuple):
     """What Claude Code's settings change about its own bill."""
 
     multiplier: float
-    rates: dict[str, Entry]  # by model
+    rates: dict[str, PriceEntry]  # by model
     deployments: dict[str, str]  # a deployment's name or an ARN, to the Claude model behind it
 
 
@@ -84,12 +84,12 @@ _AT_LIST_PRICE = ClientPricing(1, {}, {})
 
 
 class PriceList:
-    def __init__(self, users: Mapping[str, Entry] | None = None, client: ClientPricing = _AT_LIST_PRICE) -> None:
+    def __init__(self, users: Mapping[str, PriceEntry] | None = None, client: ClientPricing = _AT_LIST_PRICE) -> None:
         self.users = {bare_model(model): entry for model, entry in (users or {}).items()}
         self.client = client
         self.estimates: dict[str, float] = {}  # by model, its price as a multiple of the newest Opus's
         self._web_search = round(_WEB_SEARCH * client.multiplier)
-        self._entries: dict[tuple[str, str, str], Entry | None] = {}
+        self._entries: dict[tuple[str, str, str], PriceEntry | None] = {}
         self._billed: dict[tuple[Terms, str, str], Rates | None] = {}
 
     def is_clients(self, model: str) -> bool:
@@ -97,7 +97,7 @@ class PriceList:
         plain = _plain_id(self.model_behind(model))
         return plain.startswith("claude-") and self.users.keys().isdisjoint((bare_model(model), plain, _undated(plain)))
 
-    def with_estimates(self, models: Iterable[str], bills: Iterable[Bill]) -> PriceList:
+    def with_estimates(self, models: Iterable[str], bills: Iterable[SessionBill]) -> PriceList:
         """Return a list that also prices those of these Claude models that are newer than our table.
 
         Each costs what the newest Opus does, as in a client that does not know it, scaled to the client's bill for it.
@@ -178,23 +178,23 @@ class PriceList:
             factor *= entry.get("regional", 1)
         return Rates.of(entry, day, factor)
 
-    def _negotiated_entry(self, model: str) -> Entry | None:
+    def _negotiated_entry(self, model: str) -> PriceEntry | None:
         """Return the organization's rates. A row for the exact ID comes before one for all of the model's IDs."""
         rates = self.client.rates
         by_model = {_undated(_plain_id(name)): entry for name, entry in rates.items() if "arn:" not in name}
         return rates.get(bare_model(model)) or by_model.get(_undated(_plain_id(self.model_behind(model))))
 
-    def _entry(self, model: str, day: str, service_tier: str) -> Entry | None:
+    def _entry(self, model: str, day: str, service_tier: str) -> PriceEntry | None:
         key = (model, day, service_tier)
         if key not in self._entries:
             self._entries[key] = self._own_entry(model) or _published_entry(_plain_id(model), day, service_tier)
         return self._entries[key]
 
-    def _own_entry(self, model: str) -> Entry | None:
+    def _own_entry(self, model: str) -> PriceEntry | None:
         """Return the user's entry, or else ours. The user's rates include their region, but not fast mode."""
         plain = _plain_id(model)
         undated = _undated(plain)
-        ours: Entry | None = _TABLE["models"].get(undated)
+        ours: PriceEntry | None = _TABLE["models"].get(undated)
         for name in (bare_model(model), plain, undated):
             if name in self.users:
                 return {"fast": (ours or {}).get("fast", 1), **self.users[name]}
@@ -208,13 +208,13 @@ def load_prices(user_file: str, client: ClientPricing = _AT_LIST_PRICE) -> Price
     return PriceList(cached("prices", [user_file], _read_user_file), client)
 
 
-def _read_user_file(sources: Sources) -> Mapping[str, Entry]:
+def _read_user_file(sources: Sources) -> Mapping[str, PriceEntry]:
     from audit.pricing.user_file import read_price_file
 
     return {model: entry for path in sources for model, entry in read_price_file(path).items()}
 
 
-def _published_entry(model: str, day: str, service_tier: str) -> Entry | None:
+def _published_entry(model: str, day: str, service_tier: str) -> PriceEntry | None:
     from datetime import datetime
 
     from audit.pricing.published import published_entry
@@ -238,7 +238,7 @@ def _is_regional(model: str) -> bool:
     return (".anthropic." in model or "/locations/" in model) and not re.search(r"\bglobal[./]", model)
 
 
-def _tier(prices: Entry, factor: float) -> tuple[Picodollars, ...]:
+def _tier(prices: PriceEntry, factor: float) -> tuple[Picodollars, ...]:
     """Return the rates in the order of Tokens. Cached tokens with no price of their own cost as much as input."""
     cache_read = prices.get("cache_read", prices["input"])
     cache_write = prices.get("cache_write", prices["input"])

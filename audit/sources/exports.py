@@ -17,7 +17,7 @@ from audit.store.places import display_name
 from audit.usage import Kind, Tokens
 from common.jsonl import timestamp
 
-Fields = dict[str, Any]
+ExportFields = dict[str, Any]
 
 FORMAT_VERSION = 3
 COLUMNS = (  # a new one goes last
@@ -50,7 +50,7 @@ _token_counts = attrgetter(*(f"{kind}_tokens" for kind in Tokens._fields))
 _project_name = cache(display_name)
 
 
-def export_rows(history: History, label: str) -> Iterator[Fields]:
+def export_rows(history: History, label: str) -> Iterator[ExportFields]:
     """Yield the rows, each with every column, so that a database can infer one schema from any of them."""
     from audit.analysis.causes.explanation import with_causes  # reading an export does not pay for it
 
@@ -66,11 +66,11 @@ def export_rows(history: History, label: str) -> Iterator[Fields]:
         yield {column: fields.get(column) for column in COLUMNS}
 
 
-def machine_from_export(fields: Fields) -> Machine:
+def machine_from_export(fields: ExportFields) -> Machine:
     return convert(fields | {"timestamp": parse_time(fields["timestamp"])}, Machine, strict=False)
 
 
-def run_from_export(fields: Fields | ExportedRun) -> PricedRun:
+def run_from_export(fields: ExportFields | ExportedRun) -> PricedRun:
     """Convert an exported row to a run. Types are coerced, since a CSV file has only text."""
     row = convert(fields, ExportedRun, strict=False)
     return PricedRun(
@@ -82,32 +82,32 @@ def run_from_export(fields: Fields | ExportedRun) -> PricedRun:
     )
 
 
-def part_from_export(fields: Fields | ExportedPart) -> PricedRun:
+def part_from_export(fields: ExportFields | ExportedPart) -> PricedRun:
     row = convert(fields, ExportedPart, strict=False)
     kind = _KINDS.get(row.via, "unsaved")
-    facts: Fields = _facts_in(row) | {"kind": kind, "via": "" if row.via in _KINDS else row.via}
+    facts: ExportFields = _facts_in(row) | {"kind": kind, "via": "" if row.via in _KINDS else row.via}
     return PricedRun(**facts, agent="", cost=_cost(row, row.main_cost_usd))
 
 
-def _facts_in(row: ExportedUsage) -> Fields:
+def _facts_in(row: ExportedUsage) -> ExportFields:
     facts = dict(zip(_SHARED_FIELDS[type(row)], _SHARED_VALUES[type(row)](row), strict=True))
     facts["timestamp"], facts["tokens"] = parse_time(row.timestamp), Tokens(*_token_counts(row))
     facts["project"] = _project_name(row.project)
     return facts
 
 
-def spawn_texts(row: Fields) -> dict[str, str]:
+def spawn_texts(row: ExportFields) -> dict[str, str]:
     """Return what an export repeats of a spawn's row."""
     return {name: text for name in _SPAWN_TEXTS if (text := row.get(name)) and isinstance(text, str)}
 
 
-def _spawns(history: History) -> Iterator[Fields]:
+def _spawns(history: History) -> Iterator[ExportFields]:
     spawns = [(group, spawn) for group in (*history.spawns, *history.ended_turns) for spawn in group.spawns()]
     spawns.sort(key=lambda pair: (pair[1].timestamp, pair[1].line))
     return starmap(_spawn_fields, spawns)
 
 
-def _spawn_fields(group: SpawnGroup, spawn: SpawnKey) -> Fields:
+def _spawn_fields(group: SpawnGroup, spawn: SpawnKey) -> ExportFields:
     return {
         **dict.fromkeys(_SPAWN_TEXTS, ""),
         **(spawn.row or {}),
@@ -123,7 +123,7 @@ def _spawn_fields(group: SpawnGroup, spawn: SpawnKey) -> Fields:
     }
 
 
-def _run_fields(run: PricedRun, turn: Turn | None) -> Fields:
+def _run_fields(run: PricedRun, turn: Turn | None) -> ExportFields:
     """Return a run's row. A turn's whole cost is on its first run alone, so that a sum counts it once."""
     whole = turn.whole_cost if turn and turn.first.agent_id == run.agent_id else None
     amounts = {"cost_usd": run.cost, "excess_usd": run.excess, "repriced_usd": run.repriced, "turn_cost_usd": whole}
@@ -132,14 +132,14 @@ def _run_fields(run: PricedRun, turn: Turn | None) -> Fields:
     return structs.asdict(run) | _token_fields(run) | dollars | own
 
 
-def _part_fields(part: PricedRun) -> Fields:
+def _part_fields(part: PricedRun) -> ExportFields:
     """Return a main conversation's fields. Its cost has its own column, so `cost_usd` sums agents only."""
     facts = {name: getattr(part, name) for name in _SHARED_FIELDS[ExportedPart]}
     own = {"kind": "main", "agent": MAIN_AGENT, "via": part.via or part.kind, "main_cost_usd": part.cost_usd}
     return facts | _token_fields(part) | own
 
 
-def _token_fields(run: PricedRun) -> Fields:
+def _token_fields(run: PricedRun) -> ExportFields:
     return {f"{kind}_tokens": count for kind, count in run.tokens._asdict().items()}
 
 

@@ -10,7 +10,7 @@ from msgspec import msgpack
 
 from audit.history import parse_time
 from audit.sources.part_ids import mark_of
-from audit.sources.readings import Reading
+from audit.sources.readings import TranscriptReading
 from audit.store.records import DecisionRecord, ForgottenRecord
 from audit.usage import Run, grouped, without_copy_suffix
 
@@ -62,7 +62,7 @@ class Forgotten:
     def covers(self, session_id: str, own_id: str) -> bool:
         return session_id in self.sessions and own_id in self.sessions[session_id].ids
 
-    def left_of(self, reading: Reading) -> Reading:
+    def left_of(self, reading: TranscriptReading) -> TranscriptReading:
         """Return what is not forgotten. The session's bill goes too, or what was dropped would come back as unsaved."""
         touched = {run.session_id for run in reading.runs.values()}.intersection(self.sessions)
         if not touched:
@@ -70,7 +70,9 @@ class Forgotten:
         runs = {key: left for key, run in reading.runs.items() if (left := self._left_of_run(run))}
         calls = {key: call for key, call in reading.calls.items() if not self.covers(call.session_id, key)}
         gone = {own_id for session_id in touched for own_id in self.sessions[session_id].ids}
-        return Reading(runs, calls, {key: origin for key, origin in reading.origins.items() if key not in gone}, None)
+        return TranscriptReading(
+            runs, calls, {key: origin for key, origin in reading.origins.items() if key not in gone}, None
+        )
 
     def _left_of_run(self, run: Run) -> Run | None:
         if run.kind == "agent":

@@ -20,7 +20,7 @@ from audit.sources.projects import Projects
 from audit.sources.ratings import add_ratings
 from audit.sources.replay import replay
 from audit.sources.scan import Scan, StoredRequests, sessions_in, sessions_of_trials
-from audit.sources.transcript_import import Progress
+from audit.sources.transcript_import import ProgressCallback
 from audit.store.database import ACCEPT_LOSS, Store, StoreError
 from audit.store.location import store_path
 from audit.store.records import ForgottenRecord, LossRecord, ProjectRecord, SpanRecord
@@ -45,7 +45,7 @@ def scanned_history(
     use_store: bool = True,
     profile: str = "",
     policy_file: str = "",
-    progress: Progress | None = None,
+    progress: ProgressCallback | None = None,
 ) -> History:
     """Return what was served, judged under each project's policy, or under another profile or policy file."""
     is_what_if = bool(profile or policy_file)
@@ -63,7 +63,7 @@ def reported_history(
     all_projects: bool = False,
     use_store: bool = True,
     with_unguarded: bool = False,
-    progress: Progress | None = None,
+    progress: ProgressCallback | None = None,
 ) -> History:
     """Return what was served joined with what was decided: in the projects, logs and exports at `paths`, or else here.
 
@@ -110,7 +110,7 @@ class Query:
     store: Store
     here: Project
     wanted: list[Project] | None
-    progress: Progress | None = None
+    progress: ProgressCallback | None = None
     is_strict: bool = False  # see `Projects`
 
     def __post_init__(self) -> None:

@@ -13,7 +13,7 @@ from audit.history import Gaps
 from audit.sources.forgotten import Forgotten
 from audit.sources.log_import import LogImport, importable_logs
 from audit.sources.projects import Projects
-from audit.sources.transcript_import import Job, Progress, TranscriptImport
+from audit.sources.transcript_import import ImportJob, ProgressCallback, TranscriptImport
 from audit.store.database import DAY, Store
 from audit.store.records import ForgottenRecord, LogRecord, ProjectRecord, digest
 from audit.store.tables import Tables, batches
@@ -43,7 +43,7 @@ class Import:
         self._logs = LogImport(tables, self._projects, forgotten)
         self._imported: list[str] = []
 
-    def everything(self, progress: Progress | None = None) -> list[Project]:
+    def everything(self, progress: ProgressCallback | None = None) -> list[Project]:
         """Import all that is new, and return the projects whose logs were looked at."""
         projects = self._wanted or [self._projects.here]
         self._import_logs(projects)  # first, since they tell what a renamed project was
@@ -134,10 +134,10 @@ def _until(deadline: float, items: Iterable[Item]) -> Iterator[Item]:
             return
 
 
-def _quick_batches(jobs: Iterable[Job]) -> Iterator[tuple[Project, list[Job]]]:
+def _quick_batches(jobs: Iterable[ImportJob]) -> Iterator[tuple[Project, list[ImportJob]]]:
     """Yield each project's jobs, as many at a time as take about a tenth of a second."""
     for project, of_project in groupby(jobs, lambda job: job.project):
-        some: list[Job] = []
+        some: list[ImportJob] = []
         for job in of_project:
             some.append(job)
             if len(some) == _QUICK_FILES or sum(each.unread_bytes for each in some) > _QUICK_BYTES:

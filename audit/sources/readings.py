@@ -12,7 +12,7 @@ from audit.store import packing
 from audit.store.records import Record, RequestsRecord, RunRecord, TranscriptRecord
 from audit.store.tables import Tables
 from audit.usage import Run
-from claude_code.billing import Bill, Request, fuller, larger_bill
+from claude_code.billing import Request, SessionBill, fuller, larger_bill
 from claude_code.conversations import AgentCall, Origin
 from claude_code.replies import UNTAGGED
 
@@ -21,18 +21,18 @@ Identity = str | tuple[str, str]
 _CONTEXT = Request._fields[Request._fields.index("serial") :]
 
 
-class Reading(NamedTuple):
+class TranscriptReading(NamedTuple):
     runs: dict[str, Run]  # by key
     calls: dict[str, AgentCall]
     origins: dict[str, Origin]
-    bill: Bill | None
+    bill: SessionBill | None
 
-    def with_later(self, later: Reading) -> Reading:
+    def with_later(self, later: TranscriptReading) -> TranscriptReading:
         runs = {key: joined(self.runs[key], run) if key in self.runs else run for key, run in later.runs.items()}
         origins = {key: origin.completed_by(self.origins.get(key, origin)) for key, origin in later.origins.items()}
         redone = {key: call for key, call in self.calls.items() if call.redone_by}
         calls = self.calls | later.calls | redone
-        return Reading(self.runs | runs, calls, self.origins | origins, larger_bill(self.bill, later.bill))
+        return TranscriptReading(self.runs | runs, calls, self.origins | origins, larger_bill(self.bill, later.bill))
 
 
 class Stored(NamedTuple):
@@ -42,17 +42,19 @@ class Stored(NamedTuple):
     runs: Sequence[RunRecord] = ()
     requests: Sequence[RequestsRecord] = ()
 
-    def reading(self) -> Reading:
+    def reading(self) -> TranscriptReading:
         requests = {record.key: packing.requests_in(record) for record in self.requests}
         runs = {
             record.key: packing.run_in(record, requests[record.key]) for record in self.runs if record.key in requests
         }
         if (record := self.transcript) is None:
-            return Reading(runs, {}, {}, None)
+            return TranscriptReading(runs, {}, {}, None)
         calls, origins = packing.unpack_calls(record.calls), packing.unpack_origins(record.origins)
-        return Reading(runs, calls, origins, packing.unpack_bill(record.bill))
+        return TranscriptReading(runs, calls, origins, packing.unpack_bill(record.bill))
 
-    def records(self, transcript: TranscriptRecord, reading: Reading, *, is_forgotten: bool = False) -> list[Record]:
+    def records(
+        self, transcript: TranscriptRecord, reading: TranscriptReading, *, is_forgotten: bool = False
+    ) -> list[Record]:
         """Return the records that store a reading. Of a forgotten transcript, only how far it was read is kept."""
         detailed = {record.key for record in self.requests}
         # A run whose single requests an earlier release lost keeps its sums, if they are more.
@@ -64,7 +66,7 @@ class Stored(NamedTuple):
                 runs[run.key] = record
                 records.append(packing.requests_record(transcript.id, run))
         if is_forgotten and not runs:
-            transcript, reading = structs.replace(transcript, name="", project=0), Reading({}, {}, {}, None)
+            transcript, reading = structs.replace(transcript, name="", project=0), TranscriptReading({}, {}, {}, None)
         blobs = {name: packing.pack(getattr(reading, name)) for name in ("calls", "origins", "bill")}
         transcript = structs.replace(transcript, **blobs)
         spans = [packing.span_record(transcript, list(runs.values()))] if transcript.name else []

@@ -15,7 +15,7 @@ from claude_code.conversations import Origin
 _RunIdentity = tuple[str, str]  # its key, and its call where several agents have that key
 
 
-class Found(NamedTuple):
+class FoundRun(NamedTuple):
     """A run, and the transcript that it begins in."""
 
     path: str
@@ -27,11 +27,11 @@ class Found(NamedTuple):
 
 
 class Reconciled(NamedTuple):
-    runs: list[Found]
+    runs: list[FoundRun]
     relatives: dict[str, set[str]]  # a session's ID to those of the sessions with which it shares requests or an agent
 
 
-def counted_once(found: list[Found], requests_of: Callable[[RunRecord], Sequence[Request] | None]) -> Reconciled:
+def counted_once(found: list[FoundRun], requests_of: Callable[[RunRecord], Sequence[Request] | None]) -> Reconciled:
     """Return the runs without the requests and agents that a forked or resumed session repeats."""
     overlapping = {place: requests_of(found[place].record) for place in _overlapping(found)}
     parts = [(found[place], requests) for place, requests in overlapping.items() if requests is not None]
@@ -39,7 +39,7 @@ def counted_once(found: list[Found], requests_of: Callable[[RunRecord], Sequence
     parts.sort(key=lambda part: (part[0].record.kind != "main", part[0].record.started, part[0].record.key))
     identity_of = identifier(requests for _, requests in parts)
 
-    pieces: dict[_RunIdentity, list[Found]] = defaultdict(list)
+    pieces: dict[_RunIdentity, list[FoundRun]] = defaultdict(list)
     own: dict[_RunIdentity, dict[Identity, Request]] = defaultdict(dict)
     inherited: dict[_RunIdentity, dict[Identity, Request]] = defaultdict(dict)
     owners: dict[Identity, _RunIdentity] = {}
@@ -63,7 +63,7 @@ def counted_once(found: list[Found], requests_of: Callable[[RunRecord], Sequence
     return Reconciled(runs, relatives)
 
 
-def _run_identities(items: list[Found]) -> Iterator[_RunIdentity]:
+def _run_identities(items: list[FoundRun]) -> Iterator[_RunIdentity]:
     """Yield each run's identity. Older clients' short IDs can repeat, and then the call tells the agents apart."""
     calls: dict[str, set[str]] = defaultdict(set)
     for item in items:
@@ -73,15 +73,15 @@ def _run_identities(items: list[Found]) -> Iterator[_RunIdentity]:
         yield key, item.origin.tool_use_id if len(calls[key] - {""}) > 1 else ""
 
 
-def _whole(pieces: list[Found], requests: list[Request], inherited: list[Request]) -> Found:
+def _whole(pieces: list[FoundRun], requests: list[Request], inherited: list[Request]) -> FoundRun:
     first = pieces[0]
     last = max(reversed(pieces), key=lambda piece: piece.record.ended).record
     key = unpack_origin(first.record.origin).retry_of or without_copy_suffix(first.record.key)
     record = structs.replace(first.record, key=key, ended=last.ended, failed=last.failed, interrupted=last.interrupted)
-    return Found(first.path, record, first.origin, subtotals(requests), requests, inherited)
+    return FoundRun(first.path, record, first.origin, subtotals(requests), requests, inherited)
 
 
-def _overlapping(found: list[Found]) -> list[int]:
+def _overlapping(found: list[FoundRun]) -> list[int]:
     """Return the indexes of the runs that share a key or a request. A retry has its first attempt's key."""
     seen: set[int] = set()
     of_repeaters: set[int] = set()  # all the identities of each run that repeats something of an earlier one

@@ -12,7 +12,7 @@ from msgspec import structs
 from audit.analysis.assessment import assess
 from audit.history import UNKNOWN, Gaps, History, PricedRun, RunFacts, SpawnGroup, SpawnKey, parse_time
 from audit.pricing.price_list import PriceList, releases_of
-from audit.sources.reconciling import Found
+from audit.sources.reconciling import FoundRun
 from audit.sources.scan import Scan
 from audit.sources.unsaved import add_unsaved_usage
 from audit.store.places import display_name
@@ -88,7 +88,7 @@ def _aliases(settings: ClientSettings) -> dict[str, str]:
     return {alias: model for alias, model in older.items() if model} | remapped_aliases(settings.environment)
 
 
-def _agent_run(found: Found, scan: Scan, rules: _Rules, prices: PriceList) -> PricedRun:
+def _agent_run(found: FoundRun, scan: Scan, rules: _Rules, prices: PriceList) -> PricedRun:
     record, origin = found.record, found.origin
     _, call = scan.calls.get(origin.tool_use_id, _NO_CALL)
     is_in_own_pane = record.key == record.session_id
@@ -124,7 +124,7 @@ def _agent_run(found: Found, scan: Scan, rules: _Rules, prices: PriceList) -> Pr
     return structs.replace(run, stopped=limit["key"]) if limit and (run.cost_usd or 0) > limit["value"] else run
 
 
-def _main_runs(found: Found, scan: Scan, history: History) -> Iterator[PricedRun]:
+def _main_runs(found: FoundRun, scan: Scan, history: History) -> Iterator[PricedRun]:
     """Yield a part for each subtotal, since a session can last for days and go from branch to branch."""
     record, project = found.record, scan.project_of[found.path]
     name, repository = display_name(project.name), scan.repository_of(found.path)

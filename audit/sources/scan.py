@@ -10,14 +10,14 @@ from zlib import crc32
 
 from audit.history import Archive, Compute, PricedRun, Selection
 from audit.sources.projects import Projects
-from audit.sources.reconciling import Found, counted_once
+from audit.sources.reconciling import FoundRun, counted_once
 from audit.sources.transcript_import import map_tasks
 from audit.store import packing
 from audit.store.database import DAY, Store
 from audit.store.records import DecisionRecord, DerivedRecord, RequestsRecord, RunRecord, SpanRecord, TranscriptRecord
 from audit.store.tables import Tables, batches
 from audit.usage import Request
-from claude_code.billing import Bill
+from claude_code.billing import SessionBill
 from claude_code.conversations import AgentCall, Origin
 from claude_code.project import Project
 from claude_code.repositories import FIRST_COMMIT
@@ -79,15 +79,17 @@ class Scan:
 
         self.skipped_lines = sum(transcript.skipped_lines for transcript in self._transcripts.values())
         self.calls: dict[str, tuple[str, AgentCall]] = {}  # by tool_use_id, with the transcript's path
-        self.bills: dict[str, dict[str, Bill]] = defaultdict(dict)  # by when they were opened, then by session
-        found: list[Found] = []
+        self.bills: dict[str, dict[str, SessionBill]] = defaultdict(dict)  # by when they were opened, then by session
+        found: list[FoundRun] = []
         for path, transcript in self._transcripts.items():
             for tool_use_id, call in packing.unpack_calls(transcript.calls).items():
                 self.calls.setdefault(tool_use_id, (path, call))
             runs = sorted(self._records[transcript.id], key=lambda run: run.kind != "main")
             if runs and (bill := packing.unpack_bill(transcript.bill)):
                 self.bills[bill.opened][runs[0].session_id] = bill
-            found += (Found(path, run, self._origin_of(run), packing.unpack_subtotals(run.subtotals)) for run in runs)
+            found += (
+                FoundRun(path, run, self._origin_of(run), packing.unpack_subtotals(run.subtotals)) for run in runs
+            )
         self.runs, self.relatives = counted_once(found, partial(_stored_requests, tables))
 
     def decided_weeks(self) -> dict[Project, dict[int, list[str]]]:
@@ -153,7 +155,7 @@ class Scan:
 class StoredRequests(Archive):
     """The single requests of a scan's runs, which are read from the store when they are asked for."""
 
-    def __init__(self, store: Store, runs: list[Found], after_reading: Callable[[], object]) -> None:
+    def __init__(self, store: Store, runs: list[FoundRun], after_reading: Callable[[], object]) -> None:
         self._store, self._after_reading = store, after_reading
         self._runs = {(found.path, found.record.key): found for found in runs}
 
@@ -176,12 +178,12 @@ class StoredRequests(Archive):
         self._after_reading()
         return [contents.get(key) if key else None for key in keys]
 
-    def _found(self, run: PricedRun) -> Found | None:
+    def _found(self, run: PricedRun) -> FoundRun | None:
         return None if run.kind == "unsaved" else self._runs.get((run.transcript, run.agent_id))
 
 
 def _derived(
-    tables: Tables, name: str, compute: Compute, wanted: dict[_Version, tuple[PricedRun, Found]], *, is_hurried: bool
+    tables: Tables, name: str, compute: Compute, wanted: dict[_Version, tuple[PricedRun, FoundRun]], *, is_hurried: bool
 ) -> dict[_Version, bytes]:
     """Return the stored results for these versions of runs, after computing and storing those that are missing."""
     records = tables.read(DerivedRecord, (transcript for transcript, _, _ in wanted))
@@ -212,7 +214,7 @@ def _is_remote(repository: str) -> bool:
     return bool(repository) and not repository.startswith(FIRST_COMMIT)
 
 
-def _requests(tables: Tables, found: Found) -> Sequence[Request] | None:
+def _requests(tables: Tables, found: FoundRun) -> Sequence[Request] | None:
     return _stored_requests(tables, found.record) if found.requests is None else found.requests
 
 
@@ -222,6 +224,6 @@ def _stored_requests(tables: Tables, run: RunRecord) -> Sequence[Request] | None
     return next(map(packing.requests_in, records), None)
 
 
-def _fingerprint(found: Found, version: int) -> int:
+def _fingerprint(found: FoundRun, version: int) -> int:
     facts = (version, READER_VERSION, found.record.ended, found.origin, found.usage, len(found.inherited))
     return crc32(packing.pack(facts), crc32(found.record.identities))

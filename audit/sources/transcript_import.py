@@ -13,7 +13,7 @@ from audit import guard_logs
 from audit.history import Gaps
 from audit.sources.forgotten import Forgotten
 from audit.sources.projects import Projects
-from audit.sources.readings import Reading, Stored, stored_transcripts
+from audit.sources.readings import Stored, TranscriptReading, stored_transcripts
 from audit.store.records import ProjectRecord, Record, TranscriptRecord, digest
 from audit.store.tables import Tables
 from audit.usage import runs_in
@@ -27,7 +27,7 @@ from common.files import reading, size_of, stamp_of
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
-Progress = Callable[[int, int], None]  # bytes read, of so many
+ProgressCallback = Callable[[int, int], None]  # bytes read, of so many
 
 _PARALLEL_ABOVE_BYTES = 32 * 1024 * 1024
 _MAX_WORKERS = 8
@@ -36,7 +36,7 @@ _FILES_TO_THE_LAST_TRANSACTION = 100
 _LOG_TAIL_BYTES = 1 << 20
 
 
-class Job(NamedTuple):
+class ImportJob(NamedTuple):
     """A transcript that has changed since it was stored."""
 
     path: str
@@ -62,7 +62,7 @@ class TranscriptImport:
         }
         return [f"{stem}.jsonl" for stem in sorted(stems)]
 
-    def jobs(self, sessions: Iterable[str]) -> Iterator[Job]:
+    def jobs(self, sessions: Iterable[str]) -> Iterator[ImportJob]:
         """Yield the changed transcripts of those of these sessions that belong to a wanted project."""
         files = {session: [session, *sorted(agent_transcripts(session).values())] for session in sessions}
         names = {path: self._name(path) for paths in files.values() for path in paths}
@@ -84,9 +84,11 @@ class TranscriptImport:
             for path in reversed(changed):  # the session's own comes last, so that it is whole once that is stored
                 record = known[path] or TranscriptRecord(digest(names[path]), "", 0)
                 record = structs.replace(record, name=names[path], project=project_id, stamp=stamps[path])
-                yield Job(path, record, project, max(size_of(path) - record.bookmark, 0), self._has_draws(project))
+                yield ImportJob(
+                    path, record, project, max(size_of(path) - record.bookmark, 0), self._has_draws(project)
+                )
 
-    def run(self, jobs: Sequence[Job], progress: Progress | None = None) -> None:
+    def run(self, jobs: Sequence[ImportJob], progress: ProgressCallback | None = None) -> None:
         """Read and store them. Without `progress`, it starts no workers."""
         stored = stored_transcripts(self._tables, [job.record.id for job in jobs])
         tasks = [(job, stored[job.record.id], self._forgotten) for job in jobs]
@@ -178,7 +180,7 @@ def map_tasks(work: Callable[[Task], Result], tasks: Sequence[Task], *, is_large
     return map_in_workers(work, tasks, workers)
 
 
-def _read(task: tuple[Job, Stored, Forgotten]) -> list[Record] | OSError:
+def _read(task: tuple[ImportJob, Stored, Forgotten]) -> list[Record] | OSError:
     job, stored, forgotten = task
     try:
         transcript = Transcript(job.path, _bookmark(job))
@@ -191,7 +193,7 @@ def _read(task: tuple[Job, Stored, Forgotten]) -> list[Record] | OSError:
     if first_id := first_attempt(job.path):
         agent_id = agent_id_of(job.path)
         transcript.origins[agent_id] = transcript.origins[agent_id]._replace(retry_of=first_id)
-    found = Reading({run.key: run for run in runs_in(transcript)}, calls, transcript.origins, transcript.bill)
+    found = TranscriptReading({run.key: run for run in runs_in(transcript)}, calls, transcript.origins, transcript.bill)
     record = structs.replace(
         job.record,
         reader_version=READER_VERSION,
@@ -205,7 +207,7 @@ def _read(task: tuple[Job, Stored, Forgotten]) -> list[Record] | OSError:
     return stored.records(record, left, is_forgotten=bool(whole.runs) and not left.runs)
 
 
-def _bookmark(job: Job) -> Bookmark:
+def _bookmark(job: ImportJob) -> Bookmark:
     """Return where the last reading left off, if the file has only grown since."""
     known = job.record
     if known.reader_version >= READER_VERSION and checksum_of_ends(job.path, known.bookmark) == known.bookmark_checksum:

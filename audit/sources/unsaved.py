@@ -13,18 +13,18 @@ from audit.analysis.assessment import assess
 from audit.history import History, PricedRun, RunFacts, parse_time
 from audit.pricing.price_list import PER_USD
 from audit.row_formats import RequestRow, TotalRow
-from audit.sources.reconciling import Found
+from audit.sources.reconciling import FoundRun
 from audit.sources.scan import Scan
 from audit.store.places import display_name
 from audit.usage import Subtotal, Terms, Tokens, subtotals, summed
-from claude_code.billing import Bill, ModelBill
+from claude_code.billing import ModelBill, SessionBill
 from claude_code.names import bare_model
 
 _ROUNDING = PER_USD // 10_000
 
 
 def add_unsaved_usage(scan: Scan, history: History, forgotten: set[str]) -> None:
-    runs: dict[str, list[Found]] = defaultdict(list)
+    runs: dict[str, list[FoundRun]] = defaultdict(list)
     for found in scan.runs:
         runs[found.record.session_id].append(found)
     journaled: dict[str, list[Subtotal]] = defaultdict(list)
@@ -42,7 +42,7 @@ def add_unsaved_usage(scan: Scan, history: History, forgotten: set[str]) -> None
     for bills in scan.bills.values():
         sessions = sorted(set(bills).union(*(scan.relatives.get(session_id, ()) for session_id in bills)))
         if forgotten.isdisjoint(sessions):
-            family = _Family({session_id: runs[session_id] for session_id in sessions}, journaled, scan)
+            family = _SessionFamily({session_id: runs[session_id] for session_id in sessions}, journaled, scan)
             if (usage := family.remainder(bills)) is not None:
                 history.main += _parts(family.runs[0], usage, scan, history)
                 history.billed_sessions.update(bills)
@@ -53,15 +53,15 @@ def add_unsaved_usage(scan: Scan, history: History, forgotten: set[str]) -> None
     _add_rest_of_totals([total for total in alone if total.session_id not in forgotten], runs, scan, history)
 
 
-class _Family:
+class _SessionFamily:
     """A session with its forks. Each has a bill that begins as a copy of its original's, and then goes its own way."""
 
-    def __init__(self, runs: dict[str, list[Found]], journaled: Mapping[str, list[Subtotal]], scan: Scan) -> None:
+    def __init__(self, runs: dict[str, list[FoundRun]], journaled: Mapping[str, list[Subtotal]], scan: Scan) -> None:
         self.runs = [found for own in runs.values() for found in own]
         self._runs, self._journaled, self._calls = runs, journaled, scan.calls
         self._requests = cache(self._main_requests)
 
-    def remainder(self, bills: Mapping[str, Bill]) -> list[Subtotal] | None:
+    def remainder(self, bills: Mapping[str, SessionBill]) -> list[Subtotal] | None:
         """Return what the bills have beyond the known usage, or None if a gateway has renamed their models.
 
         How much of their remainders two bills share is not known, so each model gets the largest.
@@ -105,7 +105,7 @@ class _Family:
         return {(each.time, each.id) for found in mains for each in (*(found.requests or ()), *found.inherited)}
 
 
-def _beyond(bill: Bill, usage: Iterable[Subtotal]) -> dict[str, ModelBill] | None:
+def _beyond(bill: SessionBill, usage: Iterable[Subtotal]) -> dict[str, ModelBill] | None:
     billed: dict[str, list[ModelBill]] = defaultdict(list)
     for model, used in bill.by_model.items():
         billed[bare_model(model)].append(used)
@@ -123,7 +123,7 @@ def _beyond(bill: Bill, usage: Iterable[Subtotal]) -> dict[str, ModelBill] | Non
     return remainder
 
 
-def _add_rest_of_totals(totals: list[TotalRow], runs: dict[str, list[Found]], scan: Scan, history: History) -> None:
+def _add_rest_of_totals(totals: list[TotalRow], runs: dict[str, list[FoundRun]], scan: Scan, history: History) -> None:
     """Make a session that is running, or was killed, up to the last total in dollars that its journal has."""
     counted: dict[str, list[PricedRun]] = defaultdict(list)
     for run in (*history.runs, *history.main) if totals else ():
@@ -139,7 +139,7 @@ def _add_rest_of_totals(totals: list[TotalRow], runs: dict[str, list[Found]], sc
             history.main += [structs.replace(part, cost=rest, usage=()) for part in parts]
 
 
-def _parts(found: Found, usage: Iterable[Subtotal], scan: Scan, history: History) -> Iterator[PricedRun]:
+def _parts(found: FoundRun, usage: Iterable[Subtotal], scan: Scan, history: History) -> Iterator[PricedRun]:
     session_id, project = found.record.session_id, scan.project_of[found.path]
     for place, subtotal in enumerate(usage):
         try:

@@ -13,7 +13,7 @@ from contextlib import closing, contextmanager, suppress
 from glob import escape, glob
 from typing import TypeVar
 
-from audit.store.location import Problem, leave_problem
+from audit.store.location import StoreProblem, leave_problem
 from audit.store.records import FORMAT_VERSION, LossRecord
 from audit.store.tables import DamageError, Tables
 from common.files import size_of
@@ -30,14 +30,14 @@ _HURRIED_LOCK_SECONDS = 0.25
 _HURRIED_BYTES = 4 * 2**20  # copying and verifying more could outlast a hook's time limit
 _CACHE_KIB = 16 * 1024  # a transaction that outgrows it waits for the disk more than once
 _DAMAGE_CODES = ("CORRUPT", "NOTADB", "ERROR", "TOOBIG", "MISMATCH", "CONSTRAINT")
-_NEWER = Problem("it was written by a newer release", "Upgrade agent-model-guard")
-_TOO_LARGE = Problem("it needs an upgrade or a repair that takes too long for a hook", "Run `audit scan` once")
+_NEWER = StoreProblem("it was written by a newer release", "Upgrade agent-model-guard")
+_TOO_LARGE = StoreProblem("it needs an upgrade or a repair that takes too long for a hook", "Run `audit scan` once")
 
 
 class StoreError(Exception):
     """The store's file cannot be used."""
 
-    def __init__(self, problem: Problem, *, is_busy: bool = False) -> None:
+    def __init__(self, problem: StoreProblem, *, is_busy: bool = False) -> None:
         self.problem = problem
         self.is_busy = is_busy  # another process is using it, which is no lasting problem
 
@@ -49,9 +49,9 @@ class Store:
         """Set up the store. With `is_hurried`, as in a hook, it raises StoreError rather than wait or do slow work."""
         self.path = path
         self.backup_path = f"{path}.backup"
-        self.problem: Problem | None = None  # why it works on a copy in memory
+        self.problem: StoreProblem | None = None  # why it works on a copy in memory
         self.hides_history = False  # that copy lacks history that the file may have
-        self.backup_problem: Problem | None = None
+        self.backup_problem: StoreProblem | None = None
         self.was_damaged = False
         self.restored_from = 0.0  # the time of the backup, if it was restored or read in place of the file
         self.refill: Callable[[Tables], object] = lambda _: None  # imports what a restored backup lacks
@@ -86,7 +86,7 @@ class Store:
         except (OSError, sqlite3.Error) as error:
             if _is_damage(error):
                 raise
-            self.backup_problem = Problem(f"it could not be backed up ({_reason(error)})", "Check the disk")
+            self.backup_problem = StoreProblem(f"it could not be backed up ({_reason(error)})", "Check the disk")
 
     def backed_up_at(self) -> float:
         return os.path.getmtime(self.backup_path) if os.path.isfile(self.backup_path) else 0
@@ -308,4 +308,4 @@ def _as_store_error() -> Iterator[None]:
         yield
     except (DamageError, OSError, sqlite3.Error) as error:
         is_busy = isinstance(error, TimeoutError) or _code(error).startswith(("BUSY", "READONLY_DBMOVED"))
-        raise StoreError(Problem(f"it cannot be used ({_reason(error)})"), is_busy=is_busy) from error
+        raise StoreError(StoreProblem(f"it cannot be used ({_reason(error)})"), is_busy=is_busy) from error

@@ -8,7 +8,7 @@ from claude_code.project import claude_folder
 from common.files import read_bytes, replace
 
 
-class Problem(NamedTuple):
+class StoreProblem(NamedTuple):
     """Why the store cannot be used."""
 
     cause: str
@@ -22,7 +22,7 @@ def store_path() -> str:
     return os.path.join(claude_folder(), "agent-model-guard", "usage.sqlite3")
 
 
-def leave_problem(path: str, problem: Problem | None) -> None:
+def leave_problem(path: str, problem: StoreProblem | None) -> None:
     """Leave a problem for the next session to show, or withdraw it. A session that is ending can show nothing."""
     with suppress(OSError):
         if problem:
@@ -31,11 +31,11 @@ def leave_problem(path: str, problem: Problem | None) -> None:
             os.unlink(f"{path}.problem")
 
 
-def known_problem(path: str) -> Problem | None:
+def known_problem(path: str) -> StoreProblem | None:
     """Return the problem that was left, or one with permissions, which can prevent leaving any."""
     if any(os.path.exists(each) and not os.access(each, os.W_OK) for each in (path, os.path.dirname(path))):
-        return Problem("it is read-only", "Check its permissions")
+        return StoreProblem("it is read-only", "Check its permissions")
     with suppress(OSError):
         if text := read_bytes(f"{path}.problem", 1000).decode(errors="replace"):
-            return Problem(*text.split("\n", 1))
+            return StoreProblem(*text.split("\n", 1))
     return None

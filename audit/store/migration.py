@@ -29,7 +29,7 @@ from audit.store.records import (
     TranscriptRecord,
     digest,
 )
-from audit.store.tables import Row, Tables
+from audit.store.tables import TableRow, Tables
 from audit.usage import Run
 from claude_code.billing import SHAPE_ERRORS, Request
 from claude_code.conversations import MAIN, Origin
@@ -54,7 +54,7 @@ class _OldStore:
         if version == 2:
             self._tallies = dict(self.rows("tallies"))
 
-    def rows(self, table: str, order: str = "rowid") -> Iterator[Row]:
+    def rows(self, table: str, order: str = "rowid") -> Iterator[TableRow]:
         """Yield a table's intact rows, without their IDs and checksums."""
         intact, is_whole = 0, True
         try:
@@ -75,7 +75,7 @@ class _OldStore:
     def note_loss(self, table: str) -> None:
         self._new.write([LossRecord(f"damage took some of its {table.replace('_', ' ')} before this release")])
 
-    def _checked(self, row: Row) -> Row | None:
+    def _checked(self, row: TableRow) -> TableRow | None:
         if self._version == 2:
             return row[1:-1] if crc32(pack(row[:-1])) == row[-1] else None
         name, _part, checksum, content = row

@@ -14,7 +14,7 @@ from msgspec import defstruct, msgpack
 from audit.history import parse_time
 from audit.store.records import RequestsRecord, RunRecord, SpanRecord, TranscriptRecord
 from audit.usage import Kind, Run, Subtotal, subtotals
-from claude_code.billing import Bill, Request
+from claude_code.billing import Request, SessionBill
 from claude_code.conversations import AgentCall, Origin
 
 pack = msgpack.Encoder().encode
@@ -24,7 +24,7 @@ unpack_subtotals = msgpack.Decoder(list[Subtotal]).decode
 unpack_calls = msgpack.Decoder(dict[str, AgentCall]).decode
 unpack_origin = msgpack.Decoder(Origin).decode
 unpack_origins = msgpack.Decoder(dict[str, Origin]).decode
-unpack_bill = msgpack.Decoder(Bill | None).decode
+unpack_bill = msgpack.Decoder(SessionBill | None).decode
 
 _QUICKEST = 1
 

@@ -20,7 +20,7 @@ from audit.store.records import FORMAT_VERSION, TABLES, Record
 
 Kind = TypeVar("Kind", bound=Record)
 Item = TypeVar("Item")
-Row = tuple[Any, ...]
+TableRow = tuple[Any, ...]
 
 _OWNERS_PER_QUERY = 500
 _COLUMN_TYPES = {int: "INTEGER", bytes: "BLOB"}
@@ -48,7 +48,7 @@ class Tables:
             self.execute(f"CREATE TABLE format AS SELECT {FORMAT_VERSION} AS version")
             self.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
-    def execute(self, statement: str, values: Sequence[object] = ()) -> list[Row]:
+    def execute(self, statement: str, values: Sequence[object] = ()) -> list[TableRow]:
         """Return all the rows at once, since on Windows an open cursor keeps the file from being replaced."""
         try:
             return self.connection.execute(statement, values).fetchall()
@@ -89,7 +89,7 @@ class Tables:
 
     def write(self, new: Iterable[Record] = (), dropped: Iterable[Record] = ()) -> None:
         """Drop records and then add or replace others, by key. A record that is already stored changes nothing."""
-        changes: dict[type[Record], dict[Row, Row | None]] = defaultdict(dict)
+        changes: dict[type[Record], dict[TableRow, TableRow | None]] = defaultdict(dict)
         for record in dropped:
             changes[type(record)][astuple(record)[: record.key_columns]] = None
         for record in new:
@@ -116,8 +116,8 @@ class Tables:
                 for some in batches([owner for (owner,) in owners]):
                     self._rows(kind, some)
 
-    def _rows(self, kind: type[Record], owners: Iterable[object] | None) -> dict[object, list[Row]]:
-        found: dict[object, list[Row]] = {}
+    def _rows(self, kind: type[Record], owners: Iterable[object] | None) -> dict[object, list[TableRow]]:
+        found: dict[object, list[TableRow]] = {}
         owners = None if owners is None else list(dict.fromkeys(owners))
         with self.transaction(writes=False):
             for chosen, some in _conditions(owners):
@@ -132,19 +132,19 @@ class Tables:
         query = f"SELECT owner, crc32 FROM checksums WHERE of_table = '{kind.table}' AND owner "
         return dict(row for chosen, some in _conditions(owners) for row in self.execute(query + chosen, some))
 
-    def _bundled(self, kind: type[Record], changes: dict[Row, Row | None]) -> dict[Row, Row | None]:
+    def _bundled(self, kind: type[Record], changes: dict[TableRow, TableRow | None]) -> dict[TableRow, TableRow | None]:
         """Return the changes to bundles that make these changes to their records."""
-        owned: dict[object, list[Row]] = {key[0]: [] for key in changes}
+        owned: dict[object, list[TableRow]] = {key[0]: [] for key in changes}
         before = {row[: kind.key_columns]: row for row in map(astuple, self.read(kind, owned))}
         for row in sorted(filter(None, (before | changes).values())):
             owned[row[0]].append(row)
         return {(owner,): (owner, _encode(rows)) if rows else None for owner, rows in owned.items()}
 
-    def _change(self, kind: type[Record], changes: dict[Row, Row | None]) -> None:
+    def _change(self, kind: type[Record], changes: dict[TableRow, TableRow | None]) -> None:
         stored = self._rows(kind, (key[0] for key in changes))
         before = {row[: kind.key_columns]: row for rows in stored.values() for row in rows}
         changes = {key: row for key, row in changes.items() if row != before.get(key)}
-        after: dict[object, list[Row]] = {key[0]: [] for key in changes}
+        after: dict[object, list[TableRow]] = {key[0]: [] for key in changes}
         for key, row in sorted((before | changes).items()):
             if row and key[0] in after:
                 after[key[0]].append(row)
@@ -177,7 +177,7 @@ def _conditions(owners: Sequence[object] | None) -> list[tuple[str, Sequence[obj
     return [(f"IN ({_marks(len(some))})", some) for some in batches(owners)]
 
 
-def _checksum(rows: list[Row]) -> int:
+def _checksum(rows: list[TableRow]) -> int:
     return crc32(_encode(rows))
 
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from delegate.credentials.assignments import assigned_secrets
 from delegate.credentials.literals import secret_literals
-from delegate.credentials.shapes import Kind, shapes
+from delegate.credentials.shapes import CredentialKind, shapes
 
 
 class Credential(NamedTuple):
-    kind: Kind
+    kind: CredentialKind
     start: int
     end: int
 

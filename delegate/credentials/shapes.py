@@ -9,13 +9,13 @@ from typing import Literal, NamedTuple
 
 from delegate.credentials.values import is_placeholder, is_random
 
-Kind = Literal["private key", "API key", "access token", "password in a URL", "password or secret"]
+CredentialKind = Literal["private key", "API key", "access token", "password in a URL", "password or secret"]
 
 
 class Shape(NamedTuple):
     """A credential format. The secret is the pattern's last group, or else the whole match."""
 
-    kind: Kind
+    kind: CredentialKind
     pattern: re.Pattern[str]
     is_secret: Callable[[str], bool]
 
@@ -30,7 +30,7 @@ _PASSED_OVER = (
     "JwtTokenDetector",
     "SoftlayerDetector",
 )
-_DETECTOR_KINDS: dict[str, Kind] = {
+_DETECTOR_KINDS: dict[str, CredentialKind] = {
     "PrivateKeyDetector": "private key",
     "BasicAuthDetector": "password in a URL",
     "GitHubTokenDetector": "access token",
@@ -63,7 +63,7 @@ def _is_token(value: str) -> bool:
     return not is_placeholder(value) and is_random(value)
 
 
-_OURS: list[tuple[Kind, str, Callable[[str], bool]]] = [
+_OURS: list[tuple[CredentialKind, str, Callable[[str], bool]]] = [
     ("private key", r"-----BEGIN [A-Z\d ]{0,20}PRIVATE KEY|PuTTY-User-Key-File-\d|AGE-SECRET-KEY-1\w{50}", bool),
     ("private key", r"LS0tLS1CRUdJTi[\w+]{0,16}(?:UFJJVkFURS|BSSVZBVEUg|QUklWQVRF)", bool),  # that header in base64
     (

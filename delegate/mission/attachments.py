@@ -179,7 +179,7 @@ class Attachments:
             raise NotSent(tr("No file matches {pattern}. Check the path.", pattern=pattern))
         self._add_found(found)
 
-    def _add_found(self, found: Iterable[folders.Found]) -> None:
+    def _add_found(self, found: Iterable[folders.FoundPath]) -> None:
         for path, reason in found:
             if reason:
                 self._left_out[_label(str(path))] = reason

@@ -18,7 +18,7 @@ from delegate.mission.packet import MAX_MEDIA_BYTES, MAX_TEXT_BYTES, Mission, Na
 from delegate.mission.threads import Thread
 from delegate.money.costs import worst_case_usd
 from delegate.providers import Recipient
-from delegate.turns import Effort, Turn
+from delegate.turns import Effort, ThreadMessage
 
 if TYPE_CHECKING:
     from delegate.session import Agreement
@@ -40,9 +40,9 @@ class Delegation:
     notices: Sequence[str]
     command_for: Callable[[Recipient], str]  # the command that sends the same mission to that one alone
 
-    def turns(self, thread: Thread, model: str) -> list[Turn]:
+    def turns(self, thread: Thread, model: str) -> list[ThreadMessage]:
         packet = self.mission.packet(model, self.account.config["language"])
-        return [*thread.turns, Turn("user", packet, self.mission.media)]
+        return [*thread.turns, ThreadMessage("user", packet, self.mission.media)]
 
     def file_names(self, thread: Thread) -> list[str]:
         return list(dict.fromkeys((*self.mission.file_names(), *thread.file_names)))
@@ -135,7 +135,7 @@ class Delegation:
         media = (*self.mission.media, *(media for turn in earlier for media in turn.media))
         return [*self.mission.parts(), *(NamedText(pdf.name, pdf.text) for pdf in media), *texts]
 
-    def _check_size(self, turns: Sequence[Turn]) -> None:
+    def _check_size(self, turns: Sequence[ThreadMessage]) -> None:
         try:
             text_bytes = sum(len(turn.text.encode()) for turn in turns)
         except UnicodeEncodeError:  # bytes of another encoding, in an argument

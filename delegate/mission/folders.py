@@ -12,7 +12,7 @@ from delegate.credentials.stores import is_credential_store
 from delegate.mission.ignoring import Ignored
 from delegate.vault.layout import is_secret
 
-Found = tuple[Path, str | None]  # a file to send, or a file or folder with the reason to leave it out
+FoundPath = tuple[Path, str | None]  # a file to send, or a file or folder with the reason to leave it out
 
 
 def is_glob(path: str) -> bool:
@@ -20,7 +20,7 @@ def is_glob(path: str) -> bool:
     return not os.path.lexists(path) and any(sign in path for sign in "*?[")
 
 
-def expand(pattern: str) -> Iterator[Found]:
+def expand(pattern: str) -> Iterator[FoundPath]:
     """Yield everything under a folder, or that a glob matches, sorted by name."""
     if is_glob(pattern):
         base = Path(*takewhile(lambda part: part == glob.escape(part), Path(pattern).parts))
@@ -37,14 +37,14 @@ def expand(pattern: str) -> Iterator[Found]:
             yield from _walk(match, ignored)
 
 
-def expand_new(path: Path) -> Iterator[Found]:
+def expand_new(path: Path) -> Iterator[FoundPath]:
     """Expand a path that git lists as new: a file that it does not ignore, or a whole nested repository."""
     if not is_within(path, Path.cwd().resolve()):
         return iter([(path, messages.IS_ELSEWHERE)])
     return _walk(path, Ignored(path) if path.is_dir() else ())
 
 
-def _walk(path: Path, ignored: Container[Path]) -> Iterator[Found]:
+def _walk(path: Path, ignored: Container[Path]) -> Iterator[FoundPath]:
     """Yield the files under a path. Links are not followed: one in a cloned repository could point at any file."""
     if path.is_symlink() or Path(os.path.realpath(path)) != path:
         yield path, messages.IS_LINK

@@ -18,13 +18,13 @@ if sys.platform == "win32":
 # begun:     a file that another has begun to read, and will read on
 # chance:    what a program, cron or CI gave us, which is mostly empty, and may never be closed
 # inherited: a shell's own stdin. That is chance, unless the shell runs a loop itself, as for `done < <(ls)`
-Source = Literal["typed", "shared", "begun", "chance", "inherited"]
+StdinSource = Literal["typed", "shared", "begun", "chance", "inherited"]
 
 _UNIX_SHELLS = ("sh", "bash", "dash", "busybox", "zsh", "ksh", "fish", "csh", "tcsh")
 _SHELLS = (*_UNIX_SHELLS, "nu", "pwsh", "powershell", "cmd")
 
 
-def stdin_source() -> Source | None:
+def stdin_source() -> StdinSource | None:
     """Return where stdin comes from, or None for a terminal, the null device or no stdin."""
     try:
         status = os.fstat(sys.stdin.fileno())
@@ -46,7 +46,7 @@ def read_stdin(limit: int, *, first_byte_seconds: float, seconds: float) -> byte
     return in_background(lambda: _read(limit)).result(seconds) if has_spoken else None
 
 
-def _source_on_windows(lineage: list[str]) -> Source:
+def _source_on_windows(lineage: list[str]) -> StdinSource:
     """Classify a pipe by the programs from ours up to the one that created it.
 
     Windows does not tell who else reads a pipe, so Git Bash's `command | delegate` looks the same as its loop.
@@ -59,7 +59,7 @@ def _source_on_windows(lineage: list[str]) -> Source:
     return "inherited" if has_unix_shell else "chance"
 
 
-def _source_of_pipe() -> Source:
+def _source_of_pipe() -> StdinSource:
     """Classify a pipe by walking up through the processes that inherited it, to the one that created it."""
     if sys.platform == "win32":
         return _source_on_windows(windows.pipe_lineage())

@@ -12,8 +12,8 @@ from delegate import messages
 from delegate.account import Account
 from delegate.errors import NotSent
 from delegate.mission.packet import MAX_MEDIA_BYTES, MAX_TEXT_BYTES, UNSAVED_MISSION
-from delegate.turns import Turn
-from delegate.vault.answers import Answer, answer_file, compared_answers, load_answer, saved_answers
+from delegate.turns import ThreadMessage
+from delegate.vault.answers import SavedAnswer, answer_file, compared_answers, load_answer, saved_answers
 from delegate.vault.layout import Vault, prepare_folder
 
 _MAX_STORED_MISSIONS = MAX_TEXT_BYTES + MAX_MEDIA_BYTES * 4 // 3  # media are stored in base64
@@ -21,23 +21,23 @@ _MAX_STORED_MISSIONS = MAX_TEXT_BYTES + MAX_MEDIA_BYTES * 4 // 3  # media are st
 
 class _KeptMission(msgspec.Struct):
     v: int
-    turn: Turn
+    turn: ThreadMessage
 
 
 @dataclass(frozen=True)
 class Thread:
     last_id: str = ""
-    turns: tuple[Turn, ...] = ()
+    turns: tuple[ThreadMessage, ...] = ()
     file_names: tuple[str, ...] = ()  # of those that its kept missions carry
     notices: tuple[str, ...] = ()
 
 
-def keep_mission(vault: Vault, answer_id: str, turn: Turn) -> None:
+def keep_mission(vault: Vault, answer_id: str, turn: ThreadMessage) -> None:
     prepare_folder(vault.missions)
     files.replace(str(_mission_file(vault, answer_id)), msgspec.json.encode(_KeptMission(1, turn)), 0o600)
 
 
-def answers_to_follow(account: Account, answer_id: str, vendors: Collection[str]) -> list[Answer]:
+def answers_to_follow(account: Account, answer_id: str, vendors: Collection[str]) -> list[SavedAnswer]:
     """Return the answer with that ID, or this project's last from those vendors, with the rest of its comparison."""
     if answer_id:
         if not (answer := load_answer(account.vault, answer_id)):
@@ -54,18 +54,20 @@ def answers_to_follow(account: Account, answer_id: str, vendors: Collection[str]
     return compared_answers(account.vault, last)
 
 
-def thread_ending_in(last: Answer, account: Account) -> Thread:
+def thread_ending_in(last: SavedAnswer, account: Account) -> Thread:
     vault = account.vault
     answers = _answers_up_to(last, account)
-    missions: dict[str, Turn | None] = {}
+    missions: dict[str, ThreadMessage | None] = {}
     if account.config["keep_missions"]:
         paths = {answer.id: _mission_file(vault, answer.id) for answer in answers}
         if sum(map(_size, paths.values())) > _MAX_STORED_MISSIONS:
             raise NotSent(tr(messages.LONG_THREAD))
         missions = {answer_id: _load_mission(path) for answer_id, path in paths.items()}
-    stand_in = Turn("user", UNSAVED_MISSION[account.config["language"]])
+    stand_in = ThreadMessage("user", UNSAVED_MISSION[account.config["language"]])
     turns = [
-        turn for answer in answers for turn in (missions.get(answer.id) or stand_in, Turn("assistant", answer.text))
+        turn
+        for answer in answers
+        for turn in (missions.get(answer.id) or stand_in, ThreadMessage("assistant", answer.text))
     ]
     notices = (
         [
@@ -84,7 +86,7 @@ def thread_ending_in(last: Answer, account: Account) -> Thread:
     return Thread(last.id, tuple(turns), tuple(file_names), tuple(notices))
 
 
-def _answers_up_to(last: Answer, account: Account) -> list[Answer]:
+def _answers_up_to(last: SavedAnswer, account: Account) -> list[SavedAnswer]:
     """Return the thread's answers, oldest first, as far back as they are still saved."""
     answers = [last]
     size = len(last.text.encode())
@@ -102,7 +104,7 @@ def _mission_file(vault: Vault, answer_id: str) -> Path:
     return vault.missions / answer_file(vault, answer_id).name
 
 
-def _load_mission(path: Path) -> Turn | None:
+def _load_mission(path: Path) -> ThreadMessage | None:
     try:
         return msgspec.json.decode(files.read_bytes(str(path)), type=_KeptMission).turn
     except (OSError, msgspec.DecodeError):

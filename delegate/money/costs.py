@@ -7,8 +7,8 @@ from decimal import Decimal
 
 from audit.pricing.price_list import PER_USD, PriceList, Rates
 from common.errors import nearest
-from delegate.money.tokens import Usage
-from delegate.turns import Media, Turn
+from delegate.money.tokens import TokenUsage
+from delegate.turns import Media, ThreadMessage
 
 HIGH_DEFAULT = Rates.of({"input": 30, "output": 180})  # gpt-5.5-pro's, the most expensive model that we route to
 FREE = Rates.of({"input": 0, "output": 0})
@@ -39,18 +39,18 @@ class Costs:
         return {name: guess for name, guess in guesses.items() if guess and not PriceList().rates(name, today)}
 
 
-def cost_usd(usage: Usage, rates: Rates | None) -> Decimal:
+def cost_usd(usage: TokenUsage, rates: Rates | None) -> Decimal:
     uncached = max(usage.input_tokens - usage.cache_read_tokens - usage.cache_write_tokens, 0)
     tokens = (uncached, usage.output_tokens, usage.cache_read_tokens, usage.cache_write_tokens, 0)
     return Decimal((rates or HIGH_DEFAULT).cost(tokens)) / PER_USD
 
 
-def worst_case_usd(turns: Sequence[Turn], model: str, max_output_tokens: int, rates: Rates | None) -> Decimal:
+def worst_case_usd(turns: Sequence[ThreadMessage], model: str, max_output_tokens: int, rates: Rates | None) -> Decimal:
     """Return the maximum cost: one token per byte of text, the most for each image, and the whole output limit."""
     tokens = sum(len(turn.text.encode()) for turn in turns) + _FRAMING_TOKENS * (len(turns) - 1)
     tokens += sum(_most_tokens(media, model) for turn in turns for media in turn.media)
-    uncached = Usage(tokens, max_output_tokens)
-    written_to_cache = Usage(tokens, max_output_tokens, cache_write_tokens=tokens)
+    uncached = TokenUsage(tokens, max_output_tokens)
+    written_to_cache = TokenUsage(tokens, max_output_tokens, cache_write_tokens=tokens)
     return max(cost_usd(uncached, rates), cost_usd(written_to_cache, rates))
 
 
@@ -64,7 +64,7 @@ def _most_tokens(media: Media, model: str) -> int:
 
 def usd_per_million(rates: Rates) -> tuple[Decimal, Decimal]:
     """Return the input and output prices per million tokens, for a short prompt."""
-    return cost_usd(Usage(input_tokens=1), rates) * 10**6, cost_usd(Usage(output_tokens=1), rates) * 10**6
+    return cost_usd(TokenUsage(input_tokens=1), rates) * 10**6, cost_usd(TokenUsage(output_tokens=1), rates) * 10**6
 
 
 def without_snapshot_date(model: str) -> str:

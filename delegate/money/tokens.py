@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Usage:
+class TokenUsage:
     input_tokens: int = 0  # including the cached ones
     output_tokens: int = 0  # including reasoning
     cache_read_tokens: int = 0
@@ -15,4 +15,4 @@ class Usage:
             raise ValueError("a token count is not a count")
 
 
-NOT_BILLED = Usage()
+NOT_BILLED = TokenUsage()

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from delegate.config import Routes
 
 # Whether a sentence is a request, given its text before and after a name or a phrase.
-Rule = Callable[[str, str], bool]
+GrammarRule = Callable[[str, str], bool]
 
 
 class Routing(TypedDict):
@@ -112,12 +112,12 @@ def _vendors_of(asked: list[Route]) -> set[str]:
     return {found["vendor"] for found in asked}
 
 
-def _says(sentence: str, phrases: list[str], in_korean: Rule, in_english: Rule) -> bool:
+def _says(sentence: str, phrases: list[str], in_korean: GrammarRule, in_english: GrammarRule) -> bool:
     matches = re.finditer(any_spelling(*phrases), sentence)
     return any(_is_request(sentence, match.span(), in_korean, in_english) for match in matches)
 
 
-def _is_request(sentence: str, span: tuple[int, int], in_korean: Rule, in_english: Rule) -> bool:
+def _is_request(sentence: str, span: tuple[int, int], in_korean: GrammarRule, in_english: GrammarRule) -> bool:
     before, after = _around(sentence, span)
     if korean.HANGUL.search(sentence) and in_korean(before, after):
         return True

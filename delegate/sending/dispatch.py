@@ -20,7 +20,7 @@ from delegate.money.budget import Spending
 from delegate.sending.model_call import ModelCall
 from delegate.sending.report import summary_lines
 from delegate.session import announce
-from delegate.vault.answers import Comparison, Result, whole_text_file
+from delegate.vault.answers import ComparisonSlot, Result, whole_text_file
 
 _SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
 
@@ -67,7 +67,7 @@ def _calls(delegation: Delegation, interrupt: Event) -> list[ModelCall]:
     shared_id, size = new_id(), len(delegation.threads)
     return [
         ModelCall(
-            delegation, recipient, Comparison(id=shared_id, position=n, size=size) if size > 1 else None, interrupt
+            delegation, recipient, ComparisonSlot(id=shared_id, position=n, size=size) if size > 1 else None, interrupt
         )
         for n, recipient in enumerate(delegation.threads)
     ]

@@ -27,12 +27,12 @@ from delegate.sending.protocols.outcome import Outcome, was_read_in_part
 from delegate.sending.protocols.request import VendorRequest
 from delegate.sending.protocols.transport import exchange, load_protocol
 from delegate.sending.retry import EXPLANATIONS, Retry, retry_after
-from delegate.vault.answers import Answer, Comparison, save_answer
+from delegate.vault.answers import ComparisonSlot, SavedAnswer, save_answer
 
 
 class ModelCall:
     def __init__(
-        self, delegation: Delegation, recipient: Recipient, comparison: Comparison | None, interrupt: Event
+        self, delegation: Delegation, recipient: Recipient, comparison: ComparisonSlot | None, interrupt: Event
     ) -> None:
         self._delegation = delegation
         self._account = account = delegation.account
@@ -44,7 +44,7 @@ class ModelCall:
         self._model = recipient.model
         self._interrupt = interrupt
         self.alerts: list[str] = []
-        self.result = Answer(
+        self.result = SavedAnswer(
             vendor=recipient.vendor,
             model=self._model,
             notices=delegation.warnings(self._thread, recipient),

@@ -44,7 +44,7 @@ class Result(BaseModel):
         return self.model_dump(include=set(Result.model_fields)) | money
 
 
-class Comparison(BaseModel):
+class ComparisonSlot(BaseModel):
     """An answer's place among those that one mission asked for."""
 
     id: str  # made before those of its answers
@@ -52,7 +52,7 @@ class Comparison(BaseModel):
     size: int
 
 
-class Answer(Result):
+class SavedAnswer(Result):
     """A result as it is saved. Version 1 has none of the fields after `v`; 3 adds `comparison` and `files`."""
 
     v: int = 3
@@ -61,7 +61,7 @@ class Answer(Result):
     project_path: str = ""
     requested_model: str = ""  # a server may answer under a name that it does not accept
     follows: str = ""  # the ID of the answer that this is a follow-up to
-    comparison: Comparison | None = None
+    comparison: ComparisonSlot | None = None
 
     @property
     def recipient(self) -> Recipient:
@@ -77,7 +77,7 @@ class Answer(Result):
         return fields | {"cost_krw": as_number(rounded(self.cost_krw)), "preview": preview}
 
 
-def save_answer(vault: Vault, answer: Answer) -> None:
+def save_answer(vault: Vault, answer: SavedAnswer) -> None:
     prepare_folder(vault.results)
     files.replace(str(answer_file(vault, answer.id)), answer.model_dump_json(indent=2).encode(), 0o600)
 
@@ -87,17 +87,17 @@ def answer_file(vault: Vault, answer_id: str) -> Path:
     return vault.results / f"{re.sub(r'[^A-Za-z0-9_-]', '_', answer_id.strip())[:100]}.json"
 
 
-def load_answer(vault: Vault, answer_id: str) -> Answer | None:
+def load_answer(vault: Vault, answer_id: str) -> SavedAnswer | None:
     return _load(answer_file(vault, answer_id))
 
 
-def saved_answers(vault: Vault) -> Iterator[Answer]:
+def saved_answers(vault: Vault) -> Iterator[SavedAnswer]:
     """Return the saved answers, newest first. An ID starts with its time, to the second."""
     paths = sorted(vault.results.glob("*.json"), key=lambda path: (path.name[:15], path.lstat().st_mtime_ns))
     return filter(None, map(_load, reversed(paths)))
 
 
-def compared_answers(vault: Vault, answer: Answer) -> list[Answer]:
+def compared_answers(vault: Vault, answer: SavedAnswer) -> list[SavedAnswer]:
     """Return the answer with the others from its comparison, in the order in which their models were named."""
     if not (comparison := answer.comparison):
         return [answer]
@@ -125,9 +125,9 @@ def quoted(result: Result) -> str:
     return f'<outside-text id="{result.id}">\n{result.text}\n</outside-text id="{result.id}">'
 
 
-def _load(path: Path) -> Answer | None:
+def _load(path: Path) -> SavedAnswer | None:
     try:
-        answer = Answer.model_validate_json(files.read_bytes(str(path)))
+        answer = SavedAnswer.model_validate_json(files.read_bytes(str(path)))
         answer.timestamp = answer.timestamp or timestamp(_local_time(answer.id) or path.stat().st_mtime)
     except (OSError, ValueError):  # a vault that we adopted may contain other files
         return None

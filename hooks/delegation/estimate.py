@@ -9,7 +9,7 @@ from delegate.amounts import amount
 from delegate.mission.model_choice import choose_models
 from delegate.mission.threads import answers_to_follow
 from delegate.money.costs import cost_usd
-from delegate.money.tokens import Usage
+from delegate.money.tokens import TokenUsage
 
 
 def price_of_answers(arguments: list[str], account: Account) -> str:
@@ -21,7 +21,7 @@ def price_of_answers(arguments: list[str], account: Account) -> str:
         recipients = [answer.recipient for answer in answers_to_follow(account, "", ())]
     else:
         recipients = choose_models(last.get("--vendor"), models, account.config["routes"])
-    cap = Usage(output_tokens=int(last.get("--max-output-tokens", account.config["max_output_tokens"])))
+    cap = TokenUsage(output_tokens=int(last.get("--max-output-tokens", account.config["max_output_tokens"])))
     usd = sum((cost_usd(cap, account.rates(*recipient)) for recipient in recipients), Decimal(0))
     names = ", ".join(map(str, recipients))
     return tr(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from claude_code.project import Project
 from common.i18n import ENGLISH, KOREAN, tr, use_language
-from delegate.config import Config, load_config
+from delegate.config import DelegateConfig, load_config
 from delegate.plugin_options import CONFIGURE
 from delegate.routing.screening import screen
 from hooks.delegation.switching_on import has_keys_to_take, is_asleep, switch_on
@@ -48,7 +48,7 @@ def _skill() -> str:
     return (files("delegate") / "SKILL.md").read_text(encoding="utf-8").partition("-->")[2].strip()
 
 
-def _request_in(prompt: str, config: Config) -> Routing | None:
+def _request_in(prompt: str, config: DelegateConfig) -> Routing | None:
     if not screen(prompt, config["routes"]):
         return None
     from delegate.routing.router import route
@@ -57,7 +57,7 @@ def _request_in(prompt: str, config: Config) -> Routing | None:
     return routing if routing["routes"] else None
 
 
-def _how_to_turn_on(prompt: str, config: Config) -> str:
+def _how_to_turn_on(prompt: str, config: DelegateConfig) -> str:
     """Return how to turn delegation on, in the prompt's language, since `delegate.language` is not chosen yet."""
 
     from delegate import messages

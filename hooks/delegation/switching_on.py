@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from common.i18n import tr, use_language
-from delegate.config import Config, vault_file
+from delegate.config import DelegateConfig, vault_file
 from delegate.plugin_options import SWITCH, mark_options, options_are, typed_keys
 
 _SET_UP_SECONDS = 3.5  # the hook has 5
@@ -16,7 +16,7 @@ def is_asleep() -> bool:
     return bool(os.environ.get("CLAUDE_PLUGIN_ROOT")) and not os.environ.get(SWITCH)
 
 
-def has_keys_to_take(config: Config, *, is_wanted_now: bool) -> bool:
+def has_keys_to_take(config: DelegateConfig, *, is_wanted_now: bool) -> bool:
     """Return whether to apply the plugin's keys. New keys are tried at once, and later only if setup is incomplete."""
     if not (typed_keys() and os.environ.get("CLAUDE_PLUGIN_DATA")):
         return False

@@ -1,12 +1,12 @@
 """What `--compare` adds to a report."""
 
-from audit.analysis.comparison import Change, Comparison
+from audit.analysis.comparison import CostChange, PeriodComparison
 from model_guard.views import why_words
 from model_guard.views.columns import Table, money, percent
 from model_guard.views.report_headline import Fact, Headline
 
 
-def with_comparison(headline: Headline, comparison: Comparison) -> Headline:
+def with_comparison(headline: Headline, comparison: PeriodComparison) -> Headline:
     """Return a headline with the change after its first fact, and with the table of what changed most."""
     bill = comparison.bill
     detail = "nothing is recorded for the period before"
@@ -25,13 +25,13 @@ def with_comparison(headline: Headline, comparison: Comparison) -> Headline:
     return headline._replace(facts=facts, tables=[table] if table.rows else [])
 
 
-def _name(change: Change) -> str:
+def _name(change: CostChange) -> str:
     return why_words.label(change.name).lower() if change.by == "cause" else change.name
 
 
-def _figures(change: Change) -> list[str]:
+def _figures(change: CostChange) -> list[str]:
     return [money(change.previous), money(change.cost), _signed(change)]
 
 
-def _signed(change: Change) -> str:
+def _signed(change: CostChange) -> str:
     return ("+" if change.rise > 0 else "") + money(change.rise)

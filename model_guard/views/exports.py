@@ -7,18 +7,18 @@ from typing import Any
 
 import msgspec
 
-from audit.analysis.report import Report
+from audit.analysis.report import CostReport
 from audit.analysis.unusual_day import UnusualDay, unusual_day
 from common.row_batches import as_csv_text
 from model_guard.terminal import one_line, say_json
 
 
-def write_json(report: Report, comparison: dict[str, Any]) -> None:
+def write_json(report: CostReport, comparison: dict[str, Any]) -> None:
     day = unusual_day(report.history)
     say_json(report.as_json() | {"unusual_day": day and _day_as_json(day)} | comparison)
 
 
-def write_report_csv(report: Report) -> None:
+def write_report_csv(report: CostReport) -> None:
     write_csv(report.named_rows(report.by), (report.by, *report.total))
 
 

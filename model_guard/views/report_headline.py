@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from audit.analysis.causes.explanation import MAIN, Explanation
-from audit.analysis.next_steps import Step
-from audit.analysis.report import Report
+from audit.analysis.next_steps import NextStep
+from audit.analysis.report import CostReport
 from audit.analysis.unusual_day import UnusualDay, unusual_day
 from audit.guard_logs import RUNS, SPAWNS
 from audit.pricing.price_list import usd
@@ -41,19 +41,19 @@ class Fact(NamedTuple):
 class Headline(NamedTuple):
     caption: str
     facts: list[Fact]
-    step: Step | None
+    step: NextStep | None
     causes: Sequence[Fact] = ()
     unusual_day: str = ""
     tables: Sequence[Table] = ()  # shown before the report's own
 
 
-def headline_of(report: Report, explanation: Explanation, step: Step | None) -> Headline:
+def headline_of(report: CostReport, explanation: Explanation, step: NextStep | None) -> Headline:
     facts = [*_costs(report), *_saved(report), *_corrections(report), *_escapes(report), *_limits(report)]
     causes, day = _causes(report, explanation), unusual_day(report.history)
     return Headline(_caption(report, _source(report)), facts, step, causes, _day(day) if day else "")
 
 
-def what_if_headline_of(report: Report, profile: str, policy_file: str, step: Step | None) -> Headline:
+def what_if_headline_of(report: CostReport, profile: str, policy_file: str, step: NextStep | None) -> Headline:
     """Return the headline of a scan under another profile or policy file."""
     facts = list(_costs(report))
     if (excess := report.total["excess_usd"]) is not None:
@@ -67,15 +67,15 @@ def what_if_headline_of(report: Report, profile: str, policy_file: str, step: St
     return Headline(_caption(report, source), [*facts, *_limits(report)], step)
 
 
-def heading_of(step: Step) -> str:
+def heading_of(step: NextStep) -> str:
     return tr("Next, {purpose}", purpose=step.purpose)
 
 
-def worth_of(step: Step) -> str:
+def worth_of(step: NextStep) -> str:
     return tr(_WORTH[step.basis], amount=less_or_more(step.worth_usd))
 
 
-def _source(report: Report) -> str:
+def _source(report: CostReport) -> str:
     paths = report.history.paths
     if not report.knows_the_guard:
         return tr("your Claude Code transcripts")
@@ -84,14 +84,14 @@ def _source(report: Report) -> str:
     return tr_n("{count:,} file", "{count:,} files", len(paths))
 
 
-def _caption(report: Report, source: str) -> str:
+def _caption(report: CostReport, source: str) -> str:
     days = list(report.rows.get("day", ()))
     if not days:
         return tr("From {source}", source=source)
     return tr("{period}, from {source}", period=why_words.period(days[0], days[-1]), source=source)
 
 
-def _costs(report: Report) -> Iterator[Fact]:
+def _costs(report: CostReport) -> Iterator[Fact]:
     total, history = report.total, report.history
     agents, main, share = total["cost_usd"], total["main_cost_usd"], total["subagent_share"]
     lacks_agents = bool(total["incomplete_requests"]) or any(run.unpriced_models for run in history.runs)
@@ -114,7 +114,7 @@ def _costs(report: Report) -> Iterator[Fact]:
         yield Fact(tr("Agent starts"), count(total["spawns"]), tr("none has a known cost"))
 
 
-def _causes(report: Report, explanation: Explanation) -> list[Fact]:
+def _causes(report: CostReport, explanation: Explanation) -> list[Fact]:
     """Return none if most of the bill is known only from logs or older exports, which have no causes."""
     bill = (report.total["cost_usd"] or 0) + (report.total["main_cost_usd"] or 0)
     if usd(explanation.cost - explanation.unexplained) <= bill / 2:
@@ -129,7 +129,7 @@ def _causes(report: Report, explanation: Explanation) -> list[Fact]:
     ]
 
 
-def _saved(report: Report) -> list[Fact]:
+def _saved(report: CostReport) -> list[Fact]:
     """Return what the guard saved. Only its logs tell which runs it moved to another model."""
     if not report.knows_the_guard or report.total["cost_usd"] is None:
         return []
@@ -139,7 +139,7 @@ def _saved(report: Report) -> list[Fact]:
     return [Fact(line.label, line.figure, line.detail, is_gain=line.is_gain)]
 
 
-def _corrections(report: Report) -> Iterator[Fact]:
+def _corrections(report: CostReport) -> Iterator[Fact]:
     total = report.total
     if corrected := (total["injected"] or 0) + (total["blocked"] or 0):
         if left := total["uncorrected_rate"]:
@@ -151,7 +151,7 @@ def _corrections(report: Report) -> Iterator[Fact]:
         yield Fact(tr("Corrected"), _starts(corrected), detail)
 
 
-def _escapes(report: Report) -> Iterator[Fact]:
+def _escapes(report: CostReport) -> Iterator[Fact]:
     """Yield what ran off policy on a team's machines or without the guard, or else what ran unguarded."""
     runs = report.history.runs
     off_policy = [run for run in runs if run.off_policy and (run.label or run.unguarded)]
@@ -174,7 +174,7 @@ def _escapes(report: Report) -> Iterator[Fact]:
     yield Fact(tr("Off policy") if off_policy else tr("Unguarded"), money(costs.total()), detail)
 
 
-def _limits(report: Report) -> Iterator[Fact]:
+def _limits(report: CostReport) -> Iterator[Fact]:
     if limited := report.total["limited"]:
         yield Fact(tr("Refused"), _starts(limited), tr("at a spending limit"))
     if stopped := report.total["stopped"]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from audit.analysis.report import Report
+from audit.analysis.report import CostReport
 from audit.history import Gaps, History
 from audit.pricing.price_list import PriceList
 from common.i18n import tr, tr_n
@@ -68,7 +68,7 @@ def _journal_notes(history: History) -> list[str]:
     return [tr("The main conversation includes requests that are in no transcript: {costs}.", costs=listed)]
 
 
-def figure_notes(report: Report, *, is_enforced: bool, with_agents: bool = True) -> list[str]:
+def figure_notes(report: CostReport, *, is_enforced: bool, with_agents: bool = True) -> list[str]:
     total, history = report.total, report.history
     notes = []
     if total["runs"] and not with_agents:

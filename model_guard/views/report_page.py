@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from audit.analysis.figures import Figures
-from audit.analysis.report import Report
+from audit.analysis.report import CostReport
 from common.i18n import N_, tr
 from model_guard.views.pages import write_template
 from model_guard.views.report_headline import Headline, heading_of, worth_of
@@ -37,7 +37,7 @@ class Point:
     rate: float
 
 
-def write_page(report: Report, headline: Headline, notes: list[str], *, with_agents: bool) -> None:
+def write_page(report: CostReport, headline: Headline, notes: list[str], *, with_agents: bool) -> None:
     models, cost_bars = _cost_bars(report) if with_agents else ([], [])
     drift = {tr("Drift"): _points(report, lambda row: row["drift_rate"])}
     if report.knows_the_guard:
@@ -60,7 +60,7 @@ def write_page(report: Report, headline: Headline, notes: list[str], *, with_age
     )
 
 
-def _points(report: Report, rate_of: Callable[[Figures], float | None]) -> list[Point]:
+def _points(report: CostReport, rate_of: Callable[[Figures], float | None]) -> list[Point]:
     ordinals = {day: date.fromisoformat(day).toordinal() for day in report.rows["day"]}
     first = min(ordinals.values(), default=0)
     span = max(ordinals.values(), default=0) - first
@@ -72,12 +72,12 @@ def _points(report: Report, rate_of: Callable[[Figures], float | None]) -> list[
     return points
 
 
-def _verdict_bars(report: Report) -> list[Bar]:
+def _verdict_bars(report: CostReport) -> list[Bar]:
     rows = report.named_rows("agent")
     return _largest([_bar(row["agent"], {tr(name): row[key] for key, name in _VERDICTS.items()}) for row in rows])
 
 
-def _cost_bars(report: Report) -> tuple[list[str], list[Bar]]:
+def _cost_bars(report: CostReport) -> tuple[list[str], list[Bar]]:
     costs_by_agent = report.cost_by_agent_and_model
     totals: Counter[str] = Counter()
     for costs in costs_by_agent.values():

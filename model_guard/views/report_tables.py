@@ -5,7 +5,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from audit.analysis.figures import Figures
-from audit.analysis.report import BY_TIME, Dimension, Report, Spend, day_of
+from audit.analysis.report import BY_TIME, CostReport, Dimension, Spend, day_of
 from audit.history import SEVERAL
 from common.i18n import N_, tr, tr_n
 from model_guard.views.columns import ABSENT, Table, count, dollars, money, percent, short_count
@@ -80,19 +80,19 @@ _AGENT_COSTS = [
 ]
 
 
-def agents_are_minor(report: Report) -> bool:
+def agents_are_minor(report: CostReport) -> bool:
     """Return whether agents are known to be too small a part of the bill to need tables of their own."""
     share = report.total["subagent_share"]
     return share is not None and share < _MINOR_SHARE
 
 
-def agents_are_major(report: Report) -> bool:
+def agents_are_major(report: CostReport) -> bool:
     """Return whether agents are most of the bill, or the only part of it that is known."""
     share = report.total["subagent_share"]
     return share is None or share >= _MAJOR_SHARE
 
 
-def tables_of(report: Report, limits: RowLimits, *, with_agents: bool) -> list[Table]:
+def tables_of(report: CostReport, limits: RowLimits, *, with_agents: bool) -> list[Table]:
     """Return the tables, starting with the larger part of the bill. What the guard logged is always included."""
     agents = [*_agent_costs(report), *_most_expensive_runs(report, limits.runs)] if with_agents else []
     if report.by != "agent":
@@ -104,13 +104,13 @@ def tables_of(report: Report, limits: RowLimits, *, with_agents: bool) -> list[T
     return costs + (_policy_tables(report) if with_agents or report.knows_the_guard else [])
 
 
-def _cost_by(report: Report) -> list[Table]:
+def _cost_by(report: CostReport) -> list[Table]:
     spends = report.spend_by(report.by)
     names = sorted(spends) if report.by in BY_TIME else _most_expensive_first(spends)
     return _bill_table(report, report.by, [([name], spends[name]) for name in names])
 
 
-def _top_sessions(report: Report, most: int) -> list[Table]:
+def _top_sessions(report: CostReport, most: int) -> list[Table]:
     spends = report.spend_by("session")
     names = _most_expensive_first(spends)
     has_projects = len({spend.first_run.project for spend in spends.values()}) > 1
@@ -125,7 +125,7 @@ def _top_sessions(report: Report, most: int) -> list[Table]:
     return _bill_table(report, "session", rows, details, tr("Add --by session to list them all.") if rest else "")
 
 
-def _recent_days(report: Report, most: int) -> list[Table]:
+def _recent_days(report: CostReport, most: int) -> list[Table]:
     spends = report.spend_by("day")
     days = sorted(spends)
     rows = [([day], spends[day]) for day in days[-most:]]
@@ -144,7 +144,7 @@ def _sum(spends: Mapping[str, Spend], names: Iterable[str]) -> Spend:
 
 
 def _bill_table(
-    report: Report,
+    report: CostReport,
     dimension: Dimension,
     rows: list[tuple[list[str], Spend]],
     details: Iterable[str] = (),
@@ -167,7 +167,7 @@ def _bill_table(
     return [Table(title, headers, [[*cells, *figures(spend)] for cells, spend in rows], footer, len(words), note)]
 
 
-def _agent_costs(report: Report) -> list[Table]:
+def _agent_costs(report: CostReport) -> list[Table]:
     note = tr(
         "Your policy sets a model and an effort for each agent. Other model and Other effort count the runs that "
         "used a different one. Extra cost compares them with the same tokens on the policy's model, which might "
@@ -176,7 +176,7 @@ def _agent_costs(report: Report) -> list[Table]:
     return _table(report, tr("What the agents cost"), _AGENT_COSTS, itemgetter("runs"), note)
 
 
-def _most_expensive_runs(report: Report, most: int) -> list[Table]:
+def _most_expensive_runs(report: CostReport, most: int) -> list[Table]:
     rows = [
         [
             run.agent,
@@ -192,7 +192,7 @@ def _most_expensive_runs(report: Report, most: int) -> list[Table]:
     return [Table(tr("Most expensive agent runs"), headers, rows, [], text_columns=4)] if rows else []
 
 
-def _policy_tables(report: Report) -> list[Table]:
+def _policy_tables(report: CostReport) -> list[Table]:
     """Return the tables of what Claude asked for, and what the guard did about it."""
     total = report.total
     note = tr(
@@ -208,7 +208,7 @@ def _policy_tables(report: Report) -> list[Table]:
 
 
 def _table(
-    report: Report, title: str, columns: list[_Column], is_shown: Callable[[Figures], object], note: str = ""
+    report: CostReport, title: str, columns: list[_Column], is_shown: Callable[[Figures], object], note: str = ""
 ) -> list[Table]:
     """Return one table, or none if no row has anything to show."""
     groups = report.rows[report.by].items()

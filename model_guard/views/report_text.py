@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len
 
-from audit.analysis.next_steps import Step
-from audit.analysis.report import Report
+from audit.analysis.next_steps import NextStep
+from audit.analysis.report import CostReport
 from common.i18n import tr
 from model_guard.terminal import WIDTH, one_line, say, say_table, say_wrapped
 from model_guard.views.columns import Table
@@ -19,7 +19,7 @@ from model_guard.views.why_words import cut, padded
 _ROW_LIMITS = RowLimits(sessions=5, days=10, runs=3)
 
 
-def write_terminal(report: Report, headline: Headline, notes: list[str], *, with_agents: bool) -> None:
+def write_terminal(report: CostReport, headline: Headline, notes: list[str], *, with_agents: bool) -> None:
     if headline.facts:
         _say_answer(headline)
     if headline.step:
@@ -40,14 +40,14 @@ def write_terminal(report: Report, headline: Headline, notes: list[str], *, with
         say_step(headline.step)
 
 
-def say_step(step: Step) -> None:
+def say_step(step: NextStep) -> None:
     say_wrapped(one_line(f"{heading_of(step)}:"))
     say(f"  {one_line(step.command)}")
     if step.worth_usd:
         say_wrapped(worth_of(step))
 
 
-def write_markdown(report: Report, headline: Headline, notes: list[str], *, with_agents: bool) -> None:
+def write_markdown(report: CostReport, headline: Headline, notes: list[str], *, with_agents: bool) -> None:
     say(f"# {tr('What Claude Code cost')}\n\n{_escaped(headline.caption)}\n")
     for fact in headline.facts:
         say(_item(fact))
@@ -94,7 +94,7 @@ def _item(fact: Fact) -> str:
     return f"- **{fact.label}: {_escaped(fact.stated)}**, {_escaped(fact.detail)}"
 
 
-def _tables(report: Report, headline: Headline, *, with_agents: bool) -> list[Table]:
+def _tables(report: CostReport, headline: Headline, *, with_agents: bool) -> list[Table]:
     return [*headline.tables, *tables_of(report, _ROW_LIMITS, with_agents=with_agents)]
 
 

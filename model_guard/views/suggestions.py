@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from audit.analysis.advice.decision import Suggestion
 from audit.analysis.advice.review import Advice
-from audit.analysis.next_steps import Setting
+from audit.analysis.next_steps import StepContext
 from audit.analysis.trials.pace import Pace
 from audit.analysis.trials.words import SIZES, trial_length
 from model_guard.terminal import one_line, say, say_table, say_wrapped
@@ -38,7 +38,7 @@ def as_json(advice: Advice, profile: str, applied: Applied | None) -> dict[str, 
     }
 
 
-def show(advice: Advice, setting: Setting, applied: Applied | None, paces: dict[str, Pace]) -> None:
+def show(advice: Advice, setting: StepContext, applied: Applied | None, paces: dict[str, Pace]) -> None:
     if advice.suggestions:
         _show_suggestions(advice, setting.policy["profile"])
     else:

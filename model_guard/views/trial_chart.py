@@ -32,7 +32,7 @@ _RULE = Markup("""\
 <text x="{left}" dx="-6" y="{y}" dy="4" text-anchor="end">{label}</text>""")
 
 
-class Chart(NamedTuple):
+class TrialChart(NamedTuple):
     title: str
     caption: str
     svg: Markup
@@ -46,7 +46,7 @@ class _Look(NamedTuple):
     ratio: Interval
 
 
-def charts(saving: Saving) -> list[Chart]:
+def charts(saving: Saving) -> list[TrialChart]:
     """Return a chart for each of the comparisons on which most was spent."""
     found = []
     for comparison in saving.comparisons[:_MOST_CHARTS]:
@@ -55,7 +55,7 @@ def charts(saving: Saving) -> list[Chart]:
         answer = f"A turn costs {difference(ratio.estimate)}"
         answer += " so far, which could be chance" if ratio.low <= 1 <= ratio.high else ""
         title = f"The whole cost of a turn: {comparison.agent} on {candidate}, against {control}"
-        found.append(Chart(title, f"{answer}. The true figure is very likely in the band.", _svg(looks, answer)))
+        found.append(TrialChart(title, f"{answer}. The true figure is very likely in the band.", _svg(looks, answer)))
     return found
 
 

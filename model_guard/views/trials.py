@@ -6,8 +6,8 @@ from typing import Any
 
 from audit.analysis.command_lines import guard_command
 from audit.analysis.intervals import Interval, figures_of
-from audit.analysis.next_steps import Setting, Step, step_to_enforce
-from audit.analysis.trials.evidence import Arm
+from audit.analysis.next_steps import NextStep, StepContext, step_to_enforce
+from audit.analysis.trials.evidence import ArmTotals
 from audit.analysis.trials.results import Choice, TrialResult, named_in
 from audit.analysis.trials.words import forecast_lines, measurements, state_line, summary, verdict_line
 from audit.history import PricedRun
@@ -73,22 +73,22 @@ def show_forecast(started: Started) -> None:
     say()
 
 
-def step_after_starting(setting: Setting) -> Step:
+def step_after_starting(setting: StepContext) -> NextStep:
     if setting.is_enforced:
-        return Step("model-guard trial", "work as usual, and look whenever you like")
-    return Step(step_to_enforce(setting).command, "let the guard choose models, or no run will take part")
+        return NextStep("model-guard trial", "work as usual, and look whenever you like")
+    return NextStep(step_to_enforce(setting).command, "let the guard choose models, or no run will take part")
 
 
-def step_after(results: Sequence[TrialResult]) -> Step | None:
+def step_after(results: Sequence[TrialResult]) -> NextStep | None:
     """Return what the first open trial with an answer calls for."""
     open_results = [result for result in results if result.state in ("running", "paused")]
     harmed = {result.agent for result in open_results if result.is_harmful}
     for result in open_results:
         if result.verdict == "cheaper" and result.agent not in harmed:
             purpose = "if its answers are good enough, use it for every run"
-            return Step(guard_command("trial stop --adopt", result.agent), purpose)
+            return NextStep(guard_command("trial stop --adopt", result.agent), purpose)
         if result.is_harmful or result.turns_needed == 0:
-            return Step(guard_command("trial stop", result.agent), "end the trial")
+            return NextStep(guard_command("trial stop", result.agent), "end the trial")
     return None
 
 
@@ -155,7 +155,7 @@ def _arms_json(result: TrialResult) -> dict[str, dict[str, Any]]:
     }
 
 
-def _arm_json(choice: Choice, arm: Arm, runs: list[PricedRun]) -> dict[str, Any]:
+def _arm_json(choice: Choice, arm: ArmTotals, runs: list[PricedRun]) -> dict[str, Any]:
     return {
         "model": choice.model,
         "effort": choice.effort,

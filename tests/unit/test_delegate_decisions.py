@@ -7,11 +7,11 @@ from audit.pricing.price_list import PriceList, Rates
 from delegate.mission.packet import NamedText
 from delegate.money.budget import Spending, alerts_due
 from delegate.money.costs import Costs, cost_usd, usd_per_million, worst_case_usd
-from delegate.money.tokens import Usage
+from delegate.money.tokens import TokenUsage
 from delegate.sending.protocols.outcome import was_read_in_part
 from delegate.sending.retry import retry_after
 from delegate.text import as_text
-from delegate.turns import Media, Turn
+from delegate.turns import Media, ThreadMessage
 
 RATES = Rates.of({"input": 2, "output": 10, "cache_read": 0.1, "cache_write": 2.5})
 DIFF = """diff --git a/a.py b/a.py
@@ -60,10 +60,14 @@ def test_which_alerts_are_due(spent, given, due):
 @pytest.mark.parametrize(
     ("model", "turn", "most_expensive"),
     [
-        ("m", Turn("user", "가" * 100), Usage(300, 50, cache_write_tokens=300)),
-        ("m", Turn("user", "", (Media("a", "image/png", b"x"),)), Usage(16_384, 50)),
-        ("gpt-4o-mini", Turn("user", "", (Media("a", "image/png", b"x"),)), Usage(48_169, 50)),
-        ("m", Turn("user", "", (Media("a", "application/pdf", b"x", 9, "x" * 900),)), Usage(9 * 6150 + 900, 50)),
+        ("m", ThreadMessage("user", "가" * 100), TokenUsage(300, 50, cache_write_tokens=300)),
+        ("m", ThreadMessage("user", "", (Media("a", "image/png", b"x"),)), TokenUsage(16_384, 50)),
+        ("gpt-4o-mini", ThreadMessage("user", "", (Media("a", "image/png", b"x"),)), TokenUsage(48_169, 50)),
+        (
+            "m",
+            ThreadMessage("user", "", (Media("a", "application/pdf", b"x", 9, "x" * 900),)),
+            TokenUsage(9 * 6150 + 900, 50),
+        ),
     ],
 )
 def test_a_reservation_covers_the_most_expensive_reply(model, turn, most_expensive):
@@ -107,10 +111,10 @@ def test_a_change_goes_by_its_files_name(header, name):
 @pytest.mark.parametrize(
     ("usage", "usd"),
     [
-        (Usage(1000, 100), "0.003"),  # 1,000 x 2 + 100 x 10
-        (Usage(1000, 100, cache_read_tokens=900), "0.00129"),  # 100 x 2 + 900 x 0.1 + 100 x 10
-        (Usage(1000, 100, cache_write_tokens=400), "0.0032"),  # 600 x 2 + 400 x 2.5 + 100 x 10
-        (Usage(10_000, 2000, 4000, 5000), "0.0349"),  # 1,000 x 2 + 4,000 x 0.1 + 5,000 x 2.5 + 2,000 x 10
+        (TokenUsage(1000, 100), "0.003"),  # 1,000 x 2 + 100 x 10
+        (TokenUsage(1000, 100, cache_read_tokens=900), "0.00129"),  # 100 x 2 + 900 x 0.1 + 100 x 10
+        (TokenUsage(1000, 100, cache_write_tokens=400), "0.0032"),  # 600 x 2 + 400 x 2.5 + 100 x 10
+        (TokenUsage(10_000, 2000, 4000, 5000), "0.0349"),  # 1,000 x 2 + 4,000 x 0.1 + 5,000 x 2.5 + 2,000 x 10
     ],
 )
 def test_each_token_is_billed_once_at_its_own_rate(usage, usd):
@@ -118,7 +122,9 @@ def test_each_token_is_billed_once_at_its_own_rate(usage, usd):
 
 
 def test_a_reservation_is_every_byte_written_to_the_cache_and_the_whole_cap():
-    assert worst_case_usd([Turn("user", "가" * 100)], "m", 50, RATES) == Decimal("0.00125")  # 300 x 2.5 + 50 x 10
+    assert worst_case_usd([ThreadMessage("user", "가" * 100)], "m", 50, RATES) == Decimal(
+        "0.00125"
+    )  # 300 x 2.5 + 50 x 10
 
 
 @pytest.mark.parametrize(
@@ -146,4 +152,4 @@ def test_the_forecast_is_the_daily_average_over_the_month(today, forecast):
     [(214_000, 4096, True), (30_000, 4096, True), (16_000, 4096, False), (30_000, 5000, False), (500, 1, False)],
 )
 def test_a_prompt_that_a_server_read_only_in_part(size, tokens, is_cut):
-    assert was_read_in_part([Turn("user", "x" * size)], tokens) == is_cut
+    assert was_read_in_part([ThreadMessage("user", "x" * size)], tokens) == is_cut

@@ -4,7 +4,7 @@ from typing import get_args
 import pytest
 
 from delegate import labels
-from delegate.credentials.shapes import Kind
+from delegate.credentials.shapes import CredentialKind
 from delegate.money.attempt import Ending, Failure, Status
 from delegate.sending.retry import EXPLANATIONS
 from model_guard.commands.delegate.cli import delegate
@@ -12,7 +12,7 @@ from model_guard.commands.delegate.cli import delegate
 
 def test_every_failure_and_credential_has_its_words():
     assert EXPLANATIONS.keys() == set(get_args(Failure))
-    assert {*get_args(Ending), *get_args(Status), *get_args(Kind)} <= labels.LABELS.keys()
+    assert {*get_args(Ending), *get_args(Status), *get_args(CredentialKind)} <= labels.LABELS.keys()
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from statistics import fmean, median
 import pytest
 
 from audit.analysis.intervals import (
-    Costs,
+    CostSample,
     Interval,
     cost_ratio,
     narrowed,
@@ -16,7 +16,7 @@ from audit.analysis.intervals import (
     total,
     turns_to_show,
 )
-from audit.analysis.trials.evidence import Evidence, Outcome
+from audit.analysis.trials.evidence import Evidence, TurnResult
 from benchmarks.trials import Case, generated, simulate
 
 
@@ -31,7 +31,7 @@ def test_a_cost_ratio_by_hand():
     # 0.25862 * (1 + 12 * 0.50855 / 30) / 30 + (3.75 / 30) ** 2.
     factor = math.exp(3.199649 * math.sqrt(2 * 0.0259993))
 
-    found = cost_ratio(Costs.of([1, 3] * 15), Costs.of([2, 6] * 15))
+    found = cost_ratio(CostSample.of([1, 3] * 15), CostSample.of([2, 6] * 15))
 
     assert found == pytest.approx((0.5, 0.5 / factor, 0.5 * factor), rel=1e-4)
 
@@ -55,18 +55,18 @@ def test_errors_add_as_the_sides_of_a_right_triangle():
 
 
 def test_nothing_is_said_of_a_side_with_no_runs_or_no_cost():
-    assert cost_ratio(Costs(), Costs.of([1])) is cost_ratio(Costs.of([1]), Costs.of([0, 0])) is None
+    assert cost_ratio(CostSample(), CostSample.of([1])) is cost_ratio(CostSample.of([1]), CostSample.of([0, 0])) is None
     assert rate_gap(0, 0, 1, 5) is None
 
 
 def test_a_few_runs_that_happen_to_be_alike_prove_nothing():
-    assert cost_ratio(Costs.of([1] * 6), Costs.of([2] * 6)).high > 1
+    assert cost_ratio(CostSample.of([1] * 6), CostSample.of([2] * 6)).high > 1
 
 
 def test_one_huge_cost_takes_away_the_bounds_that_were_there():
     earlier, latest = (
-        cost_ratio(Costs.of([1] * 40), Costs.of([2] * 40)),
-        cost_ratio(Costs.of([1] * 40 + [30]), Costs.of([2] * 40)),
+        cost_ratio(CostSample.of([1] * 40), CostSample.of([2] * 40)),
+        cost_ratio(CostSample.of([1] * 40 + [30]), CostSample.of([2] * 40)),
     )
 
     assert earlier.high < 1
@@ -77,8 +77,8 @@ def test_rated_turns_can_show_a_gap_that_the_unrated_hide():
     evidence = Evidence()
     for number in range(200):
         is_rated = number < 20
-        evidence.add(Outcome(True, 1, 2, is_rated, "bad" * is_rated))
-        evidence.add(Outcome(False, 1, 2, number >= 180, "good" * is_rated))
+        evidence.add(TurnResult(True, 1, 2, is_rated, "bad" * is_rated))
+        evidence.add(TurnResult(False, 1, 2, number >= 180, "good" * is_rated))
 
     assert (evidence.trouble_gap.estimate, evidence.quality_gap.estimate, evidence.verdict) == (0, 1, "worse")
 

@@ -10,7 +10,7 @@ from audit.analysis.advice.outlook import outlook_of
 from audit.analysis.advice.review import Advice
 from audit.analysis.advice.run_limit import RunLimit
 from audit.analysis.causes.fixes import Fix
-from audit.analysis.next_steps import Setting, next_step
+from audit.analysis.next_steps import StepContext, next_step
 from audit.analysis.report import build_report
 from audit.history import History, PricedRun, SpawnGroup, SpawnKey
 from audit.pricing.price_list import PER_USD, PriceList
@@ -49,7 +49,7 @@ def logs(*runs, verdict="missing"):
 
 
 def setting(*scopes, all_projects=False, since=None, **policy):
-    return Setting(build_policy({}) | policy, list(scopes), all_projects, since)
+    return StepContext(build_policy({}) | policy, list(scopes), all_projects, since)
 
 
 def step_for(history, advice, today, **more):

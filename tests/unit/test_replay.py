@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from audit.analysis.causes.baseline import Baseline, typical_compaction
 from audit.analysis.causes.explanation import MAIN
 from audit.analysis.causes.proposal import propose
-from audit.analysis.causes.replay import Settings, conversations_of, replay
+from audit.analysis.causes.replay import ReplaySettings, conversations_of, replay
 from audit.pricing.price_list import PriceList, usd
 from claude_code.billing import Request, Tokens
 
@@ -33,7 +33,7 @@ def conversations(requests, **facts):
 
 
 def replayed(requests, facts=(), **settings):
-    outcome = replay(conversations(requests, **dict(facts)), Settings(**settings))
+    outcome = replay(conversations(requests, **dict(facts)), ReplaySettings(**settings))
     return usd(outcome.cost), outcome.pings, outcome.compactions, outcome.mid_task_compactions
 
 
@@ -142,12 +142,12 @@ def test_a_replay_under_the_same_settings_gives_the_real_bill(turns):
         at, read = at + pause, context if pause <= 300 else 5_000
         context += added
         requests.append(request(at, read, context - read, prompt=prompt, output=added // 10))
-    assert replay(conversations(requests), Settings(window=inf)).cost == PRICES.cost(*requests)
+    assert replay(conversations(requests), ReplaySettings(window=inf)).cost == PRICES.cost(*requests)
 
 
 def proposal_for(requests, lifetime="5m", is_subscription=False, **settings):
     theirs = conversations(requests, lifetime=lifetime, left_open=inf)
-    return propose(Baseline({MAIN: theirs}, Settings(**settings), is_subscription))
+    return propose(Baseline({MAIN: theirs}, ReplaySettings(**settings), is_subscription))
 
 
 def test_the_proposal_stops_pinging_when_this_user_no_longer_returns():

@@ -6,8 +6,8 @@ from operator import add, sub
 
 from msgspec import Struct
 
-from audit.analysis.causes.context import OUTPUT, Source, Step, billed_as, steps
-from audit.analysis.causes.stretches import Thread, threads_of
+from audit.analysis.causes.context import OUTPUT, ContextStep, Source, billed_as, steps
+from audit.analysis.causes.stretches import ConversationBranch, threads_of
 from audit.usage import Subtotal, grouped
 from claude_code.billing import Request, Tokens
 from claude_code.cost_settings import BYTES_PER_TOKEN
@@ -32,7 +32,7 @@ class Attribution(Struct, array_like=True, gc=False):
     slices: list[Slice]
     opening: Tokens | None = None  # of its first request, which can read only what another run has cached
     lifetime: str = ""  # of the cache at its end, or "" if it wrote nothing to it
-    threads: list[Thread] = []
+    threads: list[ConversationBranch] = []
     entrypoint: str = ""
     first_prompt: dict[str, int] = {}  # its tokens by kind, where the transcript shows any
 
@@ -67,7 +67,7 @@ def extra(subtotal: Subtotal, source: Source) -> Slice:
     return Slice(subtotal, [(source, list(subtotal.tokens))])
 
 
-def _shares(alike: Sequence[Step]) -> list[tuple[Source, list[int]]]:
+def _shares(alike: Sequence[ContextStep]) -> list[tuple[Source, list[int]]]:
     """Split the tokens of one subtotal's steps, which have the same effort."""
     shares: dict[Source, list[int]] = defaultdict(list(Tokens()).copy)
     for step in alike:
@@ -86,7 +86,7 @@ def _add(counts: list[int], more: Iterable[int]) -> None:
     counts[:] = map(add, counts, more)
 
 
-def _contents_of_first_prompt(step: Step) -> dict[str, int]:
+def _contents_of_first_prompt(step: ContextStep) -> dict[str, int]:
     """Return about how many of its tokens are of each kind. What no row shows is the system prompt and the tools."""
     tokens: Counter[str] = Counter()
     for kind, skill, size in step.request.additions:

@@ -12,7 +12,7 @@ from statistics import median_high, median_low
 from msgspec import structs
 
 from audit.analysis.causes.explanation import MAIN, ExplainedRun, Explanation
-from audit.analysis.causes.replay import Compaction, Conversation, Outcome, Settings, replay
+from audit.analysis.causes.replay import Compaction, ReplayConversation, ReplayResult, ReplaySettings, replay
 from audit.analysis.causes.stretches import Stretch, priced
 from audit.plan_readings import latest_windows
 from audit.pricing.price_list import Picodollars
@@ -30,23 +30,23 @@ _Siblings = tuple[str, str, str]  # runs of one agent on one model in one projec
 
 @dataclass
 class Baseline:
-    conversations: Mapping[str, Sequence[Conversation]]  # by agent
-    settings: Settings = Settings()  # noqa: RUF009 (it is immutable)
+    conversations: Mapping[str, Sequence[ReplayConversation]]  # by agent
+    settings: ReplaySettings = ReplaySettings()  # noqa: RUF009 (it is immutable)
     is_subscription: bool = False
     may_ping: bool = True
     may_compact: bool = True
     other_cost: Picodollars = 0  # the part of the bill that is not replayed
-    _outcomes: dict[tuple[str, Settings], Outcome] = field(default_factory=dict, init=False)
-    _busy_outcomes: dict[tuple[str, Settings], Outcome] = field(default_factory=dict, init=False)
+    _outcomes: dict[tuple[str, ReplaySettings], ReplayResult] = field(default_factory=dict, init=False)
+    _busy_outcomes: dict[tuple[str, ReplaySettings], ReplayResult] = field(default_factory=dict, init=False)
 
     @property
     def bill(self) -> Picodollars:
         return self.other_cost + sum(outcome.cost for outcome in self.outcomes(self.settings))
 
-    def outcomes(self, settings: Settings) -> list[Outcome]:
+    def outcomes(self, settings: ReplaySettings) -> list[ReplayResult]:
         return [self.outcome(agent, settings) for agent in self.conversations]
 
-    def outcome(self, agent: str, settings: Settings) -> Outcome:
+    def outcome(self, agent: str, settings: ReplaySettings) -> ReplayResult:
         if agent != MAIN:  # the saver never compacts an agent, so one replay serves for all those sizes
             settings = settings._replace(compact_at=0, compact_idle_at=0)
         if (agent, settings) not in self._outcomes:
@@ -58,14 +58,16 @@ class Baseline:
         return self._outcomes[agent, settings]
 
     @cached_property
-    def _by_waiting(self) -> dict[str, tuple[list[Conversation], list[Conversation]]]:
+    def _by_waiting(self) -> dict[str, tuple[list[ReplayConversation], list[ReplayConversation]]]:
         """Return each agent's conversations that have pauses, and the others, which the saver cannot affect."""
         return {
             agent: ([each for each in theirs if each.ever_waits], [each for each in theirs if not each.ever_waits])
             for agent, theirs in self.conversations.items()
         }
 
-    def saving(self, settings: Settings, agents: Sequence[str] = (), *, reads_are_free: bool = False) -> Picodollars:
+    def saving(
+        self, settings: ReplaySettings, agents: Sequence[str] = (), *, reads_are_free: bool = False
+    ) -> Picodollars:
         """Return what other settings save on these agents, by default on all. It is negative for a loss."""
         pairs = [
             (self.outcome(each, self.settings), self.outcome(each, settings)) for each in agents or self.conversations
@@ -84,7 +86,7 @@ class Baseline:
         sizes = self.settings.compaction
         return max(startups, default=0) + sizes.kept + sizes.reread + _ROOM_TO_WORK <= window - client.COMPACTS_EARLY_BY
 
-    def is_safe_on_the_plan(self, settings: Settings, agents: Sequence[str] = ()) -> bool:
+    def is_safe_on_the_plan(self, settings: ReplaySettings, agents: Sequence[str] = ()) -> bool:
         """Return whether a change is safe on a plan: it must not lose if cache reads count as free."""
         return not self.is_subscription or self.saving(settings, agents, reads_are_free=True) >= 0
 
@@ -97,7 +99,7 @@ def baseline_of(explanation: Explanation, project: Project, whole: Explanation |
     of_main, of_agents = (_lifetime_in_force(setting, settings) for setting in (client.MAIN_CACHE, client.AGENT_CACHE))
     runs = [run for run in explanation.runs if run.slices and run.attribution.threads]
     openings = dict(_openings(runs))
-    conversations: dict[str, list[Conversation]] = defaultdict(list)
+    conversations: dict[str, list[ReplayConversation]] = defaultdict(list)
     for run in runs:
         lifetime = (of_main if run.agent == MAIN else of_agents) or lifetimes.get(run.agent, "5m")
         conversations[run.agent] += _conversations(run, lifetime, openings.get(id(run)), saver["keep_warm"])
@@ -105,7 +107,7 @@ def baseline_of(explanation: Explanation, project: Project, whole: Explanation |
     may_ping = not client.is_switched_on(client.CACHING_SWITCHES[0].variable, settings)
     return Baseline(
         dict(conversations),
-        Settings(
+        ReplaySettings(
             window=client.compaction_window(settings),
             idle_compaction=may_compact,
             keep_warm=saver["keep_warm"],
@@ -121,7 +123,7 @@ def baseline_of(explanation: Explanation, project: Project, whole: Explanation |
     )
 
 
-def typical_compaction(conversations: Sequence[Conversation]) -> Compaction:
+def typical_compaction(conversations: Sequence[ReplayConversation]) -> Compaction:
     """Return the size of the user's own compactions where there are enough, and otherwise the usual one."""
     kept = [
         max(stretch.prompts[0] - conversation.startup, 0)
@@ -137,7 +139,9 @@ def _lifetime_in_force(setting: client.ClientSetting, settings: ClientSettings) 
     return today.value if today and today.value in client.LIFETIMES else ""
 
 
-def _conversations(run: ExplainedRun, lifetime: str, opening: Stretch | None, keep_warm: int) -> Iterator[Conversation]:
+def _conversations(
+    run: ExplainedRun, lifetime: str, opening: Stretch | None, keep_warm: int
+) -> Iterator[ReplayConversation]:
     """Yield as much of each thread as the filters kept."""
     attribution = run.attribution
     is_interactive = run.agent == MAIN and not client.is_headless(attribution.entrypoint)
@@ -151,7 +155,9 @@ def _conversations(run: ExplainedRun, lifetime: str, opening: Stretch | None, ke
         if keep_warm:
             stretches = [stretches[0], *map(_without_pings, stretches[1:])]
         if kept := priced(stretches, rates):
-            yield Conversation(kept, thread.startup, lifetime, is_interactive, has_idle_compaction, is_in_a_terminal)
+            yield ReplayConversation(
+                kept, thread.startup, lifetime, is_interactive, has_idle_compaction, is_in_a_terminal
+            )
 
 
 def _without_pings(stretch: Stretch) -> Stretch:

@@ -7,8 +7,8 @@ from heapq import nlargest
 from typing import NamedTuple
 
 from audit.analysis.causes.attribution import UNSTATED_EFFORT
-from audit.analysis.causes.context import OUTPUT, READ, Cause, Source, Step, billed_as, end_billed_as, steps
-from audit.analysis.causes.explanation import MAIN, ExplainedRun, Explanation, Rates, price
+from audit.analysis.causes.context import OUTPUT, READ, Cause, ContextStep, Source, billed_as, end_billed_as, steps
+from audit.analysis.causes.explanation import MAIN, ExplainedRun, Explanation, TokenPrices, price
 from audit.history import History
 from audit.pricing.price_list import Picodollars
 from audit.usage import grouped
@@ -22,8 +22,8 @@ class Moment(NamedTuple):
     """A request, and its prompt."""
 
     number: int  # from 1
-    step: Step
-    rates: Rates
+    step: ContextStep
+    rates: TokenPrices
 
     @property
     def cost(self) -> Picodollars:
@@ -126,7 +126,7 @@ def _costly_steps(run: ExplainedRun, moments: Sequence[Moment]) -> Iterator[Cost
             onward *= max(step.prompt - step.startup, 0) / max(earlier.prompt - earlier.startup, 1)
 
 
-def _added(step: Step, rates: Rates) -> dict[Source, tuple[int, Picodollars]]:
+def _added(step: ContextStep, rates: TokenPrices) -> dict[Source, tuple[int, Picodollars]]:
     """Return the tokens that a request was the first to send, and what it paid for them."""
     found: dict[Source, tuple[int, Picodollars]] = {}
     for source, kind, count in end_billed_as(step.added, step.tokens_if_cached):

@@ -41,10 +41,10 @@ class Source(NamedTuple):
 STARTUP = Source("startup")
 CONVERSATION = Source("conversation")
 
-Layer = tuple[Source, int]
+ContextPart = tuple[Source, int]
 
 
-class Step(Struct, gc=False):
+class ContextStep(Struct, gc=False):
     """A request, seen after the one that it continues."""
 
     request: Request
@@ -54,7 +54,7 @@ class Step(Struct, gc=False):
     answered: float
     lifetime: str  # of what it leaves in the cache
     carried: dict[Source, int]  # the start of the prompt, which an earlier request had too
-    added: list[Layer]  # the rest of it
+    added: list[ContextPart]  # the rest of it
     parent: int | None = None  # the place of the step that it continues
     pause: float = 0  # seconds since the cache was last used
     has_shrunk: bool = False
@@ -63,7 +63,7 @@ class Step(Struct, gc=False):
     reason: Reason = "other"
 
     @property
-    def layers(self) -> list[Layer]:
+    def layers(self) -> list[ContextPart]:
         """Return the layers of the whole prompt, from its start."""
         return [*self.carried.items(), *self.added]
 
@@ -88,9 +88,9 @@ class Step(Struct, gc=False):
         return Tokens(*map(sub, self.tokens, self.rebuild)) if self.rebuilt else self.tokens
 
 
-def steps(requests: Iterable[Request]) -> list[Step]:
+def steps(requests: Iterable[Request]) -> list[ContextStep]:
     """Return a step for each request. One file can contain several conversations, or branches of one."""
-    found: list[Step] = []
+    found: list[ContextStep] = []
     places: dict[str, int | None] = {NEW_CONVERSATION: None}
     latest: int | None = None
     for request in requests:
@@ -103,7 +103,7 @@ def steps(requests: Iterable[Request]) -> list[Step]:
 
 
 def billed_as(
-    layers: Iterable[Layer], tokens: Tokens, order: Sequence[int] = _PROMPT_ORDER
+    layers: Iterable[ContextPart], tokens: Tokens, order: Sequence[int] = _PROMPT_ORDER
 ) -> Iterator[tuple[Source, int, int]]:
     """Yield the source, billed token kind and token count of each layer, from the start of a prompt."""
     kinds = iter(order)
@@ -120,7 +120,7 @@ def billed_as(
         yield source, kind, unpaid
 
 
-def end_billed_as(layers: Sequence[Layer], tokens: Tokens) -> Iterator[tuple[Source, int, int]]:
+def end_billed_as(layers: Sequence[ContextPart], tokens: Tokens) -> Iterator[tuple[Source, int, int]]:
     """Yield the same for layers that are only the end of the prompt."""
     return billed_as(reversed(layers), tokens, _PROMPT_ORDER[::-1])
 
@@ -135,7 +135,7 @@ def apportioned(whole: int, weights: Sequence[int]) -> Iterator[int]:
         yield share
 
 
-def _step(request: Request, parent: int | None, last: Step | None) -> Step:
+def _step(request: Request, parent: int | None, last: ContextStep | None) -> ContextStep:
     tokens = _counted_once(request) if request.reread else request.tokens
     uncached, _, read, for_minutes, for_an_hour = tokens
     written = for_minutes + for_an_hour
@@ -144,7 +144,7 @@ def _step(request: Request, parent: int | None, last: Step | None) -> Step:
     sent = _seconds(request.sent) or answered
     lifetime = "5m" if for_minutes else "1h" if for_an_hour else last.lifetime if last else "5m"
     if last is None or not prompt:
-        return Step(request, tokens, prompt, sent, answered, lifetime, {}, [(STARTUP, prompt)])
+        return ContextStep(request, tokens, prompt, sent, answered, lifetime, {}, [(STARTUP, prompt)])
 
     has_shrunk = prompt < last.prompt
     # Older stores have no mark of a compaction, and little else halves a prompt.
@@ -158,7 +158,7 @@ def _step(request: Request, parent: int | None, last: Step | None) -> Step:
         reason = _reason(last, request, pause, is_compacted=is_compacted)
     elif uncached == prompt and last.tokens.input == last.prompt >= _SHORTEST_CACHED:
         rebuilt, reason = sum(carried.values()), "disabled"
-    return Step(
+    return ContextStep(
         request, tokens, prompt, sent, answered, lifetime, carried, added,
         parent, pause, has_shrunk, is_compacted, rebuilt, reason,
     )  # fmt: skip
@@ -174,8 +174,8 @@ def _counted_once(request: Request) -> Tokens:
 
 
 def _contents(
-    last: Step, request: Request, prompt: int, *, is_compacted: bool
-) -> tuple[dict[Source, int], list[Layer]]:
+    last: ContextStep, request: Request, prompt: int, *, is_compacted: bool
+) -> tuple[dict[Source, int], list[ContextPart]]:
     """Return what a prompt carries of the last one, and what it adds."""
     if is_compacted:
         startup = min(last.startup, prompt)
@@ -188,7 +188,7 @@ def _contents(
     return carried, _growth(last.request, request, prompt - last.prompt)
 
 
-def _reason(last: Step, request: Request, pause: float, *, is_compacted: bool) -> Reason:
+def _reason(last: ContextStep, request: Request, pause: float, *, is_compacted: bool) -> Reason:
     """Return why the cache missed. Expiry comes last, since a longer lifetime would fix none of the others."""
     if request.model != last.request.model:
         return "model"
@@ -199,7 +199,7 @@ def _reason(last: Step, request: Request, pause: float, *, is_compacted: bool) -
     return _REPORTED_REASONS.get(request.cache_miss) or ("expired" if pause > LIFETIMES[last.lifetime] else "other")
 
 
-def _growth(last: Request, request: Request, tokens: int) -> list[Layer]:
+def _growth(last: Request, request: Request, tokens: int) -> list[ContextPart]:
     """Split what a prompt grew by.
 
     The last reply comes first. Tool results and added text share the rest by size, but none gets more than its size

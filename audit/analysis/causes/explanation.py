@@ -25,7 +25,7 @@ OUTSIDE_TRANSCRIPTS = Source("extras", "outside_transcripts")
 _SEARCHES = Source("extras", "searches")
 _UNEXPLAINED = Source("extras", "unexplained")  # what is known only as a sum, from a log or an export
 
-Rates = Sequence[Picodollars]  # in the order of Tokens
+TokenPrices = Sequence[Picodollars]  # in the order of Tokens
 _RunKey = tuple[str, str, str]
 
 _PLAIN_PART = re.compile(r"(mcp__[\w.-]{1,100}|[A-Za-z_]{0,40})", re.ASCII)
@@ -53,7 +53,7 @@ class ExplainedRun:
 
     first: PricedRun
     attribution: Attribution
-    slices: list[tuple[Slice, Rates]] = field(default_factory=list)
+    slices: list[tuple[Slice, TokenPrices]] = field(default_factory=list)
     costs: dict[Source, Picodollars] = field(default_factory=lambda: defaultdict(int))
     requests: int = 0
 
@@ -147,7 +147,7 @@ def agent_of(run: PricedRun) -> str:
     return HELPERS if run.kind == "helper" else MAIN
 
 
-def price(counts: Iterable[int], rates: Rates) -> Picodollars:
+def price(counts: Iterable[int], rates: TokenPrices) -> Picodollars:
     return sum(map(mul, counts, rates))
 
 

@@ -7,7 +7,7 @@ from math import inf
 
 from audit.analysis.causes.baseline import Baseline
 from audit.analysis.causes.explanation import MAIN
-from audit.analysis.causes.replay import Settings
+from audit.analysis.causes.replay import ReplaySettings
 from audit.pricing.price_list import PER_USD, Picodollars
 from claude_code.cost_settings import LIFETIMES
 from resolver.policy_data import SaverSettings
@@ -74,7 +74,7 @@ def propose(baseline: Baseline) -> Proposal | None:
     )
 
 
-def choose(baseline: Baseline) -> tuple[Settings, Settings]:
+def choose(baseline: Baseline) -> tuple[ReplaySettings, ReplaySettings]:
     """Return the best settings, and the best without compaction.
 
     It varies one key at a time, which needs a fraction of the replays that all combinations would.
@@ -96,11 +96,11 @@ class _Search:
         self._baseline = baseline
         self._savings = {baseline.settings: 0}  # of each candidate that may be proposed
 
-    def best_with(self, candidates: Iterable[Settings]) -> Settings:
+    def best_with(self, candidates: Iterable[ReplaySettings]) -> ReplaySettings:
         """Return the candidate that saves most, or the earliest of several that do."""
         return max(candidates, key=self._score)
 
-    def best_pings(self, settings: Settings, counts: list[int]) -> Settings:
+    def best_pings(self, settings: ReplaySettings, counts: list[int]) -> ReplaySettings:
         """Try fewer pings and then more, each way until a saving starts to fall, and return the best."""
         start = counts.index(settings.keep_warm)
         tried = [settings]
@@ -113,23 +113,23 @@ class _Search:
                 last = tried[-1]
         return self.best_with(sorted(tried, key=lambda each: each.keep_warm))
 
-    def gentlest(self) -> Settings:
+    def gentlest(self) -> ReplaySettings:
         """Return the candidate with the fewest compactions, of those that save about as much as the best."""
         enough = max(self._savings.values()) * _CLOSE_TO_THE_BEST
         close = [settings for settings, saving in self._savings.items() if saving >= enough]
         return min(close, key=lambda settings: (self._compactions(settings), -self._savings[settings]))
 
-    def _score(self, settings: Settings) -> float:
+    def _score(self, settings: ReplaySettings) -> float:
         if settings not in self._savings and self._baseline.is_safe_on_the_plan(settings):
             self._savings[settings] = self._baseline.saving(settings)
         return self._savings.get(settings, -inf)
 
-    def _compactions(self, settings: Settings) -> int:
+    def _compactions(self, settings: ReplaySettings) -> int:
         outcome = self._baseline.outcome(MAIN, settings)
         return outcome.compactions + outcome.mid_task_compactions
 
 
-def _plan(baseline: Baseline, settings: Settings) -> Plan:
+def _plan(baseline: Baseline, settings: ReplaySettings) -> Plan:
     saving, outcome = baseline.saving(settings), baseline.outcome(MAIN, settings)
     keys = SaverSettings(
         keep_warm=settings.keep_warm, compact_at=settings.compact_at, compact_idle_at=settings.compact_idle_at

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from audit.analysis.causes.attribution import attribute
 from audit.analysis.causes.context import INPUT, OUTPUT, READ, WRITE_1H, WRITE_5M
-from audit.analysis.causes.explanation import Rates
+from audit.analysis.causes.explanation import TokenPrices
 from audit.analysis.causes.stretches import Stretch, priced
 from audit.pricing.price_list import Picodollars, PriceList
 from claude_code import cost_settings as client
@@ -36,7 +36,7 @@ class Compaction(NamedTuple):
     cached_share: float = 0.5  # how much of the first prompt the cache still serves
 
 
-class Settings(NamedTuple):
+class ReplaySettings(NamedTuple):
     lifetime: str = ""  # of the cache. By default each conversation has its own
     window: float = client.DEFAULT_WINDOW
     idle_compaction: bool = True  # the client's own
@@ -47,8 +47,8 @@ class Settings(NamedTuple):
     compaction: Compaction = Compaction()
 
 
-class Conversation(NamedTuple):
-    stretches: Sequence[tuple[Stretch, Rates]]
+class ReplayConversation(NamedTuple):
+    stretches: Sequence[tuple[Stretch, TokenPrices]]
     startup: int
     lifetime: str
     is_interactive: bool = True  # a main conversation that a user attends, and not an agent or a headless run
@@ -63,7 +63,7 @@ class Conversation(NamedTuple):
 
 
 @dataclass(slots=True)
-class Outcome:
+class ReplayResult:
     cost: Picodollars = 0
     read_cost: Picodollars = 0  # the part of it that is for cache reads
     pings: int = 0
@@ -75,20 +75,22 @@ class Outcome:
         return self.cost - self.read_cost
 
 
-def replay(conversations: Iterable[Conversation], settings: Settings, start: Outcome | None = None) -> Outcome:
+def replay(
+    conversations: Iterable[ReplayConversation], settings: ReplaySettings, start: ReplayResult | None = None
+) -> ReplayResult:
     """Return what the conversations would have cost under these settings, added to `start`."""
-    outcome = replace(start) if start else Outcome()
+    outcome = replace(start) if start else ReplayResult()
     for conversation in conversations:
         _Replay(conversation, settings, outcome).run()
     return outcome
 
 
-def conversations_of(requests: Sequence[Request], prices: PriceList) -> list[Conversation]:
+def conversations_of(requests: Sequence[Request], prices: PriceList) -> list[ReplayConversation]:
     """Return one main conversation's requests in the form that `replay` takes. Those with no price are left out."""
     attribution = attribute(requests)
     rates = {piece.part: known for piece in attribution.slices if (known := prices.token_rates(piece.subtotal))}
     return [
-        Conversation(stretches, thread.startup, attribution.lifetime or "5m")
+        ReplayConversation(stretches, thread.startup, attribution.lifetime or "5m")
         for thread in attribution.threads
         if (stretches := priced(thread.stretches, rates))
     ]
@@ -97,7 +99,7 @@ def conversations_of(requests: Sequence[Request], prices: PriceList) -> list[Con
 class _Replay:
     """One conversation under one set of settings."""
 
-    def __init__(self, conversation: Conversation, settings: Settings, outcome: Outcome) -> None:
+    def __init__(self, conversation: ReplayConversation, settings: ReplaySettings, outcome: ReplayResult) -> None:
         self._conversation = conversation
         if not conversation.is_in_a_terminal:
             settings = settings._replace(compact_at=0, compact_idle_at=0)
@@ -124,7 +126,7 @@ class _Replay:
 
     def run(self) -> None:
         last: Stretch | None = None
-        last_rates: Rates = ()
+        last_rates: TokenPrices = ()
         for stretch, rates in self._conversation.stretches:
             if last is None:
                 read = stretch.warm_read if stretch.pause <= self._lifetime else stretch.cold_read
@@ -136,7 +138,7 @@ class _Replay:
             left_open = self._conversation.left_open
             self._wait(last, last_rates, left_open, left_open, is_between_turns=True)
 
-    def _resume(self, last: Stretch, rates: Rates, stretch: Stretch) -> int:
+    def _resume(self, last: Stretch, rates: TokenPrices, stretch: Stretch) -> int:
         """Replay the pause before a stretch, and return what its first request reads from the cache."""
         is_compacted, age = False, stretch.pause
         if age >= IDLE_SECONDS:
@@ -152,7 +154,7 @@ class _Replay:
         return max(read - self._dropped, self._startup) if self._dropped and read > self._startup else read
 
     def _wait(
-        self, last: Stretch, rates: Rates, pause: float, idle: float, *, is_between_turns: bool
+        self, last: Stretch, rates: TokenPrices, pause: float, idle: float, *, is_between_turns: bool
     ) -> tuple[bool, float]:
         """Replay a pause. Return whether it was used to compact, and how long ago the cache was last used."""
         if last.is_uncached or (is_between_turns and not self._conversation.is_interactive):  # a finished agent
@@ -194,7 +196,9 @@ class _Replay:
             return min(when, client.IDLE_COMPACTION_SECONDS)
         return when
 
-    def _compact_as_observed(self, last: Stretch, rates: Rates, stretch: Stretch, read: int, *, is_warm: bool) -> int:
+    def _compact_as_observed(
+        self, last: Stretch, rates: TokenPrices, stretch: Stretch, read: int, *, is_warm: bool
+    ) -> int:
         """Repeat a real compaction, unless it was for a full window that is no longer full."""
         prompt = last.prompts[-1] - self._dropped
         if self._dropped > 0 and not stretch.starts_turn:
@@ -209,7 +213,7 @@ class _Replay:
         self._dropped = 0
         return read
 
-    def _work(self, stretch: Stretch, rates: Rates, first_read: int) -> None:
+    def _work(self, stretch: Stretch, rates: TokenPrices, first_read: int) -> None:
         """Replay a stretch, in which the client compacts whenever its window is full."""
         prompts, dropped = stretch.prompts, self._dropped
         total = stretch.total - dropped * len(prompts)
@@ -235,7 +239,7 @@ class _Replay:
             reads = max(min(reads, total - inputs), 0)
         self._bill(rates, reads, total - reads - inputs, inputs, outputs)
 
-    def _bill(self, rates: Rates, reads: int, writes: int, inputs: int, outputs: int) -> None:
+    def _bill(self, rates: TokenPrices, reads: int, writes: int, inputs: int, outputs: int) -> None:
         read_cost = reads * rates[READ]
         self._outcome.read_cost += read_cost
         self._outcome.cost += read_cost + writes * rates[self._write] + inputs * rates[INPUT] + outputs * rates[OUTPUT]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct, structs
 
-from audit.analysis.causes.context import Step
+from audit.analysis.causes.context import ContextStep
 from claude_code.cost_settings import LIFETIMES
 from resolver.saver import IDLE_SECONDS, PING_MARGIN_SECONDS
 
@@ -37,23 +37,23 @@ class Stretch(Struct, array_like=True, gc=False):
     last_output: int = 0
 
 
-class Thread(Struct, array_like=True, gc=False):
+class ConversationBranch(Struct, array_like=True, gc=False):
     """One line of a conversation. A rewind, or a second terminal on the same session, starts another."""
 
     startup: int  # tokens of the first prompt
     stretches: list[Stretch]
 
 
-def threads_of(steps: Sequence[Step], parts: dict[int, int]) -> list[Thread]:
+def threads_of(steps: Sequence[ContextStep], parts: dict[int, int]) -> list[ConversationBranch]:
     """Return the threads of those steps whose place is in `parts`, which gives each one's subtotal."""
-    threads: list[Thread] = []
-    open_threads: dict[int | None, Thread] = {}  # by the place of their last step
+    threads: list[ConversationBranch] = []
+    open_threads: dict[int | None, ConversationBranch] = {}  # by the place of their last step
     uncached = {step.parent for step in steps if step.reason == "disabled"}
     for place, step in enumerate(steps):
         if place not in parts or not step.prompt:
             continue
         if (thread := open_threads.pop(step.parent, None)) is None:
-            threads.append(thread := Thread(step.startup, []))
+            threads.append(thread := ConversationBranch(step.startup, []))
         open_threads[place] = thread
         last = step if step.parent is None else steps[step.parent]
         is_uncached = step.reason == "disabled" or place in uncached
@@ -99,12 +99,12 @@ def _joined(first: Stretch, second: Stretch) -> Stretch:
     )
 
 
-def _goes_on(last: Step, step: Step, read: int) -> bool:
+def _goes_on(last: ContextStep, step: ContextStep, read: int) -> bool:
     has_paused = step.pause >= _FIRST_PING or (step.sent - last.answered >= IDLE_SECONDS and _starts_turn(last, step))
     return not (has_paused or step.has_shrunk or step.is_compacted) and read >= last.prompt * _NEARLY_ALL
 
 
-def _start(last: Step, step: Step, part: int, *, is_uncached: bool, is_seamless: bool) -> Stretch:
+def _start(last: ContextStep, step: ContextStep, part: int, *, is_uncached: bool, is_seamless: bool) -> Stretch:
     read = step.tokens.cache_read
     would_be_read = is_uncached or (step.reason == "expired" and not step.has_shrunk)
     return Stretch(
@@ -122,7 +122,7 @@ def _start(last: Step, step: Step, part: int, *, is_uncached: bool, is_seamless:
     )
 
 
-def _starts_turn(last: Step, step: Step) -> bool:
+def _starts_turn(last: ContextStep, step: ContextStep) -> bool:
     """Return whether a step starts a turn. In data from older releases, a reply that called no tool ends one."""
     if additions := step.request.additions:
         return any(kind == "prompt" for kind, _, _ in additions)

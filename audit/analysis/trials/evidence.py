@@ -6,16 +6,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from audit.analysis.intervals import FEWEST_EFFECTIVE, Costs, Interval, cost_ratio, narrowed, rate_gap
+from audit.analysis.intervals import FEWEST_EFFECTIVE, CostSample, Interval, cost_ratio, narrowed, rate_gap
 from audit.history import Turn
 from audit.pricing.price_list import usd_if_known
 
-Verdict = Literal["worse", "dearer", "cheaper", "undecided"]
+TrialVerdict = Literal["worse", "dearer", "cheaper", "undecided"]
 
 FEWEST_RATED = 20  # turns in each arm, before anything is said of quality
 
 
-class Outcome(NamedTuple):
+class TurnResult(NamedTuple):
     """How one turn went. A cost is None where a model has no price or a transcript is missing."""
 
     is_candidate: bool
@@ -25,26 +25,26 @@ class Outcome(NamedTuple):
     rating: str = ""
 
 
-def outcome_of(turn: Turn) -> Outcome:
+def outcome_of(turn: Turn) -> TurnResult:
     ratings = {run.rating for run in turn.runs}
     rating = "bad" if "bad" in ratings else "good" if "good" in ratings else ""
     has_failed = any(
         run.failed or run.unfinished or run.stopped or run.interrupted or run.redone_by for run in turn.runs
     )
     costs = usd_if_known(turn.own_cost), usd_if_known(turn.whole_cost)
-    return Outcome(turn.first.arm == "candidate", *costs, has_failed or rating == "bad", rating)
+    return TurnResult(turn.first.arm == "candidate", *costs, has_failed or rating == "bad", rating)
 
 
 @dataclass(slots=True)
-class Arm:
+class ArmTotals:
     turns: int = 0
     troubled: int = 0
     rated: int = 0
     rated_bad: int = 0
-    own: Costs = field(default_factory=Costs)
-    whole: Costs = field(default_factory=Costs)
+    own: CostSample = field(default_factory=CostSample)
+    whole: CostSample = field(default_factory=CostSample)
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, outcome: TurnResult) -> None:
         self.turns += 1
         self.troubled += outcome.is_troubled
         self.rated += bool(outcome.rating)
@@ -59,8 +59,8 @@ class Arm:
 class Evidence:
     """A ratio is below 1 where the candidate is cheaper, and a gap is above 0 where it does worse."""
 
-    control: Arm = field(default_factory=Arm)
-    candidate: Arm = field(default_factory=Arm)
+    control: ArmTotals = field(default_factory=ArmTotals)
+    candidate: ArmTotals = field(default_factory=ArmTotals)
     own_ratio: Interval | None = None
     whole_ratio: Interval | None = None
 
@@ -71,7 +71,7 @@ class Evidence:
             evidence.add(outcome_of(turn))
         return evidence
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, outcome: TurnResult) -> None:
         """Add the next turn, in the order in which they began."""
         candidate, control = self.candidate, self.control
         (candidate if outcome.is_candidate else control).add(outcome)
@@ -104,7 +104,7 @@ class Evidence:
         )
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> TrialVerdict:
         if self.candidate.troubled and any(gap and gap.low > 0 for gap in (self.trouble_gap, self.quality_gap)):
             return "worse"
         own, whole = self.own_ratio, self.whole_ratio

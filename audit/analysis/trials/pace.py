@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from audit.analysis.intervals import Costs, turns_to_show
+from audit.analysis.intervals import CostSample, turns_to_show
 from audit.analysis.trials.turns import prompt_times, stretches_of
 from audit.history import History, PricedRun, cached_key
 
@@ -42,7 +42,7 @@ def pace_of(starts: Sequence[datetime], spread: float | None) -> Pace:
     return Pace(sum(map(is_recent, starts)) / days, _TYPICAL_SPREAD if spread is None else spread)
 
 
-def spread_of(*samples: Costs) -> float | None:
+def spread_of(*samples: CostSample) -> float | None:
     """Return the largest spread, or None while the samples are too small to show it."""
     is_known = all(sample.count >= _TURNS_TO_SHOW_A_SPREAD for sample in samples)
     return max(sample.spread for sample in samples) if is_known else None
@@ -52,7 +52,7 @@ def past_pace(history: History, agent: str) -> Pace:
     runs = [run for run in history.agent_runs if cached_key(run.agent) == cached_key(agent)]
     turns = _in_turns(history, [run for run in runs if is_recent(run.timestamp)])
     earlier = [run.timestamp for run in runs if not is_recent(run.timestamp)][:1]
-    costs = Costs.of(filter(None, (sum(run.cost or 0 for run in turn) for turn in turns)))
+    costs = CostSample.of(filter(None, (sum(run.cost or 0 for run in turn) for turn in turns)))
     return pace_of([*earlier, *(turn[0].timestamp for turn in turns)], spread_of(costs))
 
 

@@ -8,7 +8,7 @@ from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from audit.analysis.intervals import SMALLEST_DIFFERENCE
-from audit.analysis.trials.evidence import Evidence, Verdict
+from audit.analysis.trials.evidence import Evidence, TrialVerdict
 from audit.analysis.trials.markers import Markers
 from audit.analysis.trials.pace import THREE_QUARTERS, pace_of, spread_of
 from audit.history import SEVERAL, History, PricedRun, Turn, cached_key, parse_time
@@ -17,7 +17,7 @@ from claude_code.project import Project
 from resolver.policy_data import Policy, Trial
 from resolver.trials import obstacle
 
-State = Literal["running", "paused", "ended", "unlisted"]
+TrialState = Literal["running", "paused", "ended", "unlisted"]
 
 
 class Choice(NamedTuple):
@@ -74,7 +74,7 @@ class TrialResult(Comparison):
     left_out: int = 0  # the agent's runs since the trial began that were not drawn
 
     @property
-    def state(self) -> State:
+    def state(self) -> TrialState:
         if self.entry is None:
             return "unlisted"
         if self.entry["ended"]:
@@ -82,7 +82,7 @@ class TrialResult(Comparison):
         return "paused" if self.obstacle or self.is_paused_here else "running"
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> TrialVerdict:
         return "undecided" if self.is_drawn_by_run else self.evidence.verdict
 
     @property

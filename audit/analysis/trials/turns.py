@@ -21,7 +21,7 @@ _LONGEST_SILENCE = timedelta(hours=1)  # of an agent that is still running
 _STRETCHES_VERSION = 1
 
 
-class Stretch(NamedTuple):
+class TurnSegment(NamedTuple):
     """Consecutive requests of a main conversation. One begins at each prompt of the user's, and after each spawn."""
 
     time: datetime
@@ -29,7 +29,7 @@ class Stretch(NamedTuple):
     usage: list[Subtotal]
 
 
-_decode_stretches = msgpack.Decoder(list[Stretch]).decode
+_decode_stretches = msgpack.Decoder(list[TurnSegment]).decode
 
 
 def drawn_turns(history: History) -> list[Turn]:
@@ -55,9 +55,9 @@ def drawn_turns(history: History) -> list[Turn]:
     return sorted(turns, key=lambda turn: (turn.first.timestamp, turn.first.agent_id))
 
 
-def stretches_of(history: History, sessions: Iterable[str]) -> dict[str, list[Stretch]]:
+def stretches_of(history: History, sessions: Iterable[str]) -> dict[str, list[TurnSegment]]:
     """Return each session's main conversation in stretches. There are none where only logs or exports know it."""
-    found: dict[str, list[Stretch]] = {session_id: [] for session_id in sessions}
+    found: dict[str, list[TurnSegment]] = {session_id: [] for session_id in sessions}
     parts = (part for part in (*history.main, *history.unseen) if part.kind == "main" and part.session_id in found)
     conversations = list({part.transcript: part for part in parts if part.transcript}.values())
     packed = history.archive.derived("stretches", _STRETCHES_VERSION, _pack, conversations) if conversations else []
@@ -66,7 +66,7 @@ def stretches_of(history: History, sessions: Iterable[str]) -> dict[str, list[St
     return found
 
 
-def prompt_times(stretches: Iterable[Stretch]) -> list[datetime]:
+def prompt_times(stretches: Iterable[TurnSegment]) -> list[datetime]:
     return sorted(stretch.time for stretch in stretches if stretch.is_prompted)
 
 
@@ -84,7 +84,7 @@ def _pack(main: PricedRun, requests: Sequence[Request]) -> bytes:
             time = parse_time((start in prompted and first.sent) or first.time)
         except ValueError:
             time = main.timestamp
-        stretches.append(Stretch(time, start in prompted, subtotals(requests[start:end])))
+        stretches.append(TurnSegment(time, start in prompted, subtotals(requests[start:end])))
     return msgpack.encode(stretches)
 
 
@@ -100,7 +100,7 @@ def _never_started(history: History, drawn: Sequence[PricedRun]) -> Iterator[Pri
 
 
 def _with_costs(
-    groups: list[list[PricedRun]], runs: list[PricedRun], stretches: list[Stretch], prices: PriceList
+    groups: list[list[PricedRun]], runs: list[PricedRun], stretches: list[TurnSegment], prices: PriceList
 ) -> Iterator[Turn]:
     """Yield the turns of one trial in one session. Each of the session's costs goes to one turn at most."""
     owners = {run.agent_id: place for place, group in enumerate(groups) for run in group}

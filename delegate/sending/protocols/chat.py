@@ -6,12 +6,12 @@ from openai import APIStatusError, OpenAI, omit
 from openai.types.chat import ChatCompletion, ChatCompletionContentPartParam, ChatCompletionMessageParam
 
 from delegate.money.attempt import Failure
-from delegate.money.tokens import Usage
+from delegate.money.tokens import TokenUsage
 from delegate.sending.protocols.openai_sdk import cached_tokens, failed_within, rejection, stated_usd
 from delegate.sending.protocols.openai_sdk import connect as connect
 from delegate.sending.protocols.outcome import Outcome, not_the_api
 from delegate.sending.protocols.request import VendorRequest
-from delegate.turns import Media, Turn
+from delegate.turns import Media, ThreadMessage
 
 _FINISHED = ("stop", "eos", "eos_token", "end_turn", "stop_sequence", "complete")
 _WITHOUT_TEXT: dict[str, Failure] = {"stop": "empty", "length": "token_cap", "content_filter": "refusal"}
@@ -35,7 +35,7 @@ def send(client: OpenAI, request: VendorRequest) -> Outcome:
     return not_the_api(completion) if isinstance(completion, str) else _read(completion)
 
 
-def _message(turn: Turn) -> ChatCompletionMessageParam:
+def _message(turn: ThreadMessage) -> ChatCompletionMessageParam:
     if turn.role == "assistant":
         return {"role": "assistant", "content": turn.text}
     if not turn.media:
@@ -77,7 +77,7 @@ def _text(content: str | list[dict[str, str]] | None) -> str:
     return "".join(part["text"] for part in content or () if part["type"] == "text")
 
 
-def _usage(completion: ChatCompletion) -> Usage | None:
+def _usage(completion: ChatCompletion) -> TokenUsage | None:
     usage = completion.usage
     if usage is None:
         return None
@@ -86,6 +86,6 @@ def _usage(completion: ChatCompletion) -> Usage | None:
         output_tokens = max(usage.completion_tokens, (usage.total_tokens or 0) - usage.prompt_tokens)
         read, written = cached_tokens(usage.prompt_tokens_details)
         read = read or getattr(usage, "prompt_cache_hit_tokens", 0) or cached_tokens(usage)[0]  # DeepSeek; Moonshot
-        return Usage(usage.prompt_tokens, output_tokens, read, written)
+        return TokenUsage(usage.prompt_tokens, output_tokens, read, written)
     except (ValueError, TypeError, AttributeError):
         return None

@@ -7,10 +7,10 @@ from math import ceil
 from google.genai import Client, errors, types
 
 from delegate.money.attempt import Failure
-from delegate.money.tokens import NOT_BILLED, Usage
+from delegate.money.tokens import NOT_BILLED, TokenUsage
 from delegate.sending.protocols.outcome import Outcome, failure_for_status
 from delegate.sending.protocols.request import VendorRequest
-from delegate.turns import Turn
+from delegate.turns import ThreadMessage
 
 _CUT_SHORT = ("MAX_TOKENS", "CONTINUATION")
 _FINISHED = ("", "STOP", "FINISH_REASON_UNSPECIFIED")
@@ -44,7 +44,7 @@ def send(client: Client, request: VendorRequest) -> Outcome:
         return Outcome(NOT_BILLED, _classify(error, request.model), f"HTTP {error.code} {message}")
 
 
-def _content(turn: Turn) -> types.Content:
+def _content(turn: ThreadMessage) -> types.Content:
     media = (types.Part.from_bytes(data=media.data, mime_type=media.media_type) for media in turn.media)
     return types.Content(role="user" if turn.role == "user" else "model", parts=[*media, types.Part(text=turn.text)])
 
@@ -66,12 +66,12 @@ def _read(response: types.GenerateContentResponse) -> Outcome:
     return replace(billed, failure="token_cap" if reason in _CUT_SHORT else "unfinished", detail=reason)
 
 
-def _usage(counts: types.GenerateContentResponseUsageMetadata | None) -> Usage | None:
+def _usage(counts: types.GenerateContentResponseUsageMetadata | None) -> TokenUsage | None:
     if counts is None or counts.prompt_token_count is None:
         return None
     # Thinking is billed as output, but counted apart from it.
     output_tokens = (counts.candidates_token_count or 0) + (counts.thoughts_token_count or 0)
-    return Usage(counts.prompt_token_count, output_tokens, counts.cached_content_token_count or 0)
+    return TokenUsage(counts.prompt_token_count, output_tokens, counts.cached_content_token_count or 0)
 
 
 def _classify(error: errors.APIError, model: str) -> Failure:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from delegate.money.attempt import Failure
-from delegate.money.tokens import NOT_BILLED, Usage
-from delegate.turns import Turn
+from delegate.money.tokens import NOT_BILLED, TokenUsage
+from delegate.turns import ThreadMessage
 
 _WINDOWS = [2**power for power in range(11, 18)]
 _STATUS_FAILURES: dict[int, Failure] = {
@@ -22,7 +22,7 @@ _STATUS_FAILURES: dict[int, Failure] = {
 
 @dataclass(frozen=True)
 class Outcome:
-    usage: Usage | None  # None where the cost is unknown
+    usage: TokenUsage | None  # None where the cost is unknown
     failure: Failure | None = None
     detail: str = ""  # the vendor's own words, which may quote a key or the mission
     text: str = ""
@@ -32,12 +32,12 @@ class Outcome:
     stated_usd: Decimal | None = None  # the cost, where the provider says it
 
     @property
-    def counted_usage(self) -> Usage | None:
+    def counted_usage(self) -> TokenUsage | None:
         """Return the usage, or None if an answer came with zero counts, which means that the server does not count."""
         return None if self.text and self.usage == NOT_BILLED else self.usage
 
 
-def was_read_in_part(turns: Sequence[Turn], input_tokens: int) -> bool:
+def was_read_in_part(turns: Sequence[ThreadMessage], input_tokens: int) -> bool:
     """Return whether the token count shows that a local server dropped input that did not fit its context."""
     size = sum(len(" ".join(turn.text.split()).encode()) for turn in turns)
     fills_a_window = any(0 <= window - input_tokens <= 2 for window in _WINDOWS)

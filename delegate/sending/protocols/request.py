@@ -8,14 +8,14 @@ from time import monotonic
 from typing import Any
 
 from delegate.providers import Provider
-from delegate.turns import Effort, Turn
+from delegate.turns import Effort, ThreadMessage
 
 
 @dataclass(frozen=True)
 class VendorRequest:
     provider: Provider
     model: str
-    turns: Sequence[Turn] = field(repr=False)
+    turns: Sequence[ThreadMessage] = field(repr=False)
     key: str = field(repr=False)
     max_output_tokens: int
     effort: Effort | None

@@ -8,12 +8,12 @@ from openai.types.responses import EasyInputMessageParam, Response, ResponseInpu
 
 from delegate.background import in_background
 from delegate.money.attempt import Failure
-from delegate.money.tokens import Usage
+from delegate.money.tokens import TokenUsage
 from delegate.sending.protocols.openai_sdk import cached_tokens, failed_within, rejection, stated_usd
 from delegate.sending.protocols.openai_sdk import connect as connect
 from delegate.sending.protocols.outcome import Outcome, not_the_api
 from delegate.sending.protocols.request import VendorRequest
-from delegate.turns import Media, Turn
+from delegate.turns import Media, ThreadMessage
 
 _PENDING = ("queued", "in_progress")
 _LONGEST_POLL_SECONDS = 5
@@ -46,7 +46,7 @@ def send(client: OpenAI, request: VendorRequest) -> Outcome:
     return _collect(client, response.id, request) if response.status in _PENDING else _read(response)
 
 
-def _message(turn: Turn) -> EasyInputMessageParam:
+def _message(turn: ThreadMessage) -> EasyInputMessageParam:
     if not turn.media:
         return {"role": turn.role, "content": turn.text}
     return {"role": turn.role, "content": [*map(_part, turn.media), {"type": "input_text", "text": turn.text}]}
@@ -111,11 +111,11 @@ def _read(response: Response) -> Outcome:
     return replace(billed, failure=_INCOMPLETE.get(reason, "unfinished"), detail=reason)
 
 
-def _usage(response: Response) -> Usage | None:
+def _usage(response: Response) -> TokenUsage | None:
     usage = response.usage
     if usage is None:
         return None
     try:
-        return Usage(usage.input_tokens, usage.output_tokens, *cached_tokens(usage.input_tokens_details))
+        return TokenUsage(usage.input_tokens, usage.output_tokens, *cached_tokens(usage.input_tokens_details))
     except (ValueError, AttributeError):
         return None

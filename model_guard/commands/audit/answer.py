@@ -7,9 +7,9 @@ from audit.analysis.advice.outlook import outlook_of
 from audit.analysis.advice.review import review
 from audit.analysis.causes.explanation import Explanation, explain
 from audit.analysis.causes.fixes import Fixes, fixes_for
-from audit.analysis.comparison import Comparison
-from audit.analysis.next_steps import Setting, next_step, step_to_adopt
-from audit.analysis.report import Report
+from audit.analysis.comparison import PeriodComparison
+from audit.analysis.next_steps import StepContext, next_step, step_to_adopt
+from audit.analysis.report import CostReport
 from audit.history import History, Selection
 from claude_code.project import Project
 from model_guard.commands.audit.options import selection_from
@@ -25,14 +25,14 @@ _AGENT_OPTIONS = ("agents", "profile", "policy")
 
 
 def write_report(
-    report: Report,
+    report: CostReport,
     form: str,
     project: Project,
     options: dict[str, Any],
     notes: list[str],
-    comparison: Comparison | None,
+    comparison: PeriodComparison | None,
 ) -> None:
-    setting = Setting(load_policy(project), wired_scopes(project), options["all_projects"], options["since"])
+    setting = StepContext(load_policy(project), wired_scopes(project), options["all_projects"], options["since"])
     headline = _headline(report, project, setting, options)
     if comparison:
         headline = with_comparison(headline, comparison)
@@ -49,7 +49,7 @@ def write_report(
         report_text.write_terminal(report, headline, notes, with_agents=with_agents)
 
 
-def _headline(report: Report, project: Project, setting: Setting, options: dict[str, Any]) -> Headline:
+def _headline(report: CostReport, project: Project, setting: StepContext, options: dict[str, Any]) -> Headline:
     profile, policy_file = options.get("profile") or "", options.get("policy") or ""
     if profile or policy_file:
         step = None if policy_file else step_to_adopt(profile, setting)
@@ -71,6 +71,6 @@ def _with_known_causes(history: History) -> History:
     return replace(history, runs=runs, main=main)
 
 
-def _is_local(explanation: Explanation, project: Project, setting: Setting) -> bool:
+def _is_local(explanation: Explanation, project: Project, setting: StepContext) -> bool:
     firsts = (run.first for run in explanation.runs)
     return all(run.transcript and (setting.all_projects or run.project_folder == project.main) for run in firsts)

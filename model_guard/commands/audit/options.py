@@ -33,7 +33,7 @@ def _as_local(moment: datetime) -> datetime:
     )
 
 
-class _Moment(click.ParamType[datetime]):
+class _TimeParam(click.ParamType[datetime]):
     name = "when"
 
     def __init__(self, *, is_end: bool) -> None:
@@ -54,7 +54,7 @@ class _Moment(click.ParamType[datetime]):
             self.fail(f"{value!r} is not a time. Write {examples}.", param, ctx)
 
 
-SINCE = _Moment(is_end=False)
+SINCE = _TimeParam(is_end=False)
 
 
 class _Given(click.ParamType[str]):
@@ -68,7 +68,7 @@ class _Given(click.ParamType[str]):
         return value
 
 
-class _Dollars(click.ParamType[float]):
+class _DollarsParam(click.ParamType[float]):
     name = "usd"
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> float:
@@ -109,7 +109,7 @@ GIVEN = _Given()
 
 selection_options = _together(
     click.option("--since", type=SINCE, help="From today, yesterday, a date or time, or a span such as 7d."),
-    click.option("--until", type=_Moment(is_end=True), help="Up to and including this date."),
+    click.option("--until", type=_TimeParam(is_end=True), help="Up to and including this date."),
     click.option("--agent", "agents", type=GIVEN, multiple=True, metavar="NAME", help="Only this agent. Repeatable."),
     click.option(
         "--session",
@@ -162,7 +162,7 @@ report_options = _together(
         type=_Percentage(),
         help="Exit 1 if more of the runs used another model than the policy sets.",
     ),
-    click.option("--max-cost", type=_Dollars(), help="Exit 1 if the total cost is above this, or unknown."),
+    click.option("--max-cost", type=_DollarsParam(), help="Exit 1 if the total cost is above this, or unknown."),
     click.option(
         "--max-stopped",
         type=click.IntRange(0),

@@ -21,7 +21,7 @@ from delegate.mission.threads import Thread, answers_to_follow, thread_ending_in
 from delegate.providers import Recipient
 from delegate.session import take_agreement
 from delegate.turns import Effort
-from delegate.vault.answers import Answer
+from delegate.vault.answers import SavedAnswer
 from delegate.vault.layout import is_secret
 from resolver.config.locations import user_config
 
@@ -86,7 +86,7 @@ def recipients(options: Options, account: Account) -> dict[Recipient, Thread]:
     return threads
 
 
-def _is_asked_for(answer: Answer, named: list[Recipient], vendors: set[str]) -> bool:
+def _is_asked_for(answer: SavedAnswer, named: list[Recipient], vendors: set[str]) -> bool:
     if named:
         return answer.recipient in named or (answer.vendor, answer.model) in named
     return not vendors or answer.vendor in vendors

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from audit.analysis.next_steps import Step
+from audit.analysis.next_steps import NextStep
 from common.executables import command_line, executable
 from common.i18n import tr
 from hooks.exporting.destination import SAMPLE_VARIABLE
@@ -34,7 +34,7 @@ def demo(html: str | None) -> None:
                 session.end()
             project.run("audit", "report", "--format", "html", "--output", html)
     say()
-    say_step(Step(f"{_as_typed('model-guard')} audit scan --all-projects", "see what your own work costs"))
+    say_step(NextStep(f"{_as_typed('model-guard')} audit scan --all-projects", "see what your own work costs"))
 
 
 class _DemoProject:

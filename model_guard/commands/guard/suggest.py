@@ -13,7 +13,7 @@ import click
 from audit.analysis.advice.decision import Suggestion
 from audit.analysis.advice.review import review
 from audit.analysis.command_lines import guard_command
-from audit.analysis.next_steps import Setting, Step, step_to_enforce
+from audit.analysis.next_steps import NextStep, StepContext, step_to_enforce
 from audit.analysis.trials.pace import Pace, past_pace
 from audit.analysis.trials.results import Choice, usual_choice
 from audit.history import History
@@ -57,7 +57,7 @@ def suggest(
     project = current_project()
     selection = selection_from(filters)
     everywhere = scope == "user" if scope else all_projects
-    setting = Setting(sound(load_policy(project)), wired_scopes(project), everywhere)
+    setting = StepContext(sound(load_policy(project)), wired_scopes(project), everywhere)
 
     # A rule of the user's reaches every project, so what any of them pins must be known.
     history = reported_history(project, (), selection, all_projects=all_projects or everywhere, use_store=use_store)
@@ -84,14 +84,14 @@ def suggest(
         say_step(_step_to_take(paces.values()) if paces else step_to_enforce(setting))
 
 
-def _step_to_take(paces: Iterable[Pace]) -> Step:
+def _step_to_take(paces: Iterable[Pace]) -> NextStep:
     this_command = shlex.join(["model-guard", *sys.argv[1:]])
     if not any(pace.ends_in_time() for pace in paces):
-        return Step(f"{this_command} --apply", "save these rules untried, since a trial would take over two months")
-    return Step(f"{this_command} --trial", "try them in half of your turns (or --apply saves them untried)")
+        return NextStep(f"{this_command} --apply", "save these rules untried, since a trial would take over two months")
+    return NextStep(f"{this_command} --trial", "try them in half of your turns (or --apply saves them untried)")
 
 
-def _apply(suggestions: list[Suggestion], project: Project, setting: Setting) -> view.Applied:
+def _apply(suggestions: list[Suggestion], project: Project, setting: StepContext) -> view.Applied:
     with _editing(project, setting) as edits:
         for suggestion in suggestions:
             for profile, effort in suggestion.efforts.items():
@@ -100,7 +100,7 @@ def _apply(suggestions: list[Suggestion], project: Project, setting: Setting) ->
     return view.Applied(path, guard_command("profile unset", *agents, is_for_user=setting.all_projects))
 
 
-def _try(suggestions: list[Suggestion], history: History, project: Project, setting: Setting) -> list[Started]:
+def _try(suggestions: list[Suggestion], history: History, project: Project, setting: StepContext) -> list[Started]:
     started = []
     with _editing(project, setting) as edits:
         for each in suggestions:
@@ -115,13 +115,13 @@ def _try(suggestions: list[Suggestion], history: History, project: Project, sett
     return started
 
 
-def _say_it_is_no_change(agent: str, candidate: Choice, setting: Setting) -> None:
+def _say_it_is_no_change(agent: str, candidate: Choice, setting: StepContext) -> None:
     command = one_line(start_command(agent, Choice("sonnet"), is_for_user=setting.all_projects))
     say(f"{one_line(agent)} runs on {candidate} already. To try a cheaper model:\n  {command}\n", err=True)
 
 
 @contextmanager
-def _editing(project: Project, setting: Setting) -> Iterator[ConfigEdits]:
+def _editing(project: Project, setting: StepContext) -> Iterator[ConfigEdits]:
     from model_guard.commands.guard.editing import save  # the YAML libraries load only for an edit
     from resolver.config.edits import ConfigEdits
 

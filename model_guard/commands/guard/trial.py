@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import click
 
 from audit.analysis.command_lines import guard_command
-from audit.analysis.next_steps import Setting, Step
+from audit.analysis.next_steps import NextStep, StepContext
 from audit.analysis.trials import verdicts
 from audit.analysis.trials.results import Choice, TrialResult, trial_results
 from audit.analysis.trials.words import summary
@@ -77,7 +77,7 @@ def show(exports: tuple[str, ...], with_earlier: bool, as_json: bool) -> None:
         say("No run in these files was drawn for a trial.")
     else:
         say("There is no trial yet.\n")
-        say_step(Step("model-guard suggest", "see which agents could try a cheaper model"))
+        say_step(NextStep("model-guard suggest", "see which agents could try a cheaper model"))
 
 
 @trial.command()
@@ -101,7 +101,7 @@ def start(agent: str, model: str | None, effort: str | None, share: str, dry_run
         return
     save(edits)
     view.show_started([started])
-    say_step(view.step_after_starting(Setting(edits.policy(), wired_scopes(project), scope == "user")))
+    say_step(view.step_after_starting(StepContext(edits.policy(), wired_scopes(project), scope == "user")))
 
 
 @trial.command()
@@ -148,10 +148,10 @@ def judged_trials(project: Project) -> list[TrialResult]:
     return results
 
 
-def _step_to_draw(results: Sequence[TrialResult], project: Project) -> Step | None:
+def _step_to_draw(results: Sequence[TrialResult], project: Project) -> NextStep | None:
     """Return the step that lets the guard run an open trial, unless it does already."""
     entries = [result.entry for result in results if result.entry and not result.entry["ended"]]
     is_for_user = any(entry["layer"] == "user" for entry in entries)
-    setting = Setting(load_policy(project), wired_scopes(project), is_for_user)
+    setting = StepContext(load_policy(project), wired_scopes(project), is_for_user)
     is_drawing = setting.wired_scopes and setting.policy["inject"]
     return view.step_after_starting(setting) if entries and not is_drawing else None
