@@ -51,14 +51,17 @@ def _record_session(context: Context) -> None:
 
 
 def _log_waiting_spawns(context: Context) -> None:
-    """A call that was refused or interrupted never reached the mod."""
+    """Log the spawns that still wait for the mod. A call that was refused or interrupted never reached the mod."""
     for record in unlogged_records(context):
         if "called" in record.facts or "agent_id" in record.facts:
             record.write_row(context)
 
 
 def _log_runs(context: Context, deadline: float) -> None:
-    """SubagentStop never comes for an agent that failed, hit its turn limit or was stopped."""
+    """Log the runs that have no row yet.
+
+    SubagentStop never comes for an agent that failed, hit its turn limit or was stopped.
+    """
     agents = agent_transcripts(context.event.text("transcript_path")).items()
     unlogged = ((agent_id, path) for agent_id, path in agents if not is_recorded(context, agent_id, path))
     for done, (agent_id, path) in enumerate(unlogged):

@@ -31,7 +31,7 @@ def record_exception(event: Event, fault: Exception) -> None:
 
 
 def describe_exception(fault: Exception) -> tuple[str, str]:
-    """Its kind and its place. Its message can quote a prompt, so that is never kept."""
+    """Return the error's kind and place. Its message can quote a prompt, so that is never stored."""
     if isinstance(fault, OSError) and fault.errno:
         return os.strerror(fault.errno), str(fault.filename or _our_last_frame(fault))
     return type(fault).__name__, _our_last_frame(fault)
@@ -55,7 +55,7 @@ def write_fault(project: Project | None, occasion: str, kind: str, place: str) -
 
 
 def spare_error_log() -> str:
-    """For faults with no project, or whose project's log cannot be written."""
+    """Return the log for errors with no project, or whose project's log cannot be written."""
     return os.path.join(cache_folder(), guard_logs.ERRORS)
 
 

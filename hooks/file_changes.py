@@ -57,17 +57,23 @@ class GuardedFiles:
     """Tells which guarded file a word of a command means."""
 
     def __init__(self, paths: list[str], working_folder: str, *, by_name: bool = True) -> None:
-        """Unless `by_name` is False, a file with one of our own names is guarded wherever it is."""
+        """Record the guarded paths.
+
+        Unless `by_name` is False, a file with one of our own names is guarded wherever it is.
+        """
         self._by_name = by_name
         self._paths = {_comparable(path): path for path in paths}
         self._folders = [working_folder]
 
     def enter(self, folder: str) -> None:
-        """A `cd` may fail or stand in a subshell, so the folders before it stay possible."""
+        """Add the target of a `cd` to the possible working folders.
+
+        A `cd` may fail or stand in a subshell, so the folders before it stay possible.
+        """
         self._folders.append(os.path.join(self._folders[-1], _expanded(folder)))
 
     def named_by(self, word: str, *, or_above: bool = False) -> str:
-        """The guarded file or folder that the word is or lies in, or with `or_above` holds; else ""."""
+        """Return the guarded file or folder that the word is or lies in, or with `or_above` holds; else ""."""
         if self._by_name and (match := _OUR_FILES.search(word)):
             return match[0]
         for meant in self._meanings(word):
@@ -94,7 +100,7 @@ class GuardedFiles:
 
 
 def change_by_command(text: str, guarded: GuardedFiles, *, powershell: bool = False) -> str:
-    """The guarded file that a shell command would change, or ""."""
+    """Return the guarded file that a shell command would change, or ""."""
     text = _INLINE_CODE.sub(lambda code: code[0] if _WRITING_CODE.search(code[0]) else "cat", text)  # it only reads
     listed: list[str] = []
     for words in simple_commands(text, powershell=powershell):
@@ -116,7 +122,10 @@ def change_by_command(text: str, guarded: GuardedFiles, *, powershell: bool = Fa
 
 
 def _program_and_arguments(words: list[str]) -> tuple[str, list[str]]:
-    """Past keywords and assignments. A bare assignment counts as an unknown program, since its value may be a file."""
+    """Return the program and its arguments, skipping keywords and assignments.
+
+    A bare assignment counts as an unknown program, since its value may be a file.
+    """
     for index, word in enumerate(words):
         if not _PREFIX.fullmatch(word):
             return program_name(word), [part for argument in words[index + 1 :] for part in _split_option(argument)]
@@ -130,7 +139,10 @@ def _split_option(word: str) -> list[str]:
 
 
 def _written(program: str, arguments: list[str]) -> list[str]:
-    """The arguments that may name a file which the program writes. Of an unknown program, that is all of them."""
+    """Return the arguments that may name a file which the program writes.
+
+    Of an unknown program, that is all of them.
+    """
     arguments = [word for before, word in pairwise(["", *arguments]) if before != "<"]
     if _INTERPRETER.fullmatch(program) and "json.tool" in arguments:
         formatter = arguments[arguments.index("json.tool") + 1 :]

@@ -12,6 +12,6 @@ def is_served(session_id: str) -> bool:
 
 
 def current_outage(session_id: str) -> str:
-    """What the mod calls the outage that the session is in, or ""."""
+    """Return what the mod calls the outage that the session is in, or ""."""
     outage = os.environ.get(OUTAGE_VARIABLE, "")
     return outage if outage.partition(" ")[0] == session_id else ""

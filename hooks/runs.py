@@ -1,4 +1,4 @@
-"""Putting on record what an agent was really served."""
+"""Put on record what an agent was really served."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ def is_recorded_with_its_call(session: Session, agent_id: str) -> bool:
 def record_run(
     session: Session, agent_id: str, transcript: str, agent_type: str = "", *, has_ended: bool = False
 ) -> bool:
-    """Writes a row, unless the last one says the same. Returns whether it is of an agent that we never saw spawning."""
+    """Write a row, unless the last one says the same. Return whether it is of an agent that we never saw spawning."""
     size = size_of(transcript)
     run = _read_run(agent_id, transcript)
     recorded = _recorded(session, agent_id)
@@ -85,7 +85,7 @@ def _recorded(session: Session, agent_id: str) -> _Recorded:
 
 
 def _read_run(agent_id: str, path: str) -> Run:
-    """One with no requests where there is no transcript: they can be switched off."""
+    """Read a run from its transcript. Transcripts can be switched off, and the run then has no requests."""
     if os.path.isfile(path):
         from claude_code.transcripts import read_transcript
 
@@ -119,7 +119,10 @@ def _consultations(requests: Iterable[Request]) -> Iterable[Request]:
 
 
 def _served(requests: Iterable[Request]) -> list[dict[str, object]]:
-    """Each request's tokens stay apart, since a long prompt changes the rate of its own request alone."""
+    """Return what the run used, by model.
+
+    Each request's tokens stay apart, since a long prompt changes the rate of its own request alone.
+    """
     alike: dict[Terms, list[Request]] = {}
     for request in requests:
         alike.setdefault(Terms(request.model, request.effort, request.fast, request.us_only), []).append(request)

@@ -75,7 +75,7 @@ class Session:
         return resolve(self.policy, agent, self.agents.pins_model)
 
     def refused_models(self, agent: str) -> set[str]:
-        """The models that the guard no longer gives this agent, since the client would not run it on them."""
+        """Return the models that the guard no longer gives this agent, since the client would not run it on them."""
         key = agent_key(agent)
         if key not in self._refused:
             self._refused[key] = {row.get("model", "") for row in self.journal.rows("refused", key)}
@@ -90,7 +90,10 @@ class Session:
         self.journal.append("client", "", {"pid": str(os.getppid())})
 
     def is_served_unseen(self) -> bool:
-        """A managed hook gets no variable that a user's mod has set. But it can see that its client had a server."""
+        """Return whether the mod is active although its variables are missing.
+
+        A managed hook gets no variable that a user's mod has set. But it can see that its client had a server.
+        """
         if SERVED_VARIABLE in os.environ or OUTAGE_VARIABLE in os.environ:
             return False
         return bool(self.journal.last("client").get("pid") == os.environ.get("CLAUDE_PID", ""))

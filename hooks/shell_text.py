@@ -1,4 +1,4 @@
-"""Finding the commands in a piece of Bash or PowerShell text, without running it.
+"""Find the commands in a piece of Bash or PowerShell text, without running it.
 
 This sees what is written out. It cannot see into a script, a variable or an alias.
 """
@@ -20,7 +20,7 @@ _MAX_DEPTH = 4
 
 
 def simple_commands(text: str, *, powershell: bool = False) -> list[list[str]]:
-    """The unquoted words of each command, those inside `bash -c '…'` and "$(…)" included."""
+    """Return the unquoted words of each command, those inside `bash -c '…'` and "$(…)" included."""
     commands: list[list[str]] = []
     scripts = [text]
     for _ in range(_MAX_DEPTH):
@@ -31,14 +31,14 @@ def simple_commands(text: str, *, powershell: bool = False) -> list[list[str]]:
 
 
 def arguments_of(program: str, commands: list[list[str]]) -> list[list[str]]:
-    """The words after each mention of a program, which may stand behind `uv run`, `timeout 9` or `xargs`."""
+    """Return the words after each mention of a program, which may stand behind `uv run`, `timeout 9` or `xargs`."""
     return [
         words[index + 1 :] for words in commands for index, word in enumerate(words) if program_name(word) == program
     ]
 
 
 def before_redirections(arguments: list[str]) -> list[str]:
-    """The parser gives `2>&1` as three words."""
+    """Return the words before the first redirection. The parser gives `2>&1` as three words."""
     for index, word in enumerate(arguments):
         if re.fullmatch(r"[<>]+&?", word):
             has_descriptor = index > 0 and arguments[index - 1] in ("1", "2", "&")
@@ -74,7 +74,10 @@ def _split(script: str, powershell: bool) -> list[list[str]]:
 
 
 def _without_heredoc_data(script: str) -> str:
-    """A heredoc is data, such as a mission or a commit message, unless a shell reads it or expands a command in it."""
+    """Return the text without the heredocs that are only data.
+
+    A heredoc is data, such as a mission or a commit message, unless a shell reads it or expands a command in it.
+    """
     kept = ""
     while opening := re.search(_HEREDOC, script):
         before, after = script[: opening.start()], script[opening.end() :]

@@ -1,4 +1,4 @@
-"""Reading what release 0.3 kept for a session, which had no journal. Those files expire after 30 days."""
+"""Read what release 0.3 kept for a session, which had no journal. Those files expire after 30 days."""
 
 from __future__ import annotations
 

@@ -66,7 +66,10 @@ class _ForEditors(GenerateJsonSchema):
         return super().default_schema(schema) if has_default else self.generate_inner(schema["schema"])
 
     def generate_inner(self, schema: Any) -> JsonSchemaValue:
-        """pydantic leaves a bound that follows a validator under its own name, such as `ge`."""
+        """Generate a schema with the standard names for bounds.
+
+        pydantic leaves a bound that follows a validator under its own name, such as `ge`.
+        """
         names = self.ValidationsMapping.numeric
         return {names.get(key, key): value for key, value in super().generate_inner(schema).items()}
 

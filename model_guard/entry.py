@@ -42,7 +42,10 @@ def delegate() -> None:
 
 
 def _run_hook(module: str) -> None:
-    """Exit code 2 would block the tool call, so nothing may choose the code but us."""
+    """Run a hook, and always exit with 0.
+
+    Exit code 2 would block the tool call, so nothing may choose the code but us.
+    """
     try:
         _prepare()
         if sys.stdin.isatty():
@@ -84,7 +87,10 @@ def _prepare() -> None:
 
 
 def _demote_pythonpath() -> None:
-    """`hooks` and `audit` are common names, and a project with `PYTHONPATH=.` may have its own."""
+    """Move PYTHONPATH behind our own packages.
+
+    `hooks` and `audit` are common names, and a project with `PYTHONPATH=.` may have its own.
+    """
     if pythonpath := os.environ.get("PYTHONPATH"):
         theirs = {os.path.abspath(entry) for entry in pythonpath.split(os.pathsep)}
         theirs.discard(_INSTALLATION)

@@ -38,7 +38,7 @@ def writing_to(output: str | None, inputs: Iterable[str]) -> Iterator[None]:
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Yields a function that takes how many bytes are read, and of how many. A short read shows no bar."""
+    """Yield a function that takes how many bytes are read, and of how many. A short read shows no bar."""
     bar: Progress | None = None
 
     def advance(done: int, total: int) -> None:

@@ -43,7 +43,10 @@ def _built_for() -> str:
 
 
 def _add_our_packages(*, is_built: bool) -> None:
-    """A clone changes with each commit, so its code goes before that of an installed package of the same version."""
+    """Add our packages to the import path.
+
+    A clone changes with each commit, so its code goes before that of an installed package of the same version.
+    """
     del sys.path[0]  # this script's folder
     if os.path.exists(os.path.join(ROOT, "pyproject.toml")):
         sys.path.insert(0, ROOT)

@@ -27,18 +27,18 @@ def prepare_streams() -> None:
 
 
 def fit_to(columns: int) -> None:
-    """For output that another program will show on a screen."""
+    """Set the width of output that another program will show on a screen."""
     global _fitted_width  # noqa: PLW0603
     _fitted_width = columns
 
 
 def is_shown_elsewhere() -> bool:
-    """Whether a person reads the output, though there is no terminal to ask them on."""
+    """Return whether a person reads the output, though there is no terminal to ask them on."""
     return _fitted_width is not None
 
 
 def harmless(text: str) -> str:
-    """With control characters written out. Line breaks and tabs stay."""
+    """Return the text with control characters escaped. Line breaks and tabs stay."""
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
@@ -79,7 +79,7 @@ def say_styled(label: str, style: str, text: str) -> None:
 def say_table(
     headers: Sequence[str], rows: Iterable[Sequence[str]], *, text_columns: int = 1, footer: Sequence[str] = ()
 ) -> None:
-    """The first `text_columns` are words, which fold to fit; the others are figures."""
+    """Print a table. The first `text_columns` are words, which fold to fit; the others are figures."""
     from model_guard.text_layout import table_lines
 
     body = [[_shortened(one_line(cell)) for cell in row] for row in (*rows, footer) if row]
@@ -89,12 +89,12 @@ def say_table(
 
 
 def _shortened(cell: str) -> str:
-    """A name from another tool's log can be of any length. JSON keeps it whole."""
+    """Shorten a very long cell. A name from another tool's log can be of any length. JSON keeps it whole."""
     return cell if len(cell) <= _MAX_CELL_LENGTH else cell[: _MAX_CELL_LENGTH - 1] + "…"
 
 
 def say_wrapped(text: str) -> None:
-    """By width on the screen, where a Hangul letter takes two columns."""
+    """Print text wrapped by its width on the screen, where a Hangul letter takes two columns."""
     from model_guard.text_layout import wrapped
 
     width = min(_fitted_width or WIDTH, WIDTH)

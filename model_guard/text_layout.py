@@ -26,7 +26,10 @@ def wrapped(line: str, width: int) -> list[str]:
 def table_lines(
     headers: Sequence[str], rows: Sequence[Sequence[str]], *, text_columns: int, width: int, rule: str
 ) -> list[str]:
-    """The first `text_columns` are words, which fold to fit; the others are figures. A header may have two lines."""
+    """Return a table's lines.
+
+    The first `text_columns` are words, which fold to fit; the others are figures. A header may have two lines.
+    """
     widths = [max(map(cell_len, "\n".join(cells).split("\n"))) for cells in zip(headers, *rows, strict=True)]
     is_roomy = sum(widths) + 2 * (len(widths) - 1) <= width
     only_a_rule = Box("\n".join(["    ", "    ", rule * 4, *["    "] * 5]))

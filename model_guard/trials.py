@@ -1,4 +1,4 @@
-"""Starting and stopping trials, for any command that offers to. Nothing here prints."""
+"""Start and stop trials, for any command that offers to. Nothing here prints."""
 
 from __future__ import annotations
 

@@ -35,7 +35,7 @@ class _CalledSpawn(Spawn):
         return takes_rewrite(self.context.event.detail("permission_mode")) and not self._may_raise_a_pin()
 
     def is_third_mismatch(self) -> bool:
-        """Counts this one as a denial, unless two have been counted."""
+        """Count this one as a denial, unless two have been counted."""
         mismatch = f"{agent_key(self.call.agent)} {self.call.model}"
         return not any(self.context.first_time(f"denial {number} {mismatch}") for number in range(_DENIALS))
 
@@ -49,7 +49,10 @@ class _CalledSpawn(Spawn):
         return current_turn(event.detail("transcript_path")) or event.detail("prompt_id")
 
     def _may_raise_a_pin(self) -> bool:
-        """An agent that a flag or an SDK defines has no file, and may pin a cheaper model than a glob gives."""
+        """Return whether a rewrite could make the agent more expensive.
+
+        An agent that a flag or an SDK defines has no file, and may pin a cheaper model than a glob gives.
+        """
         is_by_glob = self.resolution.source == "pattern" and self.resolution.model != MODELS[0]
         return is_by_glob and not self.call.model and self.context.agents.find(self.call.agent) is None
 
@@ -87,7 +90,10 @@ def before_call(context: Context) -> Reply:
 
 
 def _judged(spawn: _CalledSpawn) -> Facts:
-    """The decision is the server's, unless the mod is out and a rewrite can do its work."""
+    """Judge the call, and return the facts to record.
+
+    The decision is the server's, unless the mod is out and a rewrite can do its work.
+    """
     response = "blocked" if spawn.ceiling_denial() else respond(spawn.call, spawn.resolution, spawn.policy, spawn)
     called = spawn.judgement(spawn.resolution)
     called["action"] = "none" if response == "overruled" else response
@@ -101,7 +107,10 @@ def _judged(spawn: _CalledSpawn) -> Facts:
 
 
 def _awaits_mod(context: Context) -> bool:
-    """Where the mod may yet change or refuse the spawn, the row waits, so that it claims only what was done."""
+    """Return whether the log row must wait for the mod.
+
+    Where the mod may yet change or refuse the spawn, the row waits, so that it claims only what was done.
+    """
     policy = context.policy
     may_come = context.has_mod or bool(current_outage(context.session_id))  # an outage may end before the agent starts
     return may_come and bool(policy["inject"] or policy["enforced_ceiling"] or policy["limits"])

@@ -45,7 +45,7 @@ def _briefing(context: Context) -> str:
 
 
 def _moment(context: Context) -> str:
-    """What tells this start from the session's later ones, after a resume or a compaction."""
+    """Return what tells this start from the session's later ones, after a resume or a compaction."""
     transcript = context.event.detail("transcript_path")
     size = size_of(transcript)
     return f"{context.event.detail('source')} {size}"

@@ -23,7 +23,7 @@ class Context(Session):
 
     @cached_property
     def has_mod(self) -> bool:
-        """Whether the mod is loaded, and the server answers it."""
+        """Return whether the mod is loaded, and the server answers it."""
         return is_served(self.session_id) or self.is_served_unseen()
 
     @property
@@ -34,7 +34,7 @@ class Context(Session):
         return self.has_mod or bool(current_outage(self.session_id))
 
     def notice_missing_mod(self, *, can_rewrite: bool) -> None:
-        """Leaves evidence, and tells the user what it costs.
+        """Leave evidence, and tell the user what it costs.
 
         `can_rewrite` is whether the policy reaches the agent at hand without the mod.
         """

@@ -47,7 +47,10 @@ def agent_stopped(context: Context) -> Reply:
 
 
 def _name_the_call(context: Context, agent_id: str) -> None:
-    """SubagentStop has come first, or never will. On a client with no sidecars it could not name the call."""
+    """Link a finished run to the call that started it.
+
+    SubagentStop has come first, or never will. On a client with no sidecars it could not name the call.
+    """
     from claude_code.transcript_paths import agent_transcript
     from hooks.runs import is_recorded_with_its_call, record_run
 

@@ -1,4 +1,4 @@
-"""Noticing that a rewritten call was refused, so that the same rewrite cannot keep an agent from ever starting.
+"""Detect that a rewritten call was refused, so that the same rewrite cannot keep an agent from ever starting.
 
 The hook reads the rules of the settings files. This is for what is left: a rule given as a flag, or a model that is
 unavailable. No event tells a hook of those, so it looks in the transcripts.
@@ -69,7 +69,7 @@ def _last_rewrite(context: Context, agent: str) -> Rewrite | None:
 
 
 def _transcript_of(context: Context, agent_id: str) -> str:
-    """An agent's, or without one the main conversation's."""
+    """Return an agent's transcript, or the main conversation's if there is no agent."""
     main = context.event.detail("transcript_path")
     if not agent_id:
         return main

@@ -33,7 +33,7 @@ _SLASH_COMMAND = re.compile(r"(?<![\w./~}-])/(?:agent-model-guard:)?model-guard(
 
 
 def before_tool(context: Context) -> Reply:
-    """PreToolUse on a shell, or on a tool that writes a file."""
+    """Handle PreToolUse for a shell, or for a tool that writes a file."""
     event = context.event
     reason = question_about(
         event.text("tool_name"),
@@ -55,7 +55,7 @@ def question_about(
     *,
     mentions_trials: bool = False,
 ) -> str:
-    """Why the person must be asked about a tool call, or "" if they need not be.
+    """Return why the person must be asked about a tool call, or "" if they need not be.
 
     `mentions_trials` tells of the rest of the call, such as a file's new content.
     """
@@ -83,7 +83,7 @@ def question_about(
 
 
 def _speaks_as_the_person(text: str, commands: list[Words]) -> bool:
-    """Through one of the mod's doors, or through `/model-guard` in a `claude` of its own, however that gets it."""
+    """Return whether a command uses the mod's entry points, or runs `/model-guard` in a `claude` of its own."""
     if any(_MODS_DOORS.intersection(arguments) for arguments in arguments_of(_OUR_NAME, commands)):
         return True
     return bool(_SLASH_COMMAND.search(text)) and bool(list(arguments_of("claude", commands)))
@@ -99,28 +99,28 @@ def _question(action: str) -> str:
 
 
 def _stake(policy: Policy) -> str:
-    """What a change to the policy, the wiring or our state could undo."""
+    """Return what a change to the policy, the wiring or our state could undo."""
     if policy["limits"]:
         return N_("lift a spending limit")
     return N_("end or affect a trial") if any(not trial["ended"] for trial in policy["trials"].values()) else ""
 
 
 def _guarded_paths(project: Project) -> list[str]:
-    """The policy's files, the settings that hold our wiring, and the folders of our state."""
+    """Return the policy's files, the settings that hold our wiring, and the folders of our state."""
     settings = [settings_path(scope, project) for scope in SCOPES]
     state = [os.path.join(claude_folder(), _OUR_NAME), cache_folder()]
     return [*config_files(project), *settings, managed_folder(), *state]
 
 
 def _our_commands(commands: list[Words], *programs: str) -> list[Words]:
-    """The arguments of each call that does something."""
+    """Return the arguments of each call that does something."""
     called = [before_redirections(words) for program in programs for words in arguments_of(program, commands)]
     lines = (" ".join(words) for words in called if {"--help", "-h", "--dry-run"}.isdisjoint(words))
     return [re.sub(r"^audit |--scope[ =]\S+|--json", "", line).split() for line in lines]
 
 
 def _deed(arguments: Words) -> str:
-    """What a command does that is always the person's to do, or ""."""
+    """Return what a command does that is always the person's to do, or ""."""
     match arguments:
         case ["trial", "start", *_]:
             return tr("starts a trial")
@@ -161,7 +161,7 @@ def _edits_the_setup(arguments: Words, limits: list[Limit]) -> bool:
 
 
 def _tightens(key: str, value: str, limits: list[Limit]) -> bool:
-    """Whether `limits set` with these words can raise nothing. What is not plainly a key and a figure may."""
+    """Return whether `limits set` with these words can raise nothing. What is not plainly a key and a figure may."""
     path = re.fullmatch(r"(?:limits\.)?(?:plan\.|agents\.([^$]+)\.)?(\w+)", key.lower())
     figure = re.fullmatch(r"\$?([0-9]*\.?[0-9]+)%?", value)
     if not path or not figure:
@@ -172,7 +172,7 @@ def _tightens(key: str, value: str, limits: list[Limit]) -> bool:
 
 
 def _switches_off(arguments: Words) -> bool:
-    """Whether `claude` with these arguments switches our plugin off."""
+    """Return whether `claude` with these arguments switches our plugin off."""
     line = " ".join(arguments)
     is_removal = re.search(r"\bplugins? (marketplace )?(disable|uninstall|remove|rm)\b", line)
     return bool(is_removal) and (_OUR_NAME in line or "--all" in arguments or "-a" in arguments)

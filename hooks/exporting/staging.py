@@ -1,4 +1,4 @@
-"""Putting the sessions that the team's folder lacks into the outbox, by the same query as `audit export`."""
+"""Put the sessions that the team's folder lacks into the outbox, by the same query as `audit export`."""
 
 import time
 from collections import defaultdict

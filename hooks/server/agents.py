@@ -1,4 +1,4 @@
-"""Taking note of what a running agent has done: each request, and the end of its turn."""
+"""Take note of what a running agent has done: each request, and the end of its turn."""
 
 from __future__ import annotations
 
@@ -57,7 +57,10 @@ def _changes_that_arrived(context: BatchContext, record: SpawnRecord, answered: 
 
 
 def _stand_down_if_unavailable(context: BatchContext, record: SpawnRecord, agent: str, transcript: str) -> None:
-    """A model that proves unavailable must not keep an agent from ever starting."""
+    """Stop assigning a model that has proved unavailable.
+
+    A model that proves unavailable must not keep an agent from ever starting.
+    """
     called = record.facts.get("called")
     is_demanded = called and called["verdict"] == "ok" and context.policy["block"]
     model = changes_made(record.facts).get("model") or (called["resolved_model"] if called and is_demanded else "")

@@ -48,7 +48,7 @@ class AnnouncedSpawn(Spawn):
 
     @cached_property
     def definition(self) -> Agent | None:
-        """The agent as we find it, unless the client took its definition from somewhere else."""
+        """Return the agent as we find it, unless the client took its definition from somewhere else."""
         agent = self.session.agents.find(self.call.agent)
         source = self.spawning.source
         if agent is None or not source:
@@ -59,7 +59,10 @@ class AnnouncedSpawn(Spawn):
 
     @cached_property
     def economy(self) -> Resolution | None:
-        """The low profile's rule, where the plan is full enough for it. It never makes a spawn dearer, or drift."""
+        """Return the low profile's rule, where the plan is full enough for it.
+
+        It never makes a spawn dearer, or drift.
+        """
         is_due = self.policy["inject"] and calls_for_economy(self.policy["limits"], fullest_percent(self.plan))
         if not is_due or self.policy["profile"] == _ECONOMY_PROFILE:
             return None
@@ -85,7 +88,7 @@ class AnnouncedSpawn(Spawn):
         return turn_id
 
     def is_foreseeable(self) -> bool:
-        """Whether we know, before its first step, what the agent would get."""
+        """Return whether we know, before its first step, what the agent would get."""
         is_bare_teammate = self.spawning.is_teammate and not self.spawning.source
         return bool(self.definition) or names_a_model(self.call.model) or is_bare_teammate
 
@@ -95,7 +98,7 @@ class AnnouncedSpawn(Spawn):
         return self.inherited_family()
 
     def inherited_family(self) -> str:
-        """What an agent that pins no model runs on."""
+        """Return what an agent that pins no model runs on."""
         default = os.environ.get("CLAUDE_CODE_SUBAGENT_MODEL", "")
         return self.family_of(default if names_a_model(default) else self.parent_model)
 
@@ -145,7 +148,10 @@ class SteppingSpawn(AnnouncedSpawn):
         return self.step_model
 
     def forbids(self, setting: Setting, value: str) -> bool:
-        """A step could beat the variables that outrank the policy. Only the ceiling may."""
+        """Return whether the setting may not take this value.
+
+        A step could beat the variables that outrank the policy. Only the ceiling may.
+        """
         if setting == "effort" and effort.is_forced(os.environ):
             return True
         if setting == "model" and self.is_model_forced():
@@ -161,7 +167,7 @@ class SteppingSpawn(AnnouncedSpawn):
         return row
 
     def chosen_effort(self) -> str:
-        """The effort that a skill or a script asked for, or "" where the step has one that it would get anyway."""
+        """Return the effort that a skill or a script asked for, or "" if the step would get it anyway."""
         step = self.step
         defined = self.definition.effort.lower() if self.definition else ""
         if self.spawning.workflow_run:

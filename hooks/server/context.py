@@ -41,11 +41,14 @@ class BatchContext(Session):
 
     @property
     def is_attended(self) -> bool:
-        """Whether a user is there. The desktop app and the editors run the client as an SDK does, under their names."""
+        """Return whether a user is there.
+
+        The desktop app and the editors run the client as an SDK does, under their names.
+        """
         return self.info.is_interactive or not is_headless(os.environ.get("CLAUDE_CODE_ENTRYPOINT", "sdk"))
 
     def tracker(self, record: SpawnRecord | None = None) -> SpendTracker:
-        """The session's, or a spawn's: an agent outlives `/clear`, and stays its first session's."""
+        """Return the session's tracker, or a spawn's: an agent outlives `/clear`, and stays with its first session."""
         return self.tracker_of(record.home if record else self.session_id)
 
     def tracker_of(self, session_id: str) -> SpendTracker:
@@ -86,11 +89,11 @@ class BatchContext(Session):
         return self._memory.agents.get(agent_id)
 
     def running(self) -> set[str]:
-        """The agents that are in a turn, each by the ID of its first attempt."""
+        """Return the agents that are in a turn, each by the ID of its first attempt."""
         return {record.facts["agent_id"] for record in filter(None, map(self.record_of, self.info.running))}
 
     def adopt(self, record: SpawnRecord, agent_id: str) -> None:
-        """Ties an agent to its spawn, and notes that it has a transcript in this session."""
+        """Tie an agent to its spawn, and note that it has a transcript in this session."""
         if self._memory.agents.get(agent_id) is not record:
             self._memory.agents[agent_id] = record
             record.adopt(agent_id)

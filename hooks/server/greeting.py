@@ -1,4 +1,4 @@
-"""Leaving evidence that the mod is at work, and telling the user where the client is too old for all of it."""
+"""Leave evidence that the mod is at work, and tell the user where the client is too old for all of it."""
 
 from claude_code.model_pricing import remember_managed_pricing
 from claude_code.versions import MOD_FLOOR, dotted, runs_the_mod

@@ -1,4 +1,4 @@
-"""Answering the mod, a line of JSON for each line. The process ends with its input, and so with the session."""
+"""Answer the mod, a line of JSON for each line. The process ends with its input, and so with the session."""
 
 import sys
 
@@ -20,7 +20,7 @@ def serve() -> None:
 
 
 def answer_line(server: Server, line: bytes) -> bytes:
-    """`null` for a batch that cannot be answered, which the mod takes for an outage."""
+    """Return the reply to a batch, or `null` if it cannot be answered, which the mod takes for an outage."""
     replies: Replies | None = None
     try:
         replies = server.answer(msgspec.json.decode(line, type=Batch))

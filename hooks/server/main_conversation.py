@@ -1,4 +1,4 @@
-"""Counting what the main conversation costs, and ending its turn at a `total_…` limit or `plan.ask_at`."""
+"""Count what the main conversation costs, and end its turn at a `total_…` limit or `plan.ask_at`."""
 
 from audit import guard_logs
 from claude_code.names import INHERIT
@@ -32,7 +32,10 @@ def note_request(context: BatchContext, answered: MainAnswered) -> Orders:
 
 
 def _orders(context: BatchContext) -> Orders:
-    """Agents and other sessions can reach a limit at any moment, so under one there is nothing to spare."""
+    """Return the main conversation's orders.
+
+    Agents and other sessions can reach a limit at any moment, so under one there is nothing to spare.
+    """
     return Orders(requests_to_spare=0) if _limits(context) else Orders()
 
 

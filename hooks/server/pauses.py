@@ -53,7 +53,7 @@ class Pause(Struct, frozen=True, omit_defaults=True):
 
     @property
     def deadline(self) -> int:
-        """The last moment at which a request is sure to find the cache."""
+        """Return the last moment at which a request is sure to find the cache."""
         return self.expires_at - _TRAVEL_MS
 
     @property

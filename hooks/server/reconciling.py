@@ -1,4 +1,4 @@
-"""Bringing the spending and the run log up to the transcripts, which counts whatever an outage or a kill missed."""
+"""Bring the spending and the run log up to the transcripts, which counts whatever an outage or a kill missed."""
 
 import time
 

@@ -42,7 +42,7 @@ def _project_at(folder: str) -> Project:
 
 
 def _answer_or_none(context: BatchContext, text: msgspec.Raw) -> m.Answer:
-    """Where a message fails, the mod leaves its agent alone."""
+    """Return the answer to a message, or None. Where a message fails, the mod leaves its agent alone."""
     try:
         message = _decode_message(text)
         context.occasion = type(message).__name__

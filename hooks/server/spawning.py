@@ -1,4 +1,4 @@
-"""Ruling on an agent that is about to start or resume."""
+"""Decide on an agent that is about to start or resume."""
 
 import msgspec
 
@@ -16,7 +16,9 @@ _ECONOMY = Translatable(
 
 
 def rule_on_spawn(context: BatchContext, spawning: Spawning) -> Ruling:
-    """The client builds an agent's prompt and context window from the model of its spawn, so that is the best place.
+    """Decide whether an agent may start, and on which model.
+
+    The client builds an agent's prompt and context window from the model of its spawn, so that is the best place.
 
     Only a step shows what an agent with no file would get, so such a one is decided there.
     """
@@ -35,7 +37,10 @@ def rule_on_spawn(context: BatchContext, spawning: Spawning) -> Ruling:
 
 
 def rule_on_resume(context: BatchContext, resuming: Resuming) -> Ruling:
-    """An agent that is woken by its own agents' reports has no call, and must get its chance to report."""
+    """Decide whether an agent may resume.
+
+    An agent that is woken by its own agents' reports has no call, and must get its chance to report.
+    """
     if not resuming.spawning.tool_use_id:
         return Ruling()
     spawn = AnnouncedSpawn(context, resuming.spawning, context.record(resuming.spawning.key))
@@ -69,7 +74,7 @@ def decide_once(context: BatchContext, spawn: AnnouncedSpawn) -> None:
 
 
 def admission(context: BatchContext, spawn: AnnouncedSpawn, resumed_id: str = "") -> Ruling | None:
-    """A question for the user or a denial, or None for an agent that may start."""
+    """Return a question for the user or a denial, or None for an agent that may start."""
     if denial := spawn.ceiling_denial():
         spawn.record.add({"decided": {**spawn.judgement(spawn.resolution), "action": "blocked"}})
         spawn.record.write_row(context)

@@ -1,4 +1,4 @@
-"""Ruling on a request that an agent is about to make: its model and effort, and whether it may be made at all."""
+"""Decide on a request that an agent is about to make: its model and effort, and whether it may be made at all."""
 
 from __future__ import annotations
 
@@ -77,7 +77,10 @@ def _note_first_step(spawn: SteppingSpawn) -> None:
 
 
 def _step_changes(spawn: SteppingSpawn, *, takes_aliases: bool) -> StepChanges:
-    """What the agent was given, under today's rules. A fallback of the client's stands, unless above the ceiling."""
+    """Return what the agent was given, under today's rules.
+
+    A fallback of the client's stands, unless above the ceiling.
+    """
     facts = spawn.record.facts
     wanted = {setting: value for setting, value in changes_wanted(facts).items() if not spawn.forbids(setting, value)}
     has_fallen_back = spawn.step.model != facts["turn_model"]

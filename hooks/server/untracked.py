@@ -1,4 +1,4 @@
-"""Finding the spawn of an agent that the mod did not see starting: a forked skill, a retry, or one from an outage."""
+"""Find the spawn of an agent that the mod did not see starting: a forked skill, a retry, or one from an outage."""
 
 import os
 
@@ -13,7 +13,7 @@ from hooks.spawns.record import SpawnRecord
 
 
 def identify(context: BatchContext, agent_id: str, transcript: str) -> SpawnRecord:
-    """The agent's record, which is a new one if nothing ties it to an earlier."""
+    """Return the agent's record, which is a new one if nothing ties it to an earlier."""
     record = context.record_of(agent_id)
     if not record and transcript:
         first_id = first_attempt(transcript)
@@ -24,12 +24,15 @@ def identify(context: BatchContext, agent_id: str, transcript: str) -> SpawnReco
 
 
 def transcript_of(context: BatchContext, agent_id: str) -> str:
-    """Empty where transcripts are switched off."""
+    """Return the agent's transcript, which is empty if transcripts are switched off."""
     return next(iter(find_agent_transcripts(context.session_id, agent_id)), "")
 
 
 def as_spawning(context: BatchContext, step: Stepping, transcript: str) -> Spawning | None:
-    """What the mod would have said of the spawn. None for one of the client's own helpers, which have no type."""
+    """Return what the mod would have said of the spawn.
+
+    None for one of the client's own helpers, which have no type.
+    """
     origin = read_origin(transcript)
     agent = origin.agent or (step.listing.agent_type if step.listing else "")
     if not agent:
@@ -53,7 +56,10 @@ def as_spawning(context: BatchContext, step: Stepping, transcript: str) -> Spawn
 
 
 def _is_only_inherited(context: BatchContext, step: Stepping, agent: str, model: str) -> bool:
-    """Some clients, such as 2.1.330, write a forked skill's model into its sidecar though the skill names none."""
+    """Return whether the sidecar's model is only the inherited one.
+
+    Some clients, such as 2.1.330, write a forked skill's model into its sidecar though the skill names none.
+    """
     if model != step.model:
         return False
     chosen = {running_family(each, os.environ) for each in skill_models(context.project, agent)}
@@ -61,6 +67,9 @@ def _is_only_inherited(context: BatchContext, step: Stepping, agent: str, model:
 
 
 def _unexpected_model(context: BatchContext, step: Stepping, agent: str) -> str:
-    """With no word from the sidecar, all that shows a skill's own model is a step on one that nothing else explains."""
+    """Return the step's model if only the skill can have chosen it.
+
+    With no word from the sidecar, all that shows a skill's own model is a step on one that nothing else explains.
+    """
     expected = context.agents.unaided_model(agent, step.parent_model or step.model)
     return "" if running_family(step.model, os.environ) == expected else step.model

@@ -40,7 +40,7 @@ class Spawn:
         self.policy = self.in_force(session.policy)
 
     def claude_id(self, model: str) -> str:
-        """The ID behind a deployment's name. The settings are read only for a model of no known family."""
+        """Return the ID behind a deployment's name. The settings are read only for a model of no known family."""
         return overridden_model(model, self.client_settings) if model and not family(model) else model
 
     def family_of(self, model: str) -> str:
@@ -74,7 +74,7 @@ class Spawn:
 
     @cached_property
     def resolution(self) -> Resolution:
-        """What the policy gives it, apart from any trial."""
+        """Return what the policy gives it, apart from any trial."""
         return self.resolve_under(self.policy)
 
     def resolve_under(self, policy: Policy) -> Resolution:
@@ -100,7 +100,10 @@ class Spawn:
         return {"decided": row, "proposed": changes, "unaided_model": unaided_model}
 
     def trial(self) -> Trial | None:
-        """A spawn that could not get the candidate is in neither arm, or the arms would not be alike."""
+        """Return the trial that this spawn takes part in, if any.
+
+        A spawn that could not get the candidate is in neither arm, or the arms would not be alike.
+        """
         if not self.policy["trials"] or names_a_model(self.call.model):
             return None
         from audit.analysis.trials.markers import Markers
@@ -126,7 +129,7 @@ class Spawn:
         raise NotImplementedError
 
     def judgement(self, resolution: Resolution) -> SpawnRow:
-        """The row of a spawn to which nothing was done. MoAI-ADK's six fields come first, in its order."""
+        """Return the row of a spawn to which nothing was done. MoAI-ADK's six fields come first, in its order."""
         row: SpawnRow = {
             "timestamp": timestamp(),
             "session_id": self.session.session_id,
@@ -153,7 +156,7 @@ class Spawn:
         return self.session.agents.unaided_model(self.call.agent, self.parent_model)
 
     def unaided_model(self) -> str:
-        """The model that the agent gets if we change nothing: its full ID where that is known, else its alias."""
+        """Return the model that the agent gets if we change nothing: its full ID if known, else its alias."""
         alias = self.model_without_us()
         inherits = not names_a_model(self.call.model) and family(self.parent_model) == alias
         return self.parent_model if alias and inherits else alias
@@ -182,6 +185,6 @@ class Spawn:
 
     @cached_property
     def client_settings(self) -> Mapping[str, object]:
-        """Those of Claude Code's settings that can forbid a model or an effort, or rename a model."""
+        """Return those of Claude Code's settings that can forbid a model or an effort, or rename a model."""
         merged = self.session.settings.merged()
         return {key: merged[key] for key in ("permissions", "modelOverrides", *_MODEL_LISTS) if key in merged}

@@ -10,7 +10,10 @@ if TYPE_CHECKING:
 
 
 def spawn_row(facts: Facts) -> SpawnRow | None:
-    """None for a spawn that nobody has judged. The row claims only the changes that were seen to reach the agent."""
+    """Return the spawn's log row, or None if it was never judged.
+
+    The row claims only the changes that were seen to reach the agent.
+    """
     called = facts.get("called")
     judged = facts.get("decided") or called
     if not judged:
@@ -32,14 +35,17 @@ def spawn_row(facts: Facts) -> SpawnRow | None:
 
 
 def changes_made(facts: Facts) -> Changes:
-    """A teammate in a pane of its own makes no step here, so the model that it was given is all that we see."""
+    """Return the changes that reached the agent.
+
+    A teammate in a pane of its own makes no step here, so the model that it was given is all that we see.
+    """
     if "made" in facts:
         return facts["made"]
     return {"model": facts["given_model"]} if facts.get("given_model") else {}
 
 
 def changes_wanted(facts: Facts) -> Changes:
-    """What an agent's steps should carry. Once it has run, it keeps what it was given."""
+    """Return what an agent's steps should carry. Once it has run, it keeps what it was given."""
     if "made" in facts:
         return facts["made"]
     proposed = facts.get("proposed", {})

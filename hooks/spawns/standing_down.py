@@ -1,4 +1,4 @@
-"""Leaving an agent alone where the client will not run it as the policy asks, and telling the person."""
+"""Leave an agent alone where the client will not run it as the policy asks, and tell the person."""
 
 from __future__ import annotations
 

@@ -48,7 +48,7 @@ CEILING_OR_OFF = ConfigValue(_parse_ceiling_or_off, (*MODELS, OFF))
 
 
 def known_agent(name: str, edits: ConfigEdits, argument: str = "AGENT") -> str:
-    """A glob as it is, or an agent's proper spelling. Any other name is a usage error."""
+    """Return a glob unchanged, or an agent's proper spelling. Any other name is a usage error."""
     try:
         return name.strip() if is_glob(name) else proper_name(name, edits.policy(), Agents(edits.project))
     except ValueError as error:

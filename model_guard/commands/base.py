@@ -55,7 +55,7 @@ class LazyCommands(Commands):
     """Loads a subcommand when it is asked for, so that none pays for the libraries of the others."""
 
     def load_command(self, ctx: click.Context, name: str) -> click.Command | None:
-        """One of those that `list_commands` names."""
+        """Import and return one of the commands that `list_commands` names."""
         raise NotImplementedError
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:

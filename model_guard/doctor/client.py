@@ -1,4 +1,4 @@
-"""Whether Claude Code, as it is set up here, will do what the policy asks."""
+"""Check whether Claude Code, as it is set up here, will do what the policy asks."""
 
 from __future__ import annotations
 
@@ -59,7 +59,10 @@ def _discarded_roll_out(settings: ClientSettings) -> Iterator[Finding]:
 
 
 def _switched_off(settings: ClientSettings, project: Project) -> Iterator[Finding]:
-    """Managed hooks survive all but a managed `disableAllHooks`, and a plugin's survive a lock to plugins too."""
+    """Yield a finding for each setting that disables our hooks.
+
+    Managed hooks survive all but a managed `disableAllHooks`, and a plugin's survive a lock to plugins too.
+    """
     disabled_in = settings.switched_on_in("disableAllHooks")
     has_managed_hooks = is_managed(project)
     if disabled_in in settings.managed_paths or (disabled_in and not has_managed_hooks):
@@ -85,7 +88,7 @@ def _hooks_off(setting: str, path: str) -> str:
 
 
 def installed_version(project: Project) -> Version | None:
-    """What `claude --version` says, or None where there is no `claude`."""
+    """Return what `claude --version` says, or None where there is no `claude`."""
     return parse_version(run_claude(["--version"], project) or "")
 
 

@@ -1,4 +1,4 @@
-"""Whether delegation is ready: the skill, the deny rule, the keys and the ledger."""
+"""Check whether delegation is ready: the skill, the deny rule, the keys and the ledger."""
 
 import os
 from collections.abc import Iterator

@@ -16,7 +16,7 @@ from resolver.policy_data import Policy
 
 
 def check_enforcement(project: Project, policy: Policy, client_version: Version | None) -> Iterator[Finding]:
-    """`client_version` is None where it is unknown."""
+    """Yield findings on whether models and limits are enforced. `client_version` is None where it is unknown."""
     mod = mod_standing(project)
     if mod.seen:
         yield Finding("ok", tr("The plugin is active: it ran {seen}.", seen=mod.seen))
@@ -29,7 +29,10 @@ def check_enforcement(project: Project, policy: Policy, client_version: Version 
 
 
 def _check_last_session(project: Project) -> Iterator[Finding]:
-    """It may have run on another client than the one on the PATH, as in an editor."""
+    """Yield a warning if the mod was not active in the last session.
+
+    It may have run on another client than the one on the PATH, as in an editor.
+    """
     seen = evidence.last_observations(project)
     if seen and seen[-1].state != "served":
         text = tr("The plugin was not active in the last session here, at {time}.", time=seen[-1].timestamp)

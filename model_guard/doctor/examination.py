@@ -59,7 +59,7 @@ def examine(project: Project) -> Iterator[Finding]:
 
 
 def _joined(first: Settings, second: Settings) -> Settings:
-    """The hooks and the permission rules of two managed files, which all apply."""
+    """Return the hooks and the permission rules of two managed files, which all apply."""
     joined: Settings = {"hooks": {}, "permissions": {}}
     for settings in (first, second):
         for section, lists in joined.items():

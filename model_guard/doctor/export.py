@@ -1,4 +1,4 @@
-"""Whether usage reaches the team's folder. It goes by the last delivery, since the folder itself may hang."""
+"""Check whether usage reaches the team's folder. It goes by the last delivery, since the folder itself may hang."""
 
 from collections.abc import Iterator
 

@@ -65,7 +65,7 @@ def check_other_hooks(scopes: dict[str, Settings], project: Project, policy: Pol
 
 
 def _hook_sources(scopes: dict[str, Settings], project: Project) -> Iterator[tuple[str, Settings, str]]:
-    """Where hooks are wired: a name for the place, its content, and the plugin's folder if it is a plugin."""
+    """Yield where hooks are wired: a name for the place, its content, and the plugin's folder if it is a plugin."""
     for scope, settings in scopes.items():
         yield tr("the {scope} settings", scope=scope), settings, ""
     for plugin in enabled_plugins(project):
@@ -79,7 +79,7 @@ def _is_rival(hook: WiredHook) -> bool:
 
 
 def _source_of(hook: WiredHook, project: Project, plugin_root: str) -> str:
-    """The command, and the text of any script that it names."""
+    """Return the command, and the text of any script that it names."""
     texts = [hook.command]
     folders = {"CLAUDE_PROJECT_DIR": project.root, "CLAUDE_PLUGIN_ROOT": plugin_root}
     for word in split(hook.command):
@@ -91,7 +91,10 @@ def _source_of(hook: WiredHook, project: Project, plugin_root: str) -> str:
 
 
 def _compare_with_moai(project: Project, policy: Policy) -> Finding:
-    """MoAI-ADK reads its own two files alone, and knows no ceiling."""
+    """Compare our models with those of MoAI-ADK's guard.
+
+    MoAI-ADK reads its own two files alone, and knows no ceiling.
+    """
     theirs = build_policy(read_sources([config_file(project, LLM_FILE), config_file(project, WORKFLOW_FILE)]))
     theirs["ceiling"] = ""
     pins_model = Agents(project).pins_model

@@ -1,4 +1,4 @@
-"""Whether the mod works here. Only having seen it at work counts; a file can only explain why it was not."""
+"""Check whether the mod works here. Only having seen it at work counts; a file can only explain why it was not."""
 
 import os
 from typing import NamedTuple
@@ -54,7 +54,10 @@ def limits_standing(mod: Standing) -> Standing:
 
 
 def _obstacle_in_the_files(project: Project) -> Standing | None:
-    """A try loads the plugin whatever the project's settings say, so those are read."""
+    """Return what in the settings keeps the mod from loading.
+
+    A try loads the plugin whatever the project's settings say, so those are read.
+    """
     settings = ClientSettings(project)
     standalone = active_standalone(project)
     is_managed = standalone is not None and standalone.origin == "managed"
@@ -119,7 +122,7 @@ def _on_client(client: str, occasion: str) -> Standing:
 
 
 def _ban_on_users_mods(project: Project) -> str:
-    """The managed file that has it, or ""."""
+    """Return the managed file that has it, or ""."""
     settings = ClientSettings(project)
     for path, configs in settings.values("pluginConfigs", dict).items():
         config = configs.get("cc-plugin-sec-default@builtin")

@@ -1,4 +1,4 @@
-"""Whether the store holds all that was put in it."""
+"""Check whether the store holds all that was put in it."""
 
 import os
 from collections.abc import Iterator

@@ -29,7 +29,7 @@ class Try(NamedTuple):
 
 
 def try_the_mod(project: Project) -> Try | None:
-    """None where there is no `claude` to try it on."""
+    """Run an empty session to test the mod. Return None if there is no `claude`."""
     client = shutil.which("claude")
     if not client:
         return None

@@ -1,4 +1,4 @@
-"""Whether our hooks and plugin are wired, once, and answer a real event."""
+"""Check whether our hooks and plugin are wired, once, and answer a real event."""
 
 import json
 import os
@@ -33,7 +33,7 @@ _PROBES: dict[str, tuple[dict[str, object], bytes]] = {
 
 
 def is_managed(project: Project) -> bool:
-    """Whether the guard comes from managed settings, which users and projects cannot switch off."""
+    """Return whether the guard comes from managed settings, which users and projects cannot switch off."""
     return "managed" in wired_scopes(project)
 
 
@@ -47,7 +47,7 @@ def check_guard(scopes: dict[str, Settings], project: Project) -> Iterator[Findi
 
 
 def check_hook(program: str, scopes: dict[str, Settings], project: Project) -> Iterator[Finding]:
-    """For a hook that the settings wire."""
+    """Yield the findings for a hook that is installed in the settings."""
     hooks = {scope: _hooks_of(program, settings) for scope, settings in scopes.items()}
     commands = {_spelling(hook): scope for scope in hooks for hook in hooks[scope]}  # the client runs one spelling once
     if not commands:
@@ -189,7 +189,10 @@ def _check_standalone(standalone: Standalone, project: Project) -> Iterator[Find
 
 
 def _check_leftovers(scopes: dict[str, Settings]) -> Iterator[Finding]:
-    """What `init` wired before the standalone plugin came. A project's wiring is there for others too."""
+    """Yield a warning for hooks that `init` installed before the standalone plugin.
+
+    A project's hooks are there for others too.
+    """
     for scope in ("local", "user"):
         settings = scopes.get(scope, {})
         if _hooks_of(GUARD, settings):
@@ -198,13 +201,19 @@ def _check_leftovers(scopes: dict[str, Settings]) -> Iterator[Finding]:
 
 
 def _session_environment(project: Project) -> dict[str, str]:
-    """A project's PYTHONHOME is tried with a value that holds no code, since none of a project's may run here."""
+    """Return the environment in which a session would run a hook.
+
+    A project's PYTHONHOME is tried with a value that holds no code, since none of a project's may run here.
+    """
     home = ClientSettings(project).environment.get("PYTHONHOME")
     return os.environ | ({"PYTHONHOME": os.devnull} if home and home != os.environ.get("PYTHONHOME") else {})
 
 
 def _probe(program: str, command: list[str], project: Project) -> str:
-    """What is wrong with the answer to a test event, or "". It runs in a folder of its own, away from the logs."""
+    """Return what is wrong with the answer to a test event, or "".
+
+    It runs in a folder of its own, away from the logs.
+    """
     event, expected = _PROBES[program]
     with tempfile.TemporaryDirectory() as folder:
         os.mkdir(os.path.join(folder, ".git"))

@@ -1,4 +1,4 @@
-"""Running a command of ours that the person typed after `/model-guard`."""
+"""Run a command of ours that the person typed after `/model-guard`."""
 
 import io
 import os
@@ -70,7 +70,7 @@ def run_typed(arguments: str, columns: int) -> Printed:
 
 
 def _split(arguments: str) -> list[str]:
-    """As a shell would, but for a Windows path's backslashes. People paste our executable's name too."""
+    """Split the arguments as a shell would, but keep a Windows path's backslashes. Drop a pasted `model-guard`."""
     words = shlex.split(arguments.replace("\\", "\\\\") if os.name == "nt" else arguments)
     words = words[1:] if words[:1] == ["model-guard"] else words
     if not words or words[0].lower() == "help":

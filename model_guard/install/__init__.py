@@ -1,1 +1,1 @@
-"""Wiring the hooks, the plugin and the skill into Claude Code."""
+"""Wire the hooks, the plugin and the skill into Claude Code."""

@@ -1,4 +1,4 @@
-"""Writing the fixes of `audit why` into the user's settings, and taking them out again."""
+"""Write the fixes of `audit why` into the user's settings, and take them out again."""
 
 import json
 import os
@@ -25,7 +25,7 @@ class Change(NamedTuple):
 
     @property
     def undo(self) -> str:
-        """The command that brings back what was there."""
+        """Return the command that brings back what was there."""
         settings = (key if value is None else f"{key}={value}" for key, value in self.before.items())
         return "audit why " + " ".join(f"--undo {shlex.quote(setting)}" for setting in settings)
 

@@ -61,7 +61,10 @@ def by_installation(program: str, event: str) -> str:
 
 
 def by_path(path: str) -> str:
-    """PowerShell takes a word that starts with a quote for text, so the quote opens after the first slash."""
+    """Return a command that starts the program by its path.
+
+    PowerShell takes a word that starts with a quote for text, so the quote opens after the first slash.
+    """
     if re.fullmatch(r"[\w/.:-]+", path, re.ASCII):
         return path
     drive, slash, rest = path.partition("/")
@@ -119,12 +122,12 @@ def split(command: str) -> list[str]:
 
 
 def words_of(command: str) -> list[str]:
-    """The words of a hook's command, without the shell's conditions around them."""
+    """Return the words of a hook's command, without the shell's conditions around them."""
     return split(command.removeprefix(_UNLESS_SERVED).removesuffix(_OR_NOTHING).partition(" ''#")[0])
 
 
 def has_runner(command: str) -> bool:
-    """Whether a project manager starts the program, as in `uv run agent-model-guard`."""
+    """Return whether a project manager starts the program, as in `uv run agent-model-guard`."""
     words = words_of(command)
     is_one_command = not re.search(r"[;&|]", " ".join(words))
     return len(words) > 1 and is_one_command and " ".join((_name(words[0]), *words[1:])).startswith(_RUNNERS)

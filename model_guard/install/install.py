@@ -39,7 +39,10 @@ class Installation:
 
     @property
     def plugin_scope(self) -> str:
-        """The plugin's path belongs to one machine, so it never goes into the shared project file."""
+        """Return the scope in which the plugin is registered.
+
+        The plugin's path belongs to one machine, so it never goes into the shared project file.
+        """
         return "local" if self.scope == "project" else self.scope
 
     @property
@@ -56,11 +59,11 @@ class Installation:
             self._refuse_link_outside(str(self.skill_path))
 
     def programs(self) -> set[str]:
-        """Our hooks that are wired in this scope."""
+        """Return our hooks that are wired in this scope."""
         return wiring.programs_in(SettingsFile.read(self.settings_path).data())
 
     def wired_settings(self, *, with_delegation: bool) -> Settings:
-        """The settings as `install` will leave them, but for the plugin's registration."""
+        """Return the settings as `install` will leave them, but for the plugin's registration."""
         file, receipt = SettingsFile.read(self.settings_path), Receipt(self.settings_path)
         settings = file.data()
         is_standalone = has_standalone(self.project)
@@ -82,7 +85,7 @@ class Installation:
         return settings
 
     def install(self, *, with_delegation: bool) -> str:
-        """Returns what is left for the person to do, if anything."""
+        """Return what is left for the person to do, if anything."""
         file = SettingsFile.read(self.settings_path)
         settings = self.wired_settings(with_delegation=with_delegation)
         Receipt(settings_path(self.plugin_scope, self.project)).keep({})
@@ -99,7 +102,7 @@ class Installation:
         return left_to_do
 
     def uninstall(self) -> bool:
-        """Returns whether there was anything to remove."""
+        """Return whether there was anything to remove."""
         local = Installation(self.project, "local")
         if self.scope == "project" and self.programs() and not local.programs():
             local._unwire()  # the plugin, which this scope registered there
@@ -109,7 +112,7 @@ class Installation:
         return self.skill_path.is_file() and self.skill_path.read_bytes() == _SKILL.read_bytes()
 
     def _spell(self, program: str, event: str) -> str:
-        """A project's settings are shared, so they name no path of one machine."""
+        """Return the command for a hook. A project's settings are shared, so they name no path of one machine."""
         return by_name(program, event) if self.scope == "project" else by_installation(program, event)
 
     def _refuse_link_outside(self, path: str) -> None:
@@ -125,8 +128,11 @@ class Installation:
         return registration.enable(self.plugin_scope, self.project)
 
     def _undeclare_copy(self) -> None:
-        """The client already knows the copy's marketplace. Were it declared in the local settings too, each
-        interactive session here would put it in the place of a standalone plugin's, for every project."""
+        """Remove the copy's marketplace from the local settings.
+
+        The client already knows the copy's marketplace. Were it declared in the local settings too, each interactive
+        session here would put it in the place of a standalone plugin's, for every project.
+        """
         file = SettingsFile.read(settings_path("local", self.project))
         settings = file.data()
         if plugin.is_copy(plugin.declared_source(settings)):
@@ -160,7 +166,10 @@ class Installation:
             files.replace(str(self.skill_path), _SKILL.read_bytes())
 
     def _remove_skill(self) -> None:
-        """A skill stays if it is the user's own, another scope needs it, or it lies behind a link to elsewhere."""
+        """Remove the delegation skill.
+
+        A skill stays if it is the user's own, another scope needs it, or it lies behind a link to elsewhere.
+        """
         scopes = (Installation(self.project, scope) for scope in SCOPES)
         is_needed = any(DELEGATE_HOOK in other.programs() for other in scopes if other.skill_path == self.skill_path)
         if is_needed or self._skill_is_foreign():

@@ -1,4 +1,4 @@
-"""Changing a JSON text where its data differs, and nowhere else. Undoing a change gives the old text back."""
+"""Change a JSON text where its data differs, and nowhere else. Undoing a change gives the old text back."""
 
 import json
 import re
@@ -36,7 +36,7 @@ class _Style:
 
 
 def edited(text: str, data: Any) -> str:
-    """The text with `data` as its content. New parts take its indent and its line ends."""
+    """Return the text with `data` as its content. New parts take its indent and its line ends."""
     indent = re.search(r'^[ \t]+(?=")', text, re.MULTILINE)
     style = _Style(indent[0] if indent else "  ", "\r\n" if "\r\n" in text else "\n")
     start = _skip_space(text, 0)
@@ -84,7 +84,7 @@ def _edit_array(old: list[_Member], new: list[Any], style: _Style, depth: int) -
 
 
 def _members(text: str) -> tuple[list[_Member], str]:
-    """The members of an object or array, and the space before its closing bracket."""
+    """Return the members of an object or array, and the space before its closing bracket."""
     members: list[_Member] = []
     position = 1
     if not text[1:-1].strip():

@@ -49,7 +49,10 @@ class Deployment:
         self.policy = _under(root, Path(managed_config()))
 
     def planned_files(self, choices: PolicyChoices) -> dict[Path, bytes]:
-        """Each file with its content, the drop-in last. A policy that is already there is the administrator's."""
+        """Return each file with its content, the drop-in last.
+
+        A policy that is already there is the administrator's.
+        """
         planned = {self.plugin / name: content for name, content in _plugin_files().items()}
         if not self.policy.exists():
             planned[self.policy] = _policy(choices).encode()
@@ -58,7 +61,7 @@ class Deployment:
         return planned | {self.drop_in: f"{json.dumps(enabling_settings(), indent=2)}\n".encode()}
 
     def write(self, planned: dict[Path, bytes]) -> None:
-        """Every user must be able to read the files, whatever the administrator's umask."""
+        """Write the planned files. Every user must be able to read the files, whatever the administrator's umask."""
         for path, content in planned.items():
             for folder in reversed([parent for parent in path.parents if not parent.exists()]):
                 folder.mkdir()
@@ -70,7 +73,7 @@ class Deployment:
                 path.unlink()
 
     def remove(self) -> bool:
-        """Returns whether there was anything to remove. The policy stays."""
+        """Return whether there was anything to remove. The policy stays."""
         was_there = self.drop_in.exists() or self.plugin.exists()
         self.drop_in.unlink(missing_ok=True)
         if self.plugin.exists():
@@ -79,7 +82,7 @@ class Deployment:
 
 
 def enabling_settings() -> dict[str, object]:
-    """The managed settings that load the deployed plugin."""
+    """Return the managed settings that load the deployed plugin."""
     marketplace = {"source": {"source": "directory", "path": str(_plugin_on_target())}}
     return {"extraKnownMarketplaces": {MARKETPLACE: marketplace}, "enabledPlugins": {PLUGIN: True}}
 
@@ -101,7 +104,7 @@ def _policy(choices: PolicyChoices) -> str:
 
 
 def _plugin_files() -> dict[str, bytes]:
-    """The repository's layout, made from the installed package."""
+    """Return the repository's layout, made from the installed package."""
     source = {
         path.relative_to(standalone.SOURCE).as_posix(): path.read_bytes()
         for package in PACKAGES

@@ -15,12 +15,15 @@ _COPY = ("agent-model-guard", "plugin")
 
 
 def installed_folder() -> Path:
-    """Outside our own environment, whose path changes with the Python version."""
+    """Return the folder of the plugin's copy.
+
+    It is outside our environment, whose path changes with the Python version.
+    """
     return Path(claude_folder(), *_COPY)
 
 
 def is_copy(folder: str) -> bool:
-    """Whether a marketplace's folder is one that `init` wrote, perhaps before the home folder moved."""
+    """Return whether a marketplace's folder is one that `init` wrote, perhaps before the home folder moved."""
     return PureWindowsPath(folder).parts[-len(_COPY) :] == _COPY
 
 
@@ -29,7 +32,7 @@ def client_uses_copy() -> bool:
 
 
 def declared_source(settings: Settings) -> str:
-    """The folder or repository that the settings give for our marketplace, as `marketplace add` takes it, or ""."""
+    """Return our marketplace's folder or repository in the settings, as `marketplace add` takes it, or ""."""
     try:
         source = settings["extraKnownMarketplaces"][MARKETPLACE]["source"]
         place = str(source.get("repo") or source.get("url") or source["path"])
@@ -44,7 +47,7 @@ def is_enabled_in(settings: Settings) -> bool:
 
 
 def is_registered_in(settings: Settings) -> bool:
-    """Whether the settings name `init`'s copy. A plugin from another marketplace is the person's own."""
+    """Return whether the settings name `init`'s copy. A plugin from another marketplace is the person's own."""
     if source := declared_source(settings):
         return is_copy(source)
     folder = marketplace_folder(MARKETPLACE)
@@ -52,7 +55,7 @@ def is_registered_in(settings: Settings) -> bool:
 
 
 def loaded_folder(project: Project) -> str:
-    """Where a session here loads our plugin from, or "" if it loads none."""
+    """Return where a session here loads our plugin from, or "" if it loads none."""
     return next((loaded.folder for loaded in enabled_plugins(project) if loaded.key == PLUGIN), "")
 
 

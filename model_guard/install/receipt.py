@@ -77,7 +77,7 @@ class Receipt:
         files.remove_with_empty_folders(str(self._path), levels=2)
 
     def _read(self) -> dict[str, Any]:
-        """Wiring that came with a clone, or whose project has moved, has no receipt."""
+        """Read the receipt. Wiring that came with a clone, or whose project has moved, has no receipt."""
         return files.read_object(str(self._path))
 
 

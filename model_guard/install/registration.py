@@ -1,4 +1,4 @@
-"""Registering the plugin with the client, through its own `claude plugin` commands."""
+"""Register the plugin with the client, through its own `claude plugin` commands."""
 
 import json
 import shlex
@@ -35,7 +35,10 @@ def stale_files() -> dict[Path, bytes]:
 
 
 def has_the_current_mod() -> bool:
-    """Another installation of this release may have written the copy, which then differs only where it names that."""
+    """Return whether the installed copy is this release's.
+
+    Another installation of this release may have written the copy, which then differs only where it names that.
+    """
     return all(path == installed_folder() / _RECORD and path.is_file() for path in stale_files())
 
 
@@ -82,7 +85,7 @@ def remove_copy_if_unused() -> None:
 
 
 def run_claude(arguments: list[str], project: Project) -> str | None:
-    """What the client printed, or None if it is absent or failed."""
+    """Return what the client printed, or None if it is absent or failed."""
     try:
         command = [shutil.which("claude") or "claude", *arguments]
         done = subprocess.run(

@@ -12,13 +12,13 @@ from model_guard.install.standalone import active_standalone
 
 
 def settings_files(project: Project) -> list[tuple[str, str]]:
-    """Each settings file's scope and path. The scope `managed` may have several."""
+    """Return each settings file's scope and path. The scope `managed` may have several."""
     own = [(scope, settings_path(scope, project)) for scope in SCOPES]
     return own + [("managed", path) for path in managed_settings_paths()]
 
 
 def wired_scopes(project: Project) -> list[str]:
-    """The scopes, `managed` among them, that run the guard here, by hooks or through the standalone plugin."""
+    """Return the scopes, `managed` among them, that run the guard here, by hooks or through the standalone plugin."""
     is_standalone = active_standalone(project) is not None
     scopes = []
     for scope, path in settings_files(project):

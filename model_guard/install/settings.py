@@ -43,11 +43,11 @@ class SettingsFile:
 
     @property
     def is_blank(self) -> bool:
-        """Whether the file exists and holds only space, as `touch` or an editor leaves a new one."""
+        """Return whether the file exists and holds only space, as `touch` or an editor leaves a new one."""
         return self.content is not None and not self.content.removeprefix(BOM_UTF8).strip()
 
     def data(self) -> dict[str, Any]:
-        """A copy that the caller may change."""
+        """Return a copy that the caller may change."""
         try:
             data: dict[str, Any] = json.loads(self._text)
             msgspec.convert(data, _Shape)
@@ -60,7 +60,7 @@ class SettingsFile:
         return data
 
     def save(self, data: dict[str, Any]) -> None:
-        """Only what differs is written anew."""
+        """Save the data, rewriting only the parts that differ."""
         files.replace(self.path, edited(self._text, data).encode(self._encoding, "surrogateescape"))
 
     @property
@@ -69,7 +69,10 @@ class SettingsFile:
 
     @property
     def _text(self) -> str:
-        """The client also takes a file with bytes of another encoding, so those are carried through as they are."""
+        """Return the file's text.
+
+        The client also takes a file with bytes of another encoding, so those are carried through as they are.
+        """
         if self.content is None or self.is_blank:
             return "{}\n"
         return self.content.decode(self._encoding, "surrogateescape")

@@ -48,7 +48,7 @@ class Standalone(NamedTuple):
 
 
 def active_standalone(project: Project) -> Standalone | None:
-    """The standalone plugin, if it runs in this project."""
+    """Return the standalone plugin, if it runs in this project."""
     settings = ClientSettings(project)
     managed = [settings.files[path] for path in settings.managed_paths]
     is_managed = any(map(plugin.is_enabled_in, managed))
@@ -61,7 +61,7 @@ def active_standalone(project: Project) -> Standalone | None:
 
 
 def has_standalone(project: Project) -> bool:
-    """Whether this project or any other relies on the standalone plugin.
+    """Return whether this project or any other relies on the standalone plugin.
 
     The client keeps one source for a marketplace's name, so `init`'s copy would then take their hooks away.
     """
@@ -71,7 +71,7 @@ def has_standalone(project: Project) -> bool:
 
 
 def users_marketplace(project: Project) -> str:
-    """Where the user installed the standalone plugin from for all projects, or ""."""
+    """Return where the user installed the standalone plugin from for all projects, or ""."""
     settings = read_object(settings_path("user", project))
     source = plugin.declared_source(settings)
     return source if plugin.is_enabled_in(settings) and not plugin.is_copy(source) else ""

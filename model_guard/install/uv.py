@@ -1,4 +1,4 @@
-"""Getting uv, and running it with the package index that the user has set up for pip. This runs on Python 3.8 too."""
+"""Get uv, and run it with the package index that the user has set up for pip. This runs on Python 3.8 too."""
 
 from __future__ import annotations
 

@@ -67,7 +67,7 @@ class WiredHook:
 
     @property
     def program(self) -> str:
-        """Which of our hooks this is, or "" for anyone else's."""
+        """Return which of our hooks this is, or "" for anyone else's."""
         return program_of(self.command)
 
     def runs_for(self, tool: str) -> bool:
@@ -99,13 +99,16 @@ def wired_hooks(settings: Settings) -> Iterator[WiredHook]:
 
 
 def programs_in(settings: Settings) -> set[str]:
-    """Our hooks that the settings wire, or switch on in the standalone plugin."""
+    """Return our hooks that the settings wire, or switch on in the standalone plugin."""
     programs = {hook.program for hook in wired_hooks(settings)} - {""}
     return programs | {DELEGATE_HOOK} if DELEGATION_SWITCH in settings.get("env", {}) else programs
 
 
 def wire(settings: Settings, program: str, spell: Spelling) -> None:
-    """Entries that are already right stay where they are. A timeout or a runner that the user chose is kept."""
+    """Add a program's hooks to the settings.
+
+    Entries that are already right stay where they are. A timeout or a runner that the user chose is kept.
+    """
     commands = [hook.command for hook in wired_hooks(settings) if hook.program == program]
     runner_command = next(filter(has_runner, commands), "")
     for event in dict.fromkeys(trigger.event for trigger in TRIGGERS[program]):
@@ -124,7 +127,7 @@ def wire(settings: Settings, program: str, spell: Spelling) -> None:
 
 
 def add_watch(plugin_hooks: Settings, command: str) -> None:
-    """The hook that asks the person before Claude lifts a limit. The mod wakes it, so it is wired in the plugin."""
+    """Add the hook that asks the user before Claude lifts a limit. The mod wakes it, so it belongs to the plugin."""
     group = _group("|".join((*SHELL_TOOLS, *FILE_TOOLS)), _hook(command, _WATCH_SECONDS, ""))
     plugin_hooks.setdefault("hooks", {}).setdefault("PreToolUse", []).append(group)
 

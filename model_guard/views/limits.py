@@ -79,7 +79,7 @@ def _window_as_json(window: Window) -> dict[str, object]:
 
 
 def _obstacle(limit: Limit, limits: list[Limit], standing: Standing, lifted: Lifted) -> str:
-    """Why it does not hold, as its cell says it, or ""."""
+    """Return why it does not hold, as its cell says it, or ""."""
     if not standing.seen:
         return tr("no")
     if lifted.is_this_session and limit in lifted.limits:
@@ -90,7 +90,7 @@ def _obstacle(limit: Limit, limits: list[Limit], standing: Standing, lifted: Lif
 
 
 def _is_the_lowest(limit: Limit, limits: list[Limit]) -> bool:
-    """Whether no lower figure reaches every agent that this one does."""
+    """Return whether no lower figure reaches every agent that this one does."""
     lower = (other for other in limits if other["key"] == limit["key"] and other["value"] < limit["value"])
     return not any(_covers(other["agent"] or "*", limit["agent"] or "*") for other in lower)
 
@@ -102,7 +102,7 @@ def _covers(wider: str, narrower: str) -> bool:
 
 
 def _name(limit: Limit) -> str:
-    """The key as `limits set` takes it."""
+    """Return the key as `limits set` takes it."""
     if limit["agent"]:
         return f"agents.{limit['agent']}.{limit['key']}"
     return f"plan.{limit['key']}" if limit["key"] in PlanLimits.model_fields else limit["key"]

@@ -13,7 +13,10 @@ SWITCHES = {"block": "enabled", "inject": "inject", "advise": "advise", "status_
 
 
 def show_policy(policy: Policy, agents: Agents, *, only_present: bool = False) -> None:
-    """`only_present` leaves out the rules for agents that this project does not have."""
+    """Print each agent's model and effort.
+
+    `only_present` leaves out the rules for agents that this project does not have.
+    """
     ceiling = f", ceiling {policy['ceiling']}" if policy["ceiling"] else ""
     say(f"Profile {policy['profile']}, backend {policy['backend']}{ceiling}; {modes(policy)}\n")
     columns = {"agent": "Agent", "group": "Group", "model": "Model", "effort": "Effort", "source": "Source"}
@@ -31,7 +34,7 @@ def show_policy(policy: Policy, agents: Agents, *, only_present: bool = False) -
 
 
 def show_outcome(name: str, policy: Policy, agents: Agents) -> None:
-    """Says what an agent resolves to after an edit, or which agents a glob reaches."""
+    """Say what an agent resolves to after an edit, or which agents a glob reaches."""
     resolution = resolve(policy, name, agents.pins_model)
     if resolution.fault:
         say(f"It has no effect until this is fixed: {describe(resolution.fault)}")
@@ -43,7 +46,7 @@ def show_outcome(name: str, policy: Policy, agents: Agents) -> None:
 
 
 def _show_reach(glob: str, policy: Policy, agents: Agents) -> None:
-    """The agents here that match the glob, grouped by what they resolve to and why."""
+    """Print the agents that match the glob, grouped by their model and its source."""
     groups: dict[str, list[str]] = {}
     for agent in filter(lambda agent: matches(glob, agent), catalog(policy, agents).values()):
         resolution = resolve(policy, agent, agents.pins_model)
@@ -61,7 +64,7 @@ def _show_reach(glob: str, policy: Policy, agents: Agents) -> None:
 
 
 def describe_ceiling(policy: Policy, effect: str = "") -> str:
-    """The ceiling, its line, and whether spawns are really lowered to it."""
+    """Return the ceiling, its line, and whether spawns are really lowered to it."""
     if not policy["ceiling"]:
         return "no ceiling"
     ceiling = f"{policy['ceiling']}{effect} ({policy['places']['ceiling']})"
@@ -73,7 +76,7 @@ def describe_ceiling(policy: Policy, effect: str = "") -> str:
 
 
 def modes(policy: Policy) -> str:
-    """The switches that bear on a spawn."""
+    """Return the switches that bear on a spawn."""
     states = switch_states(policy)
     return ", ".join(f"{name} {'on' if states[name] else 'off'}" for name in ("block", "inject", "advise"))
 

@@ -1,1 +1,1 @@
-"""Holding a session's agents to the limits: what they have spent, what follows from it, and how it is shown."""
+"""Hold a session's agents to the limits: what they have spent, what follows from it, and how it is shown."""

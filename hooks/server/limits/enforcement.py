@@ -1,4 +1,4 @@
-"""Refusing a spawn that would pass a limit, and winding down an agent that has reached one."""
+"""Refuse a spawn that would pass a limit, and wind down an agent that has reached one."""
 
 from typing import NamedTuple
 
@@ -42,7 +42,7 @@ def barrier(session: Session, tracker: SpendTracker, agent: str, used: Used, *, 
 
 
 def is_open_to_question(tracker: SpendTracker, limits: list[Limit]) -> bool:
-    """Whether the user could lift them all, and has not been asked."""
+    """Return whether the user could lift them all, and has not been asked."""
     return all(can_be_lifted(limit) and not tracker.spending.answer(limit) for limit in limits)
 
 
@@ -51,7 +51,7 @@ def question(text: str, limits: list[Limit]) -> Question:
 
 
 def take_answer(tracker: SpendTracker, chosen: Chosen) -> None:
-    """Anything but a clear yes keeps the limits."""
+    """Record the user's answer. Anything but a clear yes keeps the limits."""
     for limit in chosen.limits:
         tracker.spending.record_answer(limit, "lifted" if chosen.choice == tr(words.LIFT) else "kept")
 
@@ -77,7 +77,10 @@ def orders_before_a_request(session: Session, tracker: SpendTracker, record: Spa
 def orders_after_a_request(
     session: Session, tracker: SpendTracker, record: SpawnRecord, tools: list[str], running: int
 ) -> Orders:
-    """An agent hears of a limit through a refused tool. One that only reports, or waits, is not stopped."""
+    """Return an agent's orders once its request is counted.
+
+    An agent hears of a limit through a refused tool. One that only reports, or waits, is not stopped.
+    """
     tally = tracker.tally(record)
     limits, used = tracker.limits(session), tracker.used(tally.agent_id)
     if limit := exhausted(limits, tally.agent, used):

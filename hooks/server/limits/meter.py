@@ -1,4 +1,4 @@
-"""Counting what a conversation has cost, from three sources. None of them is ordered by the wall clock.
+"""Count what a conversation has cost, from three sources. None of them is ordered by the wall clock.
 
 - The mod reports each request at once, but without fast mode, the advisor and the like.
 - The transcripts have those, but are written a moment late and lack compactions.
@@ -113,7 +113,10 @@ class Meter:
 
 
 def _own_requests(transcript: Transcript) -> list[Request]:
-    """A forked session's transcript begins with copies of its original's."""
+    """Return the requests that this session made itself.
+
+    A forked session's transcript begins with copies of its original's.
+    """
     run = next(runs_in(transcript), None)
     return [request for request in run.requests if request.time >= run.started] if run else []
 

@@ -7,7 +7,7 @@ from hooks.server.messages import PlanWindow
 
 
 def fullest(windows: Iterable[PlanWindow]) -> PlanWindow | None:
-    """Of those that have not reset since they were read."""
+    """Return the fullest window that has not reset since it was read."""
     now = time.time() * 1000
     still_open = (window for window in windows if (window.resets_at or now) >= now)
     return max(still_open, key=lambda window: window.percent, default=None)

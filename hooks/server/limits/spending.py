@@ -63,12 +63,12 @@ class Tally(Struct, frozen=True, omit_defaults=True):
 
     @property
     def is_metered(self) -> bool:
-        """Whether the client's count applies."""
+        """Return whether the client's count applies."""
         return self.client_total is not None and not self.is_repriced
 
     @property
     def share_of_bill(self) -> Picodollars:
-        """What the client's total for the session includes for this agent."""
+        """Return what the client's total for the session includes for this agent."""
         return self.billed if self.is_repriced and self.client_total is not None else self.cost + self.overbilled
 
 
@@ -130,7 +130,7 @@ class SessionSpending:
         self.journal.append("answer", limit, row)
 
     def reserve(self, spawn_key: str) -> None:
-        """Hold a place among `session_agents` for a spawn that was let through and has no agent yet."""
+        """Reserve a place among `session_agents` for a spawn that was let through and has no agent yet."""
         self._reservations[spawn_key] = until = time.time() + _RESERVATION_SECONDS
         self.journal.append("reservation", spawn_key, {"until": until})
 

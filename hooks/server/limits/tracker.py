@@ -93,7 +93,10 @@ class SpendTracker:
         self.spending.update(main)
 
     def note_step(self, record: SpawnRecord, model: str, effort: str) -> None:
-        """Before a request, each earlier one has been reported or never will be."""
+        """Record that an agent is about to make a request.
+
+        Before a request, each earlier one has been reported or never will be.
+        """
         tally = self.tally(record)
         self.spending.update(replace(tally, model=model, effort=effort, reported=tally.requests))
 
@@ -183,7 +186,10 @@ class SpendTracker:
         return cost
 
     def _catch_up(self, session: Session, tally: Tally, saved: Sequence[Request], last: Picodollars = 0) -> None:
-        """Only requests that nobody reported are placed by their time, so a clock that jumps moves no others."""
+        """Count the transcript's requests that were missed.
+
+        Only requests that nobody reported are placed by their time, so a clock that jumps moves no others.
+        """
         found = max(len(saved) - tally.requests, 0)
 
         def found_before(moment: float) -> Picodollars:

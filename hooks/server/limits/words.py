@@ -23,7 +23,7 @@ PARTIAL_WORKFLOW = Translatable(
 
 
 def finding(limit: Limit, used: Used) -> str:
-    """For example: this session's agents have cost $41.20 (session_usd is $40.00)."""
+    """Return what reached the limit, as in: this session's agents have cost $41.20 (session_usd is $40.00)."""
     figure = used.of(limit["key"]) or 0
     facts = {
         "run_usd": Translatable("the agent has cost {cost}", cost=dollars(figure)),
@@ -98,7 +98,7 @@ def stop_notice(tally: Tally, limit: Limit, used: Used) -> str:
 
 
 def lifted(limits: list[Limit]) -> str:
-    """The answer to `/model-guard allow`."""
+    """Return the answer to `/model-guard allow`."""
     liftable = _keys(limit for limit in limits if can_be_lifted(limit))
     managed = _keys(limit for limit in limits if not can_be_lifted(limit))
     lines = [

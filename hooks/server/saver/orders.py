@@ -1,4 +1,4 @@
-"""Deciding when the mod pings a conversation or compacts it. docs/reference/saver.md lists the safety rules."""
+"""Decide when the mod pings a conversation or compacts it. docs/reference/saver.md lists the safety rules."""
 
 import os
 from collections.abc import Iterator
@@ -117,7 +117,10 @@ def _is_at_a_limit(context: BatchContext, conversation: Conversation) -> bool:
 
 
 def _is_on_extra_usage(context: BatchContext) -> bool:
-    """The client does not say. But a window is then full, or a subscriber has lost the one-hour cache unasked."""
+    """Return whether the user appears to be paying for extra usage.
+
+    The client does not say. But a window is then full, or a subscriber has lost the one-hour cache unasked.
+    """
     plan = context.info.plan
     if (fullest_percent(plan) or 0) >= 100:
         return True

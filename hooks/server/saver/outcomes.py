@@ -1,4 +1,4 @@
-"""Following each conversation's cache from request to request, and recording what the saver cost and saved."""
+"""Follow each conversation's cache from request to request, and record what the saver cost and saved."""
 
 from msgspec.structs import replace
 
@@ -91,7 +91,10 @@ def _stop_pings(context: BatchContext) -> None:
 
 
 def note_failure(context: BatchContext, failed: OrderFailed) -> None:
-    """A compaction fails whenever the user interrupts it, and the cache is then still worth keeping."""
+    """Record an order that failed.
+
+    A compaction fails whenever the user interrupts it, and the cache is then still worth keeping.
+    """
     if failed.source == "ping" and failed.reason in _MAY_BE_BILLED:
         _stop_pings(context)  # a large conversation that misses the cache is just what times out
         notices.tell_of_unknown_cost(context)
@@ -102,7 +105,7 @@ def note_failure(context: BatchContext, failed: OrderFailed) -> None:
 
 
 def note_compaction(context: BatchContext, compacted: Compacted) -> None:
-    """Whoever asked for it, nothing is left to keep warm."""
+    """Record a compaction. Whoever asked for it, nothing is left to keep warm."""
     conversation = conversation_of(context, compacted.agent_id)
     if conversation:
         conversation.update_pause(is_compacted=True)

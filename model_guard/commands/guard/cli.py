@@ -45,7 +45,10 @@ class _GuardCommands(LazyCommands):
     sections = HELP_SECTIONS
 
     def main(self, *args: Any, **options: Any) -> Any:
-        """On Windows click expands wildcards as a shell would, which must not happen to an agent's glob."""
+        """Run the command.
+
+        On Windows click expands wildcards as a shell would, which must not happen to an agent's glob.
+        """
         takes_paths = any(name in _TAKE_PATHS for name in sys.argv[1:2])
         return super().main(*args, windows_expand_args=takes_paths, **options)
 

@@ -1,4 +1,4 @@
-"""Saving a command's edits to the config."""
+"""Save a command's edits to the config."""
 
 from model_guard.install.scopes import wired_scopes
 from model_guard.terminal import say
@@ -6,7 +6,7 @@ from resolver.config.edits import ConfigEdits
 
 
 def save(edits: ConfigEdits) -> None:
-    """Saves the edits, and says how to reach every project to someone who seems to have meant that."""
+    """Save the edits, and mention `--scope user` if the user seems to have meant every project."""
     is_first_file = edits.starts_project_policy()
     edits.save()
     if is_first_file and wired_scopes(edits.project) == ["user"]:

@@ -48,7 +48,7 @@ def explain(agent: str) -> None:
 
 
 def _despite(fault: Problem, agent: str, policy: Policy) -> str:
-    """A fault, and what still holds in spite of it."""
+    """Describe a config error, and what is still enforced in spite of it."""
     lines = [describe(fault), f"Until then no rule applies to {agent}. `model-guard check` lists every problem."]
     if ceiling := policy["enforced_ceiling"]:
         lines.append(f"The ceiling {ceiling} is still enforced ({policy['places']['enforced_ceiling']}).")
@@ -58,7 +58,7 @@ def _despite(fault: Problem, agent: str, policy: Policy) -> str:
 
 
 def _grounds(agent: str, resolution: Resolution, policy: Policy, agents: Agents) -> list[tuple[str, str]]:
-    """Everything that bears on the agent, each with its label."""
+    """Return everything that bears on the agent, each with its label."""
     lines = [("Profile", f"{policy['profile']} ({policy['places'].get('profile', 'default')})")]
     for index, rule in enumerate(resolution.rules):
         lines.append(("Then" if index else "Rule", _describe_rule(rule, policy)))

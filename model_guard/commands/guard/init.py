@@ -152,7 +152,10 @@ def _init_scope(installation: Installation, choices: PolicyChoices, *, with_dele
 
 
 def _ask(policy: Policy) -> PolicyChoices:
-    """An answer that keeps today's value is not saved, so that it hides no other layer."""
+    """Ask for the profile and for inject.
+
+    An answer that keeps today's value is not saved, so that it hides no other layer.
+    """
     profile = click.prompt("Profile (high, medium or low)", default=policy["profile"], type=PROFILE)
     inject = click.confirm("Set an agent's model when Claude names none?", default=policy["inject"])
     return PolicyChoices(

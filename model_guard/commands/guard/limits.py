@@ -120,7 +120,7 @@ def _show_after(edits: ConfigEdits) -> None:
 
 
 def _parse_key(text: str) -> Key:
-    """The path under `limits:`. An agent's name may hold dots of its own."""
+    """Return the path under `limits:`. An agent's name may hold dots of its own."""
     section, *rest = text.strip().removeprefix("limits.").split(".")
     if section.lower() == "agents" and len(rest) > 1:
         return "agents", AgentName(".".join(rest[:-1])), rest[-1].lower()
@@ -136,7 +136,7 @@ def _require_known(key: Key) -> None:
 
 
 def _parse_figure(key: Key, text: str) -> float:
-    """The figure as the file would take it, without a needless `.0`."""
+    """Return the figure as the file would take it, without a needless `.0`."""
     section: type[BaseModel] = PlanLimits if key[0] == "plan" else Limits
     try:
         figure: float = getattr(section.model_validate({key[-1]: text}), key[-1])
