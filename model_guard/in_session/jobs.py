@@ -6,7 +6,7 @@ from typing import assert_never
 import msgspec
 
 from claude_code.project import current_project
-from common.i18n import tr
+from common.i18n import localize, tr
 from hooks.server.messages import Job, Printed, SetUp, Tour, Trials, Typed
 from model_guard.terminal import one_line
 
@@ -30,7 +30,9 @@ def _outcome(job: Job) -> Printed | Tour:
             from model_guard.trial_offers import trial_lines
 
             return Printed(
-                "\n".join(tr("Trial: {result}", result=one_line(line)) for line in trial_lines(current_project()))
+                "\n".join(
+                    tr("Trial: {result}", result=one_line(localize(line))) for line in trial_lines(current_project())
+                )
             )
         case _:
             assert_never(job)

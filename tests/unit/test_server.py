@@ -301,7 +301,7 @@ def test_a_resumed_sessions_earlier_days_count_for_the_session_and_not_for_today
     mod.send("MainStepping", turn_id="t")
     mod.main_request()
 
-    assert (mod.status, main_spent_today()) == ("session $3.00 · 38% of limit total_session_usd $8.00", 2)
+    assert (mod.status, main_spent_today()) == ("session $3.00 · limit: 38% of total_session_usd $8.00", 2)
 
 
 def test_what_a_session_held_before_we_saw_it_is_not_booked_to_today(mod):
@@ -321,7 +321,7 @@ def test_a_request_that_is_reported_after_clear_is_its_own_sessions(mod):
 
     mod.main_request(saved=False, session_id="s1")
 
-    assert (mod.status, main_spent_today()) == ("0% of limit total_session_usd $8.00", 1)
+    assert (mod.status, main_spent_today()) == ("limit: 0% of total_session_usd $8.00", 1)
 
 
 def test_an_agent_winds_down_at_the_plans_mark_until_the_window_resets(mod):
@@ -353,7 +353,7 @@ def test_the_pane_lists_running_agents_first_and_then_the_dearest(mod):
 
     assert picture["summary"] == [
         "This session: $5.00 (main $1.00, 3 agents (1 running) $4.00)",
-        "Nearest limit: 40% of limit session_usd $10.00",
+        "Nearest limit: 40% of session_usd $10.00",
     ]
     assert [(row[:14].split(), row.rpartition("  ")[2]) for row in picture["table"][1:]] == [
         (["$1.00"], "main conversation"),

@@ -8,6 +8,7 @@ import pytest
 from common.i18n import use_language
 from hooks.server import mod_texts
 from hooks.slash_command import with_slash_commands
+from tests.unit.test_server import configure
 
 
 def test_each_message_that_the_server_translates_for_the_mod_is_in_its_javascript():
@@ -33,3 +34,41 @@ def test_each_message_that_the_server_translates_for_the_mod_is_in_its_javascrip
 )
 def test_a_suggested_command_becomes_the_slash_command(text, shown):
     assert with_slash_commands(text) == shown
+
+
+def test_a_korean_user_is_asked_in_korean_and_the_model_is_told_in_english(mod):
+    configure(mod, limits={"session_agents": 0})
+    with use_language("ko"):
+        denial = mod.spawn("a")["denial"]
+        mod.can_ask = True
+        question = mod.spawn("b")["question"]
+        mod.send("Chosen", limits=question["limits"], choice="이 세션에서는 한도 없이 계속")
+
+        assert list(mod.spawn("c")) == ["changes"]
+    assert question["text"].startswith("한도에 도달했습니다: 이 세션에서 에이전트 0개 시작")
+    assert denial.isascii()
+
+
+def test_a_narrow_pane_omits_the_context_and_aligns_korean_by_its_width(mod):
+    mod.spawn("a", "general-purpose")
+    mod.step("a")
+    mod.request("a")
+
+    with use_language("ko"):
+        heading, _, row = mod.send("Look", columns=53)["table"]
+        wide_heading = mod.send("Look", columns=66)["table"][0]
+
+    assert heading == "상태      비용  모델             에이전트"
+    assert row == "실행 중  $1.00  opus-5-6/medium  general-purpose"
+    assert "컨텍스트" in wide_heading
+
+
+def test_doctor_speaks_korean_but_its_json_does_not(box):
+    korean = {"LANG": "ko_KR.UTF-8"}
+
+    shown = box.run("model-guard", "doctor", env=korean, code=1)
+    findings = box.run("model-guard", "doctor", "--json", env=korean, code=1).json["findings"]
+
+    assert "훅이 설치되어 있지 않습니다" in shown.out
+    assert "위의 해결 방법을 따르세요" in shown.err
+    assert findings[0]["text"] == "The config is valid."

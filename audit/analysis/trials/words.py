@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import reduce
 
 from audit.analysis.command_lines import guard_command
 from audit.analysis.intervals import Interval
@@ -24,17 +25,19 @@ _ENDINGS = {"stopped": "The trial is stopped.", "adopted": "You have adopted it.
 
 
 def verdict_line(result: TrialResult) -> str:
-    return f"{plain_name(result.agent)}: {_finding(result)}"
+    return Translatable("{agent}: {verdict}", agent=plain_name(result.agent), verdict=_finding(result))
 
 
 def summary(result: TrialResult) -> str:
     """Return the whole answer, for someone who reads no further."""
     caveats = []
     if result.verdict == "cheaper" and (whole := result.evidence.whole_ratio) and whole.high >= 1:
-        caveats.append("It is too early to say whether your whole bill falls.")
+        caveats.append(Translatable("It is too early to say whether your whole bill falls."))
     if result.evidence.turns and result.verdict != "worse" and not result.evidence.quality_gap:
-        caveats.append(f"{_NO_QUALITY}.")
-    return " ".join([verdict_line(result), *caveats])
+        caveats.append(Translatable("Quality was not measured."))
+    return reduce(
+        lambda text, caveat: Translatable("{text} {caveat}", text=text, caveat=caveat), caveats, verdict_line(result)
+    )
 
 
 def measurements(result: TrialResult) -> Iterator[str]:
@@ -80,10 +83,13 @@ def trial_length(pace: Pace, ratio: float, percent: float = 50) -> str:
 
 def difference(ratio: float) -> str:
     if ratio >= _SHOWN_AS_TIMES:
-        return f"{ratio:,.{1 if ratio < 10 else 0}f} times as much"
+        times = f"{ratio:,.{1 if ratio < 10 else 0}f}"
+        return Translatable("{times} times as much", times=times)
     percent = 100 * abs(ratio - 1)
     size = f"{percent:.1f}" if percent < 1 or 99 < percent < 100 else f"{percent:.0f}"
-    return "the same" if size == "0.0" else f"{size}% {'less' if ratio < 1 else 'more'}"
+    if size == "0.0":
+        return Translatable("the same")
+    return Translatable("{size}% less", size=size) if ratio < 1 else Translatable("{size}% more", size=size)
 
 
 def arm_names(comparison: Comparison) -> tuple[str, str]:
@@ -104,31 +110,66 @@ def _finding(result: TrialResult) -> str:
     if result.is_drawn_by_run:
         return f"release 0.3 drew these runs of {candidate} one by one, which cannot support a verdict."
     if result.verdict == "worse":
-        return f"{candidate} does worse than {control}. {_trouble(result)}"
+        return Translatable(
+            "{candidate} does worse than {control}. {trouble}",
+            candidate=candidate,
+            control=control,
+            trouble=_trouble(result),
+        )
     if result.verdict == "undecided" or own is None or whole is None:
         return _why_undecided(result, candidate, control)
     if result.verdict == "cheaper":
-        return f"{candidate} is cheaper than {control}. The agent costs {difference(own.estimate)}."
-    subject, ratio = ("The agent", own) if own.low > 1 else ("The whole turn", whole)
-    return f"{candidate} is more expensive than {control}. {subject} costs {difference(ratio.estimate)}."
+        return Translatable(
+            "{candidate} is cheaper than {control}. The agent costs {difference}.",
+            candidate=candidate,
+            control=control,
+            difference=difference(own.estimate),
+        )
+    subject, ratio = (Translatable("The agent"), own) if own.low > 1 else (Translatable("The whole turn"), whole)
+    return Translatable(
+        "{candidate} is more expensive than {control}. {subject} costs {difference}.",
+        candidate=candidate,
+        control=control,
+        subject=subject,
+        difference=difference(ratio.estimate),
+    )
 
 
 def _why_undecided(result: TrialResult, candidate: str, control: str) -> str:
     own, whole, needed = result.evidence.own_ratio, result.evidence.whole_ratio, result.turns_needed
     if own and needed is None:
-        agent = f"no verdict on {candidate} against {control}. The agent costs {difference(own.estimate)}"
+        agent = Translatable(
+            "no verdict on {candidate} against {control}. The agent costs {difference}",
+            candidate=candidate,
+            control=control,
+            difference=difference(own.estimate),
+        )
         if whole is None:
-            return f"{agent}, but the whole turn's cost was not measured."
-        return f"{agent}, but so far the whole turn costs {difference(whole.estimate)}."
+            return Translatable("{agent}, but the whole turn's cost was not measured.", agent=agent)
+        return Translatable(
+            "{agent}, but so far the whole turn costs {difference}.", agent=agent, difference=difference(whole.estimate)
+        )
     if not needed:
-        return f"the agent costs about the same on {candidate} as on {control}."
+        return Translatable(
+            "the agent costs about the same on {candidate} as on {control}.", candidate=candidate, control=control
+        )
     if result.evidence.is_concentrated:
-        return f"cannot tell whether {candidate} is cheaper than {control}: a few tasks make up most of the cost."
+        return Translatable(
+            "cannot tell whether {candidate} is cheaper than {control}: a few tasks make up most of the cost.",
+            candidate=candidate,
+            control=control,
+        )
     if result.state == "ended":
-        return f"the trial of {candidate} ended too early to tell."
-    wait = f" ({_span(result.days_needed)})" if result.days_needed and result.state == "running" else ""
-    more = f"{_rounded(needed):,} more turn{'s' * (needed != 1)}"
-    return f"too early to tell whether {candidate} is cheaper than {control}. It needs about {more}{wait}."
+        return Translatable("the trial of {candidate} ended too early to tell.", candidate=candidate)
+    more = Translatable("1 more turn") if needed == 1 else Translatable("{turns:,} more turns", turns=_rounded(needed))
+    if result.days_needed and result.state == "running":
+        more = Translatable("{turns} ({span})", turns=more, span=_span(result.days_needed))
+    return Translatable(
+        "too early to tell whether {candidate} is cheaper than {control}. It needs about {more}.",
+        candidate=candidate,
+        control=control,
+        more=more,
+    )
 
 
 def _trouble(result: TrialResult) -> str:

@@ -38,7 +38,7 @@ _key_argument = click.argument("key", shell_complete=_complete_key)
 @json_option
 @click.pass_context
 def limits(ctx: click.Context, as_json: bool) -> None:
-    """Show or set limits, and show today's spending and the plan."""
+    """Show or set spending limits, and show today's spending."""
     if ctx.invoked_subcommand:
         return
     project = current_project()
@@ -60,7 +60,7 @@ def limits(ctx: click.Context, as_json: bool) -> None:
 @click.argument("value")
 @edit_scope_option
 def set_limit(key: str, value: str, scope: str) -> None:
-    """Save a limit. The lowest of any layer holds.
+    """Save a limit. The lowest of any scope applies.
 
     \b
     KEY is one of:

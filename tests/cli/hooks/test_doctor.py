@@ -31,7 +31,7 @@ def test_a_sound_installation_has_nothing_to_fix(box, claude, vendors):
     out = box.run("model-guard", "doctor").out
 
     assert {line.split()[0] for line in out.splitlines()} == {"ok"}
-    for words in ("answers a test event", "last ran on a spawn", "Claude Code is 2.", "OPENAI_API_KEY is present"):
+    for words in ("answers a test event", "agent was last checked", "is version 2.", "OPENAI_API_KEY is present"):
         assert words in out
     assert len(box.rows()) == 1
 
@@ -47,7 +47,7 @@ def test_a_sound_installation_has_nothing_to_fix(box, claude, vendors):
         ({"disableAllHooks": True}, "fail", "switches our hooks off"),
         (rival('python "$CLAUDE_PROJECT_DIR"/router.py'), "fail", "rewrites Agent calls"),
         (rival("some-binary"), "warn", "may rewrite them"),
-        (rival("agent-model-guard"), "warn", "wired twice"),
+        (rival("agent-model-guard"), "warn", "installed twice"),
         (rival("/gone/agent-model-guard"), "fail", "missing or not executable"),
         (rival("./broken/agent-model-guard"), "fail", "exits with 3 on a test event"),
         (rival("moai hook pre-tool"), "warn", "resolves differently: Explore (haiku here, sonnet there)"),
@@ -66,7 +66,7 @@ def test_a_finding(box, settings, level, words):
 def test_a_rule_against_a_model_that_the_policy_never_uses_is_no_fault(box):
     box.write(".claude/settings.json", {"permissions": {"deny": ["Agent(model:fable)"]}})
 
-    assert "overrules the policy" in findings(box, "ok")
+    assert "overrides the model policy" in findings(box, "ok")
 
 
 def test_missing_wiring_is_named(box):
@@ -74,12 +74,12 @@ def test_missing_wiring_is_named(box):
     del settings["hooks"]["SessionEnd"], settings["permissions"]
     settings["hooks"]["PreToolUse"][0]["matcher"] = "Bash"
     box.write(LOCAL, settings)
-    assert "not wired for PreToolUse, SessionEnd" in findings(box, "fail")
+    assert "not installed for PreToolUse, SessionEnd" in findings(box, "fail")
     assert "No deny rule" in findings(box, "fail")
 
     box.run("model-guard", "uninstall")
 
-    assert "agent-model-guard is not wired" in box.run("model-guard", "doctor", code=1).out
+    assert "agent-model-guard hook is not installed" in box.run("model-guard", "doctor", code=1).out
 
 
 def test_keys_are_no_concern_of_someone_who_never_set_delegation_up(box):
@@ -113,7 +113,7 @@ def test_a_hook_behind_a_runner_is_ours(box):
 def test_an_old_client(box):
     box.write(box.bin / "claude", "#!/bin/sh\necho '2.1.239 (Claude Code)'\n").chmod(0o755)
 
-    assert "2.1.239 ignores an injected effort" in findings(box, "warn")
+    assert "2.1.239 ignores the effort" in findings(box, "warn")
 
 
 def test_explain_names_the_rule_its_file_and_what_outranks_it(box):

@@ -98,7 +98,7 @@ def test_an_edit_goes_to_the_highest_file_that_contains_the_key(box):
 def test_an_override_replaces_the_old_one_and_unset_takes_it_out(box):
     box.write(LLM, "llm:\n  agent_overrides:\n    plan: {model: opus, effort: max}\n    typo: opus\n  profile: low\n")
 
-    assert "Plan now resolves to haiku (override" in box.run("model-guard", "override", "set", "Plan", "haiku").out
+    assert "Plan now gets haiku (override" in box.run("model-guard", "override", "set", "Plan", "haiku").out
     box.run("model-guard", "override", "unset", "typo")
     assert box.read(LLM) == "llm:\n  agent_overrides:\n    plan: {model: haiku}\n  profile: low\n"
     box.run("model-guard", "override", "unset", "PLAN")
