@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from common.errors import UserError
-from common.i18n import Translatable
+from common.i18n import Translatable, message_of
 from common.state_files import digest
 from hooks.exporting.destination import outbox_of
 
@@ -29,7 +29,7 @@ def tell_of_export(context: Context) -> None:
     try:
         outbox = outbox_of(context.project, context.policy)
     except UserError as error:
-        context.tell_once("export", error.args[0])
+        context.tell_once("export", message_of(error))
         return
     if not outbox or os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk"):  # nobody would see it
         return

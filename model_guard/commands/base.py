@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import click
 
 from common.errors import UserError
+from common.i18n import localize
 from common.version import VERSION
 from model_guard.terminal import prepare_streams, say
 
@@ -41,7 +42,7 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except UserError as error:
-            say(f"Error: {error}", err=True)
+            say(f"Error: {localize(error)}", err=True)
             ctx.exit(error.exit_code)
         except OSError as error:
             if error.errno == errno.EPIPE:  # click ends quietly on that

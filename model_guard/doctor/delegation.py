@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from claude_code.project import Project
 from claude_code.settings import SCOPES
 from common.errors import UserError
-from common.i18n import N_, tr
+from common.i18n import N_, localize, tr
 from delegate.account import Account
 from delegate.money.budget import this_month
 from delegate.plugin_options import has_typed_keys
@@ -44,7 +44,7 @@ def check_delegation(scopes: dict[str, Settings], project: Project) -> Iterator[
     try:
         yield from _check_vault(Account(project), project)
     except UserError as error:
-        yield Finding("fail", str(error), tr("`delegate` makes no call until this is fixed."))
+        yield Finding("fail", localize(error), tr("`delegate` makes no call until this is fixed."))
 
 
 def _check_vault(account: Account, project: Project) -> Iterator[Finding]:

@@ -9,7 +9,7 @@ from typing import Any, get_args
 import click
 
 from claude_code.project import current_project
-from common.i18n import N_, tr
+from common.i18n import tr
 from delegate import messages, settling
 from delegate.account import Account
 from delegate.amounts import amount, plain_amount
@@ -56,10 +56,10 @@ def usage(month: str | None, by: Grouping, as_json: bool) -> None:
         outlook = {name: amount(Decimal(str(summary[f"{name}_krw"]))) for name in ("remaining", "forecast")}
         say(tr("Remaining: {remaining} won. At this rate you will spend about {forecast} won this month.", **outlook))
     if groups := summary[f"{by}s"]:
-        headers = tr(
-            N_("Model|Calls|Tokens in|Tokens out|Cost (won)")
+        headers = (
+            tr("Model|Calls|Tokens in|Tokens out|Cost (won)")
             if by == "model"
-            else N_("Project|Calls|Tokens in|Tokens out|Cost (won)")
+            else tr("Project|Calls|Tokens in|Tokens out|Cost (won)")
         )
         say_table(headers.split("|"), [_usage_row(group, by) for group in groups])
     for call in summary["unsettled"]:
