@@ -79,11 +79,11 @@ def write_reply(reply: Reply) -> None:
         sys.stdout.buffer.flush()
 
 
-def reply(event: Event, *, to_person: str = "", to_model: str = "", **specific: object) -> Reply:
+def reply(event: Event, *, to_user: str = "", to_model: str = "", **specific: object) -> Reply:
     """Build a hook's reply. It never says `allow`, which would widen the user's permissions."""
     if to_model:
         specific["additionalContext"] = to_model
-    answer: Reply = {"systemMessage": to_person} if to_person else {}
+    answer: Reply = {"systemMessage": to_user} if to_user else {}
     if specific:
         answer["hookSpecificOutput"] = {"hookEventName": event.text("hook_event_name"), **specific}
     return answer

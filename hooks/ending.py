@@ -43,7 +43,7 @@ def _record_session(context: Context) -> None:
         evidence.note_outage(context, outage)
     if outage or (context.has_mod and context.event.detail("reason") not in _GOES_ON):
         _count_what_is_left(context, start + _COUNTING_SECONDS)
-    keeping.keep_session(context, start + _STORING_SECONDS - time.monotonic())
+    keeping.store_session(context, start + _STORING_SECONDS - time.monotonic())
     trials.judge(context)
     remove_expired(spending_folder())
     remove_expired_links()

@@ -32,7 +32,7 @@ def note_outage(session: Session, outage: str) -> None:
     """Record an outage once, though a hook may see it first and the server hear of it afterwards."""
     if session.first_time(f"outage {outage}"):
         note(session, "lapsed")
-        session.record_fault("no answer in time", "the mod")
+        session.record_error("no answer in time", "the mod")
 
 
 def observations(project: Project, session_id: str) -> list[Observation]:

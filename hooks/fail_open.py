@@ -1,4 +1,4 @@
-"""The one place where a hook's faults are caught: the session goes on, and the fault is written down."""
+"""The one place where a hook's errors are caught: the session goes on, and the error is written down."""
 
 from __future__ import annotations
 
@@ -18,26 +18,26 @@ def answer_event(handle: Callable[[Event], Reply]) -> None:
     try:
         event = read_event()
         write_reply(handle(event))
-    except Exception as fault:
-        record_exception(event, fault)
+    except Exception as error:
+        record_exception(event, error)
 
 
-def record_exception(event: Event, fault: Exception) -> None:
+def record_exception(event: Event, error: Exception) -> None:
     try:
         project = Project(event.folder())
     except (OSError, NoUsableFolder, UnreadableEvent):
         project = None
-    write_fault(project, event.detail("hook_event_name"), *describe_exception(fault))
+    log_error(project, event.detail("hook_event_name"), *describe_exception(error))
 
 
-def describe_exception(fault: Exception) -> tuple[str, str]:
+def describe_exception(error: Exception) -> tuple[str, str]:
     """Return the error's kind and place. Its message can quote a prompt, so that is never stored."""
-    if isinstance(fault, OSError) and fault.errno:
-        return os.strerror(fault.errno), str(fault.filename or _our_last_frame(fault))
-    return type(fault).__name__, _our_last_frame(fault)
+    if isinstance(error, OSError) and error.errno:
+        return os.strerror(error.errno), str(error.filename or _our_last_frame(error))
+    return type(error).__name__, _our_last_frame(error)
 
 
-def write_fault(project: Project | None, occasion: str, kind: str, place: str) -> None:
+def log_error(project: Project | None, occasion: str, kind: str, place: str) -> None:
     row = {"event": occasion[:40] if occasion.isalpha() else "", "kind": kind, "place": place}
     if project:
         row["project"] = project.main
@@ -59,8 +59,8 @@ def spare_error_log() -> str:
     return os.path.join(cache_folder(), guard_logs.ERRORS)
 
 
-def _our_last_frame(fault: Exception) -> str:
-    place, trace = "", fault.__traceback__
+def _our_last_frame(error: Exception) -> str:
+    place, trace = "", error.__traceback__
     while trace:
         module = trace.tb_frame.f_globals.get("__name__", "")
         if module.partition(".")[0] in _PACKAGES:

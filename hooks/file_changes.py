@@ -73,7 +73,7 @@ class GuardedFiles:
         self._folders.append(os.path.join(self._folders[-1], _expanded(folder)))
 
     def named_by(self, word: str, *, or_above: bool = False) -> str:
-        """Return the guarded file or folder that the word is or lies in, or with `or_above` holds; else ""."""
+        """Return the guarded file or folder that the word is or lies in, or with `or_above` contains; else ""."""
         if self._by_name and (match := _OUR_FILES.search(word)):
             return match[0]
         for meant in self._meanings(word):

@@ -14,7 +14,7 @@ from claude_code.names import agent_key
 from common.i18n import localize
 from common.jsonl import timestamp
 from common.state_files import digest
-from hooks.fail_open import describe_exception, write_fault
+from hooks.fail_open import describe_exception, log_error
 from hooks.mod_variables import OUTAGE_VARIABLE, SERVED_VARIABLE
 from hooks.slash_command import with_slash_commands
 
@@ -104,16 +104,16 @@ class Session:
         self.journal.append(_JOURNAL_KINDS[log], "", row)
         try:
             guard_logs.write_row(self.project, log, row)
-        except OSError as fault:
-            self.record_exception(fault)
+        except OSError as error:
+            self.record_exception(error)
             return False
         return True
 
-    def record_fault(self, kind: str, place: str) -> None:
-        write_fault(self.project, self.occasion, kind, place)
+    def record_error(self, kind: str, place: str) -> None:
+        log_error(self.project, self.occasion, kind, place)
 
-    def record_exception(self, fault: Exception) -> None:
-        self.record_fault(*describe_exception(fault))
+    def record_exception(self, error: Exception) -> None:
+        self.record_error(*describe_exception(error))
 
     def tell_once(self, topic: str, message: str) -> bool:
         """Queue a line for the user, unless this session has had one on the topic."""
@@ -137,4 +137,4 @@ class Session:
 
             notice = config_notice(self.policy)  # which may quote the file, so it is not stored
             if self.tell_once(f"config {digest(notice)}", notice):
-                self.record_fault("config", (self.policy["fault"] or problems[0])["place"])
+                self.record_error("config", (self.policy["fault"] or problems[0])["place"])

@@ -33,7 +33,7 @@ def fit_to(columns: int) -> None:
 
 
 def is_shown_elsewhere() -> bool:
-    """Return whether a person reads the output, though there is no terminal to ask them on."""
+    """Return whether a user reads the output, though there is no terminal to ask them on."""
     return _fitted_width is not None
 
 

@@ -29,15 +29,15 @@ def handle(event: Event) -> Reply:
 
         news, hint = prompt_notes(event)
     calls = take_announcements(event.text("session_id"), "delegation")
-    to_person = "\n".join(filter(None, (news, *(line for call in calls for line in call["lines"]))))
+    to_user = "\n".join(filter(None, (news, *(line for call in calls for line in call["lines"]))))
     to_model = [hint]
     if name == "Stop":
-        return reply(event, to_person=to_person) | _send_back_if_unevaluated(event)
+        return reply(event, to_user=to_user) | _send_back_if_unevaluated(event)
     if answers := [call for call in calls if call["is_answered"]]:
         from hooks.delegation.evaluation import reminder
 
         to_model += [" ".join((*call["lines"], reminder(call))) for call in answers]
-    return reply(event, to_person=to_person, to_model="\n".join(filter(None, to_model)), **question)
+    return reply(event, to_user=to_user, to_model="\n".join(filter(None, to_model)), **question)
 
 
 def _may_concern_us(command: str) -> bool:

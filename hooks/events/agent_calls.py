@@ -9,7 +9,7 @@ from audit import guard_logs
 from claude_code.events import Event, Reply, reply, takes_rewrite
 from claude_code.names import DEFAULT_AGENT, INHERIT, MAX_NAME_LENGTH, MODELS, agent_key, plain_name
 from common.i18n import Translatable
-from hooks.events.rewrites import keep_rewrite, stand_down_if_refused
+from hooks.events.rewrites import record_rewrite, stop_assigning_if_refused
 from hooks.mod_variables import current_outage
 from hooks.spawns.decision import Spawn
 from hooks.spawns.record import SpawnRecord
@@ -65,28 +65,28 @@ def before_call(context: Context) -> Reply:
     record = SpawnRecord(context, tool_use_id or os.urandom(8).hex())
     try:
         spawn = _CalledSpawn(context)
-        stand_down_if_refused(context, spawn.call.agent)
+        stop_assigning_if_refused(context, spawn.call.agent)
         record.add(_judged(spawn))
-    except Exception as fault:
-        context.log(guard_logs.SPAWNS, {**_unjudged(event), "error": type(fault).__name__})
+    except Exception as error:
+        context.log(guard_logs.SPAWNS, {**_unjudged(event), "error": type(error).__name__})
         raise
     called, rewrite = record.facts["called"], record.facts.get("made", {})
     if called["action"] == "blocked" or "made" in record.facts or not _awaits_mod(context):
         record.write_row(context)
     # With block on, a call that names the policy's model is as much our doing as a rewritten one.
     if rewrite or (spawn.policy["block"] and called["verdict"] == "ok" and not context.has_mod):
-        keep_rewrite(context, spawn.call.agent, rewrite.get("model", spawn.resolution.model))
+        record_rewrite(context, spawn.call.agent, rewrite.get("model", spawn.resolution.model))
     context.tell_of_broken_config()
     context.notice_missing_mod(can_rewrite=takes_rewrite(event.detail("permission_mode")))
     if called["action"] == "blocked":
         finding = spawn.ceiling_denial() or f"{_finding(spawn)} Call it again with {_arguments(spawn)}."
         reason = f"AGENT_MODEL_VIOLATION: {finding}"
-        return reply(event, to_person=context.to_person, permissionDecision="deny", permissionDecisionReason=reason)
+        return reply(event, to_user=context.to_user, permissionDecision="deny", permissionDecisionReason=reason)
     if rewrite:
-        return reply(event, to_person=context.to_person, updatedInput=event.fields["tool_input"] | rewrite)
+        return reply(event, to_user=context.to_user, updatedInput=event.fields["tool_input"] | rewrite)
     if called["action"] == "advised":
         return _advise(spawn)
-    return reply(event, to_person=context.to_person)
+    return reply(event, to_user=context.to_user)
 
 
 def _judged(spawn: _CalledSpawn) -> Facts:
@@ -149,7 +149,7 @@ def _advise(spawn: _CalledSpawn) -> Reply:
             Translatable("{finding} To set the model automatically, run `model-guard mode --inject`.", finding=finding),
         )
     advice = f"model-guard: {finding} Let this one run; next time pass {_arguments(spawn)}."
-    return reply(context.event, to_person=context.to_person, to_model=advice)
+    return reply(context.event, to_user=context.to_user, to_model=advice)
 
 
 def _finding(spawn: Spawn) -> str:

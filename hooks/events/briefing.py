@@ -9,7 +9,7 @@ from claude_code.events import Reply, reply
 from claude_code.names import INHERIT, is_foreign_session, plain_name
 from common.files import size_of
 from common.state_files import digest
-from hooks.events.keeping import tell_of_store_problem
+from hooks.events.storing import tell_of_store_problem
 from hooks.events.trials import tell_of_verdicts
 from resolver.resolution import without_matrix
 
@@ -35,7 +35,7 @@ def session_started(context: Context) -> Reply:
     briefing = _briefing(context) if context.policy["advise"] and not context.policy["inject"] else ""
     if briefing and not context.first_time(f"brief {_moment(context)} {digest(briefing)}"):  # the hook is wired twice
         briefing = ""
-    return reply(context.event, to_person=context.to_person, to_model=briefing)
+    return reply(context.event, to_user=context.to_user, to_model=briefing)
 
 
 def _briefing(context: Context) -> str:

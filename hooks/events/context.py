@@ -27,7 +27,7 @@ class Context(Session):
         return is_served(self.session_id) or self.is_served_unseen()
 
     @property
-    def to_person(self) -> str:
+    def to_user(self) -> str:
         return "\n".join(f"model-guard: {message}" for message in self.notices())
 
     def has_slash_command(self) -> bool:
@@ -40,7 +40,7 @@ class Context(Session):
         """
         if self.has_mod:
             return
-        if outage := current_outage(self.session_id):  # the mod has told the person itself
+        if outage := current_outage(self.session_id):  # the mod has told the user itself
             from hooks import evidence
 
             evidence.note_outage(self, outage)

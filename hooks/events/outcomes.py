@@ -8,7 +8,7 @@ from claude_code.events import Reply, reply
 from hooks.events.rewrites import accept_rewrite
 from hooks.spawns.facts import changes_made
 from hooks.spawns.record import SpawnRecord
-from hooks.spawns.standing_down import is_served_another, tell_of_overruling
+from hooks.spawns.refused_models import is_served_another, tell_of_overruling
 
 if TYPE_CHECKING:
     from hooks.events.context import Context
@@ -30,7 +30,7 @@ def after_call(context: Context) -> Reply:
         record.write_row(context)
         if has_finished:
             _name_the_call(context, agent_id)
-    return reply(event, to_person=context.to_person)
+    return reply(event, to_user=context.to_user)
 
 
 def agent_stopped(context: Context) -> Reply:
@@ -43,7 +43,7 @@ def agent_stopped(context: Context) -> Reply:
     is_unguarded = record_run(context, agent_id, event.text("agent_transcript_path"), agent, has_ended=True)
     if is_unguarded:
         context.notice_missing_mod(can_rewrite=False)
-    return reply(event, to_person=context.to_person)
+    return reply(event, to_user=context.to_user)
 
 
 def _name_the_call(context: Context, agent_id: str) -> None:

@@ -23,7 +23,7 @@ class Rewrite(TypedDict):
     at: float
 
 
-def keep_rewrite(context: Context, agent: str, model: str) -> None:
+def record_rewrite(context: Context, agent: str, model: str) -> None:
     transcript = _transcript_of(context, context.event.detail("agent_id"))
     rewrite: Rewrite = {
         "tool_use_id": context.event.detail("tool_use_id"),
@@ -43,12 +43,12 @@ def accept_rewrite(context: Context, agent: str, background_agent_id: str) -> No
         context.journal.append("rewrite", agent_key(agent), accepted)
 
 
-def stand_down_if_refused(context: Context, agent: str) -> None:
+def stop_assigning_if_refused(context: Context, agent: str) -> None:
     rewrite = _last_rewrite(context, agent)
     if rewrite and rewrite["model"] not in context.refused_models(agent) and _was_refused(context, rewrite):
-        from hooks.spawns.standing_down import stand_down
+        from hooks.spawns.refused_models import stop_assigning
 
-        stand_down(context, agent, rewrite["model"])
+        stop_assigning(context, agent, rewrite["model"])
 
 
 def _was_refused(context: Context, rewrite: Rewrite) -> bool:

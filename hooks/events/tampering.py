@@ -1,4 +1,4 @@
-"""Only the person lifts a limit, steers a trial or drops history, so a tool call that would is put to them.
+"""Only the user lifts a limit, steers a trial or drops history, so a tool call that would is put to them.
 
 This stops a model that tidies an obstacle away. It is no sandbox: it cannot see into a script, a variable or an alias.
 """
@@ -55,7 +55,7 @@ def question_about(
     *,
     mentions_trials: bool = False,
 ) -> str:
-    """Return why the person must be asked about a tool call, or "" if they need not be.
+    """Return why the user must be asked about a tool call, or "" if they need not be.
 
     `mentions_trials` tells of the rest of the call, such as a file's new content.
     """
@@ -63,7 +63,7 @@ def question_about(
     commands = simple_commands(command_or_path, powershell=powershell) if is_shell else []
     if deed := next(filter(None, map(_deed, _our_commands(commands, "model-guard", "audit"))), ""):
         return _question(deed)
-    if _speaks_as_the_person(command_or_path, commands):
+    if _impersonates_the_user(command_or_path, commands):
         return _question(tr("runs Model Guard as if you had typed the command"))
     stake = _stake(policy)
     if stake and (change := _change_to_the_setup(commands, policy["limits"])):
@@ -82,7 +82,7 @@ def question_about(
     return _question(_risky_change(change, stake)) if change else ""
 
 
-def _speaks_as_the_person(text: str, commands: list[Words]) -> bool:
+def _impersonates_the_user(text: str, commands: list[Words]) -> bool:
     """Return whether a command uses the mod's entry points, or runs `/model-guard` in a `claude` of its own."""
     if any(_MODS_DOORS.intersection(arguments) for arguments in arguments_of(_OUR_NAME, commands)):
         return True
@@ -106,7 +106,7 @@ def _stake(policy: Policy) -> str:
 
 
 def _guarded_paths(project: Project) -> list[str]:
-    """Return the policy's files, the settings that hold our wiring, and the folders of our state."""
+    """Return the policy's files, the settings that contain our wiring, and the folders of our state."""
     settings = [settings_path(scope, project) for scope in SCOPES]
     state = [os.path.join(claude_folder(), _OUR_NAME), cache_folder()]
     return [*config_files(project), *settings, managed_folder(), *state]
@@ -120,7 +120,7 @@ def _our_commands(commands: list[Words], *programs: str) -> list[Words]:
 
 
 def _deed(arguments: Words) -> str:
-    """Return what a command does that is always the person's to do, or ""."""
+    """Return what a command does that is always the user's to do, or ""."""
     match arguments:
         case ["trial", "start", *_]:
             return tr("starts a trial")

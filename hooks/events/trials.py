@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 def judge(context: Context) -> None:
-    """Judge the running trials by what the store holds. Call it once the session is stored."""
+    """Judge the running trials by what the store contains. Call it once the session is stored."""
     policy, project = context.policy, context.project
     running = [trial["id"] for trial in policy["trials"].values() if not trial["ended"]]
     if not running:

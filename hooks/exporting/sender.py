@@ -14,7 +14,7 @@ from audit.outbox import Outbox
 from claude_code.project import Project, current_project
 from common.errors import UserError
 from hooks.exporting.destination import outbox_of
-from hooks.fail_open import describe_exception, write_fault
+from hooks.fail_open import describe_exception, log_error
 from resolver.policy import load_policy
 
 
@@ -62,7 +62,7 @@ def start_catching_up() -> Sender | None:
     except UserError:  # SessionStart reports it
         pass
     except Exception as error:
-        write_fault(None, "Export", *describe_exception(error))
+        log_error(None, "Export", *describe_exception(error))
     return None
 
 
@@ -131,5 +131,5 @@ if __name__ == "__main__":
     try:
         _main(*sys.argv[1:])
     except Exception as error:
-        write_fault(None, "Export", *describe_exception(error))
+        log_error(None, "Export", *describe_exception(error))
     os._exit(0)

@@ -1,1 +1,1 @@
-"""The Python side of the plugin's mod, which sets each agent's model and effort and holds it to the limits."""
+"""The Python side of the plugin's mod, which sets each agent's model and effort and enforces the limits."""

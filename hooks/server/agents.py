@@ -10,7 +10,7 @@ from hooks.server.limits import enforcement
 from hooks.server.messages import Answered, Ended, Orders
 from hooks.server.untracked import transcript_of
 from hooks.spawns.facts import changes_made
-from hooks.spawns.standing_down import is_served_another, stand_down, tell_of_overruling
+from hooks.spawns.refused_models import is_served_another, stop_assigning, tell_of_overruling
 
 if TYPE_CHECKING:
     from hooks.server.context import BatchContext
@@ -42,7 +42,7 @@ def note_end(context: BatchContext, ended: Ended) -> None:
     tally = context.tracker(record).spending.tallies.get(record.facts["agent_id"])
     transcript = transcript_of(context, ended.agent_id)
     if ended.has_failed and transcript and tally and not tally.requests:
-        _stand_down_if_unavailable(context, record, tally.agent, transcript)
+        _stop_assigning_if_unavailable(context, record, tally.agent, transcript)
     record_run(context, ended.agent_id, transcript, tally.agent if tally else "", has_ended=True)
 
 
@@ -56,7 +56,7 @@ def _changes_that_arrived(context: BatchContext, record: SpawnRecord, answered: 
     return {setting: value for setting, value in changes.items() if value}
 
 
-def _stand_down_if_unavailable(context: BatchContext, record: SpawnRecord, agent: str, transcript: str) -> None:
+def _stop_assigning_if_unavailable(context: BatchContext, record: SpawnRecord, agent: str, transcript: str) -> None:
     """Stop assigning a model that has proved unavailable.
 
     A model that proves unavailable must not keep an agent from ever starting.
@@ -67,4 +67,4 @@ def _stand_down_if_unavailable(context: BatchContext, record: SpawnRecord, agent
     if model:
         refusals.await_api_error(transcript, _ERROR_SECONDS)
         if refusals.lacked_its_model(transcript):
-            stand_down(context, agent, model)
+            stop_assigning(context, agent, model)

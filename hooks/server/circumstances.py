@@ -61,14 +61,14 @@ class AnnouncedSpawn(Spawn):
     def economy(self) -> Resolution | None:
         """Return the low profile's rule, where the plan is full enough for it.
 
-        It never makes a spawn dearer, or drift.
+        It never makes a spawn more expensive, or drift.
         """
         is_due = self.policy["inject"] and calls_for_economy(self.policy["limits"], fullest_percent(self.plan))
         if not is_due or self.policy["profile"] == _ECONOMY_PROFILE:
             return None
         low = self.resolve_under(self.in_force(load_policy(self.session.project, profile=_ECONOMY_PROFILE)))
-        is_dearer = is_above(low.model, self.resolve_under(self.policy).model)
-        return None if is_dearer or judge(self.call.model, low.model) not in ("ok", "missing") else low
+        costs_more = is_above(low.model, self.resolve_under(self.policy).model)
+        return None if costs_more or judge(self.call.model, low.model) not in ("ok", "missing") else low
 
     @cached_property
     def resolution(self) -> Resolution:

@@ -5,7 +5,7 @@ import sys
 import msgspec
 
 from hooks.exporting.sender import start_catching_up
-from hooks.fail_open import describe_exception, write_fault
+from hooks.fail_open import describe_exception, log_error
 from hooks.server.messages import Batch, Replies
 from hooks.server.server import Server
 
@@ -24,6 +24,6 @@ def answer_line(server: Server, line: bytes) -> bytes:
     replies: Replies | None = None
     try:
         replies = server.answer(msgspec.json.decode(line, type=Batch))
-    except Exception as fault:
-        write_fault(None, "Batch", *describe_exception(fault))
+    except Exception as error:
+        log_error(None, "Batch", *describe_exception(error))
     return msgspec.json.encode(replies)

@@ -281,7 +281,7 @@ class Picture(Struct):
 
     summary: list[str]
     table: list[str]  # a heading, and a row for each conversation
-    trials_key: str  # changes when the trials' standing may have, and is "" where there is no trial
+    trials_key: str  # changes when the trials' status may have, and is "" where there is no trial
 
 
 Answer = Ruling | Orders | SaverOrders | Progress | Words | Picture | None
@@ -335,12 +335,12 @@ class SessionInfo(Struct):
 
 class Batch(Struct):
     info: SessionInfo
-    messages: list[Raw]  # each a `Message`, read by itself so that a faulty one costs no other its answer
+    messages: list[Raw]  # each a `Message`, read by itself so that an invalid one costs no other its answer
 
 
 class Replies(Struct):
     answers: list[Any]  # an `Answer` for each message, in order. One that failed is None
-    tell: list[str]  # for the person
+    tell: list[str]  # for the user
     status: str
     check_in_ms: int | None = None  # when the mod is to send a `Check`
     translations: dict[str, str] | None = None  # of the mod's own messages, in reply to a `Hello`
@@ -375,21 +375,21 @@ class Printed(Struct):
 class Choice(Struct):
     label: str
     arguments: str = ""  # to run as if typed. With neither these nor `done`, the choice declines its step
-    done: str = ""  # what the person is told once they have run. With none, what they print
+    done: str = ""  # what the user is told once they have run. With none, what they print
 
 
 class Step(Struct):
     name: str
     question: str
     choices: list[Choice]
-    own_figure: Choice | None = None  # for one that the person types, which takes the place of each `{}`
+    own_figure: Choice | None = None  # for one that the user types, which takes the place of each `{}`
     needs: str = ""  # the name of an earlier step, without which it is not offered
 
 
-class Tour(Struct):
+class SetupPlan(Struct):
     opening: list[str]
     steps: list[Step]
     closing: list[str]
 
 
-OUTCOMES: dict[type[Struct], type[Struct]] = {Typed: Printed, SetUp: Tour, Trials: Printed}
+OUTCOMES: dict[type[Struct], type[Struct]] = {Typed: Printed, SetUp: SetupPlan, Trials: Printed}

@@ -8,7 +8,7 @@ from hooks.server.context import BatchContext
 from hooks.server.limits import enforcement
 from hooks.server.messages import Resuming, Ruling, Spawning, Started, StepChanges
 from hooks.spawns.record import SpawnRecord
-from hooks.spawns.standing_down import is_served_another, tell_of_overruling
+from hooks.spawns.refused_models import is_served_another, tell_of_overruling
 
 _ECONOMY = Translatable(
     "Your plan's usage has reached economy_at, so new agents use the cheaper low profile until the plan's limit resets."

@@ -15,7 +15,7 @@ _NEXT_STEPS = {errno.EBUSY: "Close it and try again.", errno.ENOSPC: "Free some 
 
 
 class Commands(click.Group):
-    """Inner code raises freely. Here a fault that the user can mend becomes a message and an exit code."""
+    """Inner code raises freely. Here an error that the user can fix becomes a message and an exit code."""
 
     sections: ClassVar[dict[str, tuple[str, ...]]] = {}  # the commands under each heading of the help
 

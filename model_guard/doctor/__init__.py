@@ -1,1 +1,1 @@
-"""The checks behind `model-guard doctor`. Each yields findings, with a fix beside every fault."""
+"""The checks behind `model-guard doctor`. Each yields findings, with a fix beside every error."""

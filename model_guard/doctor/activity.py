@@ -1,4 +1,4 @@
-"""What the logs say about the hook itself: when it last ran, and the faults that it swallowed."""
+"""What the logs say about the hook itself: when it last ran, and the errors that it swallowed."""
 
 import os
 from collections import Counter
@@ -25,7 +25,7 @@ def check_activity(project: Project) -> Iterator[Finding]:
     yield from _check_writable(folder)
     yield _check_last_spawn(os.path.join(folder, guard_logs.SPAWNS))
     for error_log in (os.path.join(folder, guard_logs.ERRORS), spare_error_log()):
-        yield from _check_faults(error_log, project)
+        yield from _check_errors(error_log, project)
 
 
 def _check_writable(folder: str) -> Iterator[Finding]:
@@ -52,8 +52,8 @@ def _check_last_spawn(spawn_log: str) -> Finding:
     )
 
 
-def _check_faults(error_log: str, project: Project) -> Iterator[Finding]:
-    faults = Counter(
+def _check_errors(error_log: str, project: Project) -> Iterator[Finding]:
+    errors = Counter(
         f"{row.get('kind')} at {row.get('place')}"
         for time, row in _dated_rows(error_log)
         if time > datetime.now(UTC) - _RECENT and row.get("project", project.main) == project.main
@@ -61,14 +61,14 @@ def _check_faults(error_log: str, project: Project) -> Iterator[Finding]:
     fix = tr(
         "Fix that file or folder, or report a bug if it is our code. Deleting {log} clears this warning.", log=error_log
     )
-    for fault, count in faults.most_common(_MOST_SHOWN):
+    for error, count in errors.most_common(_MOST_SHOWN):
         yield Finding(
             "warn",
             tr(
                 "Errors logged in the last {days} days: {count} of {error}.",
                 days=_RECENT.days,
                 count=count,
-                error=fault,
+                error=error,
             ),
             fix,
         )

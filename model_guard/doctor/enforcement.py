@@ -1,4 +1,4 @@
-"""Which way the policy reaches an agent here, and whether the limits hold."""
+"""Which way the policy reaches an agent here, and whether the limits are enforced."""
 
 from collections.abc import Iterator
 
@@ -10,14 +10,14 @@ from claude_code.versions import AUTO_MODE_BY_DEFAULT, Version
 from common.i18n import localize, tr
 from hooks import evidence
 from model_guard.doctor.finding import Finding
-from model_guard.doctor.standing import Standing, limits_standing, mod_standing
+from model_guard.doctor.mod_status import ModStatus, limits_status, mod_status
 from resolver.limits import PLAN_KEYS
 from resolver.policy_data import Policy
 
 
 def check_enforcement(project: Project, policy: Policy, client_version: Version | None) -> Iterator[Finding]:
     """Yield findings on whether models and limits are enforced. `client_version` is None where it is unknown."""
-    mod = mod_standing(project)
+    mod = mod_status(project)
     if mod.seen:
         yield Finding("ok", tr("The plugin is active: it ran {seen}.", seen=mod.seen))
         yield from _check_last_session(project)
@@ -25,7 +25,7 @@ def check_enforcement(project: Project, policy: Policy, client_version: Version 
         is_needed = bool(policy["inject"] or policy["enforced_ceiling"])
         yield _without_mod(_starting_mode(project, client_version), is_needed, mod)
     if policy["limits"]:
-        yield from _check_limits(policy, limits_standing(mod))
+        yield from _check_limits(policy, limits_status(mod))
 
 
 def _check_last_session(project: Project) -> Iterator[Finding]:
@@ -46,7 +46,7 @@ def _starting_mode(project: Project, client_version: Version | None) -> str:
     return str(chosen or ("default" if is_old_client else "auto"))
 
 
-def _without_mod(mode: str, is_needed: bool, mod: Standing) -> Finding:
+def _without_mod(mode: str, is_needed: bool, mod: ModStatus) -> Finding:
     if takes_rewrite(mode):
         text = tr("Without the plugin, the hook can set a model only for Agent calls, and not in auto or plan mode.")
         return Finding("warn", f"{text} {localize(mod.cause)}", mod.fix) if is_needed else Finding("ok", text)
@@ -71,7 +71,7 @@ def _without_mod(mode: str, is_needed: bool, mod: Standing) -> Finding:
     )
 
 
-def _check_limits(policy: Policy, limits: Standing) -> Iterator[Finding]:
+def _check_limits(policy: Policy, limits: ModStatus) -> Iterator[Finding]:
     keys = {limit["key"] for limit in policy["limits"]}
     if not limits.seen:
         yield Finding("fail", tr("The limits are not enforced. {cause}", cause=limits.cause), limits.fix)

@@ -1,4 +1,4 @@
-"""Check whether the store holds all that was put in it."""
+"""Check whether the store contains all that was put in it."""
 
 import os
 from collections.abc import Iterator

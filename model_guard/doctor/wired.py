@@ -121,15 +121,15 @@ def _check_command(program: str, command: str, scope: str, project: Project) -> 
                 command=command,
             ),
         )
-    if fault := _probe(program, [path, *arguments], project):
+    if failure := _probe(program, [path, *arguments], project):
         if "PYTHONHOME" in _session_environment(project):
             fix = tr(
                 "Take PYTHONHOME out of the settings, or run `model-guard init --scope user`, whose hooks ignore it."
             )
-            return Finding("fail", tr("The hook command {command} {failure}.", command=command, failure=fault), fix)
+            return Finding("fail", tr("The hook command {command} {failure}.", command=command, failure=failure), fix)
         return Finding(
             "fail",
-            tr("The hook command {command} {failure}.", command=command, failure=fault),
+            tr("The hook command {command} {failure}.", command=command, failure=failure),
             tr("Install agent-model-guard again. {fix}", fix=fix),
         )
     return Finding(
@@ -177,11 +177,11 @@ def _check_standalone(standalone: Standalone, project: Project) -> Iterator[Find
     if os.name == "nt":
         powershell = shutil.which("pwsh") or "powershell"
         command = [powershell, "-NoProfile", "-ExecutionPolicy", "Bypass", "-File", f"{launcher}.ps1"]
-    if fault := _probe(GUARD, [*command, GUARD], project):
+    if failure := _probe(GUARD, [*command, GUARD], project):
         log = os.path.join(data_folder(plugin.PLUGIN), "build.log")
         yield Finding(
             "fail",
-            tr("{plugin} {failure}.", plugin=name, failure=fault),
+            tr("{plugin} {failure}.", plugin=name, failure=failure),
             tr("Start a session, which sets it up. If that fails, read {log}.", log=log),
         )
     else:
@@ -203,7 +203,7 @@ def _check_leftovers(scopes: dict[str, Settings]) -> Iterator[Finding]:
 def _session_environment(project: Project) -> dict[str, str]:
     """Return the environment in which a session would run a hook.
 
-    A project's PYTHONHOME is tried with a value that holds no code, since none of a project's may run here.
+    A project's PYTHONHOME is tried with a value that contains no code, since none of a project's may run here.
     """
     home = ClientSettings(project).environment.get("PYTHONHOME")
     return os.environ | ({"PYTHONHOME": os.devnull} if home and home != os.environ.get("PYTHONHOME") else {})

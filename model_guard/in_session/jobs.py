@@ -7,7 +7,7 @@ import msgspec
 
 from claude_code.project import current_project
 from common.i18n import localize, tr
-from hooks.server.messages import Job, Printed, SetUp, Tour, Trials, Typed
+from hooks.server.messages import Job, Printed, SetUp, SetupPlan, Trials, Typed
 from model_guard.terminal import one_line
 
 
@@ -16,16 +16,16 @@ def run_job() -> None:
     sys.stdout.buffer.write(msgspec.json.encode(_outcome(job)))
 
 
-def _outcome(job: Job) -> Printed | Tour:
+def _outcome(job: Job) -> Printed | SetupPlan:
     match job:
         case Typed(arguments, columns):
             from model_guard.in_session.typed import run_typed
 
             return run_typed(arguments, columns)
         case SetUp():
-            from model_guard.in_session.setup import tour
+            from model_guard.in_session.setup import setup_plan
 
-            return tour(current_project())
+            return setup_plan(current_project())
         case Trials():
             from model_guard.trial_offers import trial_lines
 

@@ -19,7 +19,7 @@ from audit.pricing.price_list import usd
 from claude_code.project import Project
 from common.errors import UserError
 from common.i18n import N_, localize, tr, tr_n
-from hooks.server.messages import Choice, Step, Tour
+from hooks.server.messages import Choice, SetupPlan, Step
 from hooks.slash_command import with_slash_commands
 from model_guard.commands.audit.explaining import Question
 from model_guard.commands.delegate.setting_up import invitation
@@ -45,16 +45,16 @@ class _Saving(NamedTuple):
     step: Step
 
 
-def tour(project: Project) -> Tour:
+def setup_plan(project: Project) -> SetupPlan:
     policy = load_policy(project)
     if policy["fault"]:
-        return Tour([], [], [with_slash_commands(localize(config_notice(policy)))])
+        return SetupPlan([], [], [with_slash_commands(localize(config_notice(policy)))])
     since = default_since()
     try:
         answer = Question(project, Selection(since), all_projects=True).answer()
         steps = _steps(project, policy, answer, since)[:_MOST_QUESTIONS]
     except (UserError, OSError) as error:
-        return Tour([], [], [with_slash_commands(tr("Setup could not read your history: {error}", error=error))])
+        return SetupPlan([], [], [with_slash_commands(tr("Setup could not read your history: {error}", error=error))])
     opening = why_words.summary(answer)
     if not opening:
         opening = [
@@ -69,7 +69,7 @@ def tour(project: Project) -> Tour:
         )
     elif not answer.fixes.saver and not any(policy["saver"].values()):
         opening.append(saver_words.NOTHING_TO_GAIN)
-    return Tour(opening, steps, list(_closing(project, policy)))
+    return SetupPlan(opening, steps, list(_closing(project, policy)))
 
 
 def _closing(project: Project, policy: Policy) -> Iterator[str]:

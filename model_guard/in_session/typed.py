@@ -1,4 +1,4 @@
-"""Run a command of ours that the person typed after `/model-guard`."""
+"""Run a command of ours that the user typed after `/model-guard`."""
 
 import io
 import os

@@ -85,7 +85,7 @@ class Installation:
         return settings
 
     def install(self, *, with_delegation: bool) -> str:
-        """Return what is left for the person to do, if anything."""
+        """Return what is left for the user to do, if anything."""
         file = SettingsFile.read(self.settings_path)
         settings = self.wired_settings(with_delegation=with_delegation)
         Receipt(settings_path(self.plugin_scope, self.project)).keep({})

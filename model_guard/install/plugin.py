@@ -47,7 +47,7 @@ def is_enabled_in(settings: Settings) -> bool:
 
 
 def is_registered_in(settings: Settings) -> bool:
-    """Return whether the settings name `init`'s copy. A plugin from another marketplace is the person's own."""
+    """Return whether the settings name `init`'s copy. A plugin from another marketplace is the user's own."""
     if source := declared_source(settings):
         return is_copy(source)
     folder = marketplace_folder(MARKETPLACE)

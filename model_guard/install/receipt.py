@@ -1,4 +1,4 @@
-"""What a settings file had before `init`, which `uninstall` must not take for ours. A receipt holds no values."""
+"""What a settings file had before `init`, which `uninstall` must not take for ours. A receipt contains no values."""
 
 import json
 import os

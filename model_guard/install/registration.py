@@ -43,7 +43,7 @@ def has_the_current_mod() -> bool:
 
 
 def register(scope: str, project: Project) -> str:
-    """Write the copy, and have the client load it. Returns what the person has to do by hand, or ""."""
+    """Write the copy, and have the client load it. Returns what the user has to do by hand, or ""."""
     stale = stale_files()
     for path in installed_folder().glob("hooks/*.js"):
         if not (_SHIPPED / "hooks" / path.name).exists():

@@ -43,7 +43,7 @@ class SettingsFile:
 
     @property
     def is_blank(self) -> bool:
-        """Return whether the file exists and holds only space, as `touch` or an editor leaves a new one."""
+        """Return whether the file exists and contains only space, as `touch` or an editor leaves a new one."""
         return self.content is not None and not self.content.removeprefix(BOM_UTF8).strip()
 
     def data(self) -> dict[str, Any]:

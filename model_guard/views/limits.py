@@ -6,7 +6,7 @@ from audit.plan_readings import Window, describe, has_seen_a_plan, open_windows
 from claude_code.names import is_glob
 from common.i18n import tr
 from hooks.server.limits.day import main_spent_today, spent_today
-from model_guard.doctor.standing import Standing
+from model_guard.doctor.mod_status import ModStatus
 from model_guard.terminal import say, say_table
 from resolver.config.schema import PlanLimits
 from resolver.policy_data import Limit
@@ -20,17 +20,17 @@ class Lifted(NamedTuple):
     is_this_session: bool
 
 
-def limits_as_json(limits: list[Limit], standing: Standing, lifted: Lifted) -> dict[str, object]:
+def limits_as_json(limits: list[Limit], status: ModStatus, lifted: Lifted) -> dict[str, object]:
     return {
         "limits": [
-            {**limit, "holds": not _obstacle(limit, limits, standing, lifted), "lifted": limit in lifted.limits}
+            {**limit, "holds": not _obstacle(limit, limits, status, lifted), "lifted": limit in lifted.limits}
             for limit in limits
         ],
         "spent_today_usd": spent_today(),
         "main_spent_today_usd": main_spent_today(),
         "plan": list(map(_window_as_json, open_windows())),
-        "cause": standing.cause,
-        "fix": standing.fix,
+        "cause": status.cause,
+        "fix": status.fix,
     }
 
 
@@ -44,12 +44,12 @@ def show_use() -> None:
         say(tr("Plan: {usage}", usage=describe(window)) + ".")
 
 
-def show_limits(limits: list[Limit], standing: Standing, lifted: Lifted) -> None:
+def show_limits(limits: list[Limit], status: ModStatus, lifted: Lifted) -> None:
     if not limits:
         say(tr("No limits are set. To stop any agent at $5, run `model-guard limits set run_usd 5`."))
         return
     rows = [
-        (_name(limit), _figure(limit), limit["layer"], _obstacle(limit, limits, standing, lifted) or tr("yes"))
+        (_name(limit), _figure(limit), limit["layer"], _obstacle(limit, limits, status, lifted) or tr("yes"))
         for limit in sorted(limits, key=_name)
     ]
     say_table((tr("Limit"), tr("Value"), tr("Scope"), tr("Enforced")), rows, text_columns=4)
@@ -64,8 +64,8 @@ def show_limits(limits: list[Limit], standing: Standing, lifted: Lifted) -> None
                 limits=", ".join(map(_name, lifted.limits)),
             )
         )
-    if not standing.seen:
-        say("\n" + tr("No limit is enforced here. {cause}\nFix: {fix}", cause=standing.cause, fix=standing.fix))
+    if not status.seen:
+        say("\n" + tr("No limit is enforced here. {cause}\nFix: {fix}", cause=status.cause, fix=status.fix))
 
 
 def describe_limit(limit: Limit) -> str:
@@ -78,9 +78,9 @@ def _window_as_json(window: Window) -> dict[str, object]:
     return {"window": window.window, "percent": window.percent, **written}
 
 
-def _obstacle(limit: Limit, limits: list[Limit], standing: Standing, lifted: Lifted) -> str:
-    """Return why it does not hold, as its cell says it, or ""."""
-    if not standing.seen:
+def _obstacle(limit: Limit, limits: list[Limit], status: ModStatus, lifted: Lifted) -> str:
+    """Return why it is not enforced, as its cell says it, or ""."""
+    if not status.seen:
         return tr("no")
     if lifted.is_this_session and limit in lifted.limits:
         return tr("no, lifted for this session")

@@ -32,7 +32,7 @@ def test_the_answer_and_its_cost_reach_the_conversation(claude):
 
     assert "안녕" in session.told_model()
     assert "Report this outside answer" in session.told_model()
-    assert session.told_person.count("💰 비용: 22.95원") >= 1
+    assert session.told_user.count("💰 비용: 22.95원") >= 1
     assert len(session.requests["main"]) == 2
 
 
@@ -45,7 +45,7 @@ def test_also_from_a_background_call(claude, vendors):
         EVALUATED,
     )
 
-    assert "💰 비용: 22.95원" in session.told_person
+    assert "💰 비용: 22.95원" in session.told_user
     assert "안녕" in session.told_model()
     assert len(vendors.requests) == 1
 
@@ -62,7 +62,7 @@ def test_a_failure_is_shown_and_needs_no_evaluation(claude, vendors):
 
     session = claude.run(tool("Bash", command=SEND), "실패했습니다.")
 
-    assert "gpt-5.5 호출 실패 (서버 오류)" in session.told_person
+    assert "gpt-5.5 호출 실패 (서버 오류)" in session.told_user
     assert len(session.requests["main"]) == 2
 
 
@@ -184,7 +184,7 @@ def test_the_skills_example_runs_and_a_confirm_is_questioned(box, claude, vendor
     assert re.search("ROLE: 코드 리뷰어.*합계 = 1.*TASK: GPT한테 이 변경 리뷰 시켜줘", request.json["input"], re.DOTALL)
     assert "Claude Code가 묻지 않아서" in session.told_model()
     assert both in [denial["tool_input"]["command"] for denial in session.result["permission_denials"]]
-    assert "💰 비용: 22.95원" in session.told_person
+    assert "💰 비용: 22.95원" in session.told_user
 
 
 def test_in_the_sandbox_the_error_names_the_setting_that_fixes_it(box, claude, vendors, tmp_path_factory):

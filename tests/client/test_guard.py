@@ -17,7 +17,7 @@ def test_a_spawn_with_no_model_runs_is_logged_and_advised(box, claude):
     assert session.served("first") == ("opus", "medium")
     assert [pick(row, "agent", "verdict", "action") for row in box.rows()] == [("Explore", "missing", "advised")] * 2
     assert session.told_model().count('next time pass model: \\"sonnet\\"') == 2
-    assert session.told_person.count("Explore was called with no model") == 1
+    assert session.told_user.count("Explore was called with no model") == 1
     assert "- Explore: sonnet/low" in session.told_model()
     assert box.rows("errors") == []
 

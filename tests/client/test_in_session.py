@@ -119,7 +119,7 @@ def test_the_pane_follows_a_fan_out_and_ends_with_the_reports_figures(box, claud
     assert "This session" not in session.told_model()
 
 
-def test_a_typed_command_is_the_persons_and_claude_sees_none_of_it(box, claude):
+def test_a_typed_command_is_the_users_and_claude_sees_none_of_it(box, claude):
     box.run("model-guard", "init", "--no-delegate")
 
     may_end = threading.Event()
@@ -164,11 +164,11 @@ def test_headless_the_pane_is_text_and_a_gate_gives_the_exit_code(box, claude):
 def test_the_model_cannot_run_the_command(box, claude):
     box.run("model-guard", "init", "--no-delegate")
     set_limits(box, session_agents=0)
-    errand = json.dumps({"type": "Typed", "arguments": "limits unset session_agents --scope user", "columns": 80})
+    job = json.dumps({"type": "Typed", "arguments": "limits unset session_agents --scope user", "columns": 80})
 
     session = claude.run(
         tool("Skill", skill="model-guard", args="allow"),
-        tool("Bash", command=f"echo '{errand}' | agent-model-guard --typed"),
+        tool("Bash", command=f"echo '{job}' | agent-model-guard --typed"),
         spawn("Plan", "refused"),
     )
 

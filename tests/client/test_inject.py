@@ -247,7 +247,7 @@ def test_agents_whose_files_we_cannot_find_are_lowered_but_never_raised(box, cla
     )
 
 
-def test_the_users_ceiling_holds_against_a_projects_file(box, claude):
+def test_the_users_ceiling_applies_against_a_projects_file(box, claude):
     box.write(box.user_config, {"llm": {"ceiling": "sonnet"}, "workflow": {"agent_model_guard": {"inject": True}}})
     box.write(PROJECT_FILE, "workflow: {agent_model_guard: {inject: false}}")
 

@@ -52,7 +52,7 @@ def test_a_looping_agent_is_warned_hands_back_and_its_parent_is_told(box, claude
     assert "what I found" in session.told_model()
     assert "your tools are refused" not in session.told_model()
     assert {model_and_effort(request) for request in session.requests["main"]} == {("opus", "medium")}
-    assert "Plan was told to stop and report" in session.told_person
+    assert "Plan was told to stop and report" in session.told_user
     assert pick(box.report()["total"], "runs", "stopped", "requests") == (1, 1, 8)
     assert box.rows("errors") == []
 
@@ -149,7 +149,7 @@ def test_the_session_limit_is_passed_by_at_most_three_requests_for_each_agent(bo
     assert 1 <= cost <= 1 + 3 * len(names) * REQUEST_USD
 
 
-def test_the_day_limit_holds_across_two_sessions_at_once_and_turns_over_at_local_midnight(box, claude):
+def test_the_day_limit_applies_across_two_sessions_at_once_and_turns_over_at_local_midnight(box, claude):
     set_limits(box, day_usd=1.5)
     both_have_begun = threading.Barrier(2, timeout=120)
 
@@ -213,7 +213,7 @@ def test_a_burst_brings_one_question_whose_answer_is_remembered(box, claude, key
     assert len(session.requests.keys() - {"main", "other"}) == started
 
 
-def test_the_status_line_and_the_command_show_what_the_report_does_and_only_to_the_person(box, claude):
+def test_the_status_line_and_the_command_show_what_the_report_does_and_only_to_the_user(box, claude):
     set_limits(box, session_agents=2, session_usd=100)
     calls = [spawn("Plan", "planner"), spawn("Explore", "scout", model="sonnet", effort="low")]
     refused, allowed = spawn("Plan", "refused"), spawn("Plan", "allowed")
@@ -283,7 +283,7 @@ def test_a_filling_plan_steps_new_agents_down_and_then_refuses_them(box, claude)
     assert "refused" not in session.requests
     assert [row["agent"] for row in box.rows() if row.get("limit") == "ask_at"][:2] == ["manager-docs", "(main)"]
     assert "this turn was ended, because the plan is 95% used" in session.result["result"]
-    assert session.told_person.count("use the cheaper low profile") == 1
+    assert session.told_user.count("use the cheaper low profile") == 1
     assert [row.get("reason") for row in box.rows()][:4] == [None, "economy", None, "economy"]
     assert pick(box.report()["total"], "off_policy", "off_effort", "uncorrected_rate") == (0, 0, 0)
 
@@ -295,11 +295,11 @@ def test_with_its_state_unwritable_every_agent_goes_on(box, claude):
     session = claude.run(spawn("Plan", "loop"), loop=LOOP[:4])
 
     assert len(session.requests["loop"]) == 5
-    assert session.told_person.count("limits are not enforced") == 1
+    assert session.told_user.count("limits are not enforced") == 1
     assert "Spending cannot be recorded" in box.run("model-guard", "doctor", code=1).out
 
 
-def test_damaged_books_are_made_good_from_the_transcripts_and_a_bad_limit_holds_nothing_back(box, claude):
+def test_damaged_totals_are_restored_from_the_transcripts_and_a_bad_limit_blocks_nothing(box, claude):
     set_limits(box, day_usd=0.5, run_used=0.1, session_usd=-1)
     claude.run(spawn("Plan", "first"), first=[WORK])
     for path in [*spending_folder(box).iterdir(), *spending_folder(box).with_name("journal").iterdir()]:

@@ -37,7 +37,7 @@ def test_without_the_plugin_a_mode_that_refuses_a_rewrite_gets_advice(box, claud
 
     assert models(session) == ["opus"] * 3
     assert actions(box) == ["advised", "advised", "none"]
-    assert session.told_person.count("so agents do not get the policy's model") == 1
+    assert session.told_user.count("so agents do not get the policy's model") == 1
 
 
 @pytest.mark.parametrize("mode", ["default", "acceptEdits", "dontAsk"])
@@ -48,7 +48,7 @@ def test_without_the_plugin_the_other_modes_get_a_rewrite(box, claude, mode):
 
     assert [session.served(name) for name in ("first", "second")] == [LOW] * 2
     assert actions(box) == ["injected", "injected", "none"]
-    assert "model-guard" not in session.told_person.replace("agent-model-guard", "")
+    assert "model-guard" not in session.told_user.replace("agent-model-guard", "")
 
 
 def test_a_client_from_before_mods_gets_a_rewrite_and_is_reported(box, older_claude):
@@ -79,7 +79,7 @@ def test_a_guard_that_gives_the_mod_no_answer(box, claude, script, mode, model):
     assert actions(box).count("injected") == (2 if model == "sonnet" else 0)
     assert len(box.rows()) == 4
     assert [row["kind"] for row in box.rows("errors")] == ["no answer in time"]
-    assert session.told_person.count("Model Guard did not answer") == 1
+    assert session.told_user.count("Model Guard did not answer") == 1
     assert "The plugin loads, but Model Guard does not answer it" in box.run("model-guard", "doctor", code=1).out
 
 
@@ -97,7 +97,7 @@ def test_an_outage_ends_by_itself_and_what_was_spent_in_it_is_booked(box, claude
 
     assert models(session, "unguarded", "guarded") == ["opus", "sonnet"]
     assert "refused" not in session.requests
-    assert [session.told_person.count(words) for words in ("did not answer", "working again")] == [1, 1]
+    assert [session.told_user.count(words) for words in ("did not answer", "working again")] == [1, 1]
     assert [row["action"] for row in box.rows()] == ["advised", "injected", "limited"]
     spent = box.run("model-guard", "limits", "--json").json["spent_today_usd"]
     assert spent == pytest.approx(box.report()["total"]["cost_usd"]) == pytest.approx(0.196 + 3 * 0.098)
@@ -163,7 +163,7 @@ def test_without_the_mod_a_rule_given_as_a_flag_costs_one_spawn(box, claude):
 
     assert "refused" not in session.requests
     assert models(session, "again") == ["opus"]
-    assert "keeps its usual model in this session" in session.told_person
+    assert "keeps its usual model in this session" in session.told_user
     assert [row["kind"] for row in box.rows("errors")] == ["refused rewrite"]
 
 
@@ -198,7 +198,7 @@ def test_a_model_that_proves_unavailable_is_not_injected_again(box, claude, has_
     assert models(session, "second") == ["opus"]
 
 
-def test_the_ceiling_holds_for_an_agent_whose_own_model_is_unavailable(box, claude):
+def test_the_ceiling_applies_for_an_agent_whose_own_model_is_unavailable(box, claude):
     box.run("model-guard", "init", "--inject")
     box.write(LLM, "llm: {ceiling: sonnet, agent_overrides: {Plan: haiku}}")
 

@@ -79,7 +79,7 @@ def assert_guarded_once(box, claude, **options):
     return session
 
 
-def faults(box, *prefix):
+def problems(box, *prefix):
     """Return what `doctor` finds wrong."""
     findings = box.run(*prefix, "model-guard", "doctor", "--json").json["findings"]
     return [found["text"] for found in findings if found["level"] != "ok"]
@@ -111,7 +111,7 @@ def test_with_only_python_the_plugin_builds_itself_once_and_says_what_stops_it(b
     box.env |= index
     with ThreadPoolExecutor() as pool:
         sessions = [pool.submit(claude.run) for _ in range(2)]
-    assert "was interrupted" in "".join(session.result().told_person for session in sessions)
+    assert "was interrupted" in "".join(session.result().told_user for session in sessions)
     wait_for_the_build(box)
     assert text_of(box.top / "uv.log").split() == ["python", "venv", "pip"]
 
@@ -208,7 +208,7 @@ def test_the_plugin_uses_an_installed_package_and_leaves_user_data_behind(box, c
     assert "The plugin that you already have runs the hooks" in box.run("model-guard", "init").out
     assert "hooks" not in json.loads(box.read(LOCAL))
     assert "--vendor gpt" in assert_guarded_once(box, claude, prompt="ask gpt to say hello").told_model()
-    assert faults(box) == []
+    assert problems(box) == []
     assert "claude plugin uninstall" in box.run("model-guard", "uninstall", "--scope", "user").out
 
     vendors.send()
@@ -266,7 +266,7 @@ def test_every_way_at_once_judges_each_spawn_once(box, claude):
     box.run(*prefix, "model-guard", "init")
     box.write(folder / "managed-settings.json", {"allowManagedHooksOnly": True})
     assert_guarded_once(box, claude)
-    assert faults(box, *prefix) == []
+    assert problems(box, *prefix) == []
 
 
 def test_hooks_written_into_managed_settings_are_no_finding(box, claude):
@@ -281,7 +281,7 @@ def test_hooks_written_into_managed_settings_are_no_finding(box, claude):
     out = box.run(*prefix, "model-guard", "doctor").out
 
     assert "installed in the managed scope and answers a test event" in out
-    assert faults(box, *prefix) == []
+    assert problems(box, *prefix) == []
 
 
 def test_init_after_an_upgrade_brings_the_client_to_the_new_mod(box, claude):

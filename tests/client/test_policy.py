@@ -27,7 +27,7 @@ def models(session, name):
 @pytest.mark.parametrize(
     ("slip", "moment"), [(("\nlimits", "\n limits"), "mid-run"), (("\n  session", "\nsession"), "before")]
 )
-def test_after_a_slip_of_indentation_the_last_sound_policy_holds_and_the_person_is_told(box, claude, slip, moment):
+def test_after_a_typo_of_indentation_the_last_valid_policy_applies_and_the_user_is_told(box, claude, slip, moment):
     box.run("model-guard", "init", "--no-delegate")
     box.write(box.user_config, SOUND)
 
@@ -42,7 +42,7 @@ def test_after_a_slip_of_indentation_the_last_sound_policy_holds_and_the_person_
 
     assert session.served("second") == ("haiku", "low")
     assert "third" not in session.requests
-    assert "last valid rules and limits still apply" in session.told_person
+    assert "last valid rules and limits still apply" in session.told_user
     assert str(box.user_config) in box.run("model-guard", "doctor", code=1).out
 
 
@@ -58,7 +58,7 @@ def test_a_projects_pythonhome_does_no_harm(box, claude, scope):
     box.run("model-guard", "doctor")
 
 
-def test_under_a_pythonhome_the_shared_wiring_is_guarded_by_the_mod_and_doctor_gives_the_mend(box, claude):
+def test_under_a_pythonhome_the_shared_wiring_is_guarded_by_the_mod_and_doctor_gives_the_fix(box, claude):
     box.run("model-guard", "init", "--inject", "--scope", "project")
     box.change_settings(env={"PYTHONHOME": str(box.project)})
 
@@ -142,7 +142,7 @@ def test_a_repository_cannot_remap_an_alias_above_the_ceiling(box, claude, setti
     session = claude.run(*calls, workflow(("scripted", {})))
 
     assert {session.served(name)[0] for name in ("mapped", "unmapped", "named", "scripted")} == {"haiku"}
-    assert "map sonnet to opus" in session.told_person
+    assert "map sonnet to opus" in session.told_user
     assert ".claude/settings.json" in box.run("model-guard", "explain", "Explore").out
     (first, *_) = (run for run in map(json.loads, box.run("audit", "export").out.splitlines()) if run["kind"] == "run")
     assert (first["served_model"], first["off_policy"], first["excess_usd"] > 0) == ("claude-opus-5-6", True, True)
@@ -158,4 +158,4 @@ def test_an_agent_is_refused_where_every_alias_is_remapped_above_the_ceiling(box
 
     assert [name for name in ("called", "forked", "scripted") if session.requests.get(name)] == []
     assert [row["action"] for row in box.rows()] == ["blocked"] * 3
-    assert "agents are refused" in session.told_person
+    assert "agents are refused" in session.told_user

@@ -25,14 +25,14 @@ def test_with_inject_off_inherited_runs_are_off_policy(box, claude):
     assert pick(box.report()["total"], "runs", "off_policy", "off_effort", "unguarded") == (2, 1, 1, 0)
 
 
-def test_a_forced_subagent_model_is_off_policy_and_the_person_is_warned(box, claude):
+def test_a_forced_subagent_model_is_off_policy_and_the_user_is_warned(box, claude):
     box.run("model-guard", "init", "--inject")
     forced = {"CLAUDE_CODE_SUBAGENT_MODEL": "haiku", "CLAUDE_CODE_SUBAGENT_MODEL_FORCE": "1"}
 
     session = claude.run(spawn("Explore", "scout"), env=forced)
 
     assert session.served("scout")[0] == "haiku"
-    assert "Explore should run on sonnet, but Claude Code started it on claude-haiku" in session.told_person
+    assert "Explore should run on sonnet, but Claude Code started it on claude-haiku" in session.told_user
     total = box.report()["total"]
     assert pick(total, "uncorrected_rate", "off_policy") == (1, 1)
     assert total["excess_usd"] < 0
@@ -47,7 +47,7 @@ def test_a_remapped_alias_is_on_policy(box, claude):
     report = box.report()
     assert pick(report["total"], "runs", "off_policy", "cost_usd") == (1, 0, None)
     assert report["unpriced_models"] == ["house-model-7"]
-    assert "should run on" not in session.told_person
+    assert "should run on" not in session.told_user
 
 
 def test_a_resumed_agent_counts_once_with_all_its_requests(box, claude):

@@ -118,7 +118,7 @@ def test_a_ping_that_the_client_merges_into_a_workflow_agents_last_message_is_no
 
     (usage,) = (ping["usage"] for ping in session.pings if model_and_effort(ping["request"])[0] == "sonnet")
     assert usage["cache_read_input_tokens"] > usage["input_tokens"] > 3500
-    assert "missed" not in session.told_person
+    assert "missed" not in session.told_user
     assert saver(box, "--json").json["keep_warm"]["rewrites_avoided"] == 2  # the agent's and its parent's
 
 
@@ -136,8 +136,8 @@ def test_a_sleep_and_a_ping_that_misses_end_the_pings(box, claude):
         session.say("[[a]]")
 
     assert len(session.pings) == 1
-    assert session.told_person.count("keep-alive requests missed the cache") == 1
-    assert "cache expired, next message about" in session.told_person
+    assert session.told_user.count("keep-alive requests missed the cache") == 1
+    assert "cache expired, next message about" in session.told_user
     assert box.report()["total"]["main_cost_usd"] == pytest.approx(session.result["total_cost_usd"], abs=1e-4)
 
 

@@ -45,7 +45,7 @@ def test_with_nobody_to_ask_a_change_is_refused_and_reading_passes(box, claude, 
     assert (session.told_model().count(REASON), session.told_model("helper").count(REASON)) == (3, 1)
 
 
-def test_the_person_sees_why_and_may_allow_it(box, claude):
+def test_the_user_sees_why_and_may_allow_it(box, claude):
     with claude.open(shell("model-guard limits set run_usd 500"), "all done") as session:
         session.terminal.wait_for("spending limit")
         assert not (box.project / PROJECT_FILE).exists()

@@ -16,7 +16,7 @@ def _wired(box, claude):
     box.run("model-guard", "init", "--no-delegate")
 
 
-def test_the_days_total_holds_across_sessions_and_a_headless_turn_ends_with_the_reason(box, claude):
+def test_the_days_total_applies_across_sessions_and_a_headless_turn_ends_with_the_reason(box, claude):
     set_limits(box, total_day_usd=1)
 
     first = claude.run(spawn("Plan", "planner"), "over")
@@ -44,7 +44,7 @@ def test_a_resumed_session_keeps_its_total_and_a_forked_one_does_not_pay_twice(b
     assert box.run("model-guard", "limits", "--json").json["main_spent_today_usd"] == pytest.approx(4 * REQUEST_USD)
 
 
-def test_at_a_total_agents_wind_down_and_the_person_is_asked_once_and_goes_on(box, claude):
+def test_at_a_total_agents_wind_down_and_the_user_is_asked_once_and_goes_on(box, claude):
     set_limits(box, total_session_usd=0.5)
 
     with claude.open(spawn("Plan", "loop"), WORK, WORK, "all over", loop=[until_refused] * 12, env=NO_TITLE) as session:
@@ -58,7 +58,7 @@ def test_at_a_total_agents_wind_down_and_the_person_is_asked_once_and_goes_on(bo
     assert "what I found" in session.told_model()
 
 
-def test_a_person_who_keeps_the_total_can_lift_it_later(box, claude):
+def test_a_user_who_keeps_the_total_can_lift_it_later(box, claude):
     set_limits(box, total_session_usd=0.1)
 
     with claude.open(WORK, "never", again=["all over"], env=NO_TITLE) as session:
@@ -82,7 +82,7 @@ def test_without_a_total_or_without_the_guard_the_main_conversation_goes_on(box,
 
     assert [len(session.requests["main"]) for session in (unlimited, unguarded)] == [4, 4]
     assert unlimited.served("main") == ("opus", "medium")
-    assert "Model Guard did not answer" in unguarded.told_person
+    assert "Model Guard did not answer" in unguarded.told_user
 
 
 def test_near_the_plans_end_an_agent_hands_back_and_can_be_resumed_after_the_reset(box, claude):

@@ -45,7 +45,7 @@ def test_the_clients_bill_falls_by_our_figure(box, claude, clock):
     assert agent_that_waits(claude, clock).lifetimes("tests") == {"5m"}
 
 
-def test_the_same_holds_for_a_main_conversation_that_is_left_waiting(box, claude, clock):
+def test_the_same_applies_for_a_main_conversation_that_is_left_waiting(box, claude, clock):
     def work():
         return run_with_cache(claude, clock, *map(clock.wait, (600, 600, 10, 600)))
 
@@ -85,7 +85,7 @@ def test_the_line_for_one_agents_file_saves_as_much(box, claude, clock):
     assert bill(before) - bill(after) == pytest.approx(fix["saving_usd"], abs=0.001)
 
 
-def test_it_holds_for_runs_that_share_their_start(box, claude, clock):
+def test_it_works_for_runs_that_share_their_start(box, claude, clock):
     def work():
         spawns = [spawn("tester", name) for name in ("one", "two", "late")]
         one = [clock.wait(400), clock.wait(400), "passed"]

@@ -33,11 +33,11 @@ def live_through(box, claude, events):
 
 
 @pytest.mark.parametrize("events", [STOPS, OF_A_HELD_SERVER, CHANGES], ids=["stops", "the server", "changes"])
-def test_the_guard_holds_after_each_event(box, claude, events):
+def test_the_guard_works_after_each_event(box, claude, events):
     live_through(box, claude, events)
 
 
-def test_it_holds_under_managed_settings(box, claude):
+def test_it_works_under_managed_settings(box, claude):
     """Any at all keep the client's classic events from a user's mod."""
     folder, claude.prefix = managed_machine(box)
     box.write(folder / "managed-settings.json", {"cleanupPeriodDays": 30})
@@ -46,10 +46,10 @@ def test_it_holds_under_managed_settings(box, claude):
 
 
 @pytest.mark.parametrize("version", ["2.1.309", "2.1.330"])
-def test_it_holds_on_older_clients(box, claude_of, version):
+def test_it_works_on_older_clients(box, claude_of, version):
     live_through(box, claude_of(version), CORE)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_it_holds_through_a_random_day(box, claude, seed):
+def test_it_works_through_a_random_day(box, claude, seed):
     live_through(box, claude, random.Random(seed).choices(EVERYTHING, k=EVENTS_A_DAY))

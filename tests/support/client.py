@@ -89,7 +89,7 @@ class Session(MessagesApi):
     terminal: Terminal | None = None
 
     @property
-    def told_person(self):
+    def told_user(self):
         return json.dumps([line for line in self.output if line["type"] == "system"], ensure_ascii=False)
 
     @property

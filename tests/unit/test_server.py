@@ -107,7 +107,7 @@ def test_a_burst_is_counted_before_any_of_it_has_started(mod):
 
 
 @pytest.mark.parametrize(("choice", "outcome"), [("Allow for this session", "changes"), (None, "denial")])
-def test_the_users_answer_holds_for_the_session(mod, choice, outcome):
+def test_the_users_answer_applies_for_the_session(mod, choice, outcome):
     configure(mod, limits={"session_agents": 0})
     mod.can_ask = True
 
@@ -244,7 +244,7 @@ def test_the_next_spawn_follows_an_edit_and_a_rules_last_day(mod, monkeypatch):
     assert changes_under("fable", "c") == {}
 
 
-def test_a_slip_in_mid_run_leaves_the_limit_and_is_told(mod):
+def test_a_typo_in_mid_run_leaves_the_limit_and_is_told(mod):
     path = configure(mod, limits={"run_usd": 1.5})
     mod.spawn("a", "Plan")
     mod.step("a")
@@ -338,7 +338,7 @@ def test_an_agent_winds_down_at_the_plans_mark_until_the_window_resets(mod):
     assert refusals == [False, True, False]
 
 
-def test_the_pane_lists_running_agents_first_and_then_the_dearest(mod):
+def test_the_pane_lists_running_agents_first_and_then_the_most_expensive(mod):
     configure(mod, limits={"session_usd": 10})
     mod.main_request()
     for agent_id, agent, requests in (("a", "Plan", 1), ("b", "claude", 2), ("c", "Explore", 1)):

@@ -69,7 +69,7 @@ def end_session(home, session_id="ending"):
     t = Transcripts(home, session_id)
     fields = {"session_id": session_id, "cwd": str(home.project), "hook_event_name": "SessionEnd"}
     context = Context(Event(fields | {"transcript_path": str(t.write_main(t.reply(f"m-{session_id}")))}))
-    keeping.keep_session(context, seconds=60)
+    keeping.store_session(context, seconds=60)
     return context
 
 

@@ -137,7 +137,7 @@ def test_a_running_trial_guards_the_policy_as_a_limit_does(ask):
 
 
 @pytest.mark.parametrize("command", ALWAYS_THE_PERSONS)
-def test_trials_and_history_are_the_persons_with_no_limit_set(ask, command):
+def test_trials_and_history_are_the_users_with_no_limit_set(ask, command):
     assert "the user's approval" in ask(command, config="")
 
 

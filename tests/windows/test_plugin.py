@@ -39,7 +39,7 @@ def claude(request, tmp_path_factory):
     claude = Client(box, CLAUDE.with_suffix(".exe"), mode="default")
     install_with_long_timeouts(box, claude)
     claude.first_session = run(claude, tool("Write", file_path="notes.md", content="x"), spawn("Explore", "scout"))
-    assert "setting itself up" in claude.first_session.told_person, hook_replies(claude.first_session)
+    assert "setting itself up" in claude.first_session.told_user, hook_replies(claude.first_session)
     wait_for((data_folder(box) / f"{VERSION}.path").exists)
     return claude
 
@@ -125,5 +125,5 @@ def test_claude_delegates_in_korean(box, claude, code_page):
     assert "stdin to: delegate --vendor gpt" in session.told_model()
     assert "똠방각하 — 맞는 답입니다" in session.told_model()
     assert "똠방각하를 리뷰해줘" in json.dumps(vendors.requests[0].json, ensure_ascii=False)
-    assert "💰 비용: 22.95원" in session.told_person
+    assert "💰 비용: 22.95원" in session.told_user
     assert [attempt["outcome"] for attempt in vendors.attempts()] == ["ok"]

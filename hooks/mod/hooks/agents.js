@@ -14,7 +14,7 @@
  * @property {Orders} orders the server's last
  * @property {string} warning which the server gives once, so it is kept until a tool's result carries it
  * @property {number} uncounted its requests that the server has yet to count, with the one that is out
- * @property {Promise<void> | null} counting settles once the server has counted the request that is out
+ * @property {Promise<void> | null} counting resolves once the server has counted the request that is out
  * @property {string} lastWords
  * @property {string} closedAt the turn and the step at which the mod last ended it
  * @property {string} handedBackIn the turn in which the mod handed its words back

@@ -1,4 +1,4 @@
-// Showing the answer of `/model-guard` to the person, and never to the model.
+// Showing the answer of `/model-guard` to the user, and never to the model.
 /** @import { CommandRunResult, EngineInterface } from "claude-code" */
 import { tr } from "./i18n.js"
 import { isMainInATurn } from "./main.js"
@@ -56,7 +56,7 @@ async function openAnswerPane($, text, isLong) {
 }
 
 /**
- * `isTextDisplayOnly` does not hold once a turn has begun, or on older clients. So the row has the answer drawn in.
+ * `isTextDisplayOnly` does not work once a turn has begun, or on older clients. So the row has the answer drawn in.
  * @param {string} text
  */
 function standInFor(text) {

@@ -1,6 +1,6 @@
 // The plugin's first build. A hook starts it with the session, but none runs when the plugin is installed in mid-session.
 /** @import { EngineInterface } from "claude-code" */
-import { waitLong } from "./holding.js"
+import { waitLong } from "./waiting.js"
 import { built, isBuilding } from "./line.js"
 import { launchCommand } from "./program.js"
 

@@ -11,7 +11,7 @@ const TICK_MS = 500
 
 /** @type {Child | null} */
 let child = null
-let canHoldAChild = true
+let canKeepAChild = true
 /** @type {{ leftMs: number, expire: () => void } | null} */
 let patience = null
 let isTicking = false
@@ -28,19 +28,19 @@ export async function exchange($, line) {
 }
 
 /**
- * A client that cannot hold a child open gets one for each line, which the server takes like any loss of its memory.
+ * A client that cannot keep a child open gets one for each line, which the server takes like any loss of its memory.
  * @param {EngineInterface} $
  * @param {string} line
  */
 async function askNewChild($, line) {
   const { argv, env } = await guardCommand($, "--serve")
-  if (canHoldAChild) {
+  if (canKeepAChild) {
     try {
       child = (await $.process.open({ argv, env })).token
       return await askHeldChild($, child, line, START_MS)
-    } catch (fault) {
-      if (!(fault instanceof TypeError)) throw fault
-      canHoldAChild = false
+    } catch (error) {
+      if (!(error instanceof TypeError)) throw error
+      canKeepAChild = false
     }
   }
   const { exitCode, stdout } = await $.process.run(argv, { env, stdin: line, timeoutMs: START_MS + ANSWER_MS })

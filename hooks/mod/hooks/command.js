@@ -5,15 +5,15 @@ import { runJob } from "./jobs.js"
 import { show } from "./answers.js"
 import { awaitBuild } from "./building.js"
 import { tr } from "./i18n.js"
-import { ask, hasAPerson, isBuilding } from "./line.js"
+import { ask, hasAUser, isBuilding } from "./line.js"
 import { isMainInATurn } from "./main.js"
 import { openPane } from "./pane.js"
-import { takeTour } from "./setup.js"
+import { runSetup } from "./setup.js"
 
-// A scheduled prompt or another session's message can hold a command too, and the model can write those.
-const THE_PERSONS_WAYS = ["composer", "bridge", "sdk"]
+// A scheduled prompt or another session's message can contain a command too, and the model can write those.
+const USER_ORIGINS = ["composer", "bridge", "sdk"]
 const MARGIN = 4
-const NOT_THE_PERSON = "Only the user can run /model-guard, by typing it."
+const NOT_THE_USER = "Only the user can run /model-guard, by typing it."
 const BUILDING = "waiting for the plugin's first build, which takes a few seconds. / 처음 한 번 설치하는 중입니다."
 const SILENT = "Model Guard did not answer. Run `/model-guard doctor` to find the cause."
 const BROKEN = "Model Guard could not start. Reinstall agent-model-guard, and start a new session."
@@ -24,8 +24,8 @@ const BROKEN = "Model Guard could not start. Reinstall agent-model-guard, and st
  * @returns {Promise<CommandRunResult>}
  */
 export async function runCommand($, e) {
-  const { text, exit_code } = THE_PERSONS_WAYS.includes(e.origin.kind) ? await answer($, e) : { text: NOT_THE_PERSON }
-  if (!hasAPerson() && !isMainInATurn()) return { text, exitCode: exit_code, isTextDisplayOnly: true }
+  const { text, exit_code } = USER_ORIGINS.includes(e.origin.kind) ? await answer($, e) : { text: NOT_THE_USER }
+  if (!hasAUser() && !isMainInATurn()) return { text, exitCode: exit_code, isTextDisplayOnly: true }
   return text ? show($, text) : {}
 }
 
@@ -38,8 +38,8 @@ async function answer($, e) {
   await ask({ type: "Reconcile" })
   if (isBuilding()) {
     $.ui.log(BUILDING)
-    const hitch = await awaitBuild($)
-    if (hitch) return { text: hitch, exit_code: 1 }
+    const problem = await awaitBuild($)
+    if (problem) return { text: problem, exit_code: 1 }
   }
   const columns = e.presentation.columns - MARGIN
   switch (e.args.trim().toLowerCase()) {
@@ -59,8 +59,8 @@ async function answer($, e) {
  * @param {number} columns
  */
 async function setUp($, columns) {
-  const tour = await runJob($, { type: "SetUp" })
-  const text = tour ? await takeTour($, tour, columns) : tr(BROKEN)
+  const plan = await runJob($, { type: "SetUp" })
+  const text = plan ? await runSetup($, plan, columns) : tr(BROKEN)
   void ask({ type: "Reconcile" }) // the status line may have a new limit to show
   return { text }
 }

@@ -1,7 +1,7 @@
-// Getting the server's ruling, which may take the person's answer.
+// Getting the server's ruling, which may take the user's answer.
 /** @import { EngineInterface } from "claude-code" */
 /** @import { MainStepping, Question, Restrictions, Resuming, Ruling, Spawning, Stepping } from "../types/messages" */
-import { waitLong } from "./holding.js"
+import { waitLong } from "./waiting.js"
 import { tr } from "./i18n.js"
 import { ask, wasDismissed } from "./line.js"
 
@@ -9,7 +9,7 @@ const CHOICES = { model: ["haiku", "sonnet", "opus", "fable"], effort: ["low", "
 const MOST_QUESTIONS = 5
 const RESTRICTIONS_MS = 3000 // for which a burst of spawns shares one reading
 
-/** @type {Promise<void> | null} the one question that is before the person */
+/** @type {Promise<void> | null} the one question that is before the user */
 let asking = null
 /** @type {Map<string, { readAt: number, reading: Promise<Restrictions | undefined> }>} by agent type */
 const restrictionsByType = new Map()
@@ -23,7 +23,7 @@ export async function consult($, message) {
   for (let asked = 0; asked <= MOST_QUESTIONS; asked += 1) {
     const ruling = await ask(message)
     if (!ruling?.question) return ruling
-    await putToPerson($, ruling.question)
+    await putToUser($, ruling.question)
   }
   return null
 }
@@ -67,9 +67,9 @@ async function readRestrictions($, agentType) {
  * @param {EngineInterface} $
  * @param {Question} question
  */
-async function putToPerson($, question) {
+async function putToUser($, question) {
   if (!asking) {
-    asking = askPerson($, question).finally(() => {
+    asking = askUser($, question).finally(() => {
       asking = null
     })
     return asking
@@ -81,7 +81,7 @@ async function putToPerson($, question) {
  * @param {EngineInterface} $
  * @param {Question} question
  */
-async function askPerson($, { text, options, limits }) {
+async function askUser($, { text, options, limits }) {
   const choice = await $.ui.ask(text, { options, header: tr("Limit") }).catch(() => null)
   if (choice !== null || wasDismissed()) await ask({ type: "Chosen", limits, choice })
 }

@@ -27,7 +27,7 @@ const READY = "Model Guard is installed and ready. Run `/model-guard setup` to s
 const thisCopy = crypto.randomUUID()
 /** @type {Letter[]} */
 let queue = []
-/** @type {"closed" | "open" | "lapsed" | "building"} */
+/** @type {"closed" | "open" | "outage" | "building"} */
 let state = "closed"
 let outage = "" // its name, until the server has heard of it
 let wake = () => {}
@@ -98,12 +98,12 @@ export function isBuilding() {
   return state === "building"
 }
 
-/** Resolves once the server answers, or has lapsed for another reason than the plugin's first build. */
+/** Resolves once the server answers, or is down for another reason than the plugin's first build. */
 export function built() {
   return new Promise((resolve) => (isBuilding() ? awaitingBuild.push(resolve) : resolve(null)))
 }
 
-export function hasAPerson() {
+export function hasAUser() {
   return isInteractive
 }
 
@@ -148,12 +148,12 @@ export async function prepareTheHooks($) {
 export async function announce($) {
   const sessionId = await $.session.id()
   await noteSession($, sessionId)
-  const isOut = state === "lapsed" || state === "building"
+  const isOut = state === "outage" || state === "building"
   const news = `${sessionId} ${isOut}`
   if (news !== announced) {
     announced = news
     await $.env.set("AGENT_MODEL_GUARD_SERVED", isOut ? undefined : sessionId)
-    await $.env.set("AGENT_MODEL_GUARD_LAPSE", state === "lapsed" ? `${sessionId} ${outage}` : undefined)
+    await $.env.set("AGENT_MODEL_GUARD_LAPSE", state === "outage" ? `${sessionId} ${outage}` : undefined)
   }
   return sessionId
 }
@@ -224,7 +224,7 @@ async function deliver($, letters, setting, checkIn) {
   if (!replies) return null
   greeted = sessionId
   if (replies.translations) setTranslations(replies.translations)
-  if (state === "lapsed" || state === "building") await recover($)
+  if (state === "outage" || state === "building") await recover($)
   show($, replies)
   if (replies.check_in_ms) checkIn(replies.check_in_ms)
   for (const [place, { resolve }] of sent.entries()) resolve(replies.answers[place] ?? null)
@@ -318,10 +318,10 @@ function reconcileOn(progress) {
 async function fallOut($, unanswered, isForABuild) {
   const letters = [...unanswered, ...queue]
   queue = letters.filter(({ message }) => REPORTS.includes(message.type))
-  if (state !== "lapsed" && isForABuild) {
-    state = "building" // the launcher tells the person itself
-  } else if (state !== "lapsed") {
-    state = "lapsed"
+  if (state !== "outage" && isForABuild) {
+    state = "building" // the launcher tells the user itself
+  } else if (state !== "outage") {
+    state = "outage"
     outage = String(Date.now())
     announced = ""
     $.ui.log(tr(OUTAGE))
@@ -333,7 +333,7 @@ async function fallOut($, unanswered, isForABuild) {
 
 /** @param {EngineInterface} $ */
 async function recover($) {
-  $.ui.log(tr(state === "lapsed" ? RECOVERY : READY))
+  $.ui.log(tr(state === "outage" ? RECOVERY : READY))
   state = "open"
   outage = ""
   await announce($)

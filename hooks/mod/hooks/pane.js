@@ -3,7 +3,7 @@
 /** @import { Picture } from "../types/messages" */
 import { tr } from "./i18n.js"
 import { runJob } from "./jobs.js"
-import { ask, hasAPerson } from "./line.js"
+import { ask, hasAUser } from "./line.js"
 
 export const PANE = "model-guard"
 
@@ -25,7 +25,7 @@ let wake = () => {}
  */
 export async function openPane($) {
   picture = await ask({ type: "Look", columns })
-  isOpen = hasAPerson() && (await $.ui.open({ id: PANE, title: "model-guard", closeOnEscape: true, ...SIZE })).isPlaced
+  isOpen = hasAUser() && (await $.ui.open({ id: PANE, title: "model-guard", closeOnEscape: true, ...SIZE })).isPlaced
   if (isOpen) return void wake()
   await readTrials($)
   const { summary, table } = paneLines()

@@ -1,4 +1,4 @@
-// The mod asks the guard's server about each agent, and does as it is told. It holds no policy, and passes on no prompt,
+// The mod asks the guard's server about each agent, and does as it is told. It has no policy, and passes on no prompt,
 // description or reply. Where the server gives no answer, the agent goes on as it would have.
 //
 // It hooks no `classic.*` event, since any managed settings keep those from a user's mod.
@@ -8,7 +8,7 @@ import { startBuildIfNoHookHas } from "./building.js"
 import { ANSWER_PANE, answerBehind, answerInThePane } from "./answers.js"
 import { runCommand } from "./command.js"
 import { draw, plain } from "./drawing.js"
-import { holdReading } from "./holding.js"
+import { delayReading } from "./waiting.js"
 import { tr, translated } from "./i18n.js"
 import { isMainInATurn, noteUserActive } from "./main.js"
 import { follow, noteClosed, noteWidth, PANE, paneLines } from "./pane.js"
@@ -117,7 +117,7 @@ export function register(on) {
   })
 
   on("env.get", { name: "AGENT_MODEL_GUARD_WAITING" }, async ($, e, next) => {
-    await holdReading($)
+    await delayReading($)
     return next(e)
   })
 }

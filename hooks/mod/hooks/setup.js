@@ -1,9 +1,9 @@
 // `/model-guard setup`: puts each of the guard's steps to the user, and runs what they choose.
 /** @import { EngineInterface } from "claude-code" */
-/** @import { Choice, Step, Tour } from "../types/messages" */
+/** @import { Choice, Step, SetupPlan } from "../types/messages" */
 import { tr } from "./i18n.js"
 import { runJob } from "./jobs.js"
-import { hasAPerson } from "./line.js"
+import { hasAUser } from "./line.js"
 
 const UNCHANGED = "Nothing was changed."
 const FAILED = "That did not work. Run `/model-guard doctor` to find the cause."
@@ -11,11 +11,11 @@ const FAILED = "That did not work. Run `/model-guard doctor` to find the cause."
 /**
  * Resolves to what was done, each with its undo.
  * @param {EngineInterface} $
- * @param {Tour} tour
+ * @param {SetupPlan} plan
  * @param {number} columns
  */
-export async function takeTour($, { opening, steps, closing }, columns) {
-  if (!hasAPerson()) return [...opening, ...steps.flatMap(asAdvice), "", ...closing].join("\n")
+export async function runSetup($, { opening, steps, closing }, columns) {
+  if (!hasAUser()) return [...opening, ...steps.flatMap(asAdvice), "", ...closing].join("\n")
   for (const line of opening) $.ui.log(line)
   /** @type {string[]} */
   const outcomes = []

@@ -112,10 +112,10 @@ async function clientTotal($, agent) {
 function beginCounting(e, agent) {
   const sent = { at: now(), model: e.model, effort: String(e.effort ?? ""), ...agent.changes }
   const request = { agent_id: agent.id, changes: agent.changes, sent }
-  let settle = () => {}
+  let finish = () => {}
   agent.uncounted += 1
   agent.counting = new Promise((resolve) => {
-    settle = resolve
+    finish = resolve
   })
   return async (/** @type {TurnStepResult | undefined} */ result, /** @type {typeof ask} */ send) => {
     const tools = result?.toolUses.map(({ name }) => name)
@@ -123,6 +123,6 @@ function beginCounting(e, agent) {
     agent.orders = (await send({ type: "Answered", ...report })) ?? {}
     agent.warning = agent.orders.warning ?? agent.warning
     agent.uncounted -= 1
-    settle()
+    finish()
   }
 }

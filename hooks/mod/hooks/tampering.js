@@ -1,4 +1,4 @@
-// Waking the hook that has the person asked before Claude changes what only they may.
+// Waking the hook that has the user asked before Claude changes what only they may.
 //
 // That is a command hook, since under managed settings no mod may pass a call to a process before the call is allowed.
 // It sleeps through other calls, which so cost no Python. Its `if` filter would miss where output is redirected.

@@ -49,8 +49,8 @@ test("near a limit a request is counted before the agent goes on, and far from o
   await it.clock.advance(250)
   let isOver = false
 
-  it.fault = "hangs"
-  it.faultyServers = 1
+  it.failure = "hangs"
+  it.failingServers = 1
   it.answers.Answered = {}
   const near = it.step(1).then(() => (isOver = true))
   await it.clock.settle()
@@ -58,7 +58,7 @@ test("near a limit a request is counted before the agent goes on, and far from o
   await it.clock.advance(3000)
   await near
 
-  it.faultyServers = 1
+  it.failingServers = 1
   await it.step(2)
   expect(it.heardOf("Answered")).toHaveLength(2)
 })
@@ -134,7 +134,7 @@ test("an agent that is over makes no request, and hands its last words back when
   expect(prompted.toolUses).toEqual([{ name: "SubagentHandback", input: { message: words } }])
 })
 
-test("the hook that asks the person is awake during a call that may be ours, and no other", async ($, on) => {
+test("the hook that asks the user is awake during a call that may be ours, and no other", async ($, on) => {
   const it = world($, on)
   await it.start()
 

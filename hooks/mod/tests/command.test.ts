@@ -4,7 +4,7 @@ import { world } from "./world.ts"
 const PICTURE = { summary: ["This session"], table: ["State"], trials_key: "" }
 
 for (const kind of ["scheduled-trigger", "peer", "task-notification", "unclassified"] as const) {
-  test(`a command that comes as ${kind} is not the person's, and lifts nothing`, async ($, on) => {
+  test(`a command that comes as ${kind} is not the user's, and lifts nothing`, async ($, on) => {
     const it = world($, on, { Allow: { text: "Lifted" } })
     await it.start()
 
@@ -16,12 +16,12 @@ for (const kind of ["scheduled-trigger", "peer", "task-notification", "unclassif
 
 test("a command typed during the first build waits for it", async ($, on) => {
   const it = world($, on, { Allow: { text: "Lifted" } })
-  it.fault = "builds"
+  it.failure = "builds"
   await it.start()
 
   const answered = it.command("allow")
   await it.clock.advance(4000)
-  it.fault = ""
+  it.failure = ""
   await it.clock.advance(4000)
 
   expect((await answered).text).toMatch(/Lifted/)
@@ -44,8 +44,8 @@ test("a server that hangs holds no request in mid-turn, but the turn ends only w
   await it.start()
   await it.mainStep(0)
   await it.clock.settle()
-  it.fault = "hangs"
-  it.faultyServers = 1
+  it.failure = "hangs"
+  it.failingServers = 1
   let isOver = false
 
   await it.mainStep(1)

@@ -3,12 +3,12 @@ import { world } from "./world.ts"
 
 const TO_SONNET = { Spawning: { changes: { model: "sonnet" } } }
 
-for (const fault of ["dies", "hangs"] as const) {
-  test(`a server that ${fault} is replaced, and its successor answers`, async ($, on) => {
+for (const failure of ["dies", "hangs"] as const) {
+  test(`a server that ${failure} is replaced, and its successor answers`, async ($, on) => {
     const it = world($, on, TO_SONNET)
     await it.start()
-    it.fault = fault
-    it.faultyServers = 1
+    it.failure = failure
+    it.failingServers = 1
 
     const started = it.spawn()
     await it.clock.advance(3000)
@@ -17,10 +17,10 @@ for (const fault of ["dies", "hangs"] as const) {
     expect([it.servers, it.told]).toEqual([2, []])
   })
 
-  test(`where every server ${fault}, agents go on, the person is told, and the outage ends by itself`, async ($, on) => {
+  test(`where every server ${failure}, agents go on, the user is told, and the outage ends by itself`, async ($, on) => {
     const it = world($, on, TO_SONNET)
     await it.start()
-    it.fault = fault
+    it.failure = failure
 
     const started = it.spawn()
     await it.clock.advance(7500)
@@ -29,7 +29,7 @@ for (const fault of ["dies", "hangs"] as const) {
     expect(it.variables.AGENT_MODEL_GUARD_SERVED).toBeUndefined()
     expect(it.variables.AGENT_MODEL_GUARD_LAPSE).toMatch(/^s1 \d+$/)
 
-    it.fault = ""
+    it.failure = ""
     await it.clock.advance(20_000)
 
     expect(it.told).toEqual([expect.stringMatching(/did not answer/), expect.stringMatching(/working again/)])
@@ -42,14 +42,14 @@ for (const fault of ["dies", "hangs"] as const) {
   })
 }
 
-test("the plugin's first build is no fault, and its end is announced", async ($, on) => {
+test("the plugin's first build is no failure, and its end is announced", async ($, on) => {
   const it = world($, on)
-  it.fault = "builds"
+  it.failure = "builds"
   await it.start()
   await it.clock.advance(30_000)
   expect([it.told, it.variables.AGENT_MODEL_GUARD_LAPSE]).toEqual([[], undefined])
 
-  it.fault = ""
+  it.failure = ""
   await it.clock.advance(10_000)
 
   expect(it.told).toEqual([expect.stringMatching(/installed and ready/)])
@@ -68,7 +68,7 @@ test("after /clear the hooks and the server hear of the new session", async ($, 
 test("a copy that a reload has replaced tells of no outage, and leaves the hooks to its successor", async ($, on) => {
   const it = world($, on, TO_SONNET)
   await it.start()
-  it.fault = "dies"
+  it.failure = "dies"
 
   const started = it.spawn()
   await it.clock.advance(100)

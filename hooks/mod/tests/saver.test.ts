@@ -53,12 +53,12 @@ test("an order that arrives after its deadline is dropped", async ($, on) => {
 
 test("a ping's cost is reported once the server is back, and nothing is sent while it is out", async ($, on) => {
   const { it, pings } = await withOrders($, on, [ORDER], () => {
-    it.fault = "dies"
+    it.failure = "dies"
   })
 
   await it.clock.advance(600_000)
   expect(it.heardOf("SideRequest")).toEqual([])
-  it.fault = ""
+  it.failure = ""
   await it.clock.advance(10_000)
 
   expect(pings).toMatchObject([{ model: "sonnet", effort: "low", maxTokens: 1, from: { agentId: "a1" } }])

@@ -1,4 +1,4 @@
-// All that lies beneath the mod in a test: a client, and a server whose answers and faults the test scripts.
+// All that lies beneath the mod in a test: a client, and a server whose answers and failures the test scripts.
 import type { On } from "claude-code"
 import { type Engine, mock } from "claude-code/testing"
 import type { Batch, Message } from "../types/messages"
@@ -20,8 +20,8 @@ export function world($: Engine, on: On, answers: Partial<Record<Message["type"]
   const it = {
     clock,
     answers,
-    fault: "" as "" | "hangs" | "dies" | "builds",
-    faultyServers: Number.POSITIVE_INFINITY,
+    failure: "" as "" | "hangs" | "dies" | "builds",
+    failingServers: Number.POSITIVE_INFINITY,
     servers: 0,
     sessionId: "s1",
     bill: { startedAt: 1, usd: 0 },
@@ -92,10 +92,10 @@ export function world($: Engine, on: On, answers: Partial<Record<Message["type"]
     return { value: {} }
   })
   on("process.send", (_$, { text }) => {
-    const fault = it.faultyServers > 0 ? it.fault : ""
-    if (fault) it.faultyServers -= 1
-    if (fault === "dies" || fault === "builds") put({ exit: { code: fault === "dies" ? 1 : 0, signal: null } })
-    if (!fault) {
+    const failure = it.failingServers > 0 ? it.failure : ""
+    if (failure) it.failingServers -= 1
+    if (failure === "dies" || failure === "builds") put({ exit: { code: failure === "dies" ? 1 : 0, signal: null } })
+    if (!failure) {
       const { messages, info }: Batch = JSON.parse(text)
       it.lastBill = info.bill
       it.heard.push(...messages)

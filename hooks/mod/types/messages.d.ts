@@ -27,7 +27,7 @@ export type Job = Typed | SetUp | Trials
 
 export type Outcomes = {
   Typed: Printed
-  SetUp: Tour
+  SetUp: SetupPlan
   Trials: Printed
 }
 
@@ -299,7 +299,7 @@ export type Stepping = {
   restrictions?: Restrictions | null
 }
 
-export type Tour = {
+export type SetupPlan = {
   opening: Array<string>
   steps: Array<Step>
   closing: Array<string>

@@ -58,4 +58,4 @@ def tell_of_missing_price(session: Session, model: str) -> None:
         "{name} has no price, so the limits count it as Claude Code does, at Opus's rates.", name=name
     )
     if session.tell_once(f"no price {name}", message):
-        session.record_fault("no price", name)
+        session.record_error("no price", name)

@@ -12,7 +12,7 @@ from hooks.server.messages import Answered, Compacted, MainAnswered, OrderFailed
 from hooks.server.pauses import Pause, estimate_after
 from hooks.server.saver import notices
 from hooks.server.saver.conversations import Conversation, conversation_of
-from hooks.spawns.standing_down import is_served_another
+from hooks.spawns.refused_models import is_served_another
 from resolver.saver import is_worth_pinging_in_a_turn
 
 _NEARLY_ALL = 0.9

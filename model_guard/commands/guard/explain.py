@@ -47,9 +47,9 @@ def explain(agent: str) -> None:
             say(f"  {'Overridden' if overrule.is_fault else 'Note'}: {overrule.finding}\n    Fix: {overrule.fix}")
 
 
-def _despite(fault: Problem, agent: str, policy: Policy) -> str:
+def _despite(error: Problem, agent: str, policy: Policy) -> str:
     """Describe a config error, and what is still enforced in spite of it."""
-    lines = [describe(fault), f"Until then no rule applies to {agent}. `model-guard check` lists every problem."]
+    lines = [describe(error), f"Until then no rule applies to {agent}. `model-guard check` lists every problem."]
     if ceiling := policy["enforced_ceiling"]:
         lines.append(f"The ceiling {ceiling} is still enforced ({policy['places']['enforced_ceiling']}).")
     if limit := run_limit(policy["limits"], agent):

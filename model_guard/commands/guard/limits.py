@@ -13,7 +13,7 @@ from hooks.server.limits.spending import SessionSpending
 from model_guard.commands.arguments import known_agent
 from model_guard.commands.base import edit_scope_option, json_option
 from model_guard.commands.guard.editing import save
-from model_guard.doctor.standing import Standing, limits_standing, mod_standing
+from model_guard.doctor.mod_status import ModStatus, limits_status, mod_status
 from model_guard.terminal import say, say_json
 from model_guard.views.limits import Lifted, limits_as_json, show_limits, show_use
 from model_guard.views.policy import warn_of_problems
@@ -43,13 +43,13 @@ def limits(ctx: click.Context, as_json: bool) -> None:
         return
     project = current_project()
     policy = load_policy(project)
-    standing = _standing(project, policy)
+    status = _status(project, policy)
     use_the_users_zone(project)
     lifted = _lifted(project, policy)
     if as_json:
-        say_json(limits_as_json(policy["limits"], standing, lifted))
+        say_json(limits_as_json(policy["limits"], status, lifted))
     else:
-        show_limits(policy["limits"], standing, lifted)
+        show_limits(policy["limits"], status, lifted)
         show_use()
     warn_of_problems(policy, Agents(project))
 
@@ -103,8 +103,8 @@ def unset_limit(key: str, scope: str) -> None:
     _show_after(edits)
 
 
-def _standing(project: Project, policy: Policy) -> Standing:
-    return limits_standing(mod_standing(project)) if policy["limits"] else Standing()
+def _status(project: Project, policy: Policy) -> ModStatus:
+    return limits_status(mod_status(project)) if policy["limits"] else ModStatus()
 
 
 def _lifted(project: Project, policy: Policy) -> Lifted:
@@ -116,11 +116,11 @@ def _lifted(project: Project, policy: Policy) -> Lifted:
 
 def _show_after(edits: ConfigEdits) -> None:
     project, policy = current_project(), edits.policy()
-    show_limits(policy["limits"], _standing(project, policy), _lifted(project, policy))
+    show_limits(policy["limits"], _status(project, policy), _lifted(project, policy))
 
 
 def _parse_key(text: str) -> Key:
-    """Return the path under `limits:`. An agent's name may hold dots of its own."""
+    """Return the path under `limits:`. An agent's name may contain dots of its own."""
     section, *rest = text.strip().removeprefix("limits.").split(".")
     if section.lower() == "agents" and len(rest) > 1:
         return "agents", AgentName(".".join(rest[:-1])), rest[-1].lower()

@@ -24,7 +24,7 @@ def rival(command):
     return {"hooks": {"PreToolUse": [{"matcher": "Agent", "hooks": [{"type": "command", "command": command}]}]}}
 
 
-def test_a_sound_installation_has_nothing_to_fix(box, claude, vendors):
+def test_a_valid_installation_has_nothing_to_fix(box, claude, vendors):
     box.run("model-guard", "init")
     claude.run(spawn("Explore", "scout"))
 
@@ -63,7 +63,7 @@ def test_a_finding(box, settings, level, words):
     assert words in findings(box, level)
 
 
-def test_a_rule_against_a_model_that_the_policy_never_uses_is_no_fault(box):
+def test_a_rule_against_a_model_that_the_policy_never_uses_is_no_error(box):
     box.write(".claude/settings.json", {"permissions": {"deny": ["Agent(model:fable)"]}})
 
     assert "overrides the model policy" in findings(box, "ok")
@@ -88,7 +88,7 @@ def test_keys_are_no_concern_of_someone_who_never_set_delegation_up(box):
     assert "Delegation is not set up" in findings(box, "ok")
 
 
-def test_an_expired_rule_is_named_and_is_no_fault(box):
+def test_an_expired_rule_is_named_and_is_no_error(box):
     path = box.write(PROJECT_FILE, "llm: {agent_overrides: {Explore: {model: opus, until: 2020-01-31}}}")
 
     assert f"Note: {path}" in box.run("model-guard", "check").out

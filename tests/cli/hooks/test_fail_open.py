@@ -204,7 +204,7 @@ def expected_reply(event):
 
 @settings(max_examples=120, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(event=EVENTS)
-def test_whatever_the_event_a_sound_call_is_judged_and_any_other_is_left_alone(box, event):
+def test_whatever_the_event_a_valid_call_is_judged_and_any_other_is_left_alone(box, event):
     shutil.rmtree(box.claude_folder / "agent-model-guard/journal", ignore_errors=True)
 
     guard, delegation = (box.run(hook, stdin=json.dumps(event)) for hook in HOOKS)

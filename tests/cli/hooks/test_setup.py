@@ -241,7 +241,7 @@ def test_on_a_terminal_init_asks_and_saves_only_what_differs(box):
     assert "inject: true" in box.read(WORKFLOW)
 
 
-def test_init_lists_only_agents_that_the_person_has(box):
+def test_init_lists_only_agents_that_the_user_has(box):
     box.define_agent("manager-git")
 
     table = box.run("model-guard", "init").out.partition("─\n")[2].partition("\n\n")[0]

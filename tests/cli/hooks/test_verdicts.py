@@ -99,7 +99,7 @@ def test_the_ceiling_lowers_only_what_is_known_to_be_above_it(box, agent, call, 
     assert box.spawn(agent, env=env, **call).get("updatedInput", {}).get("model") == model
 
 
-def test_the_person_hears_once_for_each_agent_and_session(box):
+def test_the_user_hears_once_for_each_agent_and_session(box):
     spawns = [("Explore", "s1"), ("explore", "s1"), ("manager-git", "s1"), ("Explore", "../../s2")]
 
     heard = ["systemMessage" in box.spawn(agent, event={"session_id": session}) for agent, session in spawns]

@@ -10,7 +10,7 @@ from tests.support.sandbox import LLM, PROJECT_FILE, pick
 USER_CEILING = "llm: {ceiling: sonnet}\nworkflow: {agent_model_guard: {inject: true}}\nlimits: {run_usd: 5}\n"
 
 
-def test_a_glob_holds_in_every_profile_until_it_is_unset(box):
+def test_a_glob_applies_in_every_profile_until_it_is_unset(box):
     said = box.run("model-guard", "override", "set", "*", "sonnet", "--until", "2999-01-01", "--reason", "trial").out
     switched = box.run("model-guard", "profile", "set", "low")
 

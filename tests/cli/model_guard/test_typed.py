@@ -5,12 +5,12 @@ import json
 import pytest
 
 
-def errand(box, **fields):
+def job(box, **fields):
     return box.run("agent-model-guard", "--typed", stdin=json.dumps(fields)).json
 
 
 def typed(box, arguments, columns=76):
-    printed = errand(box, type="Typed", arguments=arguments, columns=columns)
+    printed = job(box, type="Typed", arguments=arguments, columns=columns)
     return printed["exit_code"], printed["text"]
 
 
@@ -36,7 +36,7 @@ def test_a_command_runs_and_fits_the_screen(box, start):
         ("delegate --help", 0, "Usage: /model-guard delegate"),
     ],
 )
-def test_every_executables_commands_are_there_and_a_slip_is_explained(box, arguments, code, words):
+def test_every_executables_commands_are_there_and_a_typo_is_explained(box, arguments, code, words):
     exit_code, text = typed(box, arguments)
 
     assert (exit_code, words in text) == (code, True), text

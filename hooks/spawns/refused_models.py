@@ -1,4 +1,4 @@
-"""Leave an agent alone where the client will not run it as the policy asks, and tell the person."""
+"""Leave an agent alone where the client will not run it as the policy asks, and tell the user."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from hooks.session import Session
 
 
-def stand_down(session: Session, agent: str, model: str) -> None:
+def stop_assigning(session: Session, agent: str, model: str) -> None:
     session.note_refused_model(agent, model)
     finding = Translatable(
         "Claude Code refused the policy's model for {agent}, so that agent keeps its usual model in this session. Run "
@@ -20,7 +20,7 @@ def stand_down(session: Session, agent: str, model: str) -> None:
         agent=plain_name(agent),
     )
     if session.tell_once(f"refusal {agent_key(agent)}", finding):
-        session.record_fault("refused rewrite", "a spawn")
+        session.record_error("refused rewrite", "a spawn")
 
 
 def is_served_another(asked_model: str, served_model: str) -> bool:

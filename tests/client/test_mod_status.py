@@ -27,12 +27,12 @@ def is_guarded(session):
     return all((session.served(name), len(session.requests[name])) == (("sonnet", "low"), 4) for name in names)
 
 
-def assert_both_commands_say(box, claude, cause, mend):
+def assert_both_commands_say(box, claude, cause, fix):
     limits = box.run(*claude.prefix, "model-guard", "limits", "--json").json
     doctor = " ".join(box.run(*claude.prefix, "model-guard", "doctor", code=1).out.split())
     assert [limit["holds"] for limit in limits["limits"]] == [False]
     assert cause in limits["cause"]
-    assert mend in limits["fix"]
+    assert fix in limits["fix"]
     assert f"fail The limits are not enforced. {limits['cause']}" in doctor
     assert limits["fix"] in doctor
 
@@ -45,7 +45,7 @@ def test_an_organisation_that_refuses_users_mods(box, claude):
     session = work(box, claude)
 
     assert not is_guarded(session)
-    assert session.told_person.count("agents do not get the policy's model, and spending limits are not enforced") == 1
+    assert session.told_user.count("agents do not get the policy's model, and spending limits are not enforced") == 1
     assert_both_commands_say(box, claude, "allowManagedModsOnly", "model-guard init --scope managed")
 
 
@@ -56,7 +56,7 @@ def test_a_client_below_the_floor(box, claude_of):
     session = work(box, claude)
 
     assert not is_guarded(session)
-    assert session.told_person.count("agents do not get the policy's model, and spending limits are not enforced") == 1
+    assert session.told_user.count("agents do not get the policy's model, and spending limits are not enforced") == 1
     assert_both_commands_say(box, claude, "2.1.294 is older than 2.1.309", "claude update")
 
 
@@ -71,8 +71,8 @@ def test_hooks_in_managed_settings_work_with_a_users_mod_and_notice_when_it_is_g
     resumed = claude.run(spawn("Explore", "later"), args=["--continue"])
 
     assert is_guarded(session)
-    assert "not active in this session" not in session.told_person
-    assert "not active in this session" in resumed.told_person
+    assert "not active in this session" not in session.told_user
+    assert "not active in this session" in resumed.told_user
     assert [row["action"] for row in box.rows()] == ["injected", "injected", "advised"]
 
 

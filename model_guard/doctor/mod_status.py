@@ -23,7 +23,7 @@ _REINSTALL = Translatable(
 )
 
 
-class Standing(NamedTuple):
+class ModStatus(NamedTuple):
     """`seen` says where the mod was seen at work, or else `cause` says why it was not."""
 
     seen: str = ""
@@ -31,29 +31,29 @@ class Standing(NamedTuple):
     fix: str = ""
 
 
-def mod_standing(project: Project) -> Standing:
+def mod_status(project: Project) -> ModStatus:
     session_id = os.environ.get("CLAUDE_CODE_SESSION_ID", "")
     if session_id and is_served(session_id) and (seen := evidence.observations(project, session_id)):
         return _on_client(seen[-1].client, Translatable("in this session"))
     if current_outage(session_id):
-        return Standing(cause=Translatable("Model Guard is not answering in this session."), fix=_REINSTALL)
-    standing = _obstacle_in_the_files(project) or _by_a_try(project) or _by_the_last_session(project)
-    if standing.seen and session_id:
-        return Standing(
+        return ModStatus(cause=Translatable("Model Guard is not answering in this session."), fix=_REINSTALL)
+    status = _obstacle_in_the_files(project) or _by_a_try(project) or _by_the_last_session(project)
+    if status.seen and session_id:
+        return ModStatus(
             cause=Translatable("This session began without the plugin."), fix=Translatable("Restart Claude Code.")
         )
-    return standing
+    return status
 
 
-def limits_standing(mod: Standing) -> Standing:
+def limits_status(mod: ModStatus) -> ModStatus:
     for folder in (spending_folder(), journal_folder()):
         if mod.seen and not _can_be_written(folder):
             cause = Translatable("Spending cannot be recorded in {folder}.", folder=folder)
-            return Standing(cause=cause, fix=Translatable("Make it a folder that you can write to."))
+            return ModStatus(cause=cause, fix=Translatable("Make it a folder that you can write to."))
     return mod
 
 
-def _obstacle_in_the_files(project: Project) -> Standing | None:
+def _obstacle_in_the_files(project: Project) -> ModStatus | None:
     """Return what in the settings keeps the mod from loading.
 
     A try loads the plugin whatever the project's settings say, so those are read.
@@ -63,18 +63,18 @@ def _obstacle_in_the_files(project: Project) -> Standing | None:
     is_managed = standalone is not None and standalone.origin == "managed"
     disabled_in = settings.switched_on_in("disableAllHooks")
     if disabled_in and (not is_managed or disabled_in in settings.managed_paths):
-        return Standing(
+        return ModStatus(
             cause=Translatable("disableAllHooks in {path} switches the plugin off.", path=disabled_in),
             fix=Translatable("Remove disableAllHooks."),
         )
     if not standalone and not plugin.loaded_folder(project):
-        return Standing(cause=Translatable("The plugin is not enabled for this project."), fix=_INIT)
+        return ModStatus(cause=Translatable("The plugin is not enabled for this project."), fix=_INIT)
     if not standalone and not has_the_current_mod():
-        return Standing(cause=Translatable("The plugin's copy is missing, or is from another release."), fix=_INIT)
+        return ModStatus(cause=Translatable("The plugin's copy is missing, or is from another release."), fix=_INIT)
     return None
 
 
-def _by_a_try(project: Project) -> Standing | None:
+def _by_a_try(project: Project) -> ModStatus | None:
     client = dotted(parse_version(run_claude(["--version"], project) or "") or ())
     if not runs_the_mod(client):
         return _on_client(client, "")
@@ -84,10 +84,12 @@ def _by_a_try(project: Project) -> Standing | None:
     if outcome.is_served:
         return _on_client(client, Translatable("in a test just now"))
     if outcome.is_loaded:
-        return Standing(cause=Translatable("The plugin loads, but Model Guard does not answer it."), fix=_REINSTALL)
+        return ModStatus(cause=Translatable("The plugin loads, but Model Guard does not answer it."), fix=_REINSTALL)
     if path := _ban_on_users_mods(project):
-        return Standing(cause=Translatable("allowManagedModsOnly in {path} blocks the plugin.", path=path), fix=_DEPLOY)
-    return Standing(
+        return ModStatus(
+            cause=Translatable("allowManagedModsOnly in {path} blocks the plugin.", path=path), fix=_DEPLOY
+        )
+    return ModStatus(
         cause=Translatable("The plugin did not load in a test on Claude Code {client}.", client=client),
         fix=Translatable(
             "A new plugin sets itself up in its first session. Otherwise your organization may block plugins like it. "
@@ -97,7 +99,7 @@ def _by_a_try(project: Project) -> Standing | None:
     )
 
 
-def _by_the_last_session(project: Project) -> Standing:
+def _by_the_last_session(project: Project) -> ModStatus:
     seen = evidence.last_observations(project)
     if seen and seen[-1].state == "served":
         return _on_client(seen[-1].client, Translatable("in the last session"))
@@ -106,16 +108,16 @@ def _by_the_last_session(project: Project) -> Standing:
         if seen
         else Translatable("The plugin has not run yet")
     )
-    return Standing(
+    return ModStatus(
         cause=Translatable("{cause}, and there is no `claude` to test it on.", cause=cause),
         fix=Translatable("Put `claude` on the PATH."),
     )
 
 
-def _on_client(client: str, occasion: str) -> Standing:
+def _on_client(client: str, occasion: str) -> ModStatus:
     if runs_the_mod(client):
-        return Standing(seen=Translatable("{occasion}, on Claude Code {client}", occasion=occasion, client=client))
-    return Standing(
+        return ModStatus(seen=Translatable("{occasion}, on Claude Code {client}", occasion=occasion, client=client))
+    return ModStatus(
         cause=Translatable("Claude Code {client} is older than {needed}.", client=client, needed=dotted(MOD_FLOOR)),
         fix=Translatable("Run `claude update`."),
     )

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _SECONDS_FOR_OTHERS = 0.05
 
 
-def keep_session(context: Context, seconds: float) -> None:
+def store_session(context: Context, seconds: float) -> None:
     """Store the session, and catch up on others that were killed. Call it after the session's last rows are logged."""
     from audit.sources.importing import Import
     from audit.store.database import Store, StoreError
@@ -29,7 +29,7 @@ def keep_session(context: Context, seconds: float) -> None:
     except StoreError as error:
         if not error.is_busy:  # or else the next session or command stores this one
             leave_problem(store.path, error.problem)
-            context.record_fault("unusable store", "a session's end")
+            context.record_error("unusable store", "a session's end")
     else:
         leave_problem(store.path, None)
 

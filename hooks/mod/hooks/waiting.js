@@ -2,7 +2,7 @@
 // reads a variable again and again, and the mod holds each reading back.
 /** @import { EngineInterface } from "claude-code" */
 
-const HOLD_MS = 5000
+const DELAY_MS = 5000
 
 /** @type {Set<Promise<unknown>>} */
 const awaited = new Set()
@@ -13,12 +13,12 @@ const awaited = new Set()
  */
 export async function waitLong($, promise) {
   /** @type {Promise<unknown>} */
-  const settled = promise.catch(() => {}).then(() => awaited.delete(settled))
-  awaited.add(settled)
-  while (awaited.has(settled)) await $.env.get("AGENT_MODEL_GUARD_WAITING")
+  const finished = promise.catch(() => {}).then(() => awaited.delete(finished))
+  awaited.add(finished)
+  while (awaited.has(finished)) await $.env.get("AGENT_MODEL_GUARD_WAITING")
 }
 
 /** @param {EngineInterface} $ */
-export async function holdReading($) {
-  if (awaited.size > 0) await Promise.race([...awaited, $.clock.sleep(HOLD_MS)])
+export async function delayReading($) {
+  if (awaited.size > 0) await Promise.race([...awaited, $.clock.sleep(DELAY_MS)])
 }
