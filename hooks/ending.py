@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from claude_code.transcript_paths import agent_transcripts
 from common.state_files import remove_expired
 from hooks import evidence, upgrade
-from hooks.events import keeping, trials
+from hooks.events import storing, trials
 from hooks.events.context import Context
 from hooks.events.exporting import exporting_afterwards
 from hooks.mod_variables import current_outage
@@ -43,7 +43,7 @@ def _record_session(context: Context) -> None:
         evidence.note_outage(context, outage)
     if outage or (context.has_mod and context.event.detail("reason") not in _GOES_ON):
         _count_what_is_left(context, start + _COUNTING_SECONDS)
-    keeping.store_session(context, start + _STORING_SECONDS - time.monotonic())
+    storing.store_session(context, start + _STORING_SECONDS - time.monotonic())
     trials.judge(context)
     remove_expired(spending_folder())
     remove_expired_links()
