@@ -12,10 +12,14 @@ from common.version import VERSION
 BASE_PYTHON: str = getattr(sys, "_base_executable", sys.executable)  # outside any virtual environment
 
 
-def of_this_python(*more_paths: str) -> bytes:
-    """Return a record that stops being valid when this Python is removed, or when our package in it is replaced."""
-    packages = (os.path.join(folder, f"agent_model_guard-{VERSION}.dist-info") for folder in sys.path)
-    paths = [sys.executable, *filter(os.path.exists, (BASE_PYTHON, *packages)), *more_paths]
+def of_this_python(script: str = "") -> bytes:
+    """Return a record that stops being valid when this Python or our package in it is removed.
+
+    The plugin brings its own code, and needs this version's libraries. A record that ends with the package's `script`
+    runs whichever version is there, so that an upgrade does not stop the guard.
+    """
+    packages = [os.path.join(folder, f"agent_model_guard-{VERSION}.dist-info") for folder in sys.path]
+    paths = [sys.executable, script] if script else filter(os.path.exists, (sys.executable, BASE_PYTHON, *packages))
     return b"".join(os.fsencode(Path(path).as_posix()) + b"\n" for path in paths)
 
 

@@ -7,8 +7,9 @@ import sys
 
 import pytest
 
+from common.executables import START
 from common.version import VERSION
-from model_guard.install import hook_commands
+from model_guard.install import hook_commands, python_record
 from model_guard.install.hook_commands import GUARD, by_installation, by_launcher, by_name, watched_by_launcher
 from model_guard.install.standalone import SOURCE
 from tests.support.installs import data_folder
@@ -72,6 +73,17 @@ def test_the_copy_of_a_removed_package_says_what_to_do(box, shell):
 
     assert shell(watched_by_launcher("launch"), AGENT_MODEL_GUARD_WATCH="1", CLAUDE_PLUGIN_ROOT=str(copy)).text == ""
     assert "moved or removed" in shell("model-guard doctor", code=1).err
+
+
+def test_an_upgraded_package_still_serves_the_copy_but_no_longer_the_plugin(tmp_path, monkeypatch):
+    (package := tmp_path / f"agent_model_guard-{VERSION}.dist-info").mkdir()
+    monkeypatch.syspath_prepend(tmp_path)
+    (copys := tmp_path / "installed.path").write_bytes(python_record.of_this_python(START))
+    (plugins := tmp_path / f"{VERSION}.path").write_bytes(python_record.of_this_python())
+
+    package.rmdir()
+
+    assert [bool(python_record.recorded_python(record)) for record in (copys, plugins)] == [True, False]
 
 
 def test_a_command_gets_its_arguments_and_what_is_piped_to_it(box, shell):
