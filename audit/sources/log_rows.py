@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
+from sys import intern
 from typing import Any, NamedTuple
 
 from msgspec import convert, structs
@@ -158,9 +159,9 @@ def _logged_run(row: LoggedRun, project: str, prices: PriceList) -> Iterator[Pri
     facts = RunFacts(
         timestamp=parse_time(started),
         project=project,
-        session_id=row.session_id,
+        session_id=intern(row.session_id),  # a log repeats these texts in thousands of runs
         agent_id=without_copy_suffix(row.agent_id),
-        agent=row.agent or UNKNOWN,
+        agent=intern(row.agent or UNKNOWN),
         tool_use_id=row.tool_use_id,
         via=row.via,
         retry_of=row.retry_of,
@@ -168,10 +169,10 @@ def _logged_run(row: LoggedRun, project: str, prices: PriceList) -> Iterator[Pri
         failed=row.failed,
         unguarded=True,  # until its spawn is found
         stopped=row.stopped,
-        profile=row.profile,
-        source=row.source,
-        resolved_model=row.resolved_model,
-        resolved_effort=row.resolved_effort,
+        profile=intern(row.profile),
+        source=intern(row.source),
+        resolved_model=intern(row.resolved_model),
+        resolved_effort=intern(row.resolved_effort),
         ceiling=row.ceiling,
         unaided_model=row.unaided_model,
         unaided_effort=row.unaided_effort,

@@ -18,6 +18,7 @@ from audit.sources.log_rows import Rows, decode_exported, decode_spawn
 from audit.sources.scan import Scan
 from audit.store.places import display_name
 from audit.store.records import GROUPED_SPAWNS, DecisionRecord, DerivedRecord, digest
+from audit.store.tables import batches
 from audit.usage import summed
 from claude_code.project import Project
 from common.cache import build_stamp
@@ -25,6 +26,7 @@ from common.row_batches import row_batches
 from common.spreadsheet_numbers import AmbiguousNumberError
 
 _ROWS_AT_ONCE = 4000  # which are still in the processor's cache when they are packed
+_RUNS_AT_ONCE = 100  # a decoded run holds a list for each of its requests
 _TWIN_SECONDS = (-2, -1, 0, 1, 2)
 _SPAWNS_OF_A_BUSY_WEEK = 1000
 
@@ -55,7 +57,8 @@ class Decisions:
                 rows.spawns += week.spawns
                 self.guarded_sessions.update(week.guarded_sessions)
                 for records in scan.decisions(project, week.sessions_with_runs):
-                    rows.add([msgspec.json.decode(each.content) for each in records if each.kind == "run"])
+                    for some in batches([each.content for each in records if each.kind == "run"], _RUNS_AT_ONCE):
+                        rows.add(list(map(msgspec.json.decode, some)))
             self._add(rows, "")
         wanted = (each for each in projects.stored.values() if each.guarded_since)
         self.guarded_since = [each.guarded_since for each in wanted if projects.is_wanted(projects.of(each))]
