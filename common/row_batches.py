@@ -20,6 +20,8 @@ BLANK: Any = object()  # keeps the numbering of lines, and is neither a row nor 
 
 _BATCH_BYTES = 1 << 15  # small enough for its rows to stay in the processor's cache
 _BATCH_ROWS = 1000
+# A file of numbers with one short name is too little text to tell its language, or to choose among all encodings.
+_ENCODINGS = ["utf_8", "utf_16", "cp949", "cp1252"]
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
@@ -41,7 +43,7 @@ def row_batches(path: str, layout: CsvLayout, decode: Decode = msgspec.json.deco
         return json_batches(path, decode)
     from charset_normalizer import from_bytes
 
-    text = from_bytes(read_bytes(path)).best()
+    text = from_bytes(read_bytes(path), cp_isolation=_ENCODINGS, language_threshold=1).best()
     if text is None:
         raise UnicodeError(f"{path} is not text")
     if _is_csv(path):

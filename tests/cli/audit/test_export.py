@@ -96,3 +96,11 @@ REJECTION = ExportLogsServiceResponse(partial_success={"rejected_log_records": 1
 def test_a_collector_that_does_not_take_the_rows_is_an_error(box, response, cause):
     with serve(lambda _: response) as url:
         assert f"took 0 rows and then {cause}" in box.run("audit", "export", "--otlp", url, code=1).err
+
+
+@pytest.mark.parametrize(("label", "encoding"), [("김", "cp949"), ("Zoë", "cp1252"), ("张伟", "utf-8")])
+def test_a_short_label_survives_a_spreadsheets_encoding(box, label, encoding):
+    saved = box.run("audit", "export", "--format", "csv", "--label", label).out.replace("내 프로젝트", "app")
+    box.write("saved.csv", saved.removeprefix("\ufeff").encode(encoding))
+
+    assert [group["label"] for group in box.report("saved.csv", "--by", "label")["groups"]] == [label]
