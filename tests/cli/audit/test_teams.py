@@ -143,7 +143,7 @@ def test_the_headline_names_an_unguarded_machine_above_the_ceiling(tmp_path):
     headline = guarded.run("report", guarded.folder).stdout
 
     assert re.search(r"Off policy +\$10.40 +bob, unguarded, ran opus above the ceiling", headline)
-    assert "no call got past the policy" not in headline
+    assert "no agent started on the wrong model" not in headline
 
 
 def test_a_pull_request_is_gated_over_three_jobs(tmp_path):
