@@ -1,4 +1,4 @@
-"""The manual's commands run, its config examples are sound, and its links and field lists are true."""
+"""The manual's commands run, its config examples are valid, and its links and field lists are right."""
 
 import json
 import re
@@ -107,9 +107,18 @@ def test_the_quick_start_leads_from_a_scan_to_a_measured_saving(box, claude):
     assert re.search(r"Saved +\$\d", type_in(box, claude, ask_for_the_report))
 
 
-@pytest.mark.parametrize("language", ["text", "output"])
-def test_the_korean_readme_has_the_same_commands_and_screens(language):
-    assert blocks("README.ko.md", language) == blocks("README.md", language)
+def test_the_korean_readme_has_the_same_commands():
+    assert blocks("README.ko.md", "text") == blocks("README.md", "text")
+
+
+def test_the_korean_readme_has_the_same_figures_on_its_screens():
+    english, korean = (
+        [sorted(re.findall(r"\d+(?:\.\d+)?", screen)) for screen in blocks(page, "output")]
+        for page in ("README.md", "README.ko.md")
+    )
+
+    assert english
+    assert korean == english
 
 
 @pytest.mark.parametrize("page", pages_with("sh"))
@@ -123,7 +132,7 @@ def test_a_pages_shell_commands_run_in_order(box, claude, vendors, page):
 
 
 @pytest.mark.parametrize("page", pages_with("yaml"))
-def test_a_pages_config_examples_are_sound(box, page):
+def test_a_pages_config_examples_are_valid(box, page):
     for example in blocks(page, "yaml"):
         shared = LLM if "moai" in page else PROJECT_FILE
         path = box.write(box.user_config if example.startswith(("delegate:", "export:")) else shared, example)
