@@ -55,7 +55,7 @@ _CAPS_BY_TOOL = {"Bash": BASH_CAP, "PowerShell": BASH_CAP, "Read": READ_CAP}
 FORCES_FIVE_MINUTES = "FORCE_PROMPT_CACHING_5M"
 
 
-class InForce(NamedTuple):
+class CurrentValue(NamedTuple):
     value: str
     place: str  # a file, or "the environment"
     variable: str = ""  # if a variable sets it
@@ -65,14 +65,14 @@ def output_cap(tool: str) -> OutputCap | None:
     return MCP_CAP if tool.startswith("mcp__") else _CAPS_BY_TOOL.get(tool)
 
 
-def in_force(setting: ClientSetting, settings: ClientSettings) -> InForce | None:
+def current_value(setting: ClientSetting, settings: ClientSettings) -> CurrentValue | None:
     """Return a setting's current value and where it is set, or None if the client's default applies."""
     if is_switched_on(FORCES_FIVE_MINUTES, settings) and setting in (MAIN_CACHE, AGENT_CACHE):
-        return InForce("5m", settings.origins[FORCES_FIVE_MINUTES], FORCES_FIVE_MINUTES)
+        return CurrentValue("5m", settings.origins[FORCES_FIVE_MINUTES], FORCES_FIVE_MINUTES)
     if value := settings.environment.get(setting.variable):
-        return InForce(value, settings.origins[setting.variable], setting.variable)
+        return CurrentValue(value, settings.origins[setting.variable], setting.variable)
     values = settings.values(setting.key).items()
-    return next((InForce(str(value), path) for path, value in values if isinstance(value, str | int)), None)
+    return next((CurrentValue(str(value), path) for path, value in values if isinstance(value, str | int)), None)
 
 
 def is_switched_on(variable: str, settings: ClientSettings) -> bool:
@@ -92,7 +92,7 @@ def compaction_window(settings: ClientSettings) -> float:
     """Return the size in tokens of the window that the client compacts to stay within."""
     if not compacts_automatically(settings):
         return float("inf")
-    today = in_force(COMPACT_WINDOW, settings)
+    today = current_value(COMPACT_WINDOW, settings)
     return int(today.value) if today and today.value.isdecimal() else DEFAULT_WINDOW
 
 

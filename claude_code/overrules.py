@@ -25,7 +25,7 @@ class Overrule:
     fix: str
     models: tuple[str, ...] = MODELS
     efforts: tuple[str, ...] = ("", *EFFORTS)
-    is_fault: bool = True
+    is_error: bool = True
 
     def touches(self, model: str, effort: str = "") -> bool:
         """Return whether this affects an agent that the policy gives this model and effort."""
@@ -52,7 +52,7 @@ def _model_variables(settings: ClientSettings) -> Iterator[Overrule]:
         yield Overrule(
             finding,
             Translatable("Unset it on clients up to 2.1.239, where it also overrides the call."),
-            is_fault=False,
+            is_error=False,
         )
     if variable := _quote(settings, _WORKFLOW_MODEL, INHERIT):
         finding = Translatable(
@@ -72,7 +72,7 @@ def _effort_variables(settings: ClientSettings) -> Iterator[Overrule]:
         finding = Translatable(
             "{variable} is the default for an agent whose call, file and policy set no effort.", variable=variable
         )
-        yield Overrule(finding, Translatable("Nothing, if that is intended."), is_fault=False)
+        yield Overrule(finding, Translatable("Nothing, if that is intended."), is_error=False)
 
 
 def _remaps(settings: ClientSettings) -> Iterator[Overrule]:
@@ -80,14 +80,14 @@ def _remaps(settings: ClientSettings) -> Iterator[Overrule]:
     for alias in remaps:
         variable = _quote(settings, f"ANTHROPIC_DEFAULT_{alias.upper()}_MODEL")
         finding = Translatable("{variable} is what {alias} means here.", variable=variable, alias=alias)
-        yield Overrule(finding, _REMAP_ADVICE, (alias,), is_fault=False)
+        yield Overrule(finding, _REMAP_ADVICE, (alias,), is_error=False)
     for path, overrides in settings.values("modelOverrides", dict).items():
         for alias in MODELS:
             if is_above(served := alias_family(alias, {}, {"modelOverrides": overrides}), alias):
                 finding = Translatable(
                     "modelOverrides in {path} runs {alias} on {model}.", path=path, alias=alias, model=served
                 )
-                yield Overrule(finding, _REMAP_ADVICE, (alias,), is_fault=False)
+                yield Overrule(finding, _REMAP_ADVICE, (alias,), is_error=False)
     unmapped = tuple(alias for alias in MODELS if alias not in remaps)
     if unmapped and _is_on(settings, "CLAUDE_CODE_USE_BEDROCK"):
         finding = Translatable(
@@ -98,7 +98,7 @@ def _remaps(settings: ClientSettings) -> Iterator[Overrule]:
             finding,
             Translatable("Set ANTHROPIC_DEFAULT_SONNET_MODEL and the similar variables."),
             unmapped,
-            is_fault=False,
+            is_error=False,
         )
 
 

@@ -37,7 +37,7 @@ class Account:
         self.project_path = _storable(project.main)
         self.config = read_config(project)
         refuse_project_variables(project)
-        if self.config["faults"]:
+        if self.config["errors"]:
             raise NotSent(tr(messages.BAD_CONFIG, errors=self.config["refusal"]))
         self.vault = Vault.of(self.config)
         self.providers = {name: Provider(**fields) for name, fields in self.config["providers"].items()}
@@ -45,7 +45,7 @@ class Account:
 
     def check_can_send(self) -> None:
         """Raise NotSent unless delegation is on and a call would count against the right budget."""
-        if self.config["project_faults"]:
+        if self.config["project_errors"]:
             raise NotSent(tr(messages.BAD_CONFIG, errors=self.config["refusal"]))
         if not self.config["enabled"]:
             raise NotSent(tr(messages.DISABLED))

@@ -52,8 +52,8 @@ class DelegateConfig(TypedDict):
     keep_missions: bool
     providers: dict[str, dict[str, Any]]  # the fields of each `Provider`
     routes: Routes
-    faults: list[str]  # in the user's file, so that the vault and the limit are unknown
-    project_faults: list[str]  # a project may have switched delegation off, so these stop a call too
+    errors: list[str]  # in the user's file, so that the vault and the limit are unknown
+    project_errors: list[str]  # a project may have switched delegation off, so these stop a call too
     warnings: list[str]
     refusal: str  # the errors that stop a call, in the configured language
 

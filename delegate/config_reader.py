@@ -54,11 +54,11 @@ def build_config(sources: Sources) -> dict[str, Any]:
     stopping = own.problems or projects.problems
     with use_language(values["language"]):
         values["refusal"] = "\n".join(dict.fromkeys(map(localize, stopping)))
-    readers = {"faults": own, "project_faults": projects, "warnings": warnings}
+    readers = {"errors": own, "project_errors": projects, "warnings": warnings}
     return values | {name: list(dict.fromkeys(map(str, reader.problems))) for name, reader in readers.items()}
 
 
-def _project_allows(entry: Entry, faults: SectionReader, warnings: SectionReader) -> bool:
+def _project_allows(entry: Entry, errors: SectionReader, warnings: SectionReader) -> bool:
     """Return whether a project allows delegation.
 
     It may set nothing else, so a cloned repository cannot spend money.
@@ -71,7 +71,7 @@ def _project_allows(entry: Entry, faults: SectionReader, warnings: SectionReader
                 N_("a project may set only delegate.enabled. Move {name} to {path}."),
                 path=user_config(),
             )
-    return ProjectSection(**_valid_values(entry, ProjectSection, faults)).enabled
+    return ProjectSection(**_valid_values(entry, ProjectSection, errors)).enabled
 
 
 def _report(reader: SectionReader, entry: Entry, template: str, **values: object) -> None:
@@ -190,4 +190,4 @@ def _read_keys(entry: Entry, defaults: Keys, reader: SectionReader) -> Keys:
 
 
 def _valid_values(entry: Entry, keys: type[BaseModel], reader: SectionReader) -> dict[str, Any]:
-    return {name: setting.value for name, setting in reader.settings(entry, keys).items() if not setting.fault}
+    return {name: setting.value for name, setting in reader.settings(entry, keys).items() if not setting.error}

@@ -53,7 +53,7 @@ def has_the_clients_environment() -> bool:
     return bool(current_session() or os.environ.get(_TYPED_IN_THE_CLIENT))
 
 
-def act_as_the_person() -> None:
+def act_as_user() -> None:
     """Treat this process as the user's own terminal, for a command that they typed inside Claude Code."""
     os.environ.pop("CLAUDE_CODE_SESSION_ID", None)
     os.environ[_TYPED_IN_THE_CLIENT] = "1"

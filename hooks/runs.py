@@ -106,7 +106,7 @@ def _under_todays_policy(session: Session, agent: str) -> dict[str, object]:
         **dict.fromkeys(_FROM_THE_SPAWN, ""),
         "resolved_model": resolution.model,
         "resolved_effort": resolution.effort,
-        "profile": "" if policy["fault"] else policy["profile"],
+        "profile": "" if policy["error"] else policy["profile"],
         "source": resolution.source,
         "ceiling": policy["ceiling"],
     }

@@ -137,4 +137,4 @@ class Session:
 
             notice = config_notice(self.policy)  # which may quote the file, so it is not stored
             if self.tell_once(f"config {digest(notice)}", notice):
-                self.record_error("config", (self.policy["fault"] or problems[0])["place"])
+                self.record_error("config", (self.policy["error"] or problems[0])["place"])

@@ -18,7 +18,7 @@ from common.errors import UserError, unknown
 from common.jsonl import timestamp
 from resolver.catalog import catalog, proper_name
 from resolver.policy_data import Policy, Trial
-from resolver.problems import sound
+from resolver.problems import require_valid
 from resolver.resolution import Resolution, resolve
 from resolver.trials import obstacle
 
@@ -36,7 +36,7 @@ class Started(NamedTuple):
 
 def start(edits: ConfigEdits, agent: str, candidate: Choice, history: History, share: float = 50) -> Started:
     """Add a trial to edits that the caller saves."""
-    policy, agents = sound(edits.policy()), Agents(edits.project)
+    policy, agents = require_valid(edits.policy()), Agents(edits.project)
     own_runs = [run for run in history.agent_runs if agent_key(run.agent) == agent_key(agent)]
     name = _name_to_try(agent, own_runs, policy, agents)
     if (earlier := policy["trials"].get(agent_key(name))) and not earlier["ended"]:
@@ -46,7 +46,7 @@ def start(edits: ConfigEdits, agent: str, candidate: Choice, history: History, s
         raise UserError(f"{name} gets {control} already, so there is nothing to compare. Try another model or effort.")
 
     file = edits.start_trial(name, candidate.model, candidate.effort, share, timestamp())
-    policy = sound(edits.policy())
+    policy = require_valid(edits.policy())
     trial = policy["trials"][agent_key(name)]
     if trial["ended"]:
         raise UserError(f"An ended trial at {trial['place']} would hide this one. Delete it, or use --scope project.")
@@ -56,7 +56,7 @@ def start(edits: ConfigEdits, agent: str, candidate: Choice, history: History, s
     if candidate.model and forbids(candidate.model, settings.merged(), settings.environment):
         raise UserError(f"Claude Code's model lists rule out {candidate.model}. Try another model.")
     model = candidate.model or control.model
-    overrules = [each for each in find_overrules(settings) if each.is_fault and each.touches(model, candidate.effort)]
+    overrules = [each for each in find_overrules(settings) if each.is_error and each.touches(model, candidate.effort)]
     return Started(trial, file, control, past_pace(history, name), overrules)
 
 
@@ -78,7 +78,7 @@ def find(agent: str, results: Sequence[TrialResult]) -> tuple[list[TrialResult],
 
 def adopt(edits: ConfigEdits, trial: Trial, result: TrialResult) -> str:
     """Give every spawn what the candidate arm had, and return the file that gets the rule."""
-    control = resolve(sound(edits.policy()), trial["agent"], Agents(edits.project).pins_model)
+    control = resolve(require_valid(edits.policy()), trial["agent"], Agents(edits.project).pins_model)
     model = trial["model"] or (result.candidate.model if control.model == INHERIT else control.model)
     if model not in MODELS:
         command = guard_command("override set", trial["agent"], then="MODEL", options=f"--effort {trial['effort']}")

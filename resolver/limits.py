@@ -55,7 +55,7 @@ def run_limit(limits: Iterable[Limit], agent: str) -> Limit | None:
     return min(own, key=lambda limit: limit["value"], default=None)
 
 
-def barring(limits: Iterable[Limit], agent: str, used: Used) -> list[Limit]:
+def blocking(limits: Iterable[Limit], agent: str, used: Used) -> list[Limit]:
     """Return the limits that block a spawn or resume, with those that the user cannot lift first."""
     reached = [limit for limit in _reached(limits, agent, used) if limit["key"] != "economy_at"]
     return sorted(reached, key=lambda limit: (can_be_lifted(limit), limit["value"]))
@@ -63,7 +63,7 @@ def barring(limits: Iterable[Limit], agent: str, used: Used) -> list[Limit]:
 
 def exhausted(limits: Iterable[Limit], agent: str, used: Used) -> Limit | None:
     """Return the limit, if any, for which a running agent must wind down."""
-    return next((limit for limit in barring(limits, agent, used) if limit["key"] in _WINDING_DOWN_KEYS), None)
+    return next((limit for limit in blocking(limits, agent, used) if limit["key"] in _WINDING_DOWN_KEYS), None)
 
 
 def totals(limits: Iterable[Limit]) -> list[Limit]:

@@ -30,18 +30,18 @@ def load_policy(project: Project, *, profile: str = "") -> Policy:
     return entry["policy"]
 
 
-class HeldPolicy:
+class CachedPolicy:
     """A policy cached in a long-running process. It is reloaded only when the day, a file or its copy changes."""
 
     def __init__(self) -> None:
-        self._held: tuple[object, Policy] | None = None
+        self._loaded: tuple[object, Policy] | None = None
 
     def of(self, project: Project) -> Policy:
         paths = config_files(project)
         basis = (today(), *map(stamp_of, paths), *_stamps_of_copies(paths))
-        if not self._held or self._held[0] != basis:
-            self._held = (basis, load_policy(project))
-        return self._held[1]
+        if not self._loaded or self._loaded[0] != basis:
+            self._loaded = (basis, load_policy(project))
+        return self._loaded[1]
 
 
 def _build(paths: list[str], sources: Sources, profile: str) -> _Cached:

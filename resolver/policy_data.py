@@ -35,7 +35,7 @@ class Rule(TypedDict):
     borrowed: dict[str, str]  # the place of a `model` or `effort` that a lower layer supplies
     until: str
     reason: str
-    fault: Problem | None
+    error: Problem | None
 
 
 class Limit(TypedDict):
@@ -96,8 +96,8 @@ class Policy(TypedDict):
     groups: dict[str, str]
     named_agents: list[str]  # in a cell of any profile
     problems: list[Problem]
-    fault: Problem | None  # the problem, if any, that leaves every rule in doubt but the managed ones
-    slips: list[Problem]  # one for each file whose last valid version fills in for what is invalid or missing
+    error: Problem | None  # the problem, if any, that leaves every rule in doubt but the managed ones
+    fallbacks: list[Problem]  # one for each file whose last valid version fills in for what is invalid or missing
     expired: list[Problem]  # the rules that are past their `until`
     unused_overrides: dict[str, Problem]  # those that MoAI-ADK's own switch turns off
     as_of: str  # the day on which `until` was judged, or "" where no rule has one

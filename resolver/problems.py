@@ -11,18 +11,18 @@ if TYPE_CHECKING:
     from resolver.policy_data import Policy, Problem
 
 
-LAST_SOUND_HOLDS = Translatable("Until this is fixed, the file's last valid rules and limits still apply.")
+LAST_VALID_APPLIES = Translatable("Until this is fixed, the file's last valid rules and limits still apply.")
 
 
 def new_problem(place: str, message: str) -> Problem:
     return {"place": place, "message": str(message), "translatable": to_data(message)}
 
 
-def sound(policy: Policy) -> Policy:
+def require_valid(policy: Policy) -> Policy:
     """Return the policy, or raise a UserError if it has an error. A command stops where a hook would fail open."""
-    if policy["fault"]:
+    if policy["error"]:
         raise UserError(
-            Translatable("{problem}\nRun `model-guard check` to list every problem.", problem=describe(policy["fault"]))
+            Translatable("{problem}\nRun `model-guard check` to list every problem.", problem=describe(policy["error"]))
         )
     return policy
 
@@ -34,18 +34,18 @@ def describe(problem: Problem) -> str:
 
 def config_notice(policy: Policy) -> str:
     """Return a notice about the config's worst problem and what applies until it is fixed, or ""."""
-    if policy["fault"]:
+    if policy["error"]:
         problem, notice = (
-            policy["fault"],
+            policy["error"],
             N_("{problem} Most rules are off until this is fixed. Run `model-guard check`."),
         )
-    elif policy["slips"]:
-        problem, notice = policy["slips"][0], N_("{problem} {meanwhile} Run `model-guard check`.")
+    elif policy["fallbacks"]:
+        problem, notice = policy["fallbacks"][0], N_("{problem} {meanwhile} Run `model-guard check`.")
     elif policy["problems"]:
         problem, notice = policy["problems"][0], N_("{problem} Run `model-guard check`.")
     else:
         return ""
-    return tr(notice, problem=describe(problem), meanwhile=LAST_SOUND_HOLDS)
+    return tr(notice, problem=describe(problem), meanwhile=LAST_VALID_APPLIES)
 
 
 def is_in_file(place: str, path: str) -> bool:

@@ -19,13 +19,13 @@ class Resolution:
         source: str = INHERIT,
         *,
         rules: tuple[Rule, ...] = (),
-        fault: Problem | None = None,
+        error: Problem | None = None,
     ) -> None:
         self.model = model
         self.effort = effort
         self.source = source
         self.rules = rules  # the rule that won, then those that it took its model from
-        self.fault = fault
+        self.error = error
 
     def __str__(self) -> str:
         return f"{self.model}/{self.effort}" if self.effort else self.model
@@ -38,17 +38,17 @@ def resolve(policy: Policy, agent: str, pins_model: Callable[[str], bool]) -> Re
     """
     rules: tuple[Rule, ...] = ()
     for rule in _hits(policy, agent, pins_model):
-        if policy["fault"] and not rule["is_managed"]:  # another file's error cannot put a managed rule in doubt
+        if policy["error"] and not rule["is_managed"]:  # another file's error cannot put a managed rule in doubt
             break
         rules += (rule,)
-        if rule["fault"]:
-            return Resolution(rules=rules, fault=rule["fault"])
+        if rule["error"]:
+            return Resolution(rules=rules, error=rule["error"])
         if rule["model"] == INHERIT:
             return Resolution(source=rule["source"], rules=rules)
         if rule["model"]:
             model = policy["ceiling"] if is_above(rule["model"], policy["ceiling"]) else rule["model"]
             return Resolution(model, rules[0]["effort"], rules[0]["source"], rules=rules)
-    return Resolution(rules=rules, fault=policy["fault"])
+    return Resolution(rules=rules, error=policy["error"])
 
 
 def without_matrix(policy: Policy) -> Policy:

@@ -25,8 +25,8 @@ def running_trial(policy: Policy, agent: str) -> Trial | None:
 
 def obstacle(policy: Policy, trial: Trial) -> str:
     """Return what keeps a trial from drawing any spawn, or ""."""
-    if policy["fault"]:
-        return Translatable("the config has an error at {place}", place=policy["fault"]["place"])
+    if policy["error"]:
+        return Translatable("the config has an error at {place}", place=policy["error"]["place"])
     if _has_managed_rule(policy, trial["agent"]):
         return Translatable("a managed rule decides what {agent} gets", agent=trial["agent"])
     if is_above(trial["model"], policy["ceiling"]):

@@ -64,7 +64,7 @@ def next_step(
     saver: Proposal | None = None,
 ) -> NextStep | None:
     """Return None where nothing is left to fix."""
-    if setting.policy["fault"]:
+    if setting.policy["error"]:
         return NextStep("model-guard check", Translatable("find the config error that turns the guard off"))
     steps = [_step_to_fix(fix, report, setting) for fix in fixes if not saver or is_better_than(saver, fix)]
     if saver:

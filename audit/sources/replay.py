@@ -67,14 +67,14 @@ class _Rules:
     def __init__(self, project: Project, policy: Policy, gaps: Gaps) -> None:
         self.project = project
         self.project_name = display_name(project.name)
-        self.profile = "" if policy["fault"] else policy["profile"]
+        self.profile = "" if policy["error"] else policy["profile"]
         self.ceiling = policy["ceiling"]
         self.aliases = _aliases(ClientSettings(project))
         self.resolution = cache(self._resolution)
         self.run_limit = cache(lambda agent: run_limit(policy["limits"], agent))
         self._policy = policy
         self._agents = Agents(project)
-        if fault := policy["fault"]:
+        if fault := policy["error"]:
             gaps.unreadable[fault["place"]] = f"{fault['message']} Its agents count as not in the policy."
 
     def _resolution(self, agent: str) -> Resolution:

@@ -13,7 +13,7 @@ from hooks.server.limits.tracker import SpendTracker
 from hooks.server.messages import SessionInfo
 from hooks.session import Session
 from hooks.spawns.record import SpawnRecord, record_of_agent
-from resolver.policy import HeldPolicy
+from resolver.policy import CachedPolicy
 from resolver.policy_data import Policy
 
 
@@ -25,7 +25,7 @@ class Memory:
     records: dict[str, SpawnRecord] = field(default_factory=dict)  # by key
     agents: dict[str, SpawnRecord] = field(default_factory=dict)  # by agent ID
     plan_readings: Recorder = field(default_factory=Recorder)
-    policy: HeldPolicy = field(default_factory=HeldPolicy)
+    policy: CachedPolicy = field(default_factory=CachedPolicy)
 
 
 class BatchContext(Session):

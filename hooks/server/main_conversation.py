@@ -6,7 +6,7 @@ from common.i18n import localize
 from hooks.server.context import BatchContext
 from hooks.server.limits import enforcement, words
 from hooks.server.messages import MainAnswered, MainStepping, Orders, Ruling
-from resolver.limits import MAIN_KEYS, barring
+from resolver.limits import MAIN_KEYS, blocking
 from resolver.policy_data import Limit
 
 
@@ -14,7 +14,7 @@ def rule_on_step(context: BatchContext, step: MainStepping) -> Ruling:
     tracker = context.tracker()
     tracker.note_main_step(context)
     used = tracker.used()
-    reached = barring(_limits(context), "", used)
+    reached = blocking(_limits(context), "", used)
     if not reached:
         return Ruling(orders=_orders(context))
     if context.info.can_ask and enforcement.is_open_to_question(tracker, reached):

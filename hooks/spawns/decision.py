@@ -140,13 +140,13 @@ class Spawn:
             "action": "none",
             "declared_effort": self.call.effort[:MAX_NAME_LENGTH],
             "resolved_effort": resolution.effort,
-            "profile": "" if self.policy["fault"] else self.policy["profile"],
+            "profile": "" if self.policy["error"] else self.policy["profile"],
             "source": resolution.source,
             "parent_model": self.parent_model,
         }
         if self.policy["ceiling"]:
             row["ceiling"] = self.policy["ceiling"]
-        if resolution.fault:
+        if resolution.error:
             row["error"] = "config"
         return row
 

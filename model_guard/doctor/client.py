@@ -36,7 +36,7 @@ def check_overrules(project: Project, policy: Policy) -> Iterator[Finding]:
     in_use.add((policy["ceiling"], ""))
     for overrule in find_overrules(settings):
         if any(overrule.touches(model, effort) for model, effort in in_use if model != INHERIT):
-            findings.append(Finding("fail" if overrule.is_fault else "warn", overrule.finding, overrule.fix))
+            findings.append(Finding("fail" if overrule.is_error else "warn", overrule.finding, overrule.fix))
     yield from findings or [
         Finding("ok", tr("No variable or setting overrides the model policy (which model each agent should use)."))
     ]

@@ -22,7 +22,7 @@ from resolver.problems import describe
 def config_problems(project: Project) -> list[str]:
     config = load_config(project)
     problems = [describe(problem) for problem in all_problems(load_policy(project), Agents(project))]
-    return list(dict.fromkeys(problems + config["faults"] + config["project_faults"] + config["warnings"]))
+    return list(dict.fromkeys(problems + config["errors"] + config["project_errors"] + config["warnings"]))
 
 
 def examine(project: Project) -> Iterator[Finding]:

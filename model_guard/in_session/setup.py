@@ -47,7 +47,7 @@ class _Saving(NamedTuple):
 
 def setup_plan(project: Project) -> SetupPlan:
     policy = load_policy(project)
-    if policy["fault"]:
+    if policy["error"]:
         return SetupPlan([], [], [with_slash_commands(localize(config_notice(policy)))])
     since = default_since()
     try:

@@ -10,7 +10,7 @@ import click
 import msgspec
 
 from common.i18n import tr
-from delegate.session import act_as_the_person
+from delegate.session import act_as_user
 from hooks.server.messages import Printed
 from hooks.slash_command import SLASH_COMMAND, with_slash_commands
 from model_guard.commands.audit.cli import audit
@@ -37,7 +37,7 @@ class _AllCommands(LazyCommands):
         if name in _MOD_COMMANDS:
             return click.Command(name, help=_MOD_COMMANDS[name])
         if name == "delegate":
-            act_as_the_person()
+            act_as_user()
             delegate: click.Command = import_module("model_guard.commands.delegate.cli").delegate
             return delegate
         return audit.get_command(ctx, name) if name in audit.list_commands(ctx) else model_guard.get_command(ctx, name)

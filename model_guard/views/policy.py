@@ -5,7 +5,7 @@ from claude_code.names import is_glob, plain_name
 from model_guard.terminal import say, say_table, say_wrapped
 from resolver.catalog import all_problems, catalog, lost_rules, resolved_table, unmapped_agents
 from resolver.policy_data import Policy
-from resolver.problems import LAST_SOUND_HOLDS, describe, is_in_file
+from resolver.problems import LAST_VALID_APPLIES, describe, is_in_file
 from resolver.resolution import matches, resolve, rule_key
 
 # Our word for each switch, and its key in the config.
@@ -36,8 +36,8 @@ def show_policy(policy: Policy, agents: Agents, *, only_present: bool = False) -
 def show_outcome(name: str, policy: Policy, agents: Agents) -> None:
     """Say what an agent resolves to after an edit, or which agents a glob reaches."""
     resolution = resolve(policy, name, agents.pins_model)
-    if resolution.fault:
-        say(f"It has no effect until this is fixed: {describe(resolution.fault)}")
+    if resolution.error:
+        say(f"It has no effect until this is fixed: {describe(resolution.error)}")
     elif is_glob(name):
         _show_reach(name, policy, agents)
     else:
@@ -93,8 +93,8 @@ def switch_states(policy: Policy) -> dict[str, bool]:
 def warn_of_problems(policy: Policy, agents: Agents) -> None:
     for problem in (*all_problems(policy, agents), *policy["expired"]):
         say(f"Warning: {describe(problem)}", err=True)
-    if policy["slips"]:
-        say(LAST_SOUND_HOLDS, err=True)
+    if policy["fallbacks"]:
+        say(LAST_VALID_APPLIES, err=True)
 
 
 def warn_of_lost_rules(before: Policy, after: Policy, agents: Agents) -> None:

@@ -26,8 +26,8 @@ def _layer_in_effect(path: str, content: bytes | OSError) -> Layer:
     if copy is not None and layer.problems:
         earlier = Layer(path, copy)
         known = {problem.message for problem in earlier.problems}
-        if slips := [problem for problem in layer.problems if problem.message not in known]:
-            layer.slip = slips[0]
+        if new_problems := [problem for problem in layer.problems if problem.message not in known]:
+            layer.fallback_cause = new_problems[0]
             _fall_back(layer, earlier)
             return layer
     if isinstance(content, bytes) and not layer.errors:
@@ -37,7 +37,7 @@ def _layer_in_effect(path: str, content: bytes | OSError) -> Layer:
 
 def _fall_back(layer: Layer, earlier: Layer) -> None:
     """Fill in the layer's invalid or missing values from the earlier layer."""
-    layer.settings = earlier.settings | {name: each for name, each in layer.settings.items() if not each.fault}
+    layer.settings = earlier.settings | {name: each for name, each in layer.settings.items() if not each.error}
     layer.overrides = [*earlier.overrides, *_valid(layer.overrides)]
     layer.columns = {
         profile: [*earlier.columns.get(profile, []), *_valid(layer.columns.get(profile, []))]
@@ -51,4 +51,4 @@ def _fall_back(layer: Layer, earlier: Layer) -> None:
 
 
 def _valid(cells: list[WrittenCell]) -> list[WrittenCell]:
-    return [cell for cell in cells if not any(setting.fault for setting in cell.settings.values())]
+    return [cell for cell in cells if not any(setting.error for setting in cell.settings.values())]

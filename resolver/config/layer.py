@@ -35,7 +35,7 @@ class WrittenCell:
     def text(self, key: str) -> str:
         """Return a key's value, or "" where it is absent or invalid."""
         setting = self.settings.get(key)
-        return setting.value if setting and not setting.fault else ""
+        return setting.value if setting and not setting.error else ""
 
     def has_expired(self, today: str) -> bool:
         last_day = self.text("until")
@@ -59,7 +59,7 @@ class Layer:
         self.export: dict[str, Setting] = {}
         self.errors: list[ConfigError] = []  # the problems that leave every agent's rule unknown
         self.column_errors: dict[str, ConfigError] = {}  # these do so only while that profile is active
-        self.slip: ConfigError | None = None  # the problem for which the file's last valid copy was used
+        self.fallback_cause: ConfigError | None = None  # the problem for which the file's last valid copy was used
         self._reader = SectionReader()
         self._is_shared = is_shared(path)
         with self._section():
@@ -194,7 +194,7 @@ class Layer:
         self, section: Entry, keys: type[BaseModel], *, agent: str = "", subsections: tuple[str, ...] = ()
     ) -> None:
         for name, setting in self._reader.settings(section, keys).items():
-            if not setting.fault:
+            if not setting.error:
                 key = cast(LimitKey, name)
                 self.limits.append(
                     Limit(key=key, agent=agent, value=setting.value, place=setting.place, layer=self.kind)
@@ -209,7 +209,7 @@ class Layer:
                     "a project cannot turn on saver.{name}. Remove it here, and run `model-guard saver on`.", name=name
                 )
                 self._reader.report(setting.place, message)
-            elif not setting.fault:
+            elif not setting.error:
                 self.saver[name] = setting
         self._reader.unknown_keys(saver, schema.Saver.model_fields)
 

@@ -28,7 +28,7 @@ def build_policy(sources: Sources, profile: str = "") -> Policy:
 
 def merge_layers(layers: list[Layer], profile: str = "") -> Policy:
     settings = _settings_in_effect(layers, profile)
-    values = {name: setting.value for name, setting in settings.items() if not setting.fault}
+    values = {name: setting.value for name, setting in settings.items() if not setting.error}
     llm = Llm.model_validate(values)
     switches = Switches.model_validate(values)
     enforced = _enforced_ceiling(layers, switches.inject)
@@ -61,8 +61,8 @@ def merge_layers(layers: list[Layer], profile: str = "") -> Policy:
         "groups": {agent_key(agent): row["group"] for agent, row in MATRIX.items()},
         "named_agents": _named_agents(layers),
         "problems": [problem.as_problem() for layer in layers for problem in layer.problems],
-        "fault": errors[0].as_problem() if errors else None,
-        "slips": [layer.slip.as_problem() for layer in layers if layer.slip],
+        "error": errors[0].as_problem() if errors else None,
+        "fallbacks": [layer.fallback_cause.as_problem() for layer in layers if layer.fallback_cause],
         "expired": [_expiry(cell) for cell in cells if cell.has_expired(today)],
         "unused_overrides": {
             agent_key(cell.name): _unused_override(cell, layer)
@@ -108,10 +108,10 @@ def _enforced_ceiling(layers: list[Layer], is_injecting: bool) -> Setting | None
 def _errors(layers: list[Layer], settings: dict[str, Setting], profile: str) -> list[ConfigError]:
     """Return the problems that leave every agent's rule unknown."""
     ceilings = [layer.settings["ceiling"] for layer in layers if "ceiling" in layer.settings]
-    errors = [fault for layer in layers for fault in layer.errors]
-    errors += [setting.fault for setting in (*settings.values(), *ceilings) if setting.fault]
+    errors = [error for layer in layers for error in layer.errors]
+    errors += [setting.error for setting in (*settings.values(), *ceilings) if setting.error]
     for layer in layers:
-        errors += [fault for column, fault in layer.column_errors.items() if column in (profile, EVERY_PROFILE)]
+        errors += [error for column, error in layer.column_errors.items() if column in (profile, EVERY_PROFILE)]
     return errors
 
 

@@ -77,7 +77,7 @@ def _rule(stack: list[WrittenCell], source: RuleSource) -> Rule:
     top = stack[-1]
     settings = {key: setting for cell in stack for key, setting in cell.settings.items()}
     values = {key: setting.value or "" for key, setting in settings.items()}
-    errors = [setting.fault for setting in settings.values() if setting.fault]
+    errors = [setting.error for setting in settings.values() if setting.error]
     borrowed = [key for key in ("model", "effort") if values.get(key) and key not in top.settings]
     return {
         "name": top.name,
@@ -89,7 +89,7 @@ def _rule(stack: list[WrittenCell], source: RuleSource) -> Rule:
         "borrowed": {key: settings[key].place for key in borrowed},
         "until": top.text("until"),
         "reason": top.text("reason"),
-        "fault": errors[0].as_problem() if errors else None,
+        "error": errors[0].as_problem() if errors else None,
     }
 
 
@@ -105,7 +105,7 @@ def _default_rule(agent: str, profile: str) -> Rule:
         borrowed={},
         until="",
         reason="",
-        fault=None,
+        error=None,
     )
 
 

@@ -16,7 +16,7 @@ from resolver.config.yaml_file import ConfigError, Entry
 class Setting:
     value: Any
     place: str
-    fault: ConfigError | None = None
+    error: ConfigError | None = None
 
 
 @dataclass

@@ -58,7 +58,7 @@ def config(text):
 
 @pytest.mark.parametrize(("text", "words"), TYPOS)
 def test_a_typo_is_an_error(text, words):
-    faults = "\n".join(config(text)["faults"]).replace(user_config(), "")
+    faults = "\n".join(config(text)["errors"]).replace(user_config(), "")
 
     assert words in faults
     assert "TESTONLY" not in faults
@@ -67,7 +67,7 @@ def test_a_typo_is_an_error(text, words):
 
 
 def test_so_is_a_project_that_means_to_switch_delegation_off_with_a_dotted_key():
-    (fault,) = build_config({"project.yaml": b"delegate.enabled: false"})["project_faults"]
+    (fault,) = build_config({"project.yaml": b"delegate.enabled: false"})["project_errors"]
 
     assert "enabled has no effect here" in fault
 
@@ -82,7 +82,7 @@ def test_so_is_a_project_that_means_to_switch_delegation_off_with_a_dotted_key()
     ],
 )
 def test_what_only_looks_like_one(text):
-    assert (config(text)["faults"], config(text)["monthly_limit_krw"]) == ([], "1000")
+    assert (config(text)["errors"], config(text)["monthly_limit_krw"]) == ([], "1000")
 
 
 def test_an_error_that_hides_the_section_is_still_told_in_its_language():
@@ -133,7 +133,7 @@ def test_a_mission_never_goes_to_a_vendor_that_was_not_meant(vendor, models):
 
 @pytest.mark.parametrize("rate", ["1", "0.92", "7.1"])
 def test_a_rate_for_another_currency_is_no_typo(rate):
-    assert config(f"delegate: {{usd_krw: {rate}}}")["faults"] == []
+    assert config(f"delegate: {{usd_krw: {rate}}}")["errors"] == []
 
 
 @pytest.mark.parametrize(
@@ -163,4 +163,4 @@ def test_an_amount_as_people_type_it(typed):
 
 @pytest.mark.parametrize("typed", ["50,5", "5 0", "원", "$50", "5만만"])
 def test_what_could_be_another_amount_is_an_error(typed):
-    assert config(f"delegate:\n  monthly_limit_krw: {typed}")["faults"]
+    assert config(f"delegate:\n  monthly_limit_krw: {typed}")["errors"]

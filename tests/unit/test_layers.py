@@ -100,7 +100,7 @@ def test_nothing_overrides_a_managed_rule(managed, project):
 def test_an_error_in_the_managed_file_puts_its_own_rules_in_doubt():
     policy = policy_of(managed="llm: {profile: hgih, ceiling: opus, profiles: {medium: {Plan: haiku}}}")
 
-    assert resolve(policy, "Plan", lambda _agent: False).fault == policy["fault"] is not None
+    assert resolve(policy, "Plan", lambda _agent: False).error == policy["error"] is not None
     assert policy["enforced_ceiling"] == "opus"
 
 
@@ -188,7 +188,7 @@ def test_a_bad_limit_is_named_and_spoils_only_itself(limit, message):
     policy = policy_of(f"limits:\n  {limit}\n  day_usd: 9\n")
 
     (problem,) = policy["problems"]
-    assert (problem["place"], policy["fault"]) == ("project.yaml:2", None)
+    assert (problem["place"], policy["error"]) == ("project.yaml:2", None)
     assert message in problem["message"]
     assert [limit["key"] for limit in policy["limits"]] == ["day_usd"]
 

@@ -2,7 +2,7 @@ import pytest
 
 from resolver.limits import (
     Used,
-    barring,
+    blocking,
     calls_for_economy,
     exhausted,
     nearest,
@@ -65,7 +65,7 @@ def test_running_agents_share_what_the_session_has_left_but_not_a_runs(running, 
     ],
 )
 def test_what_bars_a_spawn_and_what_winds_an_agent_down(used, bars, winds_down):
-    assert [found["key"] for found in barring(LIMITS, "Plan", used)] == bars
+    assert [found["key"] for found in blocking(LIMITS, "Plan", used)] == bars
     assert (exhausted(LIMITS, "Plan", used) or {}).get("key") == winds_down
 
 

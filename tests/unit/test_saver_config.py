@@ -28,7 +28,7 @@ def test_a_project_cannot_turn_it_on_or_change_a_figure():
     assert policy_of(ON)["saver"] == OFF
     policy = policy_of("saver: {keep_warm: 40}", user=ON)
 
-    assert (policy["saver"]["keep_warm"], policy["fault"]) == (4, None)
+    assert (policy["saver"]["keep_warm"], policy["error"]) == (4, None)
     assert messages(policy) == [
         "a project cannot turn on saver.keep_warm. Remove it here, and run `model-guard saver on`."
     ]
@@ -62,6 +62,6 @@ def test_a_size_is_read_as_users_write_it(written):
 def test_a_mistake_is_named_and_turns_nothing_on(text, message):
     policy = policy_of(user=text)
 
-    assert (policy["saver"], policy["fault"]) == (OFF, None)
+    assert (policy["saver"], policy["error"]) == (OFF, None)
     (reported,) = messages(policy)
     assert message in reported

@@ -81,8 +81,8 @@ class Constraints:
 
     def _rule_in(self, policy: Policy, agent: str) -> str:
         resolution = resolve(policy, agent, self._agents.pins_model)
-        if resolution.fault:
-            return f"Its rule is unknown until this error is fixed: {resolution.fault['place']}."
+        if resolution.error:
+            return f"Its rule is unknown until this error is fixed: {resolution.error['place']}."
         if resolution.source == "default":
             return f"It has a rule in the default matrix: {resolution}."
         return f"It has a rule in {self._project.name}: {resolution}." if resolution.rules else ""

@@ -135,7 +135,7 @@ def typical_compaction(conversations: Sequence[ReplayConversation]) -> Compactio
 
 
 def _lifetime_in_force(setting: client.ClientSetting, settings: ClientSettings) -> str:
-    today = client.in_force(setting, settings)
+    today = client.current_value(setting, settings)
     return today.value if today and today.value in client.LIFETIMES else ""
 
 

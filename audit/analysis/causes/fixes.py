@@ -13,7 +13,7 @@ from audit.analysis.causes.proposal import Proposal, propose
 from audit.pricing.price_list import PER_USD, Picodollars, usd
 from claude_code import cost_settings as client
 from claude_code.agents import Agents
-from claude_code.cost_settings import ClientSetting, InForce
+from claude_code.cost_settings import ClientSetting, CurrentValue
 from claude_code.project import Project
 from claude_code.settings import ClientSettings, settings_path
 from common.i18n import Translatable
@@ -92,7 +92,7 @@ class _Finder:
     def replayed_fixes(self) -> Iterator[Fix]:
         yield from self._caching()
         for setting in (client.MAIN_CACHE, client.AGENT_CACHE) if self.baseline.may_ping else ():
-            today = client.in_force(setting, self._settings)
+            today = client.current_value(setting, self._settings)
             for lifetime in client.LIFETIMES:
                 if today and today.value == lifetime:
                     self._note_as_set(setting, today)
@@ -131,9 +131,9 @@ class _Finder:
             others = " and ".join(each.variable for each in switches[1:])
             risk = others and Translatable("Remove {variables} too.", variables=others)
             fix = Fix(switches[0].key, "0", saving, "replayed", purpose, risk)
-            yield from self._where_it_counts(fix, client.in_force(switches[0], self._settings))
+            yield from self._where_it_counts(fix, client.current_value(switches[0], self._settings))
 
-    def _note_as_set(self, setting: ClientSetting, today: InForce) -> None:
+    def _note_as_set(self, setting: ClientSetting, today: CurrentValue) -> None:
         """Say what a lifetime that has been set since would have saved on the runs from before."""
         (other,) = client.LIFETIMES.keys() - {today.value}
         runs = (run for run in self._explanation.runs if (run.agent == MAIN) == (setting == client.MAIN_CACHE))
@@ -160,7 +160,7 @@ class _Finder:
         elif baseline.is_subscription and (setting, lifetime) == (client.MAIN_CACHE, "5m"):
             self.withheld.append(Withheld(fix, "subscription"))
         else:
-            return self._where_it_counts(fix, client.in_force(setting, self._settings))
+            return self._where_it_counts(fix, client.current_value(setting, self._settings))
         return []
 
     def _lifetimes_for_each(
@@ -202,7 +202,7 @@ class _Finder:
         if (overall := self._everything.saving(self._everything.settings._replace(window=window))) < 0:
             self.withheld.append(Withheld(fix, "loses_elsewhere", -overall))
             return []
-        return self._where_it_counts(fix, client.in_force(setting, self._settings))
+        return self._where_it_counts(fix, client.current_value(setting, self._settings))
 
     def _output_caps(self) -> Iterator[Fix]:
         savings: Counter[client.OutputCap] = Counter()
@@ -211,7 +211,7 @@ class _Finder:
                 if source.is_over_cap and (cap := client.output_cap(source.part)):
                     savings[cap] += cost
         for cap, saving in savings.items():
-            today = client.in_force(cap.setting, self._settings)
+            today = client.current_value(cap.setting, self._settings)
             if _is_above(today, int(cap.value)):
                 purpose = Translatable(
                     "cap {tools} results at {size:,} {unit}", tools=cap.tools, size=int(cap.value), unit=cap.unit
@@ -233,7 +233,7 @@ class _Finder:
                 purpose = Translatable("start {agent} without CLAUDE.md", agent=agent)
                 yield Fix(client.OMIT_CLAUDE_MD, True, saving, "estimated", purpose, risk, agent, path)
 
-    def _where_it_counts(self, fix: Fix, today: InForce | None) -> list[Fix]:
+    def _where_it_counts(self, fix: Fix, today: CurrentValue | None) -> list[Fix]:
         """Return the fix for the place that has the last word, which may not be the user's settings."""
         if today is None:
             return [fix]
@@ -289,7 +289,7 @@ def _premium_outside_transcripts(explanation: Explanation) -> Picodollars:
     )
 
 
-def _is_above(today: InForce | None, limit: int) -> bool:
+def _is_above(today: CurrentValue | None, limit: int) -> bool:
     return today is None or not today.value.isdecimal() or int(today.value) > limit
 
 

@@ -14,7 +14,7 @@ from hooks.spawns.record import SpawnRecord
 from resolver.limits import (
     REQUESTS_TO_REPORT,
     Used,
-    barring,
+    blocking,
     can_be_lifted,
     exhausted,
     identity,
@@ -33,7 +33,7 @@ class Barrier(NamedTuple):
 
 
 def barrier(session: Session, tracker: SpendTracker, agent: str, used: Used, *, can_ask: bool) -> Barrier | None:
-    limits = barring(tracker.limits(session), agent, used)
+    limits = blocking(tracker.limits(session), agent, used)
     if not limits:
         return None
     if can_ask and is_open_to_question(tracker, limits):

@@ -15,7 +15,7 @@ from hooks.server.messages import Check, SaverOrder, SaverOrders
 from hooks.server.pauses import compaction_time, ping_time
 from hooks.server.saver import notices
 from hooks.server.saver.conversations import Conversation, conversation_of
-from resolver.limits import MAIN_KEYS, barring
+from resolver.limits import MAIN_KEYS, blocking
 from resolver.policy_data import SaverSettings
 from resolver.saver import frees_half, is_worth_pinging_in_a_turn
 
@@ -111,7 +111,7 @@ def _may_send(context: BatchContext, conversation: Conversation, check: Check) -
 
 def _is_at_a_limit(context: BatchContext, conversation: Conversation) -> bool:
     tracker = conversation.tracker
-    reached = barring(tracker.limits(context), conversation.tally.agent, tracker.used(conversation.tally_id))
+    reached = blocking(tracker.limits(context), conversation.tally.agent, tracker.used(conversation.tally_id))
     keys = {limit["key"] for limit in reached} - {"session_agents"}
     return bool(keys & {*MAIN_KEYS, "wind_down_at"} if conversation.is_main else keys)
 
@@ -127,7 +127,7 @@ def _is_on_extra_usage(context: BatchContext) -> bool:
     is_subscription = any(window.window in _PLAN_WINDOWS for window in plan)
     if not is_subscription or context.tracker().spending.main.pause.lifetime != "5m":
         return False
-    chosen = client.in_force(client.MAIN_CACHE, context.settings)
+    chosen = client.current_value(client.MAIN_CACHE, context.settings)
     return not chosen or chosen.value != "5m"
 
 

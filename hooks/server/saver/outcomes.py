@@ -118,7 +118,7 @@ def _lifetime(context: BatchContext, conversation: Conversation, usage: Usage) -
         return "5m" if usage.ephemeral_5m_input_tokens else "1h"
     if conversation.is_main:  # a gateway, or an older client, does not split the writes
         return context.info.cache_lifetime
-    chosen = client.in_force(client.AGENT_CACHE, context.settings)
+    chosen = client.current_value(client.AGENT_CACHE, context.settings)
     return chosen.value if chosen else "5m"
 
 

@@ -60,7 +60,7 @@ def reported_history(
 
 def _price_warnings(project: Project) -> list[str]:
     """Return a warning for each sign that the user's own prices were not found."""
-    warnings = list(load_config(project)["faults"])
+    warnings = list(load_config(project)["errors"])
     vault = vault_folder()
     if not warnings and not os.path.isdir(vault) and vault != os.path.expanduser(DEFAULT_VAULT):  # which need not exist
         warnings.append(f"The vault {vault} does not exist. Check delegate.vault.")

@@ -35,16 +35,16 @@ def explain(agent: str) -> None:
     except ValueError as error:
         say(f"Warning: {error}", err=True)
     resolution = resolve(policy, agent, agents.pins_model)
-    if resolution.fault:
-        raise UserError(_despite(resolution.fault, agent, policy))
-    if policy["fault"] or policy["slips"]:
+    if resolution.error:
+        raise UserError(_despite(resolution.error, agent, policy))
+    if policy["error"] or policy["fallbacks"]:
         say(f"Warning: {config_notice(policy)}", err=True)
     say(f"{agent}: {resolution} (source: {resolution.source})")
     for label, text in _grounds(agent, resolution, policy, agents):
         say(f"  {label + ':':8} {text}")
     for overrule in find_overrules(ClientSettings(project)):
         if overrule.touches(resolution.model, resolution.effort):
-            say(f"  {'Overridden' if overrule.is_fault else 'Note'}: {overrule.finding}\n    Fix: {overrule.fix}")
+            say(f"  {'Overridden' if overrule.is_error else 'Note'}: {overrule.finding}\n    Fix: {overrule.fix}")
 
 
 def _despite(error: Problem, agent: str, policy: Policy) -> str:

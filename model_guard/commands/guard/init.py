@@ -24,7 +24,7 @@ from model_guard.install.wiring import wired_hooks
 from model_guard.terminal import is_interactive, say
 from model_guard.views.policy import show_policy
 from resolver.config.edits import ConfigEdits
-from resolver.problems import sound
+from resolver.problems import require_valid
 
 if TYPE_CHECKING:
     from resolver.policy_data import Policy
@@ -126,13 +126,13 @@ def _init_scope(installation: Installation, choices: PolicyChoices, *, with_dele
     settings = installation.wired_settings(with_delegation=with_delegation)
     edits = ConfigEdits(installation.project, installation.scope)
     if is_interactive() and choices == PolicyChoices() and not installation.programs():
-        choices = _ask(sound(edits.policy()))
+        choices = _ask(require_valid(edits.policy()))
     if choices.profile:
         edits.set_profile(choices.profile)
     for key, is_on in (("enabled", choices.block), ("inject", choices.inject)):
         if is_on is not None:
             edits.set_switch(key, is_on)
-    policy = sound(edits.policy())
+    policy = require_valid(edits.policy())
     if dry_run:
         say(f"Would add these hooks to {installation.settings_path}, and register the plugin:")
         for hook in filter(lambda hook: hook.program, wired_hooks(settings)):

@@ -8,7 +8,7 @@ from model_guard.commands.guard.editing import save
 from model_guard.terminal import say, say_json
 from model_guard.views.policy import SWITCHES, describe_ceiling, switch_states, warn_if_outranked
 from resolver.config.edits import ConfigEdits
-from resolver.problems import sound
+from resolver.problems import require_valid
 
 
 @click.command()
@@ -23,7 +23,7 @@ def mode(scope: str, as_json: bool, **chosen: bool | None) -> None:
     edits = ConfigEdits(current_project(), scope)
     switches = {SWITCHES[name]: is_on for name, is_on in chosen.items() if is_on is not None}
     saved = {key: edits.set_switch(key, is_on) for key, is_on in switches.items()}
-    policy = sound(edits.policy())
+    policy = require_valid(edits.policy())
     save(edits)
     for key, path in saved.items():
         warn_if_outranked(policy, key, path)

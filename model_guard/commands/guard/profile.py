@@ -12,7 +12,7 @@ from model_guard.views.policy import show_outcome, show_policy, warn_if_outranke
 from resolver.catalog import resolved_table
 from resolver.config.edits import ConfigEdits
 from resolver.policy import load_policy
-from resolver.problems import sound
+from resolver.problems import require_valid
 
 
 @click.group(invoke_without_command=True)
@@ -23,7 +23,7 @@ def profile(ctx: click.Context, as_json: bool) -> None:
     if ctx.invoked_subcommand:
         return
     project = current_project()
-    policy = sound(load_policy(project))
+    policy = require_valid(load_policy(project))
     agents = Agents(project)
     if as_json:
         say_json({"profile": policy["profile"], "backend": policy["backend"], "agents": resolved_table(policy, agents)})
@@ -45,7 +45,7 @@ def set_profile(name: str, scope: str) -> None:
     say(f"Saved profile {name} in {path}\n")
     after = edits.policy()
     warn_if_outranked(after, "profile", path)
-    show_policy(sound(after), agents)
+    show_policy(require_valid(after), agents)
     warn_of_lost_rules(before, after, agents)
 
 

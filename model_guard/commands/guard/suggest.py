@@ -30,7 +30,7 @@ from model_guard.views.report_notes import gap_notes
 from model_guard.views.report_text import say_step
 from model_guard.views.trials import show_started, step_after_starting
 from resolver.policy import load_policy
-from resolver.problems import sound
+from resolver.problems import require_valid
 
 if TYPE_CHECKING:
     from resolver.config.edits import ConfigEdits
@@ -57,7 +57,7 @@ def suggest(
     project = current_project()
     selection = selection_from(filters)
     everywhere = scope == "user" if scope else all_projects
-    setting = StepContext(sound(load_policy(project)), wired_scopes(project), everywhere)
+    setting = StepContext(require_valid(load_policy(project)), wired_scopes(project), everywhere)
 
     # A rule of the user's reaches every project, so what any of them pins must be known.
     history = reported_history(project, (), selection, all_projects=all_projects or everywhere, use_store=use_store)

@@ -29,7 +29,7 @@ from model_guard.views.report_text import say_step
 from resolver.config import schema
 from resolver.config.edits import ConfigEdits
 from resolver.policy import load_policy
-from resolver.problems import sound
+from resolver.problems import require_valid
 
 _MODEL = ConfigValue(schema.parse_family, MODELS)
 _EFFORT = ConfigValue(lambda value: schema.one_of("effort", value, EFFORTS), EFFORTS)
@@ -62,7 +62,7 @@ def show(exports: tuple[str, ...], with_earlier: bool, as_json: bool) -> None:
     """Show each trial's verdict, from your runs or from those in EXPORTS."""
     project = current_project()
     if exports:  # they are other people's, so they end nothing here
-        pooled = trial_results(known_history(project, exports), sound(load_policy(project)), project)
+        pooled = trial_results(known_history(project, exports), require_valid(load_policy(project)), project)
         results = [result for result in pooled if result.turns]
     else:
         results = [result for result in judged_trials(project) if result.entry or with_earlier]
@@ -142,7 +142,7 @@ def known_history(project: Project, paths: tuple[str, ...] = (), *, all_projects
 
 
 def judged_trials(project: Project) -> list[TrialResult]:
-    policy = sound(load_policy(project))
+    policy = require_valid(load_policy(project))
     results = trial_results(known_history(project, all_projects=verdicts.spans_projects(policy)), policy, project)
     verdicts.act_on_verdicts(results, policy, project)
     return results
