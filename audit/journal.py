@@ -21,7 +21,7 @@ from common.state_files import file_name
 FORMAT_VERSION = 1
 _BLOCK_BYTES = 64 * 1024
 
-Row = dict[str, Any]
+JournalRow = dict[str, Any]
 
 
 def state_folder(name: str) -> str:
@@ -50,7 +50,7 @@ def open_journal(session_id: str) -> Journal:
     return _journal_at(journal_path(session_id))
 
 
-def parse_row(line: bytes, version: int | None = FORMAT_VERSION) -> Row | None:
+def parse_row(line: bytes, version: int | None = FORMAT_VERSION) -> JournalRow | None:
     """Return None for a row that is torn, damaged or of another format version."""
     try:
         row = json.loads(line)
@@ -65,7 +65,7 @@ class Journal:
     def __init__(self, path: str) -> None:
         self.path = path
         self.error: OSError | None = None  # why rows are waiting
-        self._waiting: list[Row] = []
+        self._waiting: list[JournalRow] = []
         # Each request adds a tally, so those are most of a long journal. No hook that a spawn waits for needs them.
         self._tallies, self._others = _Index(path, b"tally"), _Index(path, rb'(?!tally")\w+')
 
@@ -101,15 +101,15 @@ class Journal:
         self.append(kind, key, {"token": token})
         return next(iter(self.rows(kind, key)), {}).get("token") == token
 
-    def rows(self, kind: str, key: str = "") -> list[Row]:
+    def rows(self, kind: str, key: str = "") -> list[JournalRow]:
         """Return a key's rows, oldest first."""
         return list(self._newest_first(kind, key))[::-1]
 
-    def last(self, kind: str, key: str = "") -> Row:
+    def last(self, kind: str, key: str = "") -> JournalRow:
         """Return a key's newest row, or {}."""
         return next(self._newest_first(kind, key), {})
 
-    def merged(self, kind: str, key: str = "") -> Row:
+    def merged(self, kind: str, key: str = "") -> JournalRow:
         """Return a key's rows as one, in which the later value of a field stands."""
         return {name: value for row in self.rows(kind, key) for name, value in row.items()}
 
@@ -119,7 +119,7 @@ class Journal:
         waiting = (row for row in self._waiting if row["kind"] == kind)
         return list(dict.fromkeys(row["key"] for row in (*written, *waiting) if row))
 
-    def _newest_first(self, kind: str, key: str) -> Iterator[Row]:
+    def _newest_first(self, kind: str, key: str) -> Iterator[JournalRow]:
         yield from (row for row in reversed(self._waiting) if (row["kind"], row["key"]) == (kind, key))
         yield from filter(None, map(parse_row, reversed(self._lines_by_key(kind).get(json.dumps(key).encode(), ()))))
 

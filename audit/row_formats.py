@@ -29,7 +29,7 @@ Time = Annotated[datetime, Meta(tz=True)]
 Dollars = Annotated[float, Meta(ge=-1e6, le=1e6)]
 
 
-class SpawnRow(Struct, kw_only=True, gc=False):
+class ParsedSpawn(Struct, kw_only=True, gc=False):
     """What a report needs of a row of ours, of MoAI-ADK or of an export. A line is decoded straight into it."""
 
     timestamp: Time

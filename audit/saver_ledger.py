@@ -80,7 +80,7 @@ def totals(entries: Iterable[SaverEntry]) -> Totals:
     )
 
 
-class Ledger:
+class SaverLedger:
     """The entries as they stand when it is created."""
 
     def __init__(self) -> None:

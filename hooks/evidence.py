@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from audit.journal import Journal, Row, journal_paths, open_journal
+from audit.journal import Journal, JournalRow, journal_paths, open_journal
 from hooks import upgrade
 
 if TYPE_CHECKING:
@@ -13,16 +13,16 @@ if TYPE_CHECKING:
     from hooks.session import Session
 
 
-State = Literal["served", "lapsed", "no mod"]
+ModState = Literal["served", "lapsed", "no mod"]
 
 
 class Observation(NamedTuple):
-    state: State
+    state: ModState
     client: str  # Claude Code's version, where it is known
     timestamp: str
 
 
-def note(session: Session, state: State, client: str = "") -> None:
+def note(session: Session, state: ModState, client: str = "") -> None:
     session.journal.append("mod", "", {"state": state, "client": client})
     if session.journal.error:
         session.record_exception(session.journal.error)
@@ -53,6 +53,6 @@ def last_observations(project: Project) -> list[Observation]:
     return observations(project, session_id) if session_id else _observations(upgrade.last_old_evidence(project))
 
 
-def _observations(rows: list[Row]) -> list[Observation]:
+def _observations(rows: list[JournalRow]) -> list[Observation]:
     complete = (row for row in rows if row.keys() >= set(Observation._fields))
     return [Observation(row["state"], str(row["client"]), str(row["timestamp"])) for row in complete]

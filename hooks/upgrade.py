@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from audit.journal import Row, parse_row, state_folder
+from audit.journal import JournalRow, parse_row, state_folder
 from common.cache import cache_folder
 from common.files import read_bytes
 from common.state_files import file_name, remove_expired
@@ -14,20 +14,20 @@ if TYPE_CHECKING:
     from claude_code.project import Project
 
 
-def old_spending(session_id: str) -> list[Row]:
+def old_spending(session_id: str) -> list[JournalRow]:
     return _read(os.path.join(state_folder("spending"), f"session-{file_name(session_id)}.jsonl"))
 
 
-def old_evidence(project: Project, session_id: str) -> list[Row]:
+def old_evidence(project: Project, session_id: str) -> list[JournalRow]:
     return _read(os.path.join(_evidence_folder(project), f"{file_name(session_id)}.jsonl"))
 
 
-def last_old_evidence(project: Project) -> list[Row]:
+def last_old_evidence(project: Project) -> list[JournalRow]:
     paths = _paths_in(_evidence_folder(project))
     return _read(max(paths, key=os.path.getmtime)) if paths else []
 
 
-def old_spawn_facts(session_id: str) -> list[Row]:
+def old_spawn_facts(session_id: str) -> list[JournalRow]:
     """Return the facts of each spawn, without which a resumed session would log its runs again with no trial arm."""
     folder = os.path.join(cache_folder(), "sessions", file_name(session_id))
     paths = (path for path in _paths_in(folder) if os.path.basename(path).startswith("spawn"))
@@ -48,7 +48,7 @@ def _paths_in(folder: str) -> list[str]:
     return [entry.path for entry in os.scandir(folder)] if os.path.isdir(folder) else []
 
 
-def _read(path: str, version: int | None = 1) -> list[Row]:
+def _read(path: str, version: int | None = 1) -> list[JournalRow]:
     try:
         return [row for line in read_bytes(path).splitlines() if (row := parse_row(line, version))]
     except OSError:

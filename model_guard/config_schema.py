@@ -22,7 +22,7 @@ class Profiles(BaseModel):
     max: Cells | None = Field(None, description="MoAI-ADK's older name for `high`.")
 
 
-class Llm(schema.Llm):
+class Llm(schema.LlmKeys):
     """Which model and effort each agent gets."""
 
     profiles: Profiles | None = None
@@ -33,7 +33,7 @@ class Workflow(BaseModel):
     agent_model_guard: schema.Switches | None = None
 
 
-class Limits(schema.Limits):
+class Limits(schema.LimitKeys):
     """What subagents may spend, at list price. The lowest figure of any layer holds."""
 
     agents: dict[str, schema.AgentLimits | None] | None = Field(None, description="By an agent's name, or a glob.")
@@ -46,7 +46,7 @@ class Config(BaseModel):
     llm: Llm | None = None
     workflow: Workflow | None = None
     limits: Limits | None = None
-    trials: dict[str, schema.Trial | None] | None = Field(None, description="By an agent's name.")
+    trials: dict[str, schema.TrialKeys | None] | None = Field(None, description="By an agent's name.")
     saver: schema.Saver | None = None
     export: schema.Export | None = None
     delegate: Section | None = Field(None, description="Sending missions to other vendors, within a budget.")

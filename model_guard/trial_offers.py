@@ -10,7 +10,7 @@ from audit.analysis.advice.decision import FEWEST_RUNS, LEAST_COST_USD
 from audit.analysis.advice.review import review
 from audit.analysis.command_lines import guard_command
 from audit.analysis.trials.pace import RECENT_DAYS, Pace, is_recent
-from audit.analysis.trials.results import Choice, trial_results, usual_choice
+from audit.analysis.trials.results import ModelChoice, trial_results, usual_choice
 from audit.analysis.trials.verdicts import spans_projects
 from audit.analysis.trials.words import SIZES, summary, trial_length
 from audit.history import PricedRun, cached_key
@@ -53,7 +53,7 @@ def trials_worth_starting(project: Project, scope: str = "user") -> list[Offer]:
     history = reported_history(project, all_projects=scope == "user")
     constraints = Constraints(project)
     suggested = {
-        cached_key(suggestion.agent): Choice(suggestion.model, suggestion.efforts[constraints.policy["profile"]])
+        cached_key(suggestion.agent): ModelChoice(suggestion.model, suggestion.efforts[constraints.policy["profile"]])
         for suggestion in review(history.scanned_runs, history.prices, project).suggestions
         if suggestion.saving_usd > 0
     }
@@ -65,7 +65,7 @@ def trials_worth_starting(project: Project, scope: str = "user") -> list[Offer]:
     offers = []
     for runs in sorted(runs_by_agent.values(), key=_cost_usd, reverse=True):
         agent = runs[-1].agent
-        candidate = suggested.get(cached_key(agent), Choice(_CHEAPER_MODEL))
+        candidate = suggested.get(cached_key(agent), ModelChoice(_CHEAPER_MODEL))
         if _is_worth_trying(runs, candidate, constraints):
             with suppress(UserError):  # what `trial start` would refuse is no offer
                 started = trials.start(ConfigEdits(project, scope), agent, candidate, history)
@@ -74,7 +74,7 @@ def trials_worth_starting(project: Project, scope: str = "user") -> list[Offer]:
     return offers
 
 
-def _is_worth_trying(runs: Sequence[PricedRun], candidate: Choice, constraints: Constraints) -> bool:
+def _is_worth_trying(runs: Sequence[PricedRun], candidate: ModelChoice, constraints: Constraints) -> bool:
     agent = runs[-1].agent
     if constraints.why_unnameable(agent) or constraints.why_tried(agent, candidate.model):
         return False
@@ -82,7 +82,7 @@ def _is_worth_trying(runs: Sequence[PricedRun], candidate: Choice, constraints: 
     return is_in_use and is_above(constraints.model_for(agent) or usual_choice(runs).model, _CHEAPER_MODEL)
 
 
-def _offer(runs: Sequence[PricedRun], candidate: Choice, pace: Pace, scope: str) -> Offer:
+def _offer(runs: Sequence[PricedRun], candidate: ModelChoice, pace: Pace, scope: str) -> Offer:
     agent = runs[-1].agent
     if_half, if_a_quarter = (trial_length(pace, ratio) for ratio in SIZES)
     return Offer(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from audit.analysis.command_lines import guard_command
 from audit.analysis.trials.pace import Pace, past_pace
-from audit.analysis.trials.results import Choice, TrialResult
+from audit.analysis.trials.results import ModelChoice, TrialResult
 from audit.history import History, PricedRun
 from claude_code.agents import Agents
 from claude_code.model_lists import forbids
@@ -26,7 +26,7 @@ if TYPE_CHECKING:  # the YAML libraries load only for an edit
     from resolver.config.edits import ConfigEdits
 
 
-class Started(NamedTuple):
+class StartedTrial(NamedTuple):
     trial: Trial
     file: str
     control: Resolution
@@ -34,7 +34,7 @@ class Started(NamedTuple):
     overrules: list[Overrule]  # settings of the client's that may keep the candidate from running
 
 
-def start(edits: ConfigEdits, agent: str, candidate: Choice, history: History, share: float = 50) -> Started:
+def start(edits: ConfigEdits, agent: str, candidate: ModelChoice, history: History, share: float = 50) -> StartedTrial:
     """Add a trial to edits that the caller saves."""
     policy, agents = require_valid(edits.policy()), Agents(edits.project)
     own_runs = [run for run in history.agent_runs if agent_key(run.agent) == agent_key(agent)]
@@ -57,10 +57,10 @@ def start(edits: ConfigEdits, agent: str, candidate: Choice, history: History, s
         raise UserError(f"Claude Code's model lists rule out {candidate.model}. Try another model.")
     model = candidate.model or control.model
     overrules = [each for each in find_overrules(settings) if each.is_error and each.touches(model, candidate.effort)]
-    return Started(trial, file, control, past_pace(history, name), overrules)
+    return StartedTrial(trial, file, control, past_pace(history, name), overrules)
 
 
-def start_command(agent: str, candidate: Choice, *, is_for_user: bool = False) -> str:
+def start_command(agent: str, candidate: ModelChoice, *, is_for_user: bool = False) -> str:
     model = family(candidate.model)
     flags = [f"--{name} {value}" for name, value in (("model", model), ("effort", candidate.effort)) if value]
     return guard_command("trial start", agent, is_for_user=is_for_user, options=" ".join(flags))

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 Verdict = Literal["ok", "missing", "mismatch", "unmapped"]
 Action = Literal["none", "advised", "injected", "blocked", "limited"]
 Response = Literal["none", "advised", "blocked", "overruled"]
-Setting = Literal["model", "effort"]
-Changes = dict[Setting, str]
+SpawnSetting = Literal["model", "effort"]
+Changes = dict[SpawnSetting, str]
 
 
 class Circumstances(Protocol):
@@ -27,7 +27,7 @@ class Circumstances(Protocol):
     def runs_on(self, alias: str) -> str:
         """Return the family that an alias means here, which Claude Code's settings may have changed."""
 
-    def forbids(self, setting: Setting, value: str) -> bool:
+    def forbids(self, setting: SpawnSetting, value: str) -> bool:
         """Return whether Claude Code would refuse or ignore that model or effort."""
 
     def can_correct(self) -> bool:

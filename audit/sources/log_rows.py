@@ -20,7 +20,7 @@ from audit.row_formats import (
     ExportedRun,
     ExportedUsage,
     LoggedRun,
-    SpawnRow,
+    ParsedSpawn,
     is_spawn,
     verdict_of,
 )
@@ -32,7 +32,7 @@ from claude_code.names import DEFAULT_AGENT
 from common.row_batches import BLANK
 from resolver.verdicts import ACTIONS, Action
 
-decode_spawn = Decoder(SpawnRow).decode
+decode_spawn = Decoder(ParsedSpawn).decode
 
 _MAX_RUN_COST = 10**6 * PER_USD
 _FROM_EXPORT: dict[str, Callable[[Any], PricedRun]] = {"run": run_from_export, "main": part_from_export}
@@ -84,7 +84,7 @@ class Rows:
         alike: dict[tuple[Any, ...], list[tuple[object, ...]]] = defaultdict(list)
         with_rows = self._with_rows
         for line, item in enumerate(items, self.lines):
-            row = item if type(item) is SpawnRow else self._sort_out(item)
+            row = item if type(item) is ParsedSpawn else self._sort_out(item)
             if row is None:
                 continue
             own_id = row.spawn_id or row.tool_use_id or row.agent_id
@@ -103,7 +103,7 @@ class Rows:
             elif judgement.action:
                 self._skip_rows(len(spawns))
 
-    def _sort_out(self, item: Any) -> SpawnRow | None:
+    def _sort_out(self, item: Any) -> ParsedSpawn | None:
         """Handle a line that did not decode as a spawn: a run, a row of a CSV file, or something to skip."""
         if item is BLANK:
             self.blank_lines += 1
@@ -120,7 +120,7 @@ class Rows:
             elif "served" in item:
                 self.runs.extend(_logged_run(convert(item, LoggedRun, strict=False), self._project, self._prices))
             elif is_spawn(item):
-                return convert(item, SpawnRow)
+                return convert(item, ParsedSpawn)
         except SHAPE_ERRORS:
             self.skipped_lines += 1
             self.unreadable_rows += isinstance(item, ExportedUsage) or (

@@ -11,7 +11,7 @@ from msgspec import convert
 
 from audit import row_formats
 from audit.history import FIRST_YEAR, LAST_YEAR, parse_time
-from audit.row_formats import LoggedRun, RequestRow, SpawnRow, TotalRow
+from audit.row_formats import LoggedRun, ParsedSpawn, RequestRow, TotalRow
 from audit.store.records import DecisionKind, DecisionRecord, SpanRecord
 from audit.store.tables import Tables
 
@@ -35,7 +35,7 @@ def logged_decision(fields: dict[str, Any], project: int, line: int, repeats: Co
         return _record("run", run.agent_id, run.retry_of or run.agent_id, fields, project, line)
     if not row_formats.is_spawn(fields):
         return None
-    spawn = convert(fields, SpawnRow)
+    spawn = convert(fields, ParsedSpawn)
     if row_formats.verdict_of(spawn.verdict, is_ours=bool(spawn.action)) is None:
         if spawn.action:
             raise ValueError("unknown verdict")

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from resolver.policy_data import Limit, Policy
 
 
-Words = list[str]
+CommandWords = list[str]
 
 _OUR_NAME = "agent-model-guard"
 _MODS_DOORS = {"--typed", "--serve"}
@@ -82,7 +82,7 @@ def question_about(
     return _question(_risky_change(change, stake)) if change else ""
 
 
-def _impersonates_the_user(text: str, commands: list[Words]) -> bool:
+def _impersonates_the_user(text: str, commands: list[CommandWords]) -> bool:
     """Return whether a command uses the mod's entry points, or runs `/model-guard` in a `claude` of its own."""
     if any(_MODS_DOORS.intersection(arguments) for arguments in arguments_of(_OUR_NAME, commands)):
         return True
@@ -112,14 +112,14 @@ def _guarded_paths(project: Project) -> list[str]:
     return [*config_files(project), *settings, managed_folder(), *state]
 
 
-def _our_commands(commands: list[Words], *programs: str) -> list[Words]:
+def _our_commands(commands: list[CommandWords], *programs: str) -> list[CommandWords]:
     """Return the arguments of each call that does something."""
     called = [before_redirections(words) for program in programs for words in arguments_of(program, commands)]
     lines = (" ".join(words) for words in called if {"--help", "-h", "--dry-run"}.isdisjoint(words))
     return [re.sub(r"^audit |--scope[ =]\S+|--json", "", line).split() for line in lines]
 
 
-def _deed(arguments: Words) -> str:
+def _deed(arguments: CommandWords) -> str:
     """Return what a command does that is always the user's to do, or ""."""
     match arguments:
         case ["trial", "start", *_]:
@@ -140,7 +140,7 @@ def _deed(arguments: Words) -> str:
             return ""
 
 
-def _change_to_the_setup(commands: list[Words], limits: list[Limit]) -> str:
+def _change_to_the_setup(commands: list[CommandWords], limits: list[Limit]) -> str:
     if any(_edits_the_setup(arguments, limits) for arguments in _our_commands(commands, "model-guard")):
         return tr("Model Guard's config or hooks")
     return (
@@ -148,7 +148,7 @@ def _change_to_the_setup(commands: list[Words], limits: list[Limit]) -> str:
     )
 
 
-def _edits_the_setup(arguments: Words, limits: list[Limit]) -> bool:
+def _edits_the_setup(arguments: CommandWords, limits: list[Limit]) -> bool:
     match arguments:
         case ["limits", "set", key, value]:
             return not _tightens(key, value, limits)
@@ -171,7 +171,7 @@ def _tightens(key: str, value: str, limits: list[Limit]) -> bool:
     return all(float(figure[1]) <= limit["value"] for limit in replaced)
 
 
-def _switches_off(arguments: Words) -> bool:
+def _switches_off(arguments: CommandWords) -> bool:
     """Return whether `claude` with these arguments switches our plugin off."""
     line = " ".join(arguments)
     is_removal = re.search(r"\bplugins? (marketplace )?(disable|uninstall|remove|rm)\b", line)

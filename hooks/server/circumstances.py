@@ -27,7 +27,7 @@ from resolver.verdicts import Call, best_alias_within_ceiling, judge, names_a_mo
 
 if TYPE_CHECKING:
     from hooks.spawns.shapes import SpawnRow
-    from resolver.verdicts import Setting
+    from resolver.verdicts import SpawnSetting
 
 _TEAMMATE = "teammate"  # the client's type for one whose call names none
 _ECONOMY_PROFILE = "low"
@@ -102,7 +102,7 @@ class AnnouncedSpawn(Spawn):
         default = os.environ.get("CLAUDE_CODE_SUBAGENT_MODEL", "")
         return self.family_of(default if names_a_model(default) else self.parent_model)
 
-    def forbids(self, setting: Setting, value: str) -> bool:
+    def forbids(self, setting: SpawnSetting, value: str) -> bool:
         return f"{setting}:{value}" in self.restrictions.forbidden or super().forbids(setting, value)
 
     @cached_property
@@ -147,7 +147,7 @@ class SteppingSpawn(AnnouncedSpawn):
     def unaided_model(self) -> str:
         return self.step_model
 
-    def forbids(self, setting: Setting, value: str) -> bool:
+    def forbids(self, setting: SpawnSetting, value: str) -> bool:
         """Return whether the setting may not take this value.
 
         A step could beat the variables that outrank the policy. Only the ceiling may.

@@ -9,7 +9,7 @@ from claude_code.names import plain_name
 from common.i18n import localize, tr
 from hooks.server.context import BatchContext
 from hooks.server.limits.plan import fullest
-from hooks.server.limits.spending import Tally
+from hooks.server.limits.spending import AgentSpend
 from hooks.server.limits.tracker import SpendTracker
 from hooks.server.limits.words import count_of_agents, dollars, share_of, tokens
 from hooks.server.messages import Picture
@@ -91,13 +91,13 @@ def _table(tracker: SpendTracker, running: Collection[str], columns: int) -> Ite
         yield tr("and {count:,} more: see /model-guard report", count=len(tallies) - _MOST_LISTED)
 
 
-def _state(tally: Tally, running: Collection[str]) -> str:
+def _state(tally: AgentSpend, running: Collection[str]) -> str:
     if tally.agent_id in running:
         return tr("running")
     return tr("stopped") if tally.was_stopped else tr("done")
 
 
-def _cells(tally: Tally, state: str, name: str) -> tuple[str, ...]:
+def _cells(tally: AgentSpend, state: str, name: str) -> tuple[str, ...]:
     model = "/".join(filter(None, (tally.model.removeprefix("claude-"), tally.effort)))
     context = tokens(tally.context) if tally.context else "-"
     return state, dollars(usd(tally.cost)), context, plain_name(model) if model else "-", name

@@ -21,7 +21,7 @@ from claude_code.permissions import rule_forbids
 from common.i18n import Translatable
 from common.jsonl import timestamp
 from resolver.resolution import Resolution, resolve, without_matrix
-from resolver.verdicts import Call, Setting, decide, evades_ceiling, judge, names_a_model
+from resolver.verdicts import Call, SpawnSetting, decide, evades_ceiling, judge, names_a_model
 
 if TYPE_CHECKING:
     from hooks.session import Session
@@ -161,7 +161,7 @@ class Spawn:
         inherits = not names_a_model(self.call.model) and family(self.parent_model) == alias
         return self.parent_model if alias and inherits else alias
 
-    def forbids(self, setting: Setting, value: str) -> bool:
+    def forbids(self, setting: SpawnSetting, value: str) -> bool:
         refused = self.session.refused_models(self.call.agent)
         if value in refused or (refused and setting == "effort"):  # the effort may have been the cause
             return True

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from audit.analysis.advice.outlook import OffPolicy, outlook_of
 from audit.analysis.advice.review import review
 from audit.analysis.advice.run_limit import RunLimit
-from audit.analysis.causes.answer import Answer
+from audit.analysis.causes.answer import WhyAnswer
 from audit.analysis.causes.fixes import Fix, is_better_than
 from audit.analysis.causes.proposal import LEAST_SHARE, PROPOSAL_DAYS, Plan, Proposal, default_since
 from audit.history import History, Selection
@@ -21,7 +21,7 @@ from common.errors import UserError
 from common.i18n import N_, localize, tr, tr_n
 from hooks.server.messages import Choice, SetupPlan, Step
 from hooks.slash_command import with_slash_commands
-from model_guard.commands.audit.explaining import Question
+from model_guard.commands.audit.explaining import WhyQuery
 from model_guard.commands.delegate.setting_up import invitation
 from model_guard.terminal import one_line
 from model_guard.trial_offers import Offer, trials_worth_starting
@@ -51,7 +51,7 @@ def setup_plan(project: Project) -> SetupPlan:
         return SetupPlan([], [], [with_slash_commands(localize(config_notice(policy)))])
     since = default_since()
     try:
-        answer = Question(project, Selection(since), all_projects=True).answer()
+        answer = WhyQuery(project, Selection(since), all_projects=True).answer()
         steps = _steps(project, policy, answer, since)[:_MOST_QUESTIONS]
     except (UserError, OSError) as error:
         return SetupPlan([], [], [with_slash_commands(tr("Setup could not read your history: {error}", error=error))])
@@ -88,7 +88,7 @@ def _where_inject_is_barred(policy: Policy) -> str:
     return "" if policy["inject"] or is_in_file(place, user_config()) else place
 
 
-def _steps(project: Project, policy: Policy, answer: Answer, since: datetime) -> list[Step]:
+def _steps(project: Project, policy: Policy, answer: WhyAnswer, since: datetime) -> list[Step]:
     """Return the steps that would have done something: savings, the largest first, then a trial, then limits."""
     history = answer.history
     advice = review(history.scanned_runs, history.prices, project)
@@ -104,7 +104,7 @@ def _steps(project: Project, policy: Policy, answer: Answer, since: datetime) ->
     return [*(saving.step for saving in savings), *trials, *_limits(policy, history, advice.run_limit)]
 
 
-def _best_setting(project: Project, answer: Answer, since: datetime) -> Iterator[_Saving]:
+def _best_setting(project: Project, answer: WhyAnswer, since: datetime) -> Iterator[_Saving]:
     """Yield the saver or a fix. They overlap, so after one of them the other's figure would be wrong."""
     fixes, saver = answer.fixes, answer.fixes.saver
     least = answer.explanation.cost * LEAST_SHARE

@@ -18,7 +18,7 @@ Values = Mapping[str, str | int | None]  # by setting. None stands for one that 
 _KEYS = [setting.key for setting in (*FIXABLE, *CACHING_SWITCHES)]
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     path: str
     before: Values
     after: Values
@@ -52,7 +52,7 @@ def parse_setting(text: str) -> tuple[str, str | int | None]:
     raise UserError(f"{key} takes {'5m or 1h' if is_lifetime else 'a whole number'}, and not {value}.")
 
 
-def write_settings(values: Values, project: Project) -> Change:
+def write_settings(values: Values, project: Project) -> FileChange:
     file = SettingsFile.read(settings_path("user", project))
     settings = file.data()
     before = {key: _swap(settings, key, value) for key, value in values.items()}
@@ -64,7 +64,7 @@ def write_settings(values: Values, project: Project) -> Change:
             )
             raise UserError(f"{file.path} {obstacle}, so it was not changed. Edit it yourself: {wanted}.")
         file.save(settings)
-    return Change(file.path, before, values)
+    return FileChange(file.path, before, values)
 
 
 def _swap(settings: dict[str, Any], key: str, value: str | int | None) -> str | int | None:

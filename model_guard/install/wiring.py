@@ -15,16 +15,18 @@ TIMEOUT_SECONDS = 5
 _WATCH_SECONDS = 15  # a late answer would let the call through
 
 
-class Rule(NamedTuple):
+class PermissionRule(NamedTuple):
     """One of Claude Code's permission rules."""
 
     kind: str
     text: str
 
 
-VAULT_KEYS = Rule("deny", "Read(//**/_secrets/**)")
-TYPED_KEYS = Rule("deny", "Read(//**/.credentials.json)")  # where the client keeps what `/plugin configure` was given
-LEDGER = Rule("ask", "Edit(//**/_logs/llm_*)")  # and the prices
+VAULT_KEYS = PermissionRule("deny", "Read(//**/_secrets/**)")
+TYPED_KEYS = PermissionRule(
+    "deny", "Read(//**/.credentials.json)"
+)  # where the client keeps what `/plugin configure` was given
+LEDGER = PermissionRule("ask", "Edit(//**/_logs/llm_*)")  # and the prices
 DELEGATION_RULES = (VAULT_KEYS, TYPED_KEYS, LEDGER)
 
 
@@ -81,7 +83,7 @@ class WiredHook:
         return self.event == trigger.event and (not tool or self.runs_for(tool))
 
 
-def has_rule(settings: Settings, rule: Rule) -> bool:
+def has_rule(settings: Settings, rule: PermissionRule) -> bool:
     return rule.text in settings.get("permissions", {}).get(rule.kind, [])
 
 

@@ -8,12 +8,12 @@ from audit.analysis.command_lines import guard_command
 from audit.analysis.intervals import Interval, figures_of
 from audit.analysis.next_steps import NextStep, StepContext, step_to_enforce
 from audit.analysis.trials.evidence import ArmTotals
-from audit.analysis.trials.results import Choice, TrialResult, named_in
+from audit.analysis.trials.results import ModelChoice, TrialResult, named_in
 from audit.analysis.trials.words import forecast_lines, measurements, state_line, summary, verdict_line
 from audit.history import PricedRun
 from claude_code.names import INHERIT
 from model_guard.terminal import one_line, say, say_table, say_wrapped
-from model_guard.trials import Started
+from model_guard.trials import StartedTrial
 from model_guard.views.columns import count, counted, dollars
 
 _TURN = "A turn is all that follows one prompt of yours."
@@ -55,13 +55,13 @@ def show(results: Sequence[TrialResult]) -> None:
         say_wrapped(f"\n{_LEGEND}")
 
 
-def show_started(trials: Sequence[Started]) -> None:
+def show_started(trials: Sequence[StartedTrial]) -> None:
     for started in trials:
         show_forecast(started)
     say(f"Saved in {one_line(trials[0].file)}\n")
 
 
-def show_forecast(started: Started) -> None:
+def show_forecast(started: StartedTrial) -> None:
     trial, control = started.trial, started.control
     usual = "its usual model" if control.model == INHERIT else str(control)
     candidate = f"{named_in(trial['id'])}{'' if trial['model'] else ' effort'}"
@@ -155,7 +155,7 @@ def _arms_json(result: TrialResult) -> dict[str, dict[str, Any]]:
     }
 
 
-def _arm_json(choice: Choice, arm: ArmTotals, runs: list[PricedRun]) -> dict[str, Any]:
+def _arm_json(choice: ModelChoice, arm: ArmTotals, runs: list[PricedRun]) -> dict[str, Any]:
     return {
         "model": choice.model,
         "effort": choice.effort,

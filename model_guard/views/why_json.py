@@ -3,13 +3,13 @@
 from datetime import UTC
 from typing import Any
 
-from audit.analysis.causes.answer import Answer
+from audit.analysis.causes.answer import WhyAnswer
 from audit.analysis.causes.close_up import CloseUp, CostlyStep, Moment, Repeat
 from audit.analysis.causes.explanation import CauseCost, ExplainedRun, Explanation, Part
 from audit.analysis.causes.fixes import Fix
 from audit.analysis.causes.plan_shares import WindowShares
 from audit.pricing.price_list import usd
-from model_guard.install.cost_fixes import Change
+from model_guard.install.cost_fixes import FileChange
 from model_guard.views.saver import proposal_as_json
 from model_guard.views.why_words import line_of
 
@@ -20,7 +20,7 @@ _MOST_RUNS = 100
 Json = dict[str, Any]
 
 
-def as_json(answer: Answer) -> Json:
+def as_json(answer: WhyAnswer) -> Json:
     history, explanation, fixes = answer.history, answer.explanation, answer.fixes
     return {
         "v": VERSION,
@@ -40,7 +40,7 @@ def as_json(answer: Answer) -> Json:
     }
 
 
-def change_as_json(change: Change) -> Json:
+def change_as_json(change: FileChange) -> Json:
     return {"path": change.path, "settings": dict(change.after), "undo": change.undo}
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from audit.analysis.causes.answer import Answer
+from audit.analysis.causes.answer import WhyAnswer
 from audit.analysis.causes.close_up import Moment
 from model_guard.views import why_words as words
 from model_guard.views.pages import write_template
@@ -20,7 +20,7 @@ class Chart(NamedTuple):
     rebuilds: list[tuple[int, Moment]]
 
 
-def write_page(answer: Answer, notes: list[str]) -> None:
+def write_page(answer: WhyAnswer, notes: list[str]) -> None:
     close_up = answer.close_up
     tables = [words.most_expensive_steps(close_up, _MOST_ROWS), words.repeats(close_up, _MOST_ROWS)] if close_up else []
     if answer.is_pool:

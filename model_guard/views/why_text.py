@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from math import ceil
 
-from audit.analysis.causes.answer import Answer
+from audit.analysis.causes.answer import WhyAnswer
 from audit.analysis.causes.close_up import CloseUp, Moment
 from audit.analysis.causes.fixes import Fix, Fixes
 from claude_code.cost_settings import AGENT_CACHE
 from common.i18n import localize, tr
-from model_guard.install.cost_fixes import Change
+from model_guard.install.cost_fixes import FileChange
 from model_guard.terminal import is_utf8, one_line, say, say_table, say_wrapped
 from model_guard.views import why_words as words
 from model_guard.views.columns import Table, count, money
@@ -19,7 +19,7 @@ _CHART_ROWS = 10
 _BAR_WIDTH = 20
 
 
-def write_terminal(answer: Answer, user_file: str, apply_command: str) -> None:
+def write_terminal(answer: WhyAnswer, user_file: str, apply_command: str) -> None:
     say_wrapped(one_line(words.headline(answer)) + "\n")
     _say_rows(words.causes(answer.explanation))
     say_wrapped(tr("Every request resends the whole context, so you pay for its text each time."))
@@ -41,7 +41,7 @@ def write_terminal(answer: Answer, user_file: str, apply_command: str) -> None:
         say(f"  audit why {one_line(words.short_id(others[0]))}\n")
 
 
-def say_change(change: Change) -> None:
+def say_change(change: FileChange) -> None:
     file = one_line(change.path)
     for key, value in change.after.items():
         if value == change.before[key]:
@@ -52,7 +52,7 @@ def say_change(change: Change) -> None:
             say(tr("Set {key} to {value} in {file}", key=key, value=value, file=file))
 
 
-def say_applied(change: Change | None, applied: Sequence[Fix], fixes: Fixes) -> None:
+def say_applied(change: FileChange | None, applied: Sequence[Fix], fixes: Fixes) -> None:
     """Say what was written, and then which exact fixes the user must write by hand."""
     if change:
         say_change(change)
@@ -103,7 +103,7 @@ def _say_fix(fix: Fix, user_file: str = "", apply_command: str = "") -> None:
         say(f"  {words.line_of(fix)}\n  " + tr("in {file}", file=one_line(fix.place or user_file)))
 
 
-def _say_fixes(answer: Answer, user_file: str, apply_command: str) -> None:
+def _say_fixes(answer: WhyAnswer, user_file: str, apply_command: str) -> None:
     fixes = answer.fixes
     shown = [fix for place, fix in enumerate(fixes.offered) if place < _MOST_FIXES or fix in fixes.applicable]
     notes = [words.withheld_note(each) for each in fixes.withheld if each.reason != "subscription"]

@@ -21,7 +21,7 @@ from model_guard.views.columns import money as money
 from model_guard.views.report_notes import uncounted_notes
 
 if TYPE_CHECKING:  # a report borrows a few words, and does not pay for the rest
-    from audit.analysis.causes.answer import Answer
+    from audit.analysis.causes.answer import WhyAnswer
     from audit.analysis.causes.close_up import CloseUp, CostlyStep
     from audit.analysis.causes.plan_shares import WindowShares
     from audit.analysis.causes.proposal import Proposal
@@ -87,7 +87,7 @@ def parts_of(cause: CauseCost) -> str:
     return tr("{level} effort", level=parts[0].name) if cause.cause == "output" else _name(parts[0].name, names)
 
 
-def headline(answer: Answer) -> str:
+def headline(answer: WhyAnswer) -> str:
     explanation, close_up = answer.explanation, answer.close_up
     largest = explanation.causes[0]
     return tr(
@@ -100,7 +100,7 @@ def headline(answer: Answer) -> str:
     )
 
 
-def summary(answer: Answer) -> list[str]:
+def summary(answer: WhyAnswer) -> list[str]:
     """Return a line for the total cost, and one for each of its largest causes."""
     explanation = answer.explanation
     if not explanation.runs:
@@ -173,7 +173,7 @@ def saver_offer(proposal: Proposal) -> str:
     return _offer(best.saving, purpose, is_exact=False)
 
 
-def saver_command(answer: Answer) -> str:
+def saver_command(answer: WhyAnswer) -> str:
     return next_steps.saver_command(answer.history)
 
 
@@ -238,7 +238,7 @@ def repeats(close_up: CloseUp, most: int) -> Table:
     return Table(tr("Repeated calls"), [tr("Call"), tr("Times"), tr("Cost of repeats")], rows, [])
 
 
-def notes(answer: Answer) -> Iterator[str]:
+def notes(answer: WhyAnswer) -> Iterator[str]:
     history = answer.history
     if answer.close_up and not answer.close_up.has_transcript:
         yield tr("The transcript was deleted, so the task's name and the repeated calls are not known.")
@@ -274,7 +274,7 @@ def _day(run: ExplainedRun) -> str:
     return f"{run.first.timestamp.astimezone():%m-%d}"
 
 
-def _sessions(answer: Answer) -> str:
+def _sessions(answer: WhyAnswer) -> str:
     times = [run.timestamp for run in (*answer.history.runs, *answer.history.main)]
     first, last = (f"{time.astimezone():%Y-%m-%d}" for time in (min(times), max(times)))
     sessions = len({run.first.session_id for run in answer.explanation.runs})

@@ -136,7 +136,7 @@ class Layer:
 
     def _read_llm(self) -> None:
         llm = self.root.get("llm")
-        self.settings |= self._reader.settings(llm, schema.Llm)
+        self.settings |= self._reader.settings(llm, schema.LlmKeys)
         keys = ["profile", "performance_tier", "ceiling", "profiles", "agent_overrides"]
         if self._is_shared:
             keys += schema.MoaiOverrides.model_fields
@@ -183,7 +183,7 @@ class Layer:
         return settings
 
     def _read_limits(self, limits: Entry) -> None:
-        self._add_limits(limits, schema.Limits, subsections=("agents", "plan"))
+        self._add_limits(limits, schema.LimitKeys, subsections=("agents", "plan"))
         with self._section(is_vital=False):
             self._add_limits(limits.get("plan"), schema.PlanLimits)
         for agent in self._reader.mapping(limits.get("agents")):
@@ -233,11 +233,11 @@ class Layer:
     def _add_trial(self, entry: Entry) -> None:
         """Add a trial, unless it has any problem, since half of it would be a different trial."""
         earlier_problems = len(self.problems)
-        settings = self._reader.settings(entry, schema.Trial)
-        self._reader.unknown_keys(entry, schema.Trial.model_fields)
+        settings = self._reader.settings(entry, schema.TrialKeys)
+        self._reader.unknown_keys(entry, schema.TrialKeys.model_fields)
         if len(self.problems) > earlier_problems:
             return
-        tried = schema.Trial.model_construct(**{name: setting.value for name, setting in settings.items()})
+        tried = schema.TrialKeys.model_construct(**{name: setting.value for name, setting in settings.items()})
         if self.kind == "managed":
             raise ConfigError(
                 entry.place,

@@ -9,7 +9,7 @@ from common import jsonl
 from common.i18n import Translatable
 from resolver.config.layer import Layer, WrittenCell, read_layers
 from resolver.config.rules import glob_rules, rules_by_agent
-from resolver.config.schema import Export, Llm, Saver, Switches
+from resolver.config.schema import Export, LlmKeys, Saver, Switches
 from resolver.config.sections import Setting
 from resolver.config.yaml_file import ConfigError
 from resolver.matrix import GROUPS, MATRIX
@@ -29,7 +29,7 @@ def build_policy(sources: Sources, profile: str = "") -> Policy:
 def merge_layers(layers: list[Layer], profile: str = "") -> Policy:
     settings = _settings_in_effect(layers, profile)
     values = {name: setting.value for name, setting in settings.items() if not setting.error}
-    llm = Llm.model_validate(values)
+    llm = LlmKeys.model_validate(values)
     switches = Switches.model_validate(values)
     enforced = _enforced_ceiling(layers, switches.inject)
     places = {name: setting.place for name, setting in settings.items() if setting.place}

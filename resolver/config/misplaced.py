@@ -20,7 +20,7 @@ _HOMES: dict[str, Path] = {
     **dict.fromkeys((*PROFILES, EVERY_PROFILE), ("llm", "profiles")),
     "agent_model_guard": ("workflow",),
     **dict.fromkeys(schema.Switches.model_fields, _SWITCHES),
-    **dict.fromkeys((*schema.Limits.model_fields, "agents", "plan"), ("limits",)),
+    **dict.fromkeys((*schema.LimitKeys.model_fields, "agents", "plan"), ("limits",)),
     **dict.fromkeys(schema.PlanLimits.model_fields, ("limits", "plan")),
     **dict.fromkeys(schema.Saver.model_fields, ("saver",)),
 }
@@ -31,7 +31,7 @@ _UNMISTAKABLE = {
     "agent_overrides",
     "inject",
     "advise",
-    *schema.Limits.model_fields,
+    *schema.LimitKeys.model_fields,
     *schema.PlanLimits.model_fields,
 }
 # Any tool may have these, and an agent may be called Plan. They are ours only after the section that they left.

@@ -222,7 +222,7 @@ class Cell(BaseModel):
     reason: _Text = Field("", description="Why this rule is here.")
 
 
-class Llm(BaseModel):
+class LlmKeys(BaseModel):
     """The plain keys of `llm`."""
 
     profile: _Profile = Field("medium", description="The active profile.")
@@ -257,7 +257,7 @@ class AgentLimits(BaseModel):
     run_usd: _Dollars | None = Field(None, description="Dollars for one agent, across its resumes.")
 
 
-class Limits(AgentLimits):
+class LimitKeys(AgentLimits):
     """The plain keys of `limits`."""
 
     session_usd: _Dollars | None = Field(None, description="Dollars for the agents of one session.")
@@ -292,7 +292,7 @@ class Export(BaseModel):
     )
 
 
-class Trial(BaseModel):
+class TrialKeys(BaseModel):
     """What is tried on a share of an agent's spawns. `model-guard trial start` writes it."""
 
     model: _Family = Field("", description="The candidate's model. Without it, only the effort differs.")

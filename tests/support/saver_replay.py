@@ -89,12 +89,12 @@ class SaverReplay:
 
     def pings(self):
         """Return the count, the cost, the rewrites avoided and the saving."""
-        done = saver_ledger.totals(saver_ledger.Ledger().entries)
+        done = saver_ledger.totals(saver_ledger.SaverLedger().entries)
         return done.pings, usd(done.ping_cost), done.rewrites_avoided, usd(done.ping_saving)
 
     def compactions(self):
         """Return the count, the cost and the estimated saving."""
-        done = saver_ledger.totals(saver_ledger.Ledger().entries)
+        done = saver_ledger.totals(saver_ledger.SaverLedger().entries)
         return done.compactions, usd(done.compaction_cost), usd(done.compaction_saving)
 
 

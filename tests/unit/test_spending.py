@@ -6,7 +6,7 @@ import pytest
 
 from common.state_files import file_name
 from hooks.server.limits.day import DaySpending, main_spent_today, spending_folder, spent_today
-from hooks.server.limits.spending import SessionSpending, Tally
+from hooks.server.limits.spending import AgentSpend, SessionSpending
 
 STORED = Path(__file__).parents[1] / "stored" / "v1" / "spending"
 
@@ -23,7 +23,7 @@ def today(folder):
 
 
 def spend(spending, agent_id, total):
-    spending.update(Tally(agent_id, "Plan", counted=total))
+    spending.update(AgentSpend(agent_id, "Plan", counted=total))
     spending.save()
 
 

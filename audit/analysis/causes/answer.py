@@ -16,7 +16,7 @@ _EVERYTHING = Selection()
 
 
 @dataclass(frozen=True)
-class Answer:
+class WhyAnswer:
     history: History  # what is explained
     explanation: Explanation
     fixes: Fixes
@@ -27,7 +27,7 @@ class Answer:
 
 def answer(
     whole: History, project: Project, selection: Selection = _EVERYTHING, run_id: str = "", reach: History | None = None
-) -> Answer:
+) -> WhyAnswer:
     """Explain the selected part of a history. `run_id` is the start of a run's or a session's ID.
 
     No fix is offered that would lose on `reach`, which is by default the whole history.
@@ -41,12 +41,14 @@ def answer(
     fixes = fixes_for(explanation, project, None if is_whole else explain(reach))
     if run_id:  # one run is too little to choose the saver's settings by
         fixes = fixes._replace(saver=None)
-    return Answer(history, explanation, fixes, close_up(explanation, history) if run_id and explanation.runs else None)
+    return WhyAnswer(
+        history, explanation, fixes, close_up(explanation, history) if run_id and explanation.runs else None
+    )
 
 
-def answer_for_pool(history: History, run_id: str = "") -> Answer:
+def answer_for_pool(history: History, run_id: str = "") -> WhyAnswer:
     history = _only(run_id, history) if run_id else history
-    return Answer(history, explain(history), Fixes([], []), is_pool=True)
+    return WhyAnswer(history, explain(history), Fixes([], []), is_pool=True)
 
 
 def ids_starting_with(start: str, history: History) -> list[str]:

@@ -20,7 +20,7 @@ from resolver.trials import obstacle
 TrialState = Literal["running", "paused", "ended", "unlisted"]
 
 
-class Choice(NamedTuple):
+class ModelChoice(NamedTuple):
     """A model and an effort. Either is "" where it is not known."""
 
     model: str = ""
@@ -56,14 +56,14 @@ class Comparison:
         return [run for turn in self.counted for run in turn.runs if run.arm == arm]
 
     @cached_property
-    def control(self) -> Choice:
+    def control(self) -> ModelChoice:
         served = usual_choice(self.runs("control"))
-        return Choice((self.turns and self.turns[0].first.control_model) or served.model, served.effort)
+        return ModelChoice((self.turns and self.turns[0].first.control_model) or served.model, served.effort)
 
     @cached_property
-    def candidate(self) -> Choice:
+    def candidate(self) -> ModelChoice:
         named, served = named_in(self.id), usual_choice(self.runs("candidate"))
-        return Choice(named.model or served.model, named.effort or served.effort)
+        return ModelChoice(named.model or served.model, named.effort or served.effort)
 
 
 @dataclass
@@ -138,16 +138,18 @@ def trial_results(history: History, policy: Policy, project: Project) -> list[Tr
     return results + [TrialResult(each.agent, each.id, each.turns) for each in others]
 
 
-def named_in(trial_id: str) -> Choice:
+def named_in(trial_id: str) -> ModelChoice:
     """Return a trial's candidate. An ID is MODEL/EFFORT@STARTED, so that an export describes its own trials."""
     model, _, effort = trial_id.partition("@")[0].partition("/")
-    return Choice(model, effort)
+    return ModelChoice(model, effort)
 
 
-def usual_choice(runs: Iterable[PricedRun]) -> Choice:
-    served = (Choice(alias_of(run.served_model, run.aliases), run.served_effort) for run in runs if run.served_model)
+def usual_choice(runs: Iterable[PricedRun]) -> ModelChoice:
+    served = (
+        ModelChoice(alias_of(run.served_model, run.aliases), run.served_effort) for run in runs if run.served_model
+    )
     counts = Counter(served)
-    return max(counts, key=counts.__getitem__, default=Choice())
+    return max(counts, key=counts.__getitem__, default=ModelChoice())
 
 
 def alias_of(model: str, remaps: Mapping[str, str]) -> str:

@@ -17,17 +17,17 @@ from audit.usage import runs_in
 from claude_code.billing import Request, Tokens, fuller
 from claude_code.transcripts import Transcript, read_transcript
 from common.jsonl import timestamp
-from hooks.server.limits.spending import Tally
+from hooks.server.limits.spending import AgentSpend
 from hooks.server.messages import Bill, Report, Usage
 
 _GROWTH_BETWEEN_READS = 32  # a read costs as much as the conversation is long, so it waits for a 32nd more requests
 
 
-def is_repeated(tally: Tally, report: Report) -> bool:
+def is_repeated(tally: AgentSpend, report: Report) -> bool:
     return report.reporter == tally.reporter and report.number <= tally.number
 
 
-def with_report(tally: Tally, report: Report, request: Request, cost: Picodollars) -> Tally:
+def with_report(tally: AgentSpend, report: Report, request: Request, cost: Picodollars) -> AgentSpend:
     """Add a request that the mod has reported, unless a transcript has shown it first."""
     tally = replace(after(tally, request), reported=tally.reported + 1, reporter=report.reporter, number=report.number)
     if tally.reported <= tally.requests:
@@ -35,19 +35,19 @@ def with_report(tally: Tally, report: Report, request: Request, cost: Picodollar
     return replace(tally, requests=tally.reported, counted=tally.counted + cost)
 
 
-def with_transcripts(tally: Tally, requests: int, cost: Picodollars, last_reported: Picodollars = 0) -> Tally:
+def with_transcripts(tally: AgentSpend, requests: int, cost: Picodollars, last_reported: Picodollars = 0) -> AgentSpend:
     """Raise the count to the transcripts'. If they are behind the reports, they lack at least the last request."""
     lacking = last_reported if requests < tally.reported else 0
     return replace(tally, requests=max(tally.requests, requests), counted=max(tally.counted, cost + lacking))
 
 
-def with_agent_total(tally: Tally, total_usd: float) -> Tally:
+def with_agent_total(tally: AgentSpend, total_usd: float) -> AgentSpend:
     """Add what the client has billed an agent since its last total, which restarts at `/clear` and at a resume."""
     total, last = round(total_usd * PER_USD), tally.client_total or 0
     return replace(tally, billed=tally.billed + total - (last if total >= last else 0), client_total=total)
 
 
-def with_session_total(main: Tally, bill: Bill) -> Tally:
+def with_session_total(main: AgentSpend, bill: Bill) -> AgentSpend:
     """Add what the client has billed the session since its last total.
 
     A resumed session's total usually carries on. A fork's begins with its original's, and a killed session's with an
@@ -59,7 +59,7 @@ def with_session_total(main: Tally, bill: Bill) -> Tally:
     return replace(main, billed=main.billed + total - last, client_total=total, client_started_at=bill.started_at)
 
 
-def after(tally: Tally, last: Request) -> Tally:
+def after(tally: AgentSpend, last: Request) -> AgentSpend:
     """Return the tally with the model and the context of its last request."""
     return replace(tally, model=last.model, context=last.tokens.prompt)
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from audit.guard_logs import MAIN_AGENT
-from audit.journal import Row, open_journal
+from audit.journal import JournalRow, open_journal
 from audit.pricing.price_list import Picodollars
 from common.jsonl import today
 from common.state_files import file_name
@@ -19,13 +19,13 @@ from hooks.upgrade import old_spending
 from resolver.limits import DAY_KEYS, can_be_lifted, identity
 from resolver.policy_data import Limit
 
-Answer = Literal["lifted", "kept"]
+LimitAnswer = Literal["lifted", "kept"]
 
 _RESERVATION_SECONDS = 120  # after which a spawn that never reported its start is taken to have failed
 _FIELDS_OF_ONE_CLIENT = ("client_total", "client_started_at", "reporter", "number", "pause")
 
 
-class Tally(Struct, frozen=True, omit_defaults=True):
+class AgentSpend(Struct, frozen=True, omit_defaults=True):
     """One agent, across its resumes and retries, or the main conversation."""
 
     agent_id: str
@@ -77,16 +77,16 @@ class SessionSpending:
 
     def __init__(self, session_id: str) -> None:
         self.journal = open_journal(session_id)
-        self.tallies: dict[str, Tally] = {}  # of the agents
+        self.tallies: dict[str, AgentSpend] = {}  # of the agents
         self.total: Picodollars = 0  # of the agents
         self.billed_to_agents: Picodollars = 0  # their share of the client's total
-        self.main = Tally(MAIN_AGENT, "")
+        self.main = AgentSpend(MAIN_AGENT, "")
         self.day = DaySpending()
         self.main_day = DaySpending("main")
         self.error: OSError | None = None  # from the last `save`. While there is one, no limit is enforced
         self._name = file_name(session_id)
-        self._unsaved: dict[str, Tally] = {}
-        self._answers: dict[str, Row] = {}  # by a limit's identity
+        self._unsaved: dict[str, AgentSpend] = {}
+        self._answers: dict[str, JournalRow] = {}  # by a limit's identity
         self._reservations: dict[str, float] = {}
         self._load_from_release_0_3(session_id)
         self._load()
@@ -105,7 +105,7 @@ class SessionSpending:
         now = time.time()
         return len(self.tallies) + sum(until > now for until in self._reservations.values())
 
-    def update(self, tally: Tally, found_earlier: Picodollars = 0) -> None:
+    def update(self, tally: AgentSpend, found_earlier: Picodollars = 0) -> None:
         """Work out a changed tally's cost. `found_earlier` is the part of the change that was spent before today."""
         if tally.agent_id == MAIN_AGENT:
             self._set(tally, tally.billed - self.billed_to_agents, found_earlier)
@@ -117,7 +117,7 @@ class SessionSpending:
         """Correct the client's total for a cost that is the session's but not in it, or the other way round."""
         self.update(replace(self.main, billed=self.main.billed + cost))
 
-    def answer(self, limit: Limit) -> Answer | None:
+    def answer(self, limit: Limit) -> LimitAnswer | None:
         """Return what the user said about a limit. An answer about a day's limit ends with that day."""
         row = self._answers.get(identity(limit), {})
         return None if limit["key"] in DAY_KEYS and row.get("day") != today() else row.get("answer")
@@ -125,7 +125,7 @@ class SessionSpending:
     def is_lifted(self, limit: Limit) -> bool:
         return can_be_lifted(limit) and self.answer(limit) == "lifted"
 
-    def record_answer(self, limit: str, answer: Answer) -> None:
+    def record_answer(self, limit: str, answer: LimitAnswer) -> None:
         self._answers[limit] = row = {"answer": answer, "day": today()}
         self.journal.append("answer", limit, row)
 
@@ -154,7 +154,7 @@ class SessionSpending:
         except OSError as error:
             self.error = error
 
-    def _set(self, tally: Tally, billed: Picodollars, found_earlier: Picodollars) -> None:
+    def _set(self, tally: AgentSpend, billed: Picodollars, found_earlier: Picodollars) -> None:
         last = self._last(tally.agent_id)
         cost = max(tally.counted + tally.side_cost, billed if tally.is_metered else 0)
         if last and (cost == last.cost and not found_earlier):
@@ -166,19 +166,19 @@ class SessionSpending:
             self._remember(tally)
             self._unsaved[tally.agent_id] = tally
 
-    def _earlier_cost(self, tally: Tally) -> Picodollars:
+    def _earlier_cost(self, tally: AgentSpend) -> Picodollars:
         if tally.day == today():
             return tally.earlier_cost
         day, payer = self._day_of(tally)  # which has its share already if the clock went back over midnight
         return max(tally.cost - day.spent_by(payer), 0)
 
-    def _last(self, agent_id: str) -> Tally | None:
+    def _last(self, agent_id: str) -> AgentSpend | None:
         return self.main if agent_id == MAIN_AGENT else self.tallies.get(agent_id)
 
-    def _day_of(self, tally: Tally) -> tuple[DaySpending, str]:
+    def _day_of(self, tally: AgentSpend) -> tuple[DaySpending, str]:
         return self.main_day if tally.agent_id == MAIN_AGENT else self.day, f"{self._name} {tally.agent_id}"
 
-    def _remember(self, tally: Tally) -> None:
+    def _remember(self, tally: AgentSpend) -> None:
         if tally.agent_id == MAIN_AGENT:
             self.main = tally
         else:
@@ -213,8 +213,8 @@ class SessionSpending:
             self.main = self._unsaved[MAIN_AGENT] = replace(self.main, billed=self.main.cost + self.total)
 
 
-def _as_tally(row: Row) -> Tally | None:
+def _as_tally(row: JournalRow) -> AgentSpend | None:
     try:
-        return msgspec.convert(row, Tally)
+        return msgspec.convert(row, AgentSpend)
     except msgspec.ValidationError:  # a damaged row counts for nothing
         return None

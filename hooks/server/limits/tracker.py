@@ -16,7 +16,7 @@ from common.jsonl import timestamp
 from hooks.server.limits import meter, pricing
 from hooks.server.limits.meter import Meter
 from hooks.server.limits.plan import fullest_percent
-from hooks.server.limits.spending import SessionSpending, Tally
+from hooks.server.limits.spending import AgentSpend, SessionSpending
 from hooks.server.messages import Answered, MainAnswered, PlanWindow, Report, SessionInfo, SideRequest, Usage
 from hooks.session import Session
 from hooks.spawns.record import SpawnRecord
@@ -73,12 +73,12 @@ class SpendTracker:
         shares += [nearest(limits, tally.agent, Used(run_usd=usd(tally.cost))) for tally in at_work]
         return max(filter(None, shares), key=lambda share: share[0], default=None)
 
-    def tally(self, record: SpawnRecord) -> Tally:
+    def tally(self, record: SpawnRecord) -> AgentSpend:
         return self.spending.tallies[record.facts["agent_id"]]
 
     def open_tally(self, record: SpawnRecord, agent: str) -> None:
         if record.facts["agent_id"] not in self.spending.tallies:
-            self.spending.update(Tally(record.facts["agent_id"], agent[:MAX_NAME_LENGTH], spawn_key=record.key))
+            self.spending.update(AgentSpend(record.facts["agent_id"], agent[:MAX_NAME_LENGTH], spawn_key=record.key))
 
     def has_made_requests(self, record: SpawnRecord) -> bool:
         return bool(self._meter(record).requests())
@@ -137,7 +137,7 @@ class SpendTracker:
             self.spending.update(replace(tally, side_cost=tally.side_cost + self._cost(session, tally, [request])))
         return self._estimate(session, request)
 
-    def cache_rates(self, session: Session, tally: Tally) -> tuple[Picodollars, Picodollars]:
+    def cache_rates(self, session: Session, tally: AgentSpend) -> tuple[Picodollars, Picodollars]:
         """Return what it costs to read a token of a conversation from the cache, and to write one."""
         pause = tally.pause
         size = max(pause.cached, 1)  # a long prompt can have its own rates
@@ -173,7 +173,7 @@ class SpendTracker:
             main = meter.after(main, requests[-1]) if requests else main
             self._catch_up(session, replace(main, reconciled_bytes=size), requests)
 
-    def _count(self, session: Session, tally: Tally, report: Report, usage: Usage) -> Picodollars:
+    def _count(self, session: Session, tally: AgentSpend, report: Report, usage: Usage) -> Picodollars:
         prices, request = self._price_list(session), meter.as_request(usage)
         if pricing.is_another_vendors(usage.model, prices):
             if prices.cost(request) is not None:
@@ -185,7 +185,7 @@ class SpendTracker:
         self.spending.update(meter.with_report(tally, report, request, cost))
         return cost
 
-    def _catch_up(self, session: Session, tally: Tally, saved: Sequence[Request], last: Picodollars = 0) -> None:
+    def _catch_up(self, session: Session, tally: AgentSpend, saved: Sequence[Request], last: Picodollars = 0) -> None:
         """Count the transcript's requests that were missed.
 
         Only requests that nobody reported are placed by their time, so a clock that jumps moves no others.
@@ -201,7 +201,7 @@ class SpendTracker:
         self.spending.update(caught_up, found_earlier=found_before(day_began))
         self.spending.add_billed(found_before(opened_at))
 
-    def _could_be_near_a_limit(self, session: Session, tally: Tally) -> bool:
+    def _could_be_near_a_limit(self, session: Session, tally: AgentSpend) -> bool:
         """Return whether an agent would be, if all that the client has billed beyond our count were that agent's."""
         limits = [limit for limit in session.policy["limits"] if limit["key"] in MONEY_KEYS]
         main = self.spending.main
@@ -210,7 +210,7 @@ class SpendTracker:
         used, unexplained = self.used(tally.agent_id), usd(main.cost - main.counted - main.side_cost)
         return any((used.of(limit["key"]) or 0) + unexplained >= WARNING_SHARE * limit["value"] for limit in limits)
 
-    def _cost(self, session: Session, tally: Tally, requests: Sequence[Request]) -> Picodollars:
+    def _cost(self, session: Session, tally: AgentSpend, requests: Sequence[Request]) -> Picodollars:
         prices = self._price_list(session)
         return pricing.cost_of(requests, prices, is_metered=tally.is_metered, client_guesses=self._client_guesses)
 

@@ -11,7 +11,7 @@ from common.i18n import N_, Translatable, tr
 from resolver.limits import MONEY_KEYS, REQUESTS_TO_REPORT, Used, can_be_lifted
 
 if TYPE_CHECKING:
-    from hooks.server.limits.spending import Tally
+    from hooks.server.limits.spending import AgentSpend
     from resolver.policy_data import Limit
 
 
@@ -86,7 +86,7 @@ def partial_report(limit: Limit) -> str:
     return f"{note} It can be resumed once the plan's window has reset." if limit["key"] == "wind_down_at" else note
 
 
-def stop_notice(tally: Tally, limit: Limit, used: Used) -> str:
+def stop_notice(tally: AgentSpend, limit: Limit, used: Used) -> str:
     notice = Translatable(
         "Limit reached: {finding}. {agent} was told to stop and report what it has so far.",
         finding=finding(limit, used),

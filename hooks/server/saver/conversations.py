@@ -9,12 +9,12 @@ from claude_code.billing import Tokens
 from claude_code.first_request import first_request
 from claude_code.transcript_paths import find_agent_transcripts, find_main_transcripts
 from hooks.server.context import BatchContext
-from hooks.server.limits.spending import Tally
+from hooks.server.limits.spending import AgentSpend
 from hooks.server.limits.tracker import SpendTracker
 from hooks.server.pauses import Pause
 
 
-class Conversation(NamedTuple):
+class LiveConversation(NamedTuple):
     tracker: SpendTracker
     session_id: str
     agent_id: str  # the client's, or "" for the main conversation
@@ -25,7 +25,7 @@ class Conversation(NamedTuple):
         return not self.agent_id
 
     @property
-    def tally(self) -> Tally:
+    def tally(self) -> AgentSpend:
         spending = self.tracker.spending
         return spending.main if self.is_main else spending.tallies[self.tally_id]
 
@@ -45,13 +45,13 @@ class Conversation(NamedTuple):
         return first_request(find_agent_transcripts(self.session_id, self.agent_id))
 
 
-def conversation_of(context: BatchContext, agent_id: str, session_id: str = "") -> Conversation | None:
+def conversation_of(context: BatchContext, agent_id: str, session_id: str = "") -> LiveConversation | None:
     """Return None for an agent that the guard does not count, such as one of the client's own."""
     session_id = session_id or context.session_id
     if not agent_id:
-        return Conversation(context.tracker_of(session_id), session_id, "", MAIN_AGENT)
+        return LiveConversation(context.tracker_of(session_id), session_id, "", MAIN_AGENT)
     record = context.record_of(agent_id)
     tracker = context.tracker(record)
     if not record or record.facts["agent_id"] not in tracker.spending.tallies:
         return None
-    return Conversation(tracker, session_id, agent_id, record.facts["agent_id"])
+    return LiveConversation(tracker, session_id, agent_id, record.facts["agent_id"])

@@ -2,7 +2,7 @@
 
 from audit import saver_ledger
 from audit.pricing.price_list import Picodollars, usd
-from audit.saver_ledger import Feature, Ledger
+from audit.saver_ledger import Feature, SaverLedger
 from claude_code.names import plain_name
 from claude_code.versions import SAVER_FLOOR, dotted, runs_the_saver
 from common.i18n import N_, Translatable, tr
@@ -31,7 +31,7 @@ def tell_at_start(context: BatchContext) -> None:
             Translatable("The saver needs Claude Code {version}. Run `claude update`.", version=dotted(SAVER_FLOOR)),
         )
     is_on = {"keep_warm": settings["keep_warm"], "compaction": settings["compact_at"] or settings["compact_idle_at"]}
-    for feature, loss in Ledger().unreported_losses().items():
+    for feature, loss in SaverLedger().unreported_losses().items():
         if is_on[feature]:
             saver_ledger.record("warned", feature)
             context.messages.append(tr(_LOSSES[feature], cost=dollars(usd(loss))))
@@ -71,7 +71,7 @@ def tell_of_unknown_cost(context: BatchContext) -> None:
 
 
 def _outcome_of_miss() -> Translatable:
-    if Ledger().pings_are_suspended:
+    if SaverLedger().pings_are_suspended:
         return Translatable("That has happened in two sessions, so they stay off until you run /model-guard saver on.")
     return Translatable("They are off for the rest of this session.")
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import Literal
 
-from audit.saver_ledger import Ledger
+from audit.saver_ledger import SaverLedger
 from claude_code import cost_settings as client
 from claude_code.names import bare_model
 from claude_code.project_variables import doubt_about_the_user
@@ -14,7 +14,7 @@ from hooks.server.limits.plan import fullest_percent
 from hooks.server.messages import Check, SaverOrder, SaverOrders
 from hooks.server.pauses import compaction_time, ping_time
 from hooks.server.saver import notices
-from hooks.server.saver.conversations import Conversation, conversation_of
+from hooks.server.saver.conversations import LiveConversation, conversation_of
 from resolver.limits import MAIN_KEYS, blocking
 from resolver.policy_data import SaverSettings
 from resolver.saver import frees_half, is_worth_pinging_in_a_turn
@@ -47,7 +47,7 @@ def _due_times(context: BatchContext) -> Iterator[int]:
         yield from filter(None, (ping_time(pause, settings), compaction_time(pause, settings)))
 
 
-def _warm_conversations(context: BatchContext) -> Iterator[Conversation]:
+def _warm_conversations(context: BatchContext) -> Iterator[LiveConversation]:
     info, settings = context.info, context.policy["saver"]
     if not any(settings.values()) or not runs_the_saver(info.client):
         return
@@ -59,7 +59,7 @@ def _warm_conversations(context: BatchContext) -> Iterator[Conversation]:
                 yield conversation
 
 
-def _settings(context: BatchContext, conversation: Conversation) -> SaverSettings:
+def _settings(context: BatchContext, conversation: LiveConversation) -> SaverSettings:
     """Return the keys that apply. Outside a terminal the client lets no mod compact, and shows none a draft."""
     settings = context.policy["saver"]
     if conversation.is_main and context.info.is_interactive:
@@ -67,7 +67,7 @@ def _settings(context: BatchContext, conversation: Conversation) -> SaverSetting
     return SaverSettings(keep_warm=settings["keep_warm"], compact_at=0, compact_idle_at=0)
 
 
-def _order(context: BatchContext, conversation: Conversation, check: Check) -> SaverOrder | None:
+def _order(context: BatchContext, conversation: LiveConversation, check: Check) -> SaverOrder | None:
     now, settings = context.info.now, _settings(context, conversation)
     is_busy = context.info.is_in_a_turn or check.has_draft or check.status != "idle" or bool(context.info.running)
     if conversation.is_main:
@@ -92,7 +92,7 @@ def _is_due(moment: int | None, now: int) -> bool:
     return moment is not None and moment <= now
 
 
-def _may_send(context: BatchContext, conversation: Conversation, check: Check) -> bool:
+def _may_send(context: BatchContext, conversation: LiveConversation, check: Check) -> bool:
     if conversation.agent_id in check.requesting or _is_at_a_limit(context, conversation):
         return False
     if conversation.is_main and not context.info.is_in_a_turn:
@@ -109,7 +109,7 @@ def _may_send(context: BatchContext, conversation: Conversation, check: Check) -
     return True
 
 
-def _is_at_a_limit(context: BatchContext, conversation: Conversation) -> bool:
+def _is_at_a_limit(context: BatchContext, conversation: LiveConversation) -> bool:
     tracker = conversation.tracker
     reached = blocking(tracker.limits(context), conversation.tally.agent, tracker.used(conversation.tally_id))
     keys = {limit["key"] for limit in reached} - {"session_agents"}
@@ -131,21 +131,21 @@ def _is_on_extra_usage(context: BatchContext) -> bool:
     return not chosen or chosen.value != "5m"
 
 
-def _can_ping_pay(context: BatchContext, conversation: Conversation) -> bool:
+def _can_ping_pay(context: BatchContext, conversation: LiveConversation) -> bool:
     pause, is_in_a_turn = conversation.pause, context.info.is_in_a_turn or not conversation.is_main
     if is_in_a_turn and not is_worth_pinging_in_a_turn(pause.cached, pause.read):
         return False
-    return not context.journal.last("ping_missed") and not Ledger().pings_are_suspended
+    return not context.journal.last("ping_missed") and not SaverLedger().pings_are_suspended
 
 
-def _may_compact(context: BatchContext, conversation: Conversation, check: Check) -> bool:
+def _may_compact(context: BatchContext, conversation: LiveConversation, check: Check) -> bool:
     if check.is_compaction_off or not client.compacts_when_idle(context.settings):
         return False
     first = conversation.first_request()
     return first is not None and frees_half(conversation.pause.context, first.prompt)
 
 
-def _as_order(source: Literal["compaction", "ping"], conversation: Conversation) -> SaverOrder:
+def _as_order(source: Literal["compaction", "ping"], conversation: LiveConversation) -> SaverOrder:
     pause = conversation.pause
     return SaverOrder(
         id=os.urandom(8).hex(),

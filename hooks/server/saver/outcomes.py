@@ -11,7 +11,7 @@ from hooks.server.limits.meter import as_request
 from hooks.server.messages import Answered, Compacted, MainAnswered, OrderFailed, Sent, SideRequest, Usage
 from hooks.server.pauses import Pause, estimate_after
 from hooks.server.saver import notices
-from hooks.server.saver.conversations import Conversation, conversation_of
+from hooks.server.saver.conversations import LiveConversation, conversation_of
 from hooks.spawns.refused_models import is_served_another
 from resolver.saver import is_worth_pinging_in_a_turn
 
@@ -51,7 +51,7 @@ def note_request(context: BatchContext, report: Answered | MainAnswered) -> None
 
 def note_side_request(context: BatchContext, side: SideRequest) -> None:
     conversation = conversation_of(context, side.agent_id, side.session_id)
-    conversation = conversation or Conversation(context.tracker(), context.session_id, "", "")
+    conversation = conversation or LiveConversation(context.tracker(), context.session_id, "", "")
     if conversation.pause.lifetime == "1h":  # the client does not split these requests' writes by lifetime
         side = replace(
             side, usage=replace(side.usage, ephemeral_1h_input_tokens=side.usage.cache_creation_input_tokens)
@@ -66,13 +66,13 @@ def note_side_request(context: BatchContext, side: SideRequest) -> None:
     saver_ledger.record(side.source, side.id, cost=cost)
 
 
-def _note_own_compaction(context: BatchContext, conversation: Conversation, cost: Picodollars) -> None:
+def _note_own_compaction(context: BatchContext, conversation: LiveConversation, cost: Picodollars) -> None:
     if not conversation.pause.is_compacted_by_saver:
         conversation.update_pause(is_compacted=True, is_compacted_by_saver=True)
         notices.tell_of_compaction(context, conversation.pause.context, cost)
 
 
-def _note_ping(context: BatchContext, conversation: Conversation, ping: SideRequest, cost: Picodollars) -> None:
+def _note_ping(context: BatchContext, conversation: LiveConversation, ping: SideRequest, cost: Picodollars) -> None:
     pause, read = conversation.pause, ping.usage.cache_read_input_tokens
     cached = read + ping.usage.cache_creation_input_tokens  # it can add the last reply
     if read >= _NEARLY_ALL * pause.cached:
@@ -111,7 +111,7 @@ def note_compaction(context: BatchContext, compacted: Compacted) -> None:
         conversation.update_pause(is_compacted=True)
 
 
-def _lifetime(context: BatchContext, conversation: Conversation, usage: Usage) -> str:
+def _lifetime(context: BatchContext, conversation: LiveConversation, usage: Usage) -> str:
     if not usage.cache_creation_input_tokens:
         return conversation.pause.lifetime if usage.cache_read_input_tokens else ""
     if usage.ephemeral_5m_input_tokens or usage.ephemeral_1h_input_tokens:
@@ -123,7 +123,7 @@ def _lifetime(context: BatchContext, conversation: Conversation, usage: Usage) -
 
 
 def _count_avoided_rewrite(
-    context: BatchContext, conversation: Conversation, last: Pause, sent: Sent, tokens: Tokens
+    context: BatchContext, conversation: LiveConversation, last: Pause, sent: Sent, tokens: Tokens
 ) -> None:
     """Count what a request read from a cache that only pings had kept alive.
 
@@ -137,7 +137,7 @@ def _count_avoided_rewrite(
             saver_ledger.record("rewrite_avoided", f"{sent.at}{conversation.agent_id}", saving=kept * (write - read))
 
 
-def _estimate_compaction(context: BatchContext, conversation: Conversation, last: Pause, tokens: Tokens) -> None:
+def _estimate_compaction(context: BatchContext, conversation: LiveConversation, last: Pause, tokens: Tokens) -> None:
     """Add what this request would have cost more if the saver had never compacted."""
     pause, window = conversation.pause, client.compaction_window(context.settings)
     rates = conversation.tracker.cache_rates(context, conversation.tally)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
-from audit.analysis.causes.answer import Answer, answer, answer_for_pool, ids_starting_with
+from audit.analysis.causes.answer import WhyAnswer, answer, answer_for_pool, ids_starting_with
 from audit.analysis.causes.fixes import Fix
 from audit.analysis.causes.plan_shares import WindowShares, shares_of
 from audit.history import History, Selection
@@ -24,7 +24,7 @@ from model_guard.views.report_notes import gap_notes, price_note, where_to_look
 
 
 @dataclass(frozen=True)
-class Question:
+class WhyQuery:
     project: Project
     selection: Selection
     run_id: str = ""
@@ -32,7 +32,7 @@ class Question:
     use_store: bool = True
     paths: tuple[str, ...] = ()
 
-    def answer(self, *, judged_on_everything: bool = False) -> Answer:
+    def answer(self, *, judged_on_everything: bool = False) -> WhyAnswer:
         """Return the answer. An ID that this project lacks is looked for in the others."""
         if self.paths:
             pool = reported_history(
@@ -94,7 +94,7 @@ class Question:
         return [each for each in shares if each.agents]
 
 
-def show(question: Question, form: str, output: str | None, apply_command: str) -> None:
+def show(question: WhyQuery, form: str, output: str | None, apply_command: str) -> None:
     found = question.answer()
     if found.close_up and (output or form == "html"):
         found = replace(found, close_up=found.close_up.without_words())
@@ -116,7 +116,7 @@ def show(question: Question, form: str, output: str | None, apply_command: str) 
         say(f"Wrote {output}", err=True)
 
 
-def apply(question: Question, settings: Sequence[str], *, as_json: bool) -> None:
+def apply(question: WhyQuery, settings: Sequence[str], *, as_json: bool) -> None:
     """Write the fixes of these settings, or else the replayed ones.
 
     The user's settings apply to every project and every day, so a fix that loses on the whole history is refused.
@@ -155,7 +155,7 @@ def undo(settings: Sequence[str], project: Project, *, as_json: bool) -> None:
         why_text.say_change(change)
 
 
-def _notes(found: Answer, question: Question) -> list[str]:
+def _notes(found: WhyAnswer, question: WhyQuery) -> list[str]:
     notes = list(why_words.notes(found))
     if found.explanation.runs:
         return notes

@@ -88,7 +88,7 @@ def why(
     if (apply or undo) and (options["output"] or form == "html"):
         raise click.UsageError("--apply and --undo write no report. Run `audit why` again for the file.")
     project = current_project()
-    question = explaining.Question(
+    question = explaining.WhyQuery(
         project, selection_from(options), run_id, options["all_projects"], options["use_store"], paths
     )
     if undo:

@@ -18,13 +18,13 @@ from model_guard.terminal import say, say_json
 from model_guard.views.limits import Lifted, limits_as_json, show_limits, show_use
 from model_guard.views.policy import warn_of_problems
 from resolver.config.edits import ConfigEdits
-from resolver.config.schema import Limits, PlanLimits
+from resolver.config.schema import LimitKeys, PlanLimits
 from resolver.config.validation import explain_error
 from resolver.config.yaml_edit import AgentName, Key
 from resolver.policy import load_policy
 from resolver.policy_data import Policy
 
-_KEYS = (*Limits.model_fields, *(f"plan.{name}" for name in PlanLimits.model_fields))
+_KEYS = (*LimitKeys.model_fields, *(f"plan.{name}" for name in PlanLimits.model_fields))
 
 
 def _complete_key(_ctx: click.Context, _param: click.Parameter, incomplete: str) -> list[str]:
@@ -137,7 +137,7 @@ def _require_known(key: Key) -> None:
 
 def _parse_figure(key: Key, text: str) -> float:
     """Return the figure as the file would take it, without a needless `.0`."""
-    section: type[BaseModel] = PlanLimits if key[0] == "plan" else Limits
+    section: type[BaseModel] = PlanLimits if key[0] == "plan" else LimitKeys
     try:
         figure: float = getattr(section.model_validate({key[-1]: text}), key[-1])
     except ValidationError as error:

@@ -60,7 +60,7 @@ def saver(ctx: click.Context, since: datetime | None, as_json: bool) -> None:
     project = current_project()
     settings = load_policy(project)["saver"]
     proposal, has_history, gaps = _proposal(project, since)
-    ledger = saver_ledger.Ledger()
+    ledger = saver_ledger.SaverLedger()
     done = saver_ledger.totals(entry for entry in ledger.entries if not since or entry.time >= since)
     if as_json:
         results = view.results_as_json(done, is_suspended=ledger.pings_are_suspended)

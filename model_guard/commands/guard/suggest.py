@@ -15,7 +15,7 @@ from audit.analysis.advice.review import review
 from audit.analysis.command_lines import guard_command
 from audit.analysis.next_steps import NextStep, StepContext, step_to_enforce
 from audit.analysis.trials.pace import Pace, past_pace
-from audit.analysis.trials.results import Choice, usual_choice
+from audit.analysis.trials.results import ModelChoice, usual_choice
 from audit.history import History
 from claude_code.names import agent_key
 from claude_code.project import Project, current_project
@@ -24,7 +24,7 @@ from model_guard.commands.audit.sources import reported_history
 from model_guard.commands.base import json_option
 from model_guard.install.scopes import wired_scopes
 from model_guard.terminal import one_line, say, say_json
-from model_guard.trials import Started, start, start_command
+from model_guard.trials import StartedTrial, start, start_command
 from model_guard.views import suggestions as view
 from model_guard.views.report_notes import gap_notes
 from model_guard.views.report_text import say_step
@@ -100,11 +100,11 @@ def _apply(suggestions: list[Suggestion], project: Project, setting: StepContext
     return view.Applied(path, guard_command("profile unset", *agents, is_for_user=setting.all_projects))
 
 
-def _try(suggestions: list[Suggestion], history: History, project: Project, setting: StepContext) -> list[Started]:
+def _try(suggestions: list[Suggestion], history: History, project: Project, setting: StepContext) -> list[StartedTrial]:
     started = []
     with _editing(project, setting) as edits:
         for each in suggestions:
-            candidate = Choice(each.model, each.efforts[setting.policy["profile"]])
+            candidate = ModelChoice(each.model, each.efforts[setting.policy["profile"]])
             if (
                 usual_choice(run for run in history.agent_runs if agent_key(run.agent) == agent_key(each.agent))
                 == candidate
@@ -115,8 +115,8 @@ def _try(suggestions: list[Suggestion], history: History, project: Project, sett
     return started
 
 
-def _say_it_is_no_change(agent: str, candidate: Choice, setting: StepContext) -> None:
-    command = one_line(start_command(agent, Choice("sonnet"), is_for_user=setting.all_projects))
+def _say_it_is_no_change(agent: str, candidate: ModelChoice, setting: StepContext) -> None:
+    command = one_line(start_command(agent, ModelChoice("sonnet"), is_for_user=setting.all_projects))
     say(f"{one_line(agent)} runs on {candidate} already. To try a cheaper model:\n  {command}\n", err=True)
 
 

@@ -8,7 +8,7 @@ import click
 from audit.analysis.command_lines import guard_command
 from audit.analysis.next_steps import NextStep, StepContext
 from audit.analysis.trials import verdicts
-from audit.analysis.trials.results import Choice, TrialResult, trial_results
+from audit.analysis.trials.results import ModelChoice, TrialResult, trial_results
 from audit.analysis.trials.words import summary
 from audit.history import History, Selection
 from claude_code.agents import Agents
@@ -94,7 +94,7 @@ def start(agent: str, model: str | None, effort: str | None, share: str, dry_run
     project = current_project()
     edits = ConfigEdits(project, scope)
     history = known_history(project, all_projects=scope == "user")
-    started = trials.start(edits, agent, Choice(model or "", effort or ""), history, float(share))
+    started = trials.start(edits, agent, ModelChoice(model or "", effort or ""), history, float(share))
     if dry_run:
         view.show_forecast(started)
         say("Nothing was saved. Without --dry-run, it starts.")
