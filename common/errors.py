@@ -55,9 +55,9 @@ def unknown(kind: str, word: str, choices: Iterable[str]) -> Translatable:
     return Translatable("unknown {kind} {word!r}. Use one of: {choices}.", choices=", ".join(choices), **values)
 
 
-def located(place: object, message: str) -> Translatable:
+def located(place: str, message: str) -> Translatable:
     """Return the message prefixed with the file, line or key that it is about."""
-    return Translatable("{place}: {message}", place=str(place), message=message)
+    return Translatable("{place}: {message}", place=place, message=message)
 
 
 def system_reason(error: OSError) -> str:

@@ -42,7 +42,7 @@ def read_price_file(path: str) -> dict[str, dict[str, float]]:
         raise _format_error(f"{path}:{error.lineno}", reason) from error
     except ValidationError as error:
         key = ".".join(map(str, error.errors()[0]["loc"]))
-        raise _format_error(f"{path}: {key}" if key else path, explain_error(error)) from error
+        raise _format_error(path, located(key or Translatable("the file"), explain_error(error))) from error
     except (ValueError, RecursionError) as error:
         raise UserError(located(path, Translatable("is not JSON in UTF-8. Save it as UTF-8."))) from error
     return {model: price.model_dump(exclude_none=True) for model, price in prices.items()}

@@ -1,5 +1,5 @@
 # What people call the vendors and their models. `delegate.models` in the user's config extends `models`.
-# Nicknames are listed. A single slip of the finger in a long name need not be: screening.py corrects it.
+# Nicknames are listed. A single typo in a long name need not be: screening.py corrects it.
 vendors:
   gpt:
     default: gpt-5.5

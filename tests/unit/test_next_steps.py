@@ -65,7 +65,7 @@ EVERYWHERE = setting("local", all_projects=True)
 @pytest.mark.parametrize(
     ("history", "advice", "today", "step"),
     [
-        (scan(run()), ADVICE, setting(fault={"place": "f:1"}), ("check", 0)),
+        (scan(run()), ADVICE, setting(error={"place": "f:1"}), ("check", 0)),
         (scan(run(excess=4)), ADVICE, setting(since=NOON), (f"suggest --since {NOON:%Y-%m-%d}", 5)),
         (scan(run(excess=7), run(excess=-1)), ADVICE, setting(inject=True), ("init --inject", 6)),
         (scan(run(agent="Reader", excess=9)), ADVICE, setting(), ("suggest", 5)),

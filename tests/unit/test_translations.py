@@ -40,13 +40,20 @@ def marked_calls():
                     yield path, node.args[: MARKERS[node.func.id]]
 
 
+def hides_a_literal(node):
+    """Return whether an expression builds or chooses a text that is not marked. Choosing among marked ones is fine."""
+    if isinstance(node, ast.IfExp):
+        return any(isinstance(branch, ast.Constant) or hides_a_literal(branch) for branch in (node.body, node.orelse))
+    return isinstance(node, ast.JoinedStr | ast.BinOp)
+
+
 @cache
 def source_messages():
     """Return each message ID with its plural, which is "" for most."""
     messages = {}
     for path, arguments in marked_calls():
         for argument in arguments:
-            assert not isinstance(argument, ast.JoinedStr | ast.BinOp | ast.IfExp), (
+            assert not hides_a_literal(argument), (
                 f"{path}:{argument.lineno}: a message ID must be one literal. Use {{placeholders}}."
             )
         if arguments and all(isinstance(argument, ast.Constant) for argument in arguments):

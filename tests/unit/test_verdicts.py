@@ -96,10 +96,10 @@ def test_the_action(switches, call, known, outcome):
 
 
 def test_an_invalid_config_leaves_only_the_ceiling():
-    faulty = Resolution(fault={"place": "llm.yaml:1", "message": "is not valid YAML"})
+    invalid = Resolution(error={"place": "llm.yaml:1", "message": "is not valid YAML"})
 
-    assert decided("inject block advise", Call("a", "fable"), Known(), faulty) == "none"
-    assert decided("inject block advise ceiling", Call("a", "fable"), Known(), faulty) == {"model": "opus"}
+    assert decided("inject block advise", Call("a", "fable"), Known(), invalid) == "none"
+    assert decided("inject block advise ceiling", Call("a", "fable"), Known(), invalid) == {"model": "opus"}
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,7 @@ def _check_file(file: str, scope: LayerKind) -> None:
     # The `delegate` section is read by where it stands, so the file is put in that place.
     stand_in = user_config() if scope == "user" else file
     delegation = build_config({stand_in: content})
-    for kind in ("faults", "project_faults", "warnings"):
+    for kind in ("errors", "project_errors", "warnings"):
         problems += (problem.replace(stand_in, file, 1) for problem in delegation[kind])
     if problems:
         say("\n".join(dict.fromkeys(problems)))
