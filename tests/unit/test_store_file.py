@@ -22,7 +22,7 @@ from audit.sources.ratings import rate
 from audit.store import database, tables
 from claude_code.events import Event
 from claude_code.project import Project
-from hooks.events import keeping
+from hooks.events import storing
 from hooks.events.context import Context
 from model_guard.doctor.store import check_store
 from tests.support.histories import temporary_home
@@ -69,13 +69,13 @@ def end_session(home, session_id="ending"):
     t = Transcripts(home, session_id)
     fields = {"session_id": session_id, "cwd": str(home.project), "hook_event_name": "SessionEnd"}
     context = Context(Event(fields | {"transcript_path": str(t.write_main(t.reply(f"m-{session_id}")))}))
-    keeping.store_session(context, seconds=60)
+    storing.store_session(context, seconds=60)
     return context
 
 
 def notices(home, session_id="next"):
     context = Context(Event({"session_id": session_id, "cwd": str(home.project), "hook_event_name": "SessionStart"}))
-    keeping.tell_of_store_problem(context)
+    storing.tell_of_store_problem(context)
     return context.messages
 
 
@@ -204,7 +204,7 @@ def test_a_migration_names_what_damage_took_and_keeps_the_rest_and_the_old_file(
 
 
 def test_a_sessions_end_stores_it_with_its_logs_and_catches_up_on_a_killed_one(home, monkeypatch):
-    monkeypatch.setattr(keeping, "_SECONDS_FOR_OTHERS", 60)
+    monkeypatch.setattr(storing, "_SECONDS_FOR_OTHERS", 60)
     write_sample_logs(home)
     killed = Transcripts(home, "s2")
     killed.write_main(killed.reply("m2"))
