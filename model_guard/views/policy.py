@@ -28,7 +28,7 @@ def show_policy(policy: Policy, agents: Agents, *, only_present: bool = False) -
     rows = [[row[key] for key in columns] for row in table]
     say_table(list(columns.values()), rows, text_columns=len(columns))
     if unmapped := unmapped_agents(policy, agents):
-        say_wrapped(f"\nThese agents have no rule, so they run on their parent's model: {_listed(unmapped)}.")
+        say_wrapped(f"\nNo rule, so they run on their parent's model: {_listed(unmapped)}.")
         say("Give one a model with `model-guard override set AGENT MODEL`, or all with '*' for AGENT.")
     warn_of_problems(policy, agents)
 

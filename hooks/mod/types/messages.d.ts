@@ -240,6 +240,12 @@ export type SetUp = {
   type: "SetUp"
 }
 
+export type SetupPlan = {
+  opening: Array<string>
+  steps: Array<Step>
+  closing: Array<string>
+}
+
 export type SideRequest = {
   type: "SideRequest"
   id: string
@@ -297,12 +303,6 @@ export type Stepping = {
   listing?: Listing | null
   source?: string
   restrictions?: Restrictions | null
-}
-
-export type SetupPlan = {
-  opening: Array<string>
-  steps: Array<Step>
-  closing: Array<string>
 }
 
 export type Trials = {
