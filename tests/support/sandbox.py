@@ -9,6 +9,7 @@ import textwrap
 import uuid
 from contextlib import suppress
 from pathlib import Path
+from select import select
 
 from tests.support.forking import ForkServer, can_fork_with
 
@@ -83,7 +84,9 @@ class Sandbox:
     def start(self, *command, env=None, cwd=None, **options):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         environment = self.env | (env or {})
-        options |= {"preexec_fn": self._apply_limits} if self.limits else {}
+        if self.limits:
+            options["preexec_fn"] = self._apply_limits
+            environment["PYTHONDONTWRITEBYTECODE"] = "1"  # a limit on file size would truncate it for later tests
         return subprocess.Popen(list(map(str, command)), env=environment, cwd=cwd or self.project, **pipes | options)
 
     def run(self, *command, stdin=b"", code=0, **options):
@@ -138,7 +141,7 @@ class Sandbox:
         with self.start(*command, env={"TERM": "xterm", **(env or {})}, start_new_session=True, **streams) as process:
             os.close(theirs)
             with open(ours, "r+b", buffering=0) as terminal, suppress(OSError):
-                while chunk := terminal.read(4096):
+                while select([terminal], [], [], _TIMEOUT_SECONDS)[0] and (chunk := terminal.read(4096)):
                     shown += chunk
                     if answers and (question := next(iter(answers))).encode() in shown and shown.endswith(b" "):
                         terminal.write(f"{answers.pop(question)}\n".encode())
