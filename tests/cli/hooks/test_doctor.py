@@ -50,7 +50,7 @@ def test_a_valid_installation_has_nothing_to_fix(box, claude, vendors):
         (rival("agent-model-guard"), "warn", "installed twice"),
         (rival("/gone/agent-model-guard"), "fail", "missing or not executable"),
         (rival("./broken/agent-model-guard"), "fail", "exits with 3 on a test event"),
-        (rival("moai hook pre-tool"), "warn", "chooses different models:  Explore (haiku here, sonnet there)"),
+        (rival("moai hook pre-tool"), "warn", "chooses different models: Explore (haiku here, sonnet there)"),
         ("{", "fail", "is not valid JSON"),
     ],
 )
