@@ -34,7 +34,7 @@ class Workflow(BaseModel):
 
 
 class Limits(schema.LimitKeys):
-    """What subagents may spend, at list price. The lowest figure of any layer holds."""
+    """Spending limits, at API prices. The lowest in any config file applies."""
 
     agents: dict[str, schema.AgentLimits | None] | None = Field(None, description="By an agent's name, or a glob.")
     plan: schema.PlanLimits | None = None

@@ -217,7 +217,7 @@ class Cell(BaseModel):
     """What an agent gets."""
 
     model: ModelName = Field("", description="`inherit` expects nothing. Without it, the next rule gives the model.")
-    effort: _Effort = Field("", description="`inherit` sets none, whatever a lower layer's cell says.")
+    effort: _Effort = Field("", description="`inherit` sets none, whatever an earlier file says.")
     until: _Day = Field("", description="The last day on which this rule applies.")
     reason: _Text = Field("", description="Why this rule is here.")
 
