@@ -122,7 +122,7 @@ def test_the_next_commands_lead_a_new_user_from_the_bill_to_a_trial(box):
         "model-guard suggest --all-projects --trial",
         "model-guard init --inject --scope user",
     ]
-    assert "$36.00 less: an estimate" in outs[0]
+    assert "Estimated from model prices: the same tokens would have cost $36.00 less" in outs[0]
     assert "log-reader: 50% of turns will try sonnet/low" in outs[2]
     assert "a verdict takes about" in outs[2]
     assert f"in {box.user_config}" in outs[2]
