@@ -19,6 +19,7 @@ class NextStep(NamedTuple):
     purpose: str  # completes "Next, ..."
     worth_usd: float = 0  # how much less the history would have cost
     basis: str = ""  # of that figure: replayed, estimated or repriced
+    saver: Proposal | None = None  # where the figure is the saver's
 
 
 class StepContext(NamedTuple):
@@ -68,10 +69,9 @@ def next_step(
         return NextStep("model-guard check", Translatable("find the config error that turns the guard off"))
     steps = [_step_to_fix(fix, report, setting) for fix in fixes if not saver or is_better_than(saver, fix)]
     if saver:
-        purpose = Translatable("see how the saver would make long sessions cheaper")
-        steps.append(
-            NextStep(saver_command(report.history, setting.since), purpose, usd(saver.best.saving), "estimated")
-        )
+        purpose = Translatable("see what the saver proposes for long sessions (this changes nothing)")
+        command = saver_command(report.history, setting.since)
+        steps.append(NextStep(command, purpose, usd(saver.best.saving), "estimated", saver))
     steps += _steps_of_the_guard(report, outlook, setting)
     return max(steps, key=lambda step: step.worth_usd, default=None)
 

@@ -117,17 +117,12 @@ def _best_setting(project: Project, answer: WhyAnswer, since: datetime) -> Itera
 
 def _saver(project: Project, proposal: Proposal) -> Step:
     best, alone = proposal.best, proposal.pings_alone
-    question = [
-        tr(
-            "Estimated from your history, the saver would have cut this bill by about {saving}.",
-            saving=saver_words.worth(best),
-        )
-    ]
+    question = [saver_words.estimate(proposal)]
     if best.settings["keep_warm"]:
         question.append(
             tr(
-                "While you are away, it sends tiny keep-alive requests, so that the prompt cache does not expire and "
-                "you do not pay to rebuild it."
+                "While you are away, the saver sends tiny keep-alive requests, so that the prompt cache does not expire "
+                "and you do not pay to rebuild it."
             )
         )
     if best.compacts:

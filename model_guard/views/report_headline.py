@@ -16,6 +16,7 @@ from model_guard.views import why_words
 from model_guard.views.columns import Table, count, dollars, money, percent, short_count
 from model_guard.views.report_notes import uncounted_replies
 from model_guard.views.report_tables import agents_are_minor
+from model_guard.views.saver import estimate
 from model_guard.views.savings import less_or_more, saving_line
 
 _LONGEST_NAME = 40
@@ -72,6 +73,8 @@ def heading_of(step: NextStep) -> str:
 
 
 def worth_of(step: NextStep) -> str:
+    if step.saver:
+        return estimate(step.saver)
     return tr(_WORTH[step.basis], amount=less_or_more(step.worth_usd))
 
 

@@ -1,17 +1,21 @@
 """The saver's settings, proposal and results, in words and as JSON."""
 
-from collections.abc import Iterator
-from typing import Any
+from __future__ import annotations
 
-from audit.analysis.causes.proposal import Plan, Proposal
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
 from audit.pricing.price_list import Picodollars, usd
-from audit.saver_ledger import Totals
 from claude_code.project import Project
 from claude_code.versions import SAVER_FLOOR, dotted, runs_the_saver
 from common.i18n import N_, tr, tr_n
 from hooks.evidence import last_observations
 from model_guard.views.columns import money
 from resolver.policy_data import SaverSettings
+
+if TYPE_CHECKING:  # a report borrows a few words, and does not pay for the rest
+    from audit.analysis.causes.proposal import Plan, Proposal
+    from audit.saver_ledger import Totals
 
 WHAT_COMPACTION_CHANGES = N_(
     "Compacting replaces the earlier conversation with a summary, so Claude can forget details and read files again."
@@ -86,8 +90,33 @@ def proposal_as_json(proposal: Proposal | None) -> dict[str, Any] | None:
     }
 
 
-def worth(plan: Plan) -> str:
-    return f"{money(plan.saving)} ({plan.share:.0%})"
+def worth(plan: Plan, proposal: Proposal) -> str:
+    return tr(
+        "{saving} ({share:.0%} of {cost})", saving=money(plan.saving), share=plan.share, cost=money(proposal.bill)
+    )
+
+
+def comparison(proposal: Proposal) -> str:
+    """Return what the sessions cost, the cost that the saving is measured from, and what is left of that."""
+    then, now, after = map(money, (proposal.cost_at_the_time, proposal.bill, proposal.bill - proposal.best.saving))
+    if then == now:
+        return tr(
+            "These sessions cost {then}, and would cost about {after} with the saver's proposal.",
+            then=then,
+            after=after,
+        )
+    return tr(
+        "These sessions cost {then} at the time. With today's Claude Code and your current settings they would cost "
+        "about {now}, and with the saver's proposal {after}.",
+        then=then,
+        now=now,
+        after=after,
+    )
+
+
+def estimate(proposal: Proposal) -> str:
+    saving = tr("That saves about {saving}, estimated from your history.", saving=worth(proposal.best, proposal))
+    return f"{comparison(proposal)} {saving}"
 
 
 def actions(settings: SaverSettings) -> Iterator[str]:
@@ -121,16 +150,12 @@ def update_needed(project: Project) -> list[str]:
 def describe_proposal(proposal: Proposal, period: str, command: str, *, is_on: bool) -> Iterator[str]:
     """Yield the lines of a proposal. Those that are indented must not be wrapped."""
     best, alone = proposal.best, proposal.pings_alone
-    yield tr(
-        "On today's Claude Code with your current settings, your sessions {period} would cost about {cost} across "
-        "all projects. `audit scan` shows what they cost at the time.",
-        period=period,
-        cost=money(proposal.bill),
-    )
+    yield tr("This covers your sessions {period}, in all projects.", period=period)
+    yield comparison(proposal)
     if is_on:
-        yield tr("Other settings would have saved about {saving} more:", saving=worth(best))
+        yield tr("Other settings would have saved about {saving} more:", saving=worth(best, proposal))
     else:
-        yield tr("The saver would have saved about {saving} with these settings:", saving=worth(best))
+        yield tr("The saver would have saved about {saving} with these settings:", saving=worth(best, proposal))
     yield from (f"  {action}" for action in actions(best.settings))
     yield ""
     if best.settings["keep_warm"]:
@@ -152,7 +177,7 @@ def describe_proposal(proposal: Proposal, period: str, command: str, *, is_on: b
         yield tr("On a subscription it saves usage, not money, even if your plan counts cache reads as free.")
     yield from ("", tr("To use these settings:"), f"  {command}")
     if alone and best.compacts:
-        yield tr("To save about {saving} with keep-alive requests only:", saving=worth(alone))
+        yield tr("To save about {saving} with keep-alive requests only:", saving=worth(alone, proposal))
         yield f"  {command} --no-compact"
     if proposal.one_hour_saving:
         yield tr("Or save {saving} with Claude Code's one-hour cache instead:", saving=money(proposal.one_hour_saving))

@@ -19,6 +19,7 @@ from model_guard.terminal import one_line
 from model_guard.views.columns import Table, count, percent
 from model_guard.views.columns import money as money
 from model_guard.views.report_notes import uncounted_notes
+from model_guard.views.saver import comparison
 
 if TYPE_CHECKING:  # a report borrows a few words, and does not pay for the rest
     from audit.analysis.causes.answer import WhyAnswer
@@ -170,7 +171,8 @@ def saver_offer(proposal: Proposal) -> str:
         )
     else:
         purpose = tr("turn on the saver, which compacts (summarizes) long conversations between tasks")
-    return _offer(best.saving, purpose, is_exact=False)
+    offer = _offer(best.saving, purpose, is_exact=False)
+    return f"{offer} {comparison(proposal)} " + tr("To see the proposal (this changes nothing):")
 
 
 def saver_command(answer: WhyAnswer) -> str:

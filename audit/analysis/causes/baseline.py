@@ -36,6 +36,7 @@ class Baseline:
     may_ping: bool = True
     may_compact: bool = True
     other_cost: Picodollars = 0  # the part of the bill that is not replayed
+    cost_at_the_time: Picodollars = 0
     _outcomes: dict[tuple[str, ReplaySettings], ReplayResult] = field(default_factory=dict, init=False)
     _busy_outcomes: dict[tuple[str, ReplaySettings], ReplayResult] = field(default_factory=dict, init=False)
 
@@ -119,7 +120,9 @@ def baseline_of(explanation: Explanation, project: Project, whole: Explanation |
         is_subscription=(not of_main and lifetimes.get(MAIN) == "1h") or bool(latest_windows(datetime.now(UTC))),
         may_ping=may_ping,
         may_compact=may_compact,
-        other_cost=sum(cause.cost for cause in explanation.causes if cause.cause == "extras"),
+        other_cost=explanation.cost
+        - sum(cost for run in runs for source, cost in run.costs.items() if source.cause != "extras"),
+        cost_at_the_time=explanation.cost,
     )
 
 

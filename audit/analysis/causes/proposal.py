@@ -44,6 +44,7 @@ class Proposal:
     best: Plan
     pings_alone: Plan | None  # None where they save nothing
     bill: Picodollars  # under the present settings
+    cost_at_the_time: Picodollars
     mid_task_compactions_now: int
     one_hour_saving: Picodollars  # by the one-hour cache in place of pings, or 0 unless it does as well as they do
     is_subscription: bool
@@ -68,6 +69,7 @@ def propose(baseline: Baseline) -> Proposal | None:
         best=best,
         pings_alone=alone if has_pings else None,
         bill=baseline.bill,
+        cost_at_the_time=baseline.cost_at_the_time,
         mid_task_compactions_now=baseline.outcome(MAIN, baseline.settings).mid_task_compactions,
         one_hour_saving=one_hour if has_pings and one_hour >= alone.saving * _CLOSE_TO_THE_BEST else 0,
         is_subscription=baseline.is_subscription,

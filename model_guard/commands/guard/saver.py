@@ -122,12 +122,12 @@ def _proposal(project: Project, since: datetime | None) -> tuple[Proposal | None
 
 def _proposed_settings(project: Project, since: datetime | None, *, no_compact: bool) -> Mapping[str, object]:
     proposal, has_history, _ = _proposal(project, since)
-    if plan := proposal and (proposal.pings_alone if no_compact else proposal.best):
+    if proposal and (plan := proposal.pings_alone if no_compact else proposal.best):
         say_wrapped(
             tr(
                 "On your sessions {period}, these settings would have saved about {saving}.",
                 period=_period(since),
-                saving=view.worth(plan),
+                saving=view.worth(plan, proposal),
             )
         )
         return plan.settings

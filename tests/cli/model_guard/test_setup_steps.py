@@ -56,6 +56,16 @@ def test_on_long_sessions_it_leads_with_the_saver(box):
     assert tour(box)["steps"] == [step, models]
 
 
+def test_the_savers_share_is_of_the_whole_bill_even_where_runs_cannot_be_replayed(box):
+    with_long_tasks(Transcripts(box)).as_main()  # $9.59
+    explore_on_opus(box, [1])  # with no prompt tokens
+
+    question = tour(box)["steps"][0]["question"]
+
+    assert question.startswith("These sessions cost $10.59, and would cost about $5.56 with the saver's proposal.")
+    assert "$5.03 (47% of $10.59)" in question
+
+
 @pytest.mark.parametrize(("client", "is_too_old"), [("2.1.330", True), ("2.1.358", False)])
 def test_the_saver_is_offered_with_the_update_that_it_needs(box, client, is_too_old):
     with_long_tasks(Transcripts(box)).as_main()
