@@ -11,7 +11,7 @@ from audit import guard_logs
 from audit.history import parse_time
 from claude_code.billing import SHAPE_ERRORS
 from claude_code.project import Project
-from common.i18n import tr
+from common.i18n import N_, tr, tr_n
 from common.row_batches import json_batches
 from hooks.fail_open import spare_error_log
 from model_guard.doctor.finding import Finding
@@ -54,24 +54,42 @@ def _check_last_spawn(spawn_log: str) -> Finding:
 
 def _check_errors(error_log: str, project: Project) -> Iterator[Finding]:
     errors = Counter(
-        f"{row.get('kind')} at {row.get('place')}"
+        (str(row.get("kind")), str(row.get("place")))
         for time, row in _dated_rows(error_log)
         if time > datetime.now(UTC) - _RECENT and row.get("project", project.main) == project.main
     )
-    fix = tr(
-        "Fix that file or folder, or report a bug if it is our code. Deleting {log} clears this warning.", log=error_log
-    )
-    for error, count in errors.most_common(_MOST_SHOWN):
-        yield Finding(
-            "warn",
-            tr(
-                "Errors logged in the last {days} days: {count} of {error}.",
-                days=_RECENT.days,
-                count=count,
-                error=error,
-            ),
-            fix,
+    for (kind, place), count in errors.most_common(_MOST_SHOWN):
+        text, fix = _advice_on(kind, place)
+        how_often = tr_n(
+            "{count:,} time in the last {days} days",
+            "{count:,} times in the last {days} days",
+            count,
+            days=_RECENT.days,
         )
+        clearing = tr("To clear this warning, delete {log}", log=error_log)
+        yield Finding("warn", tr(text, kind=kind, place=place, how_often=how_often), f"{tr(fix)} {clearing}")
+
+
+def _advice_on(kind: str, place: str) -> tuple[str, str]:
+    """Return the messages for an error and for its fix. `place` is a path, a line of our code or an occasion."""
+    if kind == "config":
+        return N_("The config had an error {how_often}, in {place}."), N_(
+            "Run `model-guard check` to see if it remains."
+        )
+    if os.path.isabs(place):
+        return (
+            N_("A file or folder could not be used {how_often}: {place} ({kind})."),
+            N_("Check that it exists, and that you can read and write it."),
+        )
+    if kind.endswith("Error"):
+        return (
+            N_("Model Guard had an internal error {how_often}: {kind} ({place}). It did not stop your session."),
+            N_("Report it as a bug, and quote the line above."),
+        )
+    return (
+        N_("Model Guard could not finish a step {how_often}: {kind} ({place})."),
+        N_("If it keeps happening, report it as a bug, and quote the line above."),
+    )
 
 
 def _dated_rows(path: str) -> Iterator[tuple[datetime, dict[str, Any]]]:

@@ -17,6 +17,7 @@ from model_guard.install.install import Installation
 from model_guard.install.standalone import active_standalone
 from model_guard.install.wiring import LEDGER, TYPED_KEYS, VAULT_KEYS, Settings, has_rule, programs_in, wired_hooks
 
+_THEN_A_KEY = N_("Then run `delegate init` in a terminal, to enter an API key.")
 _DANGERS = {
     VAULT_KEYS: N_("reading the keys"),
     TYPED_KEYS: N_("reading a key that was typed in `/plugin configure`"),
@@ -28,7 +29,8 @@ def check_delegation(scopes: dict[str, Settings], project: Project) -> Iterator[
     wiring_scopes = [scope for scope, settings in scopes.items() if DELEGATE_HOOK in programs_in(settings)]
     has_hooks = any(hook.program == DELEGATE_HOOK for scope in wiring_scopes for hook in wired_hooks(scopes[scope]))
     if not wiring_scopes or not (has_hooks or active_standalone(project)):
-        yield Finding("ok", tr("Delegation to GPT and Gemini (optional) is not installed. `model-guard init` adds it."))
+        text = tr("Delegation to GPT and Gemini (optional) is not installed. `model-guard init` adds it.")
+        yield Finding("ok", text if active_standalone(project) else f"{text} {tr(_THEN_A_KEY)}")
         return
     if has_hooks:
         yield from check_hook(DELEGATE_HOOK, scopes, project)

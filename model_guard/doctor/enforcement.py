@@ -8,7 +8,9 @@ from claude_code.project import Project
 from claude_code.settings import ClientSettings
 from claude_code.versions import AUTO_MODE_BY_DEFAULT, Version
 from common.i18n import localize, tr
+from delegate.session import current_session
 from hooks import evidence
+from hooks.server.limits.spending import SessionSpending
 from model_guard.doctor.finding import Finding
 from model_guard.doctor.mod_status import ModStatus, limits_status, mod_status
 from resolver.limits import PLAN_KEYS
@@ -76,7 +78,13 @@ def _check_limits(policy: Policy, limits: ModStatus) -> Iterator[Finding]:
     if not limits.seen:
         yield Finding("fail", tr("The limits are not enforced. {cause}", cause=limits.cause), limits.fix)
         return
-    yield Finding("ok", tr("These limits are enforced: {keys}.", keys=", ".join(sorted(keys))))
+    session_id = current_session()
+    turned_off = list(filter(SessionSpending(session_id).is_lifted, policy["limits"])) if session_id else []
+    if enforced := {limit["key"] for limit in policy["limits"] if limit not in turned_off}:
+        yield Finding("ok", tr("These limits are enforced: {keys}.", keys=", ".join(sorted(enforced))))
+    if turned_off:
+        names = ", ".join(sorted({limit["key"] for limit in turned_off}))
+        yield Finding("ok", tr("You turned off these limits for this session: {keys}.", keys=names))
     if keys.intersection(PLAN_KEYS) and not has_seen_a_plan():
         text = tr("No session has reported a subscription's usage yet, so the plan limits are not enforced.")
         yield Finding("warn", text, tr("Sign in with a subscription. With an API key, set day_usd."))

@@ -7,10 +7,11 @@ from dataclasses import asdict
 from typing import get_args
 
 import click
+from rich.cells import set_cell_size
 
 from claude_code.project import current_project
 from common.cache import read_sources
-from common.i18n import ENGLISH, localize, tr, tr_n, use_language
+from common.i18n import ENGLISH, N_, localize, tr, tr_n, use_language
 from delegate.config_reader import build_config
 from model_guard.commands.base import json_option
 from model_guard.doctor.examination import config_problems, examine
@@ -22,6 +23,7 @@ from resolver.policy_data import LayerKind
 from resolver.problems import describe
 
 _STYLES = {"ok": "green", "warn": "yellow", "fail": "bold red"}
+_LABELS = {"ok": N_("ok"), "warn": N_("warn"), "fail": N_("fail")}
 
 
 @click.command()
@@ -82,7 +84,9 @@ def doctor(as_json: bool) -> None:
         findings = list(examine(current_project()))
         for finding in findings:
             fix = "\n     " + tr("Fix: {fix}", fix=finding.fix) if finding.fix else ""
-            say_styled(f"{finding.level:5}", _STYLES[finding.level], localize(finding.text) + fix)
+            say_styled(
+                set_cell_size(tr(_LABELS[finding.level]), 5), _STYLES[finding.level], localize(finding.text) + fix
+            )
         say("\n" + _conclusion(Counter(finding.level for finding in findings)), err=True)  # stdout has only findings
     sys.exit(any(finding.level == "fail" for finding in findings))
 

@@ -53,7 +53,7 @@ def test_arguments_and_a_missing_folder_do_not_block(box):
     event = json.dumps(SPAWN | {"tool_input": MISMATCH})
 
     assert box.run("agent-model-guard", "--what", stdin=event, env={"CLAUDE_PROJECT_DIR": "/gone"}).text == ""
-    assert "1 of NoUsableFolder" in box.run("model-guard", "doctor", code=1).out
+    assert "a step 1 time in the last 7 days: NoUsableFolder" in box.run("model-guard", "doctor", code=1).out
 
 
 @pytest.mark.parametrize("make", [os.mkdir, os.mkfifo, lambda path: os.symlink("../../victim", path)])
@@ -235,5 +235,7 @@ def test_the_server_outlives_what_it_cannot_answer(box):
 
     assert json.loads(lines[0]) is None
     assert json.loads(lines[1])["answers"] == [None, {"changes": {"model": "sonnet"}}]
-    assert "1 of ValidationError" in box.run("model-guard", "doctor", code=None).out
+    assert (
+        "internal error 1 time in the last 7 days: ValidationError" in box.run("model-guard", "doctor", code=None).out
+    )
     assert [path for path, data in box.files().items() if b"HUSH" in data] == []
