@@ -30,7 +30,7 @@ def status(context: BatchContext) -> str:
     if nearest and nearest[1]["key"] not in PLAN_KEYS:
         parts.append(tr("limit: {share}", share=share_of(*nearest)))
     if window := fullest(context.info.plan):
-        parts.append(tr("{window} plan {percent:.0f}%", window=window_name(window.window), percent=window.percent))
+        parts.append(tr("{window} plan {percent:.0f}% used", window=window_name(window.window), percent=window.percent))
     return " · ".join(parts)
 
 

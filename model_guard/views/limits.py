@@ -60,7 +60,7 @@ def show_limits(limits: list[Limit], status: ModStatus, lifted: Lifted) -> None:
         say(
             "\n"
             + tr(
-                "Lifted in this project's last session, also if you resume it: {limits}.",
+                "Turned off in this project's last session, also if you resume it: {limits}.",
                 limits=", ".join(map(_name, lifted.limits)),
             )
         )
@@ -83,7 +83,7 @@ def _obstacle(limit: Limit, limits: list[Limit], status: ModStatus, lifted: Lift
     if not status.seen:
         return tr("no")
     if lifted.is_this_session and limit in lifted.limits:
-        return tr("no, lifted for this session")
+        return tr("no, turned off for this session")
     if limit["key"] in PlanLimits.model_fields and not has_seen_a_plan():
         return tr("no plan seen yet")
     return "" if _is_the_lowest(limit, limits) else tr("no, another is lower")

@@ -139,7 +139,7 @@ def test_a_typed_command_is_the_users_and_claude_sees_none_of_it(box, claude):
         terminal.press("Escape")
         terminal.wait_until(lambda: "Which model Claude" not in terminal.screen())
         command(terminal, "/model-guard limits set session_agents 1")
-        terminal.wait_for("100% of session_agents 1")
+        terminal.wait_for("limit: 1 of 1 agent")
         terminal.enter("once more [[again]]")
         terminal.answer("Let more agents run?", "Escape")
         terminal.wait_for("ended")

@@ -223,16 +223,16 @@ def test_the_status_line_and_the_command_show_what_the_report_does_and_only_to_t
         terminal.answer("Let more agents run?", "Escape")
         terminal.wait_for("all over")
         terminal.wait_until(lambda: len({run["agent"] for run in box.rows("runs")}) == 2)
-        terminal.wait_for(f"2 agents ${box.report()['total']['cost_usd']:.2f} · limit: 100% of session_agents 2")
+        terminal.wait_for(f"2 agents ${box.report()['total']['cost_usd']:.2f} · limit: 2 of 2 agents")
         terminal.enter("/model-guard")
         terminal.wait_for("sonnet-5-6/low")
         terminal.enter("/model-guard allow")
-        terminal.wait_for("Lifted for this session")
+        terminal.wait_for("Turned off for this session")
         terminal.enter("once more [[again]]")
         terminal.wait_until(lambda: "allowed" in session.requests)
 
     assert "refused" not in session.requests
-    assert not any(text in session.told_model("again") for text in ("2 agents $", "sonnet-5-6/low", "Lifted for"))
+    assert not any(text in session.told_model("again") for text in ("2 agents $", "sonnet-5-6/low", "Turned off for"))
 
 
 def test_clearing_the_conversation_does_not_reset_a_running_agents_budget(box, claude):
@@ -319,5 +319,5 @@ def test_limits_says_what_is_lifted_in_the_session_and_outside_it(box, claude):
     inside = claude.run(prompt="/model-guard limits", marked=False, args=["--continue"])
     outside = box.run("model-guard", "limits")
 
-    assert "no, lifted for this session" in inside.result["result"]
-    assert "Lifted in this project's last session, also if you resume it: day_usd." in outside.out
+    assert "no, turned off for this session" in inside.result["result"]
+    assert "Turned off in this project's last session, also if you resume it: day_usd." in outside.out

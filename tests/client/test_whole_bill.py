@@ -48,7 +48,7 @@ def test_at_a_total_agents_wind_down_and_the_user_is_asked_once_and_goes_on(box,
     set_limits(box, total_session_usd=0.5)
 
     with claude.open(spawn("Plan", "loop"), WORK, WORK, "all over", loop=[until_refused] * 12, env=NO_TITLE) as session:
-        session.terminal.wait_for("(total_session_usd is $0.50). Go on?")
+        session.terminal.wait_for("(the limit is $0.50, set by total_session_usd). Continue anyway?")
         asked_after = len(session.requests["main"])
         session.terminal.choose("Continue anyway?", "Down")
         session.terminal.wait_for("all over")
@@ -65,7 +65,7 @@ def test_a_user_who_keeps_the_total_can_lift_it_later(box, claude):
         session.terminal.answer("Continue anyway?", "Escape")
         session.terminal.wait_for("this turn was ended")
         session.terminal.enter("/model-guard allow")
-        session.terminal.wait_for("Lifted for this session: total_session_usd")
+        session.terminal.wait_for("Turned off for this session: total_session_usd")
         session.terminal.enter("once more [[again]]")
         session.terminal.wait_for("all over")
 

@@ -65,7 +65,8 @@ def test_an_agent_is_warned_wound_down_and_ended(mod):
     assert ["$0.50 left" in given.get("warning", "") for given in orders] == [False, False, False, True, False]
     assert ["refusal" in given for given in orders] == [False] * 4 + [True]
     assert mod.told == [
-        "Limit reached: the agent has cost $5.00 (run_usd is $4.50). Plan was told to stop and report what it has so "
+        "Limit reached: the agent has cost $5.00 (the limit is $4.50, set by run_usd). Plan was told to stop and "
+        "report what it has so "
         "far. "
         "To turn off the limits for this session, run `/model-guard allow`."
     ]
@@ -106,7 +107,9 @@ def test_a_burst_is_counted_before_any_of_it_has_started(mod):
     assert "denial" not in mod.send("Spawning", key="d", **spawning)
 
 
-@pytest.mark.parametrize(("choice", "outcome"), [("Allow for this session", "changes"), (None, "denial")])
+@pytest.mark.parametrize(
+    ("choice", "outcome"), [("Yes: turn off only this limit, for this session", "changes"), (None, "denial")]
+)
 def test_the_users_answer_applies_for_the_session(mod, choice, outcome):
     configure(mod, limits={"session_agents": 0})
     mod.can_ask = True
@@ -290,7 +293,7 @@ def test_without_a_total_the_main_conversation_is_counted_and_never_held(mod):
     mod.main_request()
 
     assert mod.send("MainStepping", turn_id="t") == {"orders": {}}
-    assert (mod.status, main_spent_today()) == ("session $1.00 · 5-hour plan 99%", 1)
+    assert (mod.status, main_spent_today()) == ("session $1.00 · 5-hour plan 99% used", 1)
 
 
 def test_a_resumed_sessions_earlier_days_count_for_the_session_and_not_for_today(mod):
@@ -301,7 +304,7 @@ def test_a_resumed_sessions_earlier_days_count_for_the_session_and_not_for_today
     mod.send("MainStepping", turn_id="t")
     mod.main_request()
 
-    assert (mod.status, main_spent_today()) == ("session $3.00 · limit: 38% of total_session_usd $8.00", 2)
+    assert (mod.status, main_spent_today()) == ("session $3.00 · limit: 38% of $8.00 for this session", 2)
 
 
 def test_what_a_session_held_before_we_saw_it_is_not_booked_to_today(mod):
@@ -321,7 +324,7 @@ def test_a_request_that_is_reported_after_clear_is_its_own_sessions(mod):
 
     mod.main_request(saved=False, session_id="s1")
 
-    assert (mod.status, main_spent_today()) == ("limit: 0% of total_session_usd $8.00", 1)
+    assert (mod.status, main_spent_today()) == ("limit: 0% of $8.00 for this session", 1)
 
 
 def test_an_agent_winds_down_at_the_plans_mark_until_the_window_resets(mod):
@@ -353,7 +356,7 @@ def test_the_pane_lists_running_agents_first_and_then_the_most_expensive(mod):
 
     assert picture["summary"] == [
         "This session: $5.00 (main $1.00, 3 agents (1 running) $4.00)",
-        "Nearest limit: 40% of session_usd $10.00",
+        "Nearest limit: 40% of $10.00 for this session's agents",
     ]
     assert [(row[:14].split(), row.rpartition("  ")[2]) for row in picture["table"][1:]] == [
         (["$1.00"], "main conversation"),

@@ -42,11 +42,12 @@ def test_a_korean_user_is_asked_in_korean_and_the_model_is_told_in_english(mod):
         denial = mod.spawn("a")["denial"]
         mod.can_ask = True
         question = mod.spawn("b")["question"]
-        mod.send("Chosen", limits=question["limits"], choice="이 세션에서는 한도 없이 계속")
+        mod.send("Chosen", limits=question["limits"], choice="예: 이 세션에서 이 한도만 끄기")
 
         assert list(mod.spawn("c")) == ["changes"]
     assert question["text"].startswith("한도에 도달했습니다: 이 세션에서 에이전트 0개 시작")
     assert denial.isascii()
+    assert sum("새 에이전트를 시작하지 않았습니다" in notice for notice in mod.notices) == 1
 
 
 def test_a_narrow_pane_omits_the_context_and_aligns_korean_by_its_width(mod):

@@ -58,7 +58,9 @@ def test_the_user_is_asked_before_the_main_conversation_goes_on_past_ask_at(sess
     question = mod.send("MainStepping", turn_id="t")["question"]
     mod.send("Chosen", limits=question["limits"], choice=choice)
 
-    assert question["text"] == "Limit reached: the plan is 96% used (ask_at is 90%). Continue anyway?"
+    assert question["text"] == (
+        "Limit reached: the plan is 96% used (the limit is 90%, set by ask_at). Continue anyway?"
+    )
     assert list(mod.send("MainStepping", turn_id="t")) == ["orders" if goes_on else "denial"]
 
 

@@ -38,6 +38,7 @@ def barrier(session: Session, tracker: SpendTracker, agent: str, used: Used, *, 
         return None
     if can_ask and is_open_to_question(tracker, limits):
         return Barrier(limits[0]["key"], question=question(words.question_to_spawn(limits, used), limits))
+    session.tell_once(f"refused {identity(limits[0])}", words.refusal_notice(limits, used))
     return Barrier(limits[0]["key"], denial=words.spawn_refusal(limits, used))
 
 

@@ -7,7 +7,7 @@ from functools import reduce
 from typing import TYPE_CHECKING
 
 from claude_code.names import plain_name
-from common.i18n import N_, Translatable, tr
+from common.i18n import N_, Translatable, tr, tr_n
 from resolver.limits import MONEY_KEYS, REQUESTS_TO_REPORT, Used, can_be_lifted
 
 if TYPE_CHECKING:
@@ -15,8 +15,15 @@ if TYPE_CHECKING:
     from resolver.policy_data import Limit
 
 
-LIFT = N_("Allow for this session")
-KEEP = N_("Keep the limit")
+LIFT = N_("Yes: turn off only this limit, for this session")
+KEEP = N_("No: keep the limit")
+_SHARES = {
+    "run_usd": N_("{share:.0%} of {value} per agent"),
+    "session_usd": N_("{share:.0%} of {value} for this session's agents"),
+    "day_usd": N_("{share:.0%} of {value} for today's agents"),
+    "total_session_usd": N_("{share:.0%} of {value} for this session"),
+    "total_day_usd": N_("{share:.0%} of {value} for today"),
+}
 PARTIAL_WORKFLOW = Translatable(
     "A limit stopped an agent of this workflow, so its answer and the workflow's result are partial."
 )
@@ -34,7 +41,7 @@ def finding(limit: Limit, used: Used) -> str:
         "session_agents": Translatable("this session has started {agents}", agents=count_of_agents(int(figure))),
     }
     fact = facts.get(limit["key"], Translatable("the plan is {percent:g}% used", percent=figure))
-    return Translatable("{fact} ({key} is {value})", fact=fact, key=limit["key"], value=_value(limit))
+    return Translatable("{fact} (the limit is {value}, set by {key})", fact=fact, key=limit["key"], value=_value(limit))
 
 
 def question_to_spawn(limits: Iterable[Limit], used: Used) -> str:
@@ -61,7 +68,7 @@ def turn_ending(limits: list[Limit], used: Used) -> str:
             findings=findings,
         )
     return Translatable(
-        "AGENT_LIMIT: this turn was ended, because {findings}. An administrator set it, and it cannot be lifted.",
+        "AGENT_LIMIT: this turn was ended, because {findings}. An administrator set it, so you cannot turn it off.",
         findings=findings,
     )
 
@@ -92,6 +99,15 @@ def stop_notice(tally: AgentSpend, limit: Limit, used: Used) -> str:
         finding=finding(limit, used),
         agent=plain_name(tally.agent),
     )
+    return _with_how_to_allow(notice, limit)
+
+
+def refusal_notice(limits: list[Limit], used: Used) -> str:
+    notice = Translatable("Limit reached: {findings}. A new agent was not started.", findings=_findings(limits, used))
+    return _with_how_to_allow(notice, limits[0])
+
+
+def _with_how_to_allow(notice: str, limit: Limit) -> str:
     if not can_be_lifted(limit):
         return notice
     return Translatable("{notice} To turn off the limits for this session, run `/model-guard allow`.", notice=notice)
@@ -102,9 +118,9 @@ def lifted(limits: list[Limit]) -> str:
     liftable = _keys(limit for limit in limits if can_be_lifted(limit))
     managed = _keys(limit for limit in limits if not can_be_lifted(limit))
     lines = [
-        tr("Lifted for this session: {keys}. Send a message to continue.", keys=liftable)
+        tr("Turned off for this session: {keys}. Send a message to continue.", keys=liftable)
         if liftable
-        else tr("There is no limit to lift.")
+        else tr("There is no limit to turn off.")
     ]
     if managed:
         lines.append(tr("Still enforced, because an administrator set it: {keys}.", keys=managed))
@@ -112,7 +128,17 @@ def lifted(limits: list[Limit]) -> str:
 
 
 def share_of(share: float, limit: Limit) -> str:
-    return tr("{share:.0%} of {key} {value}", share=share, key=limit["key"], value=_value(limit))
+    """Return how much of a limit is used, as in: 3 of 5 agents."""
+    key, value = limit["key"], limit["value"]
+    if key in _SHARES:
+        return tr(_SHARES[key], share=share, value=_value(limit))
+    if key != "session_agents":
+        return tr(
+            "{used:.0f}% of the plan used, with {key} at {value}", used=share * value, key=key, value=_value(limit)
+        )
+    if not value:
+        return tr("no agents allowed")
+    return tr_n("{used} of {count} agent", "{used} of {count} agents", int(value), used=round(share * value))
 
 
 def _who_can_lift(limit: Limit) -> str:
