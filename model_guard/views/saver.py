@@ -128,9 +128,9 @@ def actions(settings: SaverSettings) -> Iterator[str]:
             pings,
         )
     if size := settings["compact_at"]:
-        yield tr("Compact a conversation of {tokens:,} tokens or more after 2 idle minutes", tokens=size)
+        yield tr("Compact at {tokens:,} tokens or more, after 2 minutes without a message", tokens=size)
     if size := settings["compact_idle_at"]:
-        yield tr("Compact a conversation of {tokens:,} tokens or more before its cache expires", tokens=size)
+        yield tr("Compact at {tokens:,} tokens or more, just before the cache expires", tokens=size)
 
 
 def describe_settings(settings: SaverSettings) -> list[str]:
@@ -164,18 +164,19 @@ def describe_proposal(proposal: Proposal, period: str, command: str, *, is_on: b
             "A keep-alive request prevents that for much less. Claude never sees it."
         )
     if best.compacts:
-        how_often = tr(
-            "That would have happened {between} between tasks, and {within} in the middle of a task "
-            "({now} without the change).",
-            between=_times(best.compactions),
-            within=_times(best.mid_task_compactions),
-            now=_times(proposal.mid_task_compactions_now),
-        )
+        how_often = tr("That would have happened {times} between tasks.", times=_times(best.compactions))
         yield f"{tr(WHAT_COMPACTION_CHANGES)} {how_often}"
+        if best.mid_task_compactions or proposal.mid_task_compactions_now:
+            yield tr(
+                "Claude Code itself also compacts, in the middle of a task, when the context is full: {now} with your "
+                "current settings, and {within} with these.",
+                now=_times(proposal.mid_task_compactions_now),
+                within=_times(best.mid_task_compactions),
+            )
     yield tr("The saving is estimated from your past requests at API prices, after the saver's own cost.")
     if proposal.is_subscription:
-        yield tr("On a subscription it saves usage, not money, even if your plan counts cache reads as free.")
-    yield from ("", tr("To use these settings:"), f"  {command}")
+        yield tr("A subscription's price stays the same: you would use less of its usage limit instead.")
+    yield from ("", tr("To use these settings from now on:"), f"  {command}")
     if alone and best.compacts:
         yield tr("To save about {saving} with keep-alive requests only:", saving=worth(alone, proposal))
         yield f"  {command} --no-compact"

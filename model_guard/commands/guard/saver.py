@@ -74,6 +74,8 @@ def saver(ctx: click.Context, since: datetime | None, as_json: bool) -> None:
         if proposal:
             command = "model-guard saver on" + (f" --since {since:%Y-%m-%d}" if since else "")
             lines += view.describe_proposal(proposal, _period(since), command, is_on=is_on)
+            if since:
+                lines.append(tr("--since only picks the past sessions that the settings are based on."))
         else:
             lines.append(_why_no_proposal(since, has_history=has_history, is_on=is_on))
         _say_lines(lines)
