@@ -96,8 +96,9 @@ def _offer(runs: Sequence[PricedRun], candidate: ModelChoice, pace: Pace, scope:
             model=usual_choice(runs).model,
         ),
         duration=tr(
-            "At your pace the result takes about {if_half} if it costs half as much, or {if_a_quarter} if it costs a "
-            "quarter less.",
+            "At your recent pace of about {weekly:,.0f} such turns a week, the result takes about {if_half} if it is "
+            "50% cheaper, or {if_a_quarter} if it is 25% cheaper.",
+            weekly=pace.turns_per_day * 7,
             if_half=if_half,
             if_a_quarter=if_a_quarter,
         ),

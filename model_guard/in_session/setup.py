@@ -78,7 +78,10 @@ def _closing(project: Project, policy: Policy) -> Iterator[str]:
             "{place} switches inject off here, so setup does not offer cheaper models for agents.", place=barred_at
         )
     if delegation := invitation(project):
-        yield tr("With an API key, Claude can also ask GPT or Gemini for a second opinion. {how}", how=delegation.how)
+        yield tr(
+            "With an API key, Claude can also ask GPT or Gemini for a second opinion (delegation). {how}",
+            how=delegation.how,
+        )
     yield tr("Run /model-guard to watch this session's cost, or /model-guard help for all commands.")
 
 
@@ -186,10 +189,12 @@ def _inject(missed: OffPolicy) -> Step:
         )
     question = tr(
         "Claude hands some tasks to agents, which usually run on your main model. Model Guard can give a cheaper "
-        "model to those that do light work, such as Explore. {figure} Turn this on?",
+        "model to those that do light work, such as Explore. Quality may be lower. {figure} Turn this on?",
         figure=figure,
     )
-    outcome = tr("Model Guard now sets each agent's model. To see which: /model-guard profile")
+    outcome = tr(
+        "Agents now follow the model policy, which gives light work a cheaper model. To see it: /model-guard profile"
+    )
     return Step(
         tr(_INJECT),
         question,
@@ -199,11 +204,13 @@ def _inject(missed: OffPolicy) -> Step:
 
 def _trial(offer: Offer, needs: str) -> Step:
     agent = one_line(offer.agent)
+    model, _, effort = offer.candidate.partition("/")
     question = tr(
-        "The {agent} agent might cost less on {candidate}. {figure} A trial (A/B test) uses {candidate} in a random "
-        "half of your turns, and compares the cost. {duration} Start the trial?",
+        "The {agent} agent might cost less on {candidate}, though quality may be lower. {figure} A trial (A/B test) "
+        "tries that in a random half of the turns that use this agent, and compares the cost. {duration} "
+        "Start the trial?",
         agent=agent,
-        candidate=offer.candidate,
+        candidate=tr("{model} at {effort} effort", model=model, effort=effort) if effort else model,
         figure=offer.figure,
         duration=offer.duration,
     )

@@ -12,7 +12,7 @@ from audit.analysis.trials.results import Comparison, TrialResult, named_in
 from claude_code.names import plain_name
 from common.i18n import N_, Translatable
 
-SIZES = {HALF: "half as much", THREE_QUARTERS: "a quarter less"}
+SIZES = {HALF: "half as much", THREE_QUARTERS: "25% less"}
 
 _SHOWN_AS_TIMES = 2
 _UNITS = (

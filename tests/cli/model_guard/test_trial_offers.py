@@ -51,7 +51,9 @@ def test_the_agents_worth_a_trial_are_offered_with_commands_that_work(box):
         ("reader", "sonnet/low"),
     ]
     assert offers[0]["figure"] == "It cost $300.00 in 15 runs in the last 30 days, mostly on opus."
-    assert "3 weeks (50 turns) if it costs half as much" in offers[0]["duration"]
+    assert (
+        "15 such turns a week, the result takes about 3 weeks (50 turns) if it is 50% cheaper" in offers[0]["duration"]
+    )
 
     box.run("sh", "-c", offers[1]["start"])
     lines, left = ask(box)
