@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from rich.cells import cell_len, set_cell_size
 
 from audit.analysis import next_steps
+from audit.analysis.causes.attribution import UNSTATED_EFFORT
 from audit.analysis.causes.explanation import HELPERS, MAIN, CauseCost, ExplainedRun, Explanation
 from audit.analysis.causes.fixes import Fix, Withheld
 from audit.plan_readings import window_name
@@ -35,7 +36,7 @@ _PARTS = {
     "ping": N_("keep-alive requests"),
 }
 _REASONS = {
-    "expired": N_("expired"),
+    "expired": N_("cache expired"),
     "model": N_("model changed"),
     "compaction": N_("compaction"),
     "tools": N_("tools changed"),
@@ -85,7 +86,10 @@ def parts_of(cause: CauseCost) -> str:
     parts = (cause.details if is_detailed else cause.parts)[:_MOST_PARTS]
     if len(parts) != 1:
         return ", ".join(f"{_name(part.name, names)} {money(part.cost)}" for part in parts)
-    return tr("{level} effort", level=parts[0].name) if cause.cause == "output" else _name(parts[0].name, names)
+    name = parts[0].name
+    if cause.cause == "output":
+        return tr("all at the default effort") if name == UNSTATED_EFFORT else tr("all at {level} effort", level=name)
+    return tr("results of {tool}", tool=name) if cause.cause == "tool_results" else _name(name, names)
 
 
 def headline(answer: WhyAnswer) -> str:
@@ -141,7 +145,7 @@ def causes(explanation: Explanation) -> Table:
         for cause in explanation.causes
         if cause.cost
     ]
-    return Table("", [tr("Cause"), tr("Mostly"), tr("Cost"), tr("Share")], rows, [], text_columns=2)
+    return Table("", [tr("Cause"), tr("Largest parts"), tr("Cost"), tr("Share")], rows, [], text_columns=2)
 
 
 def by_label(explanation: Explanation) -> Table:
@@ -149,7 +153,9 @@ def by_label(explanation: Explanation) -> Table:
         [name or "(none)", label(own.causes[0].cause), money(own.cost), percent(own.cost / explanation.cost)]
         for name, own in explanation.by_label().items()
     ]
-    return Table(tr("Cost by label"), [tr("Label"), tr("Mostly"), tr("Cost"), tr("Share")], rows, [], text_columns=2)
+    return Table(
+        tr("Cost by label"), [tr("Label"), tr("Largest cause"), tr("Cost"), tr("Share")], rows, [], text_columns=2
+    )
 
 
 def offer(fix: Fix) -> str:
@@ -215,7 +221,7 @@ def most_expensive_runs(explanation: Explanation, most: int) -> Table:
         [short_id(run), name_of(run), _day(run), label(run.largest_cause), money(run.cost)]
         for run in explanation.runs[:most]
     ]
-    headers = ["ID", tr("Agent"), tr("Day"), tr("Mostly"), tr("Cost")]
+    headers = ["ID", tr("Agent"), tr("Day"), tr("Largest cause"), tr("Cost")]
     if any(run.agent != MAIN for run in explanation.runs[:most]):
         return Table(tr("Most expensive runs"), headers, rows, [], text_columns=4)
     headers, *rows = ([first, *rest] for first, _, *rest in (headers, *rows))
