@@ -124,8 +124,8 @@ def _saver(project: Project, proposal: Proposal) -> Step:
     if best.settings["keep_warm"]:
         question.append(
             tr(
-                "While you are away, the saver sends tiny keep-alive requests, so that the prompt cache does not expire "
-                "and you do not pay to rebuild it."
+                "While you are away, the saver sends tiny keep-alive requests, so that the prompt cache does not "
+                "expire and you do not pay to rebuild it."
             )
         )
     if best.compacts:

@@ -47,7 +47,7 @@ def test_a_korean_user_is_asked_in_korean_and_the_model_is_told_in_english(mod):
         assert list(mod.spawn("c")) == ["changes"]
     assert question["text"].startswith("한도에 도달했습니다: 이 세션에서 에이전트 0개 시작")
     assert denial.isascii()
-    assert sum("새 에이전트를 시작하지 않았습니다" in notice for notice in mod.notices) == 1
+    assert sum("새 에이전트를 시작하지 않았습니다" in notice for notice in mod.told) == 1
 
 
 def test_a_narrow_pane_omits_the_context_and_aligns_korean_by_its_width(mod):

@@ -60,7 +60,7 @@ class _DemoProject:
 
     def show(self, *arguments: str, with_output: bool = False) -> None:
         """Run a command and print it, with its output up to the commands that it suggests for this project."""
-        output = self.run(*arguments).partition(tr("To use these settings:"))[0]
+        output = self.run(*arguments).partition(tr("To use these settings from now on:"))[0]
         say(f"$ model-guard {' '.join(arguments)}")
         if with_output:
             say(output.rstrip())
