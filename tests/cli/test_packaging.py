@@ -84,7 +84,7 @@ def test_a_fresh_installation_does_every_job(box, claude, vendors, dist, install
     vendors.configure(language="ko")
     assert "해당하는 답변이 없습니다" in box.run("delegate", "history", "no such answer").out
     with serve(lambda _: Response()) as url:
-        assert "Exported 5 rows" in box.run("audit", "export", "--otlp", url).err
+        assert "Exported 6 rows" in box.run("audit", "export", "--otlp", url).err  # one is the machine's
 
 
 def test_the_wheel_has_every_file_of_our_packages(dist):

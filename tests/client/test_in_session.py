@@ -49,6 +49,7 @@ def test_two_plugin_commands_and_setup_end_with_inject_a_limit_and_a_trial(box, 
         terminal.choose("Ask · Trial")
         terminal.choose("Ask · Day limit", "Down", "Down", "$", "70")
         terminal.wait_for("Undo: /model-guard trial stop Plan")
+        terminal.wait_for("for all commands")
         screen = terminal.screen()
         terminal.enter("go [[main]]")
         terminal.wait_for("all over")
