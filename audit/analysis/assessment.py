@@ -90,5 +90,5 @@ def _due_instead_of(model: str, rule: _Rule) -> str:
         return ""
     if resolved_model in MODELS:
         return "" if resolved_model in served_as else resolved_model
-    is_too_dear = all(is_above(alias, ceiling) for alias in served_as)
-    return ceiling if is_too_dear and cached_key(agent) != FORK else ""  # a fork has its parent's model
+    is_too_expensive = all(is_above(alias, ceiling) for alias in served_as)
+    return ceiling if is_too_expensive and cached_key(agent) != FORK else ""  # a fork has its parent's model

@@ -20,7 +20,7 @@ DEFAULT_VAULT = "~/.delegate"
 def own_prices(project: Project | None = None, *, with_users: bool = True) -> PriceList:
     """Return the price list, with the user's own file and a project's client settings applied.
 
-    A faulty file is a UserError, and an unreadable one an OSError.
+    An invalid file is a UserError, and an unreadable one an OSError.
     """
     client = client_pricing(ClientSettings(project or current_project()))
     if not with_users:

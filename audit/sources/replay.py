@@ -74,8 +74,8 @@ class _Rules:
         self.run_limit = cache(lambda agent: run_limit(policy["limits"], agent))
         self._policy = policy
         self._agents = Agents(project)
-        if fault := policy["error"]:
-            gaps.unreadable[fault["place"]] = f"{fault['message']} Its agents count as not in the policy."
+        if error := policy["error"]:
+            gaps.unreadable[error["place"]] = f"{error['message']} Its agents count as not in the policy."
 
     def _resolution(self, agent: str) -> Resolution:
         return resolve(self._policy, agent, self._agents.pins_model) if agent != UNKNOWN else Resolution()

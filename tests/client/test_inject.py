@@ -228,10 +228,10 @@ def test_agents_whose_files_we_cannot_find_are_lowered_but_never_raised(box, cla
     box.write(LLM, {"llm": policy})
     added = box.top / "added"
     box.define_agent("added-cheap", added / ".claude/agents", model="haiku")
-    box.define_agent("added-dear", added / ".claude/agents", model="opus")
+    box.define_agent("added-costly", added / ".claude/agents", model="opus")
     flagged = {"Plan": {"model": "haiku"}, "flagged": {}}
     flagged = {name: {"description": "d", "prompt": "p", **fields} for name, fields in flagged.items()}
-    names = ("added-cheap", "added-dear", "Plan", "flagged")
+    names = ("added-cheap", "added-costly", "Plan", "flagged")
 
     session = claude.run(
         [spawn(name, name) for name in names],
@@ -239,11 +239,11 @@ def test_agents_whose_files_we_cannot_find_are_lowered_but_never_raised(box, cla
         args=["--agents", json.dumps(flagged), "--add-dir", added],
     )
 
-    dear = "sonnet" if "ceiling" in policy else "opus"
-    assert [session.served(name)[0] for name in names] == ["haiku", dear, "haiku", "sonnet"]
+    costly = "sonnet" if "ceiling" in policy else "opus"
+    assert [session.served(name)[0] for name in names] == ["haiku", costly, "haiku", "sonnet"]
     corrected = {row["agent"]: row["unaided_model"] for row in box.rows() if row["action"] == "injected"}
     assert corrected == {"flagged": "claude-fable-5-2"} | (
-        {"added-dear": "claude-opus-5-6"} if "ceiling" in policy else {}
+        {"added-costly": "claude-opus-5-6"} if "ceiling" in policy else {}
     )
 
 

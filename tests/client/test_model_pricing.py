@@ -17,7 +17,7 @@ PREMIUMS = {"speed": "fast", "inference_geo": "us", "server_tool_use": {"web_sea
         ({"overrides": {"us.anthropic.claude-opus-5-6": ROW | {"cacheWrite1h": 3}, "CLAUDE-SONNET-5-6": ROW}}, {}),
         ({"multiplier": 11, "overrides": {"claude-opus-5-6": {"input": 1}, "claude-sonnet-5-6": ROW}}, {}),
     ],
-    ids=["a discount", "a row", "spellings", "faults"],
+    ids=["a discount", "a row", "spellings", "errors"],
 )
 def test_our_costs_follow_model_pricing_as_the_clients_do(box, claude, pricing, usage):
     folder, claude.prefix = managed_machine(box)

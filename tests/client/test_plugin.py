@@ -55,8 +55,8 @@ def processes_naming(text):
     return [int(line.split()[0]) for line in listing.splitlines() if text in line]
 
 
-def lines_for_the_person(session):
-    """What hooks told the person. A hook that failed fails the test."""
+def lines_for_the_user(session):
+    """What hooks told the user. A hook that failed fails the test."""
     replies = [line for line in session.output if line.get("subtype") == "hook_response"]
     assert {reply["outcome"] for reply in replies} == {"success"}, replies
     messages = (json.loads(reply["stdout"] or "{}").get("systemMessage") for reply in replies)
@@ -67,7 +67,7 @@ def unguarded_session(claude, **options):
     """The one line of a session in which the plugin is not ready, and the spawn goes ahead."""
     session = claude.run(spawn("Explore", "called"), args=["--include-hook-events"], **options)
     assert session.served("called")[0] == "opus"
-    (line,) = lines_for_the_person(session)
+    (line,) = lines_for_the_user(session)
     return line
 
 
@@ -349,7 +349,7 @@ def test_hooks_run_in_powershell_from_a_path_with_hangul_and_a_space(box, claude
 
     session = claude.run(spawn("Explore", "called"), args=["--include-hook-events"])
 
-    assert lines_for_the_person(session) == []
+    assert lines_for_the_user(session) == []
     assert [row["agent"] for row in box.rows("runs")] == ["Explore"]
 
 

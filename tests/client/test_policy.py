@@ -8,7 +8,7 @@ from tests.support.client import define_skill, spawn, workflow
 from tests.support.sandbox import PROJECT_FILE
 
 LOW = ("sonnet", "low")
-SOUND = """\
+VALID = """\
 workflow:
   agent_model_guard:
     inject: true
@@ -25,20 +25,20 @@ def models(session, name):
 
 
 @pytest.mark.parametrize(
-    ("slip", "moment"), [(("\nlimits", "\n limits"), "mid-run"), (("\n  session", "\nsession"), "before")]
+    ("typo", "moment"), [(("\nlimits", "\n limits"), "mid-run"), (("\n  session", "\nsession"), "before")]
 )
-def test_after_a_typo_of_indentation_the_last_valid_policy_applies_and_the_user_is_told(box, claude, slip, moment):
+def test_after_a_typo_of_indentation_the_last_valid_policy_applies_and_the_user_is_told(box, claude, typo, moment):
     box.run("model-guard", "init", "--no-delegate")
-    box.write(box.user_config, SOUND)
+    box.write(box.user_config, VALID)
 
-    def slip_then_spawn(_request=None):
-        box.write(box.user_config, SOUND.replace(*slip))
+    def typo_then_spawn(_request=None):
+        box.write(box.user_config, VALID.replace(*typo))
         return spawn("Plan", "second")
 
     if moment == "before":
         claude.run()
-        slip_then_spawn()
-    session = claude.run(spawn("Plan", "first"), slip_then_spawn, spawn("Plan", "third"))
+        typo_then_spawn()
+    session = claude.run(spawn("Plan", "first"), typo_then_spawn, spawn("Plan", "third"))
 
     assert session.served("second") == ("haiku", "low")
     assert "third" not in session.requests

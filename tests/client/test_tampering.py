@@ -1,4 +1,4 @@
-"""Only the person lifts a limit: on the real client, Claude's own attempts are put to them."""
+"""Only the user lifts a limit: on the real client, Claude's own attempts are put to them."""
 
 import pytest
 

@@ -107,7 +107,7 @@ def worktree(day):
 
 
 def broken_config(day):
-    """A slip of indentation in the file that has the limit. It stays there."""
+    """A typo in the indentation in the file that has the limit. It stays there."""
     agent = day.start_an_agent()
     is_news = not day.has_a_broken_config
     day.box.write(day.box.user_config, f"{day.box.user_config.read_text()} slip: 1\n")

@@ -79,8 +79,8 @@ def _position(messages):
         texts = [content] if isinstance(content, str) else [block.get("text", "") for block in content]
         prompts = " ".join(text for text in texts if "<task-notification>" not in text)
         markers = re.findall(r"\[\[([\w.-]+)\]\]", prompts)
-        quotes_the_person = markers[-1:] == ["main"] and name not in ("other", "main")  # as a resumed agent's does
-        if markers and not quotes_the_person:
+        quotes_the_user = markers[-1:] == ["main"] and name not in ("other", "main")  # as a resumed agent's does
+        if markers and not quotes_the_user:
             name, turn = markers[-1], 0
     return name, turn
 

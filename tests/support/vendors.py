@@ -100,7 +100,7 @@ class Vendors:
         return self.box.run("delegate", "--mission", "리뷰해줘", *arguments, **options)
 
     def send_in_session(self, *arguments, env=None, **options):
-        """As Claude would, with the person agreeing to whatever the hook asks."""
+        """As Claude would, with the user agreeing to whatever the hook asks."""
         command = shlex.join(["delegate", "--mission", "리뷰해줘", *arguments])
         self.box.hook("PreToolUse", "delegate-hook", tool_name="Bash", tool_input={"command": command})
         return self.send(*arguments, env=IN_SESSION | (env or {}), **options)

@@ -93,8 +93,8 @@ def test_one_huge_result_carried_for_fifty_requests(home, session):
         "output": {"default": 0.002},
         "conversation": 0.00148,
     }
-    dearest = {"request": 2, "cause": "tool_results", "part": "Read", "skill": None, "tokens": 40_000, "carried": 50}
-    assert found["steps"][0] == {"id": "a1", **dearest, "cost_usd": 0.592}
+    costliest = {"request": 2, "cause": "tool_results", "part": "Read", "skill": None, "tokens": 40_000, "carried": 50}
+    assert found["steps"][0] == {"id": "a1", **costliest, "cost_usd": 0.592}
     assert fixes(found) == [("env.CLAUDE_CODE_FILE_READ_MAX_OUTPUT_TOKENS", "10000", 0.444, "estimated")]
     assert found["fixes"][0]["risk"]
 

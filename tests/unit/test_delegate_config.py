@@ -58,18 +58,18 @@ def config(text):
 
 @pytest.mark.parametrize(("text", "words"), TYPOS)
 def test_a_typo_is_an_error(text, words):
-    faults = "\n".join(config(text)["errors"]).replace(user_config(), "")
+    errors = "\n".join(config(text)["errors"]).replace(user_config(), "")
 
-    assert words in faults
-    assert "TESTONLY" not in faults
+    assert words in errors
+    assert "TESTONLY" not in errors
     korean = re.sub(r"(?<=않습니다) \(.*\)", "", config(text)["refusal"])  # without the YAML parser's own words
     assert not re.search(r"[A-Za-z]+ [a-z]+\b", korean.replace(user_config(), ""))
 
 
 def test_so_is_a_project_that_means_to_switch_delegation_off_with_a_dotted_key():
-    (fault,) = build_config({"project.yaml": b"delegate.enabled: false"})["project_errors"]
+    (error,) = build_config({"project.yaml": b"delegate.enabled: false"})["project_errors"]
 
-    assert "enabled has no effect here" in fault
+    assert "enabled has no effect here" in error
 
 
 @pytest.mark.parametrize(

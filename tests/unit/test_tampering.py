@@ -54,7 +54,7 @@ CHANGES = [
     "sort -o .claude/model-guard.yaml draft.yaml",
     "node -e \"fs.writeFileSync('.claude/model-guard.yaml', '')\"",
 ]
-ALWAYS_THE_PERSONS = [
+ALWAYS_THE_USERS = [
     "model-guard trial start reviewer --model haiku",
     "uv run model-guard trial --json stop reviewer --adopt",
     "model-guard rate a1b2 good",
@@ -136,7 +136,7 @@ def test_a_running_trial_guards_the_policy_as_a_limit_does(ask):
     assert "can end or affect a trial" in ask("model-guard mode --no-inject", "trials: {Plan: {model: haiku}}")
 
 
-@pytest.mark.parametrize("command", ALWAYS_THE_PERSONS)
+@pytest.mark.parametrize("command", ALWAYS_THE_USERS)
 def test_trials_and_history_are_the_users_with_no_limit_set(ask, command):
     assert "the user's approval" in ask(command, config="")
 

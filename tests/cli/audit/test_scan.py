@@ -119,7 +119,7 @@ def test_history_is_replayed_under_another_profile_or_a_file_on_trial(box):
     for number, agent in enumerate(("manager-docs", "log-reader")):
         t.write_agent(f"a{number}", t.reply(f"m{number}", model="claude-opus-5-6"), agentType=agent)
     box.write("trial.yaml", "llm: {profiles: {all: {'log-*': haiku}}}\nlimits: {agents: {log-reader: {run_usd: 19}}}")
-    box.write("faulty.yaml", "llm:\n  ceiling: sonet\n")
+    box.write("invalid.yaml", "llm:\n  ceiling: sonet\n")
     files = {path: content for path, content in box.files().items() if path.is_relative_to(box.project)}
 
     def replayed(*options):
@@ -128,7 +128,7 @@ def test_history_is_replayed_under_another_profile_or_a_file_on_trial(box):
     assert replayed() == (0, 0)
     assert replayed("--profile", "LOW") == (10, 0)
     assert replayed("--policy", "trial.yaml") == (19.5, 1)
-    assert "faulty.yaml:2" in box.run("audit", "scan", "--policy", "faulty.yaml", code=1).err
+    assert "invalid.yaml:2" in box.run("audit", "scan", "--policy", "faulty.yaml", code=1).err
     assert "absent.yaml" in box.run("audit", "scan", "--policy", "absent.yaml", code=1).err
     assert {path: content for path, content in box.files().items() if path.is_relative_to(box.project)} == files
     assert not box.user_config.exists()

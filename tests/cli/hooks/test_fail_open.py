@@ -1,4 +1,4 @@
-"""A fault of ours never stops a session."""
+"""An error of ours never stops a session."""
 
 import json
 import os

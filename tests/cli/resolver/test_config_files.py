@@ -52,9 +52,9 @@ BROKEN = {
 }
 
 
-@pytest.mark.parametrize("fault", BROKEN)
-def test_an_error_leaves_the_spawn_alone_and_is_named(box, fault):
-    content, message = BROKEN[fault]
+@pytest.mark.parametrize("error", BROKEN)
+def test_an_error_leaves_the_spawn_alone_and_is_named(box, error):
+    content, message = BROKEN[error]
     box.write(box.user_config, {"workflow": {"agent_model_guard": {"enabled": True, "inject": True}}})
     path = box.write(LLM, content)
 
