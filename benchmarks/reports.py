@@ -48,20 +48,16 @@ def many_runs(box: Sandbox) -> Iterator[Result]:
 
 
 def session_end(box: Sandbox) -> Iterator[Result]:
-    """At its worst: none of the agents has been logged yet."""
-    sessions = Sessions(box.claude_folder, box.project)
-    commands = []
-    for agents in (1000, 100):
-        session = box.top / f"session of {agents}"
-        for number in range(agents):
-            write_rows(session / "subagents" / f"agent-a{number}.jsonl", sessions.turns(5, "opus", f"a{number}"))
-        event = {"hook_event_name": "SessionEnd", "session_id": UNIQUE, "cwd": str(box.project)}
-        stdin = json.dumps(event | {"transcript_path": f"{session}.jsonl"}).encode()
-        commands.append(Command([BIN / "agent-model-guard"], stdin))
-    seconds = median_seconds(box, commands, rounds=3)
-    if len(box.rows("runs")) != 4 * 1100:  # with the warming round
-        raise RuntimeError("SessionEnd lost runs")
-    yield ratio("SessionEnd, 1,000 agents / 100", *seconds, at_most=10)
+    """Time a session's end at its worst, with no agent logged yet, against the time that the client gives a plugin."""
+    sessions, session = Sessions(box.claude_folder, box.project), box.top / "session"
+    for number in range(1000):
+        write_rows(session / "subagents" / f"agent-a{number}.jsonl", sessions.turns(5, "opus", f"a{number}"))
+    event = {"hook_event_name": "SessionEnd", "session_id": UNIQUE, "cwd": str(box.project)}
+    stdin = json.dumps(event | {"transcript_path": f"{session}.jsonl"}).encode()
+    (seconds,) = median_seconds(box, [Command([BIN / "agent-model-guard"], stdin)], rounds=3)
+    if box.rows("errors") or not box.rows("runs"):
+        raise RuntimeError("the hook failed open, so the time means nothing")
+    yield Result("SessionEnd, 1,000 agents still to log", seconds, "s", at_most=1.5)
 
 
 def keeping(box: Sandbox) -> Iterator[Result]:
