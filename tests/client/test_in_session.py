@@ -23,6 +23,12 @@ def command(terminal, line):
     terminal.press("Enter")
 
 
+def wait_for_the_mod(box, terminal):
+    """Wait until the mod's server is up. Before that, `/model-guard` is no command and completes to our skill."""
+    folder = box.claude_folder / "agent-model-guard/journal"
+    terminal.wait_until(lambda: any(b'"kind":"mod"' in path.read_bytes() for path in folder.glob("*.jsonl")))
+
+
 @pytest.mark.slow
 def test_two_plugin_commands_and_setup_end_with_inject_a_limit_and_a_trial(box, claude):
     claude.run(spawn("Explore", "scout"))
@@ -74,12 +80,12 @@ def test_on_long_sessions_setup_turns_the_saver_on_with_one_key(box, claude):
 
     with claude.open(prompt="") as session:
         terminal = session.terminal
+        wait_for_the_mod(box, terminal)
         command(terminal, "/model-guard setup")
         terminal.wait_for("Keep-alive only")
         question = terminal.screen()
         terminal.choose("Ask · Saver")
         terminal.wait_for("Undo: /model-guard saver off")
-        print(question, terminal.screen())
 
     assert f"about ${proposal['saving_usd']:.2f}" in question
     settings = box.run("model-guard", "saver", "--json").json["settings"]
@@ -101,6 +107,7 @@ def test_the_pane_follows_a_fan_out_and_ends_with_the_reports_figures(box, claud
     with claude.open(workflow_script(fan_out), "launched", "all over", **options) as session:
         terminal = session.terminal
         terminal.resize(columns, 40)
+        wait_for_the_mod(box, terminal)
         command(terminal, "/model-guard")
         terminal.wait_for("This session: $0.00")
         terminal.enter("go [[main]]")
@@ -116,7 +123,7 @@ def test_the_pane_follows_a_fan_out_and_ends_with_the_reports_figures(box, claud
 
     assert total["runs"] == agents
     assert "5-hour window 82% used" in screen
-    assert "of total_session_usd $1,000.00" in screen
+    assert "% of $1,000.00 for this session" in screen
     assert "This session" not in session.told_model()
 
 
