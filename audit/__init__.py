@@ -1,1 +1,1 @@
-"""The record: logs, transcripts, prices and the figures drawn from them."""
+"""Read logs, transcripts and prices, and calculate figures from them."""

@@ -1,4 +1,4 @@
-"""The guard's three logs in a project."""
+"""Locate and write the guard's three logs in a project."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Spawns and priced runs as a report sees them, whether they come from logs, exports or transcripts."""
+"""Describe spawns and priced runs as a report sees them, whether they come from logs, exports or transcripts."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ cached_key = cache(agent_key)
 
 
 class SpawnKey(Struct, array_like=True, gc=False):
-    """What tells one spawn from the others of its group."""
+    """The fields that distinguish a spawn from the others in its group."""
 
     timestamp: datetime
     session_id: str
@@ -43,7 +43,7 @@ class SpawnKey(Struct, array_like=True, gc=False):
 
 
 class Draw(NamedTuple):
-    """A spawn's place in a trial."""
+    """A spawn's assignment in a trial."""
 
     trial: str
     arm: str
@@ -52,7 +52,7 @@ class Draw(NamedTuple):
 
 
 class SpawnGroup(Struct, array_like=True, gc=False):
-    """Spawns that were judged alike. Most reports only count them, so they stay packed until they are asked for."""
+    """Spawns with the same decision. Most reports only count them, so they stay packed until they are needed."""
 
     agent: str
     verdict: Verdict
@@ -60,8 +60,8 @@ class SpawnGroup(Struct, array_like=True, gc=False):
     is_corrected: bool  # it was refused, or put on the policy's model
     project: str
     label: str = ""
-    is_ours: bool = True  # and not MoAI-ADK's
-    unguarded: bool = False  # only a transcript tells of them
+    is_ours: bool = True  # False for MoAI-ADK's rows
+    unguarded: bool = False  # only a transcript shows these spawns
     draw: Draw | None = None
     count: int = 0
     packed: bytes = b""
@@ -81,12 +81,12 @@ _unpack_spawns = msgpack.Decoder(list[SpawnKey]).decode
 
 
 class RunFacts(Struct, array_like=True, gc=False, frozen=True):
-    """Who ran, where, under which rule and with what end. What is not known is empty."""
+    """A run's agent, location, rule and outcome. Unknown fields are empty."""
 
     timestamp: datetime
     project: str
     session_id: str
-    agent_id: str  # of a main conversation, its session's
+    agent_id: str  # for a main conversation, this is the session's ID
     agent: str
     kind: Kind = "agent"
     label: str = ""
@@ -94,12 +94,12 @@ class RunFacts(Struct, array_like=True, gc=False, frozen=True):
     repository: str = ""
     branch: str = ""
     transcript: str = ""  # its path, although the file may be gone
-    part: int = 0  # a main conversation is cut into its subtotals, and this is the place of one
+    part: int = 0  # the index of this subtotal, since a main conversation is split into subtotals
     part_id: str = ""  # see sources/part_ids.py
     seconds: float = 0
 
     tool_use_id: str = ""
-    via: str = ""  # of an "unsaved" part, the source of its requests where that is known, such as "ping"
+    via: str = ""  # for an "unsaved" part, the source of its requests if known, such as "ping"
     retry_of: str = ""  # in a log's row, the ID of the first attempt, which the row is added to
     parent: str = ""  # the ID of the agent that spawned it, unless the main conversation did
     is_fork: bool = False  # it began with its parent's context
@@ -123,13 +123,13 @@ class RunFacts(Struct, array_like=True, gc=False, frozen=True):
     turn_id: str = ""  # the user's turn that it was drawn in
     control_model: str = ""  # the alias that it gets in the control arm
     unfinished: bool = False  # it was drawn, and was not seen to end
-    running: bool = False  # and nothing says that it is over
+    running: bool = False  # it is unfinished, and nothing shows that it is over
     turn_cost: Picodollars | None = None  # from an export, on the first run of a turn
     aliases: dict[str, str] = {}
 
 
 class PricedRun(RunFacts, frozen=True):
-    """A run with what it was served and what that cost, as `assess` makes it."""
+    """A run with the models that it used and their cost, as `assess` returns it."""
 
     served_model: str = ""
     served_effort: str = ""
@@ -151,11 +151,11 @@ class PricedRun(RunFacts, frozen=True):
 
 
 class Turn(NamedTuple):
-    """What a trial counts as one observation: an agent's spawns after one prompt of the user's, or in one workflow."""
+    """One observation in a trial: an agent's spawns after one user prompt, or in one workflow."""
 
     runs: list[PricedRun]  # the drawn ones, in order
-    own_cost: Picodollars | None  # with the agents that they started, and those that redid them
-    whole_cost: Picodollars | None  # with all else from the first spawn to the user's next prompt
+    own_cost: Picodollars | None  # includes the agents that they started, and those that redid them
+    whole_cost: Picodollars | None  # includes everything else from the first spawn to the user's next prompt
     is_running: bool = False
 
     @property
@@ -164,7 +164,7 @@ class Turn(NamedTuple):
 
 
 class Machine(Struct, kw_only=True, gc=False, frozen=True):
-    """How one session was guarded, as its machine says in an export."""
+    """How one session was guarded, as reported in its machine's export."""
 
     timestamp: datetime  # of the session's last activity
     project: str = ""
@@ -181,7 +181,7 @@ class Machine(Struct, kw_only=True, gc=False, frozen=True):
 
 @dataclass
 class Gaps:
-    """What a report could not read."""
+    """The input that a report could not read."""
 
     skipped_lines: int = 0
     unreadable_rows: int = 0  # those of the skipped lines that are whole rows, and neither torn nor foreign
@@ -196,7 +196,7 @@ class Gaps:
 
 
 class Archive:
-    """The single requests behind a history's runs. This one has none, as for logs and exports."""
+    """The individual requests of a history's runs. This base class has none, as is the case for logs and exports."""
 
     def requests(self, run: PricedRun) -> Sequence[Request]:
         """Return the requests of the whole run, each counted once."""
@@ -216,21 +216,21 @@ class Archive:
 
 @dataclass
 class History:
-    """Each run is in exactly one of `runs`, `main` and `unseen`."""
+    """The spawns and runs that a report covers. Each run is in exactly one of `runs`, `main` and `unseen`."""
 
     prices: PriceList
     knows_the_guard: bool
     spawns: list[SpawnGroup] = field(default_factory=list)
-    ended_turns: list[SpawnGroup] = field(default_factory=list)  # of main conversations, by a limit
+    ended_turns: list[SpawnGroup] = field(default_factory=list)  # main conversations' turns that a limit ended
     runs: list[PricedRun] = field(default_factory=list)
     main: list[PricedRun] = field(default_factory=list)  # the runs of every other kind than "agent"
-    unseen: list[PricedRun] = field(default_factory=list)  # of any kind: left out, since the guard never saw them
-    sessions_cut: set[str] = field(default_factory=set)  # whose main conversation a filter may have taken away
+    unseen: list[PricedRun] = field(default_factory=list)  # runs left out because the guard never saw them
+    sessions_cut: set[str] = field(default_factory=set)  # sessions whose main conversation may be filtered out
     paths: list[str] = field(default_factory=list)  # the files that were read
-    billed_sessions: set[str] = field(default_factory=set)  # whose usage was made up to the client's own total
+    billed_sessions: set[str] = field(default_factory=set)  # sessions topped up to the client's own total
     archive: Archive = field(default_factory=Archive)
     gaps: Gaps = field(default_factory=Gaps)
-    turns: list[Turn] = field(default_factory=list)  # that trials drew
+    turns: list[Turn] = field(default_factory=list)  # the turns that trials assigned to an arm
     machines: list[Machine] = field(default_factory=list)
 
     @property

@@ -1,7 +1,7 @@
-"""The journal: one append-only JSON Lines file per session, with everything that the session remembers.
+"""Store everything that a session remembers in its journal, one append-only JSON Lines file per session.
 
 Hooks, the server and commands all append to it. Every row starts with its `kind` and `key`, so a reader finds the rows
-that it needs without parsing the others. Light enough for hooks. docs/reference/files.md lists the kinds.
+that it needs without parsing the others. Hooks can afford to import this. docs/reference/files.md lists the kinds.
 """
 
 from __future__ import annotations
@@ -60,7 +60,10 @@ def parse_row(line: bytes, version: int | None = FORMAT_VERSION) -> JournalRow |
 
 
 class Journal:
-    """Nothing here raises. Rows that cannot be written wait in memory, can be read, and go out with the next write."""
+    """A session's journal, whose methods never raise.
+
+    Rows that cannot be written stay readable in memory, and go out with the next write.
+    """
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -130,7 +133,7 @@ class Journal:
 
 
 class _Index:
-    """The unparsed rows of the kinds that match a pattern. All others are skipped without being copied."""
+    """An index of the unparsed rows whose kinds match a pattern. All other rows are skipped without being copied."""
 
     def __init__(self, path: str, kinds: bytes) -> None:
         self._path = path

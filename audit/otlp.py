@@ -1,4 +1,4 @@
-"""Sending exported rows to an OpenTelemetry collector, as log records."""
+"""Send exported rows to an OpenTelemetry collector, as log records."""
 
 from collections.abc import Iterator
 from itertools import islice

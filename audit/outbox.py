@@ -1,4 +1,4 @@
-"""Exports that wait for the team's folder, and the record of those that reached it. Light enough for hooks.
+"""Queue exports for the team's folder, and record which were delivered. Hooks can afford to import this.
 
 A session's file is named for the session and a stamp of its contents. It ends in `.jsonl` while it waits, and is
 replaced by an empty `.sent` file once it has arrived.

@@ -1,4 +1,4 @@
-"""How full a subscription's windows were: the readings that sessions keep, and where each window stands."""
+"""Store the readings of how full a subscription's windows were, and find each window's status."""
 
 import os
 from collections import defaultdict
@@ -20,9 +20,9 @@ from common.lines import lines
 
 _LENGTHS = {"five_hour": timedelta(hours=5), "seven_day": timedelta(days=7)}
 _NAMES = {"five_hour": N_("5-hour"), "seven_day": N_("7-day")}
-_PRESENT = {"seven_day": timedelta(days=1)}  # a week's pace takes in the night
+_PRESENT = {"seven_day": timedelta(days=1)}  # a week's pace must include the night
 _USUAL_PRESENT = timedelta(hours=1)
-_DAYS_READ = 8  # so many days' files cover all of the longest window
+_DAYS_READ = 8  # this many days' files cover the longest window
 _FULL = 100
 _WARNS_FROM = 25  # percent. Below that, one busy hour sets the pace
 _WARNS_IF_EARLY_BY = timedelta(hours=6)
@@ -31,7 +31,7 @@ _AwareTime = Annotated[datetime, Meta(tz=True)]
 
 
 class Reported(Protocol):
-    """A window as the client tells of it."""
+    """A window as the client reports it."""
 
     window: str
     percent: float
@@ -55,7 +55,7 @@ class Window(NamedTuple):
 
 
 class Recorder:
-    """One for each session."""
+    """A recorder of one session's plan readings."""
 
     def __init__(self) -> None:
         self._noted: dict[str, tuple[float, int | None]] = {}
@@ -131,7 +131,7 @@ def _day_and_time(moment: datetime) -> str:
 
 
 def _store(new: PlanReading) -> None:
-    if new.resets_at and new.resets_at <= new.time:  # a session that was idle still tells of the window before
+    if new.resets_at and new.resets_at <= new.time:  # an idle session still reports the previous window
         return
     kept = [(each.percent, each.resets_at) for each in _of_day(new.time) if each.window == new.window]
     if kept[-1:] != [(new.percent, new.resets_at)]:

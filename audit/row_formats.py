@@ -1,4 +1,4 @@
-"""The rows of journals, logs and exports, as they are checked on reading. See docs/reference/files.md."""
+"""Define and validate the rows that are read from journals, logs and exports. See docs/reference/files.md."""
 
 from datetime import datetime
 from typing import Annotated, Any
@@ -30,7 +30,7 @@ Dollars = Annotated[float, Meta(ge=-1e6, le=1e6)]
 
 
 class ParsedSpawn(Struct, kw_only=True, gc=False):
-    """What a report needs of a row of ours, of MoAI-ADK or of an export. A line is decoded straight into it."""
+    """The fields that a report needs from our log, MoAI-ADK's or an export. A line is decoded straight into it."""
 
     timestamp: Time
     project: str = ""
@@ -136,7 +136,7 @@ class ExportedUsage(Struct, kw_only=True, gc=False):
 
 
 class ExportedPart(ExportedUsage, kw_only=True):
-    """Of a main conversation."""
+    """The exported usage of one part of a main conversation."""
 
     via: str  # "main", "helper", "unsaved", or the source of requests that are in no transcript
     part_id: str

@@ -1,4 +1,4 @@
-"""What the saver has spent and saved in all sessions: one append-only JSON Lines file, with no session's name in it."""
+"""Record what the saver spent and saved in all sessions, in one append-only JSON Lines file that names no session."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -16,7 +16,7 @@ from common.jsonl import append_line
 from common.lines import lines
 from common.state_files import digest
 
-SESSIONS_OF_MISSES = 2  # after which pings stay off
+SESSIONS_OF_MISSES = 2  # pings stay off after this many sessions with misses
 _TRIAL_PERIOD = timedelta(days=7)
 
 SaverEntryKind = Literal["ping", "rewrite_avoided", "miss", "compaction", "compaction_estimate", "turned_on", "warned"]
@@ -81,7 +81,7 @@ def totals(entries: Iterable[SaverEntry]) -> Totals:
 
 
 class SaverLedger:
-    """The entries as they stand when it is created."""
+    """A snapshot of the saver's ledger, taken when this object is created."""
 
     def __init__(self) -> None:
         self.entries = list(_read())
@@ -93,7 +93,7 @@ class SaverLedger:
         return len(self._keys("miss")) >= SESSIONS_OF_MISSES
 
     def unreported_losses(self) -> dict[Feature, Picodollars]:
-        """Return the loss of each feature that has been at work for a week, unless the user has been told of it."""
+        """Return the loss of each feature that has been active for a week, unless the user has been told of it."""
         recent, week_ago = totals(self._since_turned_on), datetime.now(UTC) - _TRIAL_PERIOD
         week_old = {entry.kind for entry in self._since_turned_on if entry.time <= week_ago}
         savings: dict[Feature, Picodollars] = {

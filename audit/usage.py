@@ -1,4 +1,4 @@
-"""The one record of what ran, without prices or policy. Light enough for hooks."""
+"""Define the single record of what ran, without prices or policy. Hooks can afford to import this."""
 
 from __future__ import annotations
 
@@ -60,7 +60,7 @@ class Run(NamedTuple):
 
 
 class Terms(NamedTuple):
-    """What a group of requests has in common."""
+    """The billing attributes that a group of requests shares."""
 
     model: str
     effort: str = ""
@@ -70,9 +70,9 @@ class Terms(NamedTuple):
 
 
 class Subtotal(NamedTuple):
-    """Requests that any price list charges at one rate, summed. A report reads these in place of each request."""
+    """The sum of requests that any price list charges at one rate. Reports read these instead of each request."""
 
-    time: str  # of the first
+    time: str  # the time of the first request
     terms: Terms
     tokens: Tokens
     longest_prompt: int

@@ -1,1 +1,1 @@
-"""Speed and memory targets, each measured beside its yardstick in one run."""
+"""Check the speed and memory targets, each measured against its baseline in the same run."""

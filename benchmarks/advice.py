@@ -1,4 +1,4 @@
-"""`model-guard suggest`, and the advice at the head of a report, beside a repeated scan."""
+"""Time `model-guard suggest`, and the advice at the top of a report, against a repeated scan."""
 
 from collections.abc import Iterator
 

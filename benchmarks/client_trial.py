@@ -1,4 +1,4 @@
-"""A trial on the real client, of a candidate that halves an agent's cost."""
+"""Run a trial on the real client, with a candidate that halves an agent's cost."""
 
 from collections.abc import Iterator
 from itertools import pairwise

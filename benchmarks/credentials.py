@@ -1,4 +1,4 @@
-"""The check for credentials: what it misses, how often it asks in vain, and how long it takes."""
+"""Measure the credential check: what it misses, how often it raises a false alarm, and how long it takes."""
 
 import json
 import sysconfig

@@ -1,4 +1,4 @@
-"""`delegate` against vendors on loopback."""
+"""Measure `delegate` against vendors on loopback."""
 
 import shutil
 import time

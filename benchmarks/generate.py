@@ -1,4 +1,4 @@
-"""Seeded data in the shapes that the guard and Claude Code write."""
+"""Generate seeded data in the shapes that the guard and Claude Code write."""
 
 import random
 import uuid
@@ -69,7 +69,10 @@ def run_rows(count: int) -> Iterator[dict[str, Any]]:
 
 
 class Sessions:
-    """A turn is a reply, written as two rows, and a tool result whose size has a long tail: 9 KB a turn in all."""
+    """A generator of session transcripts.
+
+    A turn is a reply, written as two rows, and a tool result whose size has a long tail: 9 KB a turn in all.
+    """
 
     def __init__(self, claude_folder: Path, project: Path, *, first_day: int = 0, text_share: float = 1) -> None:
         """The sessions start within 30 days of `first_day`, counted from START."""
@@ -134,7 +137,10 @@ class Sessions:
 
 
 class LongSessions(Sessions):
-    """Contexts grow, the user prompts and pauses, and the cache expires, so that every setting has work to do."""
+    """A generator of long sessions.
+
+    Contexts grow, the user prompts and pauses, and the cache expires, so that every setting has an effect.
+    """
 
     def __init__(self, claude_folder: Path, project: Path) -> None:
         super().__init__(claude_folder, project)

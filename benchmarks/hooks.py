@@ -1,4 +1,4 @@
-"""What a hook costs as a whole process."""
+"""Measure what a hook costs as a whole process."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""Whether a request under a total limit, or a hook, costs more late in a session of 20,000 requests."""
+"""Measure whether a request under a total limit, or a hook, costs more late in a session of 20,000 requests."""
 
 import json
 import sys

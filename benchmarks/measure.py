@@ -1,4 +1,4 @@
-"""Timing whole processes in turn, so that a busy moment slows each alike."""
+"""Time whole processes in alternation, so that a busy moment slows each of them equally."""
 
 import subprocess
 import time

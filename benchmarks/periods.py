@@ -1,4 +1,4 @@
-"""A week's reports and a session's exit, on a year's store beside a month's."""
+"""Time a week's reports and a session's exit, on a year's store and on a month's."""
 
 import json
 import shutil

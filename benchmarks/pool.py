@@ -1,4 +1,4 @@
-"""A report on a team's folder, beside the last release and DuckDB."""
+"""Time a report on a team's folder against the last release and DuckDB."""
 
 import json
 import random

@@ -1,4 +1,4 @@
-"""`audit report` beside jq and the first release, and `audit scan` beside ccusage."""
+"""Time `audit report` against jq and the first release, and `audit scan` against ccusage."""
 
 import io
 import json

@@ -1,4 +1,4 @@
-"""`model-guard saver` beside a repeated scan, on a month of long sessions."""
+"""Time `model-guard saver` against a repeated scan, on a month of long sessions."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""What the saver would save on recorded histories, with settings chosen on the first half and scored on the second.
+"""Estimate the saver's savings on recorded histories. Settings are chosen on the first half and scored on the second.
 
 Run it with `python -m benchmarks.saver_savings REQUESTS.csv`. docs/reference/saver.md describes the file.
 """
@@ -18,7 +18,7 @@ from audit.analysis.causes.replay import ReplayConversation, ReplaySettings, con
 from audit.pricing.price_list import PriceList, usd
 from claude_code.billing import Request, Tokens
 
-MODEL = "claude-opus-5-6"  # whose prices apply to every request
+MODEL = "claude-opus-5-6"  # this model's prices apply to every request
 START = datetime(2026, 12, 25, tzinfo=UTC)
 LONG_SESSIONS = "entire-"  # begins the name of each history that has them
 CHOICES = ("pings alone", "the proposal", "fixed 4/150k/100k", "window of 200,000")

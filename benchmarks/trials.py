@@ -1,4 +1,4 @@
-"""How often a trial's verdict is wrong, and how many turns it takes, when it is looked at after every turn.
+"""Measure how often a trial's verdict is wrong, and how many turns it takes, when it is checked after every turn.
 
 RUNS.csv has a row for each real run, with the columns harness, benchmark, model, task, cost_usd and resolved (1 or 0).
 """
@@ -35,7 +35,7 @@ class Case(NamedTuple):
 
 
 class Course(NamedTuple):
-    """What one trial showed at any of its looks. It goes on past a verdict, so that every error is counted."""
+    """What one trial showed at any of its checks. It continues past a verdict, so that every error is counted."""
 
     was_wrong: bool
     lost_the_truth: bool

@@ -1,4 +1,4 @@
-"""`audit why` beside a repeated scan, and beside itself on ten times the history."""
+"""Time `audit why` against a repeated scan, and against itself on ten times the history."""
 
 import shutil
 from collections.abc import Iterator

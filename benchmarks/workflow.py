@@ -1,4 +1,4 @@
-"""What the guard adds to a busy session of the real client, against an API that answers at once."""
+"""Measure what the guard adds to a busy session of the real client, against an API that answers at once."""
 
 import time
 from collections.abc import Iterator

@@ -43,14 +43,14 @@ class Request(NamedTuple):
     tokens: Tokens
     is_final: bool = True  # False if the client saved it before the last of its output was counted
     fast: bool = False
-    us_only: bool = False  # or held to another region, for the same premium
+    us_only: bool = False  # or restricted to another region, for the same premium
     web_searches: int = 0
     consultations: tuple[Consultation, ...] = ()
     serial: str = ""  # tells replies apart where a relay gives them all one ID
     sent: str = ""  # the time of the prompt or tool result before it
     branch: str = ""
     follows_compaction: bool = False
-    tool_results: tuple[ToolResult, ...] = ()  # those that followed it
+    tool_results: tuple[ToolResult, ...] = ()  # the tool results that followed this request
     excess_output: int = 0  # the bytes of those results that the cap on a shell's output would have cut
     additions: tuple[Addition, ...] = ()  # what the user, the client or a hook added before it
     parent: str = ""  # the ID of the request that it continues, unless that is the one before it

@@ -1,4 +1,4 @@
-"""The branch that a CI job is for. CI checks out a commit, so Claude Code records the branch as `HEAD`."""
+"""Find the branch that a CI job is for. CI checks out a commit, so Claude Code records the branch as `HEAD`."""
 
 import os
 

@@ -20,9 +20,9 @@ class Conversation(NamedTuple):
     branch: str  # the one that it started on
     requests: tuple[Request, ...]
     failed: bool
-    interrupted: bool  # by the user, and it has not gone on since
+    interrupted: bool  # the user interrupted it, and it has not continued since
     is_teammate: bool  # in a pane of its own, where it is the main conversation of another process
-    was_ended_by_a_mod: bool  # which wrote a reply in the model's place
+    was_ended_by_a_mod: bool  # the mod wrote a reply in the model's place
 
 
 class AgentCall(NamedTuple):

@@ -19,7 +19,7 @@ COMPACTS_EARLY_BY = 35_000  # tokens: the client keeps room for the summary and 
 
 class ClientSetting(NamedTuple):
     key: str  # in a settings file. `env.NAME` stands for a variable
-    variable: str = ""  # which beats the key
+    variable: str = ""  # the variable takes precedence over the key
     in_agent_file: str = ""  # the field that does the same for one agent
 
 

@@ -72,7 +72,8 @@ def overridden_model(model: str, settings: Mapping[str, object]) -> str:
     """
     ids = [claude_id for claude_id, name in _overrides(settings) if bare_model(name) == bare_model(model)]
     ids = [claude_id for claude_id in ids if family(model) in ("", family(claude_id))]  # Opus is Opus under any key
-    return min(ids, key=lambda claude_id: MODELS.index(family(claude_id)), default=model)  # of two, the cheaper
+    # If there are two, use the cheaper.
+    return min(ids, key=lambda claude_id: MODELS.index(family(claude_id)), default=model)
 
 
 def alias_family(alias: str, environment: Mapping[str, str], settings: Mapping[str, object]) -> str:

@@ -16,7 +16,10 @@ def claude_folder() -> str:
 
 
 class Project:
-    """The project around a folder. `main` is `root`, or in a linked git worktree its twin in the main checkout."""
+    """The project around a folder.
+
+    `main` is `root` or, in a linked git worktree, the same folder in the main checkout.
+    """
 
     def __init__(self, start: str) -> None:
         self.start = realpath(start)
@@ -39,7 +42,7 @@ def current_project() -> Project:
         return Project(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
     except FileNotFoundError:
         from common.errors import UserError
-        from common.i18n import Translatable  # which needs a newer Python than the build may have
+        from common.i18n import Translatable  # imported late, since it needs a newer Python than the build may have
 
         raise UserError(
             Translatable("The working folder no longer exists. Change to one that does, and run this again.")

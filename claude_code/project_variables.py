@@ -1,4 +1,4 @@
-"""The variables that a project's settings set. Claude Code gives them to our processes along with the user's own.
+"""Find the variables that a project's settings set. Claude Code gives them to our processes along with the user's own.
 
 The plugin's build imports this on a Python as old as 3.8.
 """

@@ -71,7 +71,7 @@ class _Call(NamedTuple):
 class _Redos:
     def __init__(self) -> None:
         self.redone_by: dict[str, str] = {}
-        self._open_calls: list[_Call] = []  # those that a call could still redo
+        self._open_calls: list[_Call] = []  # the calls that a later call could still redo
 
     def add(self, row: dict[str, Any]) -> None:
         if row["type"] == "user" and is_users_prompt(row):

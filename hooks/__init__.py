@@ -1,1 +1,1 @@
-"""The side that faces Claude Code: hook executables, their wiring and the plugin."""
+"""Connect the guard to Claude Code through the hook executables, their wiring and the plugin."""

@@ -1,4 +1,4 @@
-"""Which handler answers which of the guard's events. Each is imported only for its own event."""
+"""Route each of the guard's events to its handler. A handler is imported only for its own event."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""SessionEnd: put on record what the session's other witnesses could not. The client has ended the server by now."""
+"""Handle SessionEnd: record what the other hooks and the server could not. The client has stopped the server by now."""
 
 from __future__ import annotations
 
@@ -22,8 +22,8 @@ from hooks.spawns.record import remove_expired_links, restore_old_records, unlog
 if TYPE_CHECKING:
     from claude_code.events import Reply
 
-_GOES_ON = ("clear", "resume")  # reasons for which the process, and so the server, lives on
-# A plugin's hook is cancelled after 1.5 s on the clock, so each step begins no further file this long after the start.
+_GOES_ON = ("clear", "resume")  # end reasons after which the process, and so the server, keeps running
+# A plugin's hook is cancelled after 1.5 s of real time, so no step begins another file this long after the start.
 # The store reads the transcripts that are left out, and a resumed session catches up on them.
 _LOGGING_SECONDS, _COUNTING_SECONDS, _STORING_SECONDS = 0.6, 0.75, 0.9
 

@@ -1,4 +1,4 @@
-"""What was seen of the guard in each session: which client ran, whether the mod loaded, and each outage."""
+"""Record what was observed in each session: which client ran, whether the mod loaded, and each outage."""
 
 from __future__ import annotations
 

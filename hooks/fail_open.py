@@ -1,4 +1,4 @@
-"""The one place where a hook's errors are caught: the session goes on, and the error is written down."""
+"""Catch all of a hook's errors in one place, and log them so that the session can continue."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ def log_error(project: Project | None, occasion: str, kind: str, place: str) -> 
     try:
         os.makedirs(cache_folder(), exist_ok=True)
         guard_logs.append_stamped(spare_error_log(), row)
-    except OSError:  # nowhere is left to say it
+    except OSError:  # there is nowhere left to report the error
         pass
 
 

@@ -1,4 +1,4 @@
-"""Which of some guarded files a shell command would change, as far as its text shows."""
+"""Find the guarded files that a shell command would change, as far as its text shows."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ _MOST_MATCHES = 1000  # of one wildcard
 
 
 class GuardedFiles:
-    """Tells which guarded file a word of a command means."""
+    """A lookup from a word in a command to the guarded file that it refers to."""
 
     def __init__(self, paths: list[str], working_folder: str, *, by_name: bool = True) -> None:
         """Record the guarded paths.

@@ -1,4 +1,4 @@
-"""How the mod tells a session's other processes whether it is at work."""
+"""Read the variables with which the mod tells a session's other processes whether it is active."""
 
 import os
 

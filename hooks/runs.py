@@ -1,4 +1,4 @@
-"""Put on record what an agent was really served."""
+"""Record what an agent actually ran on."""
 
 from __future__ import annotations
 
@@ -26,12 +26,12 @@ _WHERE_THERE_ARE_ANY = ("unaided_effort", "trial", "arm", "turn_id", "control_mo
 
 
 class _Recorded(NamedTuple):
-    """What the session remembers of the last row that it wrote for an agent."""
+    """A summary of the last row that the session wrote for an agent."""
 
     agent: str = ""
     tool_use_id: str = ""
-    size: int = -1  # of the transcript
-    digest: int = 0  # of the row
+    size: int = -1  # the transcript's size
+    digest: int = 0  # the row's digest
 
 
 def is_recorded(session: Session, agent_id: str, transcript: str) -> bool:

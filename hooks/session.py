@@ -1,4 +1,4 @@
-"""One Claude Code session, as a hook or the server works on it."""
+"""Represent one Claude Code session, as a hook or the server works on it."""
 
 from __future__ import annotations
 
@@ -30,7 +30,10 @@ _JOURNAL_KINDS = {guard_logs.SPAWNS: "spawn", guard_logs.RUNS: "run"}
 
 
 class Session:
-    """It lives for one event, so the policy is never stale. That and the agents are imported on first use."""
+    """A session's state during one event.
+
+    It is rebuilt for each event, so the policy is never stale. The policy and the agents are imported on first use.
+    """
 
     def __init__(self, project: Project, session_id: str, occasion: str) -> None:
         self.project = project
@@ -135,6 +138,6 @@ class Session:
         if problems := self.policy["problems"]:
             from resolver.problems import config_notice
 
-            notice = config_notice(self.policy)  # which may quote the file, so it is not stored
+            notice = config_notice(self.policy)  # the notice may quote the file, so it is not stored
             if self.tell_once(f"config {digest(notice)}", notice):
                 self.record_error("config", (self.policy["error"] or problems[0])["place"])

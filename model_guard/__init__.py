@@ -1,1 +1,1 @@
-"""The front door: entry points, commands and what they print."""
+"""Provide the entry points, the commands and their output."""

@@ -1,4 +1,4 @@
-"""The whole config as a JSON Schema, for editors. It is made of the models that check each section."""
+"""Build the config's JSON Schema, for editors, from the models that validate each section."""
 
 from typing import Any
 
@@ -56,7 +56,10 @@ _SHARED_WITH_OTHER_TOOLS = (Config, Llm, Workflow)
 
 
 class _ForEditors(GenerateJsonSchema):
-    """Has an editor underline an unknown key in a section that is ours alone, and leaves out what it has no use for."""
+    """A schema generator for editors.
+
+    It makes them underline an unknown key in a section that is ours alone, and omits what they do not use.
+    """
 
     def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
         return super().model_schema(schema) | {"additionalProperties": schema["cls"] in _SHARED_WITH_OTHER_TOOLS}

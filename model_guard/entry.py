@@ -1,4 +1,4 @@
-"""The five executables. Each imports what it needs only after our packages are sure to be the ones found."""
+"""Start the five executables. Each imports what it needs only after making sure that our own packages are found."""
 
 import gc
 import os

@@ -1,4 +1,4 @@
-"""Where a command's output goes, and its progress on the way."""
+"""Direct a command's output, and show its progress."""
 
 from __future__ import annotations
 

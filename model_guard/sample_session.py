@@ -1,4 +1,4 @@
-"""A made-up Claude Code session, played to the real guard executable. No model is called."""
+"""Play a made-up Claude Code session to the real guard executable. No model is called."""
 
 import json
 import subprocess

@@ -1,4 +1,4 @@
-"""Made-up transcripts, where and as Claude Code would save them."""
+"""Write made-up transcripts, in the location and format that Claude Code uses."""
 
 import json
 import time

@@ -1,4 +1,7 @@
-"""Printing. Names and answers come from models and files, so they are shown as text and never as markup or codes."""
+"""Print to the terminal.
+
+Names and answers come from models and files, so they are shown as text, never as markup or control codes.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Tables and paragraphs by their width on the screen, where a Hangul letter takes two columns."""
+"""Lay out tables and paragraphs by their width on the screen, where a Hangul letter takes two columns."""
 
 import re
 from collections.abc import Sequence

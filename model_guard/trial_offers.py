@@ -1,4 +1,4 @@
-"""Trials in a few words, for the pane and the setup inside Claude Code. Nothing here prints or saves."""
+"""Summarize trials for the pane and the setup inside Claude Code. Nothing here prints or saves."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -67,7 +67,7 @@ def trials_worth_starting(project: Project, scope: str = "user") -> list[Offer]:
         agent = runs[-1].agent
         candidate = suggested.get(cached_key(agent), ModelChoice(_CHEAPER_MODEL))
         if _is_worth_trying(runs, candidate, constraints):
-            with suppress(UserError):  # what `trial start` would refuse is no offer
+            with suppress(UserError):  # do not offer what `trial start` would refuse
                 started = trials.start(ConfigEdits(project, scope), agent, candidate, history)
                 if started.pace.ends_in_time():
                     offers.append(_offer(runs, candidate, started.pace, scope))

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from resolver.policy_data import Limit, LimitKey
 
 
-WARNING_SHARE = 0.8  # of `run_usd`
-REQUESTS_TO_REPORT = 2  # that an agent may still make once a limit is reached
+WARNING_SHARE = 0.8  # as a share of `run_usd`
+REQUESTS_TO_REPORT = 2  # the requests that an agent may still make once a limit is reached
 MAX_REQUEST_USD = 25  # a million tokens written to the cache of the most expensive model, and a long reply
 MAX_REQUEST_PERCENT = 20  # of a plan's window
 TOTAL_KEYS: tuple[LimitKey, ...] = ("total_session_usd", "total_day_usd")  # these limit the main conversation too

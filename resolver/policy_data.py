@@ -99,5 +99,5 @@ class Policy(TypedDict):
     error: Problem | None  # the problem, if any, that leaves every rule in doubt but the managed ones
     fallbacks: list[Problem]  # one for each file whose last valid version fills in for what is invalid or missing
     expired: list[Problem]  # the rules that are past their `until`
-    unused_overrides: dict[str, Problem]  # those that MoAI-ADK's own switch turns off
+    unused_overrides: dict[str, Problem]  # the overrides that MoAI-ADK's own switch turns off
     as_of: str  # the day on which `until` was judged, or "" where no rule has one

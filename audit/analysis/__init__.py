@@ -1,1 +1,1 @@
-"""What a history shows: the report, and advice."""
+"""Analyze a history to produce reports and advice."""

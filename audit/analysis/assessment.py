@@ -1,4 +1,4 @@
-"""Comparing the models that a run used with its policy, and pricing it."""
+"""Compare the models that a run used with its policy, and price the run."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -17,12 +17,12 @@ _Rule = tuple[str, str, str, str, tuple[tuple[str, str], ...]]  # agent, model, 
 
 
 class _Service(NamedTuple):
-    """How a run was served, which many runs have in common."""
+    """The models and efforts that a run was served with. Many runs share the same ones."""
 
     models: str
     efforts: str
     is_off_effort: bool
-    due_models: dict[Terms, str]  # what the policy wanted in place of those that are off it
+    due_models: dict[Terms, str]  # the models that the policy wanted instead of the off-policy ones
 
 
 def assess(run: RunFacts, usage: Sequence[Subtotal], prices: PriceList) -> PricedRun:

@@ -1,4 +1,4 @@
-"""Writing a command of ours for the user to paste."""
+"""Format one of our commands for the user to paste."""
 
 import shlex
 

@@ -1,4 +1,4 @@
-"""A period beside the one before it, and what changed most."""
+"""Compare a period with the one before it, and find what changed most."""
 
 from collections import Counter
 from collections.abc import Iterator

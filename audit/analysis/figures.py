@@ -1,4 +1,4 @@
-"""The figures of one row of a report. docs/reference/reports.md describes each."""
+"""Calculate the figures of one row of a report. docs/reference/reports.md describes each."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from resolver.verdicts import Action, Verdict
 
 
 class Figures(TypedDict):
-    """In the order of a CSV file's columns, so a new one goes last."""
+    """The figures of one report row. They are in the order of the CSV columns, so a new one goes last."""
 
     spawns: int
     ok: int

@@ -1,4 +1,7 @@
-"""Limits on a report's figures, for CI. A gate with nothing to measure fails: a guard that never ran is no pass."""
+"""Check a report's figures against limits, for CI.
+
+A gate with nothing to measure fails, so that a guard that never ran cannot pass.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""95% intervals that stay valid however often they are checked. docs/reference/trials.md has the method.
+"""Calculate 95% intervals that stay valid however often they are checked. docs/reference/trials.md has the method.
 
 They are asymptotic confidence sequences: Waudby-Smith and others, "Time-uniform central limit theory" (2024).
 """

@@ -1,4 +1,4 @@
-"""Who exports to a pool, and what their rows say of how they are guarded."""
+"""List the machines that export to a pool, and how their rows say that they are guarded."""
 
 from collections import defaultdict
 from datetime import datetime, timedelta

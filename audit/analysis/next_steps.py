@@ -1,4 +1,4 @@
-"""The one command that is worth most to the user, of those that would have changed something."""
+"""Suggest the most useful next command, out of those that would have changed something."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -18,7 +18,7 @@ class NextStep(NamedTuple):
     command: str
     purpose: str  # completes "Next, ..."
     worth_usd: float = 0  # how much less the history would have cost
-    basis: str = ""  # of that figure: replayed, estimated or repriced
+    basis: str = ""  # how that figure was found: replayed, estimated or repriced
     saver: Proposal | None = None  # where the figure is the saver's
 
 

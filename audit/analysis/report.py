@@ -1,4 +1,4 @@
-"""The one aggregation behind `audit report` and `audit scan`."""
+"""Aggregate a history, in the same way for `audit report` and `audit scan`."""
 
 from __future__ import annotations
 

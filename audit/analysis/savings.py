@@ -1,4 +1,4 @@
-"""What trials really saved: the whole cost of the candidate's turns, against that of as many of the control's."""
+"""Measure what trials saved: the whole cost of the candidate's turns against that of as many control turns."""
 
 import math
 from collections.abc import Iterable

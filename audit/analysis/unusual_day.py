@@ -1,4 +1,4 @@
-"""A day that cost several times the usual, and what made it so."""
+"""Find a day that cost several times the usual amount, and explain why."""
 
 from __future__ import annotations
 
@@ -24,8 +24,8 @@ class UnusualDay(NamedTuple):
     day: str
     cost_usd: float
     usual_usd: float  # the median of the other days that cost anything
-    runs: list[ExplainedRun]  # of the agent that rose most: one, if that made half of the day's rise
-    cause: Cause | None  # their largest, where their requests are known
+    runs: list[ExplainedRun]  # runs of the agent whose cost rose most; just one if it caused half of the day's rise
+    cause: Cause | None  # their largest cause, if their requests are known
 
     @property
     def runs_usd(self) -> float:

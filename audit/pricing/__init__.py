@@ -1,1 +1,1 @@
-"""List prices: genai-prices, under our own table of Claude models, under the user's."""
+"""Look up list prices. The user's prices override our table of Claude models, which overrides genai-prices."""

@@ -1,4 +1,4 @@
-"""The price list of this user on this machine. Light enough for hooks."""
+"""Load the price list of this user on this machine. Hooks can afford to import this."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What usage costs, on the model that served it or on another. Light enough for hooks."""
+"""Calculate what usage costs, on the model that served it or on another. Hooks can afford to import this."""
 
 from __future__ import annotations
 
@@ -73,7 +73,7 @@ class Rates(NamedTuple):
 
 
 class ClientPricing(NamedTuple):
-    """What Claude Code's settings change about its own bill."""
+    """The Claude Code settings that change its own bill."""
 
     multiplier: float
     rates: dict[str, PriceEntry]  # by model
@@ -162,9 +162,9 @@ class PriceList:
         return self.total(subtotals(requests))
 
     def _billed_rates(self, terms: Terms, day: str, as_model: str) -> Rates | None:
-        model = as_model if as_model and not terms.is_advisor else terms.model  # an advisor stays who it is
+        model = as_model if as_model and not terms.is_advisor else terms.model  # an advisor keeps its own model
         model = alias_model(model, day)
-        if negotiated := self._negotiated_entry(model):  # which includes every premium
+        if negotiated := self._negotiated_entry(model):  # a negotiated rate includes every premium
             return Rates.of(negotiated, day, self.client.multiplier)
         entry = self._own_entry(model) or self._entry(self.model_behind(model), day, "")
         scale = 1 if entry else self.estimates.get(bare_model(model))

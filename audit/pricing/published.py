@@ -1,4 +1,4 @@
-"""The prices of other vendors' models, from genai-prices, which is too slow to import for Claude's."""
+"""Look up other vendors' prices in genai-prices, which is too slow to import for Claude's models."""
 
 import re
 from datetime import datetime

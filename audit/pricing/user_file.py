@@ -1,4 +1,4 @@
-"""The user's own prices: `{model: {input, output}}` in USD per million tokens."""
+"""Read the user's own prices: `{model: {input, output}}` in USD per million tokens."""
 
 import json
 from typing import Annotated, Any

@@ -1,1 +1,1 @@
-"""Where a history comes from: the guard's logs, exports, MoAI-ADK's rows and Claude Code's transcripts."""
+"""Load a history from the guard's logs, exports, MoAI-ADK's rows and Claude Code's transcripts."""

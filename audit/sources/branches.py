@@ -1,4 +1,4 @@
-"""Naming the branch of what ran on a detached head, from the CI service's variables."""
+"""Name the branch of a run on a detached HEAD, from the CI service's variables."""
 
 import msgspec
 from msgspec import structs

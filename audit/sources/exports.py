@@ -1,4 +1,4 @@
-"""Flat rows, one for each spawn, run or part of a main conversation, that a team can pool and read back."""
+"""Export one flat row for each spawn, run or part of a main conversation, which a team can pool and read back."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -52,7 +52,7 @@ _project_name = cache(display_name)
 
 def export_rows(history: History, label: str) -> Iterator[ExportFields]:
     """Yield the rows, each with every column, so that a database can infer one schema from any of them."""
-    from audit.analysis.causes.explanation import with_causes  # reading an export does not pay for it
+    from audit.analysis.causes.explanation import with_causes  # imported late, since reading an export does not need it
 
     turns = {id(run): turn for turn in history.turns for run in turn.runs}
     runs = map(_run_fields, with_causes(history.runs, history), (turns.get(id(run)) for run in history.runs))

@@ -1,4 +1,4 @@
-"""Dropping history from the store, its backups and the journals."""
+"""Drop history from the store, its backups and the journals."""
 
 import os
 import shutil
@@ -48,7 +48,7 @@ _ROWS_WITH_PATHS = ("session", "rewrite", "question", "objections", "delegation"
 
 
 class Forgetting:
-    """What a selection would drop, in `histories`, and the way to drop it."""
+    """A pending removal of history. `histories` shows what it would drop, and `carry_out` drops it."""
 
     def __init__(self, project: Project, selection: Selection, *, all_projects: bool = False) -> None:
         self._selection = selection
@@ -92,7 +92,7 @@ class Forgetting:
                 _drop_usage(tables, list(some), forgotten)
             used = {span.project for span in tables.read(SpanRecord)}
             tables.write(forgotten.records(), (each for each in tables.read(ProjectRecord) if each.id not in used))
-            if not self._store.problem:  # before the commit, so that no kill leaves them with what is forgotten
+            if not self._store.problem:  # before the commit, so that a kill cannot leave forgotten data in the copies
                 self._store.remove_copies("backup", "damaged", "format")
         with suppress(sqlite3.OperationalError):  # a full disk. Deleted rows are zeroed anyway
             tables.execute("VACUUM")  # which also clears the unused parts of pages

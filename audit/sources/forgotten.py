@@ -1,4 +1,4 @@
-"""What the user has dropped from the history. Transcripts and logs may still contain it, so it is kept out."""
+"""Track what the user has dropped from the history, to exclude it while transcripts and logs still contain it."""
 
 from __future__ import annotations
 
@@ -18,10 +18,10 @@ Span = tuple[float, float]  # in seconds since 1970, without its end
 
 
 class Dropped(NamedTuple):
-    """What was dropped of one session."""
+    """The dropped parts of one session."""
 
-    ids: frozenset[str] = frozenset()  # of agents, of spawns, and of requests that it copied from another session
-    spans: tuple[Span, ...] = ()  # of the main conversation
+    ids: frozenset[str] = frozenset()  # IDs of agents, spawns, and requests copied from another session
+    spans: tuple[Span, ...] = ()  # the dropped periods of the main conversation
 
     def covers_time(self, timestamp: str) -> bool:
         with suppress(ValueError):

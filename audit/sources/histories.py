@@ -1,4 +1,4 @@
-"""The histories that commands ask for: each imports what is new, and then queries the period that it is about."""
+"""Load the history for a command: import what is new, and then query the requested period."""
 
 import os
 import time
@@ -105,7 +105,7 @@ def history_of_trials(project: Project, trial_ids: Iterable[str], *, all_project
 
 @dataclass
 class Query:
-    """One command's use of the store. `wanted` are the projects that it is about, or None for all."""
+    """One command's use of the store. `wanted` lists the projects that it covers, or is None for all."""
 
     store: Store
     here: Project
@@ -154,7 +154,7 @@ class Query:
         with_unguarded: bool = False,
     ) -> History:
         """Return the joined history. Unless it `is_whole`, the decisions are those in `files` alone."""
-        from audit.sources.joining import join  # a scan does not pay for these
+        from audit.sources.joining import join  # imported late, since a scan does not need these
         from audit.sources.logs import Decisions
 
         scan = Scan(tables, self.projects(tables), sessions if self.reads_projects else ())

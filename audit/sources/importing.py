@@ -1,4 +1,4 @@
-"""The one import: transcripts, journals and logs go into the store by key, so importing twice changes nothing."""
+"""Import transcripts, journals and logs into the store. Records are keyed, so importing twice changes nothing."""
 
 import math
 import os
@@ -32,7 +32,7 @@ _HURRIED_FILE_BYTES = 48 * 2**20
 
 
 class Import:
-    """Brings the store up to date with the `wanted` projects, or with all."""
+    """An import that brings the store up to date with the `wanted` projects, or with all."""
 
     def __init__(self, store: Store, tables: Tables, here: Project, wanted: list[Project] | None) -> None:
         self.gaps = Gaps()

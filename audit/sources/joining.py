@@ -1,4 +1,4 @@
-"""The one join: each run gets its decision from the guard's rows, and its usage from its transcript."""
+"""Join each run with its decision from the guard's rows, and with its usage from its transcript."""
 
 import time
 from collections.abc import Iterator
@@ -61,7 +61,7 @@ def _add_usage(history: History, scanned: History, decisions: Decisions, guarded
     for run in (_with_draw(run, draws, is_logged=False) for run in unlogged.values()):
         is_in_own_pane = run.agent_id == run.session_id  # a teammate, which no hook knows to be an agent
         is_seen = run.timestamp >= first_day if is_in_own_pane else not guarded_spawns.isdisjoint(spawn_identities(run))
-        # A scan's `stopped` is only what might have been.
+        # In a scan, `stopped` is only hypothetical.
         (history.runs if is_seen else history.unseen).append(structs.replace(run, stopped="", unguarded=not is_seen))
     with_agents = {run.session_id for run in scanned.runs}
     for part in scanned.main:

@@ -1,4 +1,4 @@
-"""Importing journals and projects' logs, which only grow. `git clean` removes a log, and the store keeps its rows."""
+"""Import journals and project logs, which only grow. If `git clean` removes a log, the store keeps its rows."""
 
 import io
 from collections import Counter

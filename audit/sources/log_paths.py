@@ -1,4 +1,4 @@
-"""Which files a report reads, and whose they are."""
+"""Find the files that a report reads, and whose they are."""
 
 import os
 from contextlib import suppress

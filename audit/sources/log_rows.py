@@ -1,4 +1,4 @@
-"""Turning the rows of a log or export into spawns and priced runs."""
+"""Turn the rows of a log or export into spawns and priced runs."""
 
 from __future__ import annotations
 
@@ -70,7 +70,7 @@ _judgement_of = attrgetter(*_Judgement._fields)
 
 
 class Rows:
-    """What one log or export contains, as far as it has been read."""
+    """The contents of one log or export, as far as it has been read."""
 
     def __init__(self, project: str, prices: PriceList, *, with_rows: bool) -> None:
         self.spawns: list[SpawnGroup] = []

@@ -1,4 +1,4 @@
-"""What the guard decided: the spawns and runs in the store, in logs and in exports, each counted once."""
+"""Load the guard's decisions: the spawns and runs in the store, in logs and in exports, each counted once."""
 
 import csv
 from collections import Counter
@@ -25,7 +25,7 @@ from common.cache import build_stamp
 from common.row_batches import row_batches
 from common.spreadsheet_numbers import AmbiguousNumberError
 
-_ROWS_AT_ONCE = 4000  # which are still in the processor's cache when they are packed
+_ROWS_AT_ONCE = 4000  # few enough to still be in the processor's cache when they are packed
 _RUNS_AT_ONCE = 100  # a decoded run holds a list for each of its requests
 _TWIN_SECONDS = (-2, -1, 0, 1, 2)
 _SPAWNS_OF_A_BUSY_WEEK = 1000
@@ -34,14 +34,14 @@ _SPAWNS_OF_A_BUSY_WEEK = 1000
 class _Week(NamedTuple):
     spawns: list[SpawnGroup]
     guarded_sessions: list[str]
-    sessions_with_runs: list[str]  # which are read each time, since prices change
+    sessions_with_runs: list[str]  # their runs are read each time, since prices change
 
 
 class Decisions:
     def __init__(self, prices: PriceList, gaps: Gaps, *, with_rows: bool = False) -> None:
         """Start with no rows. `with_rows` stores each spawn's whole row, for an export."""
         self.gaps = gaps
-        self.guarded_sessions: set[str] = set()  # that have a journal
+        self.guarded_sessions: set[str] = set()  # the sessions that have a journal
         self.guarded_since: list[int] = []  # for each project, whatever the period
         self.machines: list[Machine] = []
         self._prices, self._with_rows = prices, with_rows
@@ -185,7 +185,7 @@ def _moments(groups: list[SpawnGroup]) -> Iterator[tuple[tuple[str, str, int], i
 
 
 def _unseen(group: SpawnGroup, seen: set[int]) -> SpawnGroup:
-    spawns: dict[int, SpawnKey] = {identity(spawn): spawn for spawn in reversed(group.spawns())}  # the first stands
+    spawns: dict[int, SpawnKey] = {identity(spawn): spawn for spawn in reversed(group.spawns())}  # the first wins
     new = [spawn for key, spawn in spawns.items() if key not in seen]
     seen.update(spawns)
     return group if len(new) == group.count else group.with_spawns(new)

@@ -1,4 +1,4 @@
-"""IDs for the parts of main conversations, by which exports that overlap count each part once."""
+"""Give IDs to the parts of main conversations, so that overlapping exports count each part once."""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Which of today's projects a stored one is. A project is its repository first and its folder second."""
+"""Match a stored project to a current one, first by its repository and then by its folder."""
 
 import os
 import re
@@ -17,7 +17,7 @@ from common.lines import lines
 
 
 class Projects:
-    """Gives one object for each project. `wanted` are those that a command is about, or None for all."""
+    """A registry with one object for each project. `wanted` lists those that a command covers, or is None for all."""
 
     def __init__(
         self, here: Project, wanted: list[Project] | None, stored: Iterable[ProjectRecord], *, is_strict: bool = False

@@ -1,4 +1,4 @@
-"""What a user, or their tests, made of a run."""
+"""Track how a user, or their tests, rated a run."""
 
 from collections.abc import Iterable
 

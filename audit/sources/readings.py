@@ -1,4 +1,4 @@
-"""What is known of one transcript. A new reading adds to it, and takes nothing away."""
+"""Merge what is known about one transcript. Reading it again adds to this, and never removes anything."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Counting each request once, although forks, resumes and copies repeat them in many transcripts."""
+"""Count each request once, although forks, resumes and copies repeat them in many transcripts."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -22,8 +22,8 @@ class FoundRun(NamedTuple):
     record: RunRecord
     origin: Origin  # with what its parent's transcript adds
     usage: list[Subtotal]
-    requests: Sequence[Request] | None = None  # where they are not those of the record
-    inherited: Sequence[Request] = ()  # which its transcript repeats from another run
+    requests: Sequence[Request] | None = None  # set only if they differ from the record's
+    inherited: Sequence[Request] = ()  # requests that its transcript repeats from another run
 
 
 class Reconciled(NamedTuple):

@@ -1,4 +1,4 @@
-"""The history in Claude Code's own transcripts, under today's policy or a what-if one."""
+"""Replay the history in Claude Code's own transcripts, under today's policy or a what-if one."""
 
 from __future__ import annotations
 

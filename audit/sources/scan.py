@@ -1,4 +1,4 @@
-"""The query: what the store has of the sessions in a period. No price or policy is in it yet."""
+"""Query the store for the sessions in a period. The result has no prices or policy yet."""
 
 import os
 import sys
@@ -131,7 +131,7 @@ class Scan:
 
     @cached_property
     def _origins(self) -> dict[str, list[tuple[str, Origin]]]:
-        """Return what each transcript tells of each agent, with that transcript's session."""
+        """Return what each transcript says about each agent, with that transcript's session."""
         origins = defaultdict(list)
         for transcript in self._transcripts.values():
             for run in self._records[transcript.id][:1]:
@@ -153,7 +153,7 @@ class Scan:
 
 
 class StoredRequests(Archive):
-    """The single requests of a scan's runs, which are read from the store when they are asked for."""
+    """The individual requests of a scan's runs, which are read from the store on demand."""
 
     def __init__(self, store: Store, runs: list[FoundRun], after_reading: Callable[[], object]) -> None:
         self._store, self._after_reading = store, after_reading

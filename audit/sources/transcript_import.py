@@ -1,4 +1,4 @@
-"""Importing transcripts. Only what is new is read."""
+"""Import transcripts, reading only what is new."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -27,7 +27,7 @@ from common.files import reading, size_of, stamp_of
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
-ProgressCallback = Callable[[int, int], None]  # bytes read, of so many
+ProgressCallback = Callable[[int, int], None]  # takes the bytes read and the total
 
 _PARALLEL_ABOVE_BYTES = 32 * 1024 * 1024
 _MAX_WORKERS = 8

@@ -1,4 +1,4 @@
-"""What the client billed and wrote into no transcript: compactions, pings, web searches, a reply's last tokens.
+"""Find what the client billed but wrote to no transcript: compactions, pings, web searches, a reply's last tokens.
 
 The journal names some of those requests. The rest is the client's own total, less all that is known.
 """
@@ -54,7 +54,7 @@ def add_unsaved_usage(scan: Scan, history: History, forgotten: set[str]) -> None
 
 
 class _SessionFamily:
-    """A session with its forks. Each has a bill that begins as a copy of its original's, and then goes its own way."""
+    """A session with its forks. A fork's bill begins as a copy of its original's, and then grows separately."""
 
     def __init__(self, runs: dict[str, list[FoundRun]], journaled: Mapping[str, list[Subtotal]], scan: Scan) -> None:
         self.runs = [found for own in runs.values() for found in own]

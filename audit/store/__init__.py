@@ -1,1 +1,1 @@
-"""The SQLite file that keeps what was read from transcripts and logs."""
+"""Store what was read from transcripts and logs in a SQLite file."""

@@ -1,4 +1,4 @@
-"""The store's file: opening it, backing it up, restoring it, and doing without it.
+"""Open, back up and restore the store's file, or work without it.
 
 The file is only ever replaced by a complete one, so a kill or a full disk loses nothing.
 """
@@ -39,7 +39,7 @@ class StoreError(Exception):
 
     def __init__(self, problem: StoreProblem, *, is_busy: bool = False) -> None:
         self.problem = problem
-        self.is_busy = is_busy  # another process is using it, which is no lasting problem
+        self.is_busy = is_busy  # another process is using the store, which is temporary
 
 
 class Store:
@@ -199,7 +199,7 @@ class Store:
 
         os.makedirs(os.path.dirname(self.path), 0o700, exist_ok=True)
         with FileLock(f"{self.path}.lock", self._lock_seconds, mode=0o600):
-            for draft in glob(f"{escape(self.path)}*.tmp"):  # of a process that was killed
+            for draft in glob(f"{escape(self.path)}*.tmp"):  # left by a process that was killed
                 os.unlink(draft)
             yield
 

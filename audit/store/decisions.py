@@ -1,4 +1,4 @@
-"""From the rows of journals and logs to the store's records. A row that is in both is stored once."""
+"""Convert the rows of journals and logs to the store's records. A row that is in both is stored once."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable

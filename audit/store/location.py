@@ -1,4 +1,4 @@
-"""Where the store is, and what is known to be wrong with it. Light enough for hooks."""
+"""Locate the store, and report its known problems. Hooks can afford to import this."""
 
 import os
 from contextlib import suppress
@@ -9,7 +9,7 @@ from common.files import read_bytes, replace
 
 
 class StoreProblem(NamedTuple):
-    """Why the store cannot be used."""
+    """The reason that the store cannot be used, and its fix."""
 
     cause: str
     fix: str = "Check its permissions and the disk, or pass --no-store"

@@ -1,4 +1,7 @@
-"""Reading the stores of earlier releases into today's tables. What fails its checksum is left out and named."""
+"""Migrate the stores of earlier releases to the current tables.
+
+Data that fails its checksum is skipped and reported.
+"""
 
 import os
 import sqlite3

@@ -1,4 +1,4 @@
-"""From what a transcript contains to the store's records, and back."""
+"""Convert a transcript's contents to the store's records, and back."""
 
 import zlib
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Describing where a session ran, so that its history outlasts the folder."""
+"""Describe where a session ran, so that its history outlasts the folder."""
 
 import os
 from unicodedata import normalize

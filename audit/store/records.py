@@ -1,4 +1,6 @@
-"""The store's tables, one record type for each. A column is text, an integer or a MessagePack blob (see packing.py).
+"""Define a record type for each of the store's tables.
+
+A column is text, an integer or a MessagePack blob (see packing.py).
 
 A table's primary key is its first `key_columns` columns. The very first is the row's owner, which is what rows are
 read and checksummed by. Any change to a table raises FORMAT_VERSION and needs a migration.
@@ -24,14 +26,14 @@ class Record(Struct, array_like=True, gc=False, frozen=True):
 
 
 class Bundle(Record, frozen=True):
-    """All of one owner's records, where they are small and many: a row for each would take several times as long."""
+    """One row with all of an owner's many small records. A row for each would take several times as long."""
 
     owner: str
     records: bytes
 
 
 class ProjectRecord(Record, frozen=True):
-    """Where sessions ran, with what identifies that project after it has been renamed."""
+    """A project where sessions ran, with the fields that identify it after it has been renamed."""
 
     table = "projects"
 
@@ -45,7 +47,10 @@ class ProjectRecord(Record, frozen=True):
 
 
 class SpanRecord(Record, frozen=True):
-    """The time that one source covers of a session. A query starts here, and reads only the sessions that it finds."""
+    """The part of a session's time that one source covers.
+
+    A query starts here, and reads only the sessions that it finds.
+    """
 
     table = "spans"
     key_columns = 2
@@ -56,7 +61,7 @@ class SpanRecord(Record, frozen=True):
     started: int  # in seconds since 1970
     ended: int
     bill: str = ""  # the same for a session and its forks
-    trials: str = ""  # the IDs of those that drew its spawns, a line for each
+    trials: str = ""  # the IDs of the trials that assigned its spawns, one per line
 
 
 class TranscriptRecord(Record, frozen=True):
@@ -79,7 +84,7 @@ class TranscriptRecord(Record, frozen=True):
 
 
 class RunRecord(Record, frozen=True):
-    """What was served to one agent or main conversation, as far as one transcript has it."""
+    """The usage of one agent or main conversation, as far as one transcript records it."""
 
     table = "runs"
     key_columns = 2
@@ -99,7 +104,7 @@ class RunRecord(Record, frozen=True):
 
 
 class RequestsRecord(Record, frozen=True):
-    """A run's single requests, which most reports do not need."""
+    """A run's individual requests, which most reports do not need."""
 
     table = "requests"
     key_columns = 2
@@ -136,7 +141,7 @@ class DecisionRecord(Record, frozen=True):
     project: int
     kind: DecisionKind
     key: str
-    own_id: str  # of its agent or spawn, as reports and `audit forget` know it
+    own_id: str  # the ID of its agent or spawn, as reports and `audit forget` know it
     line: int
     started: int
     ended: int
@@ -184,7 +189,7 @@ class ForgottenRecord(Record, frozen=True):
 
 
 class LossRecord(Record, frozen=True):
-    """History that damage took and no backup had. Reports name it until the user accepts it."""
+    """History that was lost to damage and was in no backup. Reports mention it until the user accepts the loss."""
 
     table = "losses"
 

@@ -1,4 +1,4 @@
-"""Reading and writing records in SQL.
+"""Read and write records in SQL.
 
 SQLite checks neither a page's contents nor that an index finds every row. So each owner's rows in each table have one
 checksum, and every read is compared with it: a changed, missing or extra row raises DamageError.

@@ -17,7 +17,7 @@ _STAND_IN = re.compile(
 )
 _WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}|[_./-]")
 _DIGITS = re.compile(r"\d+")
-_MOST_IN_WORDS = 0.6  # of a random value's characters
+_MOST_IN_WORDS = 0.6  # as a share of a random value's characters
 _FEWEST_NUMBERS = 3
 
 

@@ -23,7 +23,7 @@ from delegate.turns import Media
 from delegate.vault.layout import is_secret
 
 MAX_PAGES = 1000
-PIPE_SECONDS = 3  # for the first byte of a pipe that nobody typed
+PIPE_SECONDS = 3  # how long to wait for the first byte of a pipe that nobody typed
 
 _MEDIA_TYPES = {
     ".png": "image/png",

@@ -28,7 +28,7 @@ class _KeptMission(msgspec.Struct):
 class Thread:
     last_id: str = ""
     turns: tuple[ThreadMessage, ...] = ()
-    file_names: tuple[str, ...] = ()  # of those that its kept missions carry
+    file_names: tuple[str, ...] = ()  # the names of the files in its saved missions
     notices: tuple[str, ...] = ()
 
 

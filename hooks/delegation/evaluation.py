@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 _HEADINGS = {"ko": "💡 Claude 메타평가", "en": "💡 Claude meta-evaluation"}
-# A heading starts a line or follows the lamp, and no sentence runs on from it.
+# A heading starts a line or follows the lamp emoji, and no sentence continues from it.
 _SECTION = r"(?:^|💡)[^\w\n]*(?:\d\W+)?(?:claude(?:의|'s)? )?(?:메타 ?평가|meta[ -]?evaluation)(?! ?\w)([^📍💰]*)"
 _EXCUSE = r"생략|건너|스킵|않겠|안 ?하겠|필요 ?없|skip|omit|n/a|none|not needed|no need"
 _LONGEST_EXCUSE = 60

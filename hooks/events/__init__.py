@@ -1,1 +1,1 @@
-"""The `agent-model-guard` hook: one module for each moment in an agent's life."""
+"""Implement the `agent-model-guard` hook, with one module for each stage of an agent's life."""

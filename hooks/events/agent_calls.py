@@ -1,4 +1,4 @@
-"""PreToolUse on the Agent tool: judge the call, and advise, block or, where there is no mod, rewrite it."""
+"""Handle PreToolUse on the Agent tool: judge the call, then advise, block or, without the mod, rewrite it."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from resolver.resolution import Resolution
 
 
-_DENIALS = 2  # of one mismatch, before inject starts it on the policy's model
+_DENIALS = 2  # how often one mismatch is denied before inject starts it on the policy's model
 
 
 class _CalledSpawn(Spawn):
@@ -101,7 +101,7 @@ def _judged(spawn: _CalledSpawn) -> Facts:
     if response != "blocked" and not spawn.context.has_mod and spawn.can_correct():
         facts |= spawn.decision(is_overruled=facts["is_overruled"])
         facts["made"] = facts["proposed"]
-        if "arm" in facts["decided"]:  # the process tells a running agent from a killed one
+        if "arm" in facts["decided"]:  # the process distinguishes a running agent from a killed one
             spawn.context.journal.append("drew", "", {"pid": os.environ.get("CLAUDE_PID", "")})
     return facts
 

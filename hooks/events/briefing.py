@@ -1,4 +1,4 @@
-"""SessionStart: tell the model the policy before it spawns anything."""
+"""Handle SessionStart: tell the model the policy before it spawns anything."""
 
 from __future__ import annotations
 

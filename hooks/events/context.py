@@ -1,4 +1,4 @@
-"""What every command hook of the guard works with."""
+"""Define the context that all of the guard's command hooks share."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Context(Session):
-    """A session, at one of its events."""
+    """A session together with the event that is being handled."""
 
     def __init__(self, event: Event) -> None:
         super().__init__(Project(event.folder()), event.detail("session_id"), event.detail("hook_event_name"))

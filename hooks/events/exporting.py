@@ -1,4 +1,4 @@
-"""What a session does about exports: it tells the user at its start, and sends its usage at its end."""
+"""Tell the user about exports when a session starts, and export its usage when it ends."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""PostToolUse and SubagentStop: what became of a spawn. Where the server is at work, it has seen all this itself."""
+"""Handle PostToolUse and SubagentStop: record a spawn's outcome. An active server has already seen all of it."""
 
 from __future__ import annotations
 

@@ -13,13 +13,13 @@ from hooks.events.context import Context
 
 
 class Rewrite(TypedDict):
-    """The last call of an agent that we rewrote, until the client is known to have taken it."""
+    """An agent's last rewritten call, which is stored until the client is known to have accepted it."""
 
     tool_use_id: str  # "" once the agent has started
-    agent_id: str  # of an agent in the background, which may yet find its model unavailable
+    agent_id: str  # set for a background agent, which may still find its model unavailable
     model: str
-    transcript: str  # of the conversation that made the call
-    transcript_size: int  # at the time, so that its result is not looked for in all that came before
+    transcript: str  # the transcript of the conversation that made the call
+    transcript_size: int  # the size at the call, so that the search for its result skips what came before
     at: float
 
 

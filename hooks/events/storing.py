@@ -1,4 +1,4 @@
-"""SessionEnd stores the session, so that its history outlasts its transcripts. SessionStart says if that failed."""
+"""Store a session at SessionEnd, so that its history outlasts its transcripts. Report a failure at SessionStart."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def store_session(context: Context, seconds: float) -> None:
             )
         )
     except StoreError as error:
-        if not error.is_busy:  # or else the next session or command stores this one
+        if not error.is_busy:  # if it is busy, the next session or command stores this one
             leave_problem(store.path, error.problem)
             context.record_error("unusable store", "a session's end")
     else:

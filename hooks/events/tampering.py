@@ -1,6 +1,6 @@
-"""Only the user lifts a limit, steers a trial or drops history, so a tool call that would is put to them.
+"""Ask the user before a tool call lifts a limit, changes a trial or drops history, since only they may do so.
 
-This stops a model that tidies an obstacle away. It is no sandbox: it cannot see into a script, a variable or an alias.
+This stops a model from removing an obstacle. It is not a sandbox: it cannot see into a script, a variable or an alias.
 """
 
 from __future__ import annotations
@@ -57,7 +57,7 @@ def question_about(
 ) -> str:
     """Return why the user must be asked about a tool call, or "" if they need not be.
 
-    `mentions_trials` tells of the rest of the call, such as a file's new content.
+    `mentions_trials` describes the rest of the call, such as a file's new content.
     """
     is_shell, powershell = tool in SHELL_TOOLS, tool == "PowerShell"
     commands = simple_commands(command_or_path, powershell=powershell) if is_shell else []

@@ -1,4 +1,4 @@
-"""SessionEnd judges the trials, and the next SessionStart tells of a verdict."""
+"""Judge the trials at SessionEnd, and announce any verdict at the next SessionStart."""
 
 from __future__ import annotations
 

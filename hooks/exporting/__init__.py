@@ -1,1 +1,1 @@
-"""Automatic exports: each session's usage goes through a local outbox to the team's folder."""
+"""Export each session's usage automatically, through a local outbox, to the team's folder."""

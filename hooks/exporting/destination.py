@@ -1,4 +1,4 @@
-"""Where a session's usage goes. Light enough for hooks."""
+"""Find where a session's usage is exported to. Hooks can afford to import this."""
 
 from __future__ import annotations
 

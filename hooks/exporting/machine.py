@@ -1,4 +1,4 @@
-"""What this machine says of itself in an export. It has no path, and no text from a config file."""
+"""Describe this machine for an export, without any path or any text from a config file."""
 
 import os
 import re

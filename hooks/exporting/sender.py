@@ -1,4 +1,4 @@
-"""The only process that touches the team's folder. It can hang there without holding up a hook or the server.
+"""Deliver exports to the team's folder. Only this process touches it, so a hang cannot block a hook or the server.
 
 A thread would not do: on some network file systems, a process cannot exit while one of its threads waits for a file.
 """

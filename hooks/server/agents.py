@@ -1,4 +1,4 @@
-"""Take note of what a running agent has done: each request, and the end of its turn."""
+"""Record what a running agent has done: each request, and the end of its turn."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A spawn as the mod sees it: when it is about to start, and at its first step."""
+"""Describe a spawn as the mod sees it, both before it starts and at its first step."""
 
 from __future__ import annotations
 
@@ -122,7 +122,7 @@ class AnnouncedSpawn(Spawn):
 
 
 class SteppingSpawn(AnnouncedSpawn):
-    """A spawn at a step, which shows the model and effort that it is headed for."""
+    """A spawn at one of its steps, which shows the model and effort that it is about to use."""
 
     def __init__(self, context: BatchContext, spawning: Spawning, record: SpawnRecord, step: Stepping) -> None:
         super().__init__(context, spawning, record)
@@ -180,6 +180,7 @@ class SteppingSpawn(AnnouncedSpawn):
         transcripts = find_agent_transcripts(self.session.session_id, self.step.agent_id)
         script = effort.workflow_script(session_of(transcripts[0]), self.spawning.workflow_run) if transcripts else ""
         usual = effort.usual_efforts(self.session.settings, self.step_model) | {defined}
-        if bare_model(self.step_model) == bare_model(self.parent_model):  # the parent's carries over to no other model
+        # The parent's effort does not carry over to another model.
+        if bare_model(self.step_model) == bare_model(self.parent_model):
             usual.add(self.step.parent_effort)
         return effort.is_scripted(self.step.effort, script, usual)

@@ -1,4 +1,4 @@
-"""What the server works with while it answers one batch."""
+"""Define the context in which the server answers one batch of messages."""
 
 import os
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from resolver.policy_data import Policy
 
 @dataclass
 class Memory:
-    """What the server has read from disk. It only spares reading that again, so losing it costs nothing."""
+    """A cache of what the server has read from disk. It only avoids repeated reads, so it is safe to lose."""
 
     trackers: dict[str, SpendTracker] = field(default_factory=dict)  # by session
     records: dict[str, SpawnRecord] = field(default_factory=dict)  # by key

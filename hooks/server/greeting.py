@@ -1,4 +1,4 @@
-"""Leave evidence that the mod is at work, and tell the user where the client is too old for all of it."""
+"""Record that the mod is active, and tell the user if the client is too old for some of its features."""
 
 from claude_code.model_pricing import remember_managed_pricing
 from claude_code.versions import MOD_FLOOR, dotted, runs_the_mod

@@ -1,4 +1,4 @@
-"""Answer the mod, a line of JSON for each line. The process ends with its input, and so with the session."""
+"""Answer each line from the mod with a line of JSON. The process exits when its input ends with the session."""
 
 import sys
 
@@ -16,7 +16,7 @@ def serve() -> None:
         sys.stdout.buffer.write(answer_line(server, line) + b"\n")
         sys.stdout.buffer.flush()
         if number == 0:
-            _sender = start_catching_up()  # which runs for as long as this is held
+            _sender = start_catching_up()  # the sender runs for as long as this reference exists
 
 
 def answer_line(server: Server, line: bytes) -> bytes:

@@ -1,4 +1,4 @@
-"""What the mod and the server say to each other. hooks/mod/types/messages.d.ts is made from these types.
+"""Define the messages between the mod and the server. hooks/mod/types/messages.d.ts is generated from these types.
 
 No message carries a prompt, a description or a reply. Each may come twice, since the mod sends what a dead server left
 unanswered to its successor.
@@ -18,9 +18,9 @@ class PlanWindow(Struct):
 
 
 class Restrictions(Struct):
-    """What only the client knows of the models that an agent may get, since flags and servers add to its settings."""
+    """The limits on an agent's models. Only the client knows them, since flags and servers add to its settings."""
 
-    forbidden: list[str] = []  # by a permission rule, as in "model:sonnet" or "effort:low"
+    forbidden: list[str] = []  # what permission rules forbid, as in "model:sonnet" or "effort:low"
     settings: dict[str, Any] = {}
 
 
@@ -28,7 +28,7 @@ class Listing(Struct):
     """An agent as the client lists it."""
 
     agent_type: str
-    effort: str | None = None  # that was set for it, or None on a client that does not say
+    effort: str | None = None  # the effort that was set for it, or None if the client does not say
 
 
 class Usage(Struct):
@@ -42,7 +42,7 @@ class Usage(Struct):
 
 
 class Sent(Struct):
-    """A request as it left the mod."""
+    """A request as the mod sent it."""
 
     at: int  # in milliseconds since the epoch
     model: str
@@ -92,7 +92,7 @@ class Started(_Message):
 
 
 class Stepping(_Message):
-    """An agent is about to make a request for which the mod has no orders, or is being wound down."""
+    """An agent is about to make a request for which the mod has no orders, or the agent is being wound down."""
 
     agent_id: str
     index: int  # within its turn
@@ -100,7 +100,7 @@ class Stepping(_Message):
     effort: str = ""
     parent_model: str = ""
     parent_effort: str = ""
-    listing: Listing | None = None  # this and what follows are sent where the mod saw no spawn
+    listing: Listing | None = None  # this and the fields below are sent if the mod saw no spawn
     source: str = ""
     restrictions: Restrictions | None = None
 
@@ -135,7 +135,7 @@ class MainStepping(_Message):
 
 
 class MainAnswered(Report):
-    session_id: str  # which `/clear` may have ended before this arrives
+    session_id: str  # `/clear` may have ended this session before the message arrives
     usage: Usage
 
 
@@ -147,13 +147,13 @@ class SideRequest(_Message):
     usage: Usage
     agent_id: str = ""  # "" for the main conversation
     effort: str = ""
-    session_id: str = ""  # which `/clear` may have ended before this arrives
+    session_id: str = ""  # `/clear` may have ended this session before the message arrives
     follows: int = 0
     sent_at: int = 0
 
 
 class OrderFailed(_Message):
-    """A `SaverOrder` came to nothing, and no usage was reported."""
+    """A `SaverOrder` failed, and no usage was reported."""
 
     source: Literal["compaction", "ping"]
     follows: int
@@ -161,24 +161,24 @@ class OrderFailed(_Message):
 
 
 class Check(_Message):
-    """The time that `Replies.check_in_ms` named has come. This is what the session is doing."""
+    """The delay in `Replies.check_in_ms` has passed. The fields say what the session is doing now."""
 
     status: str  # the client's word: "busy", "waiting" for the user, or "idle". "" if it does not say
     has_draft: bool
     active_at: int  # when the last turn ended, or the user last ran our command
     requesting: list[str]  # the conversations that have a request out: agent IDs, and "" for the main one
-    model: str  # that the main conversation's next turn will use
+    model: str  # the model that the main conversation's next turn will use
     is_compaction_off: bool
 
 
 class Compacted(_Message):
-    """A conversation has been compacted, by anyone."""
+    """A conversation has been compacted, whoever started the compaction."""
 
     agent_id: str = ""
 
 
 class Measured(_Message):
-    """The client's total has moved outside a step. The batch's `info` has the new figure."""
+    """The client's total has changed outside a step. The batch's `info` has the new figure."""
 
 
 class Reconcile(_Message):
@@ -195,7 +195,7 @@ class Chosen(_Message):
 class Look(_Message):
     """The user is looking at the pane."""
 
-    columns: int = 0  # its width, or 0 if that is not known yet
+    columns: int = 0  # the pane's width, or 0 if that is not known yet
 
 
 class Allow(_Message):
@@ -231,9 +231,9 @@ class Question(Struct):
 
 
 class Orders(Struct, omit_defaults=True):
-    """What the mod is to do with a running agent."""
+    """The instructions that the mod follows for a running agent."""
 
-    requests_to_spare: int | None = None  # that it may make before it waits for their count. None for any number
+    requests_to_spare: int | None = None  # requests allowed before it must wait for their count. None means any number
     warning: str = ""  # for its next tool result
     refusal: str = ""  # for each of its tool calls, apart from those of `hand_back`
     hand_back: list[str] = []
@@ -242,7 +242,7 @@ class Orders(Struct, omit_defaults=True):
 
 
 class Ruling(Struct, omit_defaults=True):
-    """On a spawn, a resume or a step. With a question, the mod puts that to the user and asks again."""
+    """The decision on a spawn, a resume or a step. If it has a question, the mod asks the user and tries again."""
 
     question: Question | None = None
     denial: str = ""
@@ -257,11 +257,11 @@ class SaverOrder(Struct):
     source: Literal["compaction", "ping"]
     session_id: str
     agent_id: str
-    model: str  # to ask for
-    served_model: str  # to report
+    model: str  # the model to request
+    served_model: str  # the model to report
     effort: str
     follows: int  # when the conversation's last request was sent
-    deadline: int  # after which the cache may have expired
+    deadline: int  # the time after which the cache may have expired
 
 
 class SaverOrders(Struct):
@@ -277,7 +277,7 @@ class Words(Struct):
 
 
 class Picture(Struct):
-    """The session at a glance."""
+    """The overview of the session that the pane shows."""
 
     summary: list[str]
     table: list[str]  # a heading, and a row for each conversation
@@ -317,25 +317,25 @@ class Bill(Struct):
 
 
 class SessionInfo(Struct):
-    """What goes with every batch of messages, so that the server needs no memory of the last."""
+    """The session's state. It is sent with every batch of messages, so the server need not remember the last one."""
 
     session_id: str
-    folder: str  # that the session began in
-    client: str  # its version
+    folder: str  # the folder that the session began in
+    client: str  # the client's version
     can_ask: bool
     running: list[str]  # the IDs of the agents that are in a turn
     plan: list[PlanWindow] = []
     entered_at: int = 0  # when the mod first saw the session, in milliseconds since the epoch
     bill: Bill | None = None
     now: int = 0  # by the mod's clock, in milliseconds since the epoch
-    is_in_a_turn: bool = False  # the main conversation
+    is_in_a_turn: bool = False  # whether the main conversation is in a turn
     is_interactive: bool = False  # in a terminal
-    cache_lifetime: str = ""  # of the main conversation, as the client takes it to be
+    cache_lifetime: str = ""  # the main conversation's cache lifetime, as the client assumes it
 
 
 class Batch(Struct):
     info: SessionInfo
-    messages: list[Raw]  # each a `Message`, read by itself so that an invalid one costs no other its answer
+    messages: list[Raw]  # each `Message` is decoded separately, so that an invalid one does not affect the others
 
 
 class Replies(Struct):
@@ -343,25 +343,25 @@ class Replies(Struct):
     tell: list[str]  # for the user
     status: str
     check_in_ms: int | None = None  # when the mod is to send a `Check`
-    translations: dict[str, str] | None = None  # of the mod's own messages, in reply to a `Hello`
+    translations: dict[str, str] | None = None  # the mod's translated messages, in reply to a `Hello`
 
 
 # What follows does not go through the server, since it can take long: the mod starts a process for each job.
 
 
 class Typed(Struct, tag=True):
-    """Runs what the user typed after `/model-guard`."""
+    """A job that runs what the user typed after `/model-guard`."""
 
     arguments: str
     columns: int
 
 
 class SetUp(Struct, tag=True):
-    """Asks for the steps of `/model-guard setup`."""
+    """A job that asks for the steps of `/model-guard setup`."""
 
 
 class Trials(Struct, tag=True):
-    """Asks how the trials stand."""
+    """A job that asks for the status of the trials."""
 
 
 Job = Typed | SetUp | Trials
@@ -374,15 +374,15 @@ class Printed(Struct):
 
 class Choice(Struct):
     label: str
-    arguments: str = ""  # to run as if typed. With neither these nor `done`, the choice declines its step
-    done: str = ""  # what the user is told once they have run. With none, what they print
+    arguments: str = ""  # arguments to run as if typed. Without these or `done`, the choice declines its step
+    done: str = ""  # what the user is told after the command. If empty, its output is shown
 
 
 class Step(Struct):
     name: str
     question: str
     choices: list[Choice]
-    own_figure: Choice | None = None  # for one that the user types, which takes the place of each `{}`
+    own_figure: Choice | None = None  # the choice for a figure that the user types, which replaces each `{}`
     needs: str = ""  # the name of an earlier step, without which it is not offered
 
 

@@ -1,4 +1,4 @@
-"""The messages of the mod's JavaScript, which has no catalogue and gets their translations from the server."""
+"""Define the messages of the mod's JavaScript, which has no catalogue and gets their translations from the server."""
 
 from common.i18n import N_, tr
 

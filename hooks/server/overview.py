@@ -1,4 +1,4 @@
-"""The session at a glance: the status line, and the pane."""
+"""Summarize the session for the status line and the pane."""
 
 from collections.abc import Collection, Iterator, Sequence
 from unicodedata import east_asian_width

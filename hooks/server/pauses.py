@@ -1,4 +1,4 @@
-"""A conversation's prompt cache between two requests, and when the saver is due to act on it.
+"""Track a conversation's prompt cache between two requests, and when the saver is due to act on it.
 
 Times are the mod's, in milliseconds since the epoch.
 """
@@ -15,11 +15,11 @@ _TRAVEL_MS = 5000  # a request that is sent later than this before the cache exp
 
 
 class Estimate(Struct, frozen=True):
-    """How a conversation that the saver has compacted compares with the same one left to the client."""
+    """A comparison of a conversation that the saver compacted with the same one left to the client."""
 
     dropped: int = 0  # tokens by which the prompt is shorter
     restarted_at: int = 0  # tokens, after the last compaction
-    saving: Picodollars = 0  # that is not in the ledger yet
+    saving: Picodollars = 0  # the saving that is not in the ledger yet
 
 
 class Pause(Struct, frozen=True, omit_defaults=True):
@@ -29,17 +29,17 @@ class Pause(Struct, frozen=True, omit_defaults=True):
     model: str = ""  # as the request named it
     served_model: str = ""
     effort: str = ""
-    lifetime: str = ""  # of the cache, or "" if nothing is known to be cached
+    lifetime: str = ""  # the cache's lifetime, or "" if nothing is known to be cached
     cached: int = 0  # tokens
     read: int = 0  # of those, the ones that were in the cache before the request
     context: int = 0  # the prompt and the reply
     renewed_at: int = 0  # when the cache was last used
     active_at: int = 0  # when the user or the session was last seen busy
     pings: int = 0
-    pinged_at: int = 0  # when the last one was ordered
+    pinged_at: int = 0  # when the last ping was ordered
     cannot_compact: bool = False
     is_ordered_to_compact: bool = False
-    is_compacted: bool = False  # by anyone
+    is_compacted: bool = False  # whoever started the compaction
     is_compacted_by_saver: bool = False
     estimate: Estimate | None = None
 

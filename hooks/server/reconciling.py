@@ -1,4 +1,4 @@
-"""Bring the spending and the run log up to the transcripts, which counts whatever an outage or a kill missed."""
+"""Update the spending and the run log from the transcripts, to count whatever an outage or a kill missed."""
 
 import time
 
@@ -12,7 +12,7 @@ from hooks.server.untracked import identify
 from resolver.limits import totals
 
 _SECONDS = 0.5  # agents may be waiting for the server meanwhile
-FEWEST_AGENTS = 5  # that a walk handles however late it is, so that a slow machine makes progress
+FEWEST_AGENTS = 5  # a pass handles this many even when late, so that a slow machine makes progress
 
 
 def reconcile(context: BatchContext, seconds: float = _SECONDS) -> Progress:

@@ -1,4 +1,4 @@
-"""Which function answers each of the mod's messages."""
+"""Route each of the mod's messages to the function that answers it."""
 
 import os
 from functools import cache

@@ -31,7 +31,7 @@ def rule_on_spawn(context: BatchContext, spawning: Spawning) -> Ruling:
         record.add({"announced": msgspec.to_builtins(spawning)})
     if spawn.is_foreseeable():
         decide_once(context, spawn)
-    is_the_hooks = "made" in record.facts  # which rewrote the call during an outage
+    is_the_hooks = "made" in record.facts  # the hook rewrote the call during an outage
     model = "" if is_the_hooks else record.facts.get("proposed", {}).get("model", "")
     return Ruling(changes=StepChanges(model=model))
 

@@ -1,1 +1,1 @@
-"""A spawn, as the hook and the server both know it: its facts, its one decision and its one row."""
+"""Track a spawn for both the hook and the server: its facts, its single decision and its single log row."""

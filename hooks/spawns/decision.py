@@ -1,4 +1,4 @@
-"""A spawn in its circumstances, and the one decision on it. The hook and the server each add what only they know."""
+"""Decide on a spawn from its circumstances. The hook and the server each add what only they know."""
 
 from __future__ import annotations
 
@@ -93,7 +93,7 @@ class Spawn:
         if trial:
             row["trial"], row["arm"], row["turn_id"] = trial["id"], arm, turn_id
             row["control_model"] = self.control_model()
-            if row["verdict"] == "missing":  # a trial wants its calls to name no model
+            if row["verdict"] == "missing":  # a trial needs its calls to name no model
                 row["verdict"] = "ok"
         changes = decide(self.call, resolution, self.policy, self, is_overruled=is_overruled)
         unaided_model = self.unaided_model() if "model" in changes else ""

@@ -1,4 +1,4 @@
-"""The row that follows from what the witnesses of a spawn have seen."""
+"""Build a spawn's log row from the facts that the hooks and the server have recorded."""
 
 from __future__ import annotations
 

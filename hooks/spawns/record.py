@@ -1,4 +1,4 @@
-"""A spawn's facts in the journal, where every process finds them."""
+"""Store a spawn's facts in the journal, where every process can read them."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The fields of a spawn's record and of its row. Only the type checker imports this, so no hook waits for it."""
+"""Define the fields of a spawn's record and of its row. Only the type checker imports this, so no hook waits for it."""
 
 from typing import Literal, NotRequired, TypedDict
 
@@ -42,10 +42,10 @@ class SpawnRow(TypedDict):
 
 
 class Facts(TypedDict, total=False):
-    """Each witness adds what it has seen, so any of these may be missing."""
+    """The facts about a spawn. The hooks and the server each add what they observe, so any field may be missing."""
 
     key: str  # the call's `tool_use_id`, or else one that the mod or the agent's ID supplies
-    called: SpawnRow  # as the hook judged an Agent call, and with what it told the caller
+    called: SpawnRow  # the hook's decision on an Agent call, and what it told the caller
     is_overruled: bool  # a mismatch that the hook let through, to be started on the policy's model
     announced: dict[str, object]  # the mod's message about the spawn
     decided: SpawnRow  # the judgement under which `proposed` was chosen
@@ -54,11 +54,11 @@ class Facts(TypedDict, total=False):
     agent_id: str
     is_teammate: bool
     attempts: list[list[str]]  # the session and the agent ID of each transcript that it has
-    given_model: str  # which the client took at the spawn
-    chosen_effort: str  # by a script or a skill, as its first step showed
+    given_model: str  # the model that the client accepted at the spawn
+    chosen_effort: str  # the effort that a script or skill chose, as the first step showed
     unaided_model: str
     unaided_effort: str
-    made: Changes  # that reached the agent
-    turn_model: str  # that the client began its latest turn with
+    made: Changes  # the changes that reached the agent
+    turn_model: str  # the model that the client began the agent's latest turn with
     stopped_at: LimitKey
-    has_ended: bool  # kept only for a drawn spawn
+    has_ended: bool  # stored only for a spawn in a trial

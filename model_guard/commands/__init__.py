@@ -1,1 +1,1 @@
-"""A folder for each executable, and what they share."""
+"""Implement the commands, with a folder for each executable and modules for what they share."""

@@ -1,4 +1,4 @@
-"""Arguments that are read by the config's own rules, so that a command accepts what a file accepts."""
+"""Parse arguments with the config's own rules, so that a command accepts what a file accepts."""
 
 from collections.abc import Callable, Iterable
 

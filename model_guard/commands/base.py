@@ -1,4 +1,4 @@
-"""What the three commands share: one boundary for errors, `--version`, and common options."""
+"""Provide what the three commands share: one boundary for errors, `--version`, and common options."""
 
 import errno
 import sys
@@ -15,7 +15,7 @@ _NEXT_STEPS = {errno.EBUSY: "Close it and try again.", errno.ENOSPC: "Free some 
 
 
 class Commands(click.Group):
-    """Inner code raises freely. Here an error that the user can fix becomes a message and an exit code."""
+    """A group that turns an error that the user can fix into a message and an exit code, so inner code can raise."""
 
     sections: ClassVar[dict[str, tuple[str, ...]]] = {}  # the commands under each heading of the help
 
@@ -53,7 +53,7 @@ class Commands(click.Group):
 
 
 class LazyCommands(Commands):
-    """Loads a subcommand when it is asked for, so that none pays for the libraries of the others."""
+    """A group that loads a subcommand on demand, so that none imports the libraries of the others."""
 
     def load_command(self, ctx: click.Context, name: str) -> click.Command | None:
         """Import and return one of the commands that `list_commands` names."""

@@ -1,1 +1,1 @@
-"""The checks behind `model-guard doctor`. Each yields findings, with a fix beside every error."""
+"""Implement the checks of `model-guard doctor`. Each yields findings, with a fix for every error."""

@@ -1,4 +1,4 @@
-"""What the logs say about the hook itself: when it last ran, and the errors that it swallowed."""
+"""Check the logs for when the hook last ran, and for the errors that it suppressed."""
 
 import os
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Which way the policy reaches an agent here, and whether the limits are enforced."""
+"""Check how the policy is applied to agents here, and whether the limits are enforced."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""All the checks, in the order in which they are shown."""
+"""Run all the checks, in the order in which they are shown."""
 
 import os
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""One line of the doctor's report."""
+"""Define one line of the doctor's report."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -1,4 +1,4 @@
-"""Check whether the mod works here. Only having seen it at work counts; a file can only explain why it was not."""
+"""Check whether the mod works here. Only observing it counts as proof; a file can only explain why it was not seen."""
 
 import os
 from typing import NamedTuple
@@ -24,7 +24,7 @@ _REINSTALL = Translatable(
 
 
 class ModStatus(NamedTuple):
-    """`seen` says where the mod was seen at work, or else `cause` says why it was not."""
+    """The mod's status. `seen` says where it was seen to be active, or else `cause` says why it was not."""
 
     seen: str = ""
     cause: str = ""

@@ -1,4 +1,4 @@
-"""Other hooks on the Agent tool. They are read, never run: a test event could set anything off."""
+"""Find other hooks on the Agent tool. They are read but never run, since a test event could trigger anything."""
 
 from __future__ import annotations
 

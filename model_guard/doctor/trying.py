@@ -1,4 +1,4 @@
-"""A real try of the mod on the installed client.
+"""Test the mod by running it on the installed client.
 
 The session gets no prompt, so it calls no model. It loads no settings of the user's or the project's, so none of their
 hooks, plugins or MCP servers start. Managed settings apply, as they always do.

@@ -111,7 +111,7 @@ def _check_command(program: str, command: str, scope: str, project: Project) -> 
             tr("Put the folder with {command} on the PATH.", command=typed) if typed == os.path.basename(typed) else fix
         )
         return Finding("fail", tr("The hook command {command} is missing or not executable.", command=command), fix)
-    if has_runner(command):  # a runner may install the project's packages first, which is not for us to set off
+    if has_runner(command):  # a runner may install the project's packages first, which we must not trigger
         return Finding(
             "ok",
             tr(

@@ -1,1 +1,1 @@
-"""What `/model-guard` does inside Claude Code, apart from the pane's live figures, which are the server's."""
+"""Implement `/model-guard` inside Claude Code, except for the pane's live figures, which the server provides."""

@@ -1,4 +1,4 @@
-"""The mod's jobs: one comes on stdin, and its outcome goes to stdout."""
+"""Run a job for the mod: read it from stdin, and write its outcome to stdout."""
 
 import sys
 from typing import assert_never

@@ -1,4 +1,7 @@
-"""The steps of `/model-guard setup`, each with its figure from the user's history. The mod asks, and runs them."""
+"""Build the steps of `/model-guard setup`, each with its figure from the user's history.
+
+The mod asks the user about each step, and runs it.
+"""
 
 import math
 from collections import Counter

@@ -1,4 +1,4 @@
-"""What the launchers' commands do while the plugin's environment is missing or out of date. This runs on Python 3.8."""
+"""Handle the launchers' commands while the plugin's environment is missing or out of date. This runs on Python 3.8."""
 
 from __future__ import annotations
 

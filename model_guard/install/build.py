@@ -1,4 +1,4 @@
-"""The standalone plugin's Python environment, which uv builds in the plugin's data folder.
+"""Build the standalone plugin's Python environment with uv, in the plugin's data folder.
 
 The build may run on a Python as old as 3.8, with no libraries.
 """

@@ -13,7 +13,7 @@ from claude_code.settings import settings_path
 from common.errors import UserError, unknown
 from model_guard.install.settings import SettingsFile
 
-Values = Mapping[str, str | int | None]  # by setting. None stands for one that is not in the file
+Values = Mapping[str, str | int | None]  # keyed by setting. None means that it is not in the file
 
 _KEYS = [setting.key for setting in (*FIXABLE, *CACHING_SWITCHES)]
 

@@ -1,4 +1,4 @@
-"""The command lines that start our hooks.
+"""Build the command lines that start our hooks.
 
 Claude Code gives them to sh, or on Windows without Git to PowerShell, where any exit code but 0 blocks the call. So
 each is valid in both, and ends with `exit 0`.
@@ -30,7 +30,7 @@ _IGNORING_VARIABLES = "-E"
 
 
 class Condition(NamedTuple):
-    """A test in sh and one in PowerShell. Where it is true, the hook has nothing to do and starts no Python."""
+    """A test, written in both sh and PowerShell. If it is true, the hook has nothing to do and starts no Python."""
 
     sh: str
     powershell: str

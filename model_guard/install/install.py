@@ -1,4 +1,4 @@
-"""What `init` puts into one scope, and `uninstall` takes out again."""
+"""Add our files and settings to one scope for `init`, and remove them for `uninstall`."""
 
 from contextlib import suppress
 from dataclasses import dataclass

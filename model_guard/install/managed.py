@@ -1,4 +1,4 @@
-"""What an administrator deploys: a managed-settings drop-in, the standalone plugin, and a policy to fill in."""
+"""Generate an administrator's files: a managed-settings drop-in, the standalone plugin, and a policy to fill in."""
 
 import json
 import shutil
@@ -33,7 +33,7 @@ llm:
 
 
 class PolicyChoices(NamedTuple):
-    """What `init` was told to set. None leaves a key as it is."""
+    """The values that `init` was told to set. None leaves a key as it is."""
 
     profile: str | None = None
     block: bool | None = None
@@ -41,7 +41,7 @@ class PolicyChoices(NamedTuple):
 
 
 class Deployment:
-    """The managed files under a folder that stands for the target machine's root."""
+    """The managed files, under a folder that represents the target machine's root."""
 
     def __init__(self, root: Path) -> None:
         self.plugin = _under(root, _plugin_on_target())

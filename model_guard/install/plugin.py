@@ -1,4 +1,7 @@
-"""Our plugin in the client's settings and records: `init`'s copy, which needs the package, or the standalone one."""
+"""Manage our plugin in the client's settings and records.
+
+It is either `init`'s copy, which needs the package, or the standalone one.
+"""
 
 from pathlib import Path, PureWindowsPath
 

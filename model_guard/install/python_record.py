@@ -1,4 +1,4 @@
-"""The file from which the launchers learn which Python has our libraries.
+"""Manage the file that tells the launchers which Python has our libraries.
 
 Its first line is that Python. It is valid while the path on each of its lines exists.
 """

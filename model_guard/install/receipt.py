@@ -1,4 +1,4 @@
-"""What a settings file had before `init`, which `uninstall` must not take for ours. A receipt contains no values."""
+"""Record what a settings file had before `init`, so that `uninstall` leaves it. A receipt contains no values."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from model_guard.install.settings import SettingsFile
 from model_guard.install.wiring import Settings
 
 _EVENTS = {trigger.event for triggers in wiring.TRIGGERS.values() for trigger in triggers}
-_CONTAINERS = (  # those that `init` may create, inner ones first
+_CONTAINERS = (  # the containers that `init` may create, inner ones first
     *(f"hooks.{event}" for event in sorted(_EVENTS)),
     "hooks",
     "permissions.deny",

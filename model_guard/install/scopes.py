@@ -1,4 +1,4 @@
-"""The scopes in which the guard is on. Every report asks, so this imports nothing that only `init` needs."""
+"""Find the scopes in which the guard is on. Every report asks, so this imports nothing that only `init` needs."""
 
 from contextlib import suppress
 

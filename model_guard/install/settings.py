@@ -1,4 +1,4 @@
-"""Claude Code's settings files, which belong to the user: read strictly, and written back in their own style."""
+"""Read Claude Code's settings files strictly, and write them back in their own style, since they are the user's."""
 
 import json
 from codecs import BOM_UTF8
@@ -22,7 +22,7 @@ class _Permissions(msgspec.Struct):
 
 
 class _Shape(msgspec.Struct):
-    """The parts that we read or change."""
+    """The parts of a settings file that we read or change."""
 
     hooks: dict[str, list[_HookGroup]] = {}
     permissions: _Permissions = msgspec.field(default_factory=_Permissions)

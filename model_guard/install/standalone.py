@@ -1,4 +1,7 @@
-"""The standalone plugin, from a marketplace or the managed folder. It carries the hooks, the mod and our source."""
+"""Manage the standalone plugin, from a marketplace or the managed folder.
+
+It carries the hooks, the mod and our source.
+"""
 
 import json
 from functools import partial

@@ -1,4 +1,4 @@
-"""Our entries in a settings file: what they are, how to find them, and how to put them in and take them out."""
+"""Define our entries in a settings file, and find, add and remove them."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -31,7 +31,7 @@ DELEGATION_RULES = (VAULT_KEYS, TYPED_KEYS, LEDGER)
 
 
 class Trigger(NamedTuple):
-    """When Claude Code runs a hook."""
+    """The event, matcher and condition on which Claude Code runs a hook."""
 
     event: str
     matcher: str = ""

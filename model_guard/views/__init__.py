@@ -1,1 +1,1 @@
-"""How the policy and the reports look: in a terminal, a file or a page."""
+"""Render the policy and the reports for a terminal, a file or a page."""

@@ -1,4 +1,4 @@
-"""How reports write their figures, and the table that contains them."""
+"""Format a report's figures, and the table that contains them."""
 
 from typing import NamedTuple
 

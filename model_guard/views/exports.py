@@ -1,4 +1,4 @@
-"""The report and the exported rows for programs and spreadsheets, on stdout."""
+"""Write the report and the exported rows to stdout, for programs and spreadsheets."""
 
 import csv
 import sys

@@ -1,4 +1,4 @@
-"""The limits of every layer, in a terminal or as JSON."""
+"""Show the limits of every layer, in a terminal or as JSON."""
 
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from resolver.resolution import matches, rule_key
 
 
 class Lifted(NamedTuple):
-    """The limits that the user has lifted in this session or, outside one, in the project's last."""
+    """The limits that the user has lifted in this session or, outside a session, in the project's last one."""
 
     limits: list[Limit]
     is_this_session: bool

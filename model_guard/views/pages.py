@@ -1,4 +1,4 @@
-"""Filling an HTML template, in which every value is text unless it is marked as markup."""
+"""Fill an HTML template, in which every value is text unless it is marked as markup."""
 
 import sys
 from collections.abc import Callable, Mapping

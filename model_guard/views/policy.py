@@ -1,4 +1,4 @@
-"""The resolved policy in a terminal."""
+"""Show the resolved policy in a terminal."""
 
 from claude_code.agents import Agents
 from claude_code.names import is_glob, plain_name

@@ -1,4 +1,4 @@
-"""The footnotes of a report, which say what its figures leave out."""
+"""Build the footnotes of a report, which say what its figures leave out."""
 
 from collections import Counter
 

@@ -1,4 +1,4 @@
-"""The report as one HTML file: no script, no network, and charts drawn with CSS and inline SVG."""
+"""Render the report as one HTML file, with no script or network access. Charts use CSS and inline SVG."""
 
 from collections import Counter
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Cost over time, in periods long enough that a view can show them all."""
+"""Group cost over time into periods long enough that a view can show them all."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The tables of a report, which the terminal, Markdown and the HTML page all show."""
+"""Build the tables of a report, which the terminal, Markdown and the HTML page all show."""
 
 from collections.abc import Callable, Iterable, Mapping
 from operator import itemgetter

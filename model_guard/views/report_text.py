@@ -1,4 +1,4 @@
-"""The report as text, for a terminal or as Markdown."""
+"""Render the report as text, for a terminal or as Markdown."""
 
 import re
 import sys

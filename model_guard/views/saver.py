@@ -1,4 +1,4 @@
-"""The saver's settings, proposal and results, in words and as JSON."""
+"""Show the saver's settings, proposal and results, in words and as JSON."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from hooks.evidence import last_observations
 from model_guard.views.columns import money
 from resolver.policy_data import SaverSettings
 
-if TYPE_CHECKING:  # a report borrows a few words, and does not pay for the rest
+if TYPE_CHECKING:  # a report uses a few texts from here, and should not import the rest
     from audit.analysis.causes.proposal import Plan, Proposal
     from audit.saver_ledger import Totals
 

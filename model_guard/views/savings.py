@@ -1,4 +1,4 @@
-"""The words for what the guard has saved, which claim no more than a trial has shown."""
+"""Describe what the guard has saved, claiming no more than a trial has shown."""
 
 from typing import NamedTuple
 

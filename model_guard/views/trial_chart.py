@@ -1,4 +1,4 @@
-"""A chart of how the interval around a trial's cost has narrowed, turn by turn."""
+"""Draw a chart of how the interval around a trial's cost has narrowed, turn by turn."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -39,7 +39,7 @@ class TrialChart(NamedTuple):
 
 
 class _Look(NamedTuple):
-    """What the interval was after some turns."""
+    """The interval after a number of turns."""
 
     time: datetime
     turns: int

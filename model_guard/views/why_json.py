@@ -1,4 +1,4 @@
-"""`audit why --json`."""
+"""Build the output of `audit why --json`."""
 
 from datetime import UTC
 from typing import Any

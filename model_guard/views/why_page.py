@@ -1,4 +1,4 @@
-"""`audit why` as one HTML file, with no script and no network."""
+"""Render `audit why` as one HTML file, with no script and no network."""
 
 from collections.abc import Sequence
 from itertools import accumulate
@@ -13,7 +13,7 @@ _MOST_ROWS = 10
 
 
 class Chart(NamedTuple):
-    """A request is one unit wide, and a token one unit high."""
+    """A chart in which a request is one unit wide, and a token is one unit high."""
 
     highest: int
     areas: list[tuple[str, str]]  # each cause with its outline, the tallest first so that the others cover it

@@ -1,4 +1,4 @@
-"""The words and tables of `audit why`, which the terminal and the page both show."""
+"""Build the words and tables of `audit why`, which the terminal and the page both show."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from model_guard.views.columns import money as money
 from model_guard.views.report_notes import uncounted_notes
 from model_guard.views.saver import comparison
 
-if TYPE_CHECKING:  # a report borrows a few words, and does not pay for the rest
+if TYPE_CHECKING:  # a report uses a few texts from here, and should not import the rest
     from audit.analysis.causes.answer import WhyAnswer
     from audit.analysis.causes.close_up import CloseUp, CostlyStep
     from audit.analysis.causes.plan_shares import WindowShares

@@ -1,1 +1,1 @@
-"""Which policy to set, judging by how each agent really ran."""
+"""Recommend a policy based on how each agent actually ran."""

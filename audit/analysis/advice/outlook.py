@@ -1,4 +1,4 @@
-"""Where a history could still have cost less: by the rules that there are, and by those that it lacks."""
+"""Find where a history could still have cost less, under the existing rules and under those that are missing."""
 
 from datetime import datetime
 from typing import NamedTuple
@@ -19,8 +19,8 @@ class OffPolicy(NamedTuple):
 
 class Outlook(NamedTuple):
     advice: Advice
-    unnamed: OffPolicy  # whose calls named no model, which inject fixes
-    misnamed: OffPolicy  # whose calls named another, which only block does
+    unnamed: OffPolicy  # runs whose calls named no model, which inject fixes
+    misnamed: OffPolicy  # runs whose calls named another model, which only block fixes
 
 
 def outlook_of(history: History, advice: Advice, *, injects: bool, blocks: bool) -> Outlook:

@@ -1,4 +1,4 @@
-"""Going through a history, agent by agent, for the rules that it lacks."""
+"""Review a history, agent by agent, to find the missing rules."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""A limit on one run's cost that would stop a runaway and spare the rest."""
+"""Suggest a limit on one run's cost that would stop a runaway without affecting other runs."""
 
 import math
 from collections.abc import Sequence

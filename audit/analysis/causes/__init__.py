@@ -1,1 +1,1 @@
-"""The bill split into causes, and the settings that would have lowered it."""
+"""Split the bill into causes, and find the settings that would have lowered it."""

@@ -1,4 +1,4 @@
-"""Which tokens of a run were paid for what. No price is in it, so it is worked out once and kept in the store."""
+"""Attribute a run's tokens to causes. The result has no prices, so it is computed once and stored."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -24,14 +24,14 @@ class Slice(Struct, array_like=True, gc=False):
 
     subtotal: Subtotal
     shares: list[tuple[Source, list[int]]]  # counts in the order of Tokens
-    part: int = -1  # its place among them, if it has requests of the conversation
-    sent: tuple[float, ...] = ()  # when its first and its last request were
+    part: int = -1  # its index among the subtotals, if it has requests of the conversation
+    sent: tuple[float, ...] = ()  # when its first and last requests were sent
 
 
 class Attribution(Struct, array_like=True, gc=False):
     slices: list[Slice]
-    opening: Tokens | None = None  # of its first request, which can read only what another run has cached
-    lifetime: str = ""  # of the cache at its end, or "" if it wrote nothing to it
+    opening: Tokens | None = None  # the first request's tokens; it can read only what another run has cached
+    lifetime: str = ""  # the cache's lifetime at the end, or "" if it wrote nothing to the cache
     threads: list[ConversationBranch] = []
     entrypoint: str = ""
     first_prompt: dict[str, int] = {}  # its tokens by kind, where the transcript shows any

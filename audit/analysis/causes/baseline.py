@@ -1,4 +1,4 @@
-"""A history as today's client would run it under the user's present settings. Every saving is measured from this."""
+"""Model a history as today's client would run it with the user's current settings. Savings are measured from this."""
 
 from bisect import bisect_left
 from collections import defaultdict

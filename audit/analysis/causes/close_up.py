@@ -1,4 +1,4 @@
-"""One run or session, request by request: its context over time, its most expensive steps and its repeated calls."""
+"""Examine one run or session by request: its context over time, its most expensive steps and its repeated calls."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -38,14 +38,14 @@ class Moment(NamedTuple):
 
 
 class CostlyStep(NamedTuple):
-    """What one request wrote, added to the context or lost from the cache, with all that this cost from then on."""
+    """The tokens that one request wrote, added to the context or lost from the cache, and their cost from then on."""
 
     run: ExplainedRun
     moment: Moment
     source: Source
     tokens: int
     cost: Picodollars
-    carried: int = 0  # by so many requests
+    carried: int = 0  # the number of requests that carried these tokens
 
 
 class Repeat(NamedTuple):
@@ -53,13 +53,13 @@ class Repeat(NamedTuple):
     tool: str
     subject: str
     times: int
-    cost: Picodollars  # of the requests that made it again
+    cost: Picodollars  # the cost of the requests that repeated the call
 
 
 @dataclass(frozen=True)
 class CloseUp:
-    run: ExplainedRun  # of a session, its main conversation
-    moments: list[Moment]  # of that run
+    run: ExplainedRun  # for a session, this is its main conversation
+    moments: list[Moment]  # the requests of that run
     most_expensive_steps: list[CostlyStep]
     repeats: list[Repeat]
     task: str

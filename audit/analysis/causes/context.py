@@ -1,4 +1,4 @@
-"""Following a conversation's prompt from request to request: what it contains, and what the cache lost of it."""
+"""Follow a conversation's prompt from request to request: what it contains, and what the cache lost of it."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
@@ -30,7 +30,7 @@ _REPORTED_REASONS: dict[str, Reason] = {
 
 
 class Source(NamedTuple):
-    """What some tokens are paid for."""
+    """The reason that some tokens were billed."""
 
     cause: Cause
     part: str = ""
@@ -45,17 +45,17 @@ ContextPart = tuple[Source, int]
 
 
 class ContextStep(Struct, gc=False):
-    """A request, seen after the one that it continues."""
+    """A request, compared with the one that it continues."""
 
     request: Request
     tokens: Tokens  # the request's, with its prompt counted once
     prompt: int
     sent: float  # seconds since the epoch
     answered: float
-    lifetime: str  # of what it leaves in the cache
+    lifetime: str  # the lifetime of what it leaves in the cache
     carried: dict[Source, int]  # the start of the prompt, which an earlier request had too
     added: list[ContextPart]  # the rest of it
-    parent: int | None = None  # the place of the step that it continues
+    parent: int | None = None  # the index of the step that it continues
     pause: float = 0  # seconds since the cache was last used
     has_shrunk: bool = False
     is_compacted: bool = False
@@ -96,7 +96,7 @@ def steps(requests: Iterable[Request]) -> list[ContextStep]:
     for request in requests:
         parent = places.get(request.parent, latest) if request.parent and not request.follows_compaction else latest
         step = _step(request, parent, None if parent is None else found[parent])
-        if step.prompt:  # or else its counts are missing, and say nothing of the context
+        if step.prompt:  # otherwise its counts are missing, and say nothing about the context
             latest = places[request.id] = len(found)
         found.append(step)
     return found

@@ -1,4 +1,4 @@
-"""A history's cost, split into causes that add up to it."""
+"""Split a history's cost into causes that add up to it."""
 
 import re
 from collections import Counter, defaultdict
@@ -49,7 +49,7 @@ class CauseCost(NamedTuple):
 
 @dataclass
 class ExplainedRun:
-    """As much of an agent's run, or of a main conversation, as the filters kept."""
+    """The part of an agent's run, or of a main conversation, that passed the filters."""
 
     first: PricedRun
     attribution: Attribution

@@ -1,4 +1,4 @@
-"""The settings that would have lowered a bill, each with its saving."""
+"""Find the settings that would have lowered a bill, each with its saving."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ from common.i18n import Translatable
 CENT = PER_USD // 100
 
 _WINDOWS = (100_000, 200_000, 400_000)
-_WORTH_A_RISK = 0.01  # of the bill
+_WORTH_A_RISK = 0.01  # as a share of the bill
 _NEARLY_ALL = 0.9
 _CLEARLY_MORE = 1.5
 _ENOUGH_OF_THE_BEST = 2 / 3
@@ -45,11 +45,11 @@ class Fix:
 
 
 class Withheld(NamedTuple):
-    """A fix that would have saved on these runs, and is not offered."""
+    """A fix that would have saved money on these runs, but is not offered."""
 
     fix: Fix
     reason: Literal["already_set", "managed", "loses_elsewhere", "subscription"]
-    loss: Picodollars = 0  # over all that the setting reaches
+    loss: Picodollars = 0  # summed over everything that the setting affects
 
 
 class Fixes(NamedTuple):

@@ -1,4 +1,7 @@
-"""Each agent's share of a plan's window. A plan's weights are not published, so API prices stand in for them."""
+"""Estimate each agent's share of a plan's window.
+
+A plan's weights are not published, so API prices stand in for them.
+"""
 
 from collections import Counter
 from datetime import datetime, timedelta

@@ -1,4 +1,4 @@
-"""Choosing the saver's settings for a history."""
+"""Choose the saver's settings for a history."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from audit.pricing.price_list import PER_USD, Picodollars
 from claude_code.cost_settings import LIFETIMES
 from resolver.policy_data import SaverSettings
 
-LEAST_SHARE = 0.03  # of the bill
+LEAST_SHARE = 0.03  # as a share of the bill
 PROPOSAL_DAYS = 30
 
 _PINGS = (0, 1, 2, 4, 8, 16)
@@ -30,7 +30,7 @@ class Plan:
 
     settings: SaverSettings
     saving: Picodollars
-    share: float  # of the bill
+    share: float  # as a share of the bill
     compactions: int  # while the user was away
     mid_task_compactions: int
 
@@ -46,7 +46,7 @@ class Proposal:
     bill: Picodollars  # under the present settings
     cost_at_the_time: Picodollars
     mid_task_compactions_now: int
-    one_hour_saving: Picodollars  # by the one-hour cache in place of pings, or 0 unless it does as well as they do
+    one_hour_saving: Picodollars  # what the one-hour cache saves instead of pings, or 0 if it does worse than they do
     is_subscription: bool
 
 
@@ -96,7 +96,7 @@ def choose(baseline: Baseline) -> tuple[ReplaySettings, ReplaySettings]:
 class _Search:
     def __init__(self, baseline: Baseline) -> None:
         self._baseline = baseline
-        self._savings = {baseline.settings: 0}  # of each candidate that may be proposed
+        self._savings = {baseline.settings: 0}  # the saving of each candidate that may be proposed
 
     def best_with(self, candidates: Iterable[ReplaySettings]) -> ReplaySettings:
         """Return the candidate that saves most, or the earliest of several that do."""

@@ -1,4 +1,4 @@
-"""What the same work would cost under other settings. `audit why` and the saver share this one replay.
+"""Calculate what the same work would cost under other settings. `audit why` and the saver share this one replay.
 
 The work is taken to go on as it did: the same pauses, the same output, and a prompt that grows by as much each time.
 docs/reference/saver.md lists the assumptions.
@@ -28,7 +28,7 @@ from resolver.saver import (
 
 
 class Compaction(NamedTuple):
-    """What one compaction takes, in tokens. The defaults are those of 67 real ones."""
+    """The token counts of one compaction. The defaults come from 67 real compactions."""
 
     summary: int = 6_000  # what the model writes
     kept: int = KEPT_TOKENS  # what follows the first prompt afterwards
@@ -37,9 +37,9 @@ class Compaction(NamedTuple):
 
 
 class ReplaySettings(NamedTuple):
-    lifetime: str = ""  # of the cache. By default each conversation has its own
+    lifetime: str = ""  # the cache's lifetime. By default each conversation has its own
     window: float = client.DEFAULT_WINDOW
-    idle_compaction: bool = True  # the client's own
+    idle_compaction: bool = True  # whether the client's own idle compaction is on
     keep_warm: int = 0
     compact_at: int = 0
     compact_idle_at: int = 0
@@ -54,7 +54,7 @@ class ReplayConversation(NamedTuple):
     is_interactive: bool = True  # a main conversation that a user attends, and not an agent or a headless run
     has_idle_compaction: bool = True
     is_in_a_terminal: bool = True  # other clients refuse to compact for a mod
-    left_open: float = inf  # for so many seconds after its last request
+    left_open: float = inf  # how many seconds it stays open after its last request
 
     @property
     def ever_waits(self) -> bool:
@@ -97,7 +97,7 @@ def conversations_of(requests: Sequence[Request], prices: PriceList) -> list[Rep
 
 
 class _Replay:
-    """One conversation under one set of settings."""
+    """A replay of one conversation under one set of settings."""
 
     def __init__(self, conversation: ReplayConversation, settings: ReplaySettings, outcome: ReplayResult) -> None:
         self._conversation = conversation
@@ -122,7 +122,7 @@ class _Replay:
         self._still_cached = int(conversation.startup * sizes.cached_share)
         self._threshold = max(settings.window - client.COMPACTS_EARLY_BY, self._compacted + sizes.kept)
         self._dropped = 0  # how much shorter the prompt is than it really was
-        self._last_read = 0  # from the cache, by the last request
+        self._last_read = 0  # the tokens that the last request read from the cache
 
     def run(self) -> None:
         last: Stretch | None = None

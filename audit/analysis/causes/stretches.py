@@ -1,4 +1,7 @@
-"""A run's requests in the compact form that the replay reads. No price or setting is in it, so it can be stored."""
+"""Pack a run's requests into the compact form that the replay reads.
+
+It has no prices or settings, so it can be stored.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -15,22 +18,22 @@ _NEARLY_ALL = 0.9
 class Stretch(Struct, array_like=True, gc=False):
     """Requests at one price that follow each other without a pause, each reading the one before from the cache."""
 
-    part: int  # the place of their subtotal
-    lifetime: str  # of the cache, as it was
+    part: int  # the index of their subtotal
+    lifetime: str  # the cache's lifetime at the time
     is_uncached: bool  # caching was off. Its counts are then those that it would have had with a cache
 
-    # Of the first request:
+    # These fields describe the first request.
     is_seamless: bool  # it would be part of the previous stretch, but for its subtotal
     pause: float  # seconds since the previous request was sent
     idle: float  # seconds since the previous request was answered
     starts_turn: bool  # it follows a prompt of the user's
     follows_compaction: bool
     warm_read: int  # what it reads from a cache that has not expired
-    cold_read: int  # what it reads once that has
+    cold_read: int  # what it reads once the cache has expired
 
-    # Of all of them:
+    # These fields describe all the requests.
     prompts: list[int]
-    total: int = 0  # of the prompts
+    total: int = 0  # the sum of the prompts
     later_reads: int = 0
     inputs: int = 0
     outputs: int = 0
@@ -38,7 +41,7 @@ class Stretch(Struct, array_like=True, gc=False):
 
 
 class ConversationBranch(Struct, array_like=True, gc=False):
-    """One line of a conversation. A rewind, or a second terminal on the same session, starts another."""
+    """One branch of a conversation. A rewind, or a second terminal on the same session, starts another."""
 
     startup: int  # tokens of the first prompt
     stretches: list[Stretch]
@@ -47,7 +50,7 @@ class ConversationBranch(Struct, array_like=True, gc=False):
 def threads_of(steps: Sequence[ContextStep], parts: dict[int, int]) -> list[ConversationBranch]:
     """Return the threads of those steps whose place is in `parts`, which gives each one's subtotal."""
     threads: list[ConversationBranch] = []
-    open_threads: dict[int | None, ConversationBranch] = {}  # by the place of their last step
+    open_threads: dict[int | None, ConversationBranch] = {}  # keyed by the index of their last step
     uncached = {step.parent for step in steps if step.reason == "disabled"}
     for place, step in enumerate(steps):
         if place not in parts or not step.prompt:

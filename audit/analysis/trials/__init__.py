@@ -1,1 +1,1 @@
-"""What the randomised trials of a model or an effort show."""
+"""Analyze the randomised trials of a model or an effort."""

@@ -1,4 +1,4 @@
-"""A trial's two arms, added up turn by turn, and the verdict that they allow."""
+"""Add up a trial's two arms turn by turn, and find the verdict that they support."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ FEWEST_RATED = 20  # turns in each arm, before anything is said of quality
 
 
 class TurnResult(NamedTuple):
-    """How one turn went. A cost is None where a model has no price or a transcript is missing."""
+    """The result of one turn. A cost is None if a model has no price or a transcript is missing."""
 
     is_candidate: bool
     own_usd: float | None
@@ -57,7 +57,10 @@ class ArmTotals:
 
 @dataclass(slots=True)
 class Evidence:
-    """A ratio is below 1 where the candidate is cheaper, and a gap is above 0 where it does worse."""
+    """The comparison of a trial's two arms.
+
+    A ratio is below 1 if the candidate is cheaper, and a gap is above 0 if it does worse.
+    """
 
     control: ArmTotals = field(default_factory=ArmTotals)
     candidate: ArmTotals = field(default_factory=ArmTotals)

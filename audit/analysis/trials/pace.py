@@ -1,4 +1,4 @@
-"""How long a trial takes, at the rate at which the user's turns start an agent."""
+"""Estimate how long a trial takes, at the rate at which the user's turns start an agent."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -21,7 +21,7 @@ _TURNS_TO_SHOW_A_SPREAD = 15
 
 class Pace(NamedTuple):
     turns_per_day: float  # 0 where the agent has not run lately
-    spread: float  # of its cost in a turn
+    spread: float  # the spread of its cost per turn
 
     def turns_to_show(self, ratio: float, percent: float = 50) -> int:
         return turns_to_show(ratio, self.spread, percent / 100)

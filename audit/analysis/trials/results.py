@@ -1,4 +1,4 @@
-"""Each trial of a policy or of a history, with its turns."""
+"""Collect each trial of a policy or of a history, with its turns."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -32,7 +32,7 @@ class ModelChoice(NamedTuple):
 
 @dataclass
 class Comparison:
-    """The turns of one trial that would have had the same model without it. Other turns are not alike."""
+    """The turns of one trial that would have had the same model without it. Other turns are not comparable."""
 
     agent: str
     id: str

@@ -1,4 +1,4 @@
-"""Grouping a trial's spawns into the user's turns, and adding up what each turn cost."""
+"""Group a trial's spawns into the user's turns, and add up what each turn cost."""
 
 import os
 from bisect import bisect_right
@@ -22,7 +22,7 @@ _STRETCHES_VERSION = 1
 
 
 class TurnSegment(NamedTuple):
-    """Consecutive requests of a main conversation. One begins at each prompt of the user's, and after each spawn."""
+    """Consecutive requests of a main conversation. A segment begins at each user prompt, and after each spawn."""
 
     time: datetime
     is_prompted: bool
@@ -164,7 +164,7 @@ def _sum(costs: list[Picodollars | None]) -> Picodollars | None:
 
 
 def _is_running(run: PricedRun) -> bool:
-    """Return whether an agent with no recorded end is still at work, as opposed to killed with its session."""
+    """Return whether an agent with no recorded end is still running, as opposed to killed with its session."""
     if not run.running or datetime.now(UTC) - run.timestamp - timedelta(seconds=run.seconds) > _LONGEST_SILENCE:
         return False
     journal = open_journal(run.session_id)

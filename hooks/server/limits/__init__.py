@@ -1,1 +1,1 @@
-"""Hold a session's agents to the limits: what they have spent, what follows from it, and how it is shown."""
+"""Enforce the limits on a session's agents: track their spending, act on it, and show it."""

@@ -1,4 +1,4 @@
-"""What all of a user's sessions have spent today. The day is the user's, so a project's `TZ` must not start another."""
+"""Track what all of a user's sessions spent today. The day is the user's, so a project's `TZ` must not change it."""
 
 import json
 import os
@@ -21,9 +21,9 @@ FORMAT_VERSION = 1
 
 class _Row(Struct):
     v: Literal[1]
-    cost: Picodollars  # that was added
+    cost: Picodollars  # the cost that was added
     payer: str = ""
-    total: Picodollars = 0  # the payer's on this day, so that a cost that is written twice counts once
+    total: Picodollars = 0  # the payer's total for this day, so that a cost written twice counts once
 
 
 _decode_row = msgspec.json.Decoder(_Row).decode
@@ -44,7 +44,10 @@ def main_spent_today() -> float:
 
 
 class DaySpending:
-    """Today's file of the agents or of the main conversations. Only new rows are read, and changes wait for `save`."""
+    """Today's spending file, for either agents or main conversations.
+
+    Only new rows are read, and changes are not written until `save`.
+    """
 
     def __init__(self, payers: Literal["agents", "main"] = "agents") -> None:
         self._prefix = os.path.join(spending_folder(), "day" if payers == "agents" else "main-day")
@@ -112,7 +115,7 @@ def use_the_users_zone(project: Project) -> None:
     remembered = files.read_object(path).get("TZ")
     if settings.origins.get("TZ", trusted[0]) in trusted:
         if remembered != (zone := settings.environment.get("TZ")):
-            with suppress(OSError):  # the limits say so themselves where nothing can be written
+            with suppress(OSError):  # the limits report it themselves if nothing can be written
                 files.replace(path, json.dumps({"v": FORMAT_VERSION, "TZ": zone}).encode(), 0o600)
     else:
         zone = remembered if isinstance(remembered, str) else None

@@ -25,7 +25,7 @@ from resolver.policy_data import Limit, LimitKey
 
 
 class Barrier(NamedTuple):
-    """What keeps a spawn from starting: a denial, or a question for the user first."""
+    """The reason that a spawn cannot start: a denial, or a question that the user must answer first."""
 
     limit: LimitKey
     denial: str = ""

@@ -81,7 +81,7 @@ def last_midnight() -> float:
 
 
 class Meter:
-    """Reads each of a conversation's transcripts on from where it last stopped."""
+    """A reader that continues each of a conversation's transcripts from where it last stopped."""
 
     def __init__(self, find_paths: Callable[[], Iterable[str]]) -> None:
         self._find_paths = find_paths

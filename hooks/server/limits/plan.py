@@ -1,4 +1,4 @@
-"""A subscription's usage windows."""
+"""Track a subscription's usage windows."""
 
 import time
 from collections.abc import Iterable

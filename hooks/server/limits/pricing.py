@@ -1,4 +1,4 @@
-"""What the limits take a request to cost."""
+"""Price a request for the purpose of the limits."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ from common.i18n import Translatable
 from hooks.session import Session
 from resolver.limits import can_be_lifted
 
-_CLIENTS_GUESS = "opus"  # at whose rates the client bills any model that it does not know
+_CLIENTS_GUESS = "opus"  # the client bills any model that it does not know at this model's rates
 
 
 def prices_for(session: Session) -> PriceList:

@@ -1,4 +1,4 @@
-"""A session's running totals and the user's answers about its limits, as the journal keeps them."""
+"""Store a session's running totals, and the user's answers about its limits, in the journal."""
 
 import os
 import time
@@ -21,12 +21,12 @@ from resolver.policy_data import Limit
 
 LimitAnswer = Literal["lifted", "kept"]
 
-_RESERVATION_SECONDS = 120  # after which a spawn that never reported its start is taken to have failed
+_RESERVATION_SECONDS = 120  # after this, a spawn that never reported its start counts as failed
 _FIELDS_OF_ONE_CLIENT = ("client_total", "client_started_at", "reporter", "number", "pause")
 
 
 class AgentSpend(Struct, frozen=True, omit_defaults=True):
-    """One agent, across its resumes and retries, or the main conversation."""
+    """The spending of one agent across its resumes and retries, or of the main conversation."""
 
     agent_id: str
     agent: str
@@ -34,18 +34,18 @@ class AgentSpend(Struct, frozen=True, omit_defaults=True):
     effort: str = ""
     spawn_key: str = ""
     context: int = 0  # tokens in the prompt of its last request
-    cost: Picodollars = 0  # what the limits go by: the higher of our count and the client's
-    day: str = ""  # on which the cost last changed
-    earlier_cost: Picodollars = 0  # before that day
+    cost: Picodollars = 0  # the cost that limits use: the higher of our count and the client's
+    day: str = ""  # the day on which the cost last changed
+    earlier_cost: Picodollars = 0  # the cost before that day
 
     # Our count, from the mod's reports and the transcripts.
     requests: int = 0
     counted: Picodollars = 0
-    side_cost: Picodollars = 0  # of requests that no transcript has
+    side_cost: Picodollars = 0  # the cost of requests that are in no transcript
     reported: int = 0  # how many of the requests the mod has reported. A transcript can be ahead of that
     reporter: str = ""  # with `number`, the ID of the last one
     number: int = 0
-    reconciled_bytes: int = -1  # the size of the transcript that it was last brought up to
+    reconciled_bytes: int = -1  # the transcript's size when it was last reconciled
     opened_at: int = 0  # when the guard first saw the session, in milliseconds since the epoch
 
     # The client's count. The main conversation's is that of the whole session, with its agents.
@@ -73,7 +73,10 @@ class AgentSpend(Struct, frozen=True, omit_defaults=True):
 
 
 class SessionSpending:
-    """It is read again only when another process has changed it. Changed tallies wait in memory for `save`."""
+    """A session's spending, as stored in its journal.
+
+    It is read again only when another process has changed it. Changed totals stay in memory until `save`.
+    """
 
     def __init__(self, session_id: str) -> None:
         self.journal = open_journal(session_id)
@@ -169,7 +172,7 @@ class SessionSpending:
     def _earlier_cost(self, tally: AgentSpend) -> Picodollars:
         if tally.day == today():
             return tally.earlier_cost
-        day, payer = self._day_of(tally)  # which has its share already if the clock went back over midnight
+        day, payer = self._day_of(tally)  # it has its share already if the clock went back over midnight
         return max(tally.cost - day.spent_by(payer), 0)
 
     def _last(self, agent_id: str) -> AgentSpend | None:
@@ -216,5 +219,5 @@ class SessionSpending:
 def _as_tally(row: JournalRow) -> AgentSpend | None:
     try:
         return msgspec.convert(row, AgentSpend)
-    except msgspec.ValidationError:  # a damaged row counts for nothing
+    except msgspec.ValidationError:  # a damaged row is ignored
         return None

@@ -1,4 +1,4 @@
-"""What one session's agents and its main conversation have used, and which limits apply to them."""
+"""Track what one session's agents and its main conversation have used, and which limits apply to them."""
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial

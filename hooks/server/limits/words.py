@@ -1,4 +1,4 @@
-"""What the user, an agent and its parent are told about the limits."""
+"""Write the messages about limits for the user, an agent and its parent."""
 
 from __future__ import annotations
 

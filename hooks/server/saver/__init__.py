@@ -1,1 +1,1 @@
-"""The saver in a session: what it orders the mod to do, and what came of that."""
+"""Run the saver in a session: give the mod its orders, and record their outcomes."""

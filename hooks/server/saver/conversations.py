@@ -1,4 +1,4 @@
-"""The main conversation or an agent, as the saver sees it."""
+"""Give the saver one view of a conversation, whether it is the main one or an agent's."""
 
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ class LiveConversation(NamedTuple):
     tracker: SpendTracker
     session_id: str
     agent_id: str  # the client's, or "" for the main conversation
-    tally_id: str  # which an agent keeps across its retries
+    tally_id: str  # an agent keeps this ID across its retries
 
     @property
     def is_main(self) -> bool:

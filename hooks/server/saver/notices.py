@@ -1,4 +1,4 @@
-"""What the user is told about the saver in a session."""
+"""Tell the user about the saver during a session."""
 
 from audit import saver_ledger
 from audit.pricing.price_list import Picodollars, usd

@@ -58,7 +58,7 @@ def note_side_request(context: BatchContext, side: SideRequest) -> None:
         )
     with context.billing_here(conversation.tracker):
         cost = conversation.tracker.count_side_request(context, conversation.tally_id, side)
-    if conversation.pause.sent_at == side.follows:  # or else the conversation has moved on
+    if conversation.pause.sent_at == side.follows:  # otherwise the conversation has moved on
         if side.source == "ping":
             _note_ping(context, conversation, side, cost)
         else:

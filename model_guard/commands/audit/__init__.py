@@ -1,1 +1,1 @@
-"""The `audit` executable."""
+"""Implement the `audit` executable."""

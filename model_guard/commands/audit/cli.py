@@ -1,4 +1,4 @@
-"""The `audit` group, with `report`, `scan` and `export`."""
+"""Implement the `audit` group, with `report`, `scan` and `export`."""
 
 from __future__ import annotations
 

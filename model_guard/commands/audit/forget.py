@@ -1,4 +1,4 @@
-"""`audit forget`: the one way to drop history."""
+"""Implement `audit forget`, which is the only way to drop history."""
 
 import sys
 from itertools import chain

@@ -1,4 +1,4 @@
-"""`audit machines`: who exports to a pool, and who is guarded."""
+"""Implement `audit machines`, which shows who exports to a pool and who is guarded."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""The options that the audit commands share."""
+"""Define the options that the audit commands share."""
 
 import re
 from collections.abc import Callable
@@ -58,7 +58,7 @@ SINCE = _TimeParam(is_end=False)
 
 
 class _Given(click.ParamType[str]):
-    """A script's unset variable must not pass for a choice: an empty ID would match every session."""
+    """A non-empty value. An empty ID, as from a script's unset variable, would match every session."""
 
     name = "text"
 

@@ -1,4 +1,4 @@
-"""What `audit report` and `audit scan` do once they have their history."""
+"""Produce the output of `audit report` and `audit scan` from a loaded history."""
 
 import os
 from collections.abc import Callable
@@ -51,7 +51,7 @@ def present(read: Callable[[Selection], History], project: Project, options: dic
         elif form == "csv":
             exports.write_report_csv(report)
         else:
-            from model_guard.commands.audit.answer import write_report  # a program does not pay for advice
+            from model_guard.commands.audit.answer import write_report  # output for programs needs no advice
 
             write_report(report, form, project, options, notes, comparison)
     if is_for_programs:

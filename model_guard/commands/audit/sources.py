@@ -1,4 +1,4 @@
-"""Loading a history for a command, with a progress bar and warnings about the user's prices."""
+"""Load a history for a command, with a progress bar and warnings about the user's prices."""
 
 import os
 
@@ -62,6 +62,6 @@ def _price_warnings(project: Project) -> list[str]:
     """Return a warning for each sign that the user's own prices were not found."""
     warnings = list(load_config(project)["errors"])
     vault = vault_folder()
-    if not warnings and not os.path.isdir(vault) and vault != os.path.expanduser(DEFAULT_VAULT):  # which need not exist
+    if not warnings and not os.path.isdir(vault) and vault != os.path.expanduser(DEFAULT_VAULT):  # it need not exist
         warnings.append(f"The vault {vault} does not exist. Check delegate.vault.")
     return [f"Your own prices may be missing from these costs. {warning}" for warning in warnings]

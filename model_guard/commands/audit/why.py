@@ -1,4 +1,4 @@
-"""`audit why` and its options. Every audit command loads this file, so the work is imported when it is asked for."""
+"""Define `audit why` and its options. Every audit command loads this file, so the rest is imported on demand."""
 
 import os
 import re

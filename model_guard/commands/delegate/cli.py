@@ -54,7 +54,7 @@ class _DelegateCommands(Commands):
 
     def invoke(self, ctx: click.Context) -> Any:
         with use_language(configured_language()), errors_explained(ctx):
-            return click.Group.invoke(self, ctx)  # past the English of `Commands`
+            return click.Group.invoke(self, ctx)  # skips the English error messages of `Commands`
 
 
 def _with_each_file_named(args: list[str]) -> list[str]:

@@ -54,7 +54,7 @@ def _fail(ctx: click.Context, error: UserError) -> None:
         account = Account(current_project())
         spending = account.spending_so_far() if ctx.meta[WANTS_JSON] else None
         message = account.keys.redact(message)
-    if not isinstance(error, NeedsConsent):  # that one quotes nothing, and must name its files whole
+    if not isinstance(error, NeedsConsent):  # NeedsConsent quotes nothing, and must name its files in full
         message = add_delegation_libraries(wait=True) or without_credentials(message, REDACTED)
     if ctx.meta[WANTS_JSON]:
         kind = "needs_consent" if isinstance(error, NeedsConsent) else "not_sent"

@@ -17,7 +17,7 @@ from delegate.vault.layout import prepare_folder
 
 class Invitation(NamedTuple):
     monthly_limit_krw: Decimal
-    how: str  # to turn delegation on
+    how: str  # how to turn delegation on
 
 
 def invitation(project: Project) -> Invitation | None:

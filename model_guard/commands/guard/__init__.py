@@ -1,1 +1,1 @@
-"""The `model-guard` executable, with a module for each command."""
+"""Implement the `model-guard` executable, with a module for each command."""

@@ -1,4 +1,4 @@
-"""`model-guard ceiling`."""
+"""Implement `model-guard ceiling`."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""`model-guard check` and `doctor`."""
+"""Implement `model-guard check` and `doctor`."""
 
 import os
 import sys
@@ -53,7 +53,7 @@ def check(file: str | None, scope: LayerKind | None) -> None:
 def _check_file(file: str, scope: LayerKind) -> None:
     (content,) = read_sources([file]).values()
     problems = [describe(problem.as_problem()) for problem in Layer(file, content, scope).problems]
-    # The `delegate` section is read by where it stands, so the file is put in that place.
+    # How the `delegate` section is read depends on the file's location, so the file is put there.
     stand_in = user_config() if scope == "user" else file
     delegation = build_config({stand_in: content})
     for kind in ("errors", "project_errors", "warnings"):

@@ -1,4 +1,4 @@
-"""The `model-guard` command."""
+"""Implement the `model-guard` command."""
 
 import sys
 from importlib import import_module

@@ -1,4 +1,4 @@
-"""`model-guard completion`."""
+"""Implement `model-guard completion`."""
 
 import click
 from click.shell_completion import get_completion_class

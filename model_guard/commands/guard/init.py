@@ -1,4 +1,4 @@
-"""`model-guard init` and `uninstall`."""
+"""Implement `model-guard init` and `uninstall`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`model-guard limits`."""
+"""Implement `model-guard limits`."""
 
 import click
 from pydantic import BaseModel, ValidationError

@@ -1,4 +1,4 @@
-"""`model-guard mode`."""
+"""Implement `model-guard mode`."""
 
 import click
 

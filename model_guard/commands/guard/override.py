@@ -1,4 +1,4 @@
-"""`model-guard override`."""
+"""Implement `model-guard override`."""
 
 from datetime import date, datetime
 

@@ -1,4 +1,4 @@
-"""`model-guard profile`."""
+"""Implement `model-guard profile`."""
 
 import click
 

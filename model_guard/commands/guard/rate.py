@@ -1,4 +1,4 @@
-"""`model-guard rate`."""
+"""Implement `model-guard rate`."""
 
 from collections.abc import Sequence
 from heapq import nlargest

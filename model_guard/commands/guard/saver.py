@@ -1,4 +1,4 @@
-"""`model-guard saver`, with `on` and `off`."""
+"""Implement `model-guard saver`, with `on` and `off`."""
 
 from collections.abc import Callable, Mapping
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""`model-guard schema`."""
+"""Implement `model-guard schema`."""
 
 import click
 
