@@ -13,7 +13,8 @@ def with_comparison(headline: Headline, comparison: PeriodComparison) -> Headlin
     if bill.previous:
         share = f"{percent(abs(bill.rise) / bill.previous)} {'more' if bill.rise > 0 else 'less'} than"
         detail = f"{share if bill.rise else 'the same as'} {money(bill.previous)}"
-        detail += "".join(f", led by {_name(change)} {_signed(change)}" for change in comparison.changes[:1])
+        if leader := next((change for change in comparison.changes if change.rise * bill.rise > 0), None):
+            detail += f", led by {_name(leader)} {_signed(leader)}"
     since, until = (f"{moment.astimezone():%Y-%m-%d %H:%M}" for moment in (comparison.since, comparison.until))
     table = Table(
         f"What changed most, against {since} to {until}",

@@ -12,8 +12,12 @@ from model_guard.views.columns import counted, dollars
 
 _SILENT_DAYS = 7
 _DETAILS = ("version", "client_version", "mod", "managed", "ceiling")
+_LEGEND = (
+    "Guarded: Model Guard was running in the machine's last session. Managed: set by your organization. "
+    "Ceiling: the most expensive model allowed for agents. Limits: how many spending limits are set."
+)
 _MOD_STATES = {
-    "no mod": "the plugin's mod did not run in the last session, so no limit was enforced",
+    "no mod": "the plugin did not run in the last session, so no spending limit was enforced",
     "lapsed": "the plugin stopped answering in the last session",
 }
 
@@ -36,6 +40,7 @@ def write_terminal(machines: list[MachineStatus]) -> None:
     say(f"Guarded: {guarded:,} of {counted(len(machines), 'machine')}\n")
     headers = ["Label", "Guarded", "Version", "Claude Code", "Ceiling", "Limits", "Last seen"]
     say_table(headers, map(_row, machines), text_columns=len(headers))
+    say_wrapped(f"\n{_LEGEND}")
     if notes := [f"{status.label}: {note}." for status in machines for note in _notes(status)]:
         say_wrapped("\n" + "\n".join(map(one_line, notes)))
 
@@ -52,16 +57,16 @@ def _row(status: MachineStatus) -> list[str]:
 
 def _notes(status: MachineStatus) -> Iterator[str]:
     if not (latest := status.latest):
-        seen = "" if status.guarded is None else ", but the guard did not see its last agent"
-        yield f"its exports do not describe the machine, as those before 0.4 do not{seen}"
+        seen = "" if status.guarded is None else ". The guard did not see its last agent"
+        yield f"its exports do not say how it is set up (that needs Model Guard 0.4 or later){seen}"
     elif latest.mod in _MOD_STATES:
         yield f"{_MOD_STATES[latest.mod]}. Run `model-guard doctor` there"
     if latest and latest.config_errors:
         yield f"config errors in {latest.config_errors}. Run `model-guard check` there"
     if cost := _off_policy_usd(status):
-        yield f"{dollars(cost)} in runs off policy"
+        yield f"{dollars(cost)} was spent on agents that ran on a different model than the config sets or allows"
     if (days := (datetime.now(UTC) - status.last_seen).days) >= _SILENT_DAYS:
-        yield f"nothing for {days:,} days"
+        yield f"no exports for {days:,} days"
 
 
 def _off_policy_usd(status: MachineStatus) -> float:

@@ -9,6 +9,7 @@ from audit.analysis.next_steps import NextStep
 from audit.analysis.report import CostReport
 from audit.analysis.unusual_day import UnusualDay, unusual_day
 from audit.guard_logs import RUNS, SPAWNS
+from audit.history import PricedRun
 from audit.pricing.price_list import usd
 from claude_code.names import family, is_above
 from common.i18n import N_, tr, tr_n
@@ -155,26 +156,43 @@ def _corrections(report: CostReport) -> Iterator[Fact]:
 
 
 def _escapes(report: CostReport) -> Iterator[Fact]:
-    """Yield what ran off policy on a team's machines or without the guard, or else what ran unguarded."""
+    """Yield what ran off policy on a team's machines or without the guard, and what a team's machines ran unguarded."""
     runs = report.history.runs
     off_policy = [run for run in runs if run.off_policy and (run.label or run.unguarded)]
-    if not (escaped := off_policy or [run for run in runs if run.unguarded and run.label]):
-        return
+    unguarded = [run for run in runs if run.unguarded and run.label]
+    named = None
+    if off_policy:
+        named = _most_expensive(off_policy)
+        yield _escape(tr("Off policy"), off_policy, named, says_unguarded=named.unguarded)
+    if unguarded:
+        worst = _most_expensive(list(filter(_is_above_ceiling, unguarded)) or unguarded)
+        if worst is not named or unguarded != off_policy:  # else it would repeat the line above
+            yield _escape(tr("Unguarded"), unguarded, worst, says_unguarded=False)
+
+
+def _most_expensive(runs: Sequence[PricedRun]) -> PricedRun:
+    """Return the most expensive run of the label that spent most."""
     costs: Counter[str] = Counter()
-    for run in escaped:
+    for run in runs:
         costs[run.label] += run.cost or 0
-    first, *others = (label for label, _ in costs.most_common())
-    worst = max((run for run in escaped if run.label == first), key=lambda run: run.cost or 0)
-    model = family(worst.served_model) or worst.served_model
-    what = tr("{model} above the ceiling", model=model) if is_above(model, worst.ceiling) else model
-    who = first or tr("sessions")
-    if worst.unguarded and off_policy:
+    return max(runs, key=lambda run: (costs[run.label], run.cost or 0))
+
+
+def _is_above_ceiling(run: PricedRun) -> bool:
+    return is_above(family(run.served_model) or run.served_model, run.ceiling)
+
+
+def _escape(heading: str, runs: Sequence[PricedRun], named: PricedRun, *, says_unguarded: bool) -> Fact:
+    model = family(named.served_model) or named.served_model
+    what = tr("{model} above the ceiling", model=model) if _is_above_ceiling(named) else model
+    who = named.label or tr("sessions")
+    if says_unguarded:
         detail = tr("{who}, unguarded, ran {model}", who=who, model=what)
     else:
         detail = tr("{who} ran {model}", who=who, model=what)
-    if others:
-        detail = tr("{first}, and {count:,} more", first=detail, count=len(others))
-    yield Fact(tr("Off policy") if off_policy else tr("Unguarded"), money(costs.total()), detail)
+    if others := len({run.label for run in runs}) - 1:
+        detail = tr("{first}, and {count:,} more", first=detail, count=others)
+    return Fact(heading, money(sum(run.cost or 0 for run in runs)), detail)
 
 
 def _limits(report: CostReport) -> Iterator[Fact]:

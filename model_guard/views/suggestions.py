@@ -12,9 +12,9 @@ from model_guard.views.columns import count, counted, dollars
 from resolver.profiles import PROFILES
 
 _CAVEAT = (
-    "An estimate reprices the same tokens, and the real cost can go either way. "
+    "An estimate prices the same tokens on the new model, so the real cost can be higher or lower. "
     "This advice knows nothing of the quality of the answers. "
-    "A trial measures the cost, and the quality too if you rate its runs."
+    "A trial (A/B test) measures the cost, and the quality too if you rate its runs."
 )
 
 
@@ -92,6 +92,8 @@ def _show_suggestions(advice: Advice, profile: str) -> None:
         for suggestion in advice.suggestions
     ]
     say_table(["Agent", "Rule", "Runs", "Cost", "Could cut"], rows, text_columns=2)
+    say()
+    say_wrapped("A rule sets an agent's model and its effort (how much it thinks), written as model/effort.")
     say()
     reasons = [[suggestion.agent, suggestion.reason] for suggestion in advice.suggestions]
     say_table(["Agent", "Why"], reasons, text_columns=2)

@@ -12,6 +12,7 @@ from audit.analysis.trials.results import ModelChoice, TrialResult, named_in
 from audit.analysis.trials.words import forecast_lines, measurements, state_line, summary, verdict_line
 from audit.history import PricedRun
 from claude_code.names import INHERIT
+from common.i18n import Translatable
 from model_guard.terminal import one_line, say, say_table, say_wrapped
 from model_guard.trials import StartedTrial
 from model_guard.views.columns import count, counted, dollars
@@ -75,8 +76,10 @@ def show_forecast(started: StartedTrial) -> None:
 
 def step_after_starting(setting: StepContext) -> NextStep:
     if setting.is_enforced:
-        return NextStep("model-guard trial", "work as usual, and look whenever you like")
-    return NextStep(step_to_enforce(setting).command, "let the guard choose models, or no run will take part")
+        return NextStep("model-guard trial", Translatable("work as usual, and look whenever you like"))
+    return NextStep(
+        step_to_enforce(setting).command, Translatable("let the guard choose models, or no run will take part")
+    )
 
 
 def step_after(results: Sequence[TrialResult]) -> NextStep | None:
@@ -85,10 +88,10 @@ def step_after(results: Sequence[TrialResult]) -> NextStep | None:
     harmed = {result.agent for result in open_results if result.is_harmful}
     for result in open_results:
         if result.verdict == "cheaper" and result.agent not in harmed:
-            purpose = "if its answers are good enough, use it for every run"
+            purpose = Translatable("if its answers are good enough, use it for every run")
             return NextStep(guard_command("trial stop --adopt", result.agent), purpose)
         if result.is_harmful or result.turns_needed == 0:
-            return NextStep(guard_command("trial stop", result.agent), "end the trial")
+            return NextStep(guard_command("trial stop", result.agent), Translatable("end the trial"))
     return None
 
 

@@ -118,6 +118,8 @@ def _say_fixes(answer: WhyAnswer, user_file: str, apply_command: str) -> None:
     if fixes.saver:
         say_wrapped(words.saver_offer(fixes.saver))
         say(f"  {words.saver_command(answer)}")
+        for note in answer.saver_notes:
+            say_wrapped(note)
     for fix in shown:
         _say_fix(fix, user_file, apply_command)
     if len(shown) < len(fixes.offered):

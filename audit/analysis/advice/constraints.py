@@ -40,7 +40,7 @@ class Constraints:
         if reason := self._rule_in(self.policy, agent):
             return reason
         if agent_key(agent) in map(agent_key, self.policy["named_agents"]):
-            return f"It has a rule in {self._project.name}, which is of another profile or has ended."
+            return f"It has a rule in {self._project.name}, which is for another profile or has expired."
         return next(filter(None, (self._rule_in(policy, agent) for policy in self._other_profiles)), "")
 
     def why_tried(self, agent: str, model: str) -> str:
@@ -48,7 +48,7 @@ class Constraints:
         if trial and not trial["ended"]:
             return "It is on trial. `model-guard trial` has the verdict."
         if trial and trial["ended"] in ("worse", "dearer") and trial["model"] in ("", model):
-            return f"Its trial of {named_in(trial['id'])} ended itself. `model-guard trial` has the results."
+            return f"Its trial of {named_in(trial['id'])} did worse or cost more. See `model-guard trial`."
         return ""
 
     def why_unnameable(self, agent: str) -> str:
@@ -58,9 +58,9 @@ class Constraints:
         if agent_key(agent) == FORK:
             return "A fork always runs on its parent's model."
         if is_glob(agent) or agent != plain_name(agent) or len(agent) >= MAX_NAME_LENGTH or not agent_key(agent):
-            return "A policy file cannot name it."
+            return "The config file cannot name it."
         if agent in self.policy["groups"].values():
-            return "A group of the default matrix has its name. Use `model-guard override set`."
+            return "A group of built-in rules has the same name. Use `model-guard override set`."
         return ""
 
     def why_unavailable(self, model: str) -> str:
@@ -84,5 +84,5 @@ class Constraints:
         if resolution.error:
             return f"Its rule is unknown until this error is fixed: {resolution.error['place']}."
         if resolution.source == "default":
-            return f"It has a rule in the default matrix: {resolution}."
+            return f"It has a rule in the default matrix (the built-in rules): {resolution}."
         return f"It has a rule in {self._project.name}: {resolution}." if resolution.rules else ""

@@ -61,7 +61,7 @@ def decide(agent: str, runs: Sequence[PastRun], profile: str) -> Suggestion | Sk
     model = "sonnet" if is_short else "opus"
     if 2 * sum(is_above(model, run.model) for run in runs) >= len(runs):
         return Skipped(agent, f"Half of its runs or more are on a cheaper model than {model} already.")
-    reason = f"{'Short' if is_short else 'Long'} work: 3 runs in 4 end by request {requests}."
+    reason = f"{'Short' if is_short else 'Long'} work: 3 runs in 4 finish by request number {requests}."
     if not any(is_above(run.model, model) for run in runs):
         if _is_more_effort(efforts[profile], _commonest(run.effort for run in runs)):
             return Skipped(agent, f"It is cheap already: it runs on {model} below {efforts[profile]} effort.")

@@ -23,6 +23,7 @@ class WhyAnswer:
     close_up: CloseUp | None = None
     plan: Sequence[WindowShares] = ()
     is_pool: bool = False  # of exports, which have causes but no single requests to replay
+    saver_notes: Sequence[str] = ()  # what the user must do before the saver can work
 
 
 def answer(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 from audit.journal import state_folder
 from claude_code.names import agent_key
 from common import files
+from common.i18n import from_data, localize, to_data
 from common.state_files import digest
 
 if TYPE_CHECKING:
@@ -32,15 +34,18 @@ class Markers:
     def post(self, verdict: str, message: str) -> None:
         """Leave a message for the next session, unless the verdict has been told. It replaces one that is waiting."""
         is_news = verdict != "undecided" and self._read("told").partition("\n")[0] != verdict
-        self._write("news", f"{verdict}\n{message}" if is_news else None)
+        self._write("news", f"{verdict}\n{json.dumps(to_data(message))}" if is_news else None)
 
     def take_news(self) -> str:
-        """Return the waiting message, or "". Of two sessions that start at once, only one can move the file."""
+        """Return the waiting message in this session's language, or "".
+
+        Of two sessions that start at once, only one can move the file.
+        """
         try:
             os.replace(f"{self._stem}.news", f"{self._stem}.told")
-        except FileNotFoundError:
+            return localize(from_data(json.loads(self._read("told").partition("\n")[2])))
+        except (FileNotFoundError, ValueError):
             return ""
-        return self._read("told").partition("\n")[2]
 
     def _read(self, kind: str) -> str:
         with suppress(FileNotFoundError):

@@ -8,6 +8,7 @@ from audit.analysis.trials.results import TrialResult
 from audit.analysis.trials.words import state_line, summary
 from claude_code.project import Project
 from common.errors import UserError
+from common.i18n import Translatable
 from resolver.policy_data import Policy, Trial
 
 
@@ -31,8 +32,9 @@ def act_on_verdicts(results: list[TrialResult], policy: Policy, project: Project
             markers.set_paused(is_paused=decisive.is_harmful and not entry["ended"])
         for result in own:
             result.entry, result.is_paused_here = entry, markers.is_paused
+        ending = state_line(decisive) or _next_step(decisive)
         with suppress(OSError):
-            markers.post(decisive.verdict, f"{summary(decisive)} {state_line(decisive) or _next_step(decisive)}")
+            markers.post(decisive.verdict, Translatable("{text} {caveat}", text=summary(decisive), caveat=ending))
 
 
 def end(trial: Trial, why: str, project: Project) -> Trial:
@@ -47,5 +49,7 @@ def end(trial: Trial, why: str, project: Project) -> Trial:
 
 def _next_step(result: TrialResult) -> str:
     if result.is_harmful:
-        return f"To stop the trial: `{guard_command('trial stop', result.agent)}`"
-    return f"To use it for every run: `{guard_command('trial stop --adopt', result.agent)}`"
+        return Translatable("To stop the trial: `{command}`", command=guard_command("trial stop", result.agent))
+    return Translatable(
+        "To use it for every run: `{command}`", command=guard_command("trial stop --adopt", result.agent)
+    )

@@ -21,7 +21,7 @@ _UNITS = (
     (N_("{number:,} weeks"), 7),
 )
 _NO_QUALITY = "Quality was not measured"
-_ENDINGS = {"stopped": "The trial is stopped.", "adopted": "You have adopted it."}
+_ENDINGS = {"stopped": N_("The trial is stopped."), "adopted": N_("You have adopted it.")}
 
 
 def verdict_line(result: TrialResult) -> str:
@@ -55,11 +55,11 @@ def state_line(result: TrialResult) -> str:
     if result.entry is None:
         return "It is not a trial of this policy."
     if ended := result.entry["ended"]:
-        return _ENDINGS.get(ended, "The trial has ended.")
+        return Translatable(_ENDINGS.get(ended, N_("The trial has ended.")))
     if result.is_paused_here:
         stop = guard_command("trial stop", result.agent)
-        return f"The trial is paused on this machine. To end it for everyone: `{stop}`"
-    return f"The trial is paused, since {result.obstacle}." if result.obstacle else ""
+        return Translatable("The trial is paused on this machine. To end it for everyone: `{command}`", command=stop)
+    return Translatable("The trial is paused, since {reason}.", reason=result.obstacle) if result.obstacle else ""
 
 
 def forecast_lines(pace: Pace, percent: float) -> list[str]:
@@ -96,12 +96,14 @@ def arm_names(comparison: Comparison) -> tuple[str, str]:
     """Return the candidate and the control, with efforts only where the trial names one."""
     named, control = named_in(comparison.id), comparison.control
     if not named.model:
-        usual = f"{plain_name(control.effort) or 'its usual'} effort"
-        return (
-            f"{plain_name(named.effort)} effort",
-            f"{usual} on {plain_name(control.model)}" if control.model else usual,
-        )
-    return plain_name(str(named)), plain_name(str(control) if named.effort else control.model) or "its usual model"
+        candidate = Translatable("{effort} effort", effort=plain_name(named.effort))
+        effort = plain_name(control.effort)
+        usual = Translatable("{effort} effort", effort=effort) if effort else Translatable("its usual effort")
+        if control.model:
+            usual = Translatable("{effort} on {model}", effort=usual, model=plain_name(control.model))
+        return candidate, usual
+    model = plain_name(str(control) if named.effort else control.model)
+    return plain_name(str(named)), model or Translatable("its usual model")
 
 
 def _finding(result: TrialResult) -> str:
@@ -174,12 +176,22 @@ def _why_undecided(result: TrialResult, candidate: str, control: str) -> str:
 
 def _trouble(result: TrialResult) -> str:
     evidence = result.evidence
-    arms = evidence.candidate, evidence.control
+    ours, theirs = evidence.candidate, evidence.control
     if (gap := evidence.trouble_gap) and gap.low > 0:
-        ours, theirs = (f"{arm.troubled:,} of {arm.turns:,}" for arm in arms)
-        return f"{ours} turns had trouble, against {theirs}."
-    ours, theirs = (f"{arm.rated_bad:,} of {arm.rated:,}" for arm in arms)
-    return f"{ours} rated turns were bad, against {theirs}."
+        return Translatable(
+            "{bad:,} of {turns:,} turns had trouble, against {usual_bad:,} of {usual_turns:,}.",
+            bad=ours.troubled,
+            turns=ours.turns,
+            usual_bad=theirs.troubled,
+            usual_turns=theirs.turns,
+        )
+    return Translatable(
+        "{bad:,} of {turns:,} rated turns were bad, against {usual_bad:,} of {usual_turns:,}.",
+        bad=ours.rated_bad,
+        turns=ours.rated,
+        usual_bad=theirs.rated_bad,
+        usual_turns=theirs.rated,
+    )
 
 
 def _measured(ratio: Interval | None, obstacle: str) -> str:

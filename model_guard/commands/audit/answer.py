@@ -11,7 +11,9 @@ from audit.analysis.comparison import PeriodComparison
 from audit.analysis.next_steps import StepContext, next_step, step_to_adopt
 from audit.analysis.report import CostReport
 from audit.history import History, Selection
+from audit.sources.log_paths import is_export
 from claude_code.project import Project
+from common.i18n import Translatable
 from model_guard.commands.audit.options import selection_from
 from model_guard.install.scopes import wired_scopes
 from model_guard.views import report_text
@@ -19,6 +21,7 @@ from model_guard.views.comparison import with_comparison
 from model_guard.views.report_headline import Headline, headline_of, what_if_headline_of
 from model_guard.views.report_notes import figure_notes
 from model_guard.views.report_tables import agents_are_minor
+from model_guard.views.saver import update_needed
 from resolver.policy import load_policy
 
 _AGENT_OPTIONS = ("agents", "profile", "policy")
@@ -55,15 +58,23 @@ def _headline(report: CostReport, project: Project, setting: StepContext, option
         step = None if policy_file else step_to_adopt(profile, setting)
         return what_if_headline_of(report, profile, policy_file, step)
     history = report.history
+    explanation = explain(_with_known_causes(history))
+    if _is_pool(history):  # every step would change this machine, and not those that the runs are from
+        return headline_of(report, explanation, None)
     advice = review(history.scanned_runs, history.prices, project)
     blocks = setting.is_wired and setting.policy["block"]
     outlook = outlook_of(history, advice, injects=setting.is_enforced, blocks=blocks)
-    explanation = explain(_with_known_causes(history))
     # A fix is offered only where `audit why` would find it in the same runs.
     is_whole = selection_from(options) == Selection(setting.since) and _is_local(explanation, project, setting)
     fixes = fixes_for(explanation, project) if is_whole else Fixes([], [])
     step = next_step(report, outlook, setting, fixes.offered, fixes.saver)
+    if step and step.saver and update_needed(project):
+        step = step._replace(purpose=Translatable("run `claude update`, which the saver needs, and see its proposal"))
     return headline_of(report, explanation, step)
+
+
+def _is_pool(history: History) -> bool:
+    return any(run.label for run in (*history.runs, *history.main)) or any(map(is_export, history.paths))
 
 
 def _with_known_causes(history: History) -> History:

@@ -21,6 +21,7 @@ from model_guard.output import writing_to
 from model_guard.terminal import one_line, say, say_json
 from model_guard.views import why_json, why_text, why_words
 from model_guard.views.report_notes import gap_notes, price_note, where_to_look
+from model_guard.views.saver import update_needed
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,8 @@ def show(question: WhyQuery, form: str, output: str | None, apply_command: str) 
     found = question.answer()
     if found.close_up and (output or form == "html"):
         found = replace(found, close_up=found.close_up.without_words())
+    if found.fixes.saver:
+        found = replace(found, saver_notes=update_needed(question.project))
     notes = _notes(found, question)
     if form != "json" and found.explanation.runs:
         notes.append(price_note(found.history.prices))

@@ -34,7 +34,7 @@ def demo(html: str | None) -> None:
                 session.end()
             project.run("audit", "report", "--format", "html", "--output", html)
     say()
-    say_step(NextStep(f"{_as_typed('model-guard')} audit scan --all-projects", "see what your own work costs"))
+    say_step(NextStep(f"{_as_typed('model-guard')} audit scan --all-projects", tr("see what your own work costs")))
 
 
 class _DemoProject:

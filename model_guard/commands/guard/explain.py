@@ -63,7 +63,7 @@ def _grounds(agent: str, resolution: Resolution, policy: Policy, agents: Agents)
     for index, rule in enumerate(resolution.rules):
         lines.append(("Then" if index else "Rule", _describe_rule(rule, policy)))
     if not resolution.rules:
-        lines.append(("Rule", "none, so no model is expected or filled in"))
+        lines.append(("Rule", "none, so the guard does not check or set its model"))
     if policy["ceiling"]:
         lines.append(("Ceiling", _ceiling_effect(agent, resolution, policy)))
     if (definition := agents.find(agent)) and definition.model:

@@ -19,6 +19,7 @@ from audit.analysis.trials.results import ModelChoice, usual_choice
 from audit.history import History
 from claude_code.names import agent_key
 from claude_code.project import Project, current_project
+from common.i18n import Translatable
 from model_guard.commands.audit.options import all_projects_option, selection_from, selection_options, store_option
 from model_guard.commands.audit.sources import reported_history
 from model_guard.commands.base import json_option
@@ -45,7 +46,7 @@ if TYPE_CHECKING:
 @click.option(
     "--scope",
     type=click.Choice(("project", "user"), case_sensitive=False),
-    help="Save them in this project's policy, or in your own. Default: user with --all-projects, else project.",
+    help="Save them in this project's config, or in your own. Default: user with --all-projects, else project.",
 )
 @store_option
 def suggest(
@@ -87,8 +88,13 @@ def suggest(
 def _step_to_take(paces: Iterable[Pace]) -> NextStep:
     this_command = shlex.join(["model-guard", *sys.argv[1:]])
     if not any(pace.ends_in_time() for pace in paces):
-        return NextStep(f"{this_command} --apply", "save these rules untried, since a trial would take over two months")
-    return NextStep(f"{this_command} --trial", "try them in half of your turns (or --apply saves them untried)")
+        return NextStep(
+            f"{this_command} --apply",
+            Translatable("save these rules untried, since a trial would take over two months"),
+        )
+    return NextStep(
+        f"{this_command} --trial", Translatable("try them in half of your turns (or --apply saves them untried)")
+    )
 
 
 def _apply(suggestions: list[Suggestion], project: Project, setting: StepContext) -> view.Applied:

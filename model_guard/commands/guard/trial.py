@@ -15,6 +15,7 @@ from claude_code.agents import Agents
 from claude_code.names import EFFORTS, MODELS
 from claude_code.project import Project, current_project
 from common.errors import nearest
+from common.i18n import Translatable
 from model_guard import trials
 from model_guard.commands.arguments import ConfigValue, agent_argument
 from model_guard.commands.audit.sources import reported_history
@@ -77,7 +78,7 @@ def show(exports: tuple[str, ...], with_earlier: bool, as_json: bool) -> None:
         say("No run in these files was drawn for a trial.")
     else:
         say("There is no trial yet.\n")
-        say_step(NextStep("model-guard suggest", "see which agents could try a cheaper model"))
+        say_step(NextStep("model-guard suggest", Translatable("see which agents could try a cheaper model")))
 
 
 @trial.command()

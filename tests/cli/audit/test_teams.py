@@ -10,8 +10,15 @@ from pathlib import Path
 import duckdb
 import pytest
 
+from audit.analysis.causes.explanation import explain
+from audit.analysis.comparison import CostChange, PeriodComparison
+from audit.analysis.report import build_report
+from audit.history import History, PricedRun
+from audit.pricing.price_list import PER_USD, PriceList
 from audit.sources.exports import COLUMNS
 from common.version import VERSION
+from model_guard.views.comparison import with_comparison
+from model_guard.views.report_headline import Headline, headline_of
 from tests.support.planting import Talk, days_ago
 from tests.support.records import RUNS, SPAWNS, Transcripts, lines, run_row, spawn_row
 from tests.support.sandbox import pick
@@ -64,7 +71,7 @@ def test_machines_tells_them_apart(lead):
     assert machines["silent"]["last_seen"][:10] == days_ago(9)[:10]
     screen = lead.run("machines", lead.folder).stdout
     assert screen.startswith("Guarded: 3 of 5 machines")
-    for note in ("blocked: the plugin's mod did not run", "typo: config errors in", "silent: nothing for"):
+    for note in ("blocked: the plugin did not run", "typo: config errors in", "silent: no exports for"):
         assert note in screen
 
 
@@ -144,6 +151,46 @@ def test_the_headline_names_an_unguarded_machine_above_the_ceiling(tmp_path):
 
     assert re.search(r"Off policy +\$10.40 +bob, unguarded, ran opus above the ceiling", headline)
     assert "no agent started on the wrong model" not in headline
+    assert "Unguarded" not in headline  # it would say the same
+    assert "Next," not in headline
+    notes = " ".join(guarded.run("machines", guarded.folder).stdout.split())
+    assert "bob: $10.40 was spent on agents that ran on a different model than the config sets or allows." in notes
+
+
+def test_larger_spenders_do_not_hide_an_unguarded_machine_above_the_ceiling():
+    def run(label, dollars, **fields):
+        fields |= {"label": label, "cost": dollars * PER_USD, "served_model": "claude-opus-5-6"}
+        return PricedRun(datetime.now(UTC), "app", label, label, "Plan", **fields)
+
+    runs = [
+        run("alice", 50, off_policy=True),
+        run("bob", 10, off_policy=True, unguarded=True, ceiling="sonnet"),
+        run("carol", 30, unguarded=True),
+    ]
+    history = History(PriceList(), True, runs=runs)
+
+    facts = headline_of(build_report(history), explain(History(PriceList(), True)), None).facts
+
+    assert [fact[:3] for fact in facts[-2:]] == [
+        ("Off policy", "$60.00", "alice ran opus, and 1 more"),
+        ("Unguarded", "$40.00", "bob ran opus above the ceiling, and 1 more"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("now", "detail"),
+    [
+        (12, "20% more than $10.00, led by bob +$4.00"),
+        (9, "10% less than $10.00, led by alice -$5.00"),
+        (10, "the same as $10.00"),
+    ],
+)
+def test_a_change_is_led_by_one_in_the_same_direction(now, detail):
+    changes = [CostChange("label", "alice", 5 * PER_USD, 0), CostChange("label", "bob", 0, 4 * PER_USD)]
+    today = datetime.now(UTC)
+    comparison = PeriodComparison(today, today, None, CostChange("", "", 10 * PER_USD, now * PER_USD), changes)
+
+    assert with_comparison(Headline("", [], None), comparison).facts[0].detail == detail
 
 
 def test_a_pull_request_is_gated_over_three_jobs(tmp_path):

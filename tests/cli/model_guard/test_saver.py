@@ -4,8 +4,13 @@ from pathlib import Path
 
 import pytest
 
+from audit.analysis.causes.proposal import Plan, Proposal
+from audit.journal import open_journal
+from common.i18n import use_language
+from model_guard.views.saver import describe_proposal
 from tests.support.planting import days_ago, with_a_warm_cache, with_long_tasks
 from tests.support.records import Transcripts
+from tests.support.teams import Machine
 
 LEDGER = Path(__file__).parents[2] / "stored/saver-1/ledger.jsonl"
 OFF = {"keep_warm": 0, "compact_at": 0, "compact_idle_at": 0}
@@ -128,3 +133,38 @@ def test_what_the_saver_has_done_is_read_from_a_version_1_ledger(box):
     assert saver(box, "--json", "--since", "2027-01-02").json["keep_warm"]["pings"] == 2
     saver(box, "on")
     assert saver(box, "--json").json["keep_warm"] == done["keep_warm"] | {"suspended": False}
+
+
+@pytest.mark.parametrize(("client", "is_too_old"), [("2.1.340", True), ("2.1.358", False)])
+def test_an_offer_of_the_saver_says_when_the_client_is_too_old(tmp_path, client, is_too_old):
+    machine = Machine(tmp_path, "alice")
+    with_long_tasks(Transcripts(machine)).as_main()
+    machine.told("s1")
+    with machine.running():
+        open_journal("s1").append("mod", "", {"state": "served", "client": client})
+
+    for command in ("scan", "why", "why --format html"):
+        shown = " ".join(machine.run(*command.split()).stdout.split())
+        assert "model-guard saver" in shown
+        assert ("`claude update`" in shown) == is_too_old
+
+
+@pytest.mark.parametrize(
+    ("language", "mid_task", "subscription"),
+    [
+        ("en", "is full: 3 times with your current settings, and 1 time with these.", "price stays the same"),
+        ("ko", "현재 설정에서는 3회, 제안한 설정에서는 1회입니다.", "구독 요금은 그대로이고"),
+    ],
+)
+def test_mid_task_compaction_and_a_subscription_are_named_where_they_apply(language, mid_task, subscription):
+    def described(now, proposed, *, is_subscription):
+        plan = Plan(OFF | {"compact_at": 150_000}, 1, 0.5, 5, proposed)
+        proposal = Proposal(plan, None, 2, 2, now, 0, is_subscription)
+        with use_language(language):
+            return list(describe_proposal(proposal, "", "", is_on=False))
+
+    plain = described(0, 0, is_subscription=False)
+    first, second = (line for line in described(3, 1, is_subscription=True) if line not in plain)
+
+    assert mid_task in first
+    assert subscription in second

@@ -81,6 +81,21 @@ def test_bad_ratings_pause_a_trial_however_cheap_until_they_are_taken_back(box):
     assert (trials(box)[0]["state"], told_at_start(box)) == ("running", "")
 
 
+def test_a_stored_verdict_is_told_in_the_language_of_the_next_session(box):
+    trial = start(box)
+    with Turns(box, trial, session="usual") as usual, Turns(box, trial, session="tried") as tried:
+        for _ in range(12):
+            usual.turn("control", 2)
+            tried.turn("candidate", 1)
+    box.run("model-guard", "rate", "--session", "tried", "bad")
+    box.write(box.claude_folder / "settings.json", {"language": "korean"})
+
+    told = told_at_start(box)
+
+    assert "문제가 생긴 턴은 12개 중 12개이고, 기존 쪽은 12개 중 0개입니다. 이 컴퓨터에서는 비교 실험을" in told
+    assert "다음 단계 - 비교 실험 끝내기:" in box.run("model-guard", "trial").out
+
+
 def test_each_kind_of_trouble_counts(box):
     with Turns(box, start(box)) as session:
         for trouble in ({"stopped": "run_usd"}, {"unfinished": True}, {}):
