@@ -128,7 +128,7 @@ def test_history_is_replayed_under_another_profile_or_a_file_on_trial(box):
     assert replayed() == (0, 0)
     assert replayed("--profile", "LOW") == (10, 0)
     assert replayed("--policy", "trial.yaml") == (19.5, 1)
-    assert "invalid.yaml:2" in box.run("audit", "scan", "--policy", "faulty.yaml", code=1).err
+    assert "invalid.yaml:2" in box.run("audit", "scan", "--policy", "invalid.yaml", code=1).err
     assert "absent.yaml" in box.run("audit", "scan", "--policy", "absent.yaml", code=1).err
     assert {path: content for path, content in box.files().items() if path.is_relative_to(box.project)} == files
     assert not box.user_config.exists()
