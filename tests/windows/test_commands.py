@@ -33,7 +33,7 @@ def test_a_pipe_left_open_and_silent_does_not_hang_the_call(box, vendors):
         (result,) = json.loads(process.stdout.read())["results"]
 
     assert result["status"] == "ok"
-    assert "silent for 3 s" in result["notices"][0]
+    assert "No input arrived on stdin within 3 s" in result["notices"][0]
 
 
 def test_input_from_a_program_or_from_powershell_goes_along(box, vendors):

@@ -37,18 +37,21 @@ def claude(request, tmp_path_factory):
     elif box.bash.is_relative_to(os.environ["PROGRAMFILES"]):
         pytest.skip("the client finds this machine's Git Bash by itself")
     claude = Client(box, CLAUDE.with_suffix(".exe"), mode="default")
-    install_with_long_timeouts(box, claude)
+    install_for_wine(box, claude)
     claude.first_session = run(claude, tool("Write", file_path="notes.md", content="x"), spawn("Explore", "scout"))
     assert "setting itself up" in claude.first_session.told_user, hook_replies(claude.first_session)
     wait_for((data_folder(box) / f"{VERSION}.path").exists)
     return claude
 
 
-def install_with_long_timeouts(box, claude):
-    """Install the plugin. Under Wine, PowerShell alone can take a hook's five seconds to start."""
+def install_for_wine(box, claude):
+    """Install the plugin. Under Wine, PowerShell alone can take a hook's five seconds, and bash cannot fork."""
     clone = clone_of_the_repository(box)
     hooks = clone / "hooks/mod/hooks/standalone.json"
-    hooks.write_bytes(re.sub(rb'"timeout": \d+', b'"timeout": 120', hooks.read_bytes()))
+    wiring = re.sub(rb'"timeout": \d+', b'"timeout": 120', hooks.read_bytes())
+    if "TEST_BASH" in os.environ:  # it is set only under Wine
+        wiring = wiring.replace(b'&& \\"${CLAUDE_PLUGIN_ROOT}', b'&& exec \\"${CLAUDE_PLUGIN_ROOT}')
+    hooks.write_bytes(wiring)
     for command in (["marketplace", "add", clone], ["install", PLUGIN]):
         assert claude.command("plugin", *command).returncode == 0
 
