@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache
@@ -212,6 +212,13 @@ class Archive:
         `compute` may be sent to other processes, so it must be picklable.
         """
         return [None] * len(runs)
+
+    def results(self, name: str, inputs: Mapping[int, int]) -> dict[int, bytes]:
+        """Return what was saved for each group of runs whose inputs still have this fingerprint."""
+        return {}
+
+    def save_results(self, name: str, results: Mapping[int, tuple[int, bytes]]) -> None:
+        """Save each group's result with the fingerprint of its inputs."""
 
 
 @dataclass

@@ -7,7 +7,7 @@ import os
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
-from operator import mul
+from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from audit.usage import Request, Subtotal, Terms, subtotals
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 PriceEntry = Mapping[str, Any]  # a model's prices, as prices.json has them
 
 Picodollars = int  # whole numbers, so that a sum is exact in any order
+TokenPrices = Sequence[Picodollars]  # in the order of Tokens
 
 PER_USD = 10**12
 
@@ -38,6 +39,11 @@ def usd(amount: Picodollars) -> float:
 
 def usd_if_known(amount: Picodollars | None) -> float | None:
     return None if amount is None else amount / PER_USD
+
+
+def cost_of(tokens: Sequence[int], rates: TokenPrices) -> Picodollars:
+    fresh, output, read, written_5m, written_1h = tokens
+    return fresh * rates[0] + output * rates[1] + read * rates[2] + written_5m * rates[3] + written_1h * rates[4]
 
 
 def alias_model(alias: str, day: str = "9999") -> str:
@@ -69,7 +75,7 @@ class Rates(NamedTuple):
         """Return the cost of one request, or of several whose prompts were all about as long as `prompt`."""
         if prompt is None:
             prompt = sum(tokens) - tokens[1]
-        return sum(map(mul, self.tiers[bisect_left(self.thresholds, prompt)], tokens))
+        return cost_of(tokens, self.tiers[bisect_left(self.thresholds, prompt)])
 
 
 class ClientPricing(NamedTuple):
@@ -142,7 +148,7 @@ class PriceList:
         rates = self.token_rates(subtotal, as_model)
         if rates is None:
             return None
-        return sum(map(mul, rates, subtotal.tokens)) + subtotal.web_searches * self._web_search
+        return cost_of(subtotal.tokens, rates) + subtotal.web_searches * self._web_search
 
     def token_rates(self, subtotal: Subtotal, as_model: str = "") -> tuple[Picodollars, ...] | None:
         """Return the price of each of the five kinds of token in a subtotal."""
@@ -222,6 +228,7 @@ def _published_entry(model: str, day: str, service_tier: str) -> PriceEntry | No
     return published_entry(model, datetime.fromisoformat(f"{day}T12:00Z"), service_tier)
 
 
+@cache
 def _plain_id(model: str) -> str:
     """Return a model's ID without a provider's additions, such as `global.anthropic.` or `@20250929`."""
     name = bare_model(model).removeprefix("models/")
@@ -229,6 +236,7 @@ def _plain_id(model: str) -> str:
     return claude[0].replace("@", "-") if claude else name
 
 
+@cache
 def _undated(model: str) -> str:
     return re.sub(r"-\d{4}-?\d\d-?\d\d$", "", model)
 

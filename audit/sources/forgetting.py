@@ -22,7 +22,6 @@ from audit.store.decisions import spans_of
 from audit.store.location import store_path
 from audit.store.packing import requests_in, unpack_calls, unpack_origin
 from audit.store.records import (
-    GROUPED_SPAWNS,
     DecisionRecord,
     DerivedRecord,
     ForgottenRecord,
@@ -34,6 +33,7 @@ from audit.store.records import (
     SpanRecord,
     TranscriptRecord,
 )
+from audit.store.results import drop_results
 from audit.store.tables import Tables, batches
 from audit.usage import Request, grouped
 from claude_code.project import Project
@@ -209,8 +209,8 @@ def _drop_decisions(tables: Tables, spans: list[SpanRecord], forgotten: Forgotte
             forgotten.add({decision.session_id: Dropped(frozenset([decision.key]))})
     left = spans_of(decision for decision in decisions if not forgotten.covers_decision(decision))
     ratings = [each for each in tables.read(RatingRecord) if forgotten.covers(each.session_id, each.agent_id)]
-    weeks = [each for each in tables.read(DerivedRecord) if each.name == GROUPED_SPAWNS]
-    tables.write(left, [*gone, *ratings, *weeks, *(span for span in spans if span.source == span.project)])
+    tables.write(left, [*gone, *ratings, *(span for span in spans if span.source == span.project)])
+    drop_results(tables)
 
 
 def _drop_usage(tables: Tables, spans: list[SpanRecord], forgotten: Forgotten) -> None:

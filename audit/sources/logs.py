@@ -17,11 +17,11 @@ from audit.sources.log_paths import is_export, project_name
 from audit.sources.log_rows import Rows, decode_exported, decode_spawn
 from audit.sources.scan import Scan
 from audit.store.places import display_name
-from audit.store.records import GROUPED_SPAWNS, DecisionRecord, DerivedRecord, digest
+from audit.store.records import DecisionRecord, digest
+from audit.store.results import read_results, write_results
 from audit.store.tables import batches
 from audit.usage import summed
 from claude_code.project import Project
-from common.cache import build_stamp
 from common.row_batches import row_batches
 from common.spreadsheet_numbers import AmbiguousNumberError
 
@@ -114,13 +114,12 @@ class Decisions:
         if self._with_rows:
             return self._grouped(scan, project, sessions)
         tables, owner = scan.tables, digest((project.main, number))
-        fingerprint = digest((build_stamp(), scan.ids_of(project), tables.fingerprint(DecisionRecord, sessions)))
-        for record in tables.read(DerivedRecord, [owner]):
-            if record.fingerprint == fingerprint:
-                return msgspec.msgpack.decode(record.content, type=_Week)
+        inputs = digest((scan.ids_of(project), tables.fingerprint(DecisionRecord, sessions)))
+        if stored := read_results(tables, "spawns", {owner: inputs}):
+            return msgspec.msgpack.decode(stored[owner], type=_Week)
         week = self._grouped(scan, project, sessions)
         if sum(group.count for group in week.spawns) >= _SPAWNS_OF_A_BUSY_WEEK:
-            tables.write([DerivedRecord(owner, "", GROUPED_SPAWNS, fingerprint, msgspec.msgpack.encode(week))])
+            write_results(tables, "spawns", {owner: (inputs, msgspec.msgpack.encode(week))})
         return week
 
     def _grouped(self, scan: Scan, project: Project, sessions: list[str]) -> _Week:

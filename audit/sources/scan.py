@@ -3,9 +3,10 @@
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
 from operator import attrgetter
+from typing import TypeVar
 from zlib import crc32
 
 from audit.history import Archive, Compute, PricedRun, Selection
@@ -15,6 +16,7 @@ from audit.sources.transcript_import import map_tasks
 from audit.store import packing
 from audit.store.database import DAY, Store
 from audit.store.records import DecisionRecord, DerivedRecord, RequestsRecord, RunRecord, SpanRecord, TranscriptRecord
+from audit.store.results import read_results, write_results
 from audit.store.tables import Tables, batches
 from audit.usage import Request
 from claude_code.billing import SessionBill
@@ -29,6 +31,7 @@ _SESSIONS_AT_ONCE = 100
 _WEEK = 7 * DAY
 _PARALLEL_ABOVE_REQUESTS = 10_000
 
+Result = TypeVar("Result")
 _Version = tuple[int, str, int]  # a run's transcript, key and fingerprint
 
 
@@ -161,9 +164,7 @@ class StoredRequests(Archive):
 
     def requests(self, run: PricedRun) -> Sequence[Request]:
         found = self._found(run)
-        requests = found and self._store.run(lambda tables: _requests(tables, found))
-        self._after_reading()
-        return requests or ()
+        return (found and self._run(lambda tables: _requests(tables, found))) or ()
 
     def inherited(self, run: PricedRun) -> Sequence[Request]:
         return found.inherited if (found := self._found(run)) else ()
@@ -172,11 +173,20 @@ class StoredRequests(Archive):
         founds = list(map(self._found, runs))
         keys = [found and (found.record.transcript, found.record.key, _fingerprint(found, version)) for found in founds]
         wanted = {key: (run, found) for key, run, found in zip(keys, runs, founds, strict=True) if key and found}
-        contents = self._store.run(
-            lambda tables: _derived(tables, name, compute, wanted, is_hurried=self._store.is_hurried)
-        )
-        self._after_reading()
+        contents = self._run(lambda tables: _derived(tables, name, compute, wanted, is_hurried=self._store.is_hurried))
         return [contents.get(key) if key else None for key in keys]
+
+    def results(self, name: str, inputs: Mapping[int, int]) -> dict[int, bytes]:
+        return self._run(lambda tables: read_results(tables, name, inputs))
+
+    def save_results(self, name: str, results: Mapping[int, tuple[int, bytes]]) -> None:
+        if results:
+            self._run(lambda tables: write_results(tables, name, results))
+
+    def _run(self, work: Callable[[Tables], Result]) -> Result:
+        result = self._store.run(work)
+        self._after_reading()
+        return result
 
     def _found(self, run: PricedRun) -> FoundRun | None:
         return None if run.kind == "unsaved" else self._runs.get((run.transcript, run.agent_id))

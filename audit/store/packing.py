@@ -6,7 +6,6 @@ from contextlib import suppress
 from functools import cache
 from hashlib import blake2b
 from itertools import repeat
-from pathlib import PurePosixPath
 from typing import Any, cast, get_type_hints
 
 from msgspec import defstruct, msgpack
@@ -81,7 +80,7 @@ def span_record(transcript: TranscriptRecord, runs: Sequence[RunRecord]) -> Span
     for run in runs:
         times += (run.started, run.ended, *(subtotal.time for subtotal in unpack_subtotals(run.subtotals)))
     seconds = list(_seconds(times)) or [0]
-    session_id = runs[0].session_id if runs else PurePosixPath(transcript.name).stem
+    session_id = runs[0].session_id if runs else transcript.name.rpartition("/")[2].removesuffix(".jsonl")
     bill = unpack_bill(transcript.bill)
     return SpanRecord(
         session_id, transcript.id, transcript.project, min(seconds), max(seconds), bill.opened if bill else ""

@@ -14,7 +14,6 @@ from typing import ClassVar, Literal
 from msgspec import Struct
 
 FORMAT_VERSION = 3
-GROUPED_SPAWNS = "spawns"  # the name of what is derived from a week's decisions
 
 DecisionKind = Literal["spawn", "run", "session", "request", "total"]
 
@@ -115,13 +114,13 @@ class RequestsRecord(Record, frozen=True):
 
 
 class DerivedRecord(Record, frozen=True):
-    """A result that takes long to compute, from a run's requests or from a week's spawns."""
+    """A result that takes long to compute, from a run's requests or from a group of sessions."""
 
     table = "derived"
     key_columns = 3
 
-    transcript: int  # or the digest of a project's name and a week
-    key: str
+    transcript: int  # or the digest of a group
+    key: str  # the run's, or empty for a group
     name: str
     fingerprint: int
     content: bytes

@@ -12,7 +12,7 @@ from audit.usage import Subtotal, grouped
 from claude_code.billing import Request, Tokens
 from claude_code.cost_settings import BYTES_PER_TOKEN
 
-VERSION = 3  # raise it with any change in what `attribute` gives
+VERSION = 4  # raise it with any change in what `attribute` gives
 
 UNSTATED_EFFORT = "default"
 

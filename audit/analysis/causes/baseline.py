@@ -3,19 +3,21 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from functools import cached_property
+from datetime import UTC, date, datetime
+from functools import cache, cached_property
 from math import inf
 from statistics import median_high, median_low
 
-from msgspec import structs
+from msgspec import Struct, field, structs
 
 from audit.analysis.causes.explanation import MAIN, ExplainedRun, Explanation
-from audit.analysis.causes.replay import Compaction, ReplayConversation, ReplayResult, ReplaySettings, replay
-from audit.analysis.causes.stretches import Stretch, priced
+from audit.analysis.causes.outcomes import Outcomes
+from audit.analysis.causes.replay import Compaction, ReplayConversation, ReplayResult, ReplaySettings
+from audit.analysis.causes.stretches import PricedStretches, Stretch
+from audit.history import Archive
 from audit.plan_readings import latest_windows
 from audit.pricing.price_list import Picodollars
+from audit.store.records import digest
 from claude_code import cost_settings as client
 from claude_code.names import FORK
 from claude_code.project import Project
@@ -28,17 +30,15 @@ _ROOM_TO_WORK = 20_000  # tokens
 _Siblings = tuple[str, str, str]  # runs of one agent on one model in one project, whose prompts start alike
 
 
-@dataclass
-class Baseline:
+class Baseline(Struct, dict=True):
     conversations: Mapping[str, Sequence[ReplayConversation]]  # by agent
-    settings: ReplaySettings = ReplaySettings()  # noqa: RUF009 (it is immutable)
+    settings: ReplaySettings = ReplaySettings()
     is_subscription: bool = False
     may_ping: bool = True
     may_compact: bool = True
     other_cost: Picodollars = 0  # the part of the bill that is not replayed
     cost_at_the_time: Picodollars = 0
-    _outcomes: dict[tuple[str, ReplaySettings], ReplayResult] = field(default_factory=dict, init=False)
-    _busy_outcomes: dict[tuple[str, ReplaySettings], ReplayResult] = field(default_factory=dict, init=False)
+    archive: Archive = field(default_factory=Archive)
 
     @property
     def bill(self) -> Picodollars:
@@ -50,21 +50,15 @@ class Baseline:
     def outcome(self, agent: str, settings: ReplaySettings) -> ReplayResult:
         if agent != MAIN:  # the saver never compacts an agent, so one replay serves for all those sizes
             settings = settings._replace(compact_at=0, compact_idle_at=0)
-        if (agent, settings) not in self._outcomes:
-            waiting, busy = self._by_waiting.get(agent, ((), ()))
-            without_saver = settings._replace(keep_warm=0, compact_at=0, compact_idle_at=0)
-            if (agent, without_saver) not in self._busy_outcomes:
-                self._busy_outcomes[agent, without_saver] = replay(busy, without_saver)
-            self._outcomes[agent, settings] = replay(waiting, settings, self._busy_outcomes[agent, without_saver])
-        return self._outcomes[agent, settings]
+        return self._outcomes.of(agent, settings)
+
+    def save_outcomes(self) -> None:
+        """Store the replays so far, so that the next command repeats only those of new conversations."""
+        self._outcomes.save()
 
     @cached_property
-    def _by_waiting(self) -> dict[str, tuple[list[ReplayConversation], list[ReplayConversation]]]:
-        """Return each agent's conversations that have pauses, and the others, which the saver cannot affect."""
-        return {
-            agent: ([each for each in theirs if each.ever_waits], [each for each in theirs if not each.ever_waits])
-            for agent, theirs in self.conversations.items()
-        }
+    def _outcomes(self) -> Outcomes:
+        return Outcomes(self.conversations, self.archive)
 
     def saving(
         self, settings: ReplaySettings, agents: Sequence[str] = (), *, reads_are_free: bool = False
@@ -123,18 +117,19 @@ def baseline_of(explanation: Explanation, project: Project, whole: Explanation |
         other_cost=explanation.cost
         - sum(cost for run in runs for source, cost in run.costs.items() if source.cause != "extras"),
         cost_at_the_time=explanation.cost,
+        archive=explanation.archive,
     )
 
 
 def typical_compaction(conversations: Sequence[ReplayConversation]) -> Compaction:
     """Return the size of the user's own compactions where there are enough, and otherwise the usual one."""
     kept = [
-        max(stretch.prompts[0] - conversation.startup, 0)
+        max(prompt - conversation.startup, 0)
         for conversation in conversations
-        for stretch, _ in conversation.stretches
-        if stretch.follows_compaction
+        for prompt in conversation.stretches.prompts_after_compactions
     ]
-    return Compaction(kept=median_low(kept)) if len(kept) >= _ENOUGH_COMPACTIONS else Compaction()
+    # It is rounded so that stored replays outlast the next compaction.
+    return Compaction(kept=round(median_low(kept), -3)) if len(kept) >= _ENOUGH_COMPACTIONS else Compaction()
 
 
 def _lifetime_in_force(setting: client.ClientSetting, settings: ClientSettings) -> str:
@@ -151,21 +146,18 @@ def _conversations(
     has_idle_compaction = is_interactive and client.has_idle_compaction(attribution.entrypoint)
     is_in_a_terminal = attribution.entrypoint in ("", "cli")
     rates = {piece.part: known for piece, known in run.slices}
-    for thread in attribution.threads:
-        stretches = thread.stretches
-        if opening and thread is attribution.threads[0]:
-            stretches = [opening, *stretches[1:]]
-        if keep_warm:
-            stretches = [stretches[0], *map(_without_pings, stretches[1:])]
-        if kept := priced(stretches, rates):
-            yield ReplayConversation(
-                kept, thread.startup, lifetime, is_interactive, has_idle_compaction, is_in_a_terminal
-            )
+    batch = _batch(run.first.project_folder, run.first.timestamp.date())
+    first, *others = attribution.threads
+    for thread in (structs.replace(first, opening=opening) if opening else first, *others):
+        stretches = PricedStretches(thread, rates, was_kept_warm=bool(keep_warm))
+        yield ReplayConversation(
+            stretches, lifetime, is_interactive, has_idle_compaction, is_in_a_terminal, batch=batch
+        )
 
 
-def _without_pings(stretch: Stretch) -> Stretch:
-    """Return a stretch as it would be without the saver's pings, which the replay adds itself."""
-    return structs.replace(stretch, cold_read=0) if stretch.cold_read == stretch.warm_read > 0 else stretch
+@cache
+def _batch(project_folder: str, day: date) -> int:
+    return digest((project_folder, day))
 
 
 def _openings(runs: Sequence[ExplainedRun]) -> Iterator[tuple[int, Stretch]]:
@@ -180,7 +172,7 @@ def _openings(runs: Sequence[ExplainedRun]) -> Iterator[tuple[int, Stretch]]:
             starts[run.first.project_folder, run.agent, first.subtotal.terms.model].append(run)
     for siblings, alike in starts.items():
         times = sorted(uses[siblings])
-        firsts = [run.attribution.threads[0].stretches[0] for run in alike]
+        firsts = [run.attribution.threads[0].opening for run in alike]
         shared = median_low([first.warm_read for first in firsts if first.warm_read] or [0])
         for run, stretch in zip(alike, firsts, strict=True):
             sent = run.attribution.slices[0].sent[0]

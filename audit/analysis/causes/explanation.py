@@ -3,18 +3,16 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
-from operator import mul
 from typing import NamedTuple, get_args
 
-from msgspec import json, msgpack, structs
+from msgspec import Struct, field, json, msgpack, structs
 
 from audit.analysis.causes.attribution import VERSION, Attribution, Slice, attribute, extra, skill_label
 from audit.analysis.causes.context import STARTUP, Cause, Source, apportioned
 from audit.guard_logs import MAIN_AGENT
-from audit.history import History, PricedRun
-from audit.pricing.price_list import PER_USD, Picodollars
+from audit.history import Archive, History, PricedRun
+from audit.pricing.price_list import PER_USD, Picodollars, TokenPrices, cost_of
 from audit.row_formats import Dollars
 from audit.usage import Request
 
@@ -25,7 +23,6 @@ OUTSIDE_TRANSCRIPTS = Source("extras", "outside_transcripts")
 _SEARCHES = Source("extras", "searches")
 _UNEXPLAINED = Source("extras", "unexplained")  # what is known only as a sum, from a log or an export
 
-TokenPrices = Sequence[Picodollars]  # in the order of Tokens
 _RunKey = tuple[str, str, str]
 
 _PLAIN_PART = re.compile(r"(mcp__[\w.-]{1,100}|[A-Za-z_]{0,40})", re.ASCII)
@@ -47,8 +44,7 @@ class CauseCost(NamedTuple):
     details: list[Part]  # likewise, where transcripts show them: what first prompts contain, or each skill
 
 
-@dataclass
-class ExplainedRun:
+class ExplainedRun(Struct, dict=True):
     """The part of an agent's run, or of a main conversation, that passed the filters."""
 
     first: PricedRun
@@ -78,10 +74,10 @@ class ExplainedRun:
         return max((piece.sent[-1] for piece in self.attribution.slices if piece.sent), default=0)
 
 
-@dataclass(frozen=True)
-class Explanation:
+class Explanation(Struct, frozen=True):
     runs: list[ExplainedRun]  # the most expensive first
     causes: list[CauseCost]  # all of them, the largest first
+    archive: Archive = field(default_factory=Archive)
 
     @classmethod
     def of(cls, runs: Iterable[ExplainedRun]) -> "Explanation":
@@ -121,7 +117,7 @@ def explain(history: History) -> Explanation:
         if key not in runs:
             runs[key] = ExplainedRun(record, attributions.get(key) or Attribution([]))
         _add_record(runs[key], record, history)
-    return Explanation.of(runs.values())
+    return structs.replace(Explanation.of(runs.values()), archive=history.archive)
 
 
 def with_causes(records: list[PricedRun], history: History) -> Iterator[PricedRun]:
@@ -145,10 +141,6 @@ def agent_of(run: PricedRun) -> str:
     if run.kind == "agent":
         return run.agent
     return HELPERS if run.kind == "helper" else MAIN
-
-
-def price(counts: Iterable[int], rates: TokenPrices) -> Picodollars:
-    return sum(map(mul, counts, rates))
 
 
 def _key(record: PricedRun) -> _RunKey:
@@ -215,8 +207,8 @@ def _add(run: ExplainedRun, piece: Slice, history: History) -> Picodollars:
         return 0
     run.slices.append((piece, rates))
     for source, counts in piece.shares:
-        run.costs[source] += price(counts, rates)
-    cost = price(subtotal.tokens, rates)
+        run.costs[source] += cost_of(counts, rates)
+    cost = cost_of(subtotal.tokens, rates)
     if subtotal.web_searches:
         searches = (history.prices.price(subtotal) or 0) - cost
         run.costs[_SEARCHES] += searches

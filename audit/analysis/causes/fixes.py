@@ -67,7 +67,9 @@ def fixes_for(explanation: Explanation, project: Project, whole: Explanation | N
     """Return the fixes for these runs. A setting reaches further, so none is offered that loses on the `whole`."""
     finder = _Finder(explanation, whole, project)
     offered = [*finder.replayed_fixes(), *finder.estimated_fixes()]
-    return Fixes(sorted(offered, key=lambda fix: -fix.saving), finder.withheld, propose(finder.baseline))
+    proposal = propose(finder.baseline)
+    finder.everything.save_outcomes()
+    return Fixes(sorted(offered, key=lambda fix: -fix.saving), finder.withheld, proposal)
 
 
 def is_better_than(saver: Proposal, fix: Fix) -> bool:
@@ -81,7 +83,7 @@ class _Finder:
         self.baseline = baseline_of(explanation, project, whole)
         self._explanation = explanation
         self._whole = whole or explanation
-        self._everything = baseline_of(whole, project) if whole else self.baseline
+        self.everything = baseline_of(whole, project) if whole else self.baseline
         self._settings = ClientSettings(project)
         self._user_file = settings_path("user", project)
         self._project_at = cache(Project)
@@ -100,7 +102,7 @@ class _Finder:
                 saved = _by_lifetime(self.baseline, self._explanation, setting, lifetime)
                 if max(saved.values(), default=0) < CENT:
                     continue
-                overall = _by_lifetime(self._everything, self._whole, setting, lifetime)
+                overall = _by_lifetime(self.everything, self._whole, setting, lifetime)
                 for_all = self._lifetime_for_all(setting, lifetime, saved.total(), overall.total())
                 for_each = [] if today else list(self._lifetimes_for_each(setting, lifetime, saved, overall))
                 yield from for_all
@@ -183,7 +185,7 @@ class _Finder:
         savings = {
             size: baseline.saving(settings)
             for size, settings in narrower.items()
-            if self._everything.has_room_in(size) and baseline.is_safe_on_the_plan(settings)
+            if self.everything.has_room_in(size) and baseline.is_safe_on_the_plan(settings)
         }
         best = max(savings.values(), default=0)
         if best < self._worth_a_risk:
@@ -199,7 +201,7 @@ class _Finder:
                 saving -= baseline.saving(baseline.settings._replace(window=int(own_window)), [agent])
             purpose = Translatable("have {agent} compact within {tokens:,} tokens", agent=agent, tokens=window)
             return [replace(fix, saving=saving, purpose=purpose, agent=agent, place=path)]
-        if (overall := self._everything.saving(self._everything.settings._replace(window=window))) < 0:
+        if (overall := self.everything.saving(self.everything.settings._replace(window=window))) < 0:
             self.withheld.append(Withheld(fix, "loses_elsewhere", -overall))
             return []
         return self._where_it_counts(fix, client.current_value(setting, self._settings))

@@ -1,9 +1,10 @@
 """Choose the saver's settings for a history."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from math import inf
+
+from msgspec import Struct
 
 from audit.analysis.causes.baseline import Baseline
 from audit.analysis.causes.explanation import MAIN
@@ -24,8 +25,7 @@ _CLOSE_TO_THE_BEST = 0.97
 _CENT = PER_USD // 100
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Struct, frozen=True):
     """Settings for the saver, and what they would have done."""
 
     settings: SaverSettings
@@ -39,8 +39,7 @@ class Plan:
         return bool(self.settings["compact_at"] or self.settings["compact_idle_at"])
 
 
-@dataclass(frozen=True)
-class Proposal:
+class Proposal(Struct, frozen=True):
     best: Plan
     pings_alone: Plan | None  # None where they save nothing
     bill: Picodollars  # under the present settings

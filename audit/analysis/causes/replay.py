@@ -6,15 +6,18 @@ docs/reference/saver.md lists the assumptions.
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from copy import copy
+from itertools import islice
 from math import inf
 from typing import NamedTuple
 
+from msgspec import Struct
+from msgspec.structs import astuple
+
 from audit.analysis.causes.attribution import attribute
 from audit.analysis.causes.context import INPUT, OUTPUT, READ, WRITE_1H, WRITE_5M
-from audit.analysis.causes.explanation import TokenPrices
-from audit.analysis.causes.stretches import Stretch, priced
-from audit.pricing.price_list import Picodollars, PriceList
+from audit.analysis.causes.stretches import PricedStretches, Stretch
+from audit.pricing.price_list import Picodollars, PriceList, TokenPrices
 from claude_code import cost_settings as client
 from claude_code.billing import Request
 from resolver.saver import (
@@ -48,27 +51,35 @@ class ReplaySettings(NamedTuple):
 
 
 class ReplayConversation(NamedTuple):
-    stretches: Sequence[tuple[Stretch, TokenPrices]]
-    startup: int
+    stretches: PricedStretches
     lifetime: str
     is_interactive: bool = True  # a main conversation that a user attends, and not an agent or a headless run
     has_idle_compaction: bool = True
     is_in_a_terminal: bool = True  # other clients refuse to compact for a mod
     left_open: float = inf  # how many seconds it stays open after its last request
+    batch: int = 0  # the same for conversations whose results are stored together
+
+    @property
+    def startup(self) -> int:
+        return self.stretches.branch.startup
 
     @property
     def ever_waits(self) -> bool:
         """Return whether it has a pause in which the saver could act."""
-        return self.is_interactive or any(stretch.pause >= IDLE_SECONDS for stretch, _ in self.stretches[1:])
+        later = islice(self.stretches, 1, None)
+        return self.is_interactive or any(stretch.pause >= IDLE_SECONDS for stretch, _ in later)
 
 
-@dataclass(slots=True)
-class ReplayResult:
+class ReplayResult(Struct, array_like=True, gc=False, omit_defaults=True):
     cost: Picodollars = 0
     read_cost: Picodollars = 0  # the part of it that is for cache reads
     pings: int = 0
     compactions: int = 0  # while the user was away
     mid_task_compactions: int = 0
+
+    @classmethod
+    def total_of(cls, results: Iterable["ReplayResult"]) -> "ReplayResult":
+        return cls(*map(sum, zip(*map(astuple, results), strict=True)))
 
     @property
     def cost_without_reads(self) -> Picodollars:
@@ -79,7 +90,7 @@ def replay(
     conversations: Iterable[ReplayConversation], settings: ReplaySettings, start: ReplayResult | None = None
 ) -> ReplayResult:
     """Return what the conversations would have cost under these settings, added to `start`."""
-    outcome = replace(start) if start else ReplayResult()
+    outcome = copy(start) if start else ReplayResult()
     for conversation in conversations:
         _Replay(conversation, settings, outcome).run()
     return outcome
@@ -90,9 +101,8 @@ def conversations_of(requests: Sequence[Request], prices: PriceList) -> list[Rep
     attribution = attribute(requests)
     rates = {piece.part: known for piece in attribution.slices if (known := prices.token_rates(piece.subtotal))}
     return [
-        ReplayConversation(stretches, thread.startup, attribution.lifetime or "5m")
+        ReplayConversation(PricedStretches(thread, rates), attribution.lifetime or "5m")
         for thread in attribution.threads
-        if (stretches := priced(thread.stretches, rates))
     ]
 
 

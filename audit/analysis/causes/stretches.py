@@ -3,11 +3,13 @@
 It has no prices or settings, so it can be stored.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 
-from msgspec import Struct, structs
+from msgspec import Struct, msgpack, structs
 
 from audit.analysis.causes.context import ContextStep
+from audit.pricing.price_list import TokenPrices
 from claude_code.cost_settings import LIFETIMES
 from resolver.saver import IDLE_SECONDS, PING_MARGIN_SECONDS
 
@@ -44,50 +46,80 @@ class ConversationBranch(Struct, array_like=True, gc=False):
     """One branch of a conversation. A rewind, or a second terminal on the same session, starts another."""
 
     startup: int  # tokens of the first prompt
-    stretches: list[Stretch]
+    opening: Stretch
+    later: bytes  # the other stretches. They stay packed, since a replay whose result is stored needs none
+    compactions: list[tuple[int, int]]  # the subtotal and the size of each prompt that follows one
+
+
+_unpack_stretches = msgpack.Decoder(list[Stretch]).decode
+
+
+class PricedStretches(Struct, array_like=True, dict=True):
+    """Those of a branch's stretches whose subtotal is in `rates`, each with its rates."""
+
+    branch: ConversationBranch
+    rates: Mapping[int, TokenPrices]
+    was_kept_warm: bool = False  # by the saver. Its pings are taken out, since the replay adds its own
+
+    def __iter__(self) -> Iterator[tuple[Stretch, TokenPrices]]:
+        return iter(self._unpacked)
+
+    @property
+    def prompts_after_compactions(self) -> list[int]:
+        return [prompt for part, prompt in self.branch.compactions if part in self.rates]
+
+    @cached_property
+    def _unpacked(self) -> list[tuple[Stretch, TokenPrices]]:
+        """Return the stretches. Neighbours at one price become one."""
+        later = _unpack_stretches(self.branch.later)
+        found: list[tuple[Stretch, TokenPrices]] = []
+        last_rates = None
+        for stretch in (self.branch.opening, *(map(_without_pings, later) if self.was_kept_warm else later)):
+            rates = self.rates.get(stretch.part)
+            if rates and stretch.is_seamless and rates == last_rates:
+                found[-1] = (_joined(found[-1][0], stretch), rates)
+            elif rates:
+                found.append((stretch, rates))
+            last_rates = rates
+        return found
 
 
 def threads_of(steps: Sequence[ContextStep], parts: dict[int, int]) -> list[ConversationBranch]:
     """Return the threads of those steps whose place is in `parts`, which gives each one's subtotal."""
-    threads: list[ConversationBranch] = []
-    open_threads: dict[int | None, ConversationBranch] = {}  # keyed by the index of their last step
+    threads: list[tuple[int, list[Stretch]]] = []  # each with its start-up
+    open_threads: dict[int | None, list[Stretch]] = {}  # keyed by the index of their last step
     uncached = {step.parent for step in steps if step.reason == "disabled"}
     for place, step in enumerate(steps):
         if place not in parts or not step.prompt:
             continue
         if (thread := open_threads.pop(step.parent, None)) is None:
-            threads.append(thread := ConversationBranch(step.startup, []))
+            threads.append((step.startup, thread := []))
         open_threads[place] = thread
         last = step if step.parent is None else steps[step.parent]
         is_uncached = step.reason == "disabled" or place in uncached
         read = step.rebuilt if is_uncached else step.tokens.cache_read
-        stretch = thread.stretches[-1] if thread.stretches else None
+        stretch = thread[-1] if thread else None
         is_seamless = stretch is not None and _goes_on(last, step, read)
         if stretch and is_seamless and stretch.part == parts[place]:
             stretch.later_reads += read
         else:
             stretch = _start(last, step, parts[place], is_uncached=is_uncached, is_seamless=is_seamless)
-            thread.stretches.append(stretch)
+            thread.append(stretch)
         stretch.prompts.append(step.prompt)
         stretch.total += step.prompt
         stretch.inputs += 0 if is_uncached else step.tokens.input
         stretch.outputs += step.tokens.output
         stretch.last_output = step.tokens.output
-    return threads
+    return [_packed(startup, thread) for startup, thread in threads]
 
 
-def priced(stretches: Iterable[Stretch], rates: Mapping[int, Sequence[int]]) -> list[tuple[Stretch, Sequence[int]]]:
-    """Return those whose subtotal is in `rates`, each with its rates. Neighbours at one price become one stretch."""
-    found: list[tuple[Stretch, Sequence[int]]] = []
-    last_rates = None
-    for stretch in stretches:
-        own_rates = rates.get(stretch.part)
-        if own_rates and stretch.is_seamless and own_rates == last_rates:
-            found[-1] = (_joined(found[-1][0], stretch), own_rates)
-        elif own_rates:
-            found.append((stretch, own_rates))
-        last_rates = own_rates
-    return found
+def _packed(startup: int, stretches: list[Stretch]) -> ConversationBranch:
+    compactions = [(each.part, each.prompts[0]) for each in stretches if each.follows_compaction]
+    return ConversationBranch(startup, stretches[0], msgpack.encode(stretches[1:]), compactions)
+
+
+def _without_pings(stretch: Stretch) -> Stretch:
+    return structs.replace(stretch, cold_read=0) if stretch.cold_read == stretch.warm_read > 0 else stretch
 
 
 def _joined(first: Stretch, second: Stretch) -> Stretch:

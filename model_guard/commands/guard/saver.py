@@ -119,7 +119,9 @@ def _proposal(project: Project, since: datetime | None) -> tuple[Proposal | None
     """Return the proposal, whether there was anything to replay, and what could not be read."""
     history = scanned_history(project, Selection(since or default_since()), all_projects=True, use_store=True)
     baseline = baseline_of(explain(history), project)
-    return propose(baseline), bool(baseline.conversations), history.gaps
+    proposal = propose(baseline)
+    baseline.save_outcomes()
+    return proposal, bool(baseline.conversations), history.gaps
 
 
 def _proposed_settings(project: Project, since: datetime | None, *, no_compact: bool) -> Mapping[str, object]:
