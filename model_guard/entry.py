@@ -75,7 +75,7 @@ def _run_job() -> None:
 
 
 def _prepare_command() -> None:
-    gc.set_threshold(200_000)  # SDK imports and long logs make many objects and few cycles
+    gc.set_threshold(1_000_000)  # SDK imports and long logs make many objects and few cycles
     _prepare()
 
 

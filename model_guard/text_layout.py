@@ -37,6 +37,8 @@ def table_lines(
     for index, header in enumerate(headers):
         is_text = index < text_columns
         table.add_column(Text(header), justify="left" if is_text else "right", overflow="fold", no_wrap=not is_text)
+    if rows and sum(widths) + len(widths) - 1 <= width:  # nothing folds, and one tall row takes a third of the time
+        rows = [["\n".join(cells) for cells in zip(*rows, strict=True)]]
     for row in rows:
         table.add_row(*map(Text, row))
     # Given less than this, rich would cut figures short.

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import Literal, TypedDict
+
+from msgspec import Struct, field
 
 from audit.analysis.intervals import figures_of
 from audit.analysis.savings import Saving
@@ -57,8 +58,7 @@ class Figures(TypedDict):
     turns_ended: int | None
 
 
-@dataclass(slots=True)
-class Tally:
+class Tally(Struct):
     """The sums behind one row. An amount is None until something has a price."""
 
     verdicts: Counter[Verdict] = field(default_factory=Counter)
@@ -89,7 +89,7 @@ class Tally:
     def total_of(cls, tallies: Iterable[Tally]) -> Tally:
         total = cls()
         for tally in tallies:
-            for name in cls.__slots__:
+            for name in cls.__struct_fields__:
                 part, so_far = getattr(tally, name), getattr(total, name)
                 if part is not None:
                     setattr(total, name, part if so_far is None else so_far + part)

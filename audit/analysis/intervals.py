@@ -8,9 +8,10 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
+
+from msgspec import Struct
 
 ALPHA = 0.05
 FEWEST_EFFECTIVE = 15  # costs on each side, below which a ratio has no bounds
@@ -37,8 +38,7 @@ def figures_of(interval: Interval | None) -> list[float | None]:
     return [round(figure, 6) if math.isfinite(figure) else None for figure in interval or (math.inf,) * 3]
 
 
-@dataclass(slots=True)
-class CostSample:
+class CostSample(Struct):
     """A sample of costs, as the sums that an interval needs."""
 
     count: int = 0

@@ -6,12 +6,13 @@ import time
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cache
 from heapq import nlargest
 from itertools import chain
 from typing import Any, Literal, get_args
+
+from msgspec import Struct
 
 from audit.analysis.figures import Figures, Tally
 from audit.analysis.savings import Saving, saving_of
@@ -41,8 +42,7 @@ _BLOCK_SECONDS = 5 * 3600
 _QUARTER_HOUR = 900  # every time zone's day starts on one
 
 
-@dataclass(slots=True)
-class Spend:
+class Spend(Struct):
     """What some runs cost, and the tokens of every kind that they used."""
 
     first_run: PricedRun
@@ -69,8 +69,7 @@ class Spend:
         self.tokens += sum(run.tokens)
 
 
-@dataclass
-class CostReport:
+class CostReport(Struct):
     by: Dimension
     total: Figures
     rows: dict[Dimension, dict[str, Figures]]  # periods are in order, and the others worst first

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
+
+from msgspec import Struct, field
 
 from audit.analysis.intervals import FEWEST_EFFECTIVE, CostSample, Interval, cost_ratio, narrowed, rate_gap
 from audit.history import Turn
@@ -35,8 +36,7 @@ def outcome_of(turn: Turn) -> TurnResult:
     return TurnResult(turn.first.arm == "candidate", *costs, has_failed or rating == "bad", rating)
 
 
-@dataclass(slots=True)
-class ArmTotals:
+class ArmTotals(Struct):
     turns: int = 0
     troubled: int = 0
     rated: int = 0
@@ -55,8 +55,7 @@ class ArmTotals:
             self.whole.add(outcome.whole_usd)
 
 
-@dataclass(slots=True)
-class Evidence:
+class Evidence(Struct):
     """The comparison of a trial's two arms.
 
     A ratio is below 1 if the candidate is cheaper, and a gap is above 0 if it does worse.

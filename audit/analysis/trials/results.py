@@ -2,10 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 from typing import Literal, NamedTuple
+
+from msgspec import Struct
 
 from audit.analysis.intervals import SMALLEST_DIFFERENCE
 from audit.analysis.trials.evidence import Evidence, TrialVerdict
@@ -30,8 +31,7 @@ class ModelChoice(NamedTuple):
         return "/".join(filter(None, self))
 
 
-@dataclass
-class Comparison:
+class Comparison(Struct, dict=True):
     """The turns of one trial that would have had the same model without it. Other turns are not comparable."""
 
     agent: str
@@ -66,7 +66,6 @@ class Comparison:
         return ModelChoice(named.model or served.model, named.effort or served.effort)
 
 
-@dataclass
 class TrialResult(Comparison):
     entry: Trial | None = None  # in the policy, unless it is a colleague's or a later trial took its place
     obstacle: str = ""

@@ -74,7 +74,8 @@ def _headline(report: CostReport, project: Project, setting: StepContext, option
 
 
 def _is_pool(history: History) -> bool:
-    return any(run.label for run in (*history.runs, *history.main)) or any(map(is_export, history.paths))
+    logs = history.paths if history.knows_the_guard else ()  # a scan's paths are transcripts
+    return any(run.label for run in (*history.runs, *history.main)) or any(map(is_export, logs))
 
 
 def _with_known_causes(history: History) -> History:
