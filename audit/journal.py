@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
@@ -20,6 +19,7 @@ from common.state_files import file_name
 
 FORMAT_VERSION = 1
 _BLOCK_BYTES = 64 * 1024
+_TALLY = b'{"kind":"tally"'
 
 JournalRow = dict[str, Any]
 
@@ -70,7 +70,7 @@ class Journal:
         self.error: OSError | None = None  # why rows are waiting
         self._waiting: list[JournalRow] = []
         # Each request adds a tally, so those are most of a long journal. No hook that a spawn waits for needs them.
-        self._tallies, self._others = _Index(path, b"tally"), _Index(path, rb'(?!tally")\w+')
+        self._tallies, self._others = _Index(path, of_tallies=True), _Index(path, of_tallies=False)
 
     def append(self, kind: str, key: str = "", fields: Mapping[str, object] | None = None) -> bool:
         """Add a row, and return whether it is on disk."""
@@ -118,26 +118,32 @@ class Journal:
 
     def keys(self, kind: str) -> list[str]:
         """Return the keys that have a row of this kind, in the order of their first rows."""
-        written = (parse_row(b'{"v":%d,"key":%s}' % (FORMAT_VERSION, key)) for key in self._lines_by_key(kind))
+        of_kind = _head(kind, "").removesuffix(b'""')
+        heads = (head for head in self._lines_by_head(kind) if head.startswith(of_kind))
+        written = (parse_row(head + b"}", version=None) for head in heads)
         waiting = (row for row in self._waiting if row["kind"] == kind)
         return list(dict.fromkeys(row["key"] for row in (*written, *waiting) if row))
 
     def _newest_first(self, kind: str, key: str) -> Iterator[JournalRow]:
         yield from (row for row in reversed(self._waiting) if (row["kind"], row["key"]) == (kind, key))
-        yield from filter(None, map(parse_row, reversed(self._lines_by_key(kind).get(json.dumps(key).encode(), ()))))
+        yield from filter(None, map(parse_row, reversed(self._lines_by_head(kind).get(_head(kind, key), ()))))
 
-    def _lines_by_key(self, kind: str) -> dict[bytes, list[bytes]]:
+    def _lines_by_head(self, kind: str) -> dict[bytes, list[bytes]]:
         index = self._tallies if kind == "tally" else self._others
         index.read_new_rows()
-        return index.lines.get(kind.encode(), {})
+        return index.lines
+
+
+def _head(kind: str, key: str) -> bytes:
+    """Return how a row is written, up to its timestamp."""
+    return f'{{"kind":"{kind}","key":{json.dumps(key)}'.encode()
 
 
 class _Index:
-    """An index of the unparsed rows whose kinds match a pattern. All other rows are skipped without being copied."""
+    """An index of a journal's unparsed rows: either its tallies, or all the others."""
 
-    def __init__(self, path: str, kinds: bytes) -> None:
-        self._path = path
-        self._pattern = rb'\n(\{"kind":"(%s)","key":("[^"\\\n]*(?:\\.[^"\\\n]*)*").*)' % kinds
+    def __init__(self, path: str, *, of_tallies: bool) -> None:
+        self._path, self._of_tallies = path, of_tallies
         self._restart(0)
 
     def read_new_rows(self) -> None:
@@ -155,15 +161,16 @@ class _Index:
 
     def _add(self, block: bytes) -> bool:
         """Index a block's whole rows, and return whether more may follow. The last may still be being written."""
-        end = block.rfind(b"\n") + 1
-        self._read_to += end
-        for line, kind, key in re.compile(self._pattern).findall(b"\n" + block, 0, end):
-            self.lines.setdefault(kind, {}).setdefault(key, []).append(line)
-        return end == len(block) > 0
+        *whole, unfinished = block.split(b"\n")
+        self._read_to += len(block) - len(unfinished)
+        for line in whole:
+            if line.startswith(_TALLY) is self._of_tallies:
+                self.lines.setdefault(line.partition(b',"timestamp":')[0], []).append(line)
+        return bool(block) and not unfinished
 
     def _restart(self, inode: int) -> None:
         self._inode, self._read_to = inode, 0
-        self.lines: dict[bytes, dict[bytes, list[bytes]]] = {}  # by kind, and by key as JSON
+        self.lines: dict[bytes, list[bytes]] = {}  # by their head
 
 
 _journal_at = lru_cache(maxsize=64)(Journal)

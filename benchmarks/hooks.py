@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import yaml
@@ -39,6 +40,7 @@ def whole_process(box: Sandbox) -> Iterator[Result]:
     transcript = box.top / "session.jsonl"
     write_rows(transcript, Sessions(box.claude_folder, box.project).turns(300, "fable"))
     os.utime(transcript, (0, 0))  # nobody is writing it, so no hook waits for a flush
+    session_ids = map(str, count())  # each case has a session, which grows to 150 spawns
 
     def spawn(agent: str, *, has_mod: bool = True) -> Command:
         call = {"description": "Look around", "prompt": "Find the cart's total. " * 80, "subagent_type": agent}
@@ -49,8 +51,10 @@ def whole_process(box: Sandbox) -> Iterator[Result]:
             "model": "claude-fable-5-2",
             "permission_mode": "auto" if has_mod else "default",
         }
-        command = _event(box, "agent-model-guard", "PreToolUse", transcript_path=str(transcript), **fields)
-        return replace(command, env={SERVED_VARIABLE: "s1"} if has_mod else None)
+        session_id = next(session_ids)
+        fields |= {"session_id": session_id, "transcript_path": str(transcript)}
+        command = _event(box, "agent-model-guard", "PreToolUse", **fields)
+        return replace(command, env={SERVED_VARIABLE: session_id} if has_mod else None)
 
     def compare(cases: dict[str, Command]) -> Iterator[Result]:
         yardstick, *times = median_seconds(box, [_YARDSTICK, *cases.values()], rounds=150)

@@ -8,7 +8,6 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
 from functools import cache
 from typing import Any, Self
 
@@ -16,8 +15,7 @@ ENGLISH = "en"
 KOREAN = "ko"
 LOCALE_FOLDER = os.path.join(os.path.dirname(__file__), "locale")
 
-_default: list[Callable[[], str]] = [lambda: ENGLISH]
-_override: ContextVar[str] = ContextVar("language", default="")
+_languages: list[Callable[[], str]] = [lambda: ENGLISH]  # the user's, and then those of `use_language`
 
 
 class Translatable(str):
@@ -81,22 +79,22 @@ def from_data(data: Any) -> Any:
 
 def current_language() -> str:
     """Return the code of the language that messages are translated into."""
-    return _override.get() or _default[0]()
+    return _languages[-1]()
 
 
 def set_default_language(find_language: Callable[[], str]) -> None:
     """Set the function that finds the user's language. It is called once, when a message first needs it."""
-    _default[0] = cache(find_language)
+    _languages[0] = cache(find_language)
 
 
 @contextmanager
 def use_language(language: str) -> Iterator[None]:
     """Translate into another language inside the block: `ENGLISH` for JSON, CSV, exports and a model's prompt."""
-    token = _override.set(language)
+    _languages.append((lambda: language) if language else _languages[0])
     try:
         yield
     finally:
-        _override.reset(token)
+        _languages.pop()
 
 
 def _translate(message_id: str, english: str, values: dict[str, Any]) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextvars import copy_context
 from threading import Thread
 from typing import TypeVar
 
@@ -19,5 +18,5 @@ def in_background(work: Callable[[], T]) -> Future[T]:
         except Exception as error:
             future.set_exception(error)
 
-    Thread(target=copy_context().run, args=(run,), daemon=True).start()  # the context has the language
+    Thread(target=run, daemon=True).start()
     return future

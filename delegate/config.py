@@ -1,15 +1,11 @@
 """Load the delegation settings as plain data. The hook can afford to import this."""
 
-from __future__ import annotations
-
 import os
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import Any, TypedDict
 
+from claude_code.project import Project
 from common.cache import Sources, cached, read_sources
 from resolver.config.locations import config_files
-
-if TYPE_CHECKING:
-    from claude_code.project import Project
 
 
 class Vendor(TypedDict):

@@ -1,7 +1,5 @@
 """Pass state between `delegate` and its hook in a Claude Code session. The hook can afford to import this."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Collection

@@ -9,14 +9,12 @@ from typing import TYPE_CHECKING
 
 from audit import guard_logs
 from audit.journal import Journal, open_journal
-from claude_code.ci import ci_branch
 from claude_code.names import agent_key
 from common.i18n import localize
 from common.jsonl import timestamp
 from common.state_files import digest
 from hooks.fail_open import describe_exception, log_error
 from hooks.mod_variables import OUTAGE_VARIABLE, SERVED_VARIABLE
-from hooks.slash_command import with_slash_commands
 
 if TYPE_CHECKING:
     from claude_code.agents import Agents
@@ -46,6 +44,8 @@ class Session:
     def journal(self) -> Journal:
         journal = open_journal(self.session_id)
         if not journal.last("session"):
+            from claude_code.ci import ci_branch
+
             start = {"session_id": self.session_id, "project": self.project.main}
             journal.append("session", "", start | ({"branch": branch} if (branch := ci_branch()) else {}))
         return journal
@@ -75,7 +75,10 @@ class Session:
     def resolve(self, agent: str) -> Resolution:
         from resolver.resolution import resolve
 
-        return resolve(self.policy, agent, self.agents.pins_model)
+        return resolve(self.policy, agent, self.pins_model)
+
+    def pins_model(self, agent: str) -> bool:
+        return self.agents.pins_model(agent)
 
     def refused_models(self, agent: str) -> set[str]:
         """Return the models that the guard no longer gives this agent, since the client would not run it on them."""
@@ -127,8 +130,12 @@ class Session:
 
     def notices(self) -> list[str]:
         """Return the queued messages in the user's language, with commands that work in this session."""
-        texts = map(localize, self.messages)
-        return [with_slash_commands(text) if self.has_slash_command() else text for text in texts]
+        texts = list(map(localize, self.messages))
+        if not (texts and self.has_slash_command()):
+            return texts
+        from hooks.slash_command import with_slash_commands
+
+        return list(map(with_slash_commands, texts))
 
     def has_slash_command(self) -> bool:
         """Return whether `/model-guard` exists here. The mod registers it."""

@@ -78,7 +78,7 @@ class Spawn:
         return self.resolve_under(self.policy)
 
     def resolve_under(self, policy: Policy) -> Resolution:
-        return resolve(policy, self.call.agent, self.session.agents.pins_model)
+        return resolve(policy, self.call.agent, self.session.pins_model)
 
     def decision(self, *, is_overruled: bool) -> Facts:
         """Draw the spawn for a trial, if one is running, and choose its changes."""

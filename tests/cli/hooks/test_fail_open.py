@@ -127,18 +127,7 @@ def test_a_projects_own_packages_neither_break_nor_enter_ours(box):
 
 
 OURS = {"model_guard", "hooks", "delegate", "audit", "resolver", "claude_code", "common"}
-LIGHT = {
-    "__future__",
-    "contextvars",
-    "_contextvars",
-    "errno",
-    "gc",
-    "zlib",
-    "fnmatch",
-    "bisect",
-    "_bisect",
-    "unicodedata",
-}
+LIGHT = {"__future__", "errno", "gc", "zlib", "fnmatch", "bisect", "_bisect", "unicodedata"}
 
 
 @pytest.mark.parametrize(
