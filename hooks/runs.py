@@ -13,8 +13,7 @@ from claude_code.names import MAX_NAME_LENGTH, remapped_aliases
 from claude_code.sidecars import read_origin
 from claude_code.workflows import first_attempt
 from common.files import size_of
-from hooks.spawns.facts import spawn_row
-from hooks.spawns.record import SpawnRecord, record_of_agent
+from hooks.spawns.record import SpawnRecord, record_of_agent, spawn_row
 
 if TYPE_CHECKING:
     from hooks.session import Session

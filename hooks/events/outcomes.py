@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 from claude_code.events import Reply, reply
 from hooks.events.rewrites import accept_rewrite
-from hooks.spawns.facts import changes_made
-from hooks.spawns.record import SpawnRecord
+from hooks.spawns.record import SpawnRecord, changes_made
 from hooks.spawns.refused_models import is_served_another, tell_of_overruling
 
 if TYPE_CHECKING:

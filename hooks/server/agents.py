@@ -9,7 +9,7 @@ from hooks.runs import record_run
 from hooks.server.limits import enforcement
 from hooks.server.messages import Answered, Ended, Orders
 from hooks.server.untracked import transcript_of
-from hooks.spawns.facts import changes_made
+from hooks.spawns.record import changes_made
 from hooks.spawns.refused_models import is_served_another, stop_assigning, tell_of_overruling
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from hooks.server.limits import enforcement
 from hooks.server.messages import Ruling, Spawning, StepChanges, Stepping
 from hooks.server.spawning import admission, announcement, decide_once
 from hooks.server.untracked import as_spawning, identify, transcript_of
-from hooks.spawns.facts import changes_wanted
+from hooks.spawns.record import changes_wanted
 from resolver.verdicts import lowering
 
 if TYPE_CHECKING:
