@@ -12,6 +12,7 @@ from msgspec import structs
 from audit.analysis.assessment import assess
 from audit.history import UNKNOWN, Gaps, History, PricedRun, RunFacts, SpawnGroup, SpawnKey, parse_time
 from audit.pricing.price_list import PriceList, releases_of
+from audit.sources.parts import priced_parts
 from audit.sources.reconciling import FoundRun
 from audit.sources.scan import Scan
 from audit.sources.unsaved import add_unsaved_usage
@@ -42,7 +43,9 @@ def replay(scan: Scan, prices: PriceList, policy_of: Callable[[Project], Policy]
     for found in scan.runs:
         record, origin = found.record, found.origin
         if record.kind != "agent":
-            history.main += _main_runs(found, scan, history)
+            history.main += priced_parts(
+                "main" if record.kind == "main" else "helper", found, found.usage, scan, history
+            )
             continue
         if origin.has_no_call:
             agent = origin.agent or DEFAULT_AGENT
@@ -122,33 +125,6 @@ def _agent_run(found: FoundRun, scan: Scan, rules: _Rules, prices: PriceList) ->
     run = assess(facts, found.usage, prices)
     limit = rules.run_limit(agent)
     return structs.replace(run, stopped=limit["key"]) if limit and (run.cost_usd or 0) > limit["value"] else run
-
-
-def _main_runs(found: FoundRun, scan: Scan, history: History) -> Iterator[PricedRun]:
-    """Yield a part for each subtotal, since a session can last for days and go from branch to branch."""
-    record, project = found.record, scan.project_of[found.path]
-    name, repository = display_name(project.name), scan.repository_of(found.path)
-    for part, subtotal in enumerate(found.usage):
-        try:
-            time = parse_time(subtotal.time)
-        except ValueError:
-            history.gaps.skipped_lines += 1
-            continue
-        facts = RunFacts(
-            timestamp=time,
-            project=name,
-            session_id=record.session_id,
-            agent_id=record.key,
-            agent="",
-            kind="main" if record.kind == "main" else "helper",
-            project_folder=project.main,
-            repository=repository,
-            branch=subtotal.branch,
-            transcript=found.path,
-            part=part,
-        )
-        run = assess(facts, [subtotal], history.prices)
-        yield structs.replace(run, served_model=subtotal.terms.model) if subtotal.terms.is_advisor else run
 
 
 def _spawn_groups(

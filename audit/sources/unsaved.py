@@ -9,13 +9,12 @@ from functools import cache
 
 from msgspec import json, structs
 
-from audit.analysis.assessment import assess
-from audit.history import History, PricedRun, RunFacts, parse_time
+from audit.history import History, PricedRun
 from audit.pricing.price_list import PER_USD
 from audit.row_formats import RequestRow, TotalRow
+from audit.sources.parts import priced_parts
 from audit.sources.reconciling import FoundRun
 from audit.sources.scan import Scan
-from audit.store.places import display_name
 from audit.usage import Subtotal, Terms, Tokens, subtotals, summed
 from claude_code.billing import ModelBill, SessionBill
 from claude_code.names import bare_model
@@ -37,14 +36,14 @@ def add_unsaved_usage(scan: Scan, history: History, forgotten: set[str]) -> None
         tokens = Tokens(*row.tokens)
         subtotal = Subtotal(row.timestamp, Terms(row.model, row.effort), tokens, tokens.prompt, requests=1)
         journaled[row.session_id].append(subtotal)
-        for part in _parts(runs[row.session_id][0], [subtotal], scan, history):
+        for part in priced_parts("unsaved", runs[row.session_id][0], [subtotal], scan, history):
             history.main.append(structs.replace(part, via=row.source, part_id=f"{row.source}/{record.key}"))
     for bills in scan.bills.values():
         sessions = sorted(set(bills).union(*(scan.relatives.get(session_id, ()) for session_id in bills)))
         if forgotten.isdisjoint(sessions):
             family = _SessionFamily({session_id: runs[session_id] for session_id in sessions}, journaled, scan)
             if (usage := family.remainder(bills)) is not None:
-                history.main += _parts(family.runs[0], usage, scan, history)
+                history.main += priced_parts("unsaved", family.runs[0], usage, scan, history)
                 history.billed_sessions.update(bills)
     # A fork's total cannot be told from its original's.
     alone = [
@@ -135,30 +134,5 @@ def _add_rest_of_totals(totals: list[TotalRow], runs: dict[str, list[FoundRun]],
         if usage and is_priced_alike and rest > _ROUNDING:
             last = max(usage, key=lambda subtotal: subtotal.time)
             empty = Subtotal(last.time, last.terms, Tokens(), 0, requests=0, branch=last.branch)
-            parts = _parts(runs[total.session_id][0], [empty], scan, history)
+            parts = priced_parts("unsaved", runs[total.session_id][0], [empty], scan, history)
             history.main += [structs.replace(part, cost=rest, usage=()) for part in parts]
-
-
-def _parts(found: FoundRun, usage: Iterable[Subtotal], scan: Scan, history: History) -> Iterator[PricedRun]:
-    session_id, project = found.record.session_id, scan.project_of[found.path]
-    for place, subtotal in enumerate(usage):
-        try:
-            time = parse_time(subtotal.time)
-        except ValueError:
-            history.gaps.skipped_lines += 1
-            continue
-        facts = RunFacts(
-            timestamp=time,
-            project=display_name(project.name),
-            session_id=session_id,
-            agent_id=session_id,
-            agent="",
-            kind="unsaved",
-            project_folder=project.main,
-            repository=scan.repository_of(found.path),
-            branch=subtotal.branch,
-            transcript=found.path,
-            part=place,
-        )
-        run = assess(facts, [subtotal], history.prices)
-        yield structs.replace(run, served_model=subtotal.terms.model) if subtotal.terms.is_advisor else run
