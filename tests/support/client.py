@@ -111,6 +111,7 @@ class Client:
         session = _session(replies, **conversations)
         command = ["-p", prompt + " [[main]]" * marked, "--output-format", "stream-json", "--verbose"]
         command += [*_options(model, mode or self.mode), *args]
+        self.sandbox.warm_caches(cwd)
         with serve(session.answer) as url:
             done = self.command(*command, env={"ANTHROPIC_BASE_URL": url, **(env or {})}, cwd=cwd)
         assert done.returncode == 0, done.stdout[-2000:] + done.stderr
@@ -122,6 +123,7 @@ class Client:
         """An interactive session, with the prompt typed. With no `mode`, it starts in the client's own default."""
         session = _session(replies, **conversations)
         self.skip_onboarding()
+        self.sandbox.warm_caches()
         command = [*self.prefix, self.executable, *_options(model, mode), *args]
         with serve(session.answer) as url:
             environment = self.environment({"ANTHROPIC_BASE_URL": url, **(env or {})})

@@ -20,6 +20,7 @@ WORKFLOW = ".moai/config/sections/workflow.yaml"
 PROJECT_FILE = ".claude/model-guard.yaml"
 
 _TIMEOUT_SECONDS = 120
+_WARM_CACHES = str(Path(__file__).with_name("warm_caches.py"))
 _fork_server = ForkServer()
 
 
@@ -108,6 +109,14 @@ class Sandbox:
             return None
         arguments = [program, *map(str, command[1:])]
         return _fork_server.run(arguments, environment, cwd or self.project, stdin, _TIMEOUT_SECONDS)
+
+    def warm_caches(self, cwd=None):
+        if can_fork_with(self.env):
+            assert _fork_server.run([_WARM_CACHES], self.env, cwd or self.project, b"", _TIMEOUT_SECONDS) == (
+                0,
+                b"",
+                b"",
+            )
 
     def _execute(self, command, stdin, **options):
         with self.start(*command, **options) as process:
