@@ -20,8 +20,11 @@ QUICK := tests/unit tests/client/test_mod_alone.py tests/cli/test_sandbox.py tes
 quick: .venv/installed-dev
 	$(BIN)/pytest --numprocesses auto --dist worksteal -m "not slow" $(QUICK)
 
+# One more than there are cores, since some tests wait out a time limit.
+WORKERS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
+
 test: lint older-clients .venv/install-kit/ready
-	$(BIN)/pytest --numprocesses auto --dist worksteal
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist worksteal
 
 # Not in CI: it downloads PyTorch and a small model.
 test-live: .venv/installed-dev .venv-live/installed

@@ -16,11 +16,6 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "slow: takes many seconds, so it starts first and `make check` skips it")
 
 
-def pytest_xdist_auto_num_workers():
-    """Start one more worker than there are cores, since some tests wait out a time limit."""
-    return (os.cpu_count() or 1) + 1
-
-
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Mark the tests that use the real client, and order the longest first, so that the workers finish together."""
