@@ -1,7 +1,8 @@
 """Store everything that a session remembers in its journal, one append-only JSON Lines file per session.
 
-Hooks, the server and commands all append to it. Every row starts with its `kind` and `key`, so a reader finds the rows
-that it needs without parsing the others. Hooks can afford to import this. docs/reference/files.md lists the kinds.
+Hooks, the server and commands all append to it. Every row starts with its `kind`, `key` and `timestamp`, so a reader
+finds the rows that it needs without parsing the others. Hooks can afford to import this. docs/reference/files.md lists
+the kinds.
 """
 
 from __future__ import annotations
@@ -118,7 +119,7 @@ class Journal:
 
     def keys(self, kind: str) -> list[str]:
         """Return the keys that have a row of this kind, in the order of their first rows."""
-        of_kind = _head(kind, "").removesuffix(b'""')
+        of_kind = _head(kind, "").removesuffix(b'"')
         heads = (head for head in self._lines_by_head(kind) if head.startswith(of_kind))
         written = (parse_row(head + b"}", version=None) for head in heads)
         waiting = (row for row in self._waiting if row["kind"] == kind)

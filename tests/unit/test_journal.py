@@ -55,6 +55,12 @@ def test_a_torn_row_hides_neither_the_row_before_nor_the_row_after(path):
     assert [row["count"] for row in journal.rows("total")] == [1, 3]
 
 
+def test_a_row_whose_key_is_not_text_is_skipped(path):
+    write(path, "".join(f'{{"kind":"facts","key":{key},"timestamp":"","v":1}}\n' for key in ("7", "[]", '"a"')))
+
+    assert Journal(str(path)).keys("facts") == ["a"]
+
+
 def test_rows_that_cannot_be_written_wait_for_the_next_write(path):
     path.parent.write_text("in the way")
     journal = Journal(str(path))
