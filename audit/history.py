@@ -218,7 +218,7 @@ class Archive:
         return {}
 
     def save_results(self, name: str, results: Mapping[int, tuple[int, bytes]]) -> None:
-        """Save each group's result with the fingerprint of its inputs."""
+        """Save each group's result with the fingerprint of its inputs, if that can be done at once."""
 
 
 @dataclass

@@ -4,6 +4,7 @@ import os
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache, cached_property, partial
 from operator import attrgetter
 from typing import TypeVar
@@ -14,7 +15,7 @@ from audit.sources.projects import Projects
 from audit.sources.reconciling import FoundRun, counted_once
 from audit.sources.transcript_import import map_tasks
 from audit.store import packing
-from audit.store.database import DAY, Store
+from audit.store.database import DAY, Store, StoreError
 from audit.store.records import DecisionRecord, DerivedRecord, RequestsRecord, RunRecord, SpanRecord, TranscriptRecord
 from audit.store.results import read_results, write_results
 from audit.store.tables import Tables, batches
@@ -180,8 +181,9 @@ class StoredRequests(Archive):
         return self._run(lambda tables: read_results(tables, name, inputs))
 
     def save_results(self, name: str, results: Mapping[int, tuple[int, bytes]]) -> None:
-        if results:
-            self._run(lambda tables: write_results(tables, name, results))
+        if results and self._store.path and not self._store.problem:
+            with suppress(StoreError):  # they only save time, so they are worth neither a wait nor a warning
+                Store(self._store.path, is_hurried=True).run(lambda tables: write_results(tables, name, results))
 
     def _run(self, work: Callable[[Tables], Result]) -> Result:
         result = self._store.run(work)

@@ -129,7 +129,7 @@ def test_a_real_compaction_is_repeated_unless_the_saver_made_it_needless():
 
 @pytest.mark.parametrize(("count", "kept"), [(4, 12_000), (5, 30_000)])
 def test_the_users_own_compactions_are_used_where_there_are_enough(count, kept):
-    compacted = conversations([*LONG, request(20, 0, 50_000, follows_compaction=True)])
+    compacted = conversations([*LONG, request(20, 0, 50_400, follows_compaction=True)])  # rounded to a thousand
     assert typical_compaction(compacted * count).kept == kept
 
 

@@ -149,10 +149,10 @@ def _conversations(
     batch = _batch(run.first.project_folder, run.first.timestamp.date())
     first, *others = attribution.threads
     for thread in (structs.replace(first, opening=opening) if opening else first, *others):
-        stretches = PricedStretches(thread, rates, was_kept_warm=bool(keep_warm))
-        yield ReplayConversation(
-            stretches, lifetime, is_interactive, has_idle_compaction, is_in_a_terminal, batch=batch
-        )
+        if stretches := PricedStretches(thread, rates, was_kept_warm=bool(keep_warm)):
+            yield ReplayConversation(
+                stretches, lifetime, is_interactive, has_idle_compaction, is_in_a_terminal, batch=batch
+            )
 
 
 @cache

@@ -16,7 +16,7 @@ from audit.store.records import digest
 _NAME = "replays"
 _MOST_SETTINGS = 64  # stored for one batch. A proposal tries about 30
 
-_Results = dict[str, dict[int, ReplayResult]]  # by agent, and then by the digest of the settings
+_Results = dict[int, dict[int, ReplayResult]]  # by the digests of the agent's name and of the settings
 
 _decode = json.Decoder(_Results).decode  # JSON, since MessagePack's integers are too short for picodollars
 
@@ -38,7 +38,7 @@ class Outcomes:
         self._parts: dict[str, list[_Part]] = defaultdict(list)
         for batch, by_agent in batches.items():
             for agent, theirs in by_agent.items():
-                self._parts[agent].append(_Part(batch, theirs, self._results[batch].setdefault(agent, {})))
+                self._parts[agent].append(_Part(batch, theirs, self._results[batch].setdefault(digest(agent), {})))
 
     def of(self, agent: str, settings: ReplaySettings) -> ReplayResult:
         if (agent, settings) not in self._totals:

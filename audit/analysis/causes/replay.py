@@ -100,10 +100,8 @@ def conversations_of(requests: Sequence[Request], prices: PriceList) -> list[Rep
     """Return one main conversation's requests in the form that `replay` takes. Those with no price are left out."""
     attribution = attribute(requests)
     rates = {piece.part: known for piece in attribution.slices if (known := prices.token_rates(piece.subtotal))}
-    return [
-        ReplayConversation(PricedStretches(thread, rates), attribution.lifetime or "5m")
-        for thread in attribution.threads
-    ]
+    branches = (PricedStretches(thread, rates) for thread in attribution.threads)
+    return [ReplayConversation(stretches, attribution.lifetime or "5m") for stretches in branches if stretches]
 
 
 class _Replay:

@@ -48,6 +48,7 @@ class ConversationBranch(Struct, array_like=True, gc=False):
     startup: int  # tokens of the first prompt
     opening: Stretch
     later: bytes  # the other stretches. They stay packed, since a replay whose result is stored needs none
+    parts: list[int]  # the subtotals that it has requests in
     compactions: list[tuple[int, int]]  # the subtotal and the size of each prompt that follows one
 
 
@@ -60,6 +61,9 @@ class PricedStretches(Struct, array_like=True, dict=True):
     branch: ConversationBranch
     rates: Mapping[int, TokenPrices]
     was_kept_warm: bool = False  # by the saver. Its pings are taken out, since the replay adds its own
+
+    def __bool__(self) -> bool:
+        return not self.rates.keys().isdisjoint(self.branch.parts)
 
     def __iter__(self) -> Iterator[tuple[Stretch, TokenPrices]]:
         return iter(self._unpacked)
@@ -115,7 +119,8 @@ def threads_of(steps: Sequence[ContextStep], parts: dict[int, int]) -> list[Conv
 
 def _packed(startup: int, stretches: list[Stretch]) -> ConversationBranch:
     compactions = [(each.part, each.prompts[0]) for each in stretches if each.follows_compaction]
-    return ConversationBranch(startup, stretches[0], msgpack.encode(stretches[1:]), compactions)
+    parts = sorted({each.part for each in stretches})
+    return ConversationBranch(startup, stretches[0], msgpack.encode(stretches[1:]), parts, compactions)
 
 
 def _without_pings(stretch: Stretch) -> Stretch:
