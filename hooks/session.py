@@ -92,8 +92,13 @@ class Session:
         self.journal.append("refused", agent_key(agent), {"model": model})
 
     def note_client_process(self) -> None:
-        """Call it in the server, which is the client's child."""
-        self.journal.append("client", "", {"pid": str(os.getppid())})
+        """Record the client's process ID. Call it in the server.
+
+        On Windows the server's parent is a virtual environment's launcher, so the variable comes first. But an older
+        client gives the mod none of a hook's variables, and then that one may be an outer session's.
+        """
+        given = os.environ.get("CLAUDE_PID") if "CLAUDE_PLUGIN_ROOT" in os.environ else None
+        self.journal.append("client", "", {"pid": given or str(os.getppid())})
 
     def is_served_unseen(self) -> bool:
         """Return whether the mod is active although its variables are missing.

@@ -1,5 +1,6 @@
 """The evidence that sessions leave, as the first format stored it."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -45,3 +46,16 @@ def test_a_resumed_session_adds_to_it_past_a_torn_row(project):
     *earlier, last = evidence.observations(project, "s1")
     assert (earlier, last.state, last.client) == (SEEN, "served", "2.1.360")
     assert evidence.last_observations(project) == [*SEEN, last]
+
+
+@pytest.mark.parametrize("server_has_hook_variables", [True, False])
+def test_a_managed_hook_recognizes_its_clients_server(project, monkeypatch, server_has_hook_variables):
+    client = "77" if server_has_hook_variables else str(os.getppid())
+    monkeypatch.setenv("CLAUDE_PID", "77")
+    if server_has_hook_variables:
+        monkeypatch.setenv("CLAUDE_PLUGIN_ROOT", "plugin")
+    Session(project, "new", "Hello").note_client_process()
+
+    for pid, is_served in ((client, True), ("78", False)):
+        monkeypatch.setenv("CLAUDE_PID", pid)
+        assert Session(project, "new", "PreToolUse").is_served_unseen() == is_served
