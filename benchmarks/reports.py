@@ -81,9 +81,11 @@ def scan(box: Sandbox) -> Iterator[Result]:
     sessions.write(450)
     if box.report(command="scan")["total"]["runs"] != len(list(box.claude_folder.rglob("agent-*.jsonl"))):
         raise RuntimeError("the scan lost runs")
-    ccusage, first, again = median_seconds(box, [theirs, _first(box, repeat), repeat], rounds=7)
+    commands = [theirs, _first(box, repeat), repeat, _after_a_request(box, repeat)]
+    ccusage, first, again, grown = median_seconds(box, commands, rounds=7)
     yield ratio("audit scan, 450 MB, a first run / ccusage", first, ccusage, at_most=2)
     yield ratio("audit scan, 450 MB, a repeat / ccusage", again, ccusage, at_most=0.5)
+    yield ratio("the same, after one more request / ccusage", grown, ccusage)
     stored = _store(box).stat().st_size
     read = sum(path.stat().st_size for path in box.claude_folder.glob("projects/**/*.jsonl"))
     yield Result("the store, of the transcripts' size", 100 * stored / read, "%", at_most=3)
@@ -101,6 +103,16 @@ def large_scan(box: Sandbox) -> Iterator[Result]:
 def _first(box: Sandbox, command: Command) -> Command:
     """The command with no store yet. The rest of its folder stays, or each round would validate the config again."""
     return Command(["sh", "-c", 'rm -f "$0" "$0".backup && exec "$@"', _store(box), *command.words])
+
+
+def _after_a_request(box: Sandbox, command: Command) -> Command:
+    """The command once a session has gone on, as it usually has between two scans."""
+    transcript = min(box.claude_folder.glob("projects/*/*.jsonl"))
+    reply = json.loads(transcript.read_bytes().splitlines()[-2])
+    reply["uuid"] = reply["requestId"] = reply["message"]["id"] = UNIQUE
+    return Command(
+        ["sh", "-c", 'cat >> "$0" && exec "$@"', transcript, *command.words], f"{json.dumps(reply)}\n".encode()
+    )
 
 
 def _store(box: Sandbox) -> Path:
