@@ -49,18 +49,22 @@ def median_seconds(box: Sandbox, commands: Sequence[Command], rounds: int) -> li
 
 
 def peak_megabytes(box: Sandbox, command: Command) -> float:
-    """Of the process and its workers together: the sum of each one's peak resident size. Linux only."""
-    peaks: dict[str, int] = {}
+    """The most that the process and its workers hold at once, with each shared page counted once. Linux only."""
+    peak = 0
     with box.start(*command.words, env=command.env, stdout=subprocess.DEVNULL, stderr=None) as process:
         process.stdin.write(command.stdin)
         process.stdin.close()
         while process.poll() is None:
             with suppress(OSError, IndexError):  # it has just ended
                 workers = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
-                for pid in (str(process.pid), *workers):
-                    peaks[pid] = int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0])
-            time.sleep(0.002)
-    return sum(peaks.values()) / 1024
+                together = sum(_kilobytes(f"/proc/{pid}/smaps_rollup", "Pss:") for pid in (process.pid, *workers))
+                peak = max(peak, together, _kilobytes(f"/proc/{process.pid}/status", "VmHWM:"))
+            time.sleep(0.01)
+    return peak / 1024
+
+
+def _kilobytes(path: str, label: str) -> int:
+    return int(Path(path).read_text().split(label)[1].split()[0])
 
 
 def _seconds(box: Sandbox, command: Command) -> float:
