@@ -31,6 +31,7 @@ _MARGIN = DAY  # an agent that outlives /clear goes on in the next session
 _SESSIONS_AT_ONCE = 100
 _WEEK = 7 * DAY
 _PARALLEL_ABOVE_REQUESTS = 10_000
+_RUNS_DERIVED_AT_ONCE = 3000  # the requests of all of them are in memory
 
 Result = TypeVar("Result")
 _Version = tuple[int, str, int]  # a run's transcript, key and fingerprint
@@ -200,21 +201,27 @@ def _derived(
     """Return the stored results for these versions of runs, after computing and storing those that are missing."""
     records = tables.read(DerivedRecord, (transcript for transcript, _, _ in wanted))
     contents = {(each.transcript, each.key, each.fingerprint): each.content for each in records if each.name == name}
-    missing = {key: pair for key, pair in wanted.items() if key not in contents}
-    stored = {(each.transcript, each.key): each for each in tables.read(RequestsRecord, (key[0] for key in missing))}
+    missing = [key for key in wanted if key not in contents]
+    for keys in batches(missing, _RUNS_DERIVED_AT_ONCE):
+        new = _compute_all(tables, compute, {key: wanted[key] for key in keys}, is_hurried=is_hurried)
+        tables.write(DerivedRecord(transcript, key, name, mark, each) for (transcript, key, mark), each in new.items())
+        contents |= new
+    return contents
+
+
+def _compute_all(
+    tables: Tables, compute: Compute, runs: dict[_Version, tuple[PricedRun, FoundRun]], *, is_hurried: bool
+) -> dict[_Version, bytes]:
+    stored = {(each.transcript, each.key): each for each in tables.read(RequestsRecord, (key[0] for key in runs))}
     tasks = {
         key: (run, stored[key[:2]] if found.requests is None else found.requests)
-        for key, (run, found) in missing.items()
+        for key, (run, found) in runs.items()
         if found.requests is not None or key[:2] in stored
     }
-    size = sum(subtotal.requests for _, found in missing.values() for subtotal in found.usage)
+    size = sum(subtotal.requests for _, found in runs.values() for subtotal in found.usage)
     is_large = size > _PARALLEL_ABOVE_REQUESTS and not is_hurried  # a hook starts no workers
     results = map_tasks(partial(_computed, compute), list(tasks.values()), is_large=is_large)
-    new = dict(zip(tasks, results, strict=True))
-    tables.write(
-        DerivedRecord(transcript, key, name, mark, content) for (transcript, key, mark), content in new.items()
-    )
-    return contents | new
+    return dict(zip(tasks, results, strict=True))
 
 
 def _computed(compute: Compute, task: tuple[PricedRun, RequestsRecord | Sequence[Request]]) -> bytes:

@@ -113,6 +113,7 @@ def test_causes_that_workers_computed_equal_those_of_one_process(home, monkeypat
         t.write_agent(f"a{number}", t.reply(f"m{number}", usage={"input_tokens": 1000 * number}), agentType="Plan")
     alone = explain(home.scan().history).causes
     monkeypatch.setattr("audit.sources.scan._PARALLEL_ABOVE_REQUESTS", 0)
+    monkeypatch.setattr("audit.sources.scan._RUNS_DERIVED_AT_ONCE", 2)
 
     assert explain(home.scan().history).causes == alone
 

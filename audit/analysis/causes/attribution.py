@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from operator import add, sub
 
-from msgspec import Struct
+from msgspec import Raw, Struct, msgpack
 
 from audit.analysis.causes.context import OUTPUT, ContextStep, Source, billed_as, steps
 from audit.analysis.causes.stretches import ConversationBranch, threads_of
@@ -16,16 +16,24 @@ VERSION = 4  # raise it with any change in what `attribute` gives
 
 UNSTATED_EFFORT = "default"
 
+Share = tuple[Source, list[int]]  # counts in the order of Tokens
+
 _ADVISORS = Source("extras", "advisors")
+
+_unpack_shares = msgpack.Decoder(list[Share]).decode
 
 
 class Slice(Struct, array_like=True, gc=False):
     """One of a run's subtotals. Its shares add up to its tokens, kind by kind, and so to its cost at any price."""
 
     subtotal: Subtotal
-    shares: list[tuple[Source, list[int]]]  # counts in the order of Tokens
+    packed_shares: Raw  # unpacked, a long history's would take more memory than all the rest
     part: int = -1  # its index among the subtotals, if it has requests of the conversation
     sent: tuple[float, ...] = ()  # when its first and last requests were sent
+
+    @property
+    def shares(self) -> list[Share]:
+        return _unpack_shares(self.packed_shares)
 
 
 class Attribution(Struct, array_like=True, gc=False):
@@ -49,7 +57,7 @@ def attribute(requests: Sequence[Request], inherited: Sequence[Request] = ()) ->
             slices.append(extra(subtotal, _ADVISORS))
             continue
         alike = [own_steps[place] for place in places]
-        slices.append(Slice(subtotal, _shares(alike), part, (alike[0].sent, alike[-1].sent)))
+        slices.append(Slice(subtotal, _packed(_shares(alike)), part, (alike[0].sent, alike[-1].sent)))
         parts.update({len(inherited) + place: part for place in places})
     has_cached = any(request.tokens.cache_write_5m or request.tokens.cache_write_1h for request in requests)
     return Attribution(
@@ -64,10 +72,14 @@ def attribute(requests: Sequence[Request], inherited: Sequence[Request] = ()) ->
 
 def extra(subtotal: Subtotal, source: Source) -> Slice:
     """Return a slice for usage that is no turn of a conversation."""
-    return Slice(subtotal, [(source, list(subtotal.tokens))])
+    return Slice(subtotal, _packed([(source, list(subtotal.tokens))]))
 
 
-def _shares(alike: Sequence[ContextStep]) -> list[tuple[Source, list[int]]]:
+def _packed(shares: list[Share]) -> Raw:
+    return Raw(msgpack.encode(shares))
+
+
+def _shares(alike: Sequence[ContextStep]) -> list[Share]:
     """Split the tokens of one subtotal's steps, which have the same effort."""
     shares: dict[Source, list[int]] = defaultdict(list(Tokens()).copy)
     for step in alike:

@@ -6,8 +6,6 @@ docs/reference/saver.md lists the assumptions.
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from copy import copy
-from itertools import islice
 from math import inf
 from typing import NamedTuple
 
@@ -66,8 +64,7 @@ class ReplayConversation(NamedTuple):
     @property
     def ever_waits(self) -> bool:
         """Return whether it has a pause in which the saver could act."""
-        later = islice(self.stretches, 1, None)
-        return self.is_interactive or any(stretch.pause >= IDLE_SECONDS for stretch, _ in later)
+        return self.is_interactive or self.stretches.branch.longest_pause >= IDLE_SECONDS
 
 
 class ReplayResult(Struct, array_like=True, gc=False, omit_defaults=True):
@@ -86,11 +83,9 @@ class ReplayResult(Struct, array_like=True, gc=False, omit_defaults=True):
         return self.cost - self.read_cost
 
 
-def replay(
-    conversations: Iterable[ReplayConversation], settings: ReplaySettings, start: ReplayResult | None = None
-) -> ReplayResult:
-    """Return what the conversations would have cost under these settings, added to `start`."""
-    outcome = copy(start) if start else ReplayResult()
+def replay(conversations: Iterable[ReplayConversation], settings: ReplaySettings) -> ReplayResult:
+    """Return what the conversations would have cost under these settings."""
+    outcome = ReplayResult()
     for conversation in conversations:
         _Replay(conversation, settings, outcome).run()
     return outcome
@@ -135,7 +130,7 @@ class _Replay:
     def run(self) -> None:
         last: Stretch | None = None
         last_rates: TokenPrices = ()
-        for stretch, rates in self._conversation.stretches:
+        for stretch, rates in self._conversation.stretches.unpack():
             if last is None:
                 read = stretch.warm_read if stretch.pause <= self._lifetime else stretch.cold_read
             else:

@@ -3,10 +3,10 @@
 It has no prices or settings, so it can be stored.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
-from msgspec import Struct, msgpack, structs
+from msgspec import Raw, Struct, msgpack, structs
 
 from audit.analysis.causes.context import ContextStep
 from audit.pricing.price_list import TokenPrices
@@ -15,6 +15,7 @@ from resolver.saver import IDLE_SECONDS, PING_MARGIN_SECONDS
 
 _FIRST_PING = LIFETIMES["5m"] - PING_MARGIN_SECONDS
 _NEARLY_ALL = 0.9
+_MOST_UNPACKED = 400  # branches. Each is replayed many times, but a long history's would not all fit in memory
 
 
 class Stretch(Struct, array_like=True, gc=False):
@@ -47,15 +48,18 @@ class ConversationBranch(Struct, array_like=True, gc=False):
 
     startup: int  # tokens of the first prompt
     opening: Stretch
-    later: bytes  # the other stretches. They stay packed, since a replay whose result is stored needs none
+    later: Raw  # the other stretches. They stay packed, since a replay whose result is stored needs none
+    longest_pause: float  # in seconds, between two of its stretches
     parts: list[int]  # the subtotals that it has requests in
     compactions: list[tuple[int, int]]  # the subtotal and the size of each prompt that follows one
 
 
+PricedStretch = tuple[Stretch, TokenPrices]
+
 _unpack_stretches = msgpack.Decoder(list[Stretch]).decode
 
 
-class PricedStretches(Struct, array_like=True, dict=True):
+class PricedStretches(Struct, array_like=True, eq=False):
     """Those of a branch's stretches whose subtotal is in `rates`, each with its rates."""
 
     branch: ConversationBranch
@@ -65,18 +69,15 @@ class PricedStretches(Struct, array_like=True, dict=True):
     def __bool__(self) -> bool:
         return not self.rates.keys().isdisjoint(self.branch.parts)
 
-    def __iter__(self) -> Iterator[tuple[Stretch, TokenPrices]]:
-        return iter(self._unpacked)
-
     @property
     def prompts_after_compactions(self) -> list[int]:
         return [prompt for part, prompt in self.branch.compactions if part in self.rates]
 
-    @cached_property
-    def _unpacked(self) -> list[tuple[Stretch, TokenPrices]]:
+    @lru_cache(_MOST_UNPACKED)  # noqa: B019 (the cache is bounded)
+    def unpack(self) -> list[PricedStretch]:
         """Return the stretches. Neighbours at one price become one."""
         later = _unpack_stretches(self.branch.later)
-        found: list[tuple[Stretch, TokenPrices]] = []
+        found: list[PricedStretch] = []
         last_rates = None
         for stretch in (self.branch.opening, *(map(_without_pings, later) if self.was_kept_warm else later)):
             rates = self.rates.get(stretch.part)
@@ -119,8 +120,10 @@ def threads_of(steps: Sequence[ContextStep], parts: dict[int, int]) -> list[Conv
 
 def _packed(startup: int, stretches: list[Stretch]) -> ConversationBranch:
     compactions = [(each.part, each.prompts[0]) for each in stretches if each.follows_compaction]
+    opening, *later = stretches
+    longest_pause = max((each.pause for each in later), default=0)
     parts = sorted({each.part for each in stretches})
-    return ConversationBranch(startup, stretches[0], msgpack.encode(stretches[1:]), parts, compactions)
+    return ConversationBranch(startup, opening, Raw(msgpack.encode(later)), longest_pause, parts, compactions)
 
 
 def _without_pings(stretch: Stretch) -> Stretch:
