@@ -39,6 +39,7 @@ class Outcomes:
             for conversation in theirs:
                 batches[conversation.batch][agent, conversation.ever_waits].append(conversation)
         self._archive = archive
+        # The encoder copies packed stretches as they are, so the fingerprint covers them without unpacking.
         self._inputs = {batch: digest(json.encode(list(groups.items()))) for batch, groups in batches.items()}
         stored = archive.results(_NAME, self._inputs)
         self._results = {batch: _decode(stored.get(batch, b"{}")) for batch in batches}

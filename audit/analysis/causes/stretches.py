@@ -15,7 +15,7 @@ from resolver.saver import IDLE_SECONDS, PING_MARGIN_SECONDS
 
 _FIRST_PING = LIFETIMES["5m"] - PING_MARGIN_SECONDS
 _NEARLY_ALL = 0.9
-_MOST_UNPACKED = 400  # branches. Each is replayed many times, but a long history's would not all fit in memory
+_MOST_UNPACKED = 200  # branches. Each is replayed many times, but a long history's would not all fit in memory
 
 
 class Stretch(Struct, array_like=True, gc=False):
