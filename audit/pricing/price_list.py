@@ -41,7 +41,7 @@ def usd_if_known(amount: Picodollars | None) -> float | None:
     return None if amount is None else amount / PER_USD
 
 
-def cost_of(tokens: Sequence[int], rates: TokenPrices) -> Picodollars:
+def token_cost(tokens: Sequence[int], rates: TokenPrices) -> Picodollars:
     fresh, output, read, written_5m, written_1h = tokens
     return fresh * rates[0] + output * rates[1] + read * rates[2] + written_5m * rates[3] + written_1h * rates[4]
 
@@ -75,7 +75,7 @@ class Rates(NamedTuple):
         """Return the cost of one request, or of several whose prompts were all about as long as `prompt`."""
         if prompt is None:
             prompt = sum(tokens) - tokens[1]
-        return cost_of(tokens, self.tiers[bisect_left(self.thresholds, prompt)])
+        return token_cost(tokens, self.tiers[bisect_left(self.thresholds, prompt)])
 
 
 class ClientPricing(NamedTuple):
@@ -148,7 +148,7 @@ class PriceList:
         rates = self.token_rates(subtotal, as_model)
         if rates is None:
             return None
-        return cost_of(subtotal.tokens, rates) + subtotal.web_searches * self._web_search
+        return token_cost(subtotal.tokens, rates) + subtotal.web_searches * self._web_search
 
     def token_rates(self, subtotal: Subtotal, as_model: str = "") -> tuple[Picodollars, ...] | None:
         """Return the price of each of the five kinds of token in a subtotal."""

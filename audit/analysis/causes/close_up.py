@@ -10,7 +10,7 @@ from audit.analysis.causes.attribution import UNSTATED_EFFORT
 from audit.analysis.causes.context import OUTPUT, READ, Cause, ContextStep, Source, billed_as, end_billed_as, steps
 from audit.analysis.causes.explanation import MAIN, ExplainedRun, Explanation
 from audit.history import History
-from audit.pricing.price_list import Picodollars, TokenPrices, cost_of
+from audit.pricing.price_list import Picodollars, TokenPrices, token_cost
 from audit.usage import grouped
 from claude_code.work import ToolCall, read_work
 
@@ -27,7 +27,7 @@ class Moment(NamedTuple):
 
     @property
     def cost(self) -> Picodollars:
-        return cost_of(self.step.request.tokens, self.rates)
+        return token_cost(self.step.request.tokens, self.rates)
 
     @property
     def context(self) -> dict[Cause, int]:
@@ -110,7 +110,9 @@ def _costly_steps(run: ExplainedRun, moments: Sequence[Moment]) -> Iterator[Cost
         output = step.request.tokens.output
         effort = step.request.effort or UNSTATED_EFFORT
         yield CostlyStep(run, moment, Source("output", effort), output, output * rates[OUTPUT])
-        yield CostlyStep(run, moment, Source("cache_rebuilds", step.reason), step.rebuilt, cost_of(step.rebuild, rates))
+        yield CostlyStep(
+            run, moment, Source("cache_rebuilds", step.reason), step.rebuilt, token_cost(step.rebuild, rates)
+        )
         startup += sum(count * rates[kind] for _, kind, count in billed_as(step.layers[:1], step.tokens_if_cached))
         carriers += 1
         for source, (tokens, cost) in _added(step, rates).items():

@@ -12,7 +12,7 @@ from audit.analysis.causes.attribution import VERSION, Attribution, Slice, attri
 from audit.analysis.causes.context import STARTUP, Cause, Source, apportioned
 from audit.guard_logs import MAIN_AGENT
 from audit.history import Archive, History, PricedRun
-from audit.pricing.price_list import PER_USD, Picodollars, TokenPrices, cost_of
+from audit.pricing.price_list import PER_USD, Picodollars, TokenPrices, token_cost
 from audit.row_formats import Dollars
 from audit.usage import Request
 
@@ -207,8 +207,8 @@ def _add(run: ExplainedRun, piece: Slice, history: History) -> Picodollars:
         return 0
     run.slices.append((piece, rates))
     for source, counts in piece.shares:
-        run.costs[source] += cost_of(counts, rates)
-    cost = cost_of(subtotal.tokens, rates)
+        run.costs[source] += token_cost(counts, rates)
+    cost = token_cost(subtotal.tokens, rates)
     if subtotal.web_searches:
         searches = (history.prices.price(subtotal) or 0) - cost
         run.costs[_SEARCHES] += searches
