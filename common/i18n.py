@@ -90,7 +90,7 @@ def set_default_language(find_language: Callable[[], str]) -> None:
 @contextmanager
 def use_language(language: str) -> Iterator[None]:
     """Translate into another language inside the block: `ENGLISH` for JSON, CSV, exports and a model's prompt."""
-    _languages.append((lambda: language) if language else _languages[0])
+    _languages.append(lambda: language)
     try:
         yield
     finally:

@@ -78,6 +78,7 @@ class Session:
         return resolve(self.policy, agent, self.pins_model)
 
     def pins_model(self, agent: str) -> bool:
+        """Return whether an agent's file names a model. Only a glob asks, so most spawns never load the agents."""
         return self.agents.pins_model(agent)
 
     def refused_models(self, agent: str) -> set[str]:
