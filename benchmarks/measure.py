@@ -41,6 +41,11 @@ def ratio(name: str, ours: float, theirs: float, at_most: float | None = None) -
     return Result(name, ours / theirs, "x", at_most, f"{1000 * ours:,.1f} ms against {1000 * theirs:,.1f} ms")
 
 
+def variables_for(claude_folder: Path) -> dict[str, str]:
+    """Each Claude folder gets a cache of its own. With one for two, every round would validate the config again."""
+    return {"CLAUDE_CONFIG_DIR": str(claude_folder), "XDG_CACHE_HOME": str(claude_folder / "cache")}
+
+
 def median_seconds(box: Sandbox, commands: Sequence[Command], rounds: int) -> list[float]:
     """After a warming round. Each is scaled from its median ratio to the first, which cancels the machine's drift."""
     samples = [[_seconds(box, command) for command in commands] for _ in range(rounds + 1)][1:]

@@ -9,7 +9,7 @@ from typing import Any
 
 from audit.guard_logs import RUNS, SPAWNS
 from benchmarks.generate import START, Sessions, write_rows
-from benchmarks.measure import UNIQUE, Command, Result, median_seconds, peak_megabytes, ratio
+from benchmarks.measure import UNIQUE, Command, Result, median_seconds, peak_megabytes, ratio, variables_for
 from tests.support.sandbox import BIN, Sandbox
 
 _MONTH_MB = 25  # without prompts and results, which the store does not hold: the requests of about 100 MB
@@ -30,7 +30,7 @@ def year_against_month(box: Sandbox) -> Iterator[Result]:
         _log_and_store(box, folder, trial)
 
     def on_both(*words: object, stdin: bytes = b"") -> list[Command]:
-        return [Command(words, stdin, _using(folder)) for folder in (year, month)]
+        return [Command(words, stdin, variables_for(folder)) for folder in (year, month)]
 
     for name in ("scan", "why", "report"):
         seconds = median_seconds(box, on_both(BIN / "audit", name, "--since", "7d"), rounds=5)
@@ -42,7 +42,7 @@ def year_against_month(box: Sandbox) -> Iterator[Result]:
         Command(
             ["sh", "-c", 'touch "$0" && exec "$1"', folder / session, BIN / "agent-model-guard"],
             json.dumps(event | {"transcript_path": str(folder / session)}).encode(),
-            _using(folder),
+            variables_for(folder),
         )
         for folder in (year, month)
     ]
@@ -50,11 +50,6 @@ def year_against_month(box: Sandbox) -> Iterator[Result]:
     yield Result(
         "audit report, the whole year, memory", peak_megabytes(box, on_both(BIN / "audit", "report")[0]), "MB", 300
     )
-
-
-def _using(claude_folder: Path) -> dict[str, str]:
-    """Each has a cache of its own. With one for both, every round would validate the config again."""
-    return {"CLAUDE_CONFIG_DIR": str(claude_folder), "XDG_CACHE_HOME": str(claude_folder / "cache")}
 
 
 def _log_and_store(box: Sandbox, claude_folder: Path, trial: str) -> None:
@@ -72,4 +67,4 @@ def _log_and_store(box: Sandbox, claude_folder: Path, trial: str) -> None:
         runs.append(row | {"agent_id": first["agentId"], "served": []})
     for name, rows in ((SPAWNS, spawns), (RUNS, runs)):
         write_rows(box.project / ".moai" / "logs" / name, iter(rows))
-    box.run("audit", "report", env=_using(claude_folder))
+    box.run("audit", "report", env=variables_for(claude_folder))

@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Iterator
 
 from benchmarks.generate import LongSessions
-from benchmarks.measure import Command, Result, median_seconds, ratio
+from benchmarks.measure import Command, Result, median_seconds, ratio, variables_for
 from tests.support.sandbox import BIN, Sandbox
 
 _WHY = Command([BIN / "audit", "why"])
@@ -27,5 +27,5 @@ def beside_a_scan(box: Sandbox) -> Iterator[Result]:
 def growth(box: Sandbox) -> Iterator[Result]:
     LongSessions(box.claude_folder, box.project).write(450)
     LongSessions(larger := box.top / "larger", box.project).write(4500)
-    of_larger = Command(_WHY.words, env={"CLAUDE_CONFIG_DIR": str(larger), "XDG_CACHE_HOME": str(larger / "cache")})
+    of_larger = Command(_WHY.words, env=variables_for(larger))
     yield ratio("audit why, 4.5 GB / 450 MB", *median_seconds(box, [of_larger, _WHY], rounds=3), at_most=10)

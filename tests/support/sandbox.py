@@ -112,11 +112,8 @@ class Sandbox:
 
     def warm_caches(self, cwd=None):
         if can_fork_with(self.env):
-            assert _fork_server.run([_WARM_CACHES], self.env, cwd or self.project, b"", _TIMEOUT_SECONDS) == (
-                0,
-                b"",
-                b"",
-            )
+            done = _fork_server.run([_WARM_CACHES], self.env, cwd or self.project, b"", _TIMEOUT_SECONDS)
+            assert done == (0, b"", b"")
 
     def _execute(self, command, stdin, **options):
         with self.start(*command, **options) as process:

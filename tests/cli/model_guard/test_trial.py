@@ -13,6 +13,16 @@ def ran(box, trial, *pairs, **options):
     return session
 
 
+def each_arm_in_a_session(box):
+    """Twelve turns each, in the sessions "usual" and "tried", at half the cost in the second. Returns the first."""
+    trial = start(box)
+    with Turns(box, trial, session="usual") as usual, Turns(box, trial, session="tried") as tried:
+        for _ in range(12):
+            usual.turn("control", 2)
+            tried.turn("candidate", 1)
+    return usual
+
+
 def end(box, session):
     path = session.transcripts.folder / f"{session.session}.jsonl"
     box.hook("SessionEnd", session_id=session.session, transcript_path=str(path), cwd=str(session.project))
@@ -63,12 +73,7 @@ def test_a_users_trial_counts_every_project_and_ends_itself_in_the_users_file(bo
 
 
 def test_bad_ratings_pause_a_trial_however_cheap_until_they_are_taken_back(box):
-    trial = start(box)
-    with Turns(box, trial, session="usual") as usual, Turns(box, trial, session="tried") as tried:
-        for _ in range(12):
-            usual.turn("control", 2)
-            tried.turn("candidate", 1)
-    run = usual.runs[0]["agent_id"]
+    run = each_arm_in_a_session(box).runs[0]["agent_id"]
 
     assert f"Rated Plan's run {run} bad." in box.run("model-guard", "rate", run, "BAD").out
     assert pick(trials(box)[0]["control"], "troubled", "rated", "rated_bad") == (1, 1, 1)
@@ -82,11 +87,7 @@ def test_bad_ratings_pause_a_trial_however_cheap_until_they_are_taken_back(box):
 
 
 def test_a_stored_verdict_is_told_in_the_language_of_the_next_session(box):
-    trial = start(box)
-    with Turns(box, trial, session="usual") as usual, Turns(box, trial, session="tried") as tried:
-        for _ in range(12):
-            usual.turn("control", 2)
-            tried.turn("candidate", 1)
+    each_arm_in_a_session(box)
     box.run("model-guard", "rate", "--session", "tried", "bad")
     box.write(box.claude_folder / "settings.json", {"language": "korean"})
 
